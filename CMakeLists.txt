@@ -22,7 +22,8 @@ set_target_properties(sparvox_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 target_include_directories(sparvox_objects PUBLIC include .)
 target_compile_definitions(sparvox_objects PRIVATE SVX_VERSION="${PROJECT_VERSION}")
-target_link_libraries(sparvox_objects PUBLIC MPI::MPI_C OpenMP::OpenMP_C TIFF::TIFF m)
+target_link_libraries(sparvox_objects PUBLIC
+    MPI::MPI_C OpenMP::OpenMP_C HDF5::HDF5 PNG::PNG TIFF::TIFF jansson xxhash m)
 if(SPARVOX_HAS_CUDA)
     target_sources(sparvox_objects PRIVATE ${cuda_sources})
     target_compile_definitions(sparvox_objects PUBLIC SVX_HAS_CUDA)

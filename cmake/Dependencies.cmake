@@ -31,6 +31,11 @@ svx_need("Parallel HDF5" libhdf5-openmpi-dev HDF5_FOUND AND HDF5_IS_PARALLEL)
 svx_find_library(jansson jansson.h)
 svx_need("Jansson" libjansson-dev TARGET jansson)
 
+find_package(PNG)
+svx_need("libpng" libpng-dev PNG_FOUND)
+svx_find_library(xxhash xxhash.h)
+svx_need("xxHash" libxxhash-dev TARGET xxhash)
+
 if(SPARVOX_TESTS)
     svx_find_library(cmocka cmocka.h)
     svx_need("cmocka, for the tests" libcmocka-dev TARGET cmocka)
