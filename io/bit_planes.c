@@ -7,7 +7,7 @@
 
 #include <sparvox/grid.h>
 
-#include "kernels/grid/block_shared.h"
+#include <sparvox/detail/block.h>
 
 #define LOW_BITS UINT64_C(0x0101010101010101)
 

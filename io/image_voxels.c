@@ -3,9 +3,9 @@
 
 #include "io/bit_planes.h"
 #include "io/selection.h"
-#include "kernels/grid/block_shared.h"
 #include "mpi/collective.h"
 #include "src/grid/voxels.h"
+#include <sparvox/detail/block.h>
 
 typedef struct selector {
     svx_arena *memory;
@@ -48,14 +48,19 @@ static svx_status cut_batch(void *user, int64_t begin, int64_t end)
     return svx_bit_planes_cut(s->memory, &s->bits, begin, end, &s->blocks);
 }
 
-static svx_status move_to_backend(const selector *s, svx_voxels **out)
+static svx_status move_to_backend(const selector *s, const svx_selection *selection,
+                                  svx_voxels **out)
 {
     svx_context *ctx = s->memory->ctx;
     size_t at = 0, record_words = s->bits.planes * SVX_BLOCK_WORDS;
     for (const svx_block_list *list = s->blocks; list; list = list->next) at += list->blocks;
-    int64_t shape[3];
-    for (int axis = 0; axis < 3; axis++) shape[axis] = s->bits.shape[axis] * s->bits.mirror;
-    SVX_TRY(svx_voxels_reserve(ctx, shape, s->phases, at, out));
+    svx_domain domain;
+    for (int axis = 0; axis < 3; axis++) {
+        domain.shape[axis] = s->bits.shape[axis] * s->bits.mirror;
+        domain.periodic[axis] = selection->periodic[axis];
+        domain.spacing[axis] = selection->spacing[axis];
+    }
+    SVX_TRY(svx_voxels_reserve(ctx, &domain, s->phases, at, out));
     for (const svx_block_list *list = s->blocks; list; list = list->next) {
         at -= list->blocks;
         svx_copy_async(ctx, (*out)->keys + at, list->keys, list->blocks * sizeof(uint64_t));
@@ -90,7 +95,7 @@ static svx_status select_voxels(const svx_image *image, const svx_selection *sel
 
     for (size_t i = 0; i < threads * SVX_MAX_PHASES; i++) s.seen[i % SVX_MAX_PHASES] |= s.seen[i];
     SVX_TRY(svx_selection_confirm(image, selection, s.seen));
-    return move_to_backend(&s, out);
+    return move_to_backend(&s, selection, out);
 }
 
 svx_status svx_image_select(const svx_image *image, const svx_selection *selection,

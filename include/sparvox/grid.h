@@ -1,4 +1,4 @@
-/* sparvox/grid.h: the active voxels of a box, spread over the ranks. */
+/* sparvox/grid.h: the active voxels of a box or of open space, spread over the ranks. */
 #ifndef SVX_GRID_H
 #define SVX_GRID_H
 
@@ -14,6 +14,23 @@ enum {
     SVX_MAX_EDGE = 1 << 22 /**< Voxels along one edge of the box. */
 };
 
+/** The space that a grid lives in. Name the fields that you set: zero is the default of all. */
+typedef struct svx_domain {
+    /** Coordinates run from 0 up to the shape. Along an axis where it is 0 there is no box, and
+     * they run from -SVX_MAX_EDGE up to SVX_MAX_EDGE. */
+    int64_t shape[3];
+    bool periodic[3]; /**< The axis closes into a ring. It needs a shape. */
+    double
+        spacing[3]; /**< The edges of a voxel in metres; or all 0 for cubes of edge 1, no unit. */
+} svx_domain;
+
+typedef struct svx_point {
+    int32_t z, y, x;
+} svx_point;
+
+/** The voxels that share a face with one, or those that share at least a corner. */
+typedef enum svx_neighbourhood { SVX_STAR = 6, SVX_BOX = 26 } svx_neighbourhood;
+
 /** Active voxels and their phases as bit masks, still on the ranks that read them. */
 typedef struct svx_voxels svx_voxels;
 typedef struct svx_grid svx_grid;
@@ -24,7 +41,11 @@ SVX_API void svx_voxels_destroy(svx_voxels *voxels); /**< Accepts NULL. */
 /** Deals `voxels` out so that the ranks hold about equally many. Collective. The grid borrows their
  * context but not the voxels themselves. On failure `*out` is NULL. */
 SVX_API svx_status svx_grid_create(const svx_voxels *voxels, svx_grid **out);
-SVX_API void svx_grid_destroy(svx_grid *grid); /**< Accepts NULL. */
+SVX_API void svx_grid_destroy(svx_grid *grid); /**< With its fields. Accepts NULL. */
+
+SVX_API const svx_domain *svx_grid_domain(const svx_grid *grid);
+/** The active voxels of all ranks. */
+SVX_API int64_t svx_grid_size(const svx_grid *grid);
 
 /** Active voxels that are joined through their faces, whatever their phases. */
 typedef struct svx_component {

@@ -24,6 +24,8 @@ typedef struct svx_selection {
     const svx_value_range *values; /**< One per phase, in host memory. They may not overlap. */
     int64_t begin[3], end[3];      /**< A half-open crop. An `end` of 0 is the image's own. */
     int mirror; /**< Copies of the crop along each axis, each the reflection of the one before. */
+    bool periodic[3];  /**< As in svx_domain. */
+    double spacing[3]; /**< Of the image's voxels, as in svx_domain. */
 } svx_selection;
 
 /** Checks the structure of a TIFF stack, without reading its voxels or taking back-end memory.

@@ -4,6 +4,7 @@
 
 #include <sparvox/core.h>
 #include <sparvox/diffusion.h>
+#include <sparvox/field.h>
 #include <sparvox/grid.h>
 #include <sparvox/hash_map.h>
 #include <sparvox/hash_map_view.h>

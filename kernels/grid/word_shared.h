@@ -2,7 +2,7 @@
 #ifndef SVX_KERNELS_WORD_SHARED_H
 #define SVX_KERNELS_WORD_SHARED_H
 
-#include "kernels/grid/block_shared.h"
+#include <sparvox/detail/block.h>
 
 /* Direction 2 axis + 1 points up its axis and 2 axis down it. The box's faces count likewise. */
 enum { SVX_DOWN_Z, SVX_UP_Z, SVX_DOWN_Y, SVX_UP_Y, SVX_DOWN_X, SVX_UP_X, SVX_DIRECTIONS };

@@ -1,6 +1,7 @@
 #include "src/grid/grid.h"
 
 #include "kernels/grid/grid_kernels.h"
+#include "src/grid/field.h"
 #include "src/grid/voxels.h"
 
 static svx_status number_voxels(svx_grid *grid, size_t planes)
@@ -32,7 +33,8 @@ static svx_status build(const svx_voxels *voxels, svx_grid **out)
     svx_arena memory = svx_arena_on(voxels->memory.ctx);
     svx_grid *grid = *out = SVX_NEW_HOST(&memory, svx_grid, 1);
     SVX_TRY(memory.status);
-    *grid = (svx_grid){.memory = memory, .ctx = memory.ctx, .phases = voxels->phases};
+    *grid = (svx_grid){
+        .memory = memory, .ctx = memory.ctx, .domain = voxels->domain, .phases = voxels->phases};
     svx_voxels_shape(voxels, grid->blocks.shape);
 
     SVX_TRY(svx_grid_distribute(grid, voxels));
@@ -53,6 +55,17 @@ svx_status svx_grid_create(const svx_voxels *voxels, svx_grid **out)
 void svx_grid_destroy(svx_grid *grid)
 {
     if (!grid) return;
+    while (grid->fields) svx_field_destroy(grid->fields);
     svx_sparse_vector_destroy(grid->store);
     svx_arena_release(&grid->memory);
+}
+
+const svx_domain *svx_grid_domain(const svx_grid *grid)
+{
+    return &grid->domain;
+}
+
+int64_t svx_grid_size(const svx_grid *grid)
+{
+    return grid->voxels.halo.total;
 }

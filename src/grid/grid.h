@@ -2,6 +2,7 @@
 #ifndef SVX_GRID_GRID_H
 #define SVX_GRID_GRID_H
 
+#include <sparvox/detail/requests.h>
 #include <sparvox/grid.h>
 #include <sparvox/sparse_vector.h>
 
@@ -20,6 +21,7 @@ typedef struct svx_numbering {
 struct svx_grid {
     svx_arena memory;
     svx_context *ctx;
+    svx_domain domain;
     int64_t *cuts; /* in host memory: rank r owns the keys from cuts[r] up to cuts[r + 1] */
     svx_sparse_vector *store; /* the owned blocks' records, as in voxels.h */
     svx_blocks_view blocks;
@@ -29,6 +31,12 @@ struct svx_grid {
     svx_numbering voxels;
     size_t phases;
     const uint8_t *phase; /* a field on the owned voxels; NULL if there is one phase */
+
+    struct svx_field *fields; /* a list */
+    /* Counts the changes of voxels or owners. Whatever is built on the numbering notes it. */
+    uint64_t version;
+    /* Per owned block, in back-end memory; NULL until a kernel makes one. `memory` holds them. */
+    svx_block_requests *requests;
 };
 
 static inline size_t svx_grid_owned_words(const svx_grid *grid)

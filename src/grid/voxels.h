@@ -11,15 +11,16 @@
  * as no voxel does. */
 struct svx_voxels {
     svx_arena memory;
-    int64_t shape[3];
+    svx_domain domain;
     size_t phases, planes, blocks;
     uint64_t *keys, *records;
 };
 
 size_t svx_planes_for(size_t phases);
 
-/* Makes room for this rank's blocks, which the caller fills in. On failure `*out` is NULL. */
-svx_status svx_voxels_reserve(svx_context *ctx, const int64_t shape[3], size_t phases,
+/* Checks the domain, and makes room for this rank's blocks, which the caller fills in. On failure
+ * `*out` is NULL. */
+svx_status svx_voxels_reserve(svx_context *ctx, const svx_domain *domain, size_t phases,
                               size_t blocks, svx_voxels **out);
 
 #endif

@@ -2,10 +2,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "kernels/grid/block_shared.h"
 #include "mpi/collective.h"
 #include "src/grid/voxels.h"
 #include "tests/io/stack.h"
+#include <sparvox/detail/block.h>
 
 #define ODD_SHAPE 3, 21, 77
 
@@ -18,7 +18,7 @@ typedef struct value {
 /* 1 + the phase of each active voxel, summed over all blocks of all ranks. */
 static int32_t *paint(svx_context *ctx, const svx_voxels *voxels)
 {
-    const int64_t *shape = voxels->shape;
+    const int64_t *shape = voxels->domain.shape;
     size_t n = (size_t)(shape[0] * shape[1] * shape[2]), words = voxels->planes * SVX_BLOCK_WORDS;
     int32_t *painted = test_host(n * sizeof *painted);
     const uint64_t *keys = test_download(ctx, voxels->keys, voxels->blocks * 8);

@@ -2,13 +2,13 @@
 
 #include <math.h>
 
-#include "kernels/grid/block_shared.h"
 #include "src/grid/voxels.h"
+#include <sparvox/detail/block.h>
 
 box box_empty(int64_t depth, int64_t height, int64_t width, size_t phases)
 {
     size_t volume = (size_t)(depth * height * width);
-    return (box){{depth, height, width}, volume, phases, test_host(volume)};
+    return (box){{depth, height, width}, {false}, volume, phases, test_host(volume)};
 }
 
 box box_noise(box empty, double fill, uint64_t seed)
@@ -72,8 +72,10 @@ int64_t box_coordinate(box b, size_t voxel, int axis)
 size_t box_beside(box b, size_t voxel, int dir)
 {
     int axis = dir / 2;
-    if (box_coordinate(b, voxel, axis) == (dir % 2 ? b.shape[axis] - 1 : 0)) return SIZE_MAX;
-    return dir % 2 ? voxel + stride(b, axis) : voxel - stride(b, axis);
+    int64_t from = box_coordinate(b, voxel, axis), to = from + (dir % 2 ? 1 : -1);
+    if (b.periodic[axis]) to = (to + b.shape[axis]) % b.shape[axis];
+    if (to < 0 || to >= b.shape[axis]) return SIZE_MAX;
+    return voxel - (size_t)from * stride(b, axis) + (size_t)to * stride(b, axis);
 }
 
 size_t *box_components(box b)
@@ -128,7 +130,9 @@ svx_voxels *box_voxels(svx_context *ctx, box b)
                 (bits >> plane & 1) << (y % 8 * 8 + x % 8);
     }
     svx_voxels *voxels = NULL;
-    assert_ok(ctx, svx_voxels_reserve(ctx, b.shape, b.phases, count, &voxels));
+    svx_domain domain = {.shape = {b.shape[0], b.shape[1], b.shape[2]},
+                         .periodic = {b.periodic[0], b.periodic[1], b.periodic[2]}};
+    assert_ok(ctx, svx_voxels_reserve(ctx, &domain, b.phases, count, &voxels));
     assert_ok(ctx, svx_copy(ctx, voxels->keys, keys, count * sizeof *keys));
     assert_ok(ctx, svx_copy(ctx, voxels->records, records,
                             count * planes * SVX_BLOCK_WORDS * sizeof *records));

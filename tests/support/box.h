@@ -8,6 +8,7 @@
 
 typedef struct box {
     int64_t shape[3];
+    bool periodic[3];
     size_t volume, phases;
     uint8_t *label; /* 0 if the voxel is not active, else 1 + its phase; x varies fastest */
 } box;
@@ -21,7 +22,7 @@ box box_mirrored(box source, int64_t copies);
 
 size_t box_index(box b, int64_t z, int64_t y, int64_t x);
 int64_t box_coordinate(box b, size_t voxel, int axis);
-/* The voxel next to `voxel`, down (even `dir`) or up axis dir / 2; SIZE_MAX outside the box. */
+/* The voxel next to `voxel`, down (even `dir`) or up axis dir / 2; SIZE_MAX past a closed face. */
 size_t box_beside(box b, size_t voxel, int dir);
 
 /* By flood fill, each active voxel's component, named by its first voxel. SIZE_MAX if not active.

@@ -1,7 +1,7 @@
 /* A block is 8 x 8 x 8 voxels: a Morton key and a mask of eight words. Voxel (z, y, x) of a block
  * is bit 8 y + x of word z. */
-#ifndef SVX_KERNELS_BLOCK_SHARED_H
-#define SVX_KERNELS_BLOCK_SHARED_H
+#ifndef SVX_DETAIL_BLOCK_H
+#define SVX_DETAIL_BLOCK_H
 
 #include <sparvox/detail/portable.h>
 

@@ -1,0 +1,46 @@
+/* sparvox/field.h: named values on a grid's active voxels. */
+#ifndef SVX_FIELD_H
+#define SVX_FIELD_H
+
+#include <sparvox/grid.h>
+#include <sparvox/types.h>
+
+SVX_BEGIN_DECLS
+
+enum { SVX_MAX_NAME = 63 /**< Bytes in the name of a field. */ };
+
+/** Belongs to its grid, follows it through every change, and ends with it at the latest. */
+typedef struct svx_field svx_field;
+
+/** Adds a field of SVX_F32, SVX_F64, SVX_I32 or SVX_U8. Every voxel starts as `background`, and
+ * absent ones read as it. `name` must be new to the grid, and hold no '/', '.' or control
+ * character. Collective. On failure `*out` is NULL. */
+SVX_API svx_status svx_field_create(svx_grid *grid, const char *name, svx_type type,
+                                    double background, svx_field **out);
+SVX_API void svx_field_destroy(svx_field *field); /**< On all ranks. Accepts NULL. */
+
+/** NULL if the grid has no field of that name. */
+SVX_API svx_field *svx_field_find(const svx_grid *grid, const char *name);
+SVX_API const char *svx_field_name(const svx_field *field);
+SVX_API svx_type svx_field_type(const svx_field *field);
+
+/** Exchanges the values of two fields of one grid, type and background, without copying any. Their
+ * views go stale. Collective. */
+SVX_API svx_status svx_field_swap(svx_field *field, svx_field *other);
+
+/** A field's memory on this rank. It owns nothing, and is stale once the grid's voxels or their
+ * ranks change, or the field is swapped. */
+typedef struct svx_field_view {
+    void *values;  /**< In back-end memory: the rank's own voxels in order, then the ghosts. */
+    size_t owned;  /**< Voxels of this rank. */
+    size_t ghosts; /**< Copies of other ranks' voxels that touch ours, if only by a corner. */
+    svx_field *field;
+    uint64_t version; /**< Private. */
+} svx_field_view;
+
+/** For reading and writing values directly. The next kernel refreshes the field's ghosts, so take
+ * a new view for any writing after that. */
+SVX_API svx_field_view svx_field_edit(svx_field *field);
+
+SVX_END_DECLS
+#endif

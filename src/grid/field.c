@@ -1,0 +1,138 @@
+#include "src/grid/field.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "kernels/field/field_kernels.h"
+
+void *svx_field_take_values(svx_arena *arena, const svx_field *field, size_t voxels)
+{
+    void *values =
+        svx_arena_take(arena, SVX_MEMORY_BACKEND, voxels + 1, svx_type_bytes(field->type));
+    if (values)
+        SVX_LAUNCH(arena->ctx, fill_values, voxels + 1, field->type, field->background, values);
+    return values;
+}
+
+void svx_field_adopt_values(svx_field *field, svx_arena *arena, void *values)
+{
+    svx_arena_drop(&field->memory, field->values);
+    svx_arena_move(arena, &field->memory, values);
+    field->values = values;
+    field->version++;
+    field->ghosts_are_fresh = false;
+}
+
+/* Names become those of HDF5 datasets, where '/' and '.' have meanings. */
+static svx_status check_name(const svx_grid *grid, const char *name)
+{
+    svx_context *ctx = grid->ctx;
+    SVX_REQUIRE(ctx, name && *name && strlen(name) <= SVX_MAX_NAME,
+                "the name of a field must have from 1 to %d bytes", SVX_MAX_NAME);
+    for (const unsigned char *c = (const unsigned char *)name; *c; c++)
+        SVX_REQUIRE(ctx, *c >= ' ' && !strchr("/.\x7f", *c),
+                    "the name of a field may not hold '/', '.' or a control character");
+    SVX_REQUIRE(ctx, !svx_field_find(grid, name), "the grid has a field \"%s\" already", name);
+    return SVX_OK;
+}
+
+static bool can_hold(svx_type type, double value)
+{
+    if (type == SVX_U8) return value >= 0 && value <= UINT8_MAX && value == floor(value);
+    if (type == SVX_I32) return value >= INT32_MIN && value <= INT32_MAX && value == floor(value);
+    return type == SVX_F64 || !isfinite(value) || fabs(value) <= FLT_MAX;
+}
+
+static svx_status add_field(svx_grid *grid, const char *name, svx_type type, double background,
+                            svx_field **out)
+{
+    svx_context *ctx = grid->ctx;
+    SVX_TRY(check_name(grid, name));
+    SVX_REQUIRE(ctx, type == SVX_F32 || type == SVX_F64 || type == SVX_I32 || type == SVX_U8,
+                "the field \"%s\" must be of SVX_F32, SVX_F64, SVX_I32 or SVX_U8", name);
+    SVX_REQUIRE(ctx, can_hold(type, background),
+                "the type of the field \"%s\" cannot hold its background, %g", name, background);
+
+    SVX_SCRATCH(memory, ctx);
+    svx_field *field = SVX_NEW_HOST(&memory, svx_field, 1);
+    SVX_TRY(memory.status);
+    *field =
+        (svx_field){.grid = grid, .type = type, .background = background, .ghosts_are_fresh = true};
+    memcpy(field->name, name, strlen(name) + 1);
+    field->values = svx_field_take_values(&memory, field, svx_exchange_size(&grid->voxels.halo));
+    SVX_TRY(memory.status);
+    field->memory = svx_arena_keep(&memory);
+
+    svx_field **last = &grid->fields;
+    while (*last) last = &(*last)->next;
+    *last = *out = field;
+    return SVX_OK;
+}
+
+svx_status svx_field_create(svx_grid *grid, const char *name, svx_type type, double background,
+                            svx_field **out)
+{
+    svx_field *field = NULL;
+    svx_status status = svx_agree(grid->ctx, add_field(grid, name, type, background, &field));
+    if (status != SVX_OK) svx_field_destroy(field);
+    *out = status == SVX_OK ? field : NULL;
+    return status;
+}
+
+void svx_field_destroy(svx_field *field)
+{
+    if (!field) return;
+    svx_field **link = &field->grid->fields;
+    while (*link != field) link = &(*link)->next;
+    *link = field->next;
+    svx_arena_release(&field->memory);
+}
+
+svx_field *svx_field_find(const svx_grid *grid, const char *name)
+{
+    svx_field *field = grid->fields;
+    while (field && strcmp(field->name, name) != 0) field = field->next;
+    return field;
+}
+
+const char *svx_field_name(const svx_field *field)
+{
+    return field->name;
+}
+
+svx_type svx_field_type(const svx_field *field)
+{
+    return field->type;
+}
+
+static svx_status check_alike(const svx_field *field, const svx_field *other)
+{
+    bool same_background = field->background == other->background ||
+                           (isnan(field->background) && isnan(other->background));
+    SVX_REQUIRE(field->grid->ctx,
+                field->grid == other->grid && field->type == other->type && same_background,
+                "the fields \"%s\" and \"%s\" cannot be swapped: they differ in grid, type or "
+                "background",
+                field->name, other->name);
+    return SVX_OK;
+}
+
+svx_status svx_field_swap(svx_field *field, svx_field *other)
+{
+    SVX_TRY(svx_agree(field->grid->ctx, check_alike(field, other)));
+    svx_field first = *field, second = *other;
+    svx_arena_move(&field->memory, &other->memory, first.values);
+    svx_arena_move(&other->memory, &field->memory, second.values);
+    field->values = second.values, field->ghosts_are_fresh = second.ghosts_are_fresh;
+    other->values = first.values, other->ghosts_are_fresh = first.ghosts_are_fresh;
+    field->version++, other->version++;
+    return SVX_OK;
+}
+
+svx_field_view svx_field_edit(svx_field *field)
+{
+    const svx_exchange *halo = &field->grid->voxels.halo;
+    field->ghosts_are_fresh = false;
+    return (svx_field_view){field->values, halo->owned, halo->ghosts, field, field->version};
+}

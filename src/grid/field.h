@@ -1,0 +1,33 @@
+/* The inside of a field. */
+#ifndef SVX_GRID_FIELD_H
+#define SVX_GRID_FIELD_H
+
+#include <sparvox/field.h>
+
+#include "src/grid/grid.h"
+
+SVX_BEGIN_DECLS
+
+struct svx_field {
+    svx_arena memory;
+    svx_grid *grid;
+    svx_field *next; /* in the order of creation */
+    char name[SVX_MAX_NAME + 1];
+    svx_type type;
+    double background;
+
+    /* In the order of the grid's `voxels`, ghosts included, and then once the background, which is
+     * where kernels find an absent neighbour. */
+    void *values;
+    uint64_t version;      /* counts the times that `values` was replaced */
+    bool ghosts_are_fresh; /* whoever writes to `values` clears this */
+};
+
+/* An array for the field's values on `voxels` voxels, ghosts included, filled with the background.
+ * NULL on failure, as from the arena. */
+void *svx_field_take_values(svx_arena *arena, const svx_field *field, size_t voxels);
+/* Replaces the values with such an array, which moves out of `arena`. */
+void svx_field_adopt_values(svx_field *field, svx_arena *arena, void *values);
+
+SVX_END_DECLS
+#endif
