@@ -61,7 +61,7 @@ struct seven_points {
         for (int dir = 0; dir < SVX_DIRECTIONS; dir++) {
             bool within = svx_facing_within(UINT64_MAX, dir) >> bit & 1;
             size_t next = 64 * (within ? word : svx_word_beside(blocks, word, dir)) +
-                          svx_bit_beside(bit, dir);
+                          svx_bit_beside(bit, dir, SVX_BLOCK_EDGE - 1);
             if (has(next)) write(row(next), -1), diagonal += 1;
             if (dir <= SVX_UP_Z && svx_on_face(blocks, word, dir)) diagonal += 2;
         }

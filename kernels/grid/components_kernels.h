@@ -57,13 +57,13 @@ SVX_MAP(separate_pieces, uint32_t *parent;)
 }
 
 /* Whether `piece` touches `beside`, a mask in the next block in direction `dir`. */
-SVX_FN bool svx_touches(const uint64_t *piece, const uint64_t *beside, int dir)
+SVX_FN bool svx_touches(const uint64_t *piece, const uint64_t *beside, int dir, int seam)
 {
-    if (dir == SVX_DOWN_Z) return (piece[0] & beside[SVX_BLOCK_WORDS - 1]) != 0;
-    if (dir == SVX_UP_Z) return (piece[SVX_BLOCK_WORDS - 1] & beside[0]) != 0;
+    if (dir == SVX_DOWN_Z) return (piece[0] & beside[seam]) != 0;
+    if (dir == SVX_UP_Z) return (piece[seam] & beside[0]) != 0;
     uint64_t contact = 0;
     for (int z = 0; z < SVX_BLOCK_WORDS; z++)
-        contact |= piece[z] & svx_facing_across(beside[z], dir);
+        contact |= piece[z] & svx_facing_across(beside[z], dir, seam);
     return contact != 0;
 }
 
@@ -72,13 +72,13 @@ SVX_MAP(join_pieces, svx_blocks_view blocks; size_t owned_blocks; const uint64_t
         const uint32_t *first; const uint64_t *pieces; uint32_t * parent;)
 {
     size_t block = i / SVX_DIRECTIONS, beside = a.blocks.neighbours[i];
-    int dir = (int)(i % SVX_DIRECTIONS);
+    int dir = (int)(i % SVX_DIRECTIONS), seam = svx_seam(a.blocks, block, dir);
     if (beside < a.owned_blocks && dir % 2) return; /* that block does this pair */
     for (uint32_t ours = a.first[block]; ours < a.first[block + 1]; ours++) {
         const uint64_t *piece = a.pieces + (size_t)ours * SVX_BLOCK_WORDS;
-        if (!svx_touches(piece, a.masks + beside * SVX_BLOCK_WORDS, dir)) continue;
+        if (!svx_touches(piece, a.masks + beside * SVX_BLOCK_WORDS, dir, seam)) continue;
         for (uint32_t theirs = a.first[beside]; theirs < a.first[beside + 1]; theirs++)
-            if (svx_touches(piece, a.pieces + (size_t)theirs * SVX_BLOCK_WORDS, dir))
+            if (svx_touches(piece, a.pieces + (size_t)theirs * SVX_BLOCK_WORDS, dir, seam))
                 svx_join(a.parent, ours, theirs);
     }
 }

@@ -16,6 +16,7 @@ typedef struct svx_blocks_view {
     const uint64_t *keys;
     const uint32_t *neighbours; /* SVX_DIRECTIONS for each block */
     int64_t shape[3];
+    bool periodic[3];
 } svx_blocks_view;
 
 /* Consecutive numbers for the voxels set in `masks`. */
@@ -40,14 +41,26 @@ SVX_FN int64_t svx_coordinate_of(svx_blocks_view blocks, size_t word, int bit, i
     return svx_block_origin(blocks.keys[word / SVX_BLOCK_WORDS], axis) + within;
 }
 
+/* Of a block and the next in direction `dir`, the lower one's last layer. That is 7, except where a
+ * periodic axis closes, which may be in the middle of a block. */
+SVX_FN int svx_seam(svx_blocks_view blocks, size_t block, int dir)
+{
+    int axis = dir / 2;
+    if (!blocks.periodic[axis]) return SVX_BLOCK_EDGE - 1;
+    int64_t origin = svx_block_origin(blocks.keys[block], axis), last = blocks.shape[axis] - 1;
+    bool closes = dir % 2 ? origin + SVX_BLOCK_EDGE > last : origin == 0;
+    return closes ? (int)(last % SVX_BLOCK_EDGE) : SVX_BLOCK_EDGE - 1;
+}
+
 /* The other word that holds neighbours of `word`'s voxels in direction `dir`. */
 SVX_FN size_t svx_word_beside(svx_blocks_view blocks, size_t word, int dir)
 {
     size_t block = word / SVX_BLOCK_WORDS, z = word % SVX_BLOCK_WORDS;
     if (dir == SVX_DOWN_Z && z > 0) return word - 1;
-    if (dir == SVX_UP_Z && z < SVX_BLOCK_WORDS - 1) return word + 1;
+    size_t seam = dir <= SVX_UP_Z ? (size_t)svx_seam(blocks, block, dir) : 0;
+    if (dir == SVX_UP_Z && z < seam) return word + 1;
     size_t beside = blocks.neighbours[block * SVX_DIRECTIONS + (size_t)dir];
-    return beside * SVX_BLOCK_WORDS + (dir <= SVX_UP_Z ? SVX_BLOCK_WORDS - 1 - z : z);
+    return beside * SVX_BLOCK_WORDS + (dir == SVX_DOWN_Z ? seam : dir == SVX_UP_Z ? 0 : z);
 }
 
 /* The voxels of a word whose neighbour in direction `dir` is set in that same word. */
@@ -68,34 +81,36 @@ SVX_FN uint64_t svx_facing_within(uint64_t word, int dir)
 }
 
 /* The voxels of a word whose neighbour in direction `dir` is set in the word beside it. */
-SVX_FN uint64_t svx_facing_across(uint64_t beside, int dir)
+SVX_FN uint64_t svx_facing_across(uint64_t beside, int dir, int seam)
 {
     switch (dir) {
     case SVX_DOWN_Y:
-        return beside >> 56;
+        return beside >> 8 * seam & SVX_FIRST_ROW;
     case SVX_UP_Y:
-        return beside << 56;
+        return (beside & SVX_FIRST_ROW) << 8 * seam;
     case SVX_DOWN_X:
-        return beside >> 7 & SVX_FIRST_COLUMN;
+        return beside >> seam & SVX_FIRST_COLUMN;
     case SVX_UP_X:
-        return (beside & SVX_FIRST_COLUMN) << 7;
+        return (beside & SVX_FIRST_COLUMN) << seam;
     default:
         return beside;
     }
 }
 
 /* Where the neighbour of `bit` lies in its own word, whichever of the two that is. */
-SVX_FN int svx_bit_beside(int bit, int dir)
+SVX_FN int svx_bit_beside(int bit, int dir, int seam)
 {
-    int step = dir % 2 ? 1 : 7;
-    if (dir >= SVX_DOWN_X) return (bit & 56) | ((bit + step) & 7);
-    return dir >= SVX_DOWN_Y ? (bit + 8 * step) & 63 : bit;
+    if (dir <= SVX_UP_Z) return bit;
+    int stride = dir >= SVX_DOWN_X ? 1 : 8, layer = bit / stride % 8;
+    if (dir % 2) return layer == seam ? bit - stride * seam : bit + stride;
+    return layer == 0 ? bit + stride * seam : bit - stride;
 }
 
-/* The voxels of `word` that lie against the box's face `dir`. */
+/* The voxels of `word` that lie against the box's face `dir`, if the axis has faces. */
 SVX_FN uint64_t svx_on_face(svx_blocks_view blocks, size_t word, int dir)
 {
     int axis = dir / 2;
+    if (blocks.periodic[axis] || blocks.shape[axis] == 0) return 0;
     int64_t layer = dir % 2 ? blocks.shape[axis] - 1 : 0;
     int64_t within = layer - svx_coordinate_of(blocks, word, 0, axis);
     if (axis == 0) return within == 0 ? UINT64_MAX : 0;

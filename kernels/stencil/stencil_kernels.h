@@ -74,8 +74,9 @@ SVX_MAP(count_rim, svx_stencil_draft draft;)
             size_t beside = svx_word_beside(a.draft.blocks, i, dir);
             uint64_t far_across =
                 svx_in_window(window, sources, beside) ? 0 : sources.masks[beside];
-            count += svx_popcount(
-                rows & (svx_facing_within(far_within, dir) | svx_facing_across(far_across, dir)));
+            int seam = svx_seam(a.draft.blocks, i / SVX_BLOCK_WORDS, dir);
+            count += svx_popcount(rows & (svx_facing_within(far_within, dir) |
+                                          svx_facing_across(far_across, dir, seam)));
         }
     }
     a.draft.rim_offsets[i] = count;
@@ -97,6 +98,7 @@ typedef struct svx_outlook {
         held;        /* rows with a neighbour; with one in the rim; against a held face */
     uint64_t beside; /* the sources in the word beside */
     uint32_t beside_offset;
+    int seam;
 } svx_outlook;
 
 SVX_FN svx_outlook svx_look(svx_stencil_draft draft, size_t word, int dir, unsigned held_faces)
@@ -105,12 +107,15 @@ SVX_FN svx_outlook svx_look(svx_stencil_draft draft, size_t word, int dir, unsig
     svx_source_range window = svx_common_window(draft, word);
     size_t beside = svx_word_beside(draft.blocks, word, dir);
     uint64_t within = svx_facing_within(sources.masks[word], dir);
-    uint64_t across = svx_facing_across(sources.masks[beside], dir);
+    int seam = svx_seam(draft.blocks, word / SVX_BLOCK_WORDS, dir);
+    uint64_t across = svx_facing_across(sources.masks[beside], dir, seam);
     svx_outlook outlook = {within | across,
                            (svx_in_window(window, sources, word) ? 0 : within) |
                                (svx_in_window(window, sources, beside) ? 0 : across),
                            held_faces >> dir & 1 ? svx_on_face(draft.blocks, word, dir) : 0,
-                           sources.masks[beside], sources.offsets[beside]};
+                           sources.masks[beside],
+                           sources.offsets[beside],
+                           seam};
     return outlook;
 }
 
@@ -134,9 +139,10 @@ SVX_MAP(assign_slots, svx_stencil_draft draft; unsigned held_faces;)
         SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
         {
             svx_outlook there = outlook[dir];
-            bool across = svx_facing_across(UINT64_MAX, dir) >> bit & 1;
-            uint32_t source = (across ? there.beside_offset : own_offset) +
-                              svx_bits_below(across ? there.beside : own, svx_bit_beside(bit, dir));
+            bool across = svx_facing_across(UINT64_MAX, dir, there.seam) >> bit & 1;
+            uint32_t source =
+                (across ? there.beside_offset : own_offset) +
+                svx_bits_below(across ? there.beside : own, svx_bit_beside(bit, dir, there.seam));
             uint32_t wall = there.held >> bit & 1 ? SVX_SLOT_HELD + dir : SVX_SLOT_CLOSED;
             uint32_t linked =
                 0 - (uint32_t)(there.linked >> bit & 1); /* too erratic to branch on */

@@ -9,15 +9,14 @@ static svx_status number_voxels(svx_grid *grid, size_t planes)
     svx_context *ctx = grid->ctx;
     const uint64_t *records = svx_sparse_vector_field(grid->store, 0);
     size_t owned_words = svx_grid_owned_words(grid), words = svx_grid_words(grid);
-    size_t ghost_words = grid->halo.ghosts * SVX_BLOCK_WORDS;
+
     uint64_t *masks = SVX_NEW(&grid->memory, uint64_t, words);
-    uint64_t *rim = SVX_NEW(&grid->memory, uint64_t, ghost_words);
+
     SVX_TRY(grid->memory.status);
 
     SVX_LAUNCH(ctx, take_masks, owned_words, records, planes, masks);
     svx_fill(ctx, masks + owned_words, 0, (words - owned_words) * sizeof *masks);
-    SVX_LAUNCH(ctx, find_rim, ghost_words, grid->blocks, owned_words, masks, rim);
-    grid->rim = rim;
+    SVX_TRY(svx_grid_find_rim(grid, masks));
     SVX_TRY(svx_numbering_create(&grid->memory, grid, masks, &grid->voxels));
     if (grid->phases == 1) return SVX_OK;
 
@@ -35,7 +34,6 @@ static svx_status build(const svx_voxels *voxels, svx_grid **out)
     SVX_TRY(memory.status);
     *grid = (svx_grid){
         .memory = memory, .ctx = memory.ctx, .domain = voxels->domain, .phases = voxels->phases};
-    svx_voxels_shape(voxels, grid->blocks.shape);
 
     SVX_TRY(svx_grid_distribute(grid, voxels));
     SVX_TRY(svx_grid_find_neighbours(grid));

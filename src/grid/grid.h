@@ -26,7 +26,7 @@ struct svx_grid {
     svx_sparse_vector *store; /* the owned blocks' records, as in voxels.h */
     svx_blocks_view blocks;
     svx_exchange halo;   /* of blocks */
-    const uint64_t *rim; /* per ghost word: the places next to an owned voxel */
+    const uint64_t *rim; /* per ghost word: the places that touch an owned voxel */
 
     svx_numbering voxels;
     size_t phases;
@@ -53,6 +53,12 @@ static inline size_t svx_grid_words(const svx_grid *grid)
 /* The steps of svx_grid_create, in order. All are collective. */
 svx_status svx_grid_distribute(svx_grid *grid, const svx_voxels *voxels);
 svx_status svx_grid_find_neighbours(svx_grid *grid);
+/* From the owned `masks`, while the ghosts' are empty. Local. */
+svx_status svx_grid_find_rim(svx_grid *grid, const uint64_t *masks);
+
+/* The SVX_AROUND blocks about each of `count` from `first` on; see around_shared.h. Local. */
+svx_status svx_grid_blocks_around(svx_arena *arena, const svx_grid *grid, size_t first,
+                                  size_t count, const uint32_t **out);
 
 /* Numbers the voxels set in the owned words of `masks`, which it borrows and completes. Collective.
  */

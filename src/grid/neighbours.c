@@ -1,8 +1,8 @@
-/* Finding each block's six neighbours, and the ghost blocks among them. */
+/* Finding each block's neighbours, and the ghost blocks among them. */
 #include <sparvox/hash_map.h>
 #include <sparvox/scan.h>
 
-#include "kernels/grid/grid_kernels.h"
+#include "kernels/grid/neighbours_kernels.h"
 #include "mpi/ids.h"
 #include "src/grid/grid.h"
 
@@ -15,16 +15,16 @@ static svx_status list_foreign_keys(svx_arena *arena, const svx_grid *grid, size
 {
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
-    size_t sides = svx_sparse_vector_size(grid->store) * SVX_DIRECTIONS;
+    size_t sides = svx_sparse_vector_size(grid->store) * SVX_AROUND;
     uint64_t *beside = SVX_NEW(&scratch, uint64_t, sides);
-    uint64_t *foreign = SVX_NEW(&scratch, uint64_t, sides);
+
     uint8_t *is_foreign = SVX_NEW(&scratch, uint8_t, sides);
     SVX_TRY(scratch.status);
-    SVX_LAUNCH(ctx, name_neighbours, sides, svx_sparse_vector_keys(grid->store), beside);
-    SVX_LAUNCH(ctx, mark_foreign, sides, beside, (uint64_t)grid->cuts[ctx->rank],
-               (uint64_t)grid->cuts[ctx->rank + 1], is_foreign);
-    SVX_TRY(svx_compact(ctx, SVX_U64, sides, beside, is_foreign, foreign, count));
-    SVX_TRY(SVX_DOWNLOAD(arena, foreign, *count, keys));
+    SVX_LAUNCH(ctx, name_foreign, sides, grid->blocks, svx_sparse_vector_keys(grid->store),
+               (uint64_t)grid->cuts[ctx->rank], (uint64_t)grid->cuts[ctx->rank + 1], beside,
+               is_foreign);
+    SVX_TRY(svx_compact(ctx, SVX_U64, sides, beside, is_foreign, beside, count));
+    SVX_TRY(SVX_DOWNLOAD(arena, beside, *count, keys));
     *count = svx_ids_sort(*count, *keys);
     return SVX_OK;
 }
@@ -80,30 +80,55 @@ static svx_status link_blocks(svx_grid *grid, svx_hash_map *positions)
                         "rank %d would hold %zu blocks; use at least %zu times as many ranks",
                         ctx->rank, blocks, svx_divide_up(blocks, MAX_BLOCKS));
 
-    SVX_SCRATCH(scratch, ctx);
     uint64_t *keys = SVX_NEW(&grid->memory, uint64_t, blocks);
     uint32_t *neighbours = SVX_NEW(&grid->memory, uint32_t, sides);
     SVX_TRY(grid->memory.status);
-    uint64_t *beside = SVX_NEW(&scratch, uint64_t, sides),
-             *found = SVX_NEW(&scratch, uint64_t, sides);
-    SVX_TRY(scratch.status);
+
     svx_copy_async(ctx, keys, svx_sparse_vector_keys(grid->store), owned * sizeof *keys);
     SVX_TRY(svx_exchange_fill(&grid->halo, sizeof *keys, keys));
     if (blocks > owned) SVX_TRY(svx_hash_map_insert(positions, blocks, keys, NULL, NULL, NULL));
 
-    SVX_LAUNCH(ctx, name_neighbours, sides, keys, beside);
-    SVX_TRY(svx_hash_map_find(positions, sides, beside, blocks, found, NULL));
-    SVX_LAUNCH(ctx, narrow_positions, sides, found, neighbours);
     grid->blocks.keys = keys;
     grid->blocks.neighbours = neighbours;
+    SVX_LAUNCH(ctx, find_faces, sides, grid->blocks, svx_hash_map_view(positions), (uint32_t)blocks,
+               neighbours);
     return SVX_OK;
 }
 
 svx_status svx_grid_find_neighbours(svx_grid *grid)
 {
+    for (int axis = 0; axis < 3; axis++) {
+        grid->blocks.shape[axis] = grid->domain.shape[axis];
+        grid->blocks.periodic[axis] = grid->domain.periodic[axis];
+    }
     svx_hash_map *positions = NULL;
     SVX_TRY(svx_hash_map_create(grid->ctx, svx_sparse_vector_size(grid->store), &positions));
     svx_status status = link_blocks(grid, positions);
     svx_hash_map_destroy(positions);
     return status;
+}
+
+svx_status svx_grid_blocks_around(svx_arena *arena, const svx_grid *grid, size_t first,
+                                  size_t count, const uint32_t **out)
+{
+    uint32_t *around = SVX_NEW(arena, uint32_t, count * SVX_AROUND);
+    SVX_TRY(arena->status);
+    SVX_LAUNCH(grid->ctx, find_around, count * SVX_AROUND, grid->blocks, grid->halo.owned,
+               grid->halo.ghosts, first, around);
+    *out = around;
+    return SVX_OK;
+}
+
+svx_status svx_grid_find_rim(svx_grid *grid, const uint64_t *masks)
+{
+    SVX_SCRATCH(scratch, grid->ctx);
+    size_t ghost_words = grid->halo.ghosts * SVX_BLOCK_WORDS;
+    const uint32_t *around = NULL;
+    uint64_t *rim = SVX_NEW(&grid->memory, uint64_t, ghost_words);
+    SVX_TRY(grid->memory.status);
+    SVX_TRY(svx_grid_blocks_around(&scratch, grid, grid->halo.owned, grid->halo.ghosts, &around));
+    SVX_LAUNCH(grid->ctx, find_rim, ghost_words, grid->blocks, grid->halo.owned, around, masks,
+               rim);
+    grid->rim = rim;
+    return SVX_OK;
 }

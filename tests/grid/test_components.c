@@ -72,6 +72,14 @@ static void a_snake_that_crosses_the_ranks_many_times_is_one_component(void **st
     check_components(*state, b);
 }
 
-TEST_MAIN(TEST(noise_below_at_and_above_the_percolation_threshold),
+static void components_join_round_periodic_axes(void **state)
+{
+    for (unsigned axes = 1; axes < 8; axes++)
+        check_components(*state,
+                         box_wrapped(box_noise(box_empty(19, 3 + axes, 26, 1), 0.3, axes), axes));
+}
+
+TEST_MAIN(TEST(components_join_round_periodic_axes),
+          TEST(noise_below_at_and_above_the_percolation_threshold),
           TEST(edges_and_corners_do_not_connect),
           TEST(a_snake_that_crosses_the_ranks_many_times_is_one_component))

@@ -89,7 +89,6 @@ static void check_stencil(const svx_grid *grid, box b, const size_t *places)
             test_download(ctx, stencil.slots[axis], stencil.rows * sizeof(uint32_t));
     assert_true(stencil.most_slots <= SVX_MAX_SLOTS);
 
-    bool *is_used = test_host(svx_exchange_size(&grid->voxels.halo));
     for (size_t row = 0; row < stencil.rows; row++) {
         for (int dir = 0; dir < SVX_DIRECTIONS; dir++) {
             size_t beside = box_beside(b, places[row], dir);
@@ -103,12 +102,22 @@ static void check_stencil(const svx_grid *grid, box b, const size_t *places)
                 uint32_t source =
                     svx_source_in(stencil, stencil.chunks[row / SVX_CHUNK_ROWS], slot);
                 assert_int_equal(places[source], beside);
-                is_used[source] = true;
             }
         }
     }
-    for (size_t ghost = 0; ghost < grid->voxels.halo.ghosts; ghost++)
-        assert_true(is_used[stencil.rows + ghost]);
+}
+
+static void check_ghosts(const svx_grid *grid, box b, const size_t *places)
+{
+    const svx_exchange *halo = &grid->voxels.halo;
+    bool *wanted = test_host(b.volume), *held = test_host(b.volume);
+    for (size_t i = 0; i < halo->owned; i++)
+        for (int k = 0; k < 27; k++) {
+            size_t beside = box_step(b, places[i], k / 9 - 1, k / 3 % 3 - 1, k % 3 - 1);
+            if (beside != SIZE_MAX) wanted[beside] = b.label[beside];
+        }
+    for (size_t i = 0; i < svx_exchange_size(halo); i++) held[places[i]] = true;
+    assert_memory_equal(held, wanted, b.volume);
 }
 
 static void check_grid(svx_context *ctx, box b)
@@ -119,6 +128,7 @@ static void check_grid(svx_context *ctx, box b)
         places_of(grid, b, grid->voxels.view.masks, svx_exchange_size(&grid->halo), &count);
     assert_int_equal(count, svx_exchange_size(&grid->voxels.halo));
     check_order_and_balance(grid, b, places);
+    check_ghosts(grid, b, places);
     check_halo(grid, b, places);
     check_stencil(grid, b, places);
     svx_grid_destroy(grid);
@@ -147,7 +157,17 @@ static void voxels_crowded_into_one_corner_are_still_balanced(void **state)
     check_grid(*state, box_balls(box_noise(box_empty(64, 50, 70, 1), 0.001, 5), 1, 1, 20, 6));
 }
 
-TEST_MAIN(TEST(keys_are_morton_codes_of_signed_coordinates), TEST(a_grid_may_be_empty),
+static void axes_of_any_length_close_into_rings(void **state)
+{
+    const int64_t edges[] = {1, 2, 7, 8, 9, 21, 16};
+    for (unsigned k = 0; k < 14; k++) {
+        box b = box_empty(edges[k % 7], edges[(k + 1 + k / 7) % 7], edges[(k + 4) % 7], 1);
+        check_grid(*state, box_wrapped(box_noise(b, 0.5, k), k < 7 ? 7 : k - 6));
+    }
+}
+
+TEST_MAIN(TEST(axes_of_any_length_close_into_rings),
+          TEST(keys_are_morton_codes_of_signed_coordinates), TEST(a_grid_may_be_empty),
           TEST(one_block_leaves_the_other_ranks_with_nothing),
           TEST(noise_of_any_density_with_many_phases),
           TEST(voxels_crowded_into_one_corner_are_still_balanced))

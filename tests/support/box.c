@@ -39,6 +39,12 @@ box box_balls(box into, uint8_t label, int count, double radius, uint64_t seed)
     return into;
 }
 
+box box_wrapped(box b, unsigned axes)
+{
+    for (int axis = 0; axis < 3; axis++) b.periodic[axis] = axes >> axis & 1;
+    return b;
+}
+
 box box_mirrored(box source, int64_t copies)
 {
     const int64_t *shape = source.shape;
@@ -76,6 +82,15 @@ size_t box_beside(box b, size_t voxel, int dir)
     if (b.periodic[axis]) to = (to + b.shape[axis]) % b.shape[axis];
     if (to < 0 || to >= b.shape[axis]) return SIZE_MAX;
     return voxel - (size_t)from * stride(b, axis) + (size_t)to * stride(b, axis);
+}
+
+size_t box_step(box b, size_t voxel, int dz, int dy, int dx)
+{
+    const int steps[] = {dz, dy, dx};
+    for (int axis = 0; axis < 3; axis++)
+        if (steps[axis] != 0 && voxel != SIZE_MAX)
+            voxel = box_beside(b, voxel, 2 * axis + (steps[axis] > 0));
+    return voxel;
 }
 
 size_t *box_components(box b)

@@ -18,12 +18,17 @@ box box_empty(int64_t depth, int64_t height, int64_t width, size_t phases);
 box box_noise(box empty, double fill, uint64_t seed);
 /* Adds `count` balls of `label` at random places. */
 box box_balls(box into, uint8_t label, int count, double radius, uint64_t seed);
+/* Bit `axis` of `axes` makes that axis periodic. */
+box box_wrapped(box b, unsigned axes);
 box box_mirrored(box source, int64_t copies);
 
 size_t box_index(box b, int64_t z, int64_t y, int64_t x);
 int64_t box_coordinate(box b, size_t voxel, int axis);
 /* The voxel next to `voxel`, down (even `dir`) or up axis dir / 2; SIZE_MAX past a closed face. */
 size_t box_beside(box b, size_t voxel, int dir);
+
+/* The same for any of the 26 neighbours. */
+size_t box_step(box b, size_t voxel, int dz, int dy, int dx);
 
 /* By flood fill, each active voxel's component, named by its first voxel. SIZE_MAX if not active.
  */
