@@ -2,37 +2,77 @@
 #ifndef SVX_DIFFUSION_H
 #define SVX_DIFFUSION_H
 
-#include <sparvox/grid.h>
+#include <sparvox/poisson.h>
 
 SVX_BEGIN_DECLS
 
-/** The largest ratio of two diffusivities, and the range of tolerances, that a solve accepts. */
-#define SVX_MAX_CONTRAST 1e9
-#define SVX_MIN_TOLERANCE 1e-10
-#define SVX_MAX_TOLERANCE 0.1
-
 typedef struct svx_diffusion svx_diffusion;
 
+/** The answer as it stood after one iteration. */
+typedef struct svx_diffusion_iterate {
+    double d_eff, error_estimate;
+} svx_diffusion_iterate;
+
+/** One layer of voxels across the axis. */
+typedef struct svx_diffusion_layer {
+    double volume_fraction, percolating_fraction;
+    double concentration; /**< The mean over its percolating voxels; NaN if it has none. */
+} svx_diffusion_layer;
+
+/** With several phases, a porosity weighs each by its share of the largest diffusivity, D. */
 typedef struct svx_diffusion_result {
-    double d_eff;                /**< 0 if no cluster joins the two faces. */
-    double tortuosity;           /**< Infinite if no cluster joins the two faces. */
+    double d_eff;      /**< 0 if no cluster joins the two faces. */
+    double tortuosity; /**< Porosity x D / d_eff. Like the next two, infinite if d_eff is 0. */
+    double percolating_tortuosity; /**< The same, by the porosity that joins both faces. */
+    double formation_factor;       /**< D / d_eff, also known as the MacMullin number. */
+    double bruggeman_exponent;   /**< d_eff = D x porosity ^ this. NaN if blocked or all is pore. */
     double volume_fraction;      /**< The share of the box that conducts. */
     double percolating_fraction; /**< The share in clusters that join both faces. */
-    double error_estimate;       /**< Of d_eff, relative. */
-    int64_t unknowns;            /**< Voxels in clusters that join both faces. */
+    /** The area of the voxel faces between active and absent voxels, over the box's volume: per
+     * metre, or per voxel edge. This staircase is 1.5 times a smooth surface that favours no
+     * direction, however fine the voxels are. */
+    double specific_surface;
+    double error_estimate; /**< Of d_eff, relative. */
+    int64_t unknowns;      /**< Voxels in clusters that join both faces. */
     int iterations;
     double setup_seconds, solve_seconds;
+
+    /* These are in host memory, and the same on every rank. */
+    const svx_diffusion_iterate *history; /**< One for each iteration. */
+    const svx_diffusion_layer *profile;   /**< From the low face up; NULL unless asked for. */
+    size_t layers;                        /**< In the profile. */
 } svx_diffusion_result;
 
-/** Does the work that all axes share. Collective. Borrows `grid`. `diffusivity` has one positive
- * value for each of the grid's `phases`, in host memory. On failure `*out` is NULL. */
+/** What a solve can give besides. Name those that you want; fields are of SVX_F32 or SVX_F64. */
+typedef struct svx_diffusion_extras {
+    bool profile;
+    /** From 1 on the low face to 0 on the high one. A cluster that touches only one of them has
+     * that face's value, and one that touches neither has the field's background. */
+    svx_field *concentration;
+    /** -D grad c along each axis, as the mean over a voxel's two faces; 0 where none percolates. */
+    svx_field *flux[3];
+} svx_diffusion_extras;
+
+/** Does the work that all axes share. Collective. Borrows `grid`, which needs a shape and must not
+ * change; its voxels' edges may differ. `diffusivity` has one positive value for each of the grid's
+ * `phases`, in host memory. On failure `*out` is NULL. */
 SVX_API svx_status svx_diffusion_create(const svx_grid *grid, size_t phases,
                                         const double *diffusivity, svx_diffusion **out);
 /** Solves for steady diffusion along `axis`, until the estimated relative error of d_eff is within
  * `tolerance`. Collective. The result belongs to `diffusion`, and lasts until its next solve. */
 SVX_API svx_status svx_diffusion_solve(svx_diffusion *diffusion, svx_axis axis, double tolerance,
                                        const svx_diffusion_result **out);
+/** The same. If any extra is asked for, it iterates about twice as long, until every concentration
+ * and the flux as a whole are within `tolerance` too. */
+SVX_API svx_status svx_diffusion_solve_with(svx_diffusion *diffusion, svx_axis axis,
+                                            double tolerance, const svx_diffusion_extras *extras,
+                                            const svx_diffusion_result **out);
 SVX_API void svx_diffusion_destroy(svx_diffusion *diffusion); /**< Accepts NULL. */
+
+/** About the most back-end memory that a grid and a solve on it take, summed over the ranks, if
+ * nearly all `voxels` percolate. `blocks` are the cubes of 8 x 8 x 8 that hold any. Unequal voxel
+ * edges cost as much as a second phase. Needs no context. */
+SVX_API int64_t svx_diffusion_estimate_bytes(int64_t voxels, int64_t blocks, size_t phases);
 
 SVX_END_DECLS
 #endif

@@ -12,10 +12,12 @@
 #include <sparvox/local_matrix.h>
 #include <sparvox/match_counter.h>
 #include <sparvox/match_view.h>
+#include <sparvox/poisson.h>
 #include <sparvox/scan.h>
 #include <sparvox/segments.h>
 #include <sparvox/sparse_vector.h>
 #include <sparvox/sparse_vector_view.h>
+#include <sparvox/transient.h>
 #include <sparvox/types.h>
 
 #endif

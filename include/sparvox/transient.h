@@ -1,0 +1,57 @@
+/* sparvox/transient.h: steps of dc/dt = div(D grad c) - decay c, with reacting surfaces.
+ * docs/methods.md has the equations. If the domain has a spacing, units are metres and seconds. */
+#ifndef SVX_TRANSIENT_H
+#define SVX_TRANSIENT_H
+
+#include <sparvox/poisson.h>
+
+SVX_BEGIN_DECLS
+
+/** Name the fields that you set: zero is the default of all but the first two. */
+typedef struct svx_transient_problem {
+    size_t phases; /**< As many as the grid has. The two arrays are in host memory. */
+    /** Per phase: positive, or 0 for a solid, which holds no concentration. */
+    const double *diffusivity;
+    /** Per phase, or NULL: a solid's surface takes up this speed times the concentration on it. It
+     * must be 0 for the phases that conduct. Solids that do not react need not be in the grid. */
+    const double *surface_rate;
+    double decay;         /**< A rate; not negative. */
+    svx_face faces[3][2]; /**< As in svx_poisson_problem. */
+    double tolerance; /**< Of each solve, relative to the largest concentration. 0 means 1e-8. */
+} svx_transient_problem;
+
+/** With the concentration, this is all that a run has to save. Every rank has the same. An amount
+ * is a concentration times a volume. */
+typedef struct svx_transient_state {
+    int64_t steps, iterations; /**< So far. */
+    double time; /**< A step adds to it and never uses it, so the caller may round it. */
+    double initial_amount;
+    double inflow, outflow, decayed, reacted; /**< Amounts so far, each from its own rate. */
+
+    /* Each step works these out anew. */
+    double mean;   /**< The concentration, over the voxels that conduct. */
+    double uptake; /**< The amount now, less the initial one. */
+    /** What the four amounts above leave unexplained of the uptake, over the largest amount. */
+    double mass_balance_error;
+} svx_transient_state;
+
+typedef struct svx_transient svx_transient;
+
+/** Serves until the grid's voxels or their ranks change. Collective. Borrows `grid`, but not the
+ * problem. On failure `*out` is NULL. */
+SVX_API svx_status svx_transient_create(svx_grid *grid, const svx_transient_problem *problem,
+                                        svx_transient **out);
+
+/** Begins a run at time 0; one that resumes skips this. `concentration` is a field of SVX_F64. It
+ * gets `initial`, which may name that same field, and in the solids its background. Collective. */
+SVX_API svx_status svx_transient_start(svx_transient *transient, svx_quantity initial,
+                                       svx_field *concentration, svx_transient_state *state);
+
+/** Advances both by `dt`, or on failure neither. Collective. On one back end and partition, the
+ * outcome depends on the arguments alone, bit for bit. Each change of `dt` costs a new set-up. */
+SVX_API svx_status svx_transient_step(svx_transient *transient, double dt, svx_field *concentration,
+                                      svx_transient_state *state);
+SVX_API void svx_transient_destroy(svx_transient *transient); /**< Accepts NULL. */
+
+SVX_END_DECLS
+#endif
