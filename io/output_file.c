@@ -1,20 +1,30 @@
 #include "io/output_file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 svx_status svx_output_file_fail(const svx_output_file *file)
 {
     return svx_fail(file->ctx, SVX_ERR_OUTPUT, "cannot write %s: %s", file->path, strerror(errno));
 }
 
-svx_status svx_output_file_begin(svx_context *ctx, const char *path, svx_output_file *file)
+enum { STEM_BYTES = sizeof "sparvox-0123456789abcdef-" - 1 };
+
+const char *svx_output_file_draft_name(const svx_output_file *file)
+{
+    return file->draft + strlen(file->folder) + 1;
+}
+
+static svx_status choose_names(svx_context *ctx, const char *path, svx_output_file *file)
 {
     *file = (svx_output_file){.ctx = ctx, .path = path};
     struct stat old;
@@ -26,16 +36,53 @@ svx_status svx_output_file_begin(svx_context *ctx, const char *path, svx_output_
         return svx_output_file_fail(file);
     if (!exists) snprintf(file->target, sizeof file->target, "%s", path);
 
-    char folder[PATH_MAX];
-    memcpy(folder, file->target, sizeof folder);
-    snprintf(file->draft, sizeof file->draft, "%s.%d.partial", file->target, (int)getpid());
-    /* A nameless file vanishes even if the process is killed, but network file systems have none.
-     */
-    file->descriptor = open(dirname(folder), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
-    if (file->descriptor >= 0) return SVX_OK;
+    char copy[PATH_MAX];
+    memcpy(copy, file->target, sizeof copy);
+    snprintf(file->folder, sizeof file->folder, "%s", dirname(copy));
+
+    /* A hash of the name keeps the draft's short and plain. Process numbers repeat between nodes
+     * and containers, so the clock helps to tell runs apart. */
+    const char *slash = strrchr(file->target, '/'), *name = slash ? slash + 1 : file->target;
+    unsigned run = (unsigned)getpid() << 16 ^ (unsigned)(uint64_t)(svx_now() * 1e9);
+    snprintf(file->draft, sizeof file->draft, "%s/sparvox-%016" PRIx64 "-%08x.partial",
+             file->folder, XXH64(name, strlen(name), 0), run);
+    return SVX_OK;
+}
+
+/* They are those of killed runs, with any files that MPI named after them. Should one belong to a
+ * live run, that run fails when it renames. */
+static void remove_old_drafts(const svx_output_file *file)
+{
+    const char *stem = svx_output_file_draft_name(file);
+    DIR *entries = opendir(file->folder);
+    if (!entries) return;
+    for (const struct dirent *entry = readdir(entries); entry; entry = readdir(entries))
+        if (strncmp(entry->d_name, stem, STEM_BYTES) == 0)
+            unlinkat(dirfd(entries), entry->d_name, 0);
+    closedir(entries);
+}
+
+static svx_status open_named_draft(svx_output_file *file)
+{
+    remove_old_drafts(file);
     file->descriptor = open(file->draft, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
     file->draft_has_name = true;
     return file->descriptor >= 0 ? SVX_OK : svx_output_file_fail(file);
+}
+
+svx_status svx_output_file_begin_named(svx_context *ctx, const char *path, svx_output_file *file)
+{
+    SVX_TRY(choose_names(ctx, path, file));
+    return open_named_draft(file);
+}
+
+svx_status svx_output_file_begin(svx_context *ctx, const char *path, svx_output_file *file)
+{
+    SVX_TRY(choose_names(ctx, path, file));
+    /* A nameless file vanishes even if the process is killed, but network file systems have none.
+     */
+    file->descriptor = open(file->folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    return file->descriptor >= 0 ? SVX_OK : open_named_draft(file);
 }
 
 static bool name_draft(svx_output_file *file)
@@ -47,11 +94,22 @@ static bool name_draft(svx_output_file *file)
     return file->draft_has_name;
 }
 
+/* Makes the new name outlast a power cut. Not every file system can, and the file is whole anyway.
+ */
+static void sync_folder(const svx_output_file *file)
+{
+    int descriptor = open(file->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0) return;
+    fsync(descriptor);
+    close(descriptor);
+}
+
 svx_status svx_output_file_end(svx_output_file *file, svx_status status)
 {
     if (status == SVX_OK && (fsync(file->descriptor) != 0 || !name_draft(file) ||
                              rename(file->draft, file->target) != 0))
         status = svx_output_file_fail(file);
+    if (status == SVX_OK) sync_folder(file);
     if (status != SVX_OK && file->draft_has_name) unlink(file->draft);
     close(file->descriptor);
     return status;

@@ -11,14 +11,18 @@ typedef struct svx_output_file {
     const char *path;
     int descriptor;
     char target[PATH_MAX]; /* `path` with its links followed */
-    char draft[PATH_MAX + 32];
+    char folder[PATH_MAX], draft[PATH_MAX + 64];
     bool draft_has_name;
 } svx_output_file;
 
 /* Borrows `path`. After success, svx_output_file_end must follow. */
 svx_status svx_output_file_begin(svx_context *ctx, const char *path, svx_output_file *file);
+/* The same for a draft that others open by its name. Removes those that killed runs have left. */
+svx_status svx_output_file_begin_named(svx_context *ctx, const char *path, svx_output_file *file);
 /* Puts the file in place if the writing `status` is SVX_OK, and otherwise discards it. */
 svx_status svx_output_file_end(svx_output_file *file, svx_status status);
+/* The draft's name within its folder. */
+const char *svx_output_file_draft_name(const svx_output_file *file);
 /* Records that the file cannot be written, for the reason in errno. */
 svx_status svx_output_file_fail(const svx_output_file *file);
 

@@ -96,5 +96,6 @@ svx_add_test(physics/diffusion INTERNAL RANKS 1 3 SOURCES support/box.c physics/
 svx_add_test(io/image INTERNAL RANKS 1 2 3 SOURCES io/stack.c)
 svx_add_test(io/refusals INTERNAL RANKS 1 3 SOURCES io/stack.c)
 svx_add_test(io/spheres INTERNAL RANKS 1 2 SOURCES io/stack.c)
+svx_add_test(io/hdf5_writer INTERNAL RANKS 1 3 SOURCES support/folder.c)
 add_subdirectory(cli)
 add_test(NAME layers COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_layers.py)
