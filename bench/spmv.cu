@@ -73,7 +73,7 @@ int main(int argc, char **argv)
     bench b("Sparse matrix times vector");
     bench::require(svx_context_ranks(b.ctx) == 1, "run this on one rank");
     svx_image *image;
-    b.check(svx_image_open(b.ctx, argv[1], &image));
+    b.check(svx_image_open(b.ctx, argv[1], nullptr, &image));
     cusparseHandle_t handle;
     cusparse_check(cusparseCreate(&handle));
     cusparse_check(cusparseSetStream(handle, b.stream));

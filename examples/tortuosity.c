@@ -1,4 +1,4 @@
-/* The tortuosity along z of the voxels that store 0 in a TIFF stack. Runs alone or under mpirun.
+/* The tortuosity along z of the voxels that store 0 in an image. Runs alone or under mpirun.
  * Without an argument, it first writes a sample. */
 #include <stdio.h>
 
@@ -16,7 +16,7 @@ static svx_status solve(svx_context *ctx, const char *path)
     svx_grid *grid = NULL;
     svx_diffusion *diffusion = NULL;
     const svx_diffusion_result *result = NULL;
-    svx_status status = svx_image_open(ctx, path, &image);
+    svx_status status = svx_image_open(ctx, path, NULL, &image);
     if (status == SVX_OK) status = svx_image_select(image, &selection, &voxels);
     if (status == SVX_OK) status = svx_grid_create(voxels, &grid);
     svx_voxels_destroy(voxels);

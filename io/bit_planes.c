@@ -13,12 +13,11 @@
 
 enum { EDGE = SVX_BLOCK_EDGE };
 
-svx_bit_planes svx_bit_planes_on(svx_arena *arena, const int64_t shape[3], int mirror,
-                                 size_t planes, int64_t slices)
+svx_bit_planes svx_bit_planes_on(svx_arena *arena, svx_tiling tiling, size_t planes, int64_t slices)
 {
-    size_t row_words = svx_divide_up((size_t)(shape[SVX_X] * mirror), 64);
-    size_t rows = (size_t)(slices * shape[SVX_Y]);
-    svx_bit_planes bits = {{shape[0], shape[1], shape[2]}, mirror, planes, row_words, NULL, NULL};
+    size_t row_words = svx_divide_up((size_t)svx_tiling_edge(&tiling, SVX_X), 64);
+    size_t rows = (size_t)(slices * tiling.shape[SVX_Y]);
+    svx_bit_planes bits = {tiling, planes, row_words, NULL, NULL};
     bits.words = SVX_NEW_HOST(arena, uint64_t, rows * planes * row_words);
     bits.blank = SVX_NEW_HOST(arena, uint64_t, planes * row_words);
     return bits;
@@ -26,7 +25,8 @@ svx_bit_planes svx_bit_planes_on(svx_arena *arena, const int64_t shape[3], int m
 
 static uint64_t *row_at(const svx_bit_planes *bits, int64_t slice, int64_t y)
 {
-    return bits->words + (size_t)(slice * bits->shape[SVX_Y] + y) * bits->planes * bits->row_words;
+    return bits->words +
+           (size_t)(slice * bits->tiling.shape[SVX_Y] + y) * bits->planes * bits->row_words;
 }
 
 /* Bit `plane` of each of 64 codes. */
@@ -51,8 +51,11 @@ static uint64_t gather_bits(const uint8_t *codes, size_t plane)
 
 void svx_bit_planes_set(const svx_bit_planes *bits, int64_t slice, int64_t y, uint8_t *codes)
 {
-    size_t width = (size_t)bits->shape[SVX_X], words = bits->row_words;
-    for (size_t copy = 1; copy < (size_t)bits->mirror; copy++) {
+    size_t refine = (size_t)bits->tiling.refine, words = bits->row_words;
+    size_t width = (size_t)bits->tiling.shape[SVX_X] * refine;
+    for (size_t x = refine > 1 ? width / refine : 0; x-- > 0;)
+        memset(codes + x * refine, codes[x], refine);
+    for (size_t copy = 1; copy < (size_t)bits->tiling.mirror; copy++) {
         uint8_t *restrict after = codes + copy * width;
         const uint8_t *restrict before = after - width;
         for (size_t x = 0; x < width; x++) after[x] = before[width - 1 - x];
@@ -65,21 +68,14 @@ void svx_bit_planes_set(const svx_bit_planes *bits, int64_t slice, int64_t y, ui
 int64_t svx_bit_planes_count(const svx_bit_planes *bits, int64_t slices)
 {
     int64_t count = 0;
-    for (int64_t y = 0; y < slices * bits->shape[SVX_Y]; y++) {
+    for (int64_t y = 0; y < slices * bits->tiling.shape[SVX_Y]; y++) {
         const uint64_t *row = row_at(bits, 0, y);
         for (size_t word = 0; word < bits->row_words; word++) count += svx_popcount(row[word]);
     }
     return count;
 }
 
-/* The place in the image that `place` in its mirrored copies shows. */
-static int64_t reflect(int64_t place, int64_t edge)
-{
-    int64_t within = place % (2 * edge);
-    return within < edge ? within : 2 * edge - 1 - within;
-}
-
-/* One copy along z of a batch: slices `low` up to `high` of the mirrored box. */
+/* One copy along z of a batch: slices `low` up to `high` of the whole box. */
 typedef struct slab {
     const svx_bit_planes *bits;
     int64_t first_slice, low, high, bars_per_layer;
@@ -95,12 +91,13 @@ static bar bar_at(const slab *s, int64_t number)
 {
     const svx_bit_planes *bits = s->bits;
     bar b = {.z = s->low / EDGE + number / s->bars_per_layer, .y = number % s->bars_per_layer};
-    int64_t height = bits->shape[SVX_Y], source_y[EDGE];
-    for (int j = 0; j < EDGE; j++) source_y[j] = reflect(EDGE * b.y + j, height);
+    const svx_tiling *tiling = &bits->tiling;
+    int64_t height = svx_tiling_edge(tiling, SVX_Y), source_y[EDGE];
+    for (int j = 0; j < EDGE; j++) source_y[j] = svx_tiling_source(tiling, SVX_Y, EDGE * b.y + j);
     for (int k = 0; k < EDGE; k++) {
-        int64_t z = EDGE * b.z + k, slice = reflect(z, bits->shape[SVX_Z]) - s->first_slice;
+        int64_t z = EDGE * b.z + k, slice = svx_tiling_source(tiling, SVX_Z, z) - s->first_slice;
         for (int j = 0; j < EDGE; j++) {
-            bool inside = z >= s->low && z < s->high && EDGE * b.y + j < height * bits->mirror;
+            bool inside = z >= s->low && z < s->high && EDGE * b.y + j < height;
             b.rows[k][j] = inside ? row_at(bits, slice, source_y[j]) : bits->blank;
         }
     }
@@ -197,12 +194,12 @@ static svx_status cut_slab(svx_arena *arena, const slab *s, svx_block_list **lis
 svx_status svx_bit_planes_cut(svx_arena *arena, const svx_bit_planes *bits, int64_t begin,
                               int64_t end, svx_block_list **list)
 {
-    int64_t depth = bits->shape[SVX_Z];
-    int64_t bars_per_layer = (bits->shape[SVX_Y] * bits->mirror + EDGE - 1) / EDGE;
-    for (int copy = 0; copy < bits->mirror; copy++) {
-        int64_t low = copy * depth + (copy % 2 == 0 ? begin : depth - end);
-        SVX_TRY(
-            cut_slab(arena, &(slab){bits, begin, low, low + end - begin, bars_per_layer}, list));
+    const svx_tiling *tiling = &bits->tiling;
+    int64_t depth = tiling->shape[SVX_Z], thickness = (end - begin) * tiling->refine;
+    int64_t bars_per_layer = (svx_tiling_edge(tiling, SVX_Y) + EDGE - 1) / EDGE;
+    for (int copy = 0; copy < tiling->mirror; copy++) {
+        int64_t low = (copy * depth + (copy % 2 == 0 ? begin : depth - end)) * tiling->refine;
+        SVX_TRY(cut_slab(arena, &(slab){bits, begin, low, low + thickness, bars_per_layer}, list));
     }
     return SVX_OK;
 }

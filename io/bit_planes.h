@@ -2,13 +2,12 @@
 #ifndef SVX_IO_BIT_PLANES_H
 #define SVX_IO_BIT_PLANES_H
 
-#include "src/core/context.h"
+#include "io/selection.h"
 
-/* A row holds one bit per voxel, lowest first, and is already mirrored along x. The copies along y
- * and z are only other ways to index the rows. */
+/* A row holds one bit per voxel, lowest first, and is already mirrored and refined along x.
+ * Along y and z, those are only other ways to index the rows. */
 typedef struct svx_bit_planes {
-    int64_t shape[3]; /* before mirroring */
-    int mirror;
+    svx_tiling tiling;
     size_t planes, row_words;
     uint64_t *words;       /* by slice, row and plane */
     const uint64_t *blank; /* an empty row in all planes */
@@ -22,11 +21,11 @@ typedef struct svx_block_list {
 } svx_block_list;
 
 /* Room for `slices` slices. Check the arena's status afterwards. */
-svx_bit_planes svx_bit_planes_on(svx_arena *arena, const int64_t shape[3], int mirror,
-                                 size_t planes, int64_t slices);
+svx_bit_planes svx_bit_planes_on(svx_arena *arena, svx_tiling tiling, size_t planes,
+                                 int64_t slices);
 
 /* Sets a row from one code per voxel, whose bit k goes to plane k. `codes` has room for
- * 64 * row_words of them, and those past the mirrored row are 0. */
+ * 64 * row_words of them, and those past the whole row are 0. */
 void svx_bit_planes_set(const svx_bit_planes *bits, int64_t slice, int64_t y, uint8_t *codes);
 
 /* The number of bits set in the first plane of the first `slices` slices. */

@@ -22,8 +22,10 @@ static svx_status index_once(svx_arena *memory, const char *path, svx_tiff_stack
     return take_from_first_rank(ctx, slices * sizeof *stack->offsets, stack->offsets);
 }
 
-svx_status svx_image_open(svx_context *ctx, const char *path, svx_image **out)
+svx_status svx_image_open(svx_context *ctx, const char *path, const svx_image_options *options,
+                          svx_image **out)
 {
+    (void)options;
     *out = NULL;
     SVX_SCRATCH(memory, ctx);
     size_t path_bytes = strlen(path) + 1;
@@ -33,6 +35,8 @@ svx_status svx_image_open(svx_context *ctx, const char *path, svx_image **out)
     SVX_TRY(svx_agree(ctx, index_once(&memory, path, &image->stack)));
 
     image->path = memcpy(own_path, path, path_bytes);
+    image->header = (svx_image_header){.format = "tiff", "", 1, "", .calibration = "", ""};
+    memcpy(image->header.shape, image->stack.shape, sizeof image->header.shape);
     image->memory = svx_arena_keep(&memory);
     *out = image;
     return SVX_OK;
@@ -46,6 +50,27 @@ void svx_image_close(svx_image *image)
 void svx_image_shape(const svx_image *image, int64_t shape[3])
 {
     memcpy(shape, image->stack.shape, sizeof image->stack.shape);
+}
+
+const svx_image_header *svx_image_describe(const svx_image *image)
+{
+    return &image->header;
+}
+
+svx_status svx_image_spacing(const svx_image *image, double spacing[3])
+{
+    svx_context *ctx = image->memory.ctx;
+    const double *own = image->header.spacing;
+    svx_status status = SVX_OK;
+    if (own[SVX_Z] > 0 && own[SVX_Y] > 0 && own[SVX_X] > 0)
+        memcpy(spacing, own, sizeof image->header.spacing);
+    else
+        status =
+            svx_fail(ctx, SVX_ERR_INPUT,
+                     "%s does not give %s; give it with --voxel 2um or --voxel Z,Y,X", image->path,
+                     own[SVX_Y] > 0 && own[SVX_X] > 0 ? "the distance between its slices"
+                                                      : "the size of its voxels");
+    return svx_agree(ctx, status);
 }
 
 int64_t svx_batch_slices(const svx_context *ctx)
@@ -68,7 +93,7 @@ svx_status svx_image_visit(const svx_image *image, svx_box box, const svx_visito
         if (end > last) end = last;
         box.begin[SVX_Z] = top + begin;
         box.end[SVX_Z] = top + end;
-        status = svx_tiff_reader_visit(reader, box, visitor->row, visitor->user);
+        status = svx_tiff_reader_visit(reader, box, top, visitor->row, visitor->user);
         if (status == SVX_OK && visitor->batch) status = visitor->batch(visitor->user, begin, end);
         svx_progress(ctx, visitor->stage, (double)(end - first) / (double)(last - first));
     }

@@ -9,14 +9,21 @@ struct svx_image {
     svx_arena memory;
     const char *path;
     svx_tiff_stack stack;
+    svx_image_header header;
 };
+
+static inline int svx_stored_axis(const svx_image *image, int axis)
+{
+    (void)image;
+    return axis;
+}
 
 /* How many slices are read at a time: a multiple of 8 that keeps all threads busy. */
 int64_t svx_batch_slices(const svx_context *ctx);
 
 typedef struct svx_visitor {
     const char *stage; /* for progress reports */
-    svx_row_fn *row;   /* its z counts from the first slice of the batch */
+    svx_row_fn *row;
     /* Optional. Follows the rows of slices `begin` up to `end` of the box, on the calling thread.
      */
     svx_status (*batch)(void *user, int64_t begin, int64_t end);

@@ -6,40 +6,57 @@
 #include "io/survey.h"
 #include "mpi/collective.h"
 
-svx_box svx_selection_crop(const svx_image *image, const svx_selection *selection)
+svx_tiling svx_selection_tiling(const svx_image *image, const svx_selection *selection)
 {
-    svx_box crop;
+    svx_tiling tiling = {.mirror = selection->mirror ? selection->mirror : 1,
+                         .refine = selection->refine ? selection->refine : 1};
     for (int axis = 0; axis < 3; axis++) {
-        crop.begin[axis] = selection->begin[axis];
-        crop.end[axis] = selection->end[axis] ? selection->end[axis] : image->stack.shape[axis];
+        int stored = svx_stored_axis(image, axis);
+        int64_t end = selection->end[axis] ? selection->end[axis] : image->header.shape[axis];
+        tiling.crop.begin[stored] = selection->begin[axis];
+        tiling.crop.end[stored] = end;
+        tiling.shape[stored] = (int64_t)((uint64_t)end - (uint64_t)selection->begin[axis]);
     }
-    return crop;
+    return tiling;
 }
 
-int svx_selection_mirror(const svx_selection *selection)
+svx_domain svx_selection_domain(const svx_image *image, const svx_selection *selection)
 {
-    return selection->mirror ? selection->mirror : 1;
+    svx_tiling tiling = svx_selection_tiling(image, selection);
+    const double *given = selection->spacing;
+    bool splits_cubes = tiling.refine > 1 && given[0] == 0 && given[1] == 0 && given[2] == 0;
+    svx_domain domain;
+    for (int axis = 0; axis < 3; axis++) {
+        domain.shape[axis] = svx_tiling_edge(&tiling, svx_stored_axis(image, axis));
+        domain.periodic[axis] = selection->periodic[axis];
+        domain.spacing[axis] = (splits_cubes ? 1 : given[axis]) / tiling.refine;
+    }
+    return domain;
 }
 
 static svx_status check_box(const svx_image *image, const svx_selection *selection)
 {
     svx_context *ctx = image->memory.ctx;
-    const int64_t *shape = image->stack.shape;
-    svx_box crop = svx_selection_crop(image, selection);
-    int mirror = svx_selection_mirror(selection);
-    SVX_REQUIRE(ctx, mirror >= 1 && mirror <= SVX_MAX_MIRROR,
-                "a mirror makes 1 to %d copies, not %d", SVX_MAX_MIRROR, mirror);
+    const int64_t *shape = image->header.shape;
+    svx_tiling tiling = svx_selection_tiling(image, selection);
+    SVX_REQUIRE(ctx, tiling.mirror >= 1 && tiling.mirror <= SVX_MAX_MIRROR,
+                "a mirror makes 1 to %d copies, not %d", SVX_MAX_MIRROR, tiling.mirror);
+    SVX_REQUIRE(ctx, tiling.refine >= 1 && tiling.refine <= SVX_MAX_REFINE,
+                "refining splits a voxel's edge into 1 to %d parts, not %d", SVX_MAX_REFINE,
+                tiling.refine);
     for (int axis = 0; axis < 3; axis++) {
-        int64_t begin = crop.begin[axis], end = crop.end[axis];
+        int stored = svx_stored_axis(image, axis);
+        char name = "zyx"[axis];
+        int64_t begin = tiling.crop.begin[stored], end = tiling.crop.end[stored];
         SVX_REQUIRE(ctx, 0 <= begin && begin < end && end <= shape[axis],
                     "the crop %" PRId64 ":%" PRId64 " along %c is empty or leaves %s, which is "
                     "%" PRId64 " x %" PRId64 " x %" PRId64 " (z, y, x); stay within 0:%" PRId64,
-                    begin, end, "zyx"[axis], image -> path, shape[0], shape[1], shape[2],
-                    shape[axis]);
-        if ((end - begin) * mirror > SVX_MAX_EDGE)
+                    begin, end, name, image->path, shape[0], shape[1], shape[2], shape[axis]);
+        if (svx_tiling_edge(&tiling, stored) > SVX_MAX_EDGE)
             return svx_fail(ctx, SVX_ERR_LIMIT,
-                            "%d copies of %s are %" PRId64 " voxels along %c; the limit is %d",
-                            mirror, image->path, (end - begin) * mirror, "zyx"[axis], SVX_MAX_EDGE);
+                            "mirrored and refined, %s is %" PRId64 " voxels along %c; the limit "
+                            "is %d",
+                            image->path, svx_tiling_edge(&tiling, stored), name, SVX_MAX_EDGE);
     }
     return SVX_OK;
 }
@@ -67,13 +84,21 @@ static svx_status check_phases(const svx_image *image, const svx_selection *sele
     return SVX_OK;
 }
 
-static svx_status check(const svx_image *image, const svx_selection *selection)
+svx_status svx_selection_check(const svx_image *image, const svx_selection *selection)
 {
     SVX_TRY(check_box(image, selection));
-    if (selection->phases > 0) return check_phases(image, selection);
+    return check_phases(image, selection);
+}
+
+static svx_status check(const svx_image *image, const svx_selection *selection)
+{
+    SVX_TRY(svx_selection_check(image, selection));
+    if (selection->phases > 0) return SVX_OK;
     svx_survey survey;
     SVX_TRY(svx_image_survey(image, selection, &survey));
-    return svx_fail(image->memory.ctx, SVX_ERR_ARGUMENT, "no phase is chosen, and %s holds %s",
+    return svx_fail(image->memory.ctx, SVX_ERR_ARGUMENT,
+                    "no phase is chosen, and %s holds %s; say which conduct with --phase V or "
+                    "--phase LO..HI",
                     image->path, survey.values.text);
 }
 

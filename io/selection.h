@@ -4,9 +4,31 @@
 
 #include "io/image.h"
 
-/* These two fill in the defaults. */
-svx_box svx_selection_crop(const svx_image *image, const svx_selection *selection);
-int svx_selection_mirror(const svx_selection *selection);
+/* The box that a selection makes, with the defaults filled in and its axes in the stored order. */
+typedef struct svx_tiling {
+    svx_box crop;
+    int64_t shape[3]; /* of the crop */
+    int mirror, refine;
+} svx_tiling;
+
+svx_tiling svx_selection_tiling(const svx_image *image, const svx_selection *selection);
+/* The same box in the user's axes, mirrored and refined. */
+svx_domain svx_selection_domain(const svx_image *image, const svx_selection *selection);
+
+static inline int64_t svx_tiling_edge(const svx_tiling *tiling, int axis)
+{
+    return tiling->shape[axis] * tiling->mirror * tiling->refine;
+}
+
+/* The place in the crop that `place` in the whole box shows. */
+static inline int64_t svx_tiling_source(const svx_tiling *tiling, int axis, int64_t place)
+{
+    int64_t edge = tiling->shape[axis], within = place / tiling->refine % (2 * edge);
+    return within < edge ? within : 2 * edge - 1 - within;
+}
+
+/* Like svx_image_check, but content with no phases, and local to the rank. */
+svx_status svx_selection_check(const svx_image *image, const svx_selection *selection);
 
 /* Refuses a phase that the whole image lacks, given those that this rank has `seen` in the crop.
  * Collective, up to the caller's svx_agree. */

@@ -118,7 +118,7 @@ static void gather_row(const decoder *d, svx_tiff_page page, svx_box box, int64_
 }
 
 static bool visit_slice(const svx_tiff_reader *reader, int thread, svx_box box, int64_t z,
-                        svx_row_fn *visit, void *user)
+                        int64_t crop_top, svx_row_fn *visit, void *user)
 {
     const svx_tiff_stack *stack = reader->stack;
     const decoder *d = &reader->decoders[thread];
@@ -141,20 +141,20 @@ static bool visit_slice(const svx_tiff_reader *reader, int thread, svx_box box, 
         }
         for (; y < smaller(top + page.piece_height, box.end[SVX_Y]); y++) {
             gather_row(d, page, box, y - top);
-            visit(user, thread, z - box.begin[SVX_Z], y - box.begin[SVX_Y], d->row);
+            visit(user, thread, z - crop_top, y - box.begin[SVX_Y], d->row);
         }
     }
     return true;
 }
 
-svx_status svx_tiff_reader_visit(svx_tiff_reader *reader, svx_box box, svx_row_fn *visit,
-                                 void *user)
+svx_status svx_tiff_reader_visit(svx_tiff_reader *reader, svx_box box, int64_t crop_top,
+                                 svx_row_fn *visit, void *user)
 {
     svx_context *ctx = reader->memory.ctx;
     int64_t first_damaged = box.end[SVX_Z];
 #pragma omp parallel for num_threads(ctx->threads) schedule(dynamic)
     for (int64_t z = box.begin[SVX_Z]; z < box.end[SVX_Z]; z++) {
-        if (visit_slice(reader, omp_get_thread_num(), box, z, visit, user)) continue;
+        if (visit_slice(reader, omp_get_thread_num(), box, z, crop_top, visit, user)) continue;
         const char *cause = svx_tiff_complaint();
 #pragma omp critical
         if (z < first_damaged) {

@@ -1,4 +1,6 @@
-/* sparvox/image.h: from an image file to active voxels. docs/commands.md lists the formats. */
+/* sparvox/image.h: from an image file to active voxels. docs/images.md lists the formats.
+ *
+ * Messages name an option as the command spells it: `big_endian` is --big-endian. */
 #ifndef SVX_IMAGE_H
 #define SVX_IMAGE_H
 
@@ -6,13 +8,39 @@
 
 SVX_BEGIN_DECLS
 
-enum { SVX_MAX_MIRROR = 256 };
+enum { SVX_MAX_MIRROR = 256, SVX_MAX_REFINE = 64 };
 #define SVX_MAX_SLICE_VOXELS (INT64_C(1) << 32)
 
 typedef struct svx_image svx_image;
 
-/** The stored values from `low` to `high`, both included. NaN is in no range. For an image of
- * single or lower precision, the ends are first rounded to float. */
+/** What a file does not say itself. Name the fields that you set: zero is the default of all. */
+typedef struct svx_image_options {
+    int64_t shape[3];    /**< With `dtype`, makes it a raw file: bare samples in C order. */
+    const char *dtype;   /**< Such as "u8", "i16" or "f32"; NumPy's "uint8" and the like do too. */
+    int64_t offset;      /**< Bytes of header in a raw file. */
+    bool big_endian;     /**< Of a raw file. */
+    const char *dataset; /**< In an HDF5 file that has several volumes. */
+    bool has_channel;    /**< Needed where channels differ. */
+    int channel;         /**< Counted from 0. */
+    /** If the decoded image is no larger, a rank keeps each slice that it has read: for many crops.
+     */
+    size_t cache_bytes;
+} svx_image_options;
+
+/** What opening an image has found. It and its strings last as long as the image. */
+typedef struct svx_image_header {
+    int64_t shape[3];
+    const char *format; /**< "tiff", "tiff folder", "raw", "npy" or "hdf5". */
+    const char *dtype;  /**< "u", "i" or "f", and the bits of a stored sample. */
+    int channels;
+    const char *dataset;     /**< Of an HDF5 file; otherwise empty. */
+    double spacing[3];       /**< The file's own voxel edges in metres; 0 for any that it omits. */
+    const char *calibration; /**< Where they come from, in words; empty if there are none. */
+    const char *remark;      /**< How something unusual was understood; mostly empty. */
+} svx_image_header;
+
+/** The stored values from `low` to `high`, both included. For an image of single or lower
+ * precision, the ends are first rounded to float. */
 typedef struct svx_value_range {
     double low, high;
 } svx_value_range;
@@ -24,24 +52,38 @@ typedef struct svx_selection {
     const svx_value_range *values; /**< One per phase, in host memory. They may not overlap. */
     int64_t begin[3], end[3];      /**< A half-open crop. An `end` of 0 is the image's own. */
     int mirror; /**< Copies of the crop along each axis, each the reflection of the one before. */
+    /** Parts that each voxel is split into along each axis. It divides the spacing, even that of
+     * cubes of edge 1, so lengths keep their unit. */
+    int refine;
     bool periodic[3];  /**< As in svx_domain. */
     double spacing[3]; /**< Of the image's voxels, as in svx_domain. */
 } svx_selection;
 
-/** Checks the structure of a TIFF stack, without reading its voxels or taking back-end memory.
- * Collective. Borrows `ctx`. On failure `*out` is NULL. */
-SVX_API svx_status svx_image_open(svx_context *ctx, const char *path, svx_image **out);
+/** Checks the structure of a file or a folder of slices, without reading its voxels or taking
+ * back-end memory. Collective. Borrows `ctx`. `options` may be NULL. On failure `*out` is NULL. */
+SVX_API svx_status svx_image_open(svx_context *ctx, const char *path,
+                                  const svx_image_options *options, svx_image **out);
 SVX_API void svx_image_close(svx_image *image); /**< Accepts NULL. */
 SVX_API void svx_image_shape(const svx_image *image, int64_t shape[3]);
+SVX_API const svx_image_header *svx_image_describe(const svx_image *image);
+/** The file's own voxel edges, for a selection. SVX_ERR_INPUT unless it gives all three.
+ * Collective. */
+SVX_API svx_status svx_image_spacing(const svx_image *image, double spacing[3]);
+/** The metres in a unit of length such as "nm", "um" or "microns"; 0 if it is none. */
+SVX_API double svx_metres_in(const char *unit);
 
 /** Refuses a selection that is wrong whatever the voxels are, as svx_image_select would. With no
  * phases, the message lists the image's values. Collective. Takes no back-end memory. */
 SVX_API svx_status svx_image_check(const svx_image *image, const svx_selection *selection);
 /** Reads the selected voxels, each rank its share of the slices. Collective. They borrow the
  * context but not the image. A phase that the whole image lacks is SVX_ERR_INPUT, and the message
- * lists the image's values. On failure `*out` is NULL. */
+ * lists the image's values; so is NaN or infinity in the crop. On failure `*out` is NULL. */
 SVX_API svx_status svx_image_select(const svx_image *image, const svx_selection *selection,
                                     svx_voxels **out);
+/** Writes a PNG of the selection's three central slices, with its phases, if any, in colour.
+ * Collective. Takes no back-end memory. `path` changes only once the whole file is on disk. */
+SVX_API svx_status svx_image_write_preview(const svx_image *image, const svx_selection *selection,
+                                           const char *path);
 
 /** A sample image: equal solid spheres at random places, free to overlap. */
 typedef struct svx_spheres {

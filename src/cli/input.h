@@ -1,4 +1,4 @@
-/* The image that a command works on, and the options that choose its voxels. */
+/* The images that a command works on, and the options that choose their voxels. */
 #ifndef SVX_CLI_INPUT_H
 #define SVX_CLI_INPUT_H
 
@@ -8,18 +8,30 @@
 
 typedef struct cli_input {
     cli_session *session;
-    const char *path;
+    const char **paths; /* a command that takes several images gives room for argc of them */
+    size_t path_count;
+    const char *path; /* the first */
+    svx_image_options options;
     svx_selection selection;
     svx_value_range values[SVX_MAX_PHASES];
     double diffusivity[SVX_MAX_PHASES];
-    int64_t shape[3]; /* these two are known after reading */
+    bool voxel_from_file;
+    bool has_unit; /* the spacing is in metres; otherwise it may still give proportions */
+
+    int64_t shape[3]; /* these two are known after cli_input_read */
     double read_seconds;
 } cli_input;
 
-/* IMAGE, --phase, --crop and --mirror, as a child parser whose input is a cli_input. */
+/* IMAGE, --phase, --crop, --voxel and so on, as a child parser whose input is a cli_input. */
 extern const struct argp cli_input_options;
 
-/* Checks the image and the selection, only then starts the back end, and reads. NULL on failure. */
+/* Opens one image on `ctx`, which need not be the session's, and gives the selection as it applies
+ * to that image. A failure only leaves its message in `ctx`, and `*image` NULL. Collective. */
+svx_status cli_input_open(const cli_input *input, svx_context *ctx, const char *path,
+                          svx_image **image, svx_selection *selection);
+
+/* For a command with one image: checks it, only then starts the back end, and reads. It completes
+ * `input->selection`. A failure stops the session and gives NULL. */
 svx_voxels *cli_input_read(cli_input *input);
 
 #endif

@@ -58,22 +58,24 @@ static void compare(svx_context *ctx, stack s, const value *values, svx_selectio
     svx_image *image;
     svx_voxels *voxels;
     int64_t shape[3], edge[3];
-    assert_ok(ctx, svx_image_open(ctx, stack_write(ctx, s), &image));
+    assert_ok(ctx, svx_image_open(ctx, stack_write(ctx, s), NULL, &image));
     svx_image_shape(image, shape);
     assert_memory_equal(shape, s.shape, sizeof shape);
     assert_ok(ctx, svx_image_select(image, &selection, &voxels));
     svx_image_close(image);
 
     svx_voxels_shape(voxels, shape);
+    int mirror = selection.mirror ? selection.mirror : 1,
+        refine = selection.refine ? selection.refine : 1;
     for (int axis = 0; axis < 3; axis++) {
         edge[axis] = (selection.end[axis] ? selection.end : s.shape)[axis] - selection.begin[axis];
-        assert_int_equal(shape[axis], edge[axis] * (selection.mirror ? selection.mirror : 1));
+        assert_int_equal(shape[axis], edge[axis] * mirror * refine);
     }
     const int32_t *painted = paint(ctx, voxels);
     for (int64_t i = 0; i < shape[0] * shape[1] * shape[2]; i++) {
         int64_t at[3] = {i / shape[2] / shape[1], i / shape[2] % shape[1], i % shape[2]}, from = 0;
         for (int axis = 0; axis < 3; axis++) {
-            int64_t copy = at[axis] / edge[axis], within = at[axis] % edge[axis];
+            int64_t copy = at[axis] / refine / edge[axis], within = at[axis] / refine % edge[axis];
             from = from * s.shape[axis] + selection.begin[axis] +
                    (copy % 2 ? edge[axis] - 1 - within : within);
         }
@@ -180,7 +182,7 @@ static void reads_every_way_of_storing(void **state)
     compare_each(*state, fax, 2, (value[]){{0, 0}, {1, 1}});
 }
 
-static void crops_and_mirrors_boxes_of_any_size(void **state)
+static void crops_mirrors_and_refines_boxes_of_any_size(void **state)
 {
     const int64_t shapes[][3] = {{1, 9, 8}, {2, 1, 65}, {16, 8, 64}, {13, 17, 1}, {211, 3, 23}};
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
@@ -193,6 +195,8 @@ static void crops_and_mirrors_boxes_of_any_size(void **state)
                 selection.begin[axis] = s.shape[axis] / 3;
                 selection.end[axis] = s.shape[axis] - s.shape[axis] / 7;
             }
+            compare_drawn(*state, s, 4, labels, selection);
+            selection.refine = mirror < 2 ? 3 : 2;
             compare_drawn(*state, s, 4, labels, selection);
             test_free_all(state);
         }
@@ -232,6 +236,6 @@ static void reports_progress_on_the_first_rank(void **state)
 }
 
 TEST_MAIN(TEST(reads_integers_of_every_width), TEST(reads_floats_and_leaves_nan_out),
-          TEST(reads_every_way_of_storing), TEST(crops_and_mirrors_boxes_of_any_size),
+          TEST(reads_every_way_of_storing), TEST(crops_mirrors_and_refines_boxes_of_any_size),
           TEST(keeps_the_most_phases_apart), TEST(lets_a_crop_lack_a_value_of_the_image),
           TEST(reports_progress_on_the_first_rank))

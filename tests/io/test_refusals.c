@@ -19,7 +19,7 @@ static svx_status try_reading(svx_context *ctx, const char *path, svx_selection 
     size_t allocations = ctx->allocations;
     svx_image *image;
     svx_voxels *voxels = NULL;
-    svx_status status = svx_image_open(ctx, path, &image);
+    svx_status status = svx_image_open(ctx, path, NULL, &image);
     if (status == SVX_OK) status = svx_image_select(image, &selection, &voxels);
     assert_true((status == SVX_OK) == (voxels != NULL));
     svx_voxels_destroy(voxels);

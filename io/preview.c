@@ -1,0 +1,83 @@
+/* One picture of an image's three central slices, side by side and named. */
+#include <string.h>
+#include <unistd.h>
+
+#include "io/image.h"
+#include "io/output_file.h"
+#include "io/sections.h"
+#include "mpi/collective.h"
+
+enum { MOST_PIXELS = 512, MARGIN = 24, DOT = 3, LETTER_DOTS = 5, PAPER = 225 };
+
+static uint8_t *pixel_at(svx_picture picture, size_t row, size_t column)
+{
+    return picture.pixels + 3 * (row * picture.width + column);
+}
+
+static void write_axis_name(svx_picture sheet, int axis, size_t row, size_t column)
+{
+    static const uint8_t letters[3][LETTER_DOTS] = {{0x1f, 0x02, 0x04, 0x08, 0x1f},
+                                                    {0x11, 0x0a, 0x04, 0x04, 0x04},
+                                                    {0x11, 0x0a, 0x04, 0x0a, 0x11}};
+    for (size_t y = 0; y < LETTER_DOTS * DOT; y++)
+        for (size_t x = 0; x < LETTER_DOTS * DOT; x++)
+            if (letters[axis][y / DOT] << x / DOT & 0x10)
+                memset(pixel_at(sheet, row + y, column + x), 0, 3);
+}
+
+static svx_status lay_out(svx_arena *arena, const svx_picture sections[3], svx_picture *sheet)
+{
+    size_t height = 0, lefts[4] = {MARGIN}, gap = (MARGIN - LETTER_DOTS * DOT) / 2;
+    for (int axis = 0; axis < 3; axis++) {
+        if (sections[axis].height > height) height = sections[axis].height;
+        lefts[axis + 1] = lefts[axis] + sections[axis].width + 2 * MARGIN;
+    }
+    *sheet = (svx_picture){height + 2 * MARGIN, lefts[3] - MARGIN, 3, NULL};
+    sheet->pixels = SVX_NEW_HOST(arena, uint8_t, sheet->height * sheet->width * 3);
+    SVX_TRY(arena->status);
+    memset(sheet->pixels, PAPER, sheet->height * sheet->width * 3);
+    for (int axis = 0; axis < 3; axis++) {
+        svx_picture section = sections[axis];
+        for (size_t row = 0; row < section.height; row++)
+            memcpy(pixel_at(*sheet, MARGIN + row, lefts[axis]), pixel_at(section, row, 0),
+                   3 * section.width);
+        size_t half = LETTER_DOTS * DOT / 2;
+        write_axis_name(*sheet, axis == SVX_X ? SVX_Y : SVX_X, gap,
+                        lefts[axis] + section.width / 2 - half);
+        write_axis_name(*sheet, axis == SVX_Z ? SVX_Y : SVX_Z, MARGIN + section.height / 2 - half,
+                        lefts[axis] - MARGIN + gap);
+    }
+    return SVX_OK;
+}
+
+static svx_status save(svx_context *ctx, const char *path, const uint8_t *bytes, size_t count)
+{
+    svx_output_file file;
+    SVX_TRY(svx_output_file_begin(ctx, path, &file));
+    for (ssize_t written = 0; count > 0; bytes += written, count -= (size_t)written) {
+        written = write(file.descriptor, bytes, count);
+        if (written < 0) return svx_output_file_end(&file, svx_output_file_fail(&file));
+    }
+    return svx_output_file_end(&file, SVX_OK);
+}
+
+static svx_status write_preview(const svx_image *image, const svx_selection *selection,
+                                const char *path)
+{
+    svx_context *ctx = image->memory.ctx;
+    SVX_SCRATCH(scratch, ctx);
+    svx_picture sections[3], sheet;
+    SVX_TRY(svx_image_sections(&scratch, image, selection, MOST_PIXELS, sections));
+    if (ctx->rank > 0) return SVX_OK;
+    uint8_t *bytes = NULL;
+    size_t count = 0;
+    SVX_TRY(lay_out(&scratch, sections, &sheet));
+    SVX_TRY(svx_png_encode(&scratch, sheet, &bytes, &count));
+    return save(ctx, path, bytes, count);
+}
+
+svx_status svx_image_write_preview(const svx_image *image, const svx_selection *selection,
+                                   const char *path)
+{
+    return svx_agree(image->memory.ctx, write_preview(image, selection, path));
+}

@@ -1,0 +1,10 @@
+/* The kinds of file that sparvox info describes. All are collective. */
+#ifndef SVX_CLI_INFO_H
+#define SVX_CLI_INFO_H
+
+#include "src/cli/input.h"
+
+/* `preview` is NULL, or names the PNG file to write. */
+void cli_info_image(const cli_input *input, const char *preview);
+
+#endif

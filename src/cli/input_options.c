@@ -1,0 +1,215 @@
+/* The options that name an image and choose its voxels. */
+#include <string.h>
+
+#include "src/cli/input.h"
+#include "src/cli/numbers.h"
+
+enum {
+    PHASE = 256,
+    CROP,
+    MIRROR,
+    REFINE,
+    VOXEL,
+    SHAPE,
+    DTYPE,
+    OFFSET,
+    BYTE_ORDER_BIG,
+    DATASET,
+    CHANNEL
+};
+
+static bool parse_values(cli_text text, svx_value_range *range)
+{
+    cli_text low, high;
+    if (!cli_split(text, "..", &low, &high))
+        high = low;
+    else if (*high.begin == '.')
+        return false; /* 1...5 could be read in two ways */
+    return cli_real(low, &range->low) && cli_real(high, &range->high);
+}
+
+static error_t add_phase(cli_input *input, const char *argument)
+{
+    size_t phase = input->selection.phases++;
+    if (phase == SVX_MAX_PHASES)
+        return cli_refuse(input->session, "at most %d phases can be given; join some with LO..HI",
+                          SVX_MAX_PHASES);
+    cli_text values, diffusivity;
+    if (!cli_split(cli_whole(argument), "=", &values, &diffusivity)) diffusivity = cli_whole("1");
+    if (!parse_values(values, &input->values[phase]))
+        return cli_refuse(input->session,
+                          "--phase takes a value such as 0 or 0.5, or a range such as 0..100, not "
+                          "'%s'; repeat the option for several phases",
+                          argument);
+    if (!cli_real(diffusivity, &input->diffusivity[phase]) || input->diffusivity[phase] <= 0)
+        return cli_refuse(input->session,
+                          "--phase %s: the diffusivity must be a positive number such as 0.5 or "
+                          "1e-4; leave out a phase that does not conduct",
+                          argument);
+    return 0;
+}
+
+/* An end that is left out stays 0, which is the image's own. */
+static bool parse_bound(cli_text text, uint64_t least, int64_t *bound)
+{
+    uint64_t value = 0;
+    if (text.begin != text.end && !cli_natural(text, least, INT64_MAX, &value)) return false;
+    *bound = (int64_t)value;
+    return true;
+}
+
+static bool parse_crop(const char *argument, svx_selection *selection)
+{
+    cli_text ranges[3], begin, end;
+    bool ok = cli_split_axes(cli_whole(argument), ranges);
+    for (int axis = 0; axis < 3 && ok; axis++)
+        ok = cli_split(ranges[axis], ":", &begin, &end) &&
+             parse_bound(begin, 0, &selection->begin[axis]) &&
+             parse_bound(end, 1, &selection->end[axis]);
+    return ok;
+}
+
+/* Such as "2", "2um" or "0.5 mm". `*unit` is in metres, and 0 if there is none. */
+static bool parse_length(cli_text text, double *number, double *unit)
+{
+    char word[32] = "";
+    text.begin += strspn(text.begin, " ");
+    const char *digits_end = text.begin + strspn(text.begin, "0123456789+-.eE");
+    const char *word_begin = digits_end + strspn(digits_end, " ");
+    if (text.end - word_begin >= (ptrdiff_t)sizeof word) return false;
+    memcpy(word, word_begin, (size_t)(text.end - word_begin));
+    *unit = svx_metres_in(word);
+    return cli_real((cli_text){text.begin, digits_end}, number) && *number >= 1e-30 &&
+           *number <= 1e30 && (*unit > 0 || !word[0]);
+}
+
+static bool parse_voxel(const char *argument, cli_input *input)
+{
+    input->voxel_from_file = input->has_unit = strcmp(argument, "file") == 0;
+    if (input->voxel_from_file) return true;
+    cli_text parts[3];
+    bool is_cube = !strchr(argument, ',');
+    if (!is_cube && !cli_split_axes(cli_whole(argument), parts)) return false;
+    double *edges = input->selection.spacing, units[3];
+    for (int axis = 0; axis < 3; axis++)
+        if (!parse_length(is_cube ? cli_whole(argument) : parts[axis], &edges[axis], &units[axis]))
+            return false;
+    if (units[SVX_Z] == 0 && units[SVX_Y] == 0) units[SVX_Z] = units[SVX_Y] = units[SVX_X];
+    input->has_unit = units[SVX_Z] > 0;
+    for (int axis = 0; axis < 3; axis++) {
+        if ((units[axis] > 0) != input->has_unit) return false;
+        if (input->has_unit) edges[axis] *= units[axis];
+    }
+    return input->has_unit || !is_cube;
+}
+
+static bool parse_shape(const char *argument, int64_t shape[3])
+{
+    cli_text edges[3];
+    bool ok = cli_split_axes(cli_whole(argument), edges);
+    for (int axis = 0; axis < 3 && ok; axis++)
+        ok = parse_bound(edges[axis], 1, &shape[axis]) && shape[axis] > 0;
+    return ok;
+}
+
+static error_t parse_count(cli_input *input, const char *option, const char *argument, int least,
+                           int most, int *count)
+{
+    uint64_t value = 0;
+    if (!cli_natural(cli_whole(argument), (uint64_t)least, (uint64_t)most, &value))
+        return cli_refuse(input->session, "%s takes a whole number from %d to %d, not '%s'", option,
+                          least, most, argument);
+    *count = (int)value;
+    return 0;
+}
+
+static error_t add_path(cli_input *input, const char *argument)
+{
+    if (input->path_count > 0 && !input->paths)
+        return cli_refuse(input->session, "give one file, not both '%s' and '%s'", input->path,
+                          argument);
+    if (input->path_count == 0) input->path = argument;
+    if (input->paths) input->paths[input->path_count] = argument;
+    input->path_count++;
+    return 0;
+}
+
+static error_t parse(int key, char *argument, struct argp_state *state)
+{
+    cli_input *input = state->input;
+    svx_image_options *file = &input->options;
+    switch (key) {
+    case PHASE:
+        return add_phase(input, argument);
+    case CROP:
+        if (parse_crop(argument, &input->selection)) return 0;
+        return cli_refuse(input->session,
+                          "--crop takes three half-open ranges that are not empty, such as "
+                          "0:100,0:50,0:60 for z, y and x, not '%s'",
+                          argument);
+    case MIRROR:
+        return parse_count(input, "--mirror", argument, 1, SVX_MAX_MIRROR,
+                           &input->selection.mirror);
+    case REFINE:
+        return parse_count(input, "--refine", argument, 1, SVX_MAX_REFINE,
+                           &input->selection.refine);
+    case VOXEL:
+        if (parse_voxel(argument, input)) return 0;
+        return cli_refuse(input->session,
+                          "--voxel takes a length with its unit (nm, um, mm or m) such as 2.5um, "
+                          "three for z, y and x such as 1.5um,500nm,500nm, or 'file', not '%s'",
+                          argument);
+    case SHAPE:
+        if (parse_shape(argument, file->shape)) return 0;
+        return cli_refuse(input->session,
+                          "--shape takes the voxels along z, y and x, such as 100,50,60, not '%s'",
+                          argument);
+    case DTYPE:
+        file->dtype = argument;
+        return 0;
+    case OFFSET:
+        if (*argument && parse_bound(cli_whole(argument), 0, &file->offset)) return 0;
+        return cli_refuse(input->session, "--offset takes a whole number of bytes, not '%s'",
+                          argument);
+    case BYTE_ORDER_BIG:
+        file->big_endian = true;
+        return 0;
+    case DATASET:
+        file->dataset = argument;
+        return 0;
+    case CHANNEL:
+        file->has_channel = true;
+        return parse_count(input, "--channel", argument, 0, UINT16_MAX, &file->channel);
+    case ARGP_KEY_ARG:
+        return add_path(input, argument);
+    case ARGP_KEY_END:
+        input->selection.values = input->values;
+        if (input->path) return 0;
+        return cli_refuse(input->session, "give an image; see '%s --help'", state->name);
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option options[] = {
+    {"phase", PHASE, "V[=D]", 0,
+     "Voxels that store the value V, or any in a range LO..HI, conduct with diffusivity D (default "
+     "1). Repeat it for several phases; leave it out to see the image's values",
+     1},
+    {"crop", CROP, "Z0:Z1,Y0:Y1,X0:X1", 0, "Use only these half-open ranges", 2},
+    {"mirror", MIRROR, "N", 0, "After cropping, tile N times per axis by reflection", 2},
+    {"refine", REFINE, "N", 0, "Split each voxel N times per axis, to check the resolution", 2},
+    {"voxel", VOXEL, "SIZE", 0,
+     "A voxel's edge such as 2um, its edges Z,Y,X such as 1.5um,500nm,500nm, or 'file' for the "
+     "file's own calibration",
+     2},
+    {"shape", SHAPE, "Z,Y,X", 0, "Of a raw file, in which x varies fastest", 20},
+    {"dtype", DTYPE, "TYPE", 0, "Of a raw file: u8, i8, u16, i16, u32, i32, f32, f64 and so on",
+     20},
+    {"offset", OFFSET, "BYTES", 0, "Skip this header of a raw file", 20},
+    {"big-endian", BYTE_ORDER_BIG, NULL, 0, "A raw file has the high byte first", 20},
+    {"dataset", DATASET, "PATH", 0, "Which volume of an HDF5 file to read", 21},
+    {"channel", CHANNEL, "N", 0, "Which channel to read, counted from 0", 21},
+    {0}};
+
+const struct argp cli_input_options = {.options = options, .parser = parse};
