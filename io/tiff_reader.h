@@ -2,11 +2,9 @@
 #ifndef SVX_IO_TIFF_READER_H
 #define SVX_IO_TIFF_READER_H
 
-#include "io/tiff_stack.h"
+#include <sparvox/grid.h>
 
-typedef struct svx_box {
-    int64_t begin[3], end[3];
-} svx_box;
+#include "io/tiff_stack.h"
 
 /* Given one row of a box as widened samples, with z and y counted from the crop's corner. Different
  * threads get different slices. */

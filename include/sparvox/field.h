@@ -28,6 +28,24 @@ SVX_API svx_type svx_field_type(const svx_field *field);
  * views go stale. Collective. */
 SVX_API svx_status svx_field_swap(svx_field *field, svx_field *other);
 
+/** Reads the values, of the field's type, at any `n` points. Both arrays are in host memory. Points
+ * wrap around a periodic axis; outside any other they are an error. Collective. */
+SVX_API svx_status svx_field_get(const svx_field *field, size_t n, const svx_point *points,
+                                 void *values);
+/** Writes them likewise, and passes over absent voxels. Of several values for a voxel, the highest
+ * rank's last one counts. On failure nothing is written. */
+SVX_API svx_status svx_field_set(svx_field *field, size_t n, const svx_point *points,
+                                 const void *values);
+
+/** These copy the values of this rank's own voxels, in the order of svx_grid_points, to and from
+ * host or back-end memory. A write is made by all ranks or by none. */
+SVX_API svx_status svx_field_read(const svx_field *field, void *values);
+SVX_API svx_status svx_field_write(svx_field *field, const void *values);
+
+/** A hash of the active voxels' coordinates and the bits of their values. It is the same on any
+ * number of ranks and either back end. Collective. */
+SVX_API svx_status svx_field_checksum(const svx_field *field, uint64_t *checksum);
+
 /** A field's memory on this rank. It owns nothing, and is stale once the grid's voxels or their
  * ranks change, or the field is swapped. */
 typedef struct svx_field_view {

@@ -28,6 +28,11 @@ typedef struct svx_point {
     int32_t z, y, x;
 } svx_point;
 
+/** The voxels from `begin` up to, but without, `end`. */
+typedef struct svx_box {
+    int64_t begin[3], end[3];
+} svx_box;
+
 /** The voxels that share a face with one, or those that share at least a corner. */
 typedef enum svx_neighbourhood { SVX_STAR = 6, SVX_BOX = 26 } svx_neighbourhood;
 
@@ -41,11 +46,36 @@ SVX_API void svx_voxels_destroy(svx_voxels *voxels); /**< Accepts NULL. */
 /** Deals `voxels` out so that the ranks hold about equally many. Collective. The grid borrows their
  * context but not the voxels themselves. On failure `*out` is NULL. */
 SVX_API svx_status svx_grid_create(const svx_voxels *voxels, svx_grid **out);
+
+/* The next three are collective, and all ranks name the same domain. Coordinates wrap around a
+ * periodic axis; outside any other they are an error. On failure `*out` is NULL.
+ *
+ * A label of 0 marks an absent voxel. With one phase, any other label is active. With more, labels
+ * run up to `phases`, and the grid keeps each less 1 in the SVX_U8 field "phase". */
+
+/** Each rank brings any `n` points in host memory. Repeats are harmless. */
+SVX_API svx_status svx_grid_from_points(svx_context *ctx, const svx_domain *domain, size_t n,
+                                        const svx_point *points, svx_grid **out);
+/** Each rank brings the labels of any `box`, in host memory and in C order. Boxes may be empty, and
+ * may overlap: a voxel is active if any rank says so, and two phases for it are an error. */
+SVX_API svx_status svx_grid_from_array(svx_context *ctx, const svx_domain *domain, svx_box box,
+                                       size_t phases, const uint8_t *labels, svx_grid **out);
+typedef int svx_label_fn(void *user, svx_point at);
+/** Calls `label` once for each voxel of `box`: on one of the ranks, from the calling thread. */
+SVX_API svx_status svx_grid_from_function(svx_context *ctx, const svx_domain *domain, svx_box box,
+                                          size_t phases, svx_label_fn *label, void *user,
+                                          svx_grid **out);
+
 SVX_API void svx_grid_destroy(svx_grid *grid); /**< With its fields. Accepts NULL. */
 
 SVX_API const svx_domain *svx_grid_domain(const svx_grid *grid);
 /** The active voxels of all ranks. */
 SVX_API int64_t svx_grid_size(const svx_grid *grid);
+/** The active voxels of this rank. */
+SVX_API size_t svx_grid_owned(const svx_grid *grid);
+/** Writes where this rank's first `n` voxels lie, to host or back-end memory, in the order of every
+ * field: its own voxels, then the ghosts of svx_field_view. */
+SVX_API svx_status svx_grid_points(const svx_grid *grid, size_t n, svx_point *points);
 
 /** Active voxels that are joined through their faces, whatever their phases. */
 typedef struct svx_component {

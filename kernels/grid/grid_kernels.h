@@ -5,12 +5,17 @@
 #include "kernels/grid/word_shared.h"
 #include "kernels/launch/launch.h"
 
+SVX_FN uint32_t svx_mask_voxels(const uint64_t *mask)
+{
+    uint32_t voxels = 0;
+    for (int z = 0; z < SVX_BLOCK_WORDS; z++) voxels += svx_popcount(mask[z]);
+    return voxels;
+}
+
 /* Per block, whose record is `planes` masks. */
 SVX_MAP(weigh_blocks, const uint64_t *records; size_t planes; int64_t * weights;)
 {
-    const uint64_t *mask = a.records + i * a.planes * SVX_BLOCK_WORDS;
-    a.weights[i] = 0;
-    for (int z = 0; z < SVX_BLOCK_WORDS; z++) a.weights[i] += svx_popcount(mask[z]);
+    a.weights[i] = svx_mask_voxels(a.records + i * a.planes * SVX_BLOCK_WORDS);
 }
 
 /* Per word. */
@@ -20,7 +25,7 @@ SVX_MAP(take_masks, const uint64_t *records; size_t planes; uint64_t * masks;)
 }
 
 /* Per word. */
-SVX_MAP(take_phases, const uint64_t *records; size_t planes; svx_numbering_view voxels;
+SVX_MAP(take_phases, const uint64_t *records; size_t planes, bits; svx_numbering_view voxels;
         uint8_t * phase;)
 {
     const uint64_t *word =
@@ -28,10 +33,21 @@ SVX_MAP(take_phases, const uint64_t *records; size_t planes; svx_numbering_view 
     size_t next = a.voxels.offsets[i];
     for (uint64_t rest = *word; rest; rest &= rest - 1) {
         uint64_t phase = 0;
-        for (size_t plane = 1; plane < a.planes; plane++)
+        for (size_t plane = 1; plane <= a.bits; plane++)
             phase |= (word[plane * SVX_BLOCK_WORDS] >> svx_lowest_bit(rest) & 1) << (plane - 1);
         a.phase[next++] = (uint8_t)phase;
     }
+}
+
+/* Per word. A record holds the mask, the `bits` of the phases, and their complements. */
+SVX_TOTAL(count_phase_clashes, const uint64_t *records; size_t bits;)
+{
+    const uint64_t *word =
+        a.records + i / SVX_BLOCK_WORDS * (1 + 2 * a.bits) * SVX_BLOCK_WORDS + i % SVX_BLOCK_WORDS;
+    uint64_t clashes = 0;
+    for (size_t plane = 1; plane <= a.bits; plane++)
+        clashes |= word[plane * SVX_BLOCK_WORDS] & word[(plane + a.bits) * SVX_BLOCK_WORDS];
+    return svx_terms(svx_popcount(clashes), 0, 0);
 }
 
 #endif

@@ -6,6 +6,18 @@
 
 #include "kernels/field/field_kernels.h"
 
+static bool holds_phases(const svx_field *field)
+{
+    return field->grid->phases > 1 && strcmp(field->name, SVX_PHASE_FIELD) == 0;
+}
+
+static void point_at(svx_field *field, void *values)
+{
+    field->values = values;
+    field->version++;
+    if (holds_phases(field)) field->grid->phase = values;
+}
+
 void *svx_field_take_values(svx_arena *arena, const svx_field *field, size_t voxels)
 {
     void *values =
@@ -19,8 +31,7 @@ void svx_field_adopt_values(svx_field *field, svx_arena *arena, void *values)
 {
     svx_arena_drop(&field->memory, field->values);
     svx_arena_move(arena, &field->memory, values);
-    field->values = values;
-    field->version++;
+    point_at(field, values);
     field->ghosts_are_fresh = false;
 }
 
@@ -60,8 +71,9 @@ static svx_status add_field(svx_grid *grid, const char *name, svx_type type, dou
     *field =
         (svx_field){.grid = grid, .type = type, .background = background, .ghosts_are_fresh = true};
     memcpy(field->name, name, strlen(name) + 1);
-    field->values = svx_field_take_values(&memory, field, svx_exchange_size(&grid->voxels.halo));
+    void *values = svx_field_take_values(&memory, field, svx_exchange_size(&grid->voxels.halo));
     SVX_TRY(memory.status);
+    point_at(field, values);
     field->memory = svx_arena_keep(&memory);
 
     svx_field **last = &grid->fields;
@@ -86,6 +98,7 @@ void svx_field_destroy(svx_field *field)
     svx_field **link = &field->grid->fields;
     while (*link != field) link = &(*link)->next;
     *link = field->next;
+    if (holds_phases(field)) field->grid->phases = 1, field->grid->phase = NULL;
     svx_arena_release(&field->memory);
 }
 
@@ -124,9 +137,8 @@ svx_status svx_field_swap(svx_field *field, svx_field *other)
     svx_field first = *field, second = *other;
     svx_arena_move(&field->memory, &other->memory, first.values);
     svx_arena_move(&other->memory, &field->memory, second.values);
-    field->values = second.values, field->ghosts_are_fresh = second.ghosts_are_fresh;
-    other->values = first.values, other->ghosts_are_fresh = first.ghosts_are_fresh;
-    field->version++, other->version++;
+    point_at(field, second.values), field->ghosts_are_fresh = second.ghosts_are_fresh;
+    point_at(other, first.values), other->ghosts_are_fresh = first.ghosts_are_fresh;
     return SVX_OK;
 }
 

@@ -8,6 +8,9 @@
 
 SVX_BEGIN_DECLS
 
+/* In a grid of several phases, this field holds them. Without it the grid has one. */
+#define SVX_PHASE_FIELD "phase"
+
 struct svx_field {
     svx_arena memory;
     svx_grid *grid;

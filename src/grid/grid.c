@@ -4,58 +4,74 @@
 #include "src/grid/field.h"
 #include "src/grid/voxels.h"
 
-static svx_status number_voxels(svx_grid *grid, size_t planes)
+svx_status svx_grid_link(svx_grid *grid)
 {
     svx_context *ctx = grid->ctx;
-    const uint64_t *records = svx_sparse_vector_field(grid->store, 0);
+    svx_block_set blocks;
+    SVX_TRY(svx_pile_sort(grid->store, &blocks));
+    SVX_TRY(svx_grid_find_neighbours(grid));
     size_t owned_words = svx_grid_owned_words(grid), words = svx_grid_words(grid);
-
     uint64_t *masks = SVX_NEW(&grid->memory, uint64_t, words);
-
     SVX_TRY(grid->memory.status);
 
-    SVX_LAUNCH(ctx, take_masks, owned_words, records, planes, masks);
+    SVX_LAUNCH(ctx, take_masks, owned_words, blocks.records, blocks.planes, masks);
     svx_fill(ctx, masks + owned_words, 0, (words - owned_words) * sizeof *masks);
     SVX_TRY(svx_grid_find_rim(grid, masks));
-    SVX_TRY(svx_numbering_create(&grid->memory, grid, masks, &grid->voxels));
-    if (grid->phases == 1) return SVX_OK;
+    return svx_numbering_create(&grid->memory, grid, masks, &grid->voxels);
+}
 
-    uint8_t *phase = SVX_NEW(&grid->memory, uint8_t, grid->voxels.halo.owned);
-    SVX_TRY(grid->memory.status);
-    SVX_LAUNCH(ctx, take_phases, owned_words, records, planes, grid->voxels.view, phase);
-    grid->phase = phase;
+static svx_status add_phase_field(svx_grid *grid, size_t planes)
+{
+    svx_field *phase = NULL;
+    SVX_TRY(svx_field_create(grid, SVX_PHASE_FIELD, SVX_U8, 0, &phase));
+    SVX_LAUNCH(grid->ctx, take_phases, svx_grid_owned_words(grid),
+               svx_sparse_vector_field(grid->store, 0), planes, svx_planes_for(grid->phases) - 1,
+               grid->voxels.view, svx_field_edit(phase).values);
     return SVX_OK;
 }
 
-static svx_status build(const svx_voxels *voxels, svx_grid **out)
+svx_status svx_grid_build(svx_context *ctx, const svx_domain *domain, size_t phases,
+                          svx_block_set blocks, svx_grid **out)
 {
-    svx_arena memory = svx_arena_on(voxels->memory.ctx);
+    svx_arena memory = svx_arena_on(ctx);
     svx_grid *grid = *out = SVX_NEW_HOST(&memory, svx_grid, 1);
     SVX_TRY(memory.status);
-    *grid = (svx_grid){
-        .memory = memory, .ctx = memory.ctx, .domain = voxels->domain, .phases = voxels->phases};
+    *grid = (svx_grid){.own_memory = memory,
+                       .memory = svx_arena_on(ctx),
+                       .ctx = ctx,
+                       .domain = *domain,
+                       .phases = phases};
 
-    SVX_TRY(svx_grid_distribute(grid, voxels));
-    SVX_TRY(svx_grid_find_neighbours(grid));
-    SVX_TRY(number_voxels(grid, voxels->planes));
-    return svx_synchronize(grid->ctx);
+    SVX_TRY(svx_grid_distribute(grid, blocks));
+    SVX_TRY(svx_grid_link(grid));
+    if (phases > 1) SVX_TRY(add_phase_field(grid, blocks.planes));
+    return svx_synchronize(ctx);
+}
+
+svx_status svx_grid_hand_over(svx_context *ctx, svx_status status, svx_grid **grid)
+{
+    status = svx_agree(ctx, status);
+    if (status == SVX_OK) return SVX_OK;
+    svx_grid_destroy(*grid);
+    *grid = NULL;
+    return status;
 }
 
 svx_status svx_grid_create(const svx_voxels *voxels, svx_grid **out)
 {
-    svx_grid *grid = NULL;
-    svx_status status = svx_agree(voxels->memory.ctx, build(voxels, &grid));
-    if (status != SVX_OK) svx_grid_destroy(grid);
-    *out = status == SVX_OK ? grid : NULL;
-    return status;
+    svx_context *ctx = voxels->memory.ctx;
+    svx_block_set blocks = {voxels->blocks, voxels->planes, voxels->keys, voxels->records};
+    return svx_grid_hand_over(
+        ctx, svx_grid_build(ctx, &voxels->domain, voxels->phases, blocks, out), out);
 }
 
 void svx_grid_destroy(svx_grid *grid)
 {
     if (!grid) return;
     while (grid->fields) svx_field_destroy(grid->fields);
-    svx_sparse_vector_destroy(grid->store);
+    svx_pile_release(&grid->store);
     svx_arena_release(&grid->memory);
+    svx_arena_release(&grid->own_memory);
 }
 
 const svx_domain *svx_grid_domain(const svx_grid *grid)
@@ -66,4 +82,9 @@ const svx_domain *svx_grid_domain(const svx_grid *grid)
 int64_t svx_grid_size(const svx_grid *grid)
 {
     return grid->voxels.halo.total;
+}
+
+size_t svx_grid_owned(const svx_grid *grid)
+{
+    return grid->voxels.halo.owned;
 }

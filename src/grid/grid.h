@@ -4,10 +4,10 @@
 
 #include <sparvox/detail/requests.h>
 #include <sparvox/grid.h>
-#include <sparvox/sparse_vector.h>
 
 #include "kernels/grid/word_shared.h"
 #include "mpi/exchange.h"
+#include "src/grid/pile.h"
 
 SVX_BEGIN_DECLS
 
@@ -19,18 +19,19 @@ typedef struct svx_numbering {
 } svx_numbering;
 
 struct svx_grid {
-    svx_arena memory;
+    svx_arena own_memory; /* this struct */
+    svx_arena memory;     /* all that lasts only until the voxels or their owners change */
     svx_context *ctx;
     svx_domain domain;
-    int64_t *cuts; /* in host memory: rank r owns the keys from cuts[r] up to cuts[r + 1] */
-    svx_sparse_vector *store; /* the owned blocks' records, as in voxels.h */
+    int64_t *cuts;   /* in host memory: rank r owns the keys from cuts[r] up to cuts[r + 1] */
+    svx_pile *store; /* the owned blocks' records, as in voxels.h */
     svx_blocks_view blocks;
     svx_exchange halo;   /* of blocks */
     const uint64_t *rim; /* per ghost word: the places that touch an owned voxel */
 
     svx_numbering voxels;
     size_t phases;
-    const uint8_t *phase; /* a field on the owned voxels; NULL if there is one phase */
+    const uint8_t *phase; /* the values of the field "phase"; NULL if there is one phase */
 
     struct svx_field *fields; /* a list */
     /* Counts the changes of voxels or owners. Whatever is built on the numbering notes it. */
@@ -50,8 +51,23 @@ static inline size_t svx_grid_words(const svx_grid *grid)
     return (svx_exchange_size(&grid->halo) + 1) * SVX_BLOCK_WORDS;
 }
 
-/* The steps of svx_grid_create, in order. All are collective. */
-svx_status svx_grid_distribute(svx_grid *grid, const svx_voxels *voxels);
+/* Checks a domain, and that all ranks name the same. Collective. */
+svx_status svx_domain_agree(svx_context *ctx, const svx_domain *domain);
+/* Makes a grid of any `blocks`, which may have more planes than their phases need. Collective.
+ * Whatever the outcome, the public call ends in svx_grid_hand_over. */
+svx_status svx_grid_build(svx_context *ctx, const svx_domain *domain, size_t phases,
+                          svx_block_set blocks, svx_grid **out);
+/* Agrees on `status`. On failure it destroys `*grid` and leaves NULL. */
+svx_status svx_grid_hand_over(svx_context *ctx, svx_status status, svx_grid **grid);
+
+/* Cuts so that the ranks' shares weigh the same. Each brings any ascending `keys` with their
+ * `weights`, in back-end memory. Collective. */
+svx_status svx_grid_choose_cuts(svx_context *ctx, size_t count, const uint64_t *keys,
+                                const int64_t *weights, int64_t *cuts);
+/* Sets a new grid's `cuts` and `store`. Collective. */
+svx_status svx_grid_distribute(svx_grid *grid, svx_block_set blocks);
+/* Derives the rest of the topology from those two, by the next steps. Collective. */
+svx_status svx_grid_link(svx_grid *grid);
 svx_status svx_grid_find_neighbours(svx_grid *grid);
 /* From the owned `masks`, while the ghosts' are empty. Local. */
 svx_status svx_grid_find_rim(svx_grid *grid, const uint64_t *masks);

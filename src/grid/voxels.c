@@ -3,8 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <xxhash.h>
 
-#include <sparvox/detail/block.h>
+#include "src/grid/grid.h"
 
 size_t svx_planes_for(size_t phases)
 {
@@ -30,6 +31,16 @@ static svx_status check_domain(svx_context *ctx, const svx_domain *domain)
                     spacing[axis]);
     }
     return SVX_OK;
+}
+
+svx_status svx_domain_agree(svx_context *ctx, const svx_domain *domain)
+{
+    SVX_REQUIRE(ctx, domain, "the domain is NULL");
+    SVX_TRY(check_domain(ctx, domain));
+    uint64_t hash = XXH3_64bits(domain->shape, sizeof domain->shape);
+    hash = XXH3_64bits_withSeed(domain->periodic, sizeof domain->periodic, hash);
+    hash = XXH3_64bits_withSeed(domain->spacing, sizeof domain->spacing, hash);
+    return svx_require_same(ctx, (int64_t)hash, "the ranks differ in the grid's domain");
 }
 
 svx_status svx_voxels_reserve(svx_context *ctx, const svx_domain *domain, size_t phases,

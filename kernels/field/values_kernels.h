@@ -1,0 +1,61 @@
+/* A field's values as plain bits. */
+#ifndef SVX_KERNELS_VALUES_KERNELS_H
+#define SVX_KERNELS_VALUES_KERNELS_H
+
+#include "kernels/grid/word_shared.h"
+#include "kernels/launch/launch.h"
+#include "kernels/sort/sort.h"
+
+SVX_MAP(pair_numbers, const uint32_t *numbers; svx_pairs pairs;)
+{
+    a.pairs.keys[i] = a.numbers[i];
+    a.pairs.items[i] = (uint32_t)i;
+}
+
+/* Per pair, sorted by voxel. All items for a voxel but the last are sent to `nowhere`. */
+SVX_MAP(void_overwritten, size_t count; svx_pairs pairs; uint32_t nowhere; uint32_t * numbers;)
+{
+    if (i + 1 < a.count && a.pairs.keys[i + 1] == a.pairs.keys[i])
+        a.numbers[a.pairs.items[i]] = a.nowhere;
+}
+
+SVX_FN uint64_t svx_value_bits(size_t bytes, const void *values, size_t at)
+{
+    if (bytes == 8) return ((const uint64_t *)values)[at];
+    return bytes == 4 ? ((const uint32_t *)values)[at] : ((const uint8_t *)values)[at];
+}
+
+SVX_MAP(store_numbered, size_t bytes; const uint32_t *numbers; uint32_t nowhere; const void *from;
+        void *values;)
+{
+    uint32_t to = a.numbers[i];
+    if (to == a.nowhere) return;
+    uint64_t bits = svx_value_bits(a.bytes, a.from, i);
+    if (a.bytes == 8) ((uint64_t *)a.values)[to] = bits;
+    if (a.bytes == 4) ((uint32_t *)a.values)[to] = (uint32_t)bits;
+    if (a.bytes == 1) ((uint8_t *)a.values)[to] = (uint8_t)bits;
+}
+
+/* One step of SplitMix64, a bijection in which each bit of the input changes all of the output. */
+SVX_FN uint64_t svx_scramble(uint64_t bits)
+{
+    bits += 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+}
+
+/* Per word: the sum of a hash of each voxel's place and value. Users keep these: never change it.
+ */
+SVX_MAP(hash_values, const uint64_t *keys; svx_numbering_view voxels; size_t bytes;
+        const void *values; uint64_t * hashes;)
+{
+    uint64_t first = svx_scramble(a.keys[i / SVX_BLOCK_WORDS]) + i % SVX_BLOCK_WORDS * 64, sum = 0;
+    size_t next = a.voxels.offsets[i];
+    for (uint64_t rest = a.voxels.masks[i]; rest; rest &= rest - 1)
+        sum += svx_scramble(svx_scramble(first + (uint64_t)svx_lowest_bit(rest)) ^
+                            svx_value_bits(a.bytes, a.values, next++));
+    a.hashes[i] = sum;
+}
+
+#endif

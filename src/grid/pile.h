@@ -1,0 +1,28 @@
+/* Blocks that belong to no grid yet: sorting them, merging their parts, and sending them on. */
+#ifndef SVX_GRID_PILE_H
+#define SVX_GRID_PILE_H
+
+#include <sparvox/sparse_vector.h>
+
+#include "src/core/context.h"
+
+/* Keys and records of `planes` masks, as in voxels.h, in back-end memory. It owns nothing. */
+typedef struct svx_block_set {
+    size_t count, planes;
+    const uint64_t *keys, *records;
+} svx_block_set;
+
+/* A sparse vector in which records under the same key merge, bit by bit. NULL is an empty one. */
+typedef svx_sparse_vector svx_pile;
+
+svx_status svx_pile_add(svx_context *ctx, svx_pile **pile, svx_block_set blocks);
+/* Gives all that was added, once per key and in key order. That lasts until the next sort. */
+svx_status svx_pile_sort(svx_pile *pile, svx_block_set *out);
+void svx_pile_release(svx_pile **pile);
+
+/* Sends `sorted` blocks to the ranks that own their keys under `cuts`. What arrives, in the order
+ * of the senders, lies in `arena`; on one rank it is `sorted` itself. Collective. */
+svx_status svx_block_set_send(svx_arena *arena, const int64_t *cuts, svx_block_set sorted,
+                              svx_block_set *arrived);
+
+#endif
