@@ -41,6 +41,19 @@ if(SPARVOX_TESTS)
     svx_need("cmocka, for the tests" libcmocka-dev TARGET cmocka)
     find_package(Python3 3.9 COMPONENTS Interpreter)
     svx_need("Python 3.9 or later, for the tests" python3 Python3_FOUND)
+
+    # The first Python on PATH often does not see the distribution's packages.
+    set(SPARVOX_READERS_PYTHON NOTFOUND)
+    foreach(python /usr/bin/python3 ${Python3_EXECUTABLE})
+        execute_process(COMMAND ${python} -c "import h5py, tifffile, vtkmodules"
+            RESULT_VARIABLE lacks_readers OUTPUT_QUIET ERROR_QUIET)
+        if(NOT lacks_readers)
+            set(SPARVOX_READERS_PYTHON ${python})
+        endif()
+    endforeach()
+    if(NOT SPARVOX_READERS_PYTHON)
+        message(NOTICE "No Python has h5py, tifffile and VTK: the tests of output are disabled")
+    endif()
 endif()
 
 if(missing)

@@ -128,15 +128,9 @@ svx_status svx_hdf5_write_rows(const svx_hdf5_dataset *dataset, int64_t first, s
     return SVX_OK;
 }
 
-/* Not posix_fallocate: where a file system cannot reserve, that would write the file twice. */
 static svx_status reserve(const svx_hdf5_writer *writer, int64_t bytes)
 {
-    svx_context *ctx = writer->ctx;
-    int error = EINTR;
-    while (ctx->rank == 0 && error == EINTR)
-        error = fallocate(writer->output.descriptor, 0, 0, bytes) == 0 ? 0 : errno;
-    if (ctx->rank > 0 || error == 0 || error == EOPNOTSUPP || error == ENOSYS) return SVX_OK;
-    return svx_fail(ctx, SVX_ERR_OUTPUT, "cannot write %s: %s", writer->path, strerror(error));
+    return writer->ctx->rank == 0 ? svx_output_file_reserve(&writer->output, bytes) : SVX_OK;
 }
 
 static svx_status share_draft(svx_hdf5_writer *writer)

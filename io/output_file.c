@@ -85,6 +85,27 @@ svx_status svx_output_file_begin(svx_context *ctx, const char *path, svx_output_
     return file->descriptor >= 0 ? SVX_OK : open_named_draft(file);
 }
 
+/* Not posix_fallocate: where a file system cannot reserve, that would write the file twice. */
+svx_status svx_output_file_reserve(const svx_output_file *file, int64_t bytes)
+{
+    int error = EINTR;
+    while (error == EINTR) error = fallocate(file->descriptor, 0, 0, bytes) == 0 ? 0 : errno;
+    bool ok = error == 0 || error == EOPNOTSUPP || error == ENOSYS;
+    return ok ? SVX_OK : svx_output_file_fail(file);
+}
+
+svx_status svx_output_file_put(const svx_output_file *file, int64_t offset, const void *contents,
+                               size_t bytes)
+{
+    for (size_t done = 0; done < bytes;) {
+        ssize_t count = pwrite(file->descriptor, (const char *)contents + done, bytes - done,
+                               offset + (int64_t)done);
+        if (count < 0 && errno != EINTR) return svx_output_file_fail(file);
+        if (count > 0) done += (size_t)count;
+    }
+    return SVX_OK;
+}
+
 static bool name_draft(svx_output_file *file)
 {
     if (file->draft_has_name) return true;

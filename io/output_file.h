@@ -19,6 +19,10 @@ typedef struct svx_output_file {
 svx_status svx_output_file_begin(svx_context *ctx, const char *path, svx_output_file *file);
 /* The same for a draft that others open by its name. Removes those that killed runs have left. */
 svx_status svx_output_file_begin_named(svx_context *ctx, const char *path, svx_output_file *file);
+/* Claims room on the disk for the first `bytes`, where the file system can. */
+svx_status svx_output_file_reserve(const svx_output_file *file, int64_t bytes);
+svx_status svx_output_file_put(const svx_output_file *file, int64_t offset, const void *contents,
+                               size_t bytes);
 /* Puts the file in place if the writing `status` is SVX_OK, and otherwise discards it. */
 svx_status svx_output_file_end(svx_output_file *file, svx_status status);
 /* The draft's name within its folder. */

@@ -46,6 +46,26 @@ function(svx_add_test path)
     endforeach()
 endfunction()
 
+# Runs a script that reads output back, on each back end and on 1 and 3 ranks. Its arguments are the
+# back end, the rank count, and the command that starts `target`.
+function(svx_add_reader_test name script target)
+    foreach(backend cpu cuda)
+        foreach(ranks 1 3)
+            set(launcher)
+            if(ranks GREATER 1)
+                set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks})
+            endif()
+            add_test(NAME ${name}.${backend}.${ranks} COMMAND ${SPARVOX_READERS_PYTHON} -B
+                ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${backend} ${ranks} ${launcher}
+                $<TARGET_FILE:${target}>)
+            set_tests_properties(${name}.${backend}.${ranks} PROPERTIES
+                SKIP_RETURN_CODE 77 TIMEOUT 600 PROCESSORS ${ranks} LABELS ${backend}
+                ENVIRONMENT "${SVX_TEST_ENVIRONMENT};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support"
+                DISABLED $<NOT:$<BOOL:${SPARVOX_READERS_PYTHON}>>)
+        endforeach()
+    endforeach()
+endfunction()
+
 add_executable(test_skip support/test_skip.c)
 target_link_libraries(test_skip PRIVATE test_support sparvox)
 add_test(NAME skip COMMAND test_skip cpu)
@@ -98,5 +118,8 @@ svx_add_test(io/image INTERNAL RANKS 1 2 3 SOURCES io/stack.c)
 svx_add_test(io/refusals INTERNAL RANKS 1 3 SOURCES io/stack.c)
 svx_add_test(io/spheres INTERNAL RANKS 1 2 SOURCES io/stack.c)
 svx_add_test(io/hdf5_writer INTERNAL RANKS 1 3 SOURCES support/folder.c)
+add_executable(write_fields io/write_fields.c)
+target_link_libraries(write_fields PRIVATE test_support sparvox_internal)
+svx_add_reader_test(output io/test_output.py write_fields)
 add_subdirectory(cli)
 add_test(NAME layers COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_layers.py)

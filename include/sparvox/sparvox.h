@@ -12,6 +12,7 @@
 #include <sparvox/local_matrix.h>
 #include <sparvox/match_counter.h>
 #include <sparvox/match_view.h>
+#include <sparvox/output.h>
 #include <sparvox/poisson.h>
 #include <sparvox/scan.h>
 #include <sparvox/segments.h>

@@ -36,15 +36,13 @@ void svx_field_adopt_values(svx_field *field, svx_arena *arena, void *values)
 }
 
 /* Names become those of HDF5 datasets, where '/' and '.' have meanings. */
-static svx_status check_name(const svx_grid *grid, const char *name)
+svx_status svx_field_check_name(svx_context *ctx, const char *name)
 {
-    svx_context *ctx = grid->ctx;
     SVX_REQUIRE(ctx, name && *name && strlen(name) <= SVX_MAX_NAME,
                 "the name of a field must have from 1 to %d bytes", SVX_MAX_NAME);
     for (const unsigned char *c = (const unsigned char *)name; *c; c++)
         SVX_REQUIRE(ctx, *c >= ' ' && !strchr("/.\x7f", *c),
                     "the name of a field may not hold '/', '.' or a control character");
-    SVX_REQUIRE(ctx, !svx_field_find(grid, name), "the grid has a field \"%s\" already", name);
     return SVX_OK;
 }
 
@@ -59,7 +57,8 @@ static svx_status add_field(svx_grid *grid, const char *name, svx_type type, dou
                             svx_field **out)
 {
     svx_context *ctx = grid->ctx;
-    SVX_TRY(check_name(grid, name));
+    SVX_TRY(svx_field_check_name(ctx, name));
+    SVX_REQUIRE(ctx, !svx_field_find(grid, name), "the grid has a field \"%s\" already", name);
     SVX_REQUIRE(ctx, type == SVX_F32 || type == SVX_F64 || type == SVX_I32 || type == SVX_U8,
                 "the field \"%s\" must be of SVX_F32, SVX_F64, SVX_I32 or SVX_U8", name);
     SVX_REQUIRE(ctx, can_hold(type, background),

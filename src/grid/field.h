@@ -26,6 +26,8 @@ struct svx_field {
     bool ghosts_are_fresh; /* whoever writes to `values` clears this */
 };
 
+svx_status svx_field_check_name(svx_context *ctx, const char *name);
+
 /* An array for the field's values on `voxels` voxels, ghosts included, filled with the background.
  * NULL on failure, as from the arena. */
 void *svx_field_take_values(svx_arena *arena, const svx_field *field, size_t voxels);

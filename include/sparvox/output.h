@@ -1,0 +1,46 @@
+/* sparvox/output.h: fields as files for ParaView and Fiji. docs/output.md has the formats.
+ *
+ * The end of a path chooses the format: .hdf or .vtkhdf for VTKHDF, and .tif or .tiff for a stack
+ * of floats. A file changes only once the whole of the new one is on disk. */
+#ifndef SVX_OUTPUT_H
+#define SVX_OUTPUT_H
+
+#include <sparvox/field.h>
+
+SVX_BEGIN_DECLS
+
+/** One array of a file: {.fields = {u}} for a scalar, {"flow", {vz, vy, vx}} for a vector. */
+typedef struct svx_quantity {
+    const char *name;           /**< As for a field. NULL gives a scalar its field's name. */
+    const svx_field *fields[3]; /**< One field, or three of one type for z, y and x. */
+} svx_quantity;
+
+/** Fails as svx_output_write would for an unknown format or a place that cannot be written, so that
+ * a long run can find out first. Collective. Changes nothing. */
+SVX_API svx_status svx_output_check(svx_context *ctx, const char *path);
+/** Writes `count` quantities of `grid`; with a `count` of 0, every field as a scalar. Collective.
+ */
+SVX_API svx_status svx_output_write(const svx_grid *grid, const char *path, size_t count,
+                                    const svx_quantity *quantities);
+
+/** For the path run.hdf, the frames run_0000.hdf, run_0001.hdf and so on, and their times in
+ * run.hdf.series, which ParaView opens. */
+typedef struct svx_series svx_series;
+
+/** Continues the series at `path`, if there is one, after its last frame that is no later than
+ * `until`: a resumed run passes its time, and a new one -INFINITY. Later frames are deleted when
+ * the first new one is added. Collective. Borrows `ctx`. On failure `*out` is NULL. */
+SVX_API svx_status svx_series_open(svx_context *ctx, const char *path, double until,
+                                   svx_series **out);
+/** Adds a frame as svx_output_write does, in place of any at `time` or later. Collective. */
+SVX_API svx_status svx_series_add(svx_series *series, double time, const svx_grid *grid,
+                                  size_t count, const svx_quantity *quantities);
+SVX_API void svx_series_close(svx_series *series); /**< Accepts NULL. */
+
+/** The same care for a file of the caller's own, from host memory. Both are local to the rank. */
+SVX_API svx_status svx_file_check(svx_context *ctx, const char *path);
+SVX_API svx_status svx_file_write(svx_context *ctx, const char *path, const void *contents,
+                                  size_t bytes);
+
+SVX_END_DECLS
+#endif

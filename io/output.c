@@ -1,0 +1,71 @@
+/* The public calls that write one file. */
+#include <sparvox/output.h>
+
+#include <string.h>
+#include <strings.h>
+
+#include "io/output_file.h"
+#include "io/snapshot.h"
+
+typedef svx_status writer(const svx_snapshot *snapshot, const char *path);
+
+static svx_status choose_writer(svx_context *ctx, const char *path, writer **out)
+{
+    static const struct {
+        const char *ending;
+        writer *write;
+    } formats[] = {{".hdf", svx_vtkhdf_write},
+                   {".vtkhdf", svx_vtkhdf_write},
+                   {".tif", svx_imagej_write},
+                   {".tiff", svx_imagej_write}};
+    const char *ending = strrchr(path, '.');
+    for (size_t i = 0; ending && i < sizeof formats / sizeof *formats; i++) {
+        *out = formats[i].write;
+        if (strcasecmp(ending, formats[i].ending) == 0) return SVX_OK;
+    }
+    return svx_fail(ctx, SVX_ERR_ARGUMENT,
+                    "cannot tell the format of '%s': end it in .hdf for ParaView or .tif for Fiji",
+                    path);
+}
+
+svx_status svx_output_check(svx_context *ctx, const char *path)
+{
+    writer *write = NULL;
+    svx_status status = choose_writer(ctx, path, &write);
+    if (status == SVX_OK && ctx->rank == 0) status = svx_file_check(ctx, path);
+    return svx_agree(ctx, status);
+}
+
+static svx_status write_fields(const svx_grid *grid, const char *path, size_t count,
+                               const svx_quantity *quantities)
+{
+    SVX_SCRATCH(scratch, grid->ctx);
+    writer *write = NULL;
+    svx_snapshot snapshot;
+    SVX_TRY(choose_writer(grid->ctx, path, &write));
+    SVX_TRY(svx_snapshot_take(&scratch, grid, count, quantities, &snapshot));
+    SVX_TRY(svx_require_same(grid->ctx, (int64_t)snapshot.count,
+                             "the ranks must all write the same quantities"));
+    return write(&snapshot, path);
+}
+
+svx_status svx_output_write(const svx_grid *grid, const char *path, size_t count,
+                            const svx_quantity *quantities)
+{
+    return svx_agree(grid->ctx, write_fields(grid, path, count, quantities));
+}
+
+svx_status svx_file_check(svx_context *ctx, const char *path)
+{
+    svx_output_file file;
+    SVX_TRY(svx_output_file_begin(ctx, path, &file));
+    svx_output_file_end(&file, SVX_ERR_OUTPUT);
+    return SVX_OK;
+}
+
+svx_status svx_file_write(svx_context *ctx, const char *path, const void *contents, size_t bytes)
+{
+    svx_output_file file;
+    SVX_TRY(svx_output_file_begin(ctx, path, &file));
+    return svx_output_file_end(&file, svx_output_file_put(&file, 0, contents, bytes));
+}

@@ -1,0 +1,161 @@
+/* Numbered frames, and the index of their times that ParaView reads. Rank 0 keeps the index. It is
+ * replaced after each frame, so it never names a file that is missing or from another run. */
+#include <sparvox/output.h>
+
+#include <errno.h>
+#include <jansson.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "mpi/collective.h"
+
+enum { LONGEST_SUFFIX = 32 };
+
+struct svx_series {
+    svx_arena memory;
+    svx_context *ctx;
+    char path[PATH_MAX - LONGEST_SUFFIX], index[PATH_MAX];
+    double until;
+    json_t *frames; /* on rank 0: the name and time of each */
+};
+
+static void frame_path(const svx_series *series, size_t frame, char path[PATH_MAX])
+{
+    const char *ending = strrchr(series->path, '.');
+    snprintf(path, PATH_MAX, "%.*s_%04zu%s", (int)(ending - series->path), series->path, frame,
+             ending);
+}
+
+static double frame_time(const svx_series *series, size_t frame)
+{
+    return json_number_value(json_object_get(json_array_get(series->frames, frame), "time"));
+}
+
+/* NULL if the name is not UTF-8. */
+static json_t *describe_frame(const svx_series *series, size_t frame, double time)
+{
+    char path[PATH_MAX];
+    frame_path(series, frame, path);
+    return json_pack("{ss sf}", "name", basename(path), "time", time);
+}
+
+static bool is_own_index(const svx_series *series)
+{
+    bool own = json_is_array(series->frames);
+    for (size_t frame = 0; own && frame < json_array_size(series->frames); frame++) {
+        json_t *expected = describe_frame(series, frame, frame_time(series, frame));
+        own = json_equal(json_array_get(series->frames, frame), expected);
+        json_decref(expected);
+    }
+    return own;
+}
+
+static svx_status read_index(svx_series *series)
+{
+    svx_context *ctx = series->ctx;
+    json_t *probe = describe_frame(series, 0, 0);
+    SVX_REQUIRE(ctx, probe, "the name of the series %s must be in UTF-8", series->path);
+    json_decref(probe);
+    SVX_TRY(svx_file_check(ctx, series->index));
+    if (access(series->index, F_OK) != 0) {
+        series->frames = json_array();
+        return SVX_OK;
+    }
+    json_t *index = json_load_file(series->index, JSON_DECODE_INT_AS_REAL, NULL);
+    series->frames = json_incref(json_object_get(index, "files"));
+    json_decref(index);
+    if (is_own_index(series)) return SVX_OK;
+    return svx_fail(ctx, SVX_ERR_INPUT,
+                    "%s is not the list of frames that Sparvox wrote under that name; remove it or "
+                    "choose another name",
+                    series->index);
+}
+
+static svx_status write_index(const svx_series *series)
+{
+    SVX_SCRATCH(scratch, series->ctx);
+    json_t *index = json_pack("{ss sO}", "file-series-version", "1.0", "files", series->frames);
+    size_t bytes = json_dumpb(index, NULL, 0, JSON_INDENT(1));
+    char *text = SVX_NEW_HOST(&scratch, char, bytes);
+    if (text) json_dumpb(index, text, bytes, JSON_INDENT(1));
+    json_decref(index);
+    SVX_TRY(scratch.status);
+    if (bytes == 0) return svx_fail(series->ctx, SVX_ERR_MEMORY, "out of host memory");
+    return svx_file_write(series->ctx, series->index, text, bytes);
+}
+
+static svx_status open_series(svx_context *ctx, const char *path, double until, svx_series **out)
+{
+    SVX_TRY(svx_output_check(ctx, path));
+    SVX_REQUIRE(ctx, strlen(path) < sizeof(*out)->path, "the path of the series is too long");
+    SVX_REQUIRE(ctx, !isnan(until), "the time at which a series goes on cannot be NaN");
+    svx_arena memory = svx_arena_on(ctx);
+    svx_series *series = *out = SVX_NEW_HOST(&memory, svx_series, 1);
+    SVX_TRY(memory.status);
+    *series = (svx_series){.memory = memory, .ctx = ctx, .until = until};
+    snprintf(series->path, sizeof series->path, "%s", path);
+    snprintf(series->index, sizeof series->index, "%s.series", path);
+    return ctx->rank == 0 ? read_index(series) : SVX_OK;
+}
+
+svx_status svx_series_open(svx_context *ctx, const char *path, double until, svx_series **out)
+{
+    svx_series *series = NULL;
+    svx_status status = svx_agree(ctx, open_series(ctx, path, until, &series));
+    if (status != SVX_OK) svx_series_close(series);
+    *out = status == SVX_OK ? series : NULL;
+    return status;
+}
+
+/* ParaView would group frames that were left behind with the new ones. */
+static svx_status drop_frames(svx_series *series, double time)
+{
+    size_t listed = json_array_size(series->frames), kept = listed;
+    while (kept > 0 &&
+           (frame_time(series, kept - 1) >= time || frame_time(series, kept - 1) > series->until))
+        json_array_remove(series->frames, --kept);
+    series->until = INFINITY;
+    if (kept == listed) return SVX_OK;
+    SVX_TRY(write_index(series));
+    char path[PATH_MAX];
+    for (size_t frame = kept; frame < listed; frame++) {
+        frame_path(series, frame, path);
+        if (unlink(path) != 0 && errno != ENOENT)
+            return svx_fail(series->ctx, SVX_ERR_OUTPUT, "cannot remove %s: %s", path,
+                            strerror(errno));
+    }
+    return SVX_OK;
+}
+
+static svx_status add_frame(svx_series *series, double time, const svx_grid *grid, size_t count,
+                            const svx_quantity *quantities)
+{
+    svx_context *ctx = series->ctx;
+    SVX_REQUIRE(ctx, isfinite(time), "the time of a frame must be finite, not %g", time);
+    if (ctx->rank == 0) SVX_TRY(drop_frames(series, time));
+    uint64_t frame = json_array_size(series->frames);
+    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_U64, 1, &frame));
+    char path[PATH_MAX];
+    frame_path(series, frame, path);
+    SVX_TRY(svx_output_write(grid, path, count, quantities));
+    if (ctx->rank != 0) return SVX_OK;
+    if (json_array_append_new(series->frames, describe_frame(series, frame, time)) != 0)
+        return svx_fail(ctx, SVX_ERR_MEMORY, "out of host memory");
+    return write_index(series);
+}
+
+svx_status svx_series_add(svx_series *series, double time, const svx_grid *grid, size_t count,
+                          const svx_quantity *quantities)
+{
+    return svx_agree(series->ctx, add_frame(series, time, grid, count, quantities));
+}
+
+void svx_series_close(svx_series *series)
+{
+    if (!series) return;
+    json_decref(series->frames);
+    svx_arena_release(&series->memory);
+}
