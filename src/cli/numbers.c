@@ -1,6 +1,7 @@
 #include "src/cli/numbers.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -51,4 +52,14 @@ bool cli_natural(cli_text text, uint64_t least, uint64_t most, uint64_t *value)
     errno = 0;
     *value = strtoull(copy, NULL, 10);
     return errno == 0 && *value >= least && *value <= most;
+}
+
+cli_digits cli_exactly(double value)
+{
+    cli_digits digits;
+    for (int count = 15; count <= 17; count++) {
+        snprintf(digits.text, sizeof digits.text, "%.*g", count, value);
+        if (strtod(digits.text, NULL) == value) break;
+    }
+    return digits;
 }

@@ -22,4 +22,11 @@ bool cli_real(cli_text text, double *value);
 /* Decimal digits alone. */
 bool cli_natural(cli_text text, uint64_t least, uint64_t most, uint64_t *value);
 
+typedef struct cli_digits {
+    char text[32];
+} cli_digits;
+
+/* A short spelling of `value` that reads back as the same double. */
+cli_digits cli_exactly(double value);
+
 #endif
