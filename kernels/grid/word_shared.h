@@ -106,16 +106,21 @@ SVX_FN int svx_bit_beside(int bit, int dir, int seam)
     return layer == 0 ? bit + stride * seam : bit - stride;
 }
 
+/* The places in `word` whose coordinate along `axis` is `layer`. */
+SVX_FN uint64_t svx_in_layer(svx_blocks_view blocks, size_t word, int axis, int64_t layer)
+{
+    int64_t within = layer - svx_coordinate_of(blocks, word, 0, axis);
+    if (axis == 0) return within == 0 ? UINT64_MAX : 0;
+    if (within < 0 || within >= SVX_BLOCK_EDGE) return 0;
+    return axis == 1 ? SVX_FIRST_ROW << 8 * within : SVX_FIRST_COLUMN << within;
+}
+
 /* The voxels of `word` that lie against the box's face `dir`, if the axis has faces. */
 SVX_FN uint64_t svx_on_face(svx_blocks_view blocks, size_t word, int dir)
 {
     int axis = dir / 2;
     if (blocks.periodic[axis] || blocks.shape[axis] == 0) return 0;
-    int64_t layer = dir % 2 ? blocks.shape[axis] - 1 : 0;
-    int64_t within = layer - svx_coordinate_of(blocks, word, 0, axis);
-    if (axis == 0) return within == 0 ? UINT64_MAX : 0;
-    if (within < 0 || within >= SVX_BLOCK_EDGE) return 0;
-    return axis == 1 ? SVX_FIRST_ROW << 8 * within : SVX_FIRST_COLUMN << within;
+    return svx_in_layer(blocks, word, axis, dir % 2 ? blocks.shape[axis] - 1 : 0);
 }
 
 #endif

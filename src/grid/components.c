@@ -2,7 +2,6 @@
 
 #include "kernels/exchange/exchange_kernels.h"
 #include "kernels/grid/components_kernels.h"
-#include "mpi/union.h"
 #include "src/containers/offsets.h"
 
 static svx_status plan_halo(svx_arena *arena, size_t pieces, svx_components *components)
@@ -92,10 +91,12 @@ static svx_status unite_roots(svx_arena *arena, const svx_components *components
     return svx_union_create(arena, halo->firsts, edges, ours, theirs, sets);
 }
 
-/* Combines a tally over each set: a union for all its roots, a sum for the first alone. */
-static svx_status merge_tally(const svx_union *sets, int64_t first_id, svx_operator op,
+/* Combines a tally over each set, for all its roots or for the first alone. */
+static svx_status merge_tally(const svx_components *components, svx_operator op, bool first_alone,
                               uint64_t *tally)
 {
+    const svx_union *sets = &components->sets;
+    int64_t first_id = components->halo.first;
     svx_context *ctx = sets->ctx;
     SVX_SCRATCH(scratch, ctx);
     uint32_t *roots = SVX_NEW_PINNED(&scratch, uint32_t, sets->nodes);
@@ -107,7 +108,7 @@ static svx_status merge_tally(const svx_union *sets, int64_t first_id, svx_opera
     SVX_TRY(svx_synchronize(ctx));
     SVX_TRY(svx_union_reduce(sets, op, values));
     for (size_t i = 0; i < sets->nodes; i++)
-        if (op == SVX_SUM && sets->labels[i] != sets->ids[i]) values[i] = 0;
+        if (first_alone && sets->labels[i] != sets->ids[i]) values[i] = 0;
     SVX_LAUNCH(ctx, unpack, sets->nodes, sizeof *tally, roots, values, tally);
     return SVX_OK;
 }
@@ -119,11 +120,15 @@ svx_status svx_components_create(svx_arena *arena, const svx_grid *grid, svx_com
     SVX_TRY(join_on_rank(arena, out));
     if (!svx_exchange_is_spread(&out->halo)) return SVX_OK;
 
-    SVX_SCRATCH(scratch, grid->ctx);
-    svx_union sets;
-    SVX_TRY(unite_roots(&scratch, out, &sets));
-    SVX_TRY(merge_tally(&sets, out->halo.first, SVX_OR, out->faces));
-    return merge_tally(&sets, out->halo.first, SVX_SUM, out->voxels);
+    SVX_TRY(unite_roots(arena, out, &out->sets));
+    SVX_TRY(merge_tally(out, SVX_OR, false, out->faces));
+    return merge_tally(out, SVX_SUM, true, out->voxels);
+}
+
+svx_status svx_components_total(const svx_components *components, svx_operator op, uint64_t *tally)
+{
+    if (!svx_exchange_is_spread(&components->halo)) return SVX_OK;
+    return merge_tally(components, op, false, tally);
 }
 
 void svx_components_select(const svx_components *components, unsigned faces, uint64_t *masks)

@@ -2,6 +2,7 @@
 #ifndef SVX_GRID_COMPONENTS_H
 #define SVX_GRID_COMPONENTS_H
 
+#include "mpi/union.h"
 #include "src/grid/grid.h"
 
 SVX_BEGIN_DECLS
@@ -16,10 +17,15 @@ typedef struct svx_components {
     uint32_t *root;    /* per owned piece: the first of those that it joins on this rank */
     uint64_t *faces;   /* at each root: bit d is set if the component touches the box's face d */
     uint64_t *voxels;  /* per owned piece: the component's size at its first piece, else 0 */
+    svx_union sets;    /* of the roots on rank borders */
 } svx_components;
 
 /* Collective. Borrows `grid`. */
 svx_status svx_components_create(svx_arena *arena, const svx_grid *grid, svx_components *out);
+
+/* Completes a tally that each rank has kept at its roots: all of a component's roots get the
+ * SVX_SUM or SVX_OR over them. Collective. */
+svx_status svx_components_total(const svx_components *components, svx_operator op, uint64_t *tally);
 
 /* Writes the owned words of `masks`: the voxels whose component touches every one of `faces`. */
 void svx_components_select(const svx_components *components, unsigned faces, uint64_t *masks);
