@@ -110,6 +110,7 @@ svx_add_test(containers/local_matrix INTERNAL)
 # Grid and solvers
 svx_add_test(grid/grid INTERNAL RANKS 1 2 7 SOURCES support/box.c)
 svx_add_test(grid/sources INTERNAL RANKS 1 3 SOURCES grid/model.c)
+svx_add_test(grid/changes INTERNAL RANKS 1 2 3 7 SOURCES grid/model.c)
 svx_add_test(grid/components INTERNAL RANKS 1 3 7 SOURCES support/box.c)
 svx_add_test(physics/diffusion INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c)
 

@@ -18,6 +18,7 @@
 #include <sparvox/segments.h>
 #include <sparvox/sparse_vector.h>
 #include <sparvox/sparse_vector_view.h>
+#include <sparvox/topology.h>
 #include <sparvox/transient.h>
 #include <sparvox/types.h>
 

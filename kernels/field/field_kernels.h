@@ -2,12 +2,27 @@
 #ifndef SVX_KERNELS_FIELD_KERNELS_H
 #define SVX_KERNELS_FIELD_KERNELS_H
 
+#include <math.h>
+
+#include <sparvox/detail/block.h>
+
 #include "kernels/field/value_shared.h"
 #include "kernels/launch/launch.h"
 
 SVX_MAP(fill_values, svx_type type; double value; void *values;)
 {
     svx_value_store(a.type, a.values, i, a.value);
+}
+
+/* Per block: the sum of its values, or NaN if one is negative. */
+SVX_MAP(add_weights, const uint32_t *offsets; svx_type type; const void *values; double *sums;)
+{
+    double sum = 0;
+    for (size_t v = a.offsets[i * SVX_BLOCK_WORDS]; v < a.offsets[(i + 1) * SVX_BLOCK_WORDS]; v++) {
+        double weight = svx_value_load(a.type, a.values, v);
+        sum += weight < 0 ? NAN : weight;
+    }
+    a.sums[i] = sum;
 }
 
 #endif

@@ -5,13 +5,6 @@
 #include "kernels/grid/word_shared.h"
 #include "kernels/launch/launch.h"
 
-SVX_FN uint32_t svx_mask_voxels(const uint64_t *mask)
-{
-    uint32_t voxels = 0;
-    for (int z = 0; z < SVX_BLOCK_WORDS; z++) voxels += svx_popcount(mask[z]);
-    return voxels;
-}
-
 /* Per block, whose record is `planes` masks. */
 SVX_MAP(weigh_blocks, const uint64_t *records; size_t planes; int64_t * weights;)
 {

@@ -25,6 +25,13 @@ typedef struct svx_numbering_view {
     const uint32_t *offsets; /* of each word's first voxel */
 } svx_numbering_view;
 
+SVX_FN uint32_t svx_mask_voxels(const uint64_t *mask)
+{
+    uint32_t voxels = 0;
+    for (int z = 0; z < SVX_BLOCK_WORDS; z++) voxels += svx_popcount(mask[z]);
+    return voxels;
+}
+
 SVX_FN uint32_t svx_bits_below(uint64_t word, int bit)
 {
     return svx_popcount(word & ((UINT64_C(1) << bit) - 1));

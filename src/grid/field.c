@@ -11,28 +11,21 @@ static bool holds_phases(const svx_field *field)
     return field->grid->phases > 1 && strcmp(field->name, SVX_PHASE_FIELD) == 0;
 }
 
-static void point_at(svx_field *field, void *values)
+static void point_at(svx_field *field, void *values, size_t room)
 {
     field->values = values;
+    field->room = room;
     field->version++;
     if (holds_phases(field)) field->grid->phase = values;
 }
 
-void *svx_field_take_values(svx_arena *arena, const svx_field *field, size_t voxels)
+void svx_field_trade_values(svx_field *field, svx_arena *arena, void **values, size_t *room)
 {
-    void *values =
-        svx_arena_take(arena, SVX_MEMORY_BACKEND, voxels + 1, svx_type_bytes(field->type));
-    if (values)
-        SVX_LAUNCH(arena->ctx, fill_values, voxels + 1, field->type, field->background, values);
-    return values;
-}
-
-void svx_field_adopt_values(svx_field *field, svx_arena *arena, void *values)
-{
-    svx_arena_drop(&field->memory, field->values);
-    svx_arena_move(arena, &field->memory, values);
-    point_at(field, values);
-    field->ghosts_are_fresh = false;
+    svx_field old = *field;
+    svx_arena_move(arena, &field->memory, *values);
+    svx_arena_move(&field->memory, arena, old.values);
+    point_at(field, *values, *room);
+    *values = old.values, *room = old.room;
 }
 
 /* Names become those of HDF5 datasets, where '/' and '.' have meanings. */
@@ -70,9 +63,11 @@ static svx_status add_field(svx_grid *grid, const char *name, svx_type type, dou
     *field =
         (svx_field){.grid = grid, .type = type, .background = background, .ghosts_are_fresh = true};
     memcpy(field->name, name, strlen(name) + 1);
-    void *values = svx_field_take_values(&memory, field, svx_exchange_size(&grid->voxels.halo));
+    size_t room = svx_exchange_size(&grid->voxels.halo) + 1;
+    void *values = svx_arena_take(&memory, SVX_MEMORY_BACKEND, room, svx_type_bytes(type));
     SVX_TRY(memory.status);
-    point_at(field, values);
+    SVX_LAUNCH(ctx, fill_values, room, type, background, values);
+    point_at(field, values, room);
     field->memory = svx_arena_keep(&memory);
 
     svx_field **last = &grid->fields;
@@ -134,10 +129,10 @@ svx_status svx_field_swap(svx_field *field, svx_field *other)
 {
     SVX_TRY(svx_agree(field->grid->ctx, check_alike(field, other)));
     svx_field first = *field, second = *other;
-    svx_arena_move(&field->memory, &other->memory, first.values);
-    svx_arena_move(&other->memory, &field->memory, second.values);
-    point_at(field, second.values), field->ghosts_are_fresh = second.ghosts_are_fresh;
-    point_at(other, first.values), other->ghosts_are_fresh = first.ghosts_are_fresh;
+    svx_field_trade_values(field, &other->memory, &second.values, &second.room);
+    point_at(other, second.values, second.room);
+    field->ghosts_are_fresh = second.ghosts_are_fresh;
+    other->ghosts_are_fresh = first.ghosts_are_fresh;
     return SVX_OK;
 }
 

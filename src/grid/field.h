@@ -22,17 +22,15 @@ struct svx_field {
     /* In the order of the grid's `voxels`, ghosts included, and then once the background, which is
      * where kernels find an absent neighbour. */
     void *values;
+    size_t room;           /* in values; may be more than they need */
     uint64_t version;      /* counts the times that `values` was replaced */
     bool ghosts_are_fresh; /* whoever writes to `values` clears this */
 };
 
 svx_status svx_field_check_name(svx_context *ctx, const char *name);
 
-/* An array for the field's values on `voxels` voxels, ghosts included, filled with the background.
- * NULL on failure, as from the arena. */
-void *svx_field_take_values(svx_arena *arena, const svx_field *field, size_t voxels);
-/* Replaces the values with such an array, which moves out of `arena`. */
-void svx_field_adopt_values(svx_field *field, svx_arena *arena, void *values);
+/* Exchanges the field's array for `*values`, which has `*room` and lies in `arena`. */
+void svx_field_trade_values(svx_field *field, svx_arena *arena, void **values, size_t *room);
 
 SVX_END_DECLS
 #endif

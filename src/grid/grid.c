@@ -1,7 +1,7 @@
 #include "src/grid/grid.h"
 
 #include "kernels/grid/grid_kernels.h"
-#include "src/grid/field.h"
+#include "src/grid/change.h"
 #include "src/grid/voxels.h"
 
 svx_status svx_grid_link(svx_grid *grid)
@@ -40,7 +40,8 @@ svx_status svx_grid_build(svx_context *ctx, const svx_domain *domain, size_t pha
                        .memory = svx_arena_on(ctx),
                        .ctx = ctx,
                        .domain = *domain,
-                       .phases = phases};
+                       .phases = phases,
+                       .most_inserts = INT64_MAX};
 
     SVX_TRY(svx_grid_distribute(grid, blocks));
     SVX_TRY(svx_grid_link(grid));
@@ -51,6 +52,7 @@ svx_status svx_grid_build(svx_context *ctx, const svx_domain *domain, size_t pha
 svx_status svx_grid_hand_over(svx_context *ctx, svx_status status, svx_grid **grid)
 {
     status = svx_agree(ctx, status);
+    if (*grid) svx_pile_release(&(*grid)->store);
     if (status == SVX_OK) return SVX_OK;
     svx_grid_destroy(*grid);
     *grid = NULL;
@@ -69,8 +71,8 @@ void svx_grid_destroy(svx_grid *grid)
 {
     if (!grid) return;
     while (grid->fields) svx_field_destroy(grid->fields);
-    svx_pile_release(&grid->store);
-    svx_arena_release(&grid->memory);
+    svx_grid_empty_queue(grid);
+    svx_grid_release_topology(grid);
     svx_arena_release(&grid->own_memory);
 }
 

@@ -18,13 +18,20 @@ typedef struct svx_numbering {
     svx_exchange halo;
 } svx_numbering;
 
+/* Masks of the voxels that the next commit inserts and removes, whichever ranks own them. */
+typedef struct svx_queue {
+    svx_pile *inserts, *removals;
+    bool escaped; /* an insert lay past the end of an open axis */
+} svx_queue;
+
+/* A change replaces every member but those that swap_in (change.c) names. */
 struct svx_grid {
     svx_arena own_memory; /* this struct */
     svx_arena memory;     /* all that lasts only until the voxels or their owners change */
     svx_context *ctx;
     svx_domain domain;
     int64_t *cuts;   /* in host memory: rank r owns the keys from cuts[r] up to cuts[r + 1] */
-    svx_pile *store; /* the owned blocks' records, as in voxels.h */
+    svx_pile *store; /* the owned blocks' records, as in voxels.h, until the grid is complete */
     svx_blocks_view blocks;
     svx_exchange halo;   /* of blocks */
     const uint64_t *rim; /* per ghost word: the places that touch an owned voxel */
@@ -38,11 +45,19 @@ struct svx_grid {
     uint64_t version;
     /* Per owned block, in back-end memory; NULL until a kernel makes one. `memory` holds them. */
     svx_block_requests *requests;
+    svx_queue queue;
+    int64_t most_inserts;
 };
 
 static inline size_t svx_grid_owned_words(const svx_grid *grid)
 {
     return grid->halo.owned * SVX_BLOCK_WORDS;
+}
+
+static inline svx_block_set svx_grid_owned_blocks(const svx_grid *grid)
+{
+    svx_block_set blocks = {grid->halo.owned, 1, grid->blocks.keys, grid->voxels.view.masks};
+    return blocks;
 }
 
 /* The length of a mask array: the owned blocks, the ghosts and the empty block. */
@@ -61,7 +76,7 @@ svx_status svx_grid_build(svx_context *ctx, const svx_domain *domain, size_t pha
 svx_status svx_grid_hand_over(svx_context *ctx, svx_status status, svx_grid **grid);
 
 /* Cuts so that the ranks' shares weigh the same. Each brings any ascending `keys` with their
- * `weights`, in back-end memory. Collective. */
+ * `weights`, in host or back-end memory. Collective. */
 svx_status svx_grid_choose_cuts(svx_context *ctx, size_t count, const uint64_t *keys,
                                 const int64_t *weights, int64_t *cuts);
 /* Sets a new grid's `cuts` and `store`. Collective. */

@@ -3,6 +3,7 @@
 #include <sparvox/detail/block.h>
 
 #include "mpi/ids.h"
+#include "mpi/migration.h"
 
 svx_status svx_pile_add(svx_context *ctx, svx_pile **pile, svx_block_set blocks)
 {
@@ -30,6 +31,20 @@ void svx_pile_release(svx_pile **pile)
     *pile = NULL;
 }
 
+svx_status svx_block_set_split(svx_arena *arena, const int64_t *cuts, svx_block_set sorted,
+                               int64_t **bounds)
+{
+    svx_context *ctx = arena->ctx;
+    *bounds = SVX_NEW_HOST(arena, int64_t, (size_t)ctx->ranks + 1);
+    SVX_TRY(arena->status);
+    SVX_SCRATCH(scratch, ctx);
+    int64_t *keys = NULL;
+    SVX_TRY(SVX_DOWNLOAD(&scratch, sorted.keys, sorted.count, &keys));
+    for (int rank = 1; rank <= ctx->ranks; rank++)
+        (*bounds)[rank] = (int64_t)svx_ids_below(sorted.count, keys, cuts[rank]);
+    return SVX_OK;
+}
+
 svx_status svx_block_set_send(svx_arena *arena, const int64_t *cuts, svx_block_set sorted,
                               svx_block_set *arrived)
 {
@@ -39,17 +54,18 @@ svx_status svx_block_set_send(svx_arena *arena, const int64_t *cuts, svx_block_s
 
     SVX_SCRATCH(scratch, ctx);
     size_t words = sorted.planes * SVX_BLOCK_WORDS;
-    uint64_t *keys = NULL, *records = NULL;
-    svx_parcels keys_out, keys_in, records_in;
-    SVX_TRY(SVX_DOWNLOAD(&scratch, sorted.keys, sorted.count, &keys));
-    SVX_TRY(SVX_DOWNLOAD(&scratch, sorted.records, sorted.count * words, &records));
-    SVX_TRY(svx_ids_announce(&scratch, cuts, sorted.count, (int64_t *)keys, &keys_out, &keys_in));
-    SVX_TRY(svx_deliver(&scratch, (svx_parcels){records, words * sizeof *records, keys_out.firsts},
-                        &records_in));
+    int64_t *bounds = NULL;
+    svx_migration of_keys, of_records;
+    SVX_TRY(svx_block_set_split(&scratch, cuts, sorted, &bounds));
+    SVX_TRY(svx_migration_begin(&scratch, bounds, sizeof(uint64_t), sorted.keys, &of_keys));
+    SVX_TRY(svx_migration_begin(&scratch, bounds, words * sizeof(uint64_t), sorted.records,
+                                &of_records));
 
-    size_t count = (size_t)keys_in.firsts[ctx->ranks];
-    SVX_TRY(SVX_UPLOAD(arena, keys_in.items, count, &keys));
-    SVX_TRY(SVX_UPLOAD(arena, records_in.items, count * words, &records));
-    *arrived = (svx_block_set){count, sorted.planes, keys, records};
+    uint64_t *keys = SVX_NEW(arena, uint64_t, of_keys.size);
+    uint64_t *records = SVX_NEW(arena, uint64_t, (of_keys.size * words));
+    SVX_TRY(arena->status);
+    svx_migration_end(ctx, &of_keys, sorted.keys, keys);
+    svx_migration_end(ctx, &of_records, sorted.records, records);
+    *arrived = (svx_block_set){of_keys.size, sorted.planes, keys, records};
     return SVX_OK;
 }

@@ -20,6 +20,9 @@ svx_status svx_pile_add(svx_context *ctx, svx_pile **pile, svx_block_set blocks)
 svx_status svx_pile_sort(svx_pile *pile, svx_block_set *out);
 void svx_pile_release(svx_pile **pile);
 
+/* Under `cuts`, rank r owns the `sorted` blocks from (*bounds)[r] up to (*bounds)[r + 1]. Local. */
+svx_status svx_block_set_split(svx_arena *arena, const int64_t *cuts, svx_block_set sorted,
+                               int64_t **bounds);
 /* Sends `sorted` blocks to the ranks that own their keys under `cuts`. What arrives, in the order
  * of the senders, lies in `arena`; on one rank it is `sorted` itself. Collective. */
 svx_status svx_block_set_send(svx_arena *arena, const int64_t *cuts, svx_block_set sorted,

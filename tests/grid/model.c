@@ -73,6 +73,14 @@ void model_scramble_fields(model *m, uint64_t seed)
     }
 }
 
+void model_become(model *m, const uint8_t *active)
+{
+    for (size_t v = 0; v < m->volume; v++) {
+        m->active[v] = active[v];
+        for (int f = 0; !active[v] && f < MODEL_FIELDS; f++) m->values[f][v] = backgrounds[f];
+    }
+}
+
 void model_add_fields(model *m, uint64_t seed)
 {
     for (int f = 0; f < MODEL_FIELDS; f++) {
@@ -159,6 +167,12 @@ void model_check(const model *m)
     }
     assert_int_equal(m->grid->halo.owned, blocks); /* so none is empty */
     for (int f = 0; f < MODEL_FIELDS; f++) check_field(m, f, ours);
+}
+
+void check_message(const svx_context *ctx, const char *words)
+{
+    if (!strstr(svx_context_message(ctx), words))
+        fail_msg("\"%s\" lacks \"%s\"", svx_context_message(ctx), words);
 }
 
 size_t fail_each_allocation(svx_context *ctx, svx_status (*attempt)(void *), void (*check)(void *),

@@ -31,11 +31,18 @@ svx_point *model_share(const model *m, const uint8_t *chosen, size_t *count);
 /* Gives `m->grid` its fields, with random values. */
 void model_add_fields(model *m, uint64_t seed);
 void model_scramble_fields(model *m, uint64_t seed);
+/* Makes `active` the model's voxels, as a change of the grid would. */
+void model_become(model *m, const uint8_t *active);
 /* Makes the grid from points, and its fields. */
 void model_build(model *m, uint64_t seed);
 
 /* Compares the voxels, every field by coordinate and by order, the ghosts and the checksums. */
 void model_check(const model *m);
+
+/* The call must fail with SVX_ERR_ARGUMENT, and a message that holds `words`. */
+#define assert_refused(ctx, call, words)                                                           \
+    (assert_status(ctx, call, SVX_ERR_ARGUMENT), check_message(ctx, words))
+void check_message(const svx_context *ctx, const char *words);
 
 /* Calls `attempt` with each allocation of the middle rank failing in turn, until it succeeds. After
  * each failure, `check` must pass and no memory may be lost. Returns the number of failures. */

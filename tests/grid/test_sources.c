@@ -1,6 +1,4 @@
 /* Grids from points, arrays and functions, and their fields' values by coordinate. */
-#include <string.h>
-
 #include "grid/model.h"
 
 static const svx_domain domains[] = {
@@ -201,12 +199,6 @@ static void values_go_in_and_out_in_the_order_of_the_points(void **state)
     svx_grid_destroy(m.grid);
 }
 
-static void refused(svx_context *ctx, svx_status status, const char *words)
-{
-    assert_status(ctx, status, SVX_ERR_ARGUMENT);
-    assert_non_null(strstr(svx_context_message(ctx), words));
-}
-
 static void one_rank_s_point_outside_is_refused_on_all(void **state)
 {
     svx_context *ctx = *state;
@@ -219,13 +211,14 @@ static void one_rank_s_point_outside_is_refused_on_all(void **state)
         double values[2] = {0};
         size_t n = ctx->rank == ctx->ranks - 1 ? 2 : 1;
         svx_grid *grid = m.grid;
-        refused(ctx, svx_grid_from_points(ctx, &m.domain, n, points, &grid), "outside the domain");
+        assert_refused(ctx, svx_grid_from_points(ctx, &m.domain, n, points, &grid),
+                       "outside the domain");
         assert_null(grid);
-        refused(ctx, svx_field_get(m.fields[0], n, points, values), "outside the domain");
-        refused(ctx, svx_field_set(m.fields[0], n, points, values), "outside the domain");
+        assert_refused(ctx, svx_field_get(m.fields[0], n, points, values), "outside the domain");
+        assert_refused(ctx, svx_field_set(m.fields[0], n, points, values), "outside the domain");
     }
-    refused(ctx, svx_field_get(m.fields[0], ctx->rank == 0, NULL, &(double){0}), "NULL");
-    refused(ctx, svx_field_set(m.fields[0], ctx->rank == 0, bad, NULL), "NULL");
+    assert_refused(ctx, svx_field_get(m.fields[0], ctx->rank == 0, NULL, &(double){0}), "NULL");
+    assert_refused(ctx, svx_field_set(m.fields[0], ctx->rank == 0, bad, NULL), "NULL");
     model_check(&m);
     svx_grid_destroy(m.grid);
 }
@@ -237,20 +230,25 @@ static void bad_labels_and_boxes_are_refused_on_all_ranks(void **state)
     const svx_domain ring = {.shape = {1, 1, 2}, .periodic = {[SVX_X] = true}};
     const uint8_t labels[] = {1, 2, 3};
     svx_box row = {{0}, {1, 1, 3}}, none = {{0}, {0}}, box = ctx->rank == 0 ? row : none;
-    refused(ctx, svx_grid_from_array(ctx, &domains[0], box, 2, labels, &grid), "the label 3");
-    refused(ctx, svx_grid_from_array(ctx, &ring, box, 3, labels, &grid), "different phases");
-    refused(ctx, svx_grid_from_array(ctx, &domains[2], box, 3, labels, &grid), "along x");
-    refused(ctx, svx_grid_from_array(ctx, &ring, box, 0, labels, &grid), "phases, not 0");
-    refused(ctx, svx_grid_from_array(ctx, &ring, box, 1, NULL, &grid), "NULL");
-    refused(ctx, svx_grid_from_array(ctx, &ring, (svx_box){{1}, {0}}, 1, labels, &grid), "along z");
-    refused(ctx, svx_grid_from_function(ctx, &ring, row, 1, NULL, NULL, &grid), "NULL");
-    refused(ctx, svx_grid_from_points(ctx, &(svx_domain){.periodic = {true}}, 0, NULL, &grid),
-            "needs a shape");
+    assert_refused(ctx, svx_grid_from_array(ctx, &domains[0], box, 2, labels, &grid),
+                   "the label 3");
+    assert_refused(ctx, svx_grid_from_array(ctx, &ring, box, 3, labels, &grid), "different phases");
+    assert_refused(ctx, svx_grid_from_array(ctx, &domains[2], box, 3, labels, &grid), "along x");
+    assert_refused(ctx, svx_grid_from_array(ctx, &ring, box, 0, labels, &grid), "phases, not 0");
+    assert_refused(ctx, svx_grid_from_array(ctx, &ring, box, 1, NULL, &grid), "NULL");
+    assert_refused(ctx, svx_grid_from_array(ctx, &ring, (svx_box){{1}, {0}}, 1, labels, &grid),
+                   "along z");
+    assert_refused(ctx, svx_grid_from_function(ctx, &ring, row, 1, NULL, NULL, &grid), "NULL");
+    assert_refused(ctx,
+                   svx_grid_from_points(ctx, &(svx_domain){.periodic = {true}}, 0, NULL, &grid),
+                   "needs a shape");
     if (ctx->ranks == 1) return;
-    refused(ctx, svx_grid_from_points(ctx, &domains[ctx->rank > 0], 0, NULL, &grid), "differ");
-    refused(ctx, svx_grid_from_function(ctx, &ring, box, 1, on_a_lattice, NULL, &grid), "differ");
-    refused(ctx, svx_grid_from_array(ctx, &ring, none, 1 + (size_t)ctx->rank, NULL, &grid),
-            "differ");
+    assert_refused(ctx, svx_grid_from_points(ctx, &domains[ctx->rank > 0], 0, NULL, &grid),
+                   "differ");
+    assert_refused(ctx, svx_grid_from_function(ctx, &ring, box, 1, on_a_lattice, NULL, &grid),
+                   "differ");
+    assert_refused(ctx, svx_grid_from_array(ctx, &ring, none, 1 + (size_t)ctx->rank, NULL, &grid),
+                   "differ");
 }
 
 static svx_status use_every_call(void *argument)
