@@ -1,4 +1,6 @@
 /* Sorting blocks and sending them to the ranks that will own them. */
+#include <string.h>
+
 #include "kernels/grid/grid_kernels.h"
 #include "mpi/partition.h"
 #include "src/grid/grid.h"
@@ -14,14 +16,20 @@ svx_status svx_grid_choose_cuts(svx_context *ctx, size_t count, const uint64_t *
     return svx_partition(ctx, count, host_keys, before, cuts);
 }
 
-static svx_status migrate(svx_grid *grid, svx_block_set blocks)
+static svx_status cut_evenly(svx_grid *grid, svx_block_set blocks)
 {
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
     int64_t *weights = SVX_NEW(&scratch, int64_t, blocks.count);
     SVX_TRY(scratch.status);
     SVX_LAUNCH(ctx, weigh_blocks, blocks.count, blocks.records, blocks.planes, weights);
-    SVX_TRY(svx_grid_choose_cuts(ctx, blocks.count, blocks.keys, weights, grid->cuts));
+    return svx_grid_choose_cuts(ctx, blocks.count, blocks.keys, weights, grid->cuts);
+}
+
+static svx_status migrate(svx_grid *grid, svx_block_set blocks)
+{
+    svx_context *ctx = grid->ctx;
+    SVX_SCRATCH(scratch, ctx);
     SVX_TRY(svx_block_set_send(&scratch, grid->cuts, blocks, &blocks));
 
     svx_pile_release(&grid->store);
@@ -29,7 +37,7 @@ static svx_status migrate(svx_grid *grid, svx_block_set blocks)
     return svx_pile_sort(grid->store, &blocks);
 }
 
-svx_status svx_grid_distribute(svx_grid *grid, svx_block_set blocks)
+svx_status svx_grid_distribute(svx_grid *grid, svx_block_set blocks, const int64_t *cuts)
 {
     int ranks = grid->ctx->ranks;
     grid->cuts = SVX_NEW_HOST(&grid->memory, int64_t, (size_t)ranks + 1);
@@ -37,5 +45,8 @@ svx_status svx_grid_distribute(svx_grid *grid, svx_block_set blocks)
     grid->cuts[ranks] = INT64_MAX;
     SVX_TRY(svx_pile_add(grid->ctx, &grid->store, blocks));
     SVX_TRY(svx_pile_sort(grid->store, &blocks));
-    return ranks > 1 ? migrate(grid, blocks) : SVX_OK;
+    if (ranks == 1) return SVX_OK;
+    if (cuts) memcpy(grid->cuts, cuts, (size_t)ranks * sizeof *cuts);
+    if (!cuts) SVX_TRY(cut_evenly(grid, blocks));
+    return migrate(grid, blocks);
 }

@@ -30,8 +30,8 @@ static svx_status add_phase_field(svx_grid *grid, size_t planes)
     return SVX_OK;
 }
 
-svx_status svx_grid_build(svx_context *ctx, const svx_domain *domain, size_t phases,
-                          svx_block_set blocks, svx_grid **out)
+svx_status svx_grid_build_cut(svx_context *ctx, const svx_domain *domain, svx_block_set blocks,
+                              const int64_t *cuts, svx_grid **out)
 {
     svx_arena memory = svx_arena_on(ctx);
     svx_grid *grid = *out = SVX_NEW_HOST(&memory, svx_grid, 1);
@@ -40,12 +40,19 @@ svx_status svx_grid_build(svx_context *ctx, const svx_domain *domain, size_t pha
                        .memory = svx_arena_on(ctx),
                        .ctx = ctx,
                        .domain = *domain,
-                       .phases = phases,
+                       .phases = 1,
                        .most_inserts = INT64_MAX};
 
-    SVX_TRY(svx_grid_distribute(grid, blocks));
-    SVX_TRY(svx_grid_link(grid));
-    if (phases > 1) SVX_TRY(add_phase_field(grid, blocks.planes));
+    SVX_TRY(svx_grid_distribute(grid, blocks, cuts));
+    return svx_grid_link(grid);
+}
+
+svx_status svx_grid_build(svx_context *ctx, const svx_domain *domain, size_t phases,
+                          svx_block_set blocks, svx_grid **out)
+{
+    SVX_TRY(svx_grid_build_cut(ctx, domain, blocks, NULL, out));
+    (*out)->phases = phases;
+    if (phases > 1) SVX_TRY(add_phase_field(*out, blocks.planes));
     return svx_synchronize(ctx);
 }
 

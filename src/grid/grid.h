@@ -66,12 +66,16 @@ static inline size_t svx_grid_words(const svx_grid *grid)
     return (svx_exchange_size(&grid->halo) + 1) * SVX_BLOCK_WORDS;
 }
 
+svx_status svx_domain_check(svx_context *ctx, const svx_domain *domain);
 /* Checks a domain, and that all ranks name the same. Collective. */
 svx_status svx_domain_agree(svx_context *ctx, const svx_domain *domain);
 /* Makes a grid of any `blocks`, which may have more planes than their phases need. Collective.
  * Whatever the outcome, the public call ends in svx_grid_hand_over. */
 svx_status svx_grid_build(svx_context *ctx, const svx_domain *domain, size_t phases,
                           svx_block_set blocks, svx_grid **out);
+/* The same with one phase, and with the given `cuts` unless they are NULL. */
+svx_status svx_grid_build_cut(svx_context *ctx, const svx_domain *domain, svx_block_set blocks,
+                              const int64_t *cuts, svx_grid **out);
 /* Agrees on `status`. On failure it destroys `*grid` and leaves NULL. */
 svx_status svx_grid_hand_over(svx_context *ctx, svx_status status, svx_grid **grid);
 
@@ -79,8 +83,8 @@ svx_status svx_grid_hand_over(svx_context *ctx, svx_status status, svx_grid **gr
  * `weights`, in host or back-end memory. Collective. */
 svx_status svx_grid_choose_cuts(svx_context *ctx, size_t count, const uint64_t *keys,
                                 const int64_t *weights, int64_t *cuts);
-/* Sets a new grid's `cuts` and `store`. Collective. */
-svx_status svx_grid_distribute(svx_grid *grid, svx_block_set blocks);
+/* Sets a new grid's `cuts`, to those given or else to even ones, and its `store`. Collective. */
+svx_status svx_grid_distribute(svx_grid *grid, svx_block_set blocks, const int64_t *cuts);
 /* Derives the rest of the topology from those two, by the next steps. Collective. */
 svx_status svx_grid_link(svx_grid *grid);
 svx_status svx_grid_find_neighbours(svx_grid *grid);

@@ -14,7 +14,7 @@ size_t svx_planes_for(size_t phases)
     return 1 + bits;
 }
 
-static svx_status check_domain(svx_context *ctx, const svx_domain *domain)
+svx_status svx_domain_check(svx_context *ctx, const svx_domain *domain)
 {
     const double *spacing = domain->spacing;
     bool has_spacing = spacing[0] != 0 || spacing[1] != 0 || spacing[2] != 0;
@@ -36,7 +36,7 @@ static svx_status check_domain(svx_context *ctx, const svx_domain *domain)
 svx_status svx_domain_agree(svx_context *ctx, const svx_domain *domain)
 {
     SVX_REQUIRE(ctx, domain, "the domain is NULL");
-    SVX_TRY(check_domain(ctx, domain));
+    SVX_TRY(svx_domain_check(ctx, domain));
     uint64_t hash = XXH3_64bits(domain->shape, sizeof domain->shape);
     hash = XXH3_64bits_withSeed(domain->periodic, sizeof domain->periodic, hash);
     hash = XXH3_64bits_withSeed(domain->spacing, sizeof domain->spacing, hash);
@@ -47,7 +47,7 @@ svx_status svx_voxels_reserve(svx_context *ctx, const svx_domain *domain, size_t
                               size_t blocks, svx_voxels **out)
 {
     *out = NULL;
-    SVX_TRY(check_domain(ctx, domain));
+    SVX_TRY(svx_domain_check(ctx, domain));
     SVX_SCRATCH(memory, ctx);
     size_t planes = svx_planes_for(phases);
     svx_voxels *voxels = SVX_NEW_HOST(&memory, svx_voxels, 1);
