@@ -30,6 +30,9 @@ svx_add_bench(match_counter.cu)
 # BiEllpack
 svx_add_bench(spmv.cu INTERNAL LIBRARIES CUDA::cusparse)
 
+# Checkpoints
+svx_add_bench(checkpoint.c INTERNAL)
+
 # Tortuosity
 svx_find_library(hypre HYPRE.h HYPRE)
 if(TARGET hypre)

@@ -2,6 +2,8 @@
 #ifndef SVX_SPARVOX_H
 #define SVX_SPARVOX_H
 
+#include <sparvox/checkpoint.h>
+#include <sparvox/checkpointer.h>
 #include <sparvox/core.h>
 #include <sparvox/diffusion.h>
 #include <sparvox/field.h>

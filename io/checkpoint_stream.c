@@ -1,0 +1,136 @@
+/* A checkpoint's blocks and fields, checked piece by piece as they are read. */
+#include <inttypes.h>
+
+#include "io/checkpoint_reader.h"
+#include "src/core/types.h"
+
+enum { MASK_BYTES = SVX_BLOCK_WORDS * sizeof(uint64_t) };
+
+static svx_status read_rows(const svx_checkpoint_reader *reader, const char *name, svx_type type,
+                            int64_t first, size_t rows, void *values)
+{
+    SVX_HDF5_ID(dataset, H5Dopen2(reader->file, name, H5P_DEFAULT));
+    if (svx_hdf5_move_rows(SVX_HDF5_READ, dataset, type, first, rows, values)) return SVX_OK;
+    return svx_fail(reader->ctx, SVX_ERR_INPUT, "cannot read the dataset %s of %s: %s", name,
+                    reader->path, svx_hdf5_why().text);
+}
+
+/* The block's voxels, or 0 if any lies outside the domain. */
+static size_t count_inside(const svx_domain *domain, uint64_t key, const uint64_t *mask)
+{
+    int64_t room[3];
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t origin = svx_block_origin(key, axis), edge = domain->shape[axis];
+        room[axis] = (edge ? edge : SVX_MAX_EDGE) - origin;
+        if (origin < (edge ? 0 : -SVX_MAX_EDGE) || room[axis] <= 0) return 0;
+    }
+    uint64_t inside = UINT64_MAX;
+    if (room[SVX_X] < SVX_BLOCK_EDGE) inside = ((1U << room[SVX_X]) - 1) * 0x0101010101010101U;
+    if (room[SVX_Y] < SVX_BLOCK_EDGE) inside &= (UINT64_C(1) << SVX_BLOCK_EDGE * room[SVX_Y]) - 1;
+    size_t voxels = 0;
+    for (int z = 0; z < SVX_BLOCK_WORDS; z++) {
+        if (mask[z] & (z < room[SVX_Z] ? ~inside : UINT64_MAX)) return 0;
+        voxels += svx_popcount(mask[z]);
+    }
+    return voxels;
+}
+
+/* Continues `starts` over `count` blocks, whose keys follow `*previous`. */
+static svx_status check_blocks(const svx_checkpoint_reader *reader, size_t count,
+                               const uint64_t *keys, const uint64_t *masks, int64_t *previous,
+                               size_t *starts)
+{
+    for (size_t i = 0; i < count; i++) {
+        if ((int64_t)keys[i] <= *previous)
+            return svx_checkpoint_damaged(reader, "its %s are out of order", "keys");
+        *previous = (int64_t)keys[i];
+        size_t voxels =
+            count_inside(&reader->contents.domain, keys[i], masks + i * SVX_BLOCK_WORDS);
+        if (voxels == 0)
+            return svx_checkpoint_damaged(reader, "a block is %s", "empty or outside the domain");
+        starts[i + 1] = starts[i] + voxels;
+    }
+    return SVX_OK;
+}
+
+static svx_status stream_blocks(const svx_checkpoint_reader *reader, svx_block_rows run,
+                                size_t *starts, uint64_t *kept_keys, uint64_t *kept_masks)
+{
+    svx_context *ctx = reader->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    size_t capacity = svx_piece_capacity(run, MASK_BYTES);
+    uint64_t *keys = SVX_NEW_PINNED(&scratch, uint64_t, capacity);
+    uint64_t *masks = SVX_NEW_PINNED(&scratch, uint64_t, capacity * SVX_BLOCK_WORDS);
+    SVX_TRY(scratch.status);
+    int64_t previous = -1;
+    if (run.first_block > 0)
+        SVX_TRY(read_rows(reader, "keys", SVX_U64, run.first_block - 1, 1, &previous));
+
+    uint64_t key_sum = 0, mask_sum = 0;
+    for (svx_piece piece = {0}; svx_piece_advance(run, MASK_BYTES, &piece);) {
+        int64_t first = run.first_block + (int64_t)piece.block;
+        SVX_TRY(read_rows(reader, "keys", SVX_U64, first, piece.blocks, keys));
+        SVX_TRY(read_rows(reader, "masks", SVX_U64, first, piece.blocks, masks));
+        SVX_TRY(check_blocks(reader, piece.blocks, keys, masks, &previous, starts + piece.block));
+        key_sum += svx_piece_checksum(ctx, run, sizeof *keys, piece, keys);
+        mask_sum += svx_piece_checksum(ctx, run, MASK_BYTES, piece, masks);
+        if (!kept_keys) continue;
+        SVX_TRY(svx_copy(ctx, kept_keys + piece.block, keys, piece.blocks * sizeof *keys));
+        SVX_TRY(svx_copy(ctx, kept_masks + piece.block * SVX_BLOCK_WORDS, masks,
+                         piece.blocks * MASK_BYTES));
+    }
+    SVX_TRY(svx_checkpoint_check_sum(reader, "keys", key_sum));
+    return svx_checkpoint_check_sum(reader, "masks", mask_sum);
+}
+
+static int64_t share_before(int64_t total, int rank, int ranks)
+{
+    return total / ranks * rank + total % ranks * rank / ranks;
+}
+
+svx_status svx_checkpoint_read_blocks(svx_arena *arena, const svx_checkpoint_reader *reader,
+                                      svx_block_rows *voxels, svx_block_set *kept)
+{
+    svx_context *ctx = reader->ctx;
+    int64_t total = reader->contents.blocks, first = share_before(total, ctx->rank, ctx->ranks);
+    size_t count = (size_t)(share_before(total, ctx->rank + 1, ctx->ranks) - first);
+    size_t *starts = SVX_NEW_HOST(arena, size_t, count + 1);
+    uint64_t *keys = kept ? SVX_NEW(arena, uint64_t, count) : NULL;
+    uint64_t *masks = kept ? SVX_NEW(arena, uint64_t, count * SVX_BLOCK_WORDS) : NULL;
+    SVX_TRY(arena->status);
+    SVX_TRY(
+        stream_blocks(reader, (svx_block_rows){first, first, count, NULL}, starts, keys, masks));
+
+    int64_t *firsts = NULL;
+    SVX_TRY(svx_number_globally(arena, starts[count], &firsts));
+    if (firsts[ctx->ranks] != reader->contents.voxels)
+        return svx_checkpoint_damaged(reader, "its masks hold %" PRId64 " voxels, not %" PRId64,
+                                      firsts[ctx->ranks], reader->contents.voxels);
+    *voxels = (svx_block_rows){first, firsts[ctx->rank], count, starts};
+    if (kept) *kept = (svx_block_set){count, 1, keys, masks};
+    return SVX_OK;
+}
+
+svx_status svx_checkpoint_read_field(const svx_checkpoint_reader *reader,
+                                     const svx_checkpoint_field *field, svx_block_rows voxels,
+                                     void *values)
+{
+    svx_context *ctx = reader->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    svx_member_path path = svx_member_of("fields", field->name);
+    size_t bytes = svx_type_bytes(field->type), capacity = svx_piece_capacity(voxels, bytes);
+    bool direct = values && ctx->backend == SVX_BACKEND_CPU;
+    char *buffer = direct ? NULL : SVX_NEW_PINNED(&scratch, char, (capacity * bytes));
+    SVX_TRY(scratch.status);
+
+    uint64_t checksum = 0;
+    for (svx_piece piece = {0}; svx_piece_advance(voxels, bytes, &piece);) {
+        char *place = values ? (char *)values + piece.row * bytes : NULL;
+        char *landing = direct ? place : buffer;
+        SVX_TRY(read_rows(reader, path.text, field->type, voxels.first_row + (int64_t)piece.row,
+                          piece.rows, landing));
+        checksum += svx_piece_checksum(ctx, voxels, bytes, piece, landing);
+        if (place && !direct) SVX_TRY(svx_copy(ctx, place, buffer, piece.rows * bytes));
+    }
+    return svx_checkpoint_check_sum(reader, path.text, checksum);
+}
