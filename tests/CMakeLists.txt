@@ -126,5 +126,8 @@ svx_add_test(io/checkpoint INTERNAL RANKS 1 7 SOURCES io/saved.c support/folder.
 target_compile_definitions(test_checkpoint PRIVATE
     VERSION_1_FILE="${CMAKE_CURRENT_SOURCE_DIR}/io/checkpoint_v1.h5")
 svx_add_test(io/checkpoint_damage INTERNAL RANKS 1 3 SOURCES io/saved.c support/folder.c)
+add_test(NAME checkpoint_recipe
+    COMMAND ${SPARVOX_READERS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/io/test_checkpoint_recipe.py)
+set_tests_properties(checkpoint_recipe PROPERTIES DISABLED $<NOT:$<BOOL:${SPARVOX_READERS_PYTHON}>>)
 add_subdirectory(cli)
 add_test(NAME layers COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_layers.py)
