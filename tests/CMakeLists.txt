@@ -114,6 +114,18 @@ svx_add_test(grid/changes INTERNAL RANKS 1 2 3 7 SOURCES grid/model.c)
 svx_add_test(grid/components INTERNAL RANKS 1 3 7 SOURCES support/box.c)
 svx_add_test(physics/diffusion INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c)
 
+# Matrices
+svx_add_test(solvers/matrix INTERNAL RANKS 1 2 3)
+svx_add_test(solvers/krylov INTERNAL RANKS 1 3)
+svx_add_test(io/market INTERNAL RANKS 1 3 SOURCES support/folder.c)
+# Turkish has decimal commas, and an I that is not the capital of i.
+if(NOT EXISTS ${CMAKE_CURRENT_BINARY_DIR}/commas/LC_NUMERIC)
+    execute_process(COMMAND localedef -i tr_TR -f ISO-8859-9 ${CMAKE_CURRENT_BINARY_DIR}/commas
+        ERROR_QUIET)
+endif()
+set_property(TEST market.cpu.1 market.cpu.3 market.cuda.1 market.cuda.3
+    APPEND PROPERTY ENVIRONMENT LOCPATH=${CMAKE_CURRENT_BINARY_DIR})
+
 # Files and the command
 svx_add_test(io/image INTERNAL RANKS 1 2 3 SOURCES io/stack.c)
 svx_add_test(io/refusals INTERNAL RANKS 1 3 SOURCES io/stack.c)

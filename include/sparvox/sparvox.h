@@ -14,14 +14,18 @@
 #include <sparvox/local_matrix.h>
 #include <sparvox/match_counter.h>
 #include <sparvox/match_view.h>
+#include <sparvox/matrix.h>
+#include <sparvox/matrix_market.h>
 #include <sparvox/output.h>
 #include <sparvox/poisson.h>
 #include <sparvox/scan.h>
 #include <sparvox/segments.h>
+#include <sparvox/solve.h>
 #include <sparvox/sparse_vector.h>
 #include <sparvox/sparse_vector_view.h>
 #include <sparvox/topology.h>
 #include <sparvox/transient.h>
 #include <sparvox/types.h>
+#include <sparvox/vector.h>
 
 #endif

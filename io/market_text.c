@@ -1,0 +1,120 @@
+#include "io/market_text.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+svx_span svx_market_line(svx_span *text)
+{
+    const char *at = text->begin;
+    while (at < text->end && *at != '\n' && *at != '\r') at++;
+    svx_span line = {text->begin, at};
+    if (at < text->end && *at == '\r') at++;
+    if (at < text->end && *at == '\n') at++;
+    text->begin = at;
+    return line;
+}
+
+/* DOS ended files with 0x1a. */
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t' || c == '\f' || c == '\v' || c == 0x1a;
+}
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* What follows is never looked at, so a rank need not read far past its share. */
+static const char *visible_end(svx_span line)
+{
+    return line.end - line.begin > SVX_MARKET_LINE ? line.begin + SVX_MARKET_LINE : line.end;
+}
+
+bool svx_market_has_words(svx_span line)
+{
+    const char *at = line.begin, *end = visible_end(line);
+    while (at < end && is_blank(*at)) at++;
+    return at < end ? *at != '%' : end < line.end;
+}
+
+svx_words svx_market_words(svx_span line)
+{
+    svx_words words = {0};
+    const char *at = line.begin, *end = visible_end(line);
+    while (words.count < SVX_MARKET_WORDS) {
+        while (at < end && is_blank(*at)) at++;
+        if (at == end && end < line.end) words.count = -1;
+        if (at == end || *at == '%') break;
+        const char *begin = at;
+        while (at < end && !is_blank(*at) && *at != '%') at++;
+        words.word[words.count++] = (svx_span){begin, at};
+    }
+    return words;
+}
+
+bool svx_market_is(svx_span word, const char *name)
+{
+    /* Not strcasecmp: in Turkish, I is not the capital of i. */
+    for (const char *at = word.begin; at < word.end; at++, name++)
+        if (!*name || (*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at) != *name) return false;
+    return !*name;
+}
+
+const char *svx_market_quote(svx_span text, char out[SVX_MARKET_QUOTE])
+{
+    enum { SHOWN = SVX_MARKET_QUOTE / 4 - 2 };
+    char *end = out;
+    for (const char *at = text.begin; at < text.end && at - text.begin < SHOWN; at++)
+        end += sprintf(end, *at >= ' ' && *at <= '~' ? "%c" : "\\x%02x", (unsigned char)*at);
+    sprintf(end, "%s", text.end - text.begin > SHOWN ? "..." : "");
+    return out;
+}
+
+svx_status svx_plain_locale_create(svx_context *ctx, locale_t *out)
+{
+    *out = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    return *out ? SVX_OK : svx_fail(ctx, SVX_ERR_MEMORY, "out of host memory for a locale");
+}
+
+void svx_plain_locale_release(locale_t *locale)
+{
+    if (*locale) freelocale(*locale);
+}
+
+bool svx_market_real(svx_span word, locale_t plain, double *value)
+{
+    char copy[SVX_MARKET_LINE + 2], *stop = NULL;
+    size_t length = (size_t)(word.end - word.begin);
+    memcpy(copy, word.begin, length);
+    copy[length] = '\0';
+    *value = strtod_l(copy, &stop, plain);
+    size_t rest = length - (size_t)(stop - copy);
+    if (rest == 0 || stop == copy) return rest == 0;
+
+    /* Fortran marks an exponent with D or Q, and one of three digits by its sign alone. */
+    if (strspn(copy, "+-.0123456789") < length - rest) return false;
+    if (*stop == 'd' || *stop == 'D' || *stop == 'q' || *stop == 'Q') {
+        *stop = 'e';
+    } else if (rest == 4 && (*stop == '+' || *stop == '-') && memchr(copy, '.', length - rest)) {
+        memmove(stop + 1, stop, rest + 1);
+        *stop = 'e';
+        length++;
+    }
+    *value = strtod_l(copy, &stop, plain);
+    return stop == copy + length;
+}
+
+bool svx_market_whole(svx_span word, locale_t plain, int64_t *value)
+{
+    const char *at = word.begin;
+    for (*value = 0; at < word.end && is_digit(*at) && *value < INT64_MAX / 100; at++)
+        *value = 10 * *value + (*at - '0');
+    if (at == word.end) return true;
+    double real = 0;
+    if (!svx_market_real(word, plain, &real) || real != floor(real)) return false;
+    *value = real >= 0x1p62 ? INT64_MAX : (int64_t)fmax(real, -0x1p62);
+    return true;
+}
