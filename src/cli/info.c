@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include <sparvox/matrix_market.h>
+
 enum { PREVIEW = 256 };
 
 typedef struct request {
@@ -16,7 +18,7 @@ static const struct kind {
     const char *name; /* such as "a matrix" */
     bool (*matches)(svx_context *ctx, const char *path);
     void (*describe)(cli_session *session, const char *path);
-} kinds[] = {{0}};
+} kinds[] = {{"a matrix", svx_is_matrix_market, cli_info_matrix}, {0}};
 
 /* So that `info --preview a.tif b.tif` cannot replace a scan with a picture. */
 static bool names_png(const char *path)

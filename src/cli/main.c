@@ -12,6 +12,7 @@ static const struct command {
     const char *name, *summary;
     void (*run)(cli_session *session, int argc, char **argv);
 } commands[] = {{"tortuosity", "Effective diffusivity and tortuosity of an image", cli_tortuosity},
+                {"solve", "Solve a linear system from Matrix Market files", cli_solve},
                 {"info", "Describe a file, and the memory that a solve will need", cli_info},
                 {"generate", "Write a sample image", cli_generate},
                 {0}};

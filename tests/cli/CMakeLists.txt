@@ -17,6 +17,13 @@ foreach(backend cpu cuda)
         ${script} ${backend} 3 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${sparvox})
 endforeach()
 
+set(script ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_solve.py)
+foreach(backend cpu cuda)
+    add_command_test(solve ${backend} 1 ${script} ${backend} 1 ${sparvox})
+    add_command_test(solve ${backend} 3
+        ${script} ${backend} 3 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${sparvox})
+endforeach()
+
 # Scans with independently computed answers. They belong to others, so they are kept elsewhere.
 if(DEFINED ENV{SPARVOX_CASES})
     set(SPARVOX_CASES $ENV{SPARVOX_CASES} CACHE PATH "The folder of the reference cases" FORCE)

@@ -1,0 +1,212 @@
+/* sparvox solve: a linear system from Matrix Market files. */
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include <sparvox/matrix_market.h>
+#include <sparvox/solve.h>
+
+#include "src/cli/json.h"
+#include "src/cli/numbers.h"
+#include "src/cli/options.h"
+
+enum { RHS = 256, OUTPUT, METHOD, PRECONDITIONER, TOLERANCE, MAX_ITERATIONS, RESTART };
+
+typedef struct request {
+    cli_session *session;
+    const char *path, *rhs, *output;
+    svx_solve_options options;
+} request;
+
+static error_t parse_method(request *r, const char *argument)
+{
+    for (svx_method method = 0; svx_method_name(method); method++) {
+        r->options.method = method;
+        if (strcasecmp(argument, svx_method_name(method)) == 0) return 0;
+    }
+    return cli_refuse(r->session, "--method takes auto, cg, minres, bicgstab or gmres, not '%s'",
+                      argument);
+}
+
+static error_t parse_count(request *r, const char *option, const char *argument, int *count)
+{
+    uint64_t value = 0;
+    if (!cli_natural(cli_whole(argument), 1, INT_MAX, &value))
+        return cli_refuse(r->session, "%s takes a whole number from 1 to %d, not '%s'", option,
+                          INT_MAX, argument);
+    *count = (int)value;
+    return 0;
+}
+
+static bool same_file(const char *one, const char *other)
+{
+    struct stat a, b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+static error_t check_request(const request *r)
+{
+    if (!r->path) return cli_refuse(r->session, "name a matrix: sparvox solve A.mtx --rhs ones");
+    if (!r->rhs)
+        return cli_refuse(r->session, "give the right-hand side: --rhs FILE, or --rhs ones");
+    if (r->output && (same_file(r->output, r->path) || same_file(r->output, r->rhs)))
+        return cli_refuse(r->session, "--output %s would replace an input; choose another name",
+                          r->output);
+    return 0;
+}
+
+static error_t parse(int key, char *argument, struct argp_state *state)
+{
+    request *r = state->input;
+    double *tolerance = &r->options.tolerance;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = r->session;
+        return 0;
+    case ARGP_KEY_ARG:
+        if (r->path)
+            return cli_refuse(r->session,
+                              "solve takes one matrix; if '%s' is the right-hand side, "
+                              "put --rhs before it",
+                              argument);
+        r->path = argument;
+        return 0;
+    case RHS:
+        r->rhs = argument;
+        return 0;
+    case OUTPUT:
+        r->output = argument;
+        return 0;
+    case METHOD:
+        return parse_method(r, argument);
+    case PRECONDITIONER:
+        r->options.no_jacobi = strcasecmp(argument, "none") == 0;
+        if (r->options.no_jacobi || strcasecmp(argument, "jacobi") == 0) return 0;
+        return cli_refuse(r->session, "--preconditioner takes jacobi or none, not '%s'", argument);
+    case TOLERANCE:
+        if (cli_real(cli_whole(argument), tolerance) && *tolerance > 0 && *tolerance < 1) return 0;
+        return cli_refuse(r->session, "--tol takes a number between 0 and 1, not '%s'", argument);
+    case MAX_ITERATIONS:
+        return parse_count(r, "--max-iterations", argument, &r->options.max_iterations);
+    case RESTART:
+        return parse_count(r, "--restart", argument, &r->options.restart);
+    case ARGP_KEY_END:
+        return check_request(r);
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option options[] = {
+    {"rhs", RHS, "FILE", 0, "The right-hand side b, as Matrix Market; or 'ones' for b = 1", 1},
+    {"output", OUTPUT, "x.mtx", 0, "Write the solution", 1},
+    {"method", METHOD, "NAME", 0, "cg, minres, bicgstab, gmres or auto (default)", 2},
+    {"preconditioner", PRECONDITIONER, "NAME", 0, "jacobi (default) or none", 2},
+    {"tol", TOLERANCE, "TOL", 0, "The most that |b - A x| / |b| may be (default 1e-8)", 2},
+    {"max-iterations", MAX_ITERATIONS, "N", 0, "Default: 10 a row, but from 10000 to 100000", 2},
+    {"restart", RESTART, "N", 0, "GMRES's restart length (default: 30, growing while it helps)", 2},
+    {0}};
+
+static const struct argp_child children[] = {{.argp = &cli_backend_options}, {0}};
+
+static const struct argp command = {
+    .options = options,
+    .parser = parse,
+    .children = children,
+    .args_doc = "A.mtx --rhs ones|FILE",
+    .doc = "Solves A x = b for a square matrix in a Matrix Market file.\v"
+           "Examples:\n"
+           "  sparvox solve A.mtx --rhs b.mtx --output x.mtx\n"
+           "  sparvox solve A.mtx --rhs ones --method gmres --preconditioner none\n"
+           "  mpirun -n 4 sparvox solve A.mtx --rhs ones --tol 1e-6 --json"};
+
+typedef struct job {
+    svx_matrix *matrix;
+    double *b, *x;
+    svx_solve_result result;
+    double solution_norm, read_seconds, solve_seconds;
+} job;
+
+static bool read_system(const request *r, job *j)
+{
+    cli_session *session = r->session;
+    svx_context *ctx = session->ctx;
+    double began = cli_now();
+    if (!cli_ok(session, svx_matrix_read(ctx, r->path, &j->matrix))) return false;
+    svx_range rows = svx_matrix_rows(j->matrix), columns = svx_matrix_columns(j->matrix);
+    if (rows.total != columns.total)
+        return cli_stop(session, CLI_BAD_USAGE,
+                        "%s has %" PRId64 " rows and %" PRId64
+                        " columns, but only a square matrix can be solved",
+                        r->path, rows.total, columns.total);
+    svx_status status = svx_vector_create(ctx, rows.count, 1, &j->b);
+    if (status == SVX_OK) status = svx_vector_create(ctx, rows.count, 0, &j->x);
+    if (status == SVX_OK && strcmp(r->rhs, "ones") != 0)
+        status = svx_vector_read(ctx, r->rhs, rows.count, j->b);
+    j->read_seconds = cli_now() - began;
+    return cli_ok(session, status);
+}
+
+static bool solve_system(const request *r, job *j)
+{
+    cli_session *session = r->session;
+    size_t count = svx_matrix_rows(j->matrix).count;
+    cli_announce_backend(session);
+    double began = cli_now();
+    svx_status status = svx_matrix_solve(j->matrix, &r->options, j->b, j->x, &j->result);
+    j->solve_seconds = cli_now() - began;
+    if (status == SVX_ERR_CONVERGENCE)
+        return cli_stop(
+            session, CLI_FAILED,
+            "%s: %s (see --method, --preconditioner, --tol, --max-iterations, --restart)", r->path,
+            svx_context_message(session->ctx));
+    if (status == SVX_OK) status = svx_vector_norm(session->ctx, count, j->x, &j->solution_norm);
+    if (status == SVX_OK && r->output)
+        status = svx_vector_write(session->ctx, r->output, count, j->x);
+    return cli_ok(session, status);
+}
+
+static void report(const request *r, const job *j)
+{
+    cli_session *session = r->session;
+    size_t peak_bytes = svx_context_peak_bytes(session->ctx);
+    if (!cli_prints(session)) return;
+    cli_progress_clear(&session->progress);
+    json_int_t rows = svx_matrix_rows(j->matrix).total, nonzeros = svx_matrix_nonzeros(j->matrix);
+    const char *method = svx_method_name(j->result.method);
+    const char *preconditioner = r->options.no_jacobi ? "none" : "jacobi";
+    if (!session->json) {
+        printf("%s: %lld rows, %lld nonzeros\n"
+               "method          %s\npreconditioner  %s\niterations      %d\n"
+               "true residual   %.2e\nsolution norm   %.7g\n"
+               "seconds         %.3f to read, %.3f to solve\n",
+               r->path, rows, nonzeros, method, preconditioner, j->result.iterations,
+               j->result.residual, j->solution_norm, j->read_seconds, j->solve_seconds);
+        return;
+    }
+    json_t *seconds =
+        json_pack("{sf sf sf sf}", "start", session->start_seconds, "read", j->read_seconds,
+                  "solve", j->solve_seconds, "total", cli_now() - session->began);
+    cli_json_print(
+        session, json_pack("{so so sI sI ss ss sf si sf so so sI}", "input", cli_json_text(r->path),
+                           "rhs", cli_json_text(r->rhs), "rows", rows, "nonzeros", nonzeros,
+                           "method", method, "preconditioner", preconditioner, "tolerance",
+                           r->options.tolerance, "iterations", j->result.iterations, "residual",
+                           j->result.residual, "solution_norm", cli_json_real(j->solution_norm),
+                           "seconds", seconds, "peak_bytes", (json_int_t)peak_bytes));
+}
+
+void cli_solve(cli_session *session, int argc, char **argv)
+{
+    request r = {session, .options.tolerance = 1e-8};
+    if (!cli_parse(session, &command, argc, argv, &r) || !cli_start_backend(session)) return;
+    if (r.output && !cli_ok(session, svx_matrix_market_check(session->ctx, r.output))) return;
+    job j = {0};
+    if (read_system(&r, &j) && solve_system(&r, &j)) report(&r, &j);
+    svx_free(session->ctx, j.x);
+    svx_free(session->ctx, j.b);
+    svx_matrix_destroy(j.matrix);
+}
