@@ -37,7 +37,7 @@ svx_status svx_output_check(svx_context *ctx, const char *path)
 }
 
 static svx_status write_fields(const svx_grid *grid, const char *path, size_t count,
-                               const svx_quantity *quantities)
+                               const svx_output_array *quantities)
 {
     SVX_SCRATCH(scratch, grid->ctx);
     writer *write = NULL;
@@ -50,7 +50,7 @@ static svx_status write_fields(const svx_grid *grid, const char *path, size_t co
 }
 
 svx_status svx_output_write(const svx_grid *grid, const char *path, size_t count,
-                            const svx_quantity *quantities)
+                            const svx_output_array *quantities)
 {
     return svx_agree(grid->ctx, write_fields(grid, path, count, quantities));
 }

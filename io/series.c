@@ -131,7 +131,7 @@ static svx_status drop_frames(svx_series *series, double time)
 }
 
 static svx_status add_frame(svx_series *series, double time, const svx_grid *grid, size_t count,
-                            const svx_quantity *quantities)
+                            const svx_output_array *quantities)
 {
     svx_context *ctx = series->ctx;
     SVX_REQUIRE(ctx, isfinite(time), "the time of a frame must be finite, not %g", time);
@@ -148,7 +148,7 @@ static svx_status add_frame(svx_series *series, double time, const svx_grid *gri
 }
 
 svx_status svx_series_add(svx_series *series, double time, const svx_grid *grid, size_t count,
-                          const svx_quantity *quantities)
+                          const svx_output_array *quantities)
 {
     return svx_agree(series->ctx, add_frame(series, time, grid, count, quantities));
 }

@@ -15,7 +15,7 @@ static const void *on_host(svx_arena *arena, const void *backend, size_t count, 
     return copy;
 }
 
-static svx_status check_quantity(const svx_grid *grid, const svx_quantity *quantity)
+static svx_status check_quantity(const svx_grid *grid, const svx_output_array *quantity)
 {
     svx_context *ctx = grid->ctx;
     const svx_field *const *fields = quantity->fields;
@@ -34,8 +34,8 @@ static svx_status check_quantity(const svx_grid *grid, const svx_quantity *quant
     return SVX_OK;
 }
 
-static svx_status add_array(svx_arena *arena, const svx_grid *grid, const svx_quantity *quantity,
-                            svx_snapshot *snapshot)
+static svx_status add_array(svx_arena *arena, const svx_grid *grid,
+                            const svx_output_array *quantity, svx_snapshot *snapshot)
 {
     SVX_TRY(check_quantity(grid, quantity));
     const svx_field *first = quantity->fields[0];
@@ -53,7 +53,7 @@ static svx_status add_array(svx_arena *arena, const svx_grid *grid, const svx_qu
 }
 
 svx_status svx_snapshot_take(svx_arena *arena, const svx_grid *grid, size_t count,
-                             const svx_quantity *quantities, svx_snapshot *out)
+                             const svx_output_array *quantities, svx_snapshot *out)
 {
     size_t words = svx_grid_owned_words(grid), fields = 0;
     for (const svx_field *field = grid->fields; field; field = field->next) fields++;
@@ -71,6 +71,6 @@ svx_status svx_snapshot_take(svx_arena *arena, const svx_grid *grid, size_t coun
 
     for (size_t i = 0; i < count; i++) SVX_TRY(add_array(arena, grid, &quantities[i], out));
     for (const svx_field *field = grid->fields; field && count == 0; field = field->next)
-        SVX_TRY(add_array(arena, grid, &(svx_quantity){.fields = {field}}, out));
+        SVX_TRY(add_array(arena, grid, &(svx_output_array){.fields = {field}}, out));
     return svx_synchronize(grid->ctx);
 }

@@ -48,7 +48,7 @@ static svx_field *add_code(svx_context *ctx, svx_grid *grid)
 }
 
 static void write_both(svx_context *ctx, svx_grid *grid, const char *stem, size_t count,
-                       const svx_quantity *quantities)
+                       const svx_output_array *quantities)
 {
     char path[64];
     for (int format = 0; format < 2; format++) {
@@ -63,7 +63,7 @@ static void writes_scalars_and_a_vector_in_a_box(void **state)
     svx_context *ctx = *state;
     svx_domain domain = {{11, 17, 24}, .periodic[SVX_Y] = true, .spacing = {3e-6, 0.5e-6, 0.7e-6}};
     svx_grid *grid = make_grid(ctx, domain, (svx_box){{1, 0, 0}, {11, 17, 24}});
-    const svx_quantity quantities[] = {
+    const svx_output_array quantities[] = {
         {.fields = {add_code(ctx, grid)}},
         {"place",
          {add_ramp(ctx, grid, "z", SVX_F32, 0, (svx_point){1, 0, 0}),
@@ -142,10 +142,10 @@ static void refuses_mistakes_and_leaves_no_file(void **state)
     assert_status(ctx, svx_output_write(grid, "bad.hdf", 0, NULL), SVX_ERR_ARGUMENT);
     const svx_field *u = add_code(ctx, grid), *foreign = add_code(ctx, other);
     const svx_field *v = add_ramp(ctx, grid, "v", SVX_F32, 0, (svx_point){0});
-    const svx_quantity wrong[][2] = {{{"a", {u}}, {"a", {v}}},       {{"a", {u}}, {"b", {u, u}}},
-                                     {{"a", {u}}, {"b", {u, u, v}}}, {{"a", {u}}, {0, {u, u, u}}},
-                                     {{"a", {u}}, {"b/c", {u}}},     {{"a", {u}}, {"b", {foreign}}},
-                                     {{"a", {u}}, {"b", {NULL}}}};
+    const svx_output_array wrong[][2] = {
+        {{"a", {u}}, {"a", {v}}},     {{"a", {u}}, {"b", {u, u}}}, {{"a", {u}}, {"b", {u, u, v}}},
+        {{"a", {u}}, {0, {u, u, u}}}, {{"a", {u}}, {"b/c", {u}}},  {{"a", {u}}, {"b", {foreign}}},
+        {{"a", {u}}, {"b", {NULL}}}};
     for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++)
         assert_status(ctx, svx_output_write(grid, "bad.hdf", 2, wrong[i]), SVX_ERR_ARGUMENT);
     assert_status(ctx, svx_output_write(grid, "bad.tif", 0, NULL), SVX_ERR_LIMIT);
