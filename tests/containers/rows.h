@@ -70,6 +70,7 @@ static inline void test_each_rows(void **state, void (*check)(svx_context *, tes
             for (int spread = ALL_EMPTY; spread <= ONE_LONG; spread++) {
                 /* The other layouts take a third of the cases in turn. */
                 if (k > 0 && (k + c + (size_t)spread) % 3 != 0) continue;
+                if (test_thinned_out()) continue;
                 check((svx_context *)*state,
                       test_make_rows(counts[c], (test_spread)spread, layout));
                 test_free_all(state);

@@ -276,6 +276,7 @@ static void top_counts_match_a_sort(void **state)
             size_t own = first_of_rank(ctx, ctx->rank + 1, *n) - first;
             const uint64_t *mine = test_upload(ctx, counts + first, own * sizeof *counts);
             for (const size_t *k = ks; k < ks + COUNT(ks); k++) {
+                if (test_thinned_out()) continue;
                 svx_match *best = test_host(*k * sizeof *best);
                 assert_ok(ctx, svx_top_counts_global(ctx, own, mine, *k, best));
                 assert_top(*n, counts, *k, best);

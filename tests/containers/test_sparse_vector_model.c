@@ -160,6 +160,7 @@ static void flush_and_check(const model *m)
 static void run_history(model m, int flushes, size_t most)
 {
     for (int flush = 0; flush < flushes; flush++) {
+        if (flush >= 3 && test_thinned_out()) continue;
         size_t spread = 1 + test_random(&m.seed) % m.universe;
         size_t first = test_random(&m.seed) % (m.universe - spread + 1);
         for (uint64_t calls = test_random(&m.seed) % 3; calls > 0; calls--)

@@ -60,6 +60,14 @@ int test_free_all(void **state)
     return 0;
 }
 
+bool test_thinned_out(void)
+{
+    static unsigned long calls;
+    const char *setting = getenv("SPARVOX_THIN");
+    unsigned long stride = setting ? strtoul(setting, NULL, 10) : 0;
+    return stride > 0 && calls++ % stride != 0;
+}
+
 uint64_t test_random(uint64_t *seed)
 {
     uint64_t bits = *seed += 0x9e3779b97f4a7c15;

@@ -35,6 +35,9 @@ void *test_upload(svx_context *ctx, const void *host, size_t bytes);
 void *test_download(svx_context *ctx, const void *backend, size_t bytes);
 int test_free_all(void **state);
 
+/* For long lists of cases under a slow tool: with SPARVOX_THIN=N, false for only one call in N. */
+bool test_thinned_out(void);
+
 /* SplitMix64: the same numbers on every machine. */
 uint64_t test_random(uint64_t *seed);
 double test_uniform(uint64_t *seed); /* in [0, 1) */
