@@ -15,9 +15,11 @@ file(GLOB library_sources CONFIGURE_DEPENDS
     src/physics/*.c io/*.c)
 file(GLOB cuda_sources CONFIGURE_DEPENDS kernels/*/*_cuda.cu)
 file(GLOB single_source_kernels CONFIGURE_DEPENDS kernels/*/*_kernels.h)
+file(GLOB field_kernels CONFIGURE_DEPENDS kernels/*/*.svx.h)
 
 add_library(sparvox_objects OBJECT ${library_sources})
 svx_compile_twice(sparvox_objects ${single_source_kernels})
+svx_add_kernels(sparvox_objects ${field_kernels})
 set_target_properties(sparvox_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 target_include_directories(sparvox_objects PUBLIC include .)

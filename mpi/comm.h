@@ -9,6 +9,7 @@ typedef struct svx_comm {
     MPI_Comm all;
     int place_on_node;
     bool ends_mpi;
+    bool takes_device_memory; /* the user's word for it: MPI's own is not reliable */
     int counts[]; /* four per rank, so that collectives with uneven shares need not allocate */
 } svx_comm;
 

@@ -15,7 +15,7 @@ typedef struct message {
 typedef struct direction {
     int peers;
     message *messages;
-    char *buffer; /* pinned */
+    char *buffer;
 } direction;
 
 typedef struct svx_traffic {
@@ -37,7 +37,7 @@ static svx_status plan_direction(svx_arena *arena, const int64_t *firsts, size_t
     size_t peers = 0;
     for (int rank = 0; rank < ctx->ranks; rank++) peers += firsts[rank + 1] > firsts[rank];
     out->messages = SVX_NEW_HOST(arena, message, peers);
-    out->buffer = svx_arena_take(arena, SVX_MEMORY_PINNED, (size_t)firsts[ctx->ranks], widest);
+
     SVX_TRY(arena->status);
     for (int rank = 0; rank < ctx->ranks; rank++) {
         size_t count = (size_t)(firsts[rank + 1] - firsts[rank]);
@@ -49,6 +49,18 @@ static svx_status plan_direction(svx_arena *arena, const int64_t *firsts, size_t
         if (count > 0) out->messages[out->peers++] = (message){rank, (size_t)firsts[rank], count};
     }
     return SVX_OK;
+}
+
+/* What one exchange in flight needs for itself. */
+static svx_status take_buffers(svx_arena *arena, size_t ghosts, svx_traffic *traffic)
+{
+    svx_memory where =
+        arena->ctx->comm->takes_device_memory ? SVX_MEMORY_BACKEND : SVX_MEMORY_PINNED;
+    traffic->in.buffer = svx_arena_take(arena, where, ghosts, traffic->widest);
+    traffic->out.buffer = svx_arena_take(arena, where, traffic->sent, traffic->widest);
+    traffic->requests =
+        SVX_NEW_HOST(arena, MPI_Request, (size_t)traffic->in.peers + (size_t)traffic->out.peers);
+    return arena->status;
 }
 
 static svx_status plan_traffic(svx_arena *arena, size_t widest, svx_exchange *plan)
@@ -64,10 +76,8 @@ static svx_status plan_traffic(svx_arena *arena, size_t widest, svx_exchange *pl
     traffic->sent = (size_t)owed.firsts[ctx->ranks];
     SVX_TRY(plan_direction(arena, wanted.firsts, widest, &traffic->in));
     SVX_TRY(plan_direction(arena, owed.firsts, widest, &traffic->out));
-    traffic->requests =
-        SVX_NEW_HOST(arena, MPI_Request, (size_t)traffic->in.peers + (size_t)traffic->out.peers);
     traffic->sent_index = SVX_NEW(arena, uint32_t, traffic->sent);
-    SVX_TRY(arena->status);
+    SVX_TRY(take_buffers(arena, plan->ghosts, traffic));
 
     uint32_t *index = SVX_NEW_HOST(&scratch, uint32_t, traffic->sent);
     SVX_TRY(scratch.status);
@@ -95,38 +105,82 @@ svx_status svx_exchange_create(svx_arena *arena, const int64_t *firsts, size_t g
     return plan_traffic(arena, widest, out);
 }
 
-void svx_exchange_begin(const svx_exchange *plan, size_t item_bytes, const void *items)
+svx_status svx_exchange_fork(svx_arena *arena, const svx_exchange *plan, svx_exchange *out)
 {
-    const svx_traffic *traffic = plan->traffic;
-    if (!traffic || traffic->in.peers + traffic->out.peers == 0) return;
-    assert(item_bytes <= traffic->widest);
+    *out = *plan;
+    if (!plan->traffic) return SVX_OK;
+    out->traffic = SVX_NEW_HOST(arena, svx_traffic, 1);
+    SVX_TRY(arena->status);
+    *out->traffic = *plan->traffic;
+    return take_buffers(arena, plan->ghosts, out->traffic);
+}
+
+static bool is_silent(const svx_exchange *plan)
+{
+    return !plan->traffic || plan->traffic->in.peers + plan->traffic->out.peers == 0;
+}
+
+/* Exchanges in flight share a tag: all ranks begin them in one order, and MPI keeps to it. */
+static void post(const svx_exchange *plan, size_t item_bytes, direction out, direction in)
+{
     svx_context *ctx = plan->ctx;
-    SVX_LAUNCH(ctx, pack, traffic->sent, item_bytes, traffic->sent_index, items,
-               traffic->out.buffer);
+    assert(item_bytes <= plan->traffic->widest);
     /* Also waits until the last arrivals have left their buffer. A device fault stays on record
      * for the next caller that can report it. */
     (void)svx_synchronize(ctx);
 
-    MPI_Request *request = traffic->requests;
-    for (int peer = 0; peer < traffic->in.peers; peer++) {
-        message from = traffic->in.messages[peer];
-        MPI_Irecv(traffic->in.buffer + from.first * item_bytes, (int)(from.count * item_bytes),
-                  MPI_BYTE, from.rank, 0, ctx->comm->all, request++);
-    }
-    for (int peer = 0; peer < traffic->out.peers; peer++) {
-        message to = traffic->out.messages[peer];
-        MPI_Isend(traffic->out.buffer + to.first * item_bytes, (int)(to.count * item_bytes),
-                  MPI_BYTE, to.rank, 0, ctx->comm->all, request++);
-    }
+    MPI_Request *request = plan->traffic->requests;
+    for (const message *from = in.messages; from < in.messages + in.peers; from++)
+        MPI_Irecv(in.buffer + from->first * item_bytes, (int)(from->count * item_bytes), MPI_BYTE,
+                  from->rank, 0, ctx->comm->all, request++);
+    for (const message *to = out.messages; to < out.messages + out.peers; to++)
+        MPI_Isend(out.buffer + to->first * item_bytes, (int)(to->count * item_bytes), MPI_BYTE,
+                  to->rank, 0, ctx->comm->all, request++);
+}
+
+void svx_exchange_wait(const svx_exchange *plan)
+{
+    const svx_traffic *traffic = plan->traffic;
+    if (traffic)
+        MPI_Waitall(traffic->in.peers + traffic->out.peers, traffic->requests, MPI_STATUSES_IGNORE);
+}
+
+void svx_exchange_begin(const svx_exchange *plan, size_t item_bytes, const void *items)
+{
+    if (is_silent(plan)) return;
+    const svx_traffic *traffic = plan->traffic;
+    SVX_LAUNCH(plan->ctx, pack, traffic->sent, item_bytes, traffic->sent_index, items,
+               traffic->out.buffer);
+    post(plan, item_bytes, traffic->out, traffic->in);
 }
 
 void svx_exchange_end(const svx_exchange *plan, size_t item_bytes, void *items)
 {
-    const svx_traffic *traffic = plan->traffic;
-    if (!traffic) return;
-    MPI_Waitall(traffic->in.peers + traffic->out.peers, traffic->requests, MPI_STATUSES_IGNORE);
-    svx_copy_async(plan->ctx, (char *)items + plan->owned * item_bytes, traffic->in.buffer,
+    if (is_silent(plan)) return;
+    svx_exchange_wait(plan);
+    svx_copy_async(plan->ctx, (char *)items + plan->owned * item_bytes, plan->traffic->in.buffer,
                    plan->ghosts * item_bytes);
+}
+
+void svx_exchange_return_begin(const svx_exchange *plan, svx_type type, const void *items)
+{
+    if (is_silent(plan)) return;
+    size_t item_bytes = svx_type_bytes(type);
+    svx_copy_async(plan->ctx, plan->traffic->in.buffer,
+                   (const char *)items + plan->owned * item_bytes, plan->ghosts * item_bytes);
+    post(plan, item_bytes, plan->traffic->in, plan->traffic->out);
+}
+
+/* One peer at a time: each names an item once, and the order is then fixed. */
+void svx_exchange_return_end(const svx_exchange *plan, svx_type type, svx_operator op, void *items)
+{
+    if (is_silent(plan)) return;
+    svx_exchange_wait(plan);
+    direction back = plan->traffic->out;
+    for (const message *from = back.messages; from < back.messages + back.peers; from++)
+        SVX_LAUNCH(plan->ctx, combine_into, from->count, {type, op, 1, 1},
+                   plan->traffic->sent_index + from->first,
+                   back.buffer + from->first * svx_type_bytes(type), items);
 }
 
 void svx_exchange_run(const svx_exchange *plan, size_t item_bytes, void *items)

@@ -1,4 +1,4 @@
-/* A plan for filling ghosts. The same type serves blocks, voxels and multigrid levels.
+/* A plan for exchanging ghosts. The same type serves blocks, voxels and multigrid levels.
  *
  * An array that it fills holds this rank's `owned` items, then copies of `ghosts` items that other
  * ranks own, in the order of their global ids. */
@@ -35,6 +35,9 @@ static inline size_t svx_exchange_size(const svx_exchange *plan)
 svx_status svx_exchange_create(svx_arena *arena, const int64_t *firsts, size_t ghosts,
                                const int64_t *ghost_ids, size_t widest, svx_exchange *out);
 
+/* A plan that borrows `plan` but has buffers of its own, so that both can be in flight. Local. */
+svx_status svx_exchange_fork(svx_arena *arena, const svx_exchange *plan, svx_exchange *out);
+
 /* New local numbers, or SVX_NONE, for the items of `plan`, in back-end memory. */
 typedef struct svx_renumbering {
     const svx_exchange *plan;
@@ -51,6 +54,13 @@ svx_status svx_exchange_derive(svx_arena *arena, size_t owned, size_t count,
 void svx_exchange_begin(const svx_exchange *plan, size_t item_bytes, const void *items);
 void svx_exchange_end(const svx_exchange *plan, size_t item_bytes, void *items);
 void svx_exchange_run(const svx_exchange *plan, size_t item_bytes, void *items);
+
+/* The other way: combines the ghosts' values with those of their owners, in the order of the ranks.
+ */
+void svx_exchange_return_begin(const svx_exchange *plan, svx_type type, const void *items);
+void svx_exchange_return_end(const svx_exchange *plan, svx_type type, svx_operator op, void *items);
+/* Stands in for either second half, and stores nothing. */
+void svx_exchange_wait(const svx_exchange *plan);
 
 /* For set-up: agrees, then runs the exchange. */
 svx_status svx_exchange_fill(const svx_exchange *plan, size_t item_bytes, void *items);

@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <sparvox/mpi.h>
 
@@ -49,6 +50,8 @@ svx_status svx_context_create_on(MPI_Comm comm, svx_context **out)
     ctx->threads = count_threads(node);
     MPI_Comm_free(&node);
 
+    const char *aware = getenv("SPARVOX_CUDA_AWARE_MPI");
+    own->takes_device_memory = aware && strcmp(aware, "1") == 0;
     ctx->comm = own;
     ctx->ranks = ranks;
     ctx->user_memory = svx_arena_on(ctx);

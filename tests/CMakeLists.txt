@@ -126,6 +126,13 @@ endif()
 set_property(TEST market.cpu.1 market.cpu.3 market.cuda.1 market.cuda.3
     APPEND PROPERTY ENVIRONMENT LOCPATH=${CMAKE_CURRENT_BINARY_DIR})
 
+# Kernels
+svx_add_test(grid/kernels INTERNAL RANKS 1 2 3 SOURCES support/box.c)
+svx_add_kernels(test_kernels grid/probes.svx.h)
+svx_add_test(grid/totals RANKS 1 3)
+svx_add_kernels(test_totals grid/totals.svx.h)
+svx_add_test(grid/halo INTERNAL RANKS 1 3 SOURCES support/box.c)
+
 # Files and the command
 svx_add_test(io/image INTERNAL RANKS 1 2 3 SOURCES io/stack.c)
 svx_add_test(io/refusals INTERNAL RANKS 1 3 SOURCES io/stack.c)

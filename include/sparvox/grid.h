@@ -33,8 +33,8 @@ typedef struct svx_box {
     int64_t begin[3], end[3];
 } svx_box;
 
-/** The voxels that share a face with one, or those that share at least a corner. */
-typedef enum svx_neighbourhood { SVX_STAR = 6, SVX_BOX = 26 } svx_neighbourhood;
+/** No other voxel; those that share a face with one; those that share at least a corner. */
+typedef enum svx_neighbourhood { SVX_SELF = 0, SVX_STAR = 6, SVX_BOX = 26 } svx_neighbourhood;
 
 /** Active voxels and their phases as bit masks, still on the ranks that read them. */
 typedef struct svx_voxels svx_voxels;

@@ -8,9 +8,11 @@
 #include <sparvox/diffusion.h>
 #include <sparvox/field.h>
 #include <sparvox/grid.h>
+#include <sparvox/halo.h>
 #include <sparvox/hash_map.h>
 #include <sparvox/hash_map_view.h>
 #include <sparvox/image.h>
+#include <sparvox/kernel.h>
 #include <sparvox/local_matrix.h>
 #include <sparvox/match_counter.h>
 #include <sparvox/match_view.h>

@@ -3,6 +3,7 @@
 #define SVX_KERNELS_EXCHANGE_KERNELS_H
 
 #include "kernels/launch/launch.h"
+#include "kernels/sparse/element_shared.h"
 
 SVX_FN void svx_move_item(size_t bytes, void *to, size_t to_item, const void *from,
                           size_t from_item)
@@ -21,6 +22,14 @@ SVX_MAP(pack, size_t item_bytes; const uint32_t *index; const void *items; void 
 SVX_MAP(unpack, size_t item_bytes; const uint32_t *index; const void *packed; void *items;)
 {
     svx_move_item(a.item_bytes, a.items, a.index[i], a.packed, i);
+}
+
+SVX_MAP(combine_into, svx_record_format format; const uint32_t *index; const void *packed;
+        void *items;)
+{
+    uint64_t own = svx_element_load(a.format, a.items, a.index[i], 0);
+    uint64_t theirs = svx_element_load(a.format, a.packed, i, 0);
+    svx_element_store(a.format, a.items, a.index[i], 0, svx_element_combine(a.format, own, theirs));
 }
 
 #endif

@@ -25,13 +25,6 @@ SVX_FN svx_sums svx_add_tiles(const svx_sums *partial, size_t tiles)
 #define SVX_PARALLEL(ctx, tiles)                                                                   \
     SVX_PRAGMA(omp parallel for schedule(static) num_threads((ctx)->threads) if ((tiles) > 2))
 
-/* Precedes a loop whose iterations are independent. */
-#ifdef __clang__
-#define SVX_INDEPENDENT
-#else
-#define SVX_INDEPENDENT SVX_PRAGMA(GCC ivdep)
-#endif
-
 /* Tuned sources include this header for the helpers above, where launch.h has left these empty. */
 #undef SVX_EMIT_MAP
 #undef SVX_EMIT_TOTAL

@@ -85,6 +85,11 @@ void svx_arena_move(svx_arena *from, svx_arena *to, const void *memory)
     to->newest = record;
 }
 
+void svx_arena_absorb(svx_arena *to, svx_arena *from)
+{
+    while (from->newest) svx_arena_move(from, to, from->newest->memory);
+}
+
 svx_arena svx_arena_keep(svx_arena *arena)
 {
     svx_arena kept = *arena;

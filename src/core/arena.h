@@ -26,6 +26,8 @@ void *svx_arena_take(svx_arena *arena, svx_memory where, size_t count, size_t si
 void svx_arena_drop(svx_arena *arena, const void *memory);
 /* Hands one allocation to another arena. Accepts NULL. */
 void svx_arena_move(svx_arena *from, svx_arena *to, const void *memory);
+/* Hands all of them over. */
+void svx_arena_absorb(svx_arena *to, svx_arena *from);
 /* Takes over everything in `arena`, which is left empty: scratch space becomes an object's own. */
 svx_arena svx_arena_keep(svx_arena *arena);
 /* Frees everything and forgets any failure. The arena may lie inside one of its allocations. */

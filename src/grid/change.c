@@ -5,6 +5,7 @@
 #include "kernels/field/carry.h"
 #include "kernels/field/field_kernels.h"
 #include "kernels/grid/masks_kernels.h"
+#include "src/grid/halo.h"
 
 /* Fields of one width pass their arrays on: the first moves into a spare, the second into the
  * first's old array, and so on. So only one is held twice, and yet the move allocates nothing. */
@@ -80,6 +81,7 @@ svx_status svx_grid_replace(svx_grid *grid, svx_grid *draft, svx_move_fn *move, 
     const svx_exchange *halo = &draft->voxels.halo;
     spare spares[sizeof(double) + 1] = {{0}};
     svx_pile_release(&draft->store);
+    SVX_TRY(svx_halo_require_idle(grid, NULL));
     SVX_TRY(svx_grid_shelve_requests(grid));
     SVX_TRY(make_room(&scratch, grid, svx_exchange_size(halo) + 1, spares));
     SVX_TRY(svx_agree(ctx, svx_synchronize(ctx)));

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "kernels/field/field_kernels.h"
+#include "src/grid/halo.h"
 
 static bool holds_phases(const svx_field *field)
 {
@@ -89,6 +90,7 @@ svx_status svx_field_create(svx_grid *grid, const char *name, svx_type type, dou
 void svx_field_destroy(svx_field *field)
 {
     if (!field) return;
+    svx_halo_abandon(field);
     svx_field **link = &field->grid->fields;
     while (*link != field) link = &(*link)->next;
     *link = field->next;
@@ -122,7 +124,8 @@ static svx_status check_alike(const svx_field *field, const svx_field *other)
                 "the fields \"%s\" and \"%s\" cannot be swapped: they differ in grid, type or "
                 "background",
                 field->name, other->name);
-    return SVX_OK;
+    SVX_TRY(svx_halo_require_idle(field->grid, field));
+    return svx_halo_require_idle(field->grid, other);
 }
 
 svx_status svx_field_swap(svx_field *field, svx_field *other)

@@ -25,6 +25,13 @@
 #define SVX_UNROLL SVX_PRAGMA(GCC unroll 32)
 #endif
 
+/* Precedes a loop on the CPU whose iterations are independent. */
+#ifdef __clang__
+#define SVX_INDEPENDENT
+#else
+#define SVX_INDEPENDENT SVX_PRAGMA(GCC ivdep)
+#endif
+
 SVX_FN uint32_t svx_popcount(uint64_t bits)
 {
 #ifdef __CUDA_ARCH__

@@ -1,0 +1,98 @@
+/* How a kernel finds a voxel's neighbours and its coordinates. Promises nothing.
+ *
+ * A rank's voxels, in order, are its rows. Opposite neighbours form a line: 3 for the faces and 10
+ * more for edges and corners. Each line gives a row one byte per side. Most neighbours are a few
+ * rows away, and the byte is that distance; the others are listed, and the byte says where. */
+#ifndef SVX_DETAIL_LINKS_H
+#define SVX_DETAIL_LINKS_H
+
+#include <sparvox/detail/block.h>
+
+enum {
+    SVX_LINES = 13,
+    SVX_GROUP_ROWS = 32,  /* share a list */
+    SVX_BATCH_ROWS = 512, /* are the least work that is dealt out */
+    SVX_LINK_ABSENT = 0,
+    SVX_LINK_FAR = 256 - 2 * SVX_GROUP_ROWS /* plus the place in the group's list */
+};
+
+typedef struct svx_line {
+    const uint16_t *codes; /* per row of whole groups: down in the low byte, up in the high one */
+    const uint32_t *lists; /* per group: where its list begins in `far` */
+    const uint32_t *far;
+} svx_line;
+
+typedef struct svx_links_view {
+    uint32_t rows;
+    uint32_t absent; /* where every field keeps its background */
+    svx_line line[SVX_LINES];
+    const uint32_t *words; /* per group: the mask word of its first row */
+    const uint64_t *keys, *masks;
+    const uint32_t *offsets;
+} svx_links_view;
+
+/* A step of -1, 0 or 1 along each axis as one number, from -13 to 13. Its size, less 1, is its
+ * line. */
+SVX_FN int svx_step_of(int dz, int dy, int dx)
+{
+    return 9 * dz + 3 * dy + dx;
+}
+
+SVX_FN int svx_line_of(int step)
+{
+    return (step < 0 ? -step : step) - 1;
+}
+
+/* The step to each face's neighbour: down and up z, then y, then x. */
+SVX_FN int svx_face_step(int face)
+{
+    return (face % 2 ? 1 : -1) * (face < 2 ? 9 : face < 4 ? 3 : 1);
+}
+
+/* Tells the GPU that the kernel writes nothing there, so that it may load ahead of its stores. */
+#ifdef __CUDA_ARCH__
+#define SVX_READ(address) __ldg(address)
+#else
+#define SVX_READ(address) (*(address))
+#endif
+
+/* The row, ghost or `absent` at a `step` other than 0 from `row`. */
+SVX_FN uint32_t svx_follow(const svx_links_view *links, uint32_t row, int step)
+{
+    svx_line line = links->line[svx_line_of(step)];
+    uint32_t codes = SVX_READ(line.codes + row), list = SVX_READ(line.lists + row / SVX_GROUP_ROWS);
+    uint32_t code = step < 0 ? codes & 0xff : codes >> 8;
+    uint32_t found = code == SVX_LINK_ABSENT ? links->absent : step < 0 ? row - code : row + code;
+    if (code >= SVX_LINK_FAR) found = SVX_READ(line.far + (list + code - SVX_LINK_FAR));
+    return found;
+}
+
+/* Voxel (z, y, x) of block b is bit 8 y + x of word 8 b + z. */
+typedef struct svx_spot {
+    uint32_t word;
+    int bit;
+} svx_spot;
+
+/* The position of the set bit that has `below` others below it. */
+SVX_FN int svx_select_bit(uint64_t bits, uint32_t below)
+{
+    int bit = 0;
+    SVX_UNROLL for (int width = 32; width > 0; width /= 2)
+    {
+        uint32_t count = svx_popcount(bits >> bit & ((UINT64_C(1) << width) - 1));
+        bit += count <= below ? width : 0;
+        below -= count <= below ? count : 0;
+    }
+    return bit;
+}
+
+SVX_FN svx_spot svx_spot_of(const svx_links_view *links, uint32_t row)
+{
+    uint32_t word = SVX_READ(links->words + row / SVX_GROUP_ROWS);
+    while (SVX_READ(links->offsets + word + 1) <= row) word++;
+    svx_spot spot = {
+        word, svx_select_bit(SVX_READ(links->masks + word), row - SVX_READ(links->offsets + word))};
+    return spot;
+}
+
+#endif
