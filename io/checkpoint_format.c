@@ -7,7 +7,7 @@
 #include <xxhash.h>
 
 /* Long enough for a parallel file system, short enough to be hashed while still in the cache. */
-enum { PIECE_BYTES = 1 << 22 };
+enum { PIECE_BYTES = 1 << 20 };
 
 svx_member_path svx_member_of(const char *group, const char *name)
 {

@@ -66,8 +66,8 @@ static svx_status load_fields(const svx_checkpoint_reader *reader, svx_grid *gri
     for (size_t i = 0; i < reader->contents.field_count; i++) {
         const svx_checkpoint_field *saved = &reader->contents.fields[i];
         svx_field *field = NULL;
-        svx_status status =
-            svx_field_create(grid, saved->name, saved->type, saved->background, &field);
+        svx_status status = svx_field_add(grid, saved->name, saved->type, saved->background,
+                                          svx_grid_owned(grid), &field);
         if (status == SVX_ERR_ARGUMENT)
             return svx_checkpoint_damaged(reader, "%s", reader->ctx->message);
         SVX_TRY(status);

@@ -47,8 +47,8 @@ static bool can_hold(svx_type type, double value)
     return type == SVX_F64 || !isfinite(value) || fabs(value) <= FLT_MAX;
 }
 
-static svx_status add_field(svx_grid *grid, const char *name, svx_type type, double background,
-                            svx_field **out)
+svx_status svx_field_add(svx_grid *grid, const char *name, svx_type type, double background,
+                         size_t unset, svx_field **out)
 {
     svx_context *ctx = grid->ctx;
     SVX_TRY(svx_field_check_name(ctx, name));
@@ -67,7 +67,8 @@ static svx_status add_field(svx_grid *grid, const char *name, svx_type type, dou
     size_t room = svx_exchange_size(&grid->voxels.halo) + 1;
     void *values = svx_arena_take(&memory, SVX_MEMORY_BACKEND, room, svx_type_bytes(type));
     SVX_TRY(memory.status);
-    SVX_LAUNCH(ctx, fill_values, room, type, background, values);
+    SVX_LAUNCH(ctx, fill_values, room - unset, type, background,
+               (char *)values + unset * svx_type_bytes(type));
     point_at(field, values, room);
     field->memory = svx_arena_keep(&memory);
 
@@ -81,7 +82,8 @@ svx_status svx_field_create(svx_grid *grid, const char *name, svx_type type, dou
                             svx_field **out)
 {
     svx_field *field = NULL;
-    svx_status status = svx_agree(grid->ctx, add_field(grid, name, type, background, &field));
+    svx_status status =
+        svx_agree(grid->ctx, svx_field_add(grid, name, type, background, 0, &field));
     if (status != SVX_OK) svx_field_destroy(field);
     *out = status == SVX_OK ? field : NULL;
     return status;

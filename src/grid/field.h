@@ -28,6 +28,9 @@ struct svx_field {
 };
 
 svx_status svx_field_check_name(svx_context *ctx, const char *name);
+/* The local part of svx_field_create. It leaves the first `unset` values to the caller. */
+svx_status svx_field_add(svx_grid *grid, const char *name, svx_type type, double background,
+                         size_t unset, svx_field **out);
 
 /* Exchanges the field's array for `*values`, which has `*room` and lies in `arena`. */
 void svx_field_trade_values(svx_field *field, svx_arena *arena, void **values, size_t *room);

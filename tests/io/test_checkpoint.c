@@ -58,7 +58,7 @@ static void keeps_grids_from_empty_to_several_pieces(void **state)
 {
     svx_context *ctx = *state;
     const char *path = folder_path(ctx, "sizes.h5");
-    const int edges[] = {0, 1, ctx->ranks == 1 ? 110 : 9};
+    const int edges[] = {0, 1, ctx->ranks == 1 ? 70 : 9};
     for (size_t i = 0; i < 3; i++) {
         save(ctx, path, edges[i], 0, NULL);
         load(ctx, path, edges[i], 0, NULL);
@@ -69,7 +69,7 @@ static void keeps_grids_from_empty_to_several_pieces(void **state)
 static void keeps_scattered_voxels_without_fields(void **state)
 {
     svx_context *ctx = *state;
-    size_t n = ctx->rank > 0 ? 0 : ctx->ranks == 1 ? 70000 : 100;
+    size_t n = ctx->rank > 0 ? 0 : ctx->ranks == 1 ? 20000 : 100;
     svx_point *points = test_host(n * sizeof *points);
     for (size_t i = 0; i < n; i++)
         points[i] = (svx_point){(int32_t)i * 9 - SVX_MAX_EDGE, SVX_MAX_EDGE - 1, -(int32_t)i};
