@@ -17,7 +17,7 @@ svx_bit_planes svx_bit_planes_on(svx_arena *arena, svx_tiling tiling, size_t pla
 {
     size_t row_words = svx_divide_up((size_t)svx_tiling_edge(&tiling, SVX_X), 64);
     size_t rows = (size_t)(slices * tiling.shape[SVX_Y]);
-    svx_bit_planes bits = {tiling, planes, row_words, NULL, NULL};
+    svx_bit_planes bits = {.tiling = tiling, .planes = planes, .row_words = row_words};
     bits.words = SVX_NEW_HOST(arena, uint64_t, rows * planes * row_words);
     bits.blank = SVX_NEW_HOST(arena, uint64_t, planes * row_words);
     return bits;
@@ -136,6 +136,19 @@ static void transpose_bytes(uint64_t words[EDGE][EDGE])
     }
 }
 
+/* Bit x of each byte of word z trades places with bit z of that byte of word x. */
+static void exchange_z_and_x(uint64_t mask[EDGE])
+{
+    static const uint64_t kept[] = {0x55 * LOW_BITS, 0x33 * LOW_BITS, 0x0f * LOW_BITS};
+    for (int level = 0; level < 3; level++) {
+        for (int z = 0, gap = 1 << level; z < EDGE; z++) {
+            uint64_t change = z & gap ? 0 : (mask[z] >> gap ^ mask[z | gap]) & kept[level];
+            mask[z] ^= change << gap;
+            mask[z | gap] ^= change;
+        }
+    }
+}
+
 static void cut_bar(const svx_bit_planes *bits, const bar *b, uint64_t *keys, uint64_t *records)
 {
     size_t record_words = bits->planes * SVX_BLOCK_WORDS;
@@ -148,11 +161,15 @@ static void cut_bar(const svx_bit_planes *bits, const bar *b, uint64_t *keys, ui
                 for (int k = 0; k < EDGE; k++)
                     masks[j][k] = b->rows[k][j][plane * bits->row_words + word];
             transpose_bytes(masks);
+            for (int i = 0; i < EDGE && bits->is_transposed; i++) exchange_z_and_x(masks[i]);
             for (uint64_t left = occupied; left; left &= left - 1, to += record_words)
                 memcpy(to, masks[svx_lowest_bit(left) / 8], sizeof *masks);
         }
-        for (uint64_t left = occupied; left; left &= left - 1, records += record_words)
-            *keys++ = svx_block_key(b->z, b->y, (int64_t)(8 * word) + svx_lowest_bit(left) / 8);
+        for (uint64_t left = occupied; left; left &= left - 1, records += record_words) {
+            int64_t x = (int64_t)(8 * word) + svx_lowest_bit(left) / 8;
+            *keys++ =
+                bits->is_transposed ? svx_block_key(x, b->y, b->z) : svx_block_key(b->z, b->y, x);
+        }
     }
 }
 

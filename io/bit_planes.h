@@ -11,6 +11,7 @@ typedef struct svx_bit_planes {
     size_t planes, row_words;
     uint64_t *words;       /* by slice, row and plane */
     const uint64_t *blank; /* an empty row in all planes */
+    bool is_transposed;    /* the blocks are to have z and x exchanged */
 } svx_bit_planes;
 
 /* Blocks in back-end memory, as svx_voxels holds them. The records share the keys' allocation. */

@@ -10,33 +10,70 @@ static svx_status take_from_first_rank(svx_context *ctx, size_t bytes, void *dat
     return svx_all_reduce(ctx, SVX_OR, SVX_U8, bytes, data);
 }
 
-/* One rank walks the pages, so that a thousand do not all seek through the same file. */
-static svx_status index_once(svx_arena *memory, const char *path, svx_tiff_stack *stack)
+/* One rank walks the file, so that a thousand do not all seek through it. */
+static svx_status index_once(svx_arena *memory, const char *path, const svx_image_options *options,
+                             svx_layout *layout)
 {
     svx_context *ctx = memory->ctx;
-    if (ctx->rank == 0) SVX_TRY(svx_tiff_index(memory, path, stack));
-    SVX_TRY(take_from_first_rank(ctx, sizeof *stack, stack));
-    size_t slices = (size_t)stack->shape[SVX_Z];
-    if (ctx->rank > 0) stack->offsets = SVX_NEW_HOST(memory, uint64_t, slices);
+    if (ctx->rank == 0) SVX_TRY(svx_layout_find(memory, path, options, layout));
+    SVX_TRY(take_from_first_rank(ctx, sizeof *layout, layout));
+    size_t slices = (size_t)layout->shape[SVX_Z], offsets = layout->offsets ? slices : 0;
+    size_t name_bytes = slices * layout->name_bytes;
+    if (ctx->rank > 0 && offsets) layout->offsets = SVX_NEW_HOST(memory, uint64_t, offsets);
+    if (ctx->rank > 0 && name_bytes) layout->names = SVX_NEW_HOST(memory, char, name_bytes);
     SVX_TRY(memory->status);
-    return take_from_first_rank(ctx, slices * sizeof *stack->offsets, stack->offsets);
+    SVX_TRY(take_from_first_rank(ctx, offsets * sizeof *layout->offsets, layout->offsets));
+    return take_from_first_rank(ctx, name_bytes, layout->names);
+}
+
+static void describe(svx_image *image)
+{
+    const svx_layout *layout = &image->layout;
+    const double *spacing = layout->calibration.spacing;
+    bool is_calibrated = spacing[0] > 0 || spacing[1] > 0 || spacing[2] > 0;
+    image->dtype = svx_sample_type_name(layout->type);
+    image->header =
+        (svx_image_header){.format = layout->format,
+                           .dtype = image->dtype.text,
+                           .channels = layout->channels,
+                           .dataset = layout->dataset.name,
+                           .calibration = is_calibrated ? layout->calibration.source : "",
+                           .remark = layout->remark.text};
+    for (int axis = 0; axis < 3; axis++) {
+        image->header.shape[axis] = layout->shape[svx_stored_axis(image, axis)];
+        image->header.spacing[axis] = spacing[axis];
+    }
+}
+
+static svx_status open_image(svx_arena *memory, const char *path, const svx_image_options *options,
+                             svx_image **out)
+{
+    size_t path_bytes = strlen(path) + 1;
+    svx_image *image = *out = SVX_NEW_HOST(memory, svx_image, 1);
+    svx_image_cache *cache = SVX_NEW_HOST(memory, svx_image_cache, 1);
+    char *own_path = SVX_NEW_HOST(memory, char, path_bytes);
+    SVX_TRY(memory->status);
+    image->path = memcpy(own_path, path, path_bytes);
+    image->cache = cache;
+    SVX_TRY(index_once(memory, path, options, &image->layout));
+    describe(image);
+
+    const int64_t *shape = image->layout.shape;
+    size_t bytes = (size_t)(shape[0] * shape[1] * shape[2]) * svx_sample_bytes(image->layout.type);
+    if (bytes > options->cache_bytes) return SVX_OK;
+    cache->samples = SVX_NEW_HOST(memory, uint8_t, bytes);
+    cache->has_slice = SVX_NEW_HOST(memory, uint8_t, (size_t)shape[SVX_Z]);
+    return memory->status;
 }
 
 svx_status svx_image_open(svx_context *ctx, const char *path, const svx_image_options *options,
                           svx_image **out)
 {
-    (void)options;
+    static const svx_image_options defaults;
     *out = NULL;
     SVX_SCRATCH(memory, ctx);
-    size_t path_bytes = strlen(path) + 1;
-    svx_image *image = SVX_NEW_HOST(&memory, svx_image, 1);
-    char *own_path = SVX_NEW_HOST(&memory, char, path_bytes);
-    SVX_TRY(svx_agree(ctx, memory.status));
-    SVX_TRY(svx_agree(ctx, index_once(&memory, path, &image->stack)));
-
-    image->path = memcpy(own_path, path, path_bytes);
-    image->header = (svx_image_header){.format = "tiff", "", 1, "", .calibration = "", ""};
-    memcpy(image->header.shape, image->stack.shape, sizeof image->header.shape);
+    svx_image *image = NULL;
+    SVX_TRY(svx_agree(ctx, open_image(&memory, path, options ? options : &defaults, &image)));
     image->memory = svx_arena_keep(&memory);
     *out = image;
     return SVX_OK;
@@ -49,7 +86,7 @@ void svx_image_close(svx_image *image)
 
 void svx_image_shape(const svx_image *image, int64_t shape[3])
 {
-    memcpy(shape, image->stack.shape, sizeof image->stack.shape);
+    memcpy(shape, image->header.shape, sizeof image->header.shape);
 }
 
 const svx_image_header *svx_image_describe(const svx_image *image)
@@ -71,32 +108,4 @@ svx_status svx_image_spacing(const svx_image *image, double spacing[3])
                      own[SVX_Y] > 0 && own[SVX_X] > 0 ? "the distance between its slices"
                                                       : "the size of its voxels");
     return svx_agree(ctx, status);
-}
-
-int64_t svx_batch_slices(const svx_context *ctx)
-{
-    return 8 * (int64_t)(ctx->threads > 8 ? ctx->threads : 8);
-}
-
-svx_status svx_image_visit(const svx_image *image, svx_box box, const svx_visitor *visitor)
-{
-    svx_context *ctx = image->memory.ctx;
-    int64_t top = box.begin[SVX_Z], slices = box.end[SVX_Z] - top, step = svx_batch_slices(ctx);
-    int64_t first = slices * ctx->rank / ctx->ranks, last = slices * (ctx->rank + 1) / ctx->ranks;
-    if (first == last) return SVX_OK;
-
-    svx_tiff_reader *reader = NULL;
-    svx_status status = svx_tiff_reader_open(ctx, image->path, &image->stack, &reader);
-    svx_progress(ctx, visitor->stage, 0);
-    for (int64_t begin = first, end = 0; begin < last && status == SVX_OK; begin = end) {
-        end = (begin + step) / 8 * 8; /* so that batches do not split blocks */
-        if (end > last) end = last;
-        box.begin[SVX_Z] = top + begin;
-        box.end[SVX_Z] = top + end;
-        status = svx_tiff_reader_visit(reader, box, top, visitor->row, visitor->user);
-        if (status == SVX_OK && visitor->batch) status = visitor->batch(visitor->user, begin, end);
-        svx_progress(ctx, visitor->stage, (double)(end - first) / (double)(last - first));
-    }
-    svx_tiff_reader_close(reader);
-    return status;
 }

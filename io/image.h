@@ -2,24 +2,36 @@
 #ifndef SVX_IO_IMAGE_H
 #define SVX_IO_IMAGE_H
 
-#include "io/tiff_reader.h"
-#include "src/core/context.h"
+#include "io/reader.h"
+
+/* What reading has taught, so that many crops need not repeat it. */
+typedef struct svx_image_cache {
+    uint8_t *samples;   /* widened, of the whole image; NULL if that is too large */
+    uint8_t *has_slice; /* which of them this rank has read */
+    size_t phases;      /* the same on all ranks: ranges that the image is known to hold */
+    svx_value_range values[SVX_MAX_PHASES];
+} svx_image_cache;
 
 struct svx_image {
     svx_arena memory;
     const char *path;
-    svx_tiff_stack stack;
+    svx_layout layout;
     svx_image_header header;
+    svx_sample_name dtype;
+    svx_image_cache *cache;
 };
 
+/* Turns the user's axis into the stored one, or back. Everything below is in the stored axes. */
 static inline int svx_stored_axis(const svx_image *image, int axis)
 {
-    (void)image;
-    return axis;
+    return image->layout.is_transposed ? 2 - axis : axis;
 }
 
-/* How many slices are read at a time: a multiple of 8 that keeps all threads busy. */
-int64_t svx_batch_slices(const svx_context *ctx);
+/* Where the share of `rank` begins, among so many slices. */
+static inline int64_t svx_share_begins(const svx_context *ctx, int64_t slices, int rank)
+{
+    return slices * rank / ctx->ranks;
+}
 
 typedef struct svx_visitor {
     const char *stage; /* for progress reports */
@@ -28,7 +40,11 @@ typedef struct svx_visitor {
      */
     svx_status (*batch)(void *user, int64_t begin, int64_t end);
     void *user;
+    int64_t batch_slices; /* batches end at its multiples; 0 is svx_batch_slices */
 } svx_visitor;
+
+/* A multiple of 8 that keeps all threads busy. */
+int64_t svx_batch_slices(const svx_context *ctx);
 
 /* Visits this rank's share of the slices of `box`, which may be none. Local to the rank. */
 svx_status svx_image_visit(const svx_image *image, svx_box box, const svx_visitor *visitor);

@@ -1,35 +1,25 @@
 /* From stored values to voxels: rows become phase codes, then bit planes, then blocks. */
-#include <string.h>
-
 #include "io/bit_planes.h"
-#include "io/selection.h"
+#include "io/phases.h"
 #include "mpi/collective.h"
 #include "src/grid/voxels.h"
 #include <sparvox/detail/block.h>
 
 typedef struct selector {
     svx_arena *memory;
-    const svx_image *image;
-    size_t phases;
-    svx_value_range ranges[SVX_MAX_PHASES]; /* rounded */
+    svx_phase_sorter sorter;
     svx_bit_planes bits;
-    int64_t first_slice;   /* of the batch in `bits` */
-    uint8_t *codes, *seen; /* these two have a part for each thread */
-    double active;         /* voxels so far, with all their copies */
+    int64_t first_slice; /* of the batch in `bits` */
+    uint8_t *codes;      /* a row for each thread */
+    double active;       /* voxels so far, with all their copies */
     svx_block_list *blocks;
 } selector;
 
 static void sort_row(void *user, int thread, int64_t z, int64_t y, const void *samples)
 {
     const selector *s = user;
-    size_t width = (size_t)s->bits.tiling.shape[SVX_X];
-    uint8_t *codes = memset(s->codes + (size_t)thread * 64 * s->bits.row_words, 0, width);
-    uint8_t *seen = s->seen + (size_t)thread * SVX_MAX_PHASES;
-    for (size_t phase = 0; phase < s->phases; phase++) {
-        bool any = svx_samples_mark(s->image->stack.type, samples, width, s->ranges[phase],
-                                    (uint8_t)(phase << 1 | 1), codes);
-        if (any && !seen[phase]) seen[phase] = 1;
-    }
+    uint8_t *codes = s->codes + (size_t)thread * 64 * s->bits.row_words;
+    svx_phase_sorter_code(&s->sorter, thread, z, y, samples, codes);
     svx_bit_planes_set(&s->bits, z - s->first_slice, y, codes);
 }
 
@@ -37,6 +27,7 @@ static svx_status cut_batch(void *user, int64_t begin, int64_t end)
 {
     selector *s = user;
     svx_context *ctx = s->memory->ctx;
+    SVX_TRY(svx_phase_sorter_check(&s->sorter));
     int64_t count = svx_bit_planes_count(&s->bits, end - begin);
     s->first_slice = end;
     if (count == 0) return SVX_OK;
@@ -47,7 +38,8 @@ static svx_status cut_batch(void *user, int64_t begin, int64_t end)
         return svx_fail(ctx, SVX_ERR_LIMIT,
                         "%s gives at least %.3g active voxels, which need more than %.0f ranks; "
                         "use more ranks, a crop, or less mirroring and refining",
-                        s->image->path, s->active, (double)(int64_t)(s->active / UINT32_MAX));
+                        s->sorter.image->path, s->active,
+                        (double)(int64_t)(s->active / UINT32_MAX));
     return svx_bit_planes_cut(s->memory, &s->bits, begin, end, &s->blocks);
 }
 
@@ -57,8 +49,8 @@ static svx_status move_to_backend(const selector *s, const svx_selection *select
     svx_context *ctx = s->memory->ctx;
     size_t at = 0, record_words = s->bits.planes * SVX_BLOCK_WORDS;
     for (const svx_block_list *list = s->blocks; list; list = list->next) at += list->blocks;
-    svx_domain domain = svx_selection_domain(s->image, selection);
-    SVX_TRY(svx_voxels_reserve(ctx, &domain, s->phases, at, out));
+    svx_domain domain = svx_selection_domain(s->sorter.image, selection);
+    SVX_TRY(svx_voxels_reserve(ctx, &domain, selection->phases, at, out));
     for (const svx_block_list *list = s->blocks; list; list = list->next) {
         at -= list->blocks;
         svx_copy_async(ctx, (*out)->keys + at, list->keys, list->blocks * sizeof(uint64_t));
@@ -74,24 +66,21 @@ static svx_status select_voxels(const svx_image *image, const svx_selection *sel
 {
     svx_context *ctx = image->memory.ctx;
     SVX_SCRATCH(scratch, ctx);
-    selector s = {.memory = &scratch, .image = image, .phases = selection->phases};
-    for (size_t phase = 0; phase < s.phases; phase++)
-        s.ranges[phase] = svx_samples_round(image->stack.type, selection->values[phase]);
-
+    selector s = {.memory = &scratch};
+    SVX_TRY(svx_phase_sorter_on(&scratch, image, selection, &s.sorter));
     svx_tiling tiling = svx_selection_tiling(image, selection);
     size_t threads = (size_t)ctx->threads;
     size_t slices = svx_min_size((size_t)svx_batch_slices(ctx),
                                  svx_divide_up((size_t)tiling.shape[SVX_Z], (size_t)ctx->ranks));
-    s.bits = svx_bit_planes_on(&scratch, tiling, svx_planes_for(s.phases), (int64_t)slices);
-    s.first_slice = tiling.shape[SVX_Z] * ctx->rank / ctx->ranks;
+    s.bits =
+        svx_bit_planes_on(&scratch, tiling, svx_planes_for(selection->phases), (int64_t)slices);
+    s.bits.is_transposed = image->layout.is_transposed;
+    s.first_slice = svx_share_begins(ctx, tiling.shape[SVX_Z], ctx->rank);
     s.codes = SVX_NEW_HOST(&scratch, uint8_t, threads * 64 * s.bits.row_words);
-    s.seen = SVX_NEW_HOST(&scratch, uint8_t, threads * SVX_MAX_PHASES);
     SVX_TRY(scratch.status);
-    SVX_TRY(
-        svx_image_visit(image, tiling.crop, &(svx_visitor){"reading", sort_row, cut_batch, &s}));
-
-    for (size_t i = 0; i < threads * SVX_MAX_PHASES; i++) s.seen[i % SVX_MAX_PHASES] |= s.seen[i];
-    SVX_TRY(svx_selection_confirm(image, selection, s.seen));
+    SVX_TRY(svx_image_visit(image, tiling.crop,
+                            &(svx_visitor){"reading", sort_row, cut_batch, .user = &s}));
+    SVX_TRY(svx_phase_sorter_confirm(&s.sorter));
     return move_to_backend(&s, selection, out);
 }
 

@@ -1,7 +1,9 @@
 #include "io/samples.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "io/ moves bytes as little-endian words");
 
@@ -16,6 +18,30 @@ size_t svx_sample_bytes(svx_sample_type type)
     size_t bytes = type.kind == SVX_FLOATING ? sizeof(float) : 1;
     while (8 * bytes < (size_t)type.bits) bytes *= 2;
     return bytes;
+}
+
+svx_sample_name svx_sample_type_name(svx_sample_type type)
+{
+    svx_sample_name name;
+    snprintf(name.text, sizeof name.text, "%c%d", "uif"[type.kind], type.bits);
+    return name;
+}
+
+bool svx_sample_type_parse(const char *name, svx_sample_type *type)
+{
+    static const char *const kinds[][2] = {[SVX_UNSIGNED] = {"u", "uint"},
+                                           [SVX_SIGNED] = {"i", "int"},
+                                           [SVX_FLOATING] = {"f", "float"}};
+    for (type->kind = SVX_UNSIGNED; type->kind <= SVX_FLOATING; type->kind++) {
+        for (type->bits = 8; type->bits <= 64; type->bits *= 2) {
+            for (int spelling = 0; spelling < 2; spelling++) {
+                char known[32];
+                snprintf(known, sizeof known, "%s%d", kinds[type->kind][spelling], type->bits);
+                if (strcasecmp(name, known) == 0) return svx_sample_is_known(*type);
+            }
+        }
+    }
+    return false;
 }
 
 static uint32_t sample_at(const uint8_t *stored, size_t bits, size_t i)
@@ -54,26 +80,78 @@ static void widen_mask(const uint8_t *stored, size_t first, size_t count, uint8_
     for (; i < count; i++) wide[i] = sample_at(stored, 1, first + i);
 }
 
-void svx_samples_widen(svx_sample_type type, const uint8_t *stored, size_t first, size_t count,
-                       void *wide)
+void svx_samples_widen(svx_sample_type type, svx_sample_run run, void *wide)
 {
+    const uint8_t *stored = run.stored;
+    size_t first = run.first, step = run.step, count = run.count;
     size_t bytes = svx_sample_bytes(type), bits = (size_t)type.bits;
-    if (bits == 8 * bytes) {
+    if (bits == 8 * bytes && step == 1) {
         memcpy(wide, stored + first * bytes, count * bytes);
-    } else if (bits == 1 && type.kind == SVX_UNSIGNED) {
+    } else if (bits == 8 * bytes) {
+        for (size_t byte = 0; byte < bytes; byte++)
+            for (size_t i = 0; i < count; i++)
+                ((uint8_t *)wide)[i * bytes + byte] = stored[(first + i * step) * bytes + byte];
+    } else if (bits == 1 && type.kind == SVX_UNSIGNED && step == 1) {
         widen_mask(stored, first, count, wide);
     } else if (type.kind == SVX_FLOATING) {
         for (size_t i = 0; i < count; i++)
-            ((float *)wide)[i] = short_float(sample_at(stored, bits, first + i), type.bits);
+            ((float *)wide)[i] = short_float(sample_at(stored, bits, first + i * step), type.bits);
     } else {
         uint32_t sign = type.kind == SVX_SIGNED ? 1U << (bits - 1) : 0;
         for (size_t i = 0; i < count; i++) {
-            uint32_t value = (sample_at(stored, bits, first + i) ^ sign) - sign;
+            uint32_t value = (sample_at(stored, bits, first + i * step) ^ sign) - sign;
             if (bytes == 1) ((uint8_t *)wide)[i] = (uint8_t)value;
             if (bytes == 2) ((uint16_t *)wide)[i] = (uint16_t)value;
             if (bytes == 4) ((uint32_t *)wide)[i] = value;
         }
     }
+}
+
+const void *svx_samples_view(svx_sample_type type, svx_sample_run run, void *wide)
+{
+    size_t bytes = svx_sample_bytes(type);
+    if ((size_t)type.bits == 8 * bytes && run.step == 1) return run.stored + run.first * bytes;
+    svx_samples_widen(type, run, wide);
+    return wide;
+}
+
+static inline void reverse_each(uint8_t *stored, size_t count, size_t bytes)
+{
+    for (size_t i = 0; i < count; i++, stored += bytes) {
+        for (size_t k = 0; k < bytes / 2; k++) {
+            uint8_t kept = stored[k];
+            stored[k] = stored[bytes - 1 - k];
+            stored[bytes - 1 - k] = kept;
+        }
+    }
+}
+
+/* A constant size lets each loop be vectorised. */
+void svx_samples_swap(svx_sample_type type, uint8_t *stored, size_t count)
+{
+    if (type.bits == 16) reverse_each(stored, count, 2);
+    if (type.bits == 24) reverse_each(stored, count, 3);
+    if (type.bits == 32) reverse_each(stored, count, 4);
+    if (type.bits == 64) reverse_each(stored, count, 8);
+}
+
+size_t svx_samples_find_not_finite(svx_sample_type type, const void *wide, size_t count,
+                                   double *value)
+{
+    const float *singles = wide;
+    const double *doubles = wide;
+    int any = 0;
+    if (type.bits == 64)
+        for (size_t i = 0; i < count; i++) any |= !isfinite(doubles[i]);
+    else
+        for (size_t i = 0; i < count; i++) any |= !isfinite(singles[i]);
+    for (size_t i = 0; any && i < count; i++) {
+        double sample = type.bits == 64 ? doubles[i] : singles[i];
+        if (isfinite(sample)) continue;
+        *value = sample;
+        return i;
+    }
+    return count;
 }
 
 svx_value_range svx_samples_round(svx_sample_type type, svx_value_range range)

@@ -16,11 +16,38 @@ bool svx_sample_is_known(svx_sample_type type);
 /* The size of the narrowest C type that holds every value. */
 size_t svx_sample_bytes(svx_sample_type type);
 
-/* Widens `count` samples, from number `first` on, to that C type. In `stored`, samples of whole
- * bytes are in the host's order and the others are packed from the top bit down. */
-void svx_samples_widen(svx_sample_type type, const uint8_t *stored, size_t first, size_t count,
-                       void *wide);
+static inline bool svx_sample_types_equal(svx_sample_type a, svx_sample_type b)
+{
+    return a.kind == b.kind && a.bits == b.bits;
+}
+
+/* Such as "u8" or "f32". */
+typedef struct svx_sample_name {
+    char text[16];
+} svx_sample_name;
+
+svx_sample_name svx_sample_type_name(svx_sample_type type);
+/* Takes such a name, or one like "uint8", of a type of 1, 2, 4 or 8 bytes. */
+bool svx_sample_type_parse(const char *name, svx_sample_type *type);
+
+/* The samples `first`, `first` + `step`, ... of a row. Those of whole bytes are in the host's
+ * order, and the others are packed from the top bit down. */
+typedef struct svx_sample_run {
+    const uint8_t *stored;
+    size_t first, step, count;
+} svx_sample_run;
+
+/* Widens them to that C type. */
+void svx_samples_widen(svx_sample_type type, svx_sample_run run, void *wide);
+/* The same, but gives the samples where they are if they need no change. */
+const void *svx_samples_view(svx_sample_type type, svx_sample_run run, void *wide);
+/* Reverses the bytes of each sample. */
+void svx_samples_swap(svx_sample_type type, uint8_t *stored, size_t count);
 void svx_samples_to_doubles(svx_sample_type type, const void *wide, size_t count, double *values);
+
+/* Among widened floats, finds the first NaN or infinity and writes it. `count` if there is none. */
+size_t svx_samples_find_not_finite(svx_sample_type type, const void *wide, size_t count,
+                                   double *value);
 
 /* `range` with its ends moved to the values that they stand for. It may be left empty. */
 svx_value_range svx_samples_round(svx_sample_type type, svx_value_range range);

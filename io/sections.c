@@ -147,7 +147,7 @@ svx_status svx_image_sections(svx_arena *arena, const svx_image *image,
     SVX_TRY(svx_selection_check(image, selection));
     SVX_SCRATCH(scratch, ctx);
     svx_tiling tiling = svx_selection_tiling(image, selection);
-    sampler s = {.type = image->stack.type};
+    sampler s = {.type = image->layout.type};
     count_pixels(image, svx_selection_domain(image, selection), most_pixels, s.rulers);
     for (int axis = 0; axis < 3; axis++)
         SVX_TRY(mark_ruler(&scratch, &tiling, axis, &s.rulers[axis]));
@@ -155,7 +155,7 @@ svx_status svx_image_sections(svx_arena *arena, const svx_image *image,
         s.values[section] = SVX_NEW_HOST(&scratch, double, slots_in(&s, section));
     SVX_TRY(scratch.status);
 
-    SVX_TRY(svx_image_visit(image, tiling.crop, &(svx_visitor){"drawing", sample_row, NULL, &s}));
+    SVX_TRY(svx_image_visit(image, tiling.crop, &(svx_visitor){"drawing", sample_row, .user = &s}));
     /* One rank has each value, and the others zero bits. */
     for (int section = 0; section < 3; section++)
         SVX_TRY(svx_all_reduce(ctx, SVX_OR, SVX_U64, slots_in(&s, section), s.values[section]));

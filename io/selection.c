@@ -1,7 +1,6 @@
 #include "io/selection.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "io/survey.h"
 #include "mpi/collective.h"
@@ -58,13 +57,17 @@ static svx_status check_box(const svx_image *image, const svx_selection *selecti
                             "is %d",
                             image->path, svx_tiling_edge(&tiling, stored), name, SVX_MAX_EDGE);
     }
-    return SVX_OK;
+    if (tiling.shape[0] * tiling.shape[1] * tiling.shape[2] <=
+        INT64_MAX / svx_tiling_copies(&tiling))
+        return SVX_OK;
+    return svx_fail(ctx, SVX_ERR_LIMIT, "mirrored and refined, %s has 2^63 voxels or more",
+                    image->path);
 }
 
 static svx_status check_phases(const svx_image *image, const svx_selection *selection)
 {
     svx_context *ctx = image->memory.ctx;
-    svx_sample_type type = image->stack.type;
+    svx_sample_type type = image->layout.type;
     const svx_value_range *values = selection->values;
     SVX_REQUIRE(ctx, selection->phases <= SVX_MAX_PHASES,
                 "%zu phases are too many; the limit is %d", selection->phases, SVX_MAX_PHASES);
@@ -94,33 +97,16 @@ static svx_status check(const svx_image *image, const svx_selection *selection)
 {
     SVX_TRY(svx_selection_check(image, selection));
     if (selection->phases > 0) return SVX_OK;
-    svx_survey survey;
-    SVX_TRY(svx_image_survey(image, selection, &survey));
+    uint8_t has_phase[SVX_MAX_PHASES];
+    svx_words values;
+    SVX_TRY(svx_image_survey(image, selection, has_phase, &values));
     return svx_fail(image->memory.ctx, SVX_ERR_ARGUMENT,
                     "no phase is chosen, and %s holds %s; say which conduct with --phase V or "
                     "--phase LO..HI",
-                    image->path, survey.values.text);
+                    image->path, values.text);
 }
 
 svx_status svx_image_check(const svx_image *image, const svx_selection *selection)
 {
     return svx_agree(image->memory.ctx, check(image, selection));
-}
-
-svx_status svx_selection_confirm(const svx_image *image, const svx_selection *selection,
-                                 uint8_t seen[SVX_MAX_PHASES])
-{
-    svx_context *ctx = image->memory.ctx;
-    SVX_TRY(svx_all_reduce(ctx, SVX_OR, SVX_U8, selection->phases, seen));
-    if (!memchr(seen, 0, selection->phases)) return SVX_OK;
-
-    svx_survey survey;
-    SVX_TRY(svx_image_survey(image, selection, &survey));
-    for (size_t phase = 0; phase < selection->phases; phase++)
-        if (!survey.has_phase[phase])
-            return svx_fail(ctx, SVX_ERR_INPUT, "%s has no voxel of the phase %s; it holds %s",
-                            image->path,
-                            svx_range_in_words(image->stack.type, selection->values[phase]).text,
-                            survey.values.text);
-    return SVX_OK;
 }

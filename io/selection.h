@@ -20,6 +20,13 @@ static inline int64_t svx_tiling_edge(const svx_tiling *tiling, int axis)
     return tiling->shape[axis] * tiling->mirror * tiling->refine;
 }
 
+/* How many voxels of the whole box each one of the crop makes. */
+static inline int64_t svx_tiling_copies(const svx_tiling *tiling)
+{
+    int64_t along_axis = (int64_t)tiling->mirror * tiling->refine;
+    return along_axis * along_axis * along_axis;
+}
+
 /* The place in the crop that `place` in the whole box shows. */
 static inline int64_t svx_tiling_source(const svx_tiling *tiling, int axis, int64_t place)
 {
@@ -29,10 +36,5 @@ static inline int64_t svx_tiling_source(const svx_tiling *tiling, int axis, int6
 
 /* Like svx_image_check, but content with no phases, and local to the rank. */
 svx_status svx_selection_check(const svx_image *image, const svx_selection *selection);
-
-/* Refuses a phase that the whole image lacks, given those that this rank has `seen` in the crop.
- * Collective, up to the caller's svx_agree. */
-svx_status svx_selection_confirm(const svx_image *image, const svx_selection *selection,
-                                 uint8_t seen[SVX_MAX_PHASES]);
 
 #endif

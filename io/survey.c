@@ -1,142 +1,207 @@
 #include "io/survey.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "io/selection.h"
 #include "mpi/collective.h"
 
-enum { MOST_LISTED = 16 };
+enum { MOST_NAMED = 16, BYTE_VALUES = 256, LANES = 4 };
 
-typedef struct value_set {
-    double sorted[MOST_LISTED + 1]; /* once it is full, only the extremes are kept up */
-    int count;
-    bool has_nan;
+/* The findings of a thread or a rank. */
+typedef struct tally {
+    svx_image_values found; /* all but its mean */
+    bool has_too_many;
+    long double sum;
     uint8_t has_phase[SVX_MAX_PHASES];
-} value_set;
+} tally;
 
 typedef struct surveyor {
-    const svx_selection *selection;
+    const svx_selection *selection; /* whose phases are looked for; may be NULL */
     svx_sample_type type;
     size_t width;
-    value_set *sets; /* these three have a part for each thread */
+    /* These have a part for each thread. Equal neighbours are counted in different lanes, so that
+     * they do not wait for each other. */
+    tally *tallies;
+    int64_t (*of_bytes)[LANES][BYTE_VALUES];
     double *values;
     uint8_t *codes;
 } surveyor;
 
-static void add_value(value_set *set, double value)
+static void add_label(tally *t, double value, int64_t voxels)
 {
-    double *sorted = set->sorted;
-    if (isnan(value)) {
-        set->has_nan = true;
-    } else if (set->count > MOST_LISTED) {
-        if (value < sorted[0]) sorted[0] = value;
-        if (value > sorted[MOST_LISTED]) sorted[MOST_LISTED] = value;
-    } else {
-        int at = 0;
-        while (at < set->count && sorted[at] < value) at++;
-        if (at < set->count && sorted[at] == value) return;
-        memmove(sorted + at + 1, sorted + at, (size_t)(set->count++ - at) * sizeof *sorted);
-        sorted[at] = value;
+    svx_image_values *found = &t->found;
+    size_t at = 0;
+    for (size_t end = found->labels; at < end;) {
+        size_t middle = (at + end) / 2;
+        if (found->label[middle].value < value)
+            at = middle + 1;
+        else
+            end = middle;
     }
+    if (at == found->labels || found->label[at].value != value) {
+        t->has_too_many |= found->labels == SVX_MAX_LABELS;
+        if (t->has_too_many) return;
+        memmove(found->label + at + 1, found->label + at,
+                (found->labels++ - at) * sizeof *found->label);
+        found->label[at] = (svx_label){value + 0.0, 0}; /* adding 0 turns -0 into 0 */
+    }
+    found->label[at].voxels += voxels;
 }
 
-static value_set merge(const value_set *sets, int count)
+static void add_value(tally *t, double value, int64_t voxels)
 {
-    value_set all = {0};
-    for (const value_set *set = sets; set < sets + count; set++) {
-        for (int i = 0; i < set->count; i++) add_value(&all, set->sorted[i]);
-        for (int i = 0; i < SVX_MAX_PHASES; i++) all.has_phase[i] |= set->has_phase[i];
-        all.has_nan |= set->has_nan;
+    if (!isfinite(value)) {
+        t->found.not_finite += voxels;
+        return;
+    }
+    if (value < t->found.least) t->found.least = value;
+    if (value > t->found.most) t->found.most = value;
+    t->sum += (long double)value * voxels;
+    if (!t->has_too_many) add_label(t, value, voxels);
+}
+
+static tally empty_tally(void)
+{
+    return (tally){.found = {.least = INFINITY, .most = -INFINITY}};
+}
+
+static tally merge(const tally *tallies, int count)
+{
+    tally all = empty_tally();
+    for (const tally *t = tallies; t < tallies + count; t++) {
+        for (size_t i = 0; i < t->found.labels; i++)
+            add_label(&all, t->found.label[i].value, t->found.label[i].voxels);
+        for (int i = 0; i < SVX_MAX_PHASES; i++) all.has_phase[i] |= t->has_phase[i];
+        all.found.least = fmin(all.found.least, t->found.least);
+        all.found.most = fmax(all.found.most, t->found.most);
+        all.found.not_finite += t->found.not_finite;
+        all.has_too_many |= t->has_too_many;
+        all.sum += t->sum;
     }
     return all;
+}
+
+static void count_bytes(const uint8_t *bytes, size_t count, int64_t lanes[LANES][BYTE_VALUES])
+{
+    if (memcmp(bytes, bytes + 1, count - 1) == 0)
+        lanes[0][bytes[0]] += (int64_t)count;
+    else
+        for (size_t i = 0; i < count; i++) lanes[i % LANES][bytes[i]]++;
 }
 
 static void survey_row(void *user, int thread, int64_t z, int64_t y, const void *samples)
 {
     (void)z, (void)y;
     const surveyor *s = user;
-    value_set *set = &s->sets[thread];
-    double *values = s->values + (size_t)thread * s->width;
-    svx_samples_to_doubles(s->type, samples, s->width, values);
-    for (size_t x = 0; x < s->width; x++)
-        if (x == 0 || values[x] != values[x - 1]) add_value(set, values[x]);
-    for (size_t phase = 0; phase < s->selection->phases; phase++) {
-        if (set->has_phase[phase]) continue;
+    tally *t = &s->tallies[thread];
+    if (svx_sample_bytes(s->type) == 1) {
+        count_bytes(samples, s->width, s->of_bytes[thread]);
+    } else {
+        double *values = s->values + (size_t)thread * s->width;
+        svx_samples_to_doubles(s->type, samples, s->width, values);
+        for (size_t x = 0, end = 1; x < s->width; x = end++) {
+            while (end < s->width && values[end] == values[x]) end++;
+            add_value(t, values[x], (int64_t)(end - x));
+        }
+    }
+    for (size_t phase = 0; s->selection && phase < s->selection->phases; phase++) {
+        if (t->has_phase[phase]) continue;
         svx_value_range range = svx_samples_round(s->type, s->selection->values[phase]);
-        set->has_phase[phase] = svx_samples_mark(s->type, samples, s->width, range, 1,
-                                                 s->codes + (size_t)thread * s->width);
+        t->has_phase[phase] = svx_samples_mark(s->type, samples, s->width, range, 1,
+                                               s->codes + (size_t)thread * s->width);
     }
 }
 
-static void append(svx_words *words, const char *text)
+static void add_counted_bytes(const surveyor *s, int thread)
 {
-    size_t used = strlen(words->text);
-    snprintf(words->text + used, sizeof words->text - used, "%s", text);
-}
-
-static void append_value(svx_words *words, svx_sample_type type, double value)
-{
-    bool single = type.kind == SVX_FLOATING && type.bits < 64;
-    char text[32] = "";
-    for (int digits = single ? 6 : 15; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value + 0.0); /* adding 0 turns -0 into 0 */
-        if (single ? strtof(text, NULL) == (float)value : strtod(text, NULL) == value) break;
+    for (int byte = 0; byte < BYTE_VALUES; byte++) {
+        int64_t voxels = 0;
+        for (int lane = 0; lane < LANES; lane++) voxels += s->of_bytes[thread][lane][byte];
+        double value = s->type.kind == SVX_SIGNED && byte > INT8_MAX ? byte - BYTE_VALUES : byte;
+        if (voxels > 0) add_value(&s->tallies[thread], value, voxels);
     }
-    append(words, text);
 }
 
-svx_words svx_range_in_words(svx_sample_type type, svx_value_range range)
+static svx_status survey(const svx_image *image, svx_box box, const svx_selection *selection,
+                         tally *all)
 {
-    svx_words words = {""};
-    append_value(&words, type, range.low);
-    if (range.high == range.low) return words;
-    append(&words, "..");
-    append_value(&words, type, range.high);
-    return words;
+    svx_context *ctx = image->memory.ctx;
+    SVX_SCRATCH(scratch, ctx);
+    size_t width = svx_box_edge(box, SVX_X), threads = (size_t)ctx->threads;
+    surveyor s = {.selection = selection, .type = image->layout.type, .width = width};
+    s.tallies = SVX_NEW_HOST(&scratch, tally, threads);
+    s.of_bytes = svx_arena_take(&scratch, SVX_MEMORY_HOST, threads, sizeof *s.of_bytes);
+    s.values = SVX_NEW_HOST(&scratch, double, (threads * width));
+    s.codes = SVX_NEW_HOST(&scratch, uint8_t, threads * width);
+    tally *of_ranks = SVX_NEW_HOST(&scratch, tally, (size_t)ctx->ranks);
+    SVX_TRY(scratch.status);
+    for (size_t thread = 0; thread < threads; thread++) s.tallies[thread] = empty_tally();
+    SVX_TRY(svx_image_visit(image, box, &(svx_visitor){"counting values", survey_row, .user = &s}));
+    for (int thread = 0; thread < ctx->threads; thread++) add_counted_bytes(&s, thread);
+
+    tally mine = merge(s.tallies, ctx->threads);
+    SVX_TRY(svx_all_gather(ctx, sizeof mine, &mine, of_ranks));
+    *all = merge(of_ranks, ctx->ranks);
+    if (all->has_too_many) all->found.labels = 0;
+    return SVX_OK;
 }
 
-static svx_words set_in_words(svx_sample_type type, const value_set *set)
+static svx_words tally_in_words(svx_sample_type type, const tally *t)
 {
+    const svx_image_values *found = &t->found;
     svx_words words = {""};
-    if (set->count > MOST_LISTED) {
-        append(&words, "many values in the range ");
-        svx_value_range extremes = {set->sorted[0], set->sorted[MOST_LISTED]};
-        append(&words, svx_range_in_words(type, extremes).text);
-        if (set->has_nan) append(&words, ", and NaN");
+    if (t->has_too_many || found->labels > MOST_NAMED) {
+        svx_words_add(&words, "many values in the range %s%s",
+                      svx_range_in_words(type, (svx_value_range){found->least, found->most}).text,
+                      found->not_finite ? ", and NaN or infinity" : "");
         return words;
     }
-    int listed = set->count + set->has_nan;
-    append(&words, listed == 1 ? "only the value " : "the values ");
-    for (int i = 0; i < listed; i++) {
-        if (i > 0) append(&words, i + 1 < listed ? ", " : " and ");
-        if (i < set->count) append_value(&words, type, set->sorted[i]);
+    size_t named = found->labels + (found->not_finite > 0);
+    svx_words_add(&words, named == 1 ? "only the value " : "the values ");
+    for (size_t i = 0; i < named; i++) {
+        double value = found->label[i].value;
+        svx_words_add(&words, "%s%s",
+                      i == 0          ? ""
+                      : i + 1 < named ? ", "
+                                      : " and ",
+                      i < found->labels
+                          ? svx_range_in_words(type, (svx_value_range){value, value}).text
+                          : "NaN or infinity");
     }
-    if (set->has_nan) append(&words, "NaN");
     return words;
 }
 
 svx_status svx_image_survey(const svx_image *image, const svx_selection *selection,
-                            svx_survey *survey)
+                            uint8_t has_phase[SVX_MAX_PHASES], svx_words *values)
 {
-    svx_context *ctx = image->memory.ctx;
-    SVX_SCRATCH(scratch, ctx);
-    size_t width = (size_t)image->stack.shape[SVX_X], threads = (size_t)ctx->threads;
-    surveyor s = {.selection = selection, .type = image->stack.type, .width = width};
-    s.sets = SVX_NEW_HOST(&scratch, value_set, threads);
-    s.values = SVX_NEW_HOST(&scratch, double, threads *width);
-    s.codes = SVX_NEW_HOST(&scratch, uint8_t, threads * width);
-    value_set *of_ranks = SVX_NEW_HOST(&scratch, value_set, (size_t)ctx->ranks);
-    SVX_TRY(scratch.status);
-    svx_box whole = {0};
-    svx_image_shape(image, whole.end);
-    SVX_TRY(svx_image_visit(image, whole, &(svx_visitor){"listing values", survey_row, NULL, &s}));
-
-    value_set mine = merge(s.sets, ctx->threads);
-    SVX_TRY(svx_all_gather(ctx, sizeof mine, &mine, of_ranks));
-    value_set all = merge(of_ranks, ctx->ranks);
-    memcpy(survey->has_phase, all.has_phase, sizeof all.has_phase);
-    survey->values = set_in_words(s.type, &all);
+    tally all;
+    SVX_TRY(survey(image, svx_selection_tiling(image, &(svx_selection){0}).crop, selection, &all));
+    memcpy(has_phase, all.has_phase, sizeof all.has_phase);
+    *values = tally_in_words(image->layout.type, &all);
     return SVX_OK;
+}
+
+static svx_status count_values(const svx_image *image, const svx_selection *selection,
+                               svx_image_values *values)
+{
+    SVX_TRY(svx_selection_check(image, selection));
+    svx_tiling tiling = svx_selection_tiling(image, selection);
+    tally all;
+    SVX_TRY(survey(image, tiling.crop, NULL, &all));
+    *values = all.found;
+    int64_t finite = tiling.shape[0] * tiling.shape[1] * tiling.shape[2] - values->not_finite;
+    values->mean = finite > 0 ? (double)(all.sum / finite) : NAN;
+    if (finite == 0) values->least = values->most = NAN;
+    memcpy(values->shape, svx_selection_domain(image, selection).shape, sizeof values->shape);
+    values->not_finite *= svx_tiling_copies(&tiling);
+    for (size_t i = 0; i < values->labels; i++)
+        values->label[i].voxels *= svx_tiling_copies(&tiling);
+    return SVX_OK;
+}
+
+svx_status svx_image_count_values(const svx_image *image, const svx_selection *selection,
+                                  svx_image_values *values)
+{
+    return svx_agree(image->memory.ctx, count_values(image, selection, values));
 }

@@ -1,17 +1,24 @@
-/* What ImageJ, OME and tifffile write about a stack in the description of its first page. */
+/* What ImageJ, OME and tifffile write about a stack in its first page. */
 #ifndef SVX_IO_TIFF_DESCRIPTION_H
 #define SVX_IO_TIFF_DESCRIPTION_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "io/layout.h"
+#include "io/tiff_file.h"
 
+/* The numbers are doubles because a file can claim any. */
 typedef struct svx_tiff_claim {
-    double images;      /* 1 if the description does not say */
-    bool is_hyperstack; /* they are channels, or run along more than one axis */
-    bool may_be_packed; /* they may follow the first page's pixels, with no pages of their own */
+    double images;           /* 1 if the description does not say */
+    double channels;         /* that have pages of their own */
+    bool channels_alternate; /* from page to page, rather than following each other as stacks */
+    bool has_more_axes;      /* besides z and the channels */
+    bool may_be_packed; /* the images may follow the first page's pixels, with no pages of their own
+                         */
     bool is_reshaped;   /* the array's last two axes are not the page's */
+    bool samples_are_slices; /* tifffile took a volume of three or four slices for a colour image */
 } svx_tiff_claim;
 
-svx_tiff_claim svx_tiff_read_claim(const char *description, int64_t height, int64_t width);
+/* These two are of the current page. */
+svx_tiff_claim svx_tiff_read_claim(TIFF *tiff, svx_tiff_page page);
+svx_calibration svx_tiff_read_calibration(TIFF *tiff);
 
 #endif

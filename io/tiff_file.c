@@ -97,9 +97,21 @@ svx_tiff_page svx_tiff_describe_page(TIFF *tiff)
         TIFFGetFieldDefaulted(tiff, TIFFTAG_ROWSPERSTRIP, &piece_height);
         if (piece_height > height) piece_height = height;
     }
-    svx_sample_type type = sample_type(tiff);
-    size_t row_bytes = svx_divide_up((size_t)piece_width * (size_t)type.bits, 8);
+    uint16_t samples = 1, planes = PLANARCONFIG_CONTIG, colours = 0, extras = 0, *extra = NULL;
+    TIFFGetFieldDefaulted(tiff, TIFFTAG_SAMPLESPERPIXEL, &samples);
+    TIFFGetFieldDefaulted(tiff, TIFFTAG_PLANARCONFIG, &planes);
+    TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &colours);
+    TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &extras, &extra);
+    svx_tiff_page page = {sample_type(tiff), height,      width,
+                          piece_height,      piece_width, .samples = samples};
+    page.is_planar = samples > 1 && planes == PLANARCONFIG_SEPARATE;
+    page.has_alpha = samples > 1 && extras > 0 && extra[extras - 1] != EXTRASAMPLE_UNSPECIFIED;
+    page.is_ycbcr = colours == PHOTOMETRIC_YCBCR;
+    TIFFGetFieldDefaulted(tiff, TIFFTAG_COMPRESSION, &page.compression);
+
+    size_t pixel_bits = (size_t)page.type.bits * (page.is_planar ? 1 : samples);
     size_t across = piece_width > 0 ? svx_divide_up(width, piece_width) : 0;
-    double band_bytes = (double)row_bytes * piece_height * (double)across;
-    return (svx_tiff_page){type, height, width, piece_height, piece_width, row_bytes, band_bytes};
+    page.row_bytes = svx_divide_up(piece_width * pixel_bits, 8);
+    page.band_bytes = (double)page.row_bytes * piece_height * (double)across;
+    return page;
 }

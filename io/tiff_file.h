@@ -21,6 +21,11 @@ void svx_tiff_forget(void);
 typedef struct svx_tiff_page {
     svx_sample_type type; /* of 0 bits if it is neither an integer nor a float */
     int64_t height, width, piece_height, piece_width;
+    int samples;    /* in a pixel */
+    bool is_planar; /* there are several, and each has its own pieces */
+    bool has_alpha; /* the last is the opacity */
+    bool is_ycbcr;
+    uint16_t compression;
     size_t row_bytes;  /* of a piece */
     double band_bytes; /* of the pieces that lie side by side; a header can claim past 2^64 */
 } svx_tiff_page;

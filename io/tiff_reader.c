@@ -1,167 +1,165 @@
-#include "io/tiff_reader.h"
-
+/* Decodes TIFF pages, with a libtiff handle and buffers for each thread. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <omp.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "io/reader.h"
 #include "io/tiff_file.h"
-#include "src/core/context.h"
 
 typedef struct decoder {
-    TIFF *tiff;
-    uint8_t *band; /* a strip, or the tiles that lie side by side */
-    uint8_t *row;
+    TIFF *tiff; /* opened at its first slice */
+    svx_tiff_page page;
+    uint8_t *band; /* a strip, or the tiles that lie side by side; then the same of other planes */
+    uint8_t *row, *other_row;
 } decoder;
-
-struct svx_tiff_reader {
-    svx_arena memory;
-    const char *path;
-    const svx_tiff_stack *stack;
-    decoder *decoders; /* one per thread */
-};
 
 static int64_t smaller(int64_t a, int64_t b)
 {
     return a < b ? a : b;
 }
 
-static svx_status open_handle(svx_context *ctx, const char *path, TIFF **out)
+static svx_status open_pages(svx_reading *reading)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor >= 0) *out = svx_tiff_open(descriptor, path, SVX_TIFF_READ);
-    if (*out) return SVX_OK;
-    return svx_fail(ctx, SVX_ERR_INPUT, "%s cannot be opened on rank %d: %s", path, ctx->rank,
-                    descriptor < 0 ? strerror(errno) : svx_tiff_complaint());
-}
-
-svx_status svx_tiff_reader_open(svx_context *ctx, const char *path, const svx_tiff_stack *stack,
-                                svx_tiff_reader **out)
-{
-    *out = NULL;
-    SVX_SCRATCH(memory, ctx);
-    svx_tiff_reader *reader = SVX_NEW_HOST(&memory, svx_tiff_reader, 1);
-    decoder *decoders = SVX_NEW_HOST(&memory, decoder, (size_t)ctx->threads);
-    SVX_TRY(memory.status);
-    size_t row_bytes = (size_t)stack->shape[SVX_X] * svx_sample_bytes(stack->type);
-    for (int thread = 0; thread < ctx->threads; thread++) {
-        decoders[thread].band = SVX_NEW_HOST(&memory, uint8_t, stack->band_bytes);
-        decoders[thread].row = SVX_NEW_HOST(&memory, uint8_t, row_bytes);
+    svx_arena *arena = reading->arena;
+    const svx_layout *layout = reading->layout;
+    decoder *decoders = SVX_NEW_HOST(arena, decoder, (size_t)arena->ctx->threads);
+    SVX_TRY(arena->status);
+    size_t row_bytes = svx_box_edge(reading->box, SVX_X) * svx_sample_bytes(layout->type);
+    size_t band_bytes = layout->pages.band_bytes * (size_t)layout->pages.compared;
+    for (decoder *d = decoders; d < decoders + arena->ctx->threads; d++) {
+        d->band = SVX_NEW_HOST(arena, uint8_t, band_bytes);
+        d->row = SVX_NEW_HOST(arena, uint8_t, 2 * row_bytes);
+        SVX_TRY(arena->status);
+        d->other_row = d->row + row_bytes;
     }
-    SVX_TRY(memory.status);
-
-    *reader = (svx_tiff_reader){svx_arena_keep(&memory), path, stack, decoders};
-    svx_status status = SVX_OK;
-    for (int thread = 0; thread < ctx->threads && status == SVX_OK; thread++)
-        status = open_handle(ctx, path, &decoders[thread].tiff);
-    if (status != SVX_OK) svx_tiff_reader_close(reader);
-    *out = status == SVX_OK ? reader : NULL;
-    return status;
+    reading->state = decoders;
+    return SVX_OK;
 }
 
-void svx_tiff_reader_close(svx_tiff_reader *reader)
+static void close_pages(const svx_reading *reading)
 {
-    if (!reader) return;
-    for (int thread = 0; thread < reader->memory.ctx->threads; thread++)
-        if (reader->decoders[thread].tiff) TIFFClose(reader->decoders[thread].tiff);
-    svx_arena_release(&reader->memory);
+    decoder *decoders = reading->state;
+    for (int thread = 0; thread < reading->arena->ctx->threads; thread++)
+        if (decoders[thread].tiff) TIFFClose(decoders[thread].tiff);
 }
 
-static bool read_bare(TIFF *tiff, uint64_t offset, size_t bytes, int bits, uint8_t *to)
+static bool turn_to_page(const svx_layout *layout, decoder *d, int64_t z)
 {
-    for (size_t done = 0; done < bytes;) {
-        ssize_t got = pread(TIFFFileno(tiff), to + done, bytes - done, (off_t)(offset + done));
-        if (got <= 0) return false;
-        done += (size_t)got;
+    uint64_t offset = layout->offsets[z];
+    if (TIFFCurrentDirOffset(d->tiff) != offset && !TIFFSetSubDirectory(d->tiff, offset))
+        return false;
+    svx_tiff_page page = d->page = svx_tiff_describe_page(d->tiff);
+    /* The file may have changed since it was checked. */
+    return page.height == layout->shape[SVX_Y] && page.width == layout->shape[SVX_X] &&
+           page.band_bytes > 0 && page.band_bytes <= (double)layout->pages.band_bytes &&
+           svx_sample_types_equal(page.type, layout->type) && page.samples == layout->pages.samples;
+}
+
+/* Decodes the pieces of one plane that hold row `top` of the box. Some codecs only warn of damage,
+ * and fill it in. */
+static bool read_band(const decoder *d, svx_box box, int64_t top, int plane, uint8_t *to)
+{
+    const svx_tiff_page *page = &d->page;
+    bool tiled = TIFFIsTiled(d->tiff);
+    int64_t rows = tiled ? page->piece_height : smaller(page->piece_height, page->height - top);
+    tmsize_t bytes = rows * (tmsize_t)page->row_bytes;
+    int64_t left = box.begin[SVX_X] / page->piece_width * page->piece_width;
+    for (int64_t x = left; x < box.end[SVX_X]; x += page->piece_width, to += bytes) {
+        uint32_t piece =
+            tiled ? TIFFComputeTile(d->tiff, (uint32_t)x, (uint32_t)top, 0, (uint16_t)plane)
+                  : TIFFComputeStrip(d->tiff, (uint32_t)top, (uint16_t)plane);
+        svx_tiff_forget();
+        tmsize_t got =
+            (tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(d->tiff, piece, to, bytes);
+        if (got != bytes || svx_tiff_complaint()[0]) return false;
     }
-    if (!TIFFIsByteSwapped(tiff)) return true;
-    tmsize_t count = (tmsize_t)bytes / (bits / 8);
-    if (bits == 16) TIFFSwabArrayOfShort((uint16_t *)to, count);
-    if (bits == 24) TIFFSwabArrayOfTriples(to, count);
-    if (bits == 32) TIFFSwabArrayOfLong((uint32_t *)to, count);
-    if (bits == 64) TIFFSwabArrayOfLong8((uint64_t *)to, count);
     return true;
 }
 
-/* Decodes the piece whose corner is (y, x). Some codecs only warn of damage, and fill it in. */
-static bool read_piece(const svx_tiff_stack *stack, TIFF *tiff, svx_tiff_page page, int64_t z,
-                       int64_t y, int64_t x, uint8_t *to)
+/* One row of a band, whose first piece holds the box's first column. It may be written in `wide`.
+ */
+static const void *gather_row(const svx_tiff_page *page, svx_box box, const uint8_t *stored,
+                              int sample, uint8_t *wide)
 {
-    bool tiled = TIFFIsTiled(tiff);
-    int64_t rows = tiled ? page.piece_height : smaller(page.piece_height, page.height - y);
-    tmsize_t bytes = rows * (tmsize_t)page.row_bytes;
-    svx_tiff_forget();
-    if (stack->is_packed)
-        return read_bare(tiff, stack->offsets[z] + (size_t)y * page.row_bytes, (size_t)bytes,
-                         page.type.bits, to);
-    uint32_t piece = tiled ? TIFFComputeTile(tiff, (uint32_t)x, (uint32_t)y, 0, 0)
-                           : TIFFComputeStrip(tiff, (uint32_t)y, 0);
-    tmsize_t got = (tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, piece, to, bytes);
-    return got == bytes && !svx_tiff_complaint()[0];
-}
-
-/* Widens the columns of `box` in one row of the band, whose first piece holds the first of them. */
-static void gather_row(const decoder *d, svx_tiff_page page, svx_box box, int64_t row)
-{
-    const uint8_t *stored = d->band + (size_t)row * page.row_bytes;
-    uint8_t *wide = d->row;
-    for (int64_t x = box.begin[SVX_X]; x < box.end[SVX_X];) {
-        int64_t first = x % page.piece_width;
-        int64_t count = smaller(page.piece_width - first, box.end[SVX_X] - x);
-        svx_samples_widen(page.type, stored, (size_t)first, (size_t)count, wide);
-        stored += (size_t)page.piece_height * page.row_bytes;
-        wide += (size_t)count * svx_sample_bytes(page.type);
-        x += count;
+    size_t step = page->is_planar ? 1 : (size_t)page->samples, done = 0;
+    size_t width = svx_box_edge(box, SVX_X), piece_width = (size_t)page->piece_width;
+    size_t first = (size_t)box.begin[SVX_X];
+    if (first >= piece_width) first %= piece_width;
+    for (; done < width; first = 0, stored += (size_t)page->piece_height * page->row_bytes) {
+        size_t count = piece_width - first < width - done ? piece_width - first : width - done;
+        svx_sample_run run = {stored, first * step + (page->is_planar ? 0 : (size_t)sample), step,
+                              count};
+        if (count == width) return svx_samples_view(page->type, run, wide);
+        svx_samples_widen(page->type, run, wide + done * svx_sample_bytes(page->type));
+        done += count;
     }
+    return wide;
 }
 
-static bool visit_slice(const svx_tiff_reader *reader, int thread, svx_box box, int64_t z,
-                        int64_t crop_top, svx_row_fn *visit, void *user)
-{
-    const svx_tiff_stack *stack = reader->stack;
-    const decoder *d = &reader->decoders[thread];
-    svx_tiff_forget();
-    if (!stack->is_packed && !TIFFSetSubDirectory(d->tiff, stack->offsets[z])) return false;
-    svx_tiff_page page = svx_tiff_describe_page(d->tiff);
-    bool file_has_changed =
-        page.height != stack->shape[SVX_Y] || page.width != stack->shape[SVX_X] ||
-        page.band_bytes == 0 || page.band_bytes > (double)stack->band_bytes ||
-        page.type.kind != stack->type.kind || page.type.bits != stack->type.bits;
-    if (file_has_changed) return false;
+typedef enum outcome { READ, DAMAGED, COLOURED } outcome;
 
-    int64_t left = box.begin[SVX_X] / page.piece_width * page.piece_width;
+static outcome read_page(const svx_reading *reading, int thread, const decoder *d, int64_t z)
+{
+    const svx_layout *layout = reading->layout;
+    const svx_tiff_page *page = &d->page;
+    svx_box box = reading->box;
+    int sample = layout->pages.samples_are_slices ? (int)z : layout->pages.sample;
+    int compared = layout->pages.compared, planes = page->is_planar ? compared : 1;
+    size_t plane_bytes = page->is_planar ? layout->pages.band_bytes : 0;
+    size_t row_bytes = svx_box_edge(box, SVX_X) * svx_sample_bytes(page->type);
     for (int64_t y = box.begin[SVX_Y]; y < box.end[SVX_Y];) {
-        int64_t top = y / page.piece_height * page.piece_height;
-        uint8_t *piece = d->band;
-        for (int64_t x = left; x < box.end[SVX_X]; x += page.piece_width) {
-            if (!read_piece(stack, d->tiff, page, z, top, x, piece)) return false;
-            piece += (size_t)page.piece_height * page.row_bytes;
-        }
-        for (; y < smaller(top + page.piece_height, box.end[SVX_Y]); y++) {
-            gather_row(d, page, box, y - top);
-            visit(user, thread, z - crop_top, y - box.begin[SVX_Y], d->row);
+        int64_t top = y / page->piece_height * page->piece_height;
+        for (int k = 0; k < planes; k++)
+            if (!read_band(d, box, top, page->is_planar ? sample + k : 0,
+                           d->band + (size_t)k * plane_bytes))
+                return DAMAGED;
+        for (; y < smaller(top + page->piece_height, box.end[SVX_Y]); y++) {
+            const uint8_t *stored = d->band + (size_t)(y - top) * page->row_bytes;
+            const void *row = gather_row(page, box, stored, sample, d->row);
+            for (int k = 1; k < compared; k++) {
+                stored += plane_bytes;
+                const void *other = gather_row(page, box, stored, sample + k, d->other_row);
+                if (memcmp(row, other, row_bytes) != 0) return COLOURED;
+            }
+            svx_yield_row(reading, thread, z, y, row);
         }
     }
-    return true;
+    return READ;
 }
 
-svx_status svx_tiff_reader_visit(svx_tiff_reader *reader, svx_box box, int64_t crop_top,
-                                 svx_row_fn *visit, void *user)
+static bool read_tiff_slice(const svx_reading *reading, int thread, int64_t z, svx_words *message)
 {
-    svx_context *ctx = reader->memory.ctx;
-    int64_t first_damaged = box.end[SVX_Z];
-#pragma omp parallel for num_threads(ctx->threads) schedule(dynamic)
-    for (int64_t z = box.begin[SVX_Z]; z < box.end[SVX_Z]; z++) {
-        if (visit_slice(reader, omp_get_thread_num(), box, z, crop_top, visit, user)) continue;
-        const char *cause = svx_tiff_complaint();
-#pragma omp critical
-        if (z < first_damaged) {
-            first_damaged = z;
-            svx_set_message(ctx, "%s is damaged in slice %" PRId64 " (%s); copy or save it again",
-                            reader->path, z, cause[0] ? cause : "its pixels cannot be read");
+    const svx_layout *layout = reading->layout;
+    decoder *d = (decoder *)reading->state + thread;
+    char buffer[PATH_MAX];
+    const char *file = svx_slice_file(reading->path, layout, z, buffer);
+    svx_tiff_forget();
+    if (!d->tiff) {
+        int descriptor = open(file, O_RDONLY | O_CLOEXEC);
+        if (descriptor < 0) {
+            svx_words_add(message, "%s cannot be opened on rank %d: %s", file,
+                          reading->arena->ctx->rank, strerror(errno));
+            return false;
         }
+        d->tiff = svx_tiff_open(descriptor, file, SVX_TIFF_READ);
     }
-    return first_damaged < box.end[SVX_Z] ? SVX_ERR_INPUT : SVX_OK;
+    outcome end =
+        d->tiff && turn_to_page(layout, d, z) ? read_page(reading, thread, d, z) : DAMAGED;
+    const char *cause = svx_tiff_complaint();
+    if (end == DAMAGED)
+        svx_words_add(message, "%s is damaged in slice %" PRId64 " (%s); copy or save it again",
+                      file, z, cause[0] ? cause : "it has changed or ends early");
+    if (end == COLOURED)
+        svx_words_add(message,
+                      "%s has %d channels that differ, as colours do; choose one with --channel 0 "
+                      "to %d",
+                      file, layout->pages.compared, layout->pages.compared - 1);
+    if (layout->names && d->tiff) {
+        TIFFClose(d->tiff);
+        d->tiff = NULL;
+    }
+    return end == READ;
 }
+
+const svx_reader svx_tiff_reader = {open_pages, NULL, read_tiff_slice, close_pages};

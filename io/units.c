@@ -1,4 +1,8 @@
 /* Units of length, as people type them and as ImageJ and OME store them. */
+#include "io/units.h"
+
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -36,4 +40,12 @@ double svx_metres_in(const char *unit)
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         if (strcasecmp(unit, others[i].spelling) == 0) return others[i].factor;
     return 0;
+}
+
+double svx_stored_length(double length, double metres)
+{
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.7g", length * metres);
+    double rounded = strtod(digits, NULL);
+    return rounded >= 1e-15 && rounded <= 1e9 ? rounded : 0;
 }

@@ -135,6 +135,7 @@ svx_add_test(grid/halo INTERNAL RANKS 1 3 SOURCES support/box.c)
 
 # Files and the command
 svx_add_test(io/image INTERNAL RANKS 1 2 3 SOURCES io/stack.c)
+svx_add_test(io/inspection INTERNAL RANKS 1 3 7 SOURCES io/stack.c support/box.c)
 svx_add_test(io/refusals INTERNAL RANKS 1 3 SOURCES io/stack.c)
 svx_add_test(io/spheres INTERNAL RANKS 1 2 SOURCES io/stack.c)
 svx_add_test(io/hdf5_writer INTERNAL RANKS 1 3 SOURCES support/folder.c)
@@ -148,5 +149,6 @@ svx_add_test(io/checkpoint_damage INTERNAL RANKS 1 3 SOURCES io/saved.c support/
 add_test(NAME checkpoint_recipe
     COMMAND ${SPARVOX_READERS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/io/test_checkpoint_recipe.py)
 set_tests_properties(checkpoint_recipe PROPERTIES DISABLED $<NOT:$<BOOL:${SPARVOX_READERS_PYTHON}>>)
+svx_add_reader_test(files cli/test_files.py sparvox_command)
 add_subdirectory(cli)
 add_test(NAME layers COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_layers.py)

@@ -80,8 +80,43 @@ SVX_API svx_status svx_image_check(const svx_image *image, const svx_selection *
  * lists the image's values; so is NaN or infinity in the crop. On failure `*out` is NULL. */
 SVX_API svx_status svx_image_select(const svx_image *image, const svx_selection *selection,
                                     svx_voxels **out);
+
+/* The next three calls read the image in the host memory of a few slices. */
+
+enum { SVX_MAX_LABELS = 256, SVX_LARGEST_LISTED = 3 };
+
+typedef struct svx_label {
+    double value;
+    int64_t voxels;
+} svx_label;
+
+/** The values in a selection's box, after mirroring and refining. */
+typedef struct svx_image_values {
+    int64_t shape[3];
+    double least, most, mean; /**< Of the finite values; NaN if there is none. */
+    int64_t not_finite;       /**< Voxels that hold NaN or infinity. */
+    size_t labels;            /**< Distinct finite values; 0 if there are too many to list. */
+    svx_label label[SVX_MAX_LABELS]; /**< Ascending. */
+} svx_image_values;
+
+/** Needs no phases. Collective. */
+SVX_API svx_status svx_image_count_values(const svx_image *image, const svx_selection *selection,
+                                          svx_image_values *values);
+
+/** How the voxels of one phase are joined through their faces, in a box that is not periodic. */
+typedef struct svx_connectivity {
+    int64_t voxels, components;
+    int64_t largest[SVX_LARGEST_LISTED]; /**< Their voxels, falling; 0 where they run out. */
+    int64_t spanning[3]; /**< Voxels in components that join the two faces across each axis. */
+} svx_connectivity;
+
+/** Writes one entry for each phase, taken by itself. Refuses what svx_image_select would.
+ * Collective. */
+SVX_API svx_status svx_image_connectivity(const svx_image *image, const svx_selection *selection,
+                                          svx_connectivity *of_phases);
+
 /** Writes a PNG of the selection's three central slices, with its phases, if any, in colour.
- * Collective. Takes no back-end memory. `path` changes only once the whole file is on disk. */
+ * Collective. `path` changes only once the whole file is on disk. */
 SVX_API svx_status svx_image_write_preview(const svx_image *image, const svx_selection *selection,
                                            const char *path);
 

@@ -117,13 +117,29 @@ static void write_file(stack s)
     TIFFClose(tiff);
 }
 
+static void write_fortran_array(stack s)
+{
+    FILE *file = fopen(path, "wb");
+    assert_non_null(file);
+    char header[118];
+    snprintf(header, sizeof header,
+             "{'descr': '|u1', 'fortran_order': True, 'shape': (%d, %d, %d), }", (int)s.shape[0],
+             (int)s.shape[1], (int)s.shape[2]);
+    fprintf(file, "\x93NUMPY%c%c%c%c%-117s\n", 1, 0, 118, 0, header);
+    for (int64_t x = 0; x < s.shape[2]; x++)
+        for (int64_t y = 0; y < s.shape[1]; y++)
+            for (int64_t z = 0; z < s.shape[0]; z++)
+                fputc((int)s.samples[(z * s.shape[1] + y) * s.shape[2] + x], file);
+    fclose(file);
+}
+
 const char *stack_write(svx_context *ctx, stack s)
 {
     int32_t process = getpid();
     assert_ok(ctx, svx_all_reduce(ctx, SVX_MAX, SVX_I32, 1, &process));
     if (!path[0] && ctx->rank == 0) assert_int_equal(atexit(remove_file), 0);
     snprintf(path, sizeof path, "stack_%d.tif", process);
-    if (ctx->rank == 0) write_file(s);
+    if (ctx->rank == 0) (s.fortran ? write_fortran_array : write_file)(s);
     stack_wait(ctx);
     return path;
 }

@@ -15,6 +15,7 @@ typedef struct stack {
     int bits, format, compression, predictor, photometric, channels, tile;
     const char *mode, *description;
     bool one_page;                              /* the other slices follow as bare pixels */
+    bool fortran;                               /* a NumPy file of bytes in that order, instead */
     void (*before_page)(TIFF *tiff, int64_t z); /* also called after the last page */
 } stack;
 

@@ -1,6 +1,7 @@
 /* Every voxel that the reader selects, against a plain loop over the values that were written. */
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "mpi/collective.h"
 #include "src/grid/voxels.h"
@@ -53,16 +54,14 @@ static int phase_of(uint64_t stored, const value *values, svx_selection selectio
     return -1;
 }
 
-static void compare(svx_context *ctx, stack s, const value *values, svx_selection selection)
+static void compare_opened(svx_context *ctx, const svx_image *image, stack s, const value *values,
+                           svx_selection selection)
 {
-    svx_image *image;
     svx_voxels *voxels;
     int64_t shape[3], edge[3];
-    assert_ok(ctx, svx_image_open(ctx, stack_write(ctx, s), NULL, &image));
     svx_image_shape(image, shape);
     assert_memory_equal(shape, s.shape, sizeof shape);
     assert_ok(ctx, svx_image_select(image, &selection, &voxels));
-    svx_image_close(image);
 
     svx_voxels_shape(voxels, shape);
     int mirror = selection.mirror ? selection.mirror : 1,
@@ -82,6 +81,14 @@ static void compare(svx_context *ctx, stack s, const value *values, svx_selectio
         assert_int_equal(painted[i], 1 + phase_of(s.samples[from], values, selection));
     }
     svx_voxels_destroy(voxels);
+}
+
+static void compare(svx_context *ctx, stack s, const value *values, svx_selection selection)
+{
+    svx_image *image;
+    assert_ok(ctx, svx_image_open(ctx, stack_write(ctx, s), NULL, &image));
+    compare_opened(ctx, image, s, values, selection);
+    svx_image_close(image);
 }
 
 static void compare_drawn(svx_context *ctx, stack s, size_t count, const value *values,
@@ -127,13 +134,13 @@ static void reads_integers_of_every_width(void **state)
     compare_each(*state, s, 3, wide);
 }
 
-static void reads_floats_and_leaves_nan_out(void **state)
+static void reads_floats_of_every_width(void **state)
 {
     const value values[][5] = {
-        {{0x7e00, NAN}, {0x8000, 0}, {0xc100, -2.5}, {0x0001, 0x1p-24}, {0x7c00, INFINITY}},
-        {{0x7f8000, NAN}, {0, 0}, {0xc04000, -2.5}, {1, 0x1p-78}, {0x7f0000, INFINITY}},
-        {{0x7fc00000, NAN}, {0, 0}, {0xc0200000, -2.5}, {0x3dcccccd, 0.1}, {0x7f800000, INFINITY}},
-        {{UINT64_MAX, NAN},
+        {{0x3c00, 1}, {0x8000, 0}, {0xc100, -2.5}, {0x0001, 0x1p-24}, {0x7bff, 65504}},
+        {{0x3f0000, 1}, {0, 0}, {0xc04000, -2.5}, {1, 0x1p-78}, {0x7e0000, 0x1p63}},
+        {{0x3f800000, 1}, {0, 0}, {0xc0200000, -2.5}, {0x3dcccccd, 0.1}, {0x7f000000, 0x1p127}},
+        {{0x3ff0000000000000, 1},
          {0, 0},
          {0xc004000000000000, -2.5},
          {0x3fb999999999999a, 0.1},
@@ -185,8 +192,8 @@ static void reads_every_way_of_storing(void **state)
 static void crops_mirrors_and_refines_boxes_of_any_size(void **state)
 {
     const int64_t shapes[][3] = {{1, 9, 8}, {2, 1, 65}, {16, 8, 64}, {13, 17, 1}, {211, 3, 23}};
-    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
-        stack s = {.shape = {shapes[i][0], shapes[i][1], shapes[i][2]}};
+    for (size_t i = 0; i < 2 * sizeof shapes / sizeof *shapes; i++) {
+        stack s = {{shapes[i / 2][0], shapes[i / 2][1], shapes[i / 2][2]}, .fortran = i % 2};
         for (int mirror = 0; mirror <= 3; mirror++) {
             svx_selection selection = {mirror % 2 ? 1 : 3, mirror % 2 ? pores : three,
                                        .mirror = mirror};
@@ -217,6 +224,33 @@ static void lets_a_crop_lack_a_value_of_the_image(void **state)
             (svx_selection){1, pores, .end = {1, 2, 2}, .mirror = 2});
 }
 
+static void takes_crops_from_its_cache_once_it_has_their_slices(void **state)
+{
+    svx_context *ctx = *state;
+    stack s = {{30, 9, 77}, .bits = 16, .compression = COMPRESSION_LZW};
+    s.samples = stack_draw(s.shape, 4, (uint64_t[]){9, 0, 128, 255});
+    const char *path = stack_write(ctx, s);
+    svx_image *image, *too_large;
+    svx_image_options options = {.cache_bytes = 30 * 9 * 77 * 2};
+    assert_ok(ctx, svx_image_open(ctx, path, &options, &image));
+    options.cache_bytes--;
+    assert_ok(ctx, svx_image_open(ctx, path, &options, &too_large));
+    /* The last crop has none of the phases, which must not make the image be searched again. */
+    const svx_selection crops[] = {{3, three, .begin = {11, 2, 3}, .end = {17, 8, 40}},
+                                   {3, three, .begin = {2, 0, 30}},
+                                   {3, three, .begin = {0, 1, 12}, .end = {9, 2, 20}}};
+    for (int i = 0; i < 6; i++) {
+        if (i == 3 && ctx->rank == 0) assert_int_equal(truncate(path, 8), 0);
+        stack_wait(ctx);
+        compare_opened(ctx, image, s, labels, crops[i % 3]);
+        if (i < 3) compare_opened(ctx, too_large, s, labels, crops[i]);
+    }
+    svx_voxels *voxels;
+    assert_status(ctx, svx_image_select(too_large, crops, &voxels), SVX_ERR_INPUT);
+    svx_image_close(too_large);
+    svx_image_close(image);
+}
+
 static void note_progress(void *user, const char *stage, double fraction)
 {
     double *latest = user;
@@ -235,7 +269,8 @@ static void reports_progress_on_the_first_rank(void **state)
     assert_true(latest == (svx_context_rank(*state) == 0 ? 1 : -1));
 }
 
-TEST_MAIN(TEST(reads_integers_of_every_width), TEST(reads_floats_and_leaves_nan_out),
+TEST_MAIN(TEST(reads_integers_of_every_width), TEST(reads_floats_of_every_width),
           TEST(reads_every_way_of_storing), TEST(crops_mirrors_and_refines_boxes_of_any_size),
           TEST(keeps_the_most_phases_apart), TEST(lets_a_crop_lack_a_value_of_the_image),
+          TEST(takes_crops_from_its_cache_once_it_has_their_slices),
           TEST(reports_progress_on_the_first_rank))

@@ -57,12 +57,14 @@ static void overwrite(svx_context *ctx, const char *path, off_t at, size_t bytes
     stack_wait(ctx);
 }
 
-static void refuses_what_is_no_tiff_file(void **state)
+static void refuses_what_is_no_image(void **state)
 {
     expect_bad_file(*state, "absent.tif", "No such file");
-    expect_bad_file(*state, ".", "is a folder");
+    expect_bad_file(*state, "/dev/null", "not a regular file");
     const char *path = write_labels(*state, (stack){.shape = {SHAPE}});
     overwrite(*state, path, 0, 4, "\x89PNG");
+    expect_bad_file(*state, path, "is a PNG file");
+    overwrite(*state, path, 0, 4, "junk");
     expect_bad_file(*state, path, "not a TIFF");
 }
 
@@ -115,10 +117,10 @@ static void refuses_pages_that_are_not_slices(void **state)
         stack stack;
         const char *words;
     } cases[] = {
-        {{{SHAPE}, .before_page = add_wider_page}, "slice 4 is 7 x 10 of uint8"},
-        {{{SHAPE}, .before_page = add_deeper_samples}, "slice 6 is 7 x 9 of uint16"},
+        {{{SHAPE}, .before_page = add_wider_page}, "slice 4 is 7 x 10 of u8"},
+        {{{SHAPE}, .before_page = add_deeper_samples}, "slice 6 is 7 x 9 of u16"},
         {{{SHAPE}, .before_page = claim_depth, .tile = 16}, "ImageDepth"},
-        {{{SHAPE}, .channels = 3, .photometric = PHOTOMETRIC_RGB}, "3 channels"},
+        {{{SHAPE}, .channels = 3, .photometric = PHOTOMETRIC_RGB}, "3 channels that differ"},
         {{{SHAPE}, .bits = 64, .format = SAMPLEFORMAT_COMPLEXIEEEFP}, "samples"},
         {{{SHAPE}, .description = "ImageJ=1\nimages=6\nchannels=2\nslices=3\n"}, "channels"},
         {{{SHAPE}, .description = "ImageJ=1\nimages=6\nslices=2\nframes=3\n"}, "time points"},
@@ -152,6 +154,8 @@ static void refuses_huge_claims_before_allocating(void **state)
     expect_bad_file(*state, path, "1000000 x 1000000");
     write_claim(*state, path, 60000);
     expect_bad_file(*state, path, "3600000000 bytes");
+    write_claim(*state, path, 40000);
+    expect_bad_file(*state, path, "cannot hold");
 }
 
 static void refuses_selections_that_make_no_sense(void **state)
@@ -166,6 +170,7 @@ static void refuses_selections_that_make_no_sense(void **state)
         {{1, &zero, .begin = {-1, 0, 0}}, "-1:6 along z"},
         {{1, &zero, .mirror = -1}, "not -1"},
         {{1, &zero, .mirror = SVX_MAX_MIRROR + 1}, "not 257"},
+        {{1, &zero, .refine = SVX_MAX_REFINE + 1}, "not 65"},
         {{.phases = SVX_MAX_PHASES + 1, &zero}, "129 phases"},
         {{.phases = 1, &(svx_value_range){5, 2}}, "5..2 is empty"},
         {{.phases = 1, &(svx_value_range){NAN, NAN}}, "is empty"},
@@ -198,6 +203,27 @@ static void lists_the_values_of_the_whole_image(void **state)
     expect(*state, path, none, SVX_ERR_ARGUMENT, "the values -2.5, 0.1 and NaN");
 }
 
+static void refuses_nan_and_infinity_inside_the_crop(void **state)
+{
+    const struct {
+        int bits;
+        uint64_t nan, infinity;
+    } types[] = {{16, 0x7e00, 0xfc00},
+                 {24, 0x7f8000, 0x7f0000},
+                 {32, 0x7fc00000, 0x7f800000},
+                 {64, UINT64_MAX, 0x7ff0000000000000}};
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        uint64_t samples[6][7][9] = {[2][3][4] = types[i].nan, [5][6][8] = types[i].infinity};
+        const char *path = stack_write(
+            *state,
+            (stack){{SHAPE}, (uint64_t *)samples, types[i].bits, .format = SAMPLEFORMAT_IEEEFP});
+        expect_bad_file(*state, path, "NaN at z, y, x = 2, 3, 4");
+        expect(*state, path, (svx_selection){1, &zero, .begin = {1, 4, 2}}, SVX_ERR_INPUT,
+               "infinity at z, y, x = 5, 6, 8");
+        assert_ok(*state, try_reading(*state, path, (svx_selection){1, &zero, .end = {6, 7, 4}}));
+    }
+}
+
 static void survives_any_failed_allocation_on_one_rank(void **state)
 {
     svx_context *ctx = *state;
@@ -215,8 +241,8 @@ static void survives_any_failed_allocation_on_one_rank(void **state)
     assert_true(failing > 10);
 }
 
-TEST_MAIN(TEST(refuses_what_is_no_tiff_file), TEST(refuses_a_file_cut_short_anywhere),
+TEST_MAIN(TEST(refuses_what_is_no_image), TEST(refuses_a_file_cut_short_anywhere),
           TEST(refuses_pixels_that_do_not_decode), TEST(refuses_pages_that_are_not_slices),
           TEST(refuses_huge_claims_before_allocating), TEST(refuses_selections_that_make_no_sense),
-          TEST(lists_the_values_of_the_whole_image),
+          TEST(lists_the_values_of_the_whole_image), TEST(refuses_nan_and_infinity_inside_the_crop),
           TEST(survives_any_failed_allocation_on_one_rank))

@@ -1,0 +1,235 @@
+/* A folder with one TIFF file for each slice, in the order of the number in their names. */
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "io/layout.h"
+
+static const char digits[] = "0123456789";
+
+typedef struct entry {
+    const char *name;
+    int64_t number;
+} entry;
+
+/* Where the extension of a slice's name begins. NULL for other files, and for hidden ones such as
+ * the "._" companions that macOS makes. */
+static const char *stem_end(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    bool is_tiff = dot && (strcasecmp(dot, ".tif") == 0 || strcasecmp(dot, ".tiff") == 0);
+    return is_tiff && name[0] != '.' ? dot : NULL;
+}
+
+static void close_folder(DIR **folder)
+{
+    if (*folder) closedir(*folder);
+}
+
+static const char *next_slice(DIR *folder)
+{
+    errno = 0;
+    const struct dirent *found = readdir(folder);
+    while (found && !stem_end(found->d_name)) found = readdir(folder);
+    return found ? found->d_name : NULL;
+}
+
+/* Also sets the layout's `name_bytes`. */
+static svx_status list_slices(const svx_indexer *in, svx_arena *scratch, entry **entries,
+                              size_t *count)
+{
+    SVX_ON_RETURN(close_folder) DIR *folder = opendir(in->path);
+    if (!folder) return svx_refuse(in, "cannot be opened: %s", strerror(errno));
+    size_t width = 0;
+    *count = 0;
+    for (const char *name = next_slice(folder); name; name = next_slice(folder), ++*count)
+        if (strlen(name) >= width) width = strlen(name) + 1;
+    if (errno) return svx_refuse(in, "cannot be listed: %s", strerror(errno));
+    if (*count == 0)
+        return svx_refuse(in, "is a folder with no .tif or .tiff files; save the slices as TIFF");
+
+    *entries = SVX_NEW_HOST(scratch, entry, *count);
+    char *names = SVX_NEW_HOST(scratch, char, *count *width);
+    SVX_TRY(scratch->status);
+    rewinddir(folder);
+    for (size_t i = 0; i < *count; i++) {
+        const char *name = next_slice(folder);
+        if (!name || strlen(name) >= width) return svx_refuse(in, "changed while it was listed");
+        (*entries)[i].name = memcpy(names + i * width, name, strlen(name));
+    }
+    in->layout->name_bytes = width;
+    return SVX_OK;
+}
+
+/* Whether two names are the same but for their numbers and their case. */
+static bool are_alike(const char *a, const char *b)
+{
+    const char *a_end = stem_end(a), *b_end = stem_end(b);
+    while (a < a_end && b < b_end) {
+        size_t a_digits = strspn(a, digits), b_digits = strspn(b, digits);
+        if (a_digits && b_digits)
+            a += a_digits, b += b_digits;
+        else if (tolower((unsigned char)*a++) != tolower((unsigned char)*b++))
+            return false;
+    }
+    return a == a_end && b == b_end;
+}
+
+/* The number at `place` among those in a name; -1 if it has fewer. */
+static int64_t number_in(const char *name, int place)
+{
+    name += strcspn(name, digits);
+    for (; place > 0; place--) {
+        name += strspn(name, digits);
+        name += strcspn(name, digits);
+    }
+    return *name ? strtoll(name, NULL, 10) : -1;
+}
+
+static int by_number(const void *one, const void *other)
+{
+    const entry *a = one, *b = other;
+    return a->number != b->number ? (a->number > b->number) - (a->number < b->number)
+                                  : strcmp(a->name, b->name);
+}
+
+static void sort_by(entry *entries, size_t count, int place)
+{
+    for (size_t i = 0; i < count; i++) entries[i].number = number_in(entries[i].name, place);
+    qsort(entries, count, sizeof *entries, by_number);
+}
+
+static int64_t step_to(const entry *entries, size_t i)
+{
+    return entries[i].number - entries[i - 1].number;
+}
+
+/* The first entry that repeats a number or follows a gap; `count` if there is none. Every second or
+ * tenth slice is no gap, if there are enough to tell. */
+static size_t first_irregular(const entry *entries, size_t count)
+{
+    int64_t step = count > 3 ? INT64_MAX : 1;
+    for (size_t i = 1; i < count; i++) {
+        if (step_to(entries, i) == 0) return i;
+        if (step_to(entries, i) < step) step = step_to(entries, i);
+    }
+    size_t i = 1;
+    while (i < count && step_to(entries, i) == step) i++;
+    return i;
+}
+
+/* Names may hold other numbers too, such as a date, a channel or a depth. Of those that vary, the
+ * first that is regular counts. */
+static svx_status put_in_order(const svx_indexer *in, entry *entries, size_t count)
+{
+    sort_by(entries, count, 0);
+    const char *typical = entries[count / 2].name;
+    for (size_t i = 0; i < count; i++)
+        if (!are_alike(entries[i].name, typical))
+            return svx_refuse(in,
+                              "holds %s, which is not named like the slice %s; keep one series of "
+                              "TIFF files in a folder",
+                              entries[i].name, typical);
+    int varying = 0, last_varying = 0;
+    for (int place = 0; number_in(typical, place) >= 0; place++) {
+        sort_by(entries, count, place);
+        if (entries[0].number == entries[count - 1].number) continue;
+        if (first_irregular(entries, count) == count) return SVX_OK;
+        varying++;
+        last_varying = place;
+    }
+    if (count == 1) return SVX_OK;
+    sort_by(entries, count, last_varying);
+    size_t i = first_irregular(entries, count);
+    const char *before = entries[i - 1].name, *after = entries[i].name;
+    if (varying > 1)
+        return svx_refuse(in,
+                          "holds files such as %s and %s, in whose names several numbers vary and "
+                          "none counts the slices; keep one series of TIFF files in a folder",
+                          before, after);
+    if (step_to(entries, i) == 0)
+        return svx_refuse(in, "holds both %s and %s for one slice; remove one", before, after);
+    return svx_refuse(in, "lacks a slice between %s and %s; copy it again, or renumber the files",
+                      before, after);
+}
+
+static svx_status check_like_first(const svx_indexer *file, const svx_layout *first)
+{
+    const svx_layout *own = file->layout;
+    if (own->shape[SVX_Y] == first->shape[SVX_Y] && own->shape[SVX_X] == first->shape[SVX_X] &&
+        svx_sample_types_equal(own->type, first->type) &&
+        own->pages.samples == first->pages.samples && own->pages.compared == first->pages.compared)
+        return SVX_OK;
+    return svx_refuse(file,
+                      "is %s of %s in %d channel(s), but %s is %s of %s in %d; all slices must "
+                      "be alike",
+                      svx_extents_in_words(2, own->shape + 1).text,
+                      svx_sample_type_name(own->type).text, own->channels, first->names,
+                      svx_extents_in_words(2, first->shape + 1).text,
+                      svx_sample_type_name(first->type).text, first->channels);
+}
+
+/* The layout has its names and its table of offsets. */
+static svx_status index_files(svx_indexer *in, size_t count, uint64_t *pixels)
+{
+    svx_layout *layout = in->layout;
+    bool all_bare = true;
+    for (size_t z = 0; z < count; z++) {
+        char buffer[PATH_MAX];
+        svx_layout own = {.channels = 1};
+        svx_indexer file = {in->arena, svx_slice_file(in->path, layout, (int64_t)z, buffer),
+                            in->options, .layout = &own};
+        SVX_TRY(svx_indexer_open(&file));
+        svx_status status = svx_index_tiff_slice(&file, &layout->offsets[z], &pixels[z]);
+        close(file.descriptor);
+        SVX_TRY(status);
+        if (z == 0) {
+            own.offsets = layout->offsets;
+            own.names = layout->names;
+            own.name_bytes = layout->name_bytes;
+            *layout = own;
+        }
+        SVX_TRY(check_like_first(&file, layout));
+        if (own.pages.band_bytes > layout->pages.band_bytes)
+            layout->pages.band_bytes = own.pages.band_bytes;
+        all_bare &= pixels[z] > 0 && own.bare.is_big_endian == layout->bare.is_big_endian;
+        in->file_bytes += file.file_bytes;
+    }
+    layout->storage = all_bare ? SVX_BARE : SVX_TIFF_PAGES;
+    if (all_bare) memcpy(layout->offsets, pixels, count * sizeof *pixels);
+    return SVX_OK;
+}
+
+svx_status svx_index_folder(svx_indexer *in)
+{
+    svx_layout *layout = in->layout;
+    SVX_SCRATCH(scratch, in->arena->ctx);
+    entry *entries = NULL;
+    size_t count = 0;
+    SVX_TRY(list_slices(in, &scratch, &entries, &count));
+    SVX_TRY(put_in_order(in, entries, count));
+    uint64_t *pixels = SVX_NEW_HOST(&scratch, uint64_t, count);
+    SVX_TRY(scratch.status);
+    layout->offsets = SVX_NEW_HOST(in->arena, uint64_t, count);
+    layout->names = SVX_NEW_HOST(in->arena, char, count * layout->name_bytes);
+    SVX_TRY(in->arena->status);
+    for (size_t z = 0; z < count; z++)
+        memcpy(layout->names + z * layout->name_bytes, entries[z].name, layout->name_bytes);
+    SVX_TRY(index_files(in, count, pixels));
+
+    strcpy(layout->format, "tiff folder");
+    layout->shape[SVX_Z] = (int64_t)count;
+    layout->remark = (svx_words){""};
+    svx_words_add(&layout->remark, "the slices run from %s to %s", entries[0].name,
+                  entries[count - 1].name);
+    if (count > 1 && step_to(entries, 1) > 1) {
+        svx_words_add(&layout->remark, " in steps of %" PRId64, step_to(entries, 1));
+        layout->calibration.spacing[SVX_Z] = 0; /* it may be that of the whole series */
+    }
+    return SVX_OK;
+}

@@ -1,0 +1,91 @@
+#include "io/phases.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "io/survey.h"
+#include "mpi/collective.h"
+
+typedef struct svx_phase_notes {
+    uint8_t seen[SVX_MAX_PHASES];
+    double not_finite; /* 0, or the first such value that the thread has met */
+    int64_t at[3];     /* where in the crop */
+} svx_phase_notes;
+
+svx_status svx_phase_sorter_on(svx_arena *arena, const svx_image *image,
+                               const svx_selection *selection, svx_phase_sorter *sorter)
+{
+    *sorter = (svx_phase_sorter){.image = image,
+                                 .selection = selection,
+                                 .crop = svx_selection_tiling(image, selection).crop};
+    for (size_t phase = 0; phase < selection->phases; phase++)
+        sorter->ranges[phase] = svx_samples_round(image->layout.type, selection->values[phase]);
+    sorter->notes = SVX_NEW_HOST(arena, svx_phase_notes, (size_t)arena->ctx->threads);
+    return arena->status;
+}
+
+void svx_phase_sorter_code(const svx_phase_sorter *sorter, int thread, int64_t z, int64_t y,
+                           const void *samples, uint8_t *codes)
+{
+    svx_sample_type type = sorter->image->layout.type;
+    svx_phase_notes *notes = &sorter->notes[thread];
+    size_t width = svx_box_edge(sorter->crop, SVX_X);
+    memset(codes, 0, width);
+    for (size_t phase = 0; phase < sorter->selection->phases; phase++) {
+        uint8_t code = (uint8_t)(phase << 1 | 1);
+        bool any = svx_samples_mark(type, samples, width, sorter->ranges[phase], code, codes);
+        if (any && !notes->seen[phase]) notes->seen[phase] = 1;
+    }
+    if (type.kind != SVX_FLOATING || notes->not_finite != 0) return;
+    size_t x = svx_samples_find_not_finite(type, samples, width, &notes->not_finite);
+    if (x < width) memcpy(notes->at, (int64_t[]){z, y, (int64_t)x}, sizeof notes->at);
+}
+
+svx_status svx_phase_sorter_check(const svx_phase_sorter *sorter)
+{
+    const svx_image *image = sorter->image;
+    svx_context *ctx = image->memory.ctx;
+    const svx_phase_notes *first = NULL;
+    for (const svx_phase_notes *n = sorter->notes; n < sorter->notes + ctx->threads; n++)
+        if (n->not_finite != 0 && (!first || n->at[SVX_Z] < first->at[SVX_Z])) first = n;
+    if (!first) return SVX_OK;
+    int64_t at[3];
+    for (int axis = 0; axis < 3; axis++)
+        at[svx_stored_axis(image, axis)] = sorter->crop.begin[axis] + first->at[axis];
+    return svx_fail(ctx, SVX_ERR_INPUT,
+                    "%s holds %s at z, y, x = %" PRId64 ", %" PRId64 ", %" PRId64 ", which is "
+                    "neither in a phase nor out of it; replace such values, or leave them out "
+                    "with --crop",
+                    image->path, isnan(first->not_finite) ? "NaN" : "infinity", at[0], at[1],
+                    at[2]);
+}
+
+svx_status svx_phase_sorter_confirm(const svx_phase_sorter *sorter)
+{
+    const svx_image *image = sorter->image;
+    svx_context *ctx = image->memory.ctx;
+    svx_image_cache *cache = image->cache;
+    size_t phases = sorter->selection->phases;
+    uint8_t seen[SVX_MAX_PHASES] = {0};
+    for (size_t phase = 0; phase < phases; phase++) {
+        svx_value_range range = sorter->ranges[phase];
+        seen[phase] = phase < cache->phases && cache->values[phase].low == range.low &&
+                      cache->values[phase].high == range.high;
+        for (int thread = 0; thread < ctx->threads; thread++)
+            seen[phase] |= sorter->notes[thread].seen[phase];
+    }
+    SVX_TRY(svx_all_reduce(ctx, SVX_OR, SVX_U8, phases, seen));
+
+    svx_words values = {""};
+    if (memchr(seen, 0, phases)) SVX_TRY(svx_image_survey(image, sorter->selection, seen, &values));
+    for (size_t phase = 0; phase < phases; phase++)
+        if (!seen[phase])
+            return svx_fail(
+                ctx, SVX_ERR_INPUT, "%s has no voxel of the phase %s; it holds %s", image->path,
+                svx_range_in_words(image->layout.type, sorter->selection->values[phase]).text,
+                values.text);
+    cache->phases = phases;
+    memcpy(cache->values, sorter->ranges, sizeof cache->values);
+    return SVX_OK;
+}
