@@ -33,6 +33,9 @@ svx_add_bench(spmv.cu INTERNAL LIBRARIES CUDA::cusparse)
 # Checkpoints
 svx_add_bench(checkpoint.c INTERNAL)
 
+# Krylov methods
+svx_add_bench(krylov.c INTERNAL)
+
 # Tortuosity
 svx_find_library(hypre HYPRE.h HYPRE)
 if(TARGET hypre)

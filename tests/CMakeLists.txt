@@ -116,6 +116,7 @@ svx_add_test(physics/diffusion INTERNAL RANKS 1 3 SOURCES support/box.c physics/
 
 # Matrices
 svx_add_test(solvers/matrix INTERNAL RANKS 1 2 3)
+svx_add_test(solvers/matrix_stencil INTERNAL RANKS 1 3)
 svx_add_test(solvers/krylov INTERNAL RANKS 1 3)
 svx_add_test(io/market INTERNAL RANKS 1 3 SOURCES support/folder.c)
 # Turkish has decimal commas, and an I that is not the capital of i.

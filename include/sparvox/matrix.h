@@ -28,6 +28,19 @@ typedef struct svx_triplet {
 SVX_API svx_status svx_matrix_from_triplets(svx_context *ctx, svx_matrix_shape shape, size_t count,
                                             const svx_triplet *triplets, svx_matrix **out);
 
+/** In each voxel's row, `weight` times the value at the voxel that lies `step` away. */
+typedef struct svx_stencil_term {
+    svx_point step; /**< From -1 to 1 along each axis; it wraps around a periodic one. */
+    double weight;
+    const svx_field *factor; /**< If given, its value at the row's voxel multiplies the weight. */
+    bool reflects; /**< An absent voxel counts as the row's own, a closed wall, and not as 0. */
+} svx_stencil_term;
+
+/** The sum of `count` terms, with a row and a column for each active voxel in the grid's present
+ * order. So svx_field_edit gives the vectors of SVX_F64 fields. The diagonal is always stored. */
+SVX_API svx_status svx_matrix_from_stencil(svx_grid *grid, size_t count,
+                                           const svx_stencil_term *terms, svx_matrix **out);
+
 SVX_API void svx_matrix_destroy(svx_matrix *matrix); /**< Accepts NULL. */
 
 /** This rank's rows, and so its stretch of y in y = A x. */

@@ -3,6 +3,13 @@
 #include "kernels/scan/scan.h"
 #include "src/solvers/matrix.h"
 
+svx_status svx_matrix_table_take(svx_arena *arena, size_t rows, size_t width, svx_matrix_table *out)
+{
+    *out = (svx_matrix_table){rows, width, SVX_NEW(arena, uint32_t, (rows * width)),
+                              SVX_NEW(arena, double, (rows * width))};
+    return arena->status;
+}
+
 static svx_status pack(svx_context *ctx, svx_matrix_part part, size_t rows, svx_local_matrix **out)
 {
     SVX_SCRATCH(scratch, ctx);
