@@ -36,5 +36,8 @@ svx_add_example(steepest_drop.cu PRINTS "^drops at nodes 0, 1, 10 and 99: 499 0 
 # Matrices. The parabola i (100 - i) / 2 has the norm sqrt((100^5 - 100) / 120).
 svx_add_example(heated_rod.c PRINTS "^cg took 50 iterations; the temperatures have the norm 9128.71\n$")
 
+# Grids
+svx_add_example(open_shape.c PRINTS "^voxels: 2040, parts: 1\nvoxels: 2000, parts: 2\n$")
+
 # Tortuosity
 svx_add_example(tortuosity.c PRINTS "^porosity 0.400, D_eff 0.1958, tortuosity 2.042") # as by hypre

@@ -100,7 +100,7 @@ svx_add_test(containers/sparse_vector_model)
 svx_add_test(containers/match_counter INTERNAL RANKS 1 2 3)
 svx_add_test(containers/match_queue INTERNAL)
 svx_add_test(containers/match_view CUDA)
-svx_add_test(grid/largest INTERNAL RANKS 1 3 SOURCES support/box.c)
+svx_add_test(grid/largest INTERNAL RANKS 1 3 SOURCES support/box.c grid/model.c)
 
 # BiEllpack
 svx_add_test(containers/segments INTERNAL)

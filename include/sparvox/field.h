@@ -46,6 +46,11 @@ SVX_API svx_status svx_field_write(svx_field *field, const void *values);
  * number of ranks and either back end. Collective. */
 SVX_API svx_status svx_field_checksum(const svx_field *field, uint64_t *checksum);
 
+/** Sets each voxel to the number of its svx_component. Those count from 1 in the order of their
+ * first voxels, up to `*count`, which may be NULL. Collective. SVX_ERR_LIMIT if the field's type
+ * cannot hold them. On failure nothing is written. */
+SVX_API svx_status svx_field_label_components(svx_field *field, int64_t *count);
+
 /** A field's memory on this rank. It owns nothing, and is stale once the grid's voxels or their
  * ranks change, or the field is swapped. */
 typedef struct svx_field_view {
