@@ -3,6 +3,7 @@
  * second knows the number of each line and entry. */
 #include <inttypes.h>
 #include <math.h>
+#include <omp.h>
 #include <stdio.h>
 
 #include "io/market_file.h"
@@ -222,6 +223,7 @@ svx_status svx_market_entries(svx_arena *arena, const svx_market_file *file, svx
     for (size_t i = 0; i < s.count; i++) {
         int64_t first = s.pieces[i].before.entries - s.before.entries;
         read_piece(file, &s.pieces[i], out->items + first, lines ? lines + first : NULL);
+        if (omp_get_thread_num() == 0) svx_progress(ctx, "reading", (double)i / (double)s.count);
     }
 
     for (const piece *p = s.pieces; p < s.pieces + s.count; p++)

@@ -16,10 +16,18 @@ svx_span svx_market_line(svx_span *text)
     return line;
 }
 
-/* DOS ended files with 0x1a. */
-static bool is_blank(char c)
+/* The bytes of a blank at `at`, or 0. DOS ended files with 0x1a, and text from a web page has
+ * no-break spaces. */
+static int blank_bytes(const char *at, const char *end)
 {
-    return c == ' ' || c == '\t' || c == '\f' || c == '\v' || c == 0x1a;
+    if (*at == '\xc2') return at + 1 < end && at[1] == '\xa0' ? 2 : 0;
+    return *at == ' ' || *at == '\t' || *at == '\f' || *at == '\v' || *at == 0x1a;
+}
+
+static const char *skip_blanks(const char *at, const char *end)
+{
+    while (at < end && blank_bytes(at, end)) at += blank_bytes(at, end);
+    return at;
 }
 
 static bool is_digit(char c)
@@ -35,8 +43,7 @@ static const char *visible_end(svx_span line)
 
 bool svx_market_has_words(svx_span line)
 {
-    const char *at = line.begin, *end = visible_end(line);
-    while (at < end && is_blank(*at)) at++;
+    const char *end = visible_end(line), *at = skip_blanks(line.begin, end);
     return at < end ? *at != '%' : end < line.end;
 }
 
@@ -45,11 +52,11 @@ svx_words svx_market_words(svx_span line)
     svx_words words = {0};
     const char *at = line.begin, *end = visible_end(line);
     while (words.count < SVX_MARKET_WORDS) {
-        while (at < end && is_blank(*at)) at++;
+        at = skip_blanks(at, end);
         if (at == end && end < line.end) words.count = -1;
         if (at == end || *at == '%') break;
         const char *begin = at;
-        while (at < end && !is_blank(*at) && *at != '%') at++;
+        while (at < end && !blank_bytes(at, end) && *at != '%') at++;
         words.word[words.count++] = (svx_span){begin, at};
     }
     return words;

@@ -57,7 +57,8 @@ static const struct argp command = {
     .children = children,
     .args_doc = "FILE",
     .doc = "Describes a file. For an image: its shape, type and calibration, each label's fraction "
-           "and connectivity, and the memory that a solve will need.\v"
+           "and connectivity, and the memory that a solve will need. For a Matrix Market file: its "
+           "size and nonzeros.\v"
            "Examples:\n"
            "  sparvox info rock.tif --preview rock.png\n"
            "  sparvox info scan.raw --shape 400,500,500 --dtype u16 --phase 0..9000"};

@@ -44,7 +44,8 @@ static void every_spelling_gives_the_same_matrix(void **state)
         "2 2 0.25\r\n\x1a",
         "%%MatrixMarket matrix coordinate real general\r2 3 4\r1 1 1.5\r1 3 -200\r2 1 0\r2 2 0.25",
         "\xef\xbb\xbf\n %%MATRIXMARKET\tMatrix  COORDINATE Double General \n%\n\n % caf\xe9\n"
-        "\t2\t3\t4 % size\n\n1\t1\t1.5\t\n% between\n  1 3 -200%why\n \n2 1 0\n2 2 .25\n\n\n%",
+        "\t2\t3\t4 % size\n\n1\t1\t1.5\t\n% between\n  1 3 -200%why\n \n2 1 0\n2 "
+        "2\xc2\xa0.25\n\n\n%",
         "%MatrixMarket matrix coordinate real general\n2 3 4\n"
         "1 1 0.15D+01\n1 3 -2.d2\n2 1 1.0-400\n2 2 2.5Q-1\n",
         REAL "2 3 4\n+1 01 +15E-1\n1 3 -0.2+003\n2 1 -0.0\n2 2 0x1p-2\n",
