@@ -1,6 +1,8 @@
 #ifndef SVX_KERNELS_DIFFUSION_KERNELS_H
 #define SVX_KERNELS_DIFFUSION_KERNELS_H
 
+#include <sparvox/detail/atomic.h>
+
 #include "kernels/grid/word_shared.h"
 #include "kernels/launch/launch.h"
 
@@ -15,9 +17,64 @@ SVX_MAP(linear_profile, svx_blocks_view blocks; svx_numbering_view voxels; int a
     }
 }
 
-SVX_TOTAL(add_diffusivities, const uint8_t *phase; const double *diffusivity;)
+/* Per word: counts the voxels in `masks`, and sums their `diffusivity` if that is given. */
+SVX_TOTAL(weigh_voxels, svx_numbering_view voxels; const uint64_t *masks; const uint8_t *phase;
+          const double *diffusivity;)
 {
-    return svx_terms(a.diffusivity[a.phase[i]], 0, 0);
+    double sum = 0;
+    for (uint64_t rest = a.diffusivity ? a.masks[i] : 0; rest; rest &= rest - 1)
+        sum += a.diffusivity[a.phase[svx_number_of(a.voxels, i, svx_lowest_bit(rest))]];
+    return svx_terms(svx_popcount(a.masks[i]), sum, 0);
+}
+
+/* Per word: sums, for each axis, the voxels' faces that look at an absent voxel in the box. */
+SVX_TOTAL(count_surface, svx_blocks_view blocks; const uint64_t *masks;)
+{
+    uint64_t own = a.masks[i];
+    uint32_t faces[3] = {0, 0, 0};
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        uint64_t beside = a.masks[svx_word_beside(a.blocks, i, dir)];
+        uint64_t covered =
+            svx_facing_within(own, dir) | svx_on_face(a.blocks, i, dir) |
+            svx_facing_across(beside, dir, svx_seam(a.blocks, i / SVX_BLOCK_WORDS, dir));
+        faces[dir / 2] += svx_popcount(own & ~covered);
+    }
+    return svx_terms(faces[0], faces[1], faces[2]);
+}
+
+/* Per word: gives `value` to the voxels in `masks`. */
+SVX_MAP(paint_voxels, svx_numbering_view voxels; const uint64_t *masks; double value;
+        double *values;)
+{
+    for (uint64_t rest = a.masks[i]; rest; rest &= rest - 1)
+        a.values[svx_number_of(a.voxels, i, svx_lowest_bit(rest))] = a.value;
+}
+
+/* In integers, whose sums do not depend on their order. */
+typedef struct svx_layer_tally {
+    uint64_t voxels, percolating, concentration;
+} svx_layer_tally;
+
+/* Per layer of a block. A concentration of 1 counts as `unit`. */
+SVX_MAP(tally_layers, svx_blocks_view blocks; svx_numbering_view voxels;
+        const uint64_t *percolating; int axis; const double *concentration; double unit;
+        svx_layer_tally * layers;)
+{
+    size_t first = i - i % SVX_BLOCK_EDGE;
+    int64_t layer = svx_coordinate_of(a.blocks, first, 0, a.axis) + (int64_t)(i % SVX_BLOCK_EDGE);
+    uint32_t voxels = 0, percolating = 0;
+    double sum = 0;
+    for (size_t word = first; word < first + SVX_BLOCK_WORDS; word++) {
+        uint64_t places = svx_in_layer(a.blocks, word, a.axis, layer);
+        voxels += svx_popcount(places & a.voxels.masks[word]);
+        for (places &= a.percolating[word]; places; places &= places - 1, percolating++)
+            sum += a.concentration[svx_number_of(a.voxels, word, svx_lowest_bit(places))];
+    }
+    if (voxels == 0) return;
+    svx_atomic_add_64(&a.layers[layer].voxels, voxels);
+    svx_atomic_add_64(&a.layers[layer].percolating, percolating);
+    svx_atomic_add_64(&a.layers[layer].concentration, (uint64_t)(int64_t)(sum * a.unit));
 }
 
 #endif

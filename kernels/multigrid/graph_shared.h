@@ -4,9 +4,9 @@
 
 #include <sparvox/detail/portable.h>
 
-/* Row i has links start[i] up to start[i] + length[i]; rows may have gaps between them. Keeping the
- * conductances and the leak to held faces, and not the matrix's diagonal, means that coarsening
- * only ever adds positive numbers. */
+/* Row i has links start[i] up to start[i] + length[i]; rows may have gaps between them, and round
+ * a short ring a column may repeat. Keeping the conductances and the leak, and not the matrix's
+ * diagonal, means that coarsening only ever adds positive numbers. */
 typedef struct svx_links {
     uint32_t *start, *length, *column;
     float *weight, *leak;

@@ -3,9 +3,9 @@
 #include "kernels/launch/emit_cpu.h"
 #include "kernels/multigrid/level_shared.h"
 
-SVX_DEFINE_STRIP_SUM(strip_inflow, double, svx_pass, svx_link_inflow)
+SVX_DEFINE_STRIP_SUM(strip_inflow, double, svx_level_pass, svx_link_inflow)
 
-SVX_FN void pass_strip(svx_pass pass, svx_pass_kind kind, size_t strip, size_t count)
+SVX_FN void pass_strip(svx_level_pass pass, svx_pass_kind kind, size_t strip, size_t count)
 {
     size_t first = strip * SVX_STRIP_ROWS;
 
@@ -22,7 +22,7 @@ SVX_FN void pass_strip(svx_pass pass, svx_pass_kind kind, size_t strip, size_t c
     }
 }
 
-SVX_FN void pass_rows(svx_pass pass, svx_pass_kind kind, size_t begin, size_t end)
+SVX_FN void pass_rows(svx_level_pass pass, svx_pass_kind kind, size_t begin, size_t end)
 {
     size_t strip = begin / SVX_STRIP_ROWS;
     for (; strip < end / SVX_STRIP_ROWS; strip++) pass_strip(pass, kind, strip, SVX_STRIP_ROWS);
@@ -37,7 +37,7 @@ static double dot(const double *x, const double *y, size_t begin, size_t end)
     return sum;
 }
 
-static svx_sums pass_tile(svx_pass pass, size_t begin, size_t end)
+static svx_sums pass_tile(svx_level_pass pass, size_t begin, size_t end)
 {
     if (pass.kind == SVX_RELAX) pass_rows(pass, SVX_RELAX, begin, end);
     if (pass.kind == SVX_RESIDUAL) pass_rows(pass, SVX_RESIDUAL, begin, end);
@@ -47,7 +47,7 @@ static svx_sums pass_tile(svx_pass pass, size_t begin, size_t end)
                      pass.other ? dot(pass.in, pass.other, begin, end) : 0);
 }
 
-void svx_level_pass_cpu(svx_context *ctx, svx_pass pass)
+void svx_level_pass_cpu(svx_context *ctx, svx_level_pass pass)
 {
     size_t rows = pass.level.segments.rows;
     size_t size = svx_tile_size(rows), tiles = svx_divide_up(rows, size);

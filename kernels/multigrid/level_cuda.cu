@@ -8,7 +8,7 @@ namespace
 
 /* A warp to a strip, a lane to a row. */
 template <svx_pass_kind kind>
-__device__ __forceinline__ svx_sums pass_row(const svx_pass &pass, size_t row)
+__device__ __forceinline__ svx_sums pass_row(const svx_level_pass &pass, size_t row)
 {
     const size_t strip = row / SVX_STRIP_ROWS, rows = pass.level.segments.rows;
     const size_t real = svx_min_size(row, rows - 1);
@@ -30,18 +30,19 @@ __device__ __forceinline__ svx_sums pass_row(const svx_pass &pass, size_t row)
     return terms;
 }
 
-__device__ bool has_strip(const svx_pass &pass, size_t row)
+__device__ bool has_strip(const svx_level_pass &pass, size_t row)
 {
     return row - row % SVX_STRIP_ROWS < pass.level.segments.rows;
 }
 
 template <svx_pass_kind kind>
-__global__ void __launch_bounds__(SVX_BLOCK_THREADS) smooth(svx_pass pass)
+__global__ void __launch_bounds__(SVX_BLOCK_THREADS) smooth(svx_level_pass pass)
 {
     if (has_strip(pass, svx_thread_number())) pass_row<kind>(pass, svx_thread_number());
 }
 
-__global__ void __launch_bounds__(SVX_BLOCK_THREADS) measure(svx_pass pass, svx_sum_space *space)
+__global__ void __launch_bounds__(SVX_BLOCK_THREADS)
+    measure(svx_level_pass pass, svx_sum_space *space)
 {
     svx_sums mine = {};
     for (size_t row = svx_thread_number(); has_strip(pass, row);
@@ -52,7 +53,7 @@ __global__ void __launch_bounds__(SVX_BLOCK_THREADS) measure(svx_pass pass, svx_
 
 } // namespace
 
-void svx_level_pass_cuda(svx_context *ctx, svx_pass pass)
+void svx_level_pass_cuda(svx_context *ctx, svx_level_pass pass)
 {
     const size_t rows = pass.level.segments.rows;
     if (pass.kind == SVX_MEASURE) {

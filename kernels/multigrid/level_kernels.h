@@ -58,7 +58,7 @@ SVX_MAP(spread_out, svx_links links; const uint32_t *place; size_t rows; double 
 {
     double *row = a.dense + a.place[i] * a.rows, diagonal = a.links.leak[i];
     for (size_t k = a.links.start[i], end = k + a.links.length[i]; k < end; k++) {
-        row[a.place[a.links.column[k]]] = -a.links.weight[k];
+        row[a.place[a.links.column[k]]] -= a.links.weight[k];
         diagonal += a.links.weight[k];
     }
     row[a.place[i]] = diagonal;

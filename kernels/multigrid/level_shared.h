@@ -22,23 +22,23 @@ typedef enum svx_pass_kind {
 } svx_pass_kind;
 
 /* One pass over the matrix. It never writes what it reads: rows of one colour may be linked. */
-typedef struct svx_pass {
+typedef struct svx_level_pass {
     svx_level_view level;
     svx_pass_kind kind;
     size_t begin, end; /* the rows whose links are read */
     const double *in, *other;
     double *out;
     svx_sums *sums;
-} svx_pass;
+} svx_level_pass;
 
-SVX_DECLARE_TWINS(level_pass, svx_pass pass)
+SVX_DECLARE_TWINS(level_pass, svx_level_pass pass)
 
-SVX_FN double svx_link_inflow(svx_pass pass, size_t slot, double own)
+SVX_FN double svx_link_inflow(svx_level_pass pass, size_t slot, double own)
 {
     return pass.level.weight[slot] * (pass.in[pass.level.column[slot]] - own);
 }
 
-SVX_FN bool svx_pass_reads(svx_pass pass, size_t strip)
+SVX_FN bool svx_pass_reads(svx_level_pass pass, size_t strip)
 {
     return strip * SVX_STRIP_ROWS < pass.end && (strip + 1) * SVX_STRIP_ROWS > pass.begin;
 }
@@ -47,7 +47,7 @@ typedef struct svx_row_state {
     double own, rhs, leak, inverse_diagonal;
 } svx_row_state;
 
-SVX_FN svx_row_state svx_row_state_of(svx_pass pass, size_t row)
+SVX_FN svx_row_state svx_row_state_of(svx_level_pass pass, size_t row)
 {
     svx_row_state state = {pass.in[row], pass.level.rhs[row], pass.level.leak[row],
                            pass.level.inverse_diagonal[row]};
@@ -61,8 +61,8 @@ SVX_FN double svx_pass_over(svx_pass_kind kind, svx_row_state state)
 }
 
 /* What a pass makes of a row, given the flow into it through its links. */
-SVX_FN double svx_pass_result(svx_pass pass, svx_pass_kind kind, size_t row, svx_row_state state,
-                              double inflow)
+SVX_FN double svx_pass_result(svx_level_pass pass, svx_pass_kind kind, size_t row,
+                              svx_row_state state, double inflow)
 {
     double outflow = state.leak * state.own - inflow, residual = state.rhs - outflow;
     double result = kind == SVX_MEASURE ? outflow : residual;

@@ -16,8 +16,11 @@ SVX_MAP(find_strongest_voxel_links, svx_side side; float *strongest;)
     {
         if (svx_slot(slots, dir) < SVX_SLOT_WINDOW) continue;
         uint32_t source = svx_source_in(a.side.stencil, chunk, svx_slot(slots, dir));
-        float weight = (float)svx_conductance(a.side.conductances, a.side.material[i],
-                                              SVX_TO_MATERIAL + a.side.their_material[source]);
+        float weight =
+            (float)(a.side.form == SVX_STORED
+                        ? a.side.stored[(size_t)dir * a.side.stencil.rows + i]
+                        : svx_conductance(a.side.conductances, a.side.material[i],
+                                          SVX_TO_MATERIAL + a.side.their_material[source], dir));
         strongest = weight > strongest ? weight : strongest;
     }
     a.strongest[i] = strongest;
@@ -27,13 +30,13 @@ SVX_MAP(find_strongest_voxel_links, svx_side side; float *strongest;)
 SVX_FN unsigned svx_corners_joined(svx_cells cells, size_t cell, unsigned present, int axis)
 {
     unsigned joined = present & svx_mirror_corners(present, axis);
-    if (!cells.conductances.table) return joined;
+    if (cells.form == SVX_PLAIN) return joined;
     for (unsigned rest = joined & SVX_RED_CORNERS; rest; rest &= rest - 1) {
         int corner = svx_lowest_bit(rest), other = corner ^ svx_corner_step(axis);
         uint32_t red = svx_corner_row(cells, cell, corner),
                  black = svx_corner_row(cells, cell, other);
-        float weight = (float)svx_conductance(cells.conductances, cells.red.material[red],
-                                              SVX_TO_MATERIAL + cells.black.material[black]);
+        float weight =
+            svx_corner_link(cells, corner, red, svx_corner_direction(corner, axis, false), black);
         if (!svx_is_strong(weight, cells.theta, cells.red.strongest[red],
                            cells.black.strongest[black]))
             joined &= ~(1U << corner | 1U << other);
@@ -80,13 +83,14 @@ SVX_MAP(adopt_voxels, svx_cells cells; const uint64_t *pieces; uint32_t * member
 /* The links from a piece into one cell, summed by the piece that they reach, of which there are at
  * most four. Its arrays are indexed by constants alone, so they stay in registers. */
 typedef struct svx_bundle {
-    uint32_t length, column[4];
+    uint32_t from, length, column[4];
     float weight[4];
 } svx_bundle;
 
+/* Leaves out links that carry nothing: those between spacers, and those round a ring of two. */
 SVX_FN void svx_bundle_add(svx_bundle *bundle, uint32_t column, float weight)
 {
-    bool placed = false;
+    bool placed = column == bundle->from || weight == 0;
     SVX_UNROLL for (uint32_t k = 0; k < 4; k++)
     {
         if (placed || (k < bundle->length && bundle->column[k] != column)) continue;
@@ -101,18 +105,17 @@ SVX_FN void svx_bundle_add(svx_bundle *bundle, uint32_t column, float weight)
  * material, two contacts side by side reach the same piece, so all but a diagonal pair go as one.
  */
 SVX_FN void svx_bundle_links(svx_bundle *bundle, svx_cells cells, size_t cell, unsigned contacts,
-                             int axis, size_t there)
+                             int axis, bool outward, size_t there)
 {
-    bool plain = !cells.conductances.table;
+    bool plain = cells.form == SVX_PLAIN;
     bool as_one = plain && (contacts & SVX_RED_CORNERS) && (contacts & ~SVX_RED_CORNERS);
     for (unsigned rest = contacts; rest; rest = as_one ? 0 : rest & (rest - 1)) {
         int corner = svx_lowest_bit(rest), other = corner ^ svx_corner_step(axis);
         uint32_t source = svx_corner_row(cells, there, other);
         float weight = as_one ? (float)svx_popcount(contacts) : 1;
         if (!plain)
-            weight = (float)svx_conductance(
-                cells.conductances, svx_corner_material(cells, cell, corner),
-                SVX_TO_MATERIAL + svx_colour_of(cells, other).material[source]);
+            weight = svx_corner_link(cells, corner, svx_corner_row(cells, cell, corner),
+                                     svx_corner_direction(corner, axis, outward), source);
         svx_bundle_add(bundle, svx_colour_of(cells, other).parent[source], weight);
     }
 }
@@ -129,17 +132,18 @@ SVX_FN uint32_t svx_bundle_store(svx_bundle bundle, svx_links links, uint32_t ne
     return next + bundle.length;
 }
 
-/* Stores a piece's links from slot `next` on, and returns the slot after them. */
-SVX_FN uint32_t svx_link_piece(svx_cells cells, uint64_t piece, svx_links links, uint32_t next)
+/* Stores the links of the piece `row` from slot `next` on, and returns the slot after them. */
+SVX_FN uint32_t svx_link_piece(svx_cells cells, uint32_t row, uint64_t piece, svx_links links,
+                               uint32_t next)
 {
     size_t cell = piece >> 8;
     unsigned corners = piece & 0xff;
-    if (cells.conductances.table) {
-        svx_bundle weak = {0, {0}, {0}};
+    if (cells.form != SVX_PLAIN) {
+        svx_bundle weak = {row, 0, {0}, {0}};
         unsigned others = svx_corners_present(cells, cell) & ~corners;
         for (int axis = 0; others && axis < 3; axis++)
             svx_bundle_links(&weak, cells, cell, corners & svx_mirror_corners(others, axis), axis,
-                             cell);
+                             false, cell);
         next = svx_bundle_store(weak, links, next);
     }
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
@@ -147,14 +151,14 @@ SVX_FN uint32_t svx_link_piece(svx_cells cells, uint64_t piece, svx_links links,
         size_t there = svx_cell_beside(cells.blocks, cell, dir);
         unsigned contacts = corners & svx_corners_facing(dir) &
                             svx_mirror_corners(svx_corners_present(cells, there), dir / 2);
-        if (!links.column && !cells.conductances.table) {
+        if (!links.column && cells.form == SVX_PLAIN) {
             /* Room for a diagonal pair to reach two pieces saves looking at any. */
             bool one_colour = !(contacts & SVX_RED_CORNERS) | !(contacts & ~SVX_RED_CORNERS);
             next += one_colour ? svx_popcount(contacts) : 1;
             continue;
         }
-        svx_bundle bundle = {0, {0}, {0}};
-        svx_bundle_links(&bundle, cells, cell, contacts, dir / 2, there);
+        svx_bundle bundle = {row, 0, {0}, {0}};
+        svx_bundle_links(&bundle, cells, cell, contacts, dir / 2, true, there);
         next = svx_bundle_store(bundle, links, next);
     }
     return next;
@@ -169,12 +173,17 @@ SVX_FN float svx_piece_leak(svx_cells cells, uint64_t piece)
         if (!(cells.held_faces >> dir & 1)) continue;
         unsigned held = svx_corners_in(cell, svx_on_face(cells.blocks, word, dir),
                                        svx_on_face(cells.blocks, word + 1, dir));
-        for (held &= (unsigned)piece; held; held &= held - 1)
-            leak += cells.conductances.table
-                        ? (float)svx_conductance(
-                              cells.conductances,
-                              svx_corner_material(cells, cell, svx_lowest_bit(held)), SVX_TO_HELD)
-                        : SVX_PLAIN_HELD;
+        for (held &= (unsigned)piece; held; held &= held - 1) {
+            int corner = svx_lowest_bit(held);
+            leak += cells.form == SVX_PLAIN
+                        ? SVX_PLAIN_HELD
+                        : svx_corner_link(cells, corner, svx_corner_row(cells, cell, corner), dir,
+                                          SVX_NONE);
+        }
+    }
+    for (unsigned rest = cells.red.leak ? piece & 0xff : 0; rest; rest &= rest - 1) {
+        int corner = svx_lowest_bit(rest);
+        leak += (float)svx_colour_of(cells, corner).leak[svx_corner_row(cells, cell, corner)];
     }
     return leak;
 }
@@ -182,7 +191,7 @@ SVX_FN float svx_piece_leak(svx_cells cells, uint64_t piece)
 SVX_MAP(count_piece_links, svx_cells cells; const uint64_t *pieces; uint32_t * room;)
 {
     svx_links none = {NULL, NULL, NULL, NULL, NULL, NULL};
-    a.room[i] = svx_link_piece(a.cells, a.pieces[i], none, 0);
+    a.room[i] = svx_link_piece(a.cells, (uint32_t)i, a.pieces[i], none, 0);
 }
 
 SVX_MAP(link_pieces, svx_cells cells; const uint64_t *pieces; svx_links coarse;
@@ -191,7 +200,7 @@ SVX_MAP(link_pieces, svx_cells cells; const uint64_t *pieces; svx_links coarse;
     uint64_t piece = a.pieces[i], cell = piece >> 8,
              key = a.cells.blocks.keys[cell / SVX_BLOCK_CELLS];
     uint32_t start = a.coarse.start[i];
-    a.coarse.length[i] = svx_link_piece(a.cells, piece, a.coarse, start) - start;
+    a.coarse.length[i] = svx_link_piece(a.cells, (uint32_t)i, piece, a.coarse, start) - start;
     a.coarse.leak[i] = svx_piece_leak(a.cells, piece);
     a.coarse.cell[i] = key << 6 | svx_morton(cell / 16 % 4, cell / 4 % 4, cell % 4);
 

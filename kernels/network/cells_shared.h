@@ -9,14 +9,17 @@ enum { SVX_BLOCK_CELLS = 64, SVX_CORNERS = 8, SVX_RED_CORNERS = 0x69 };
 
 typedef struct svx_colour_cells {
     svx_numbering_view voxels;
-    const uint8_t *material; /* like `strongest`, only with several materials */
-    float *strongest;        /* each voxel's strongest link */
-    uint32_t *parent;        /* each voxel's piece, for ghosts too */
+    size_t rows; /* this and the next three are as in svx_side */
+    const uint8_t *material;
+    const double *stored, *leak;
+    float *strongest; /* each voxel's strongest link, unless the network is plain */
+    uint32_t *parent; /* each voxel's piece, for ghosts too */
 } svx_colour_cells;
 
 typedef struct svx_cells {
     svx_blocks_view blocks;
     svx_colour_cells red, black;
+    svx_form form;
     svx_conductances conductances;
     unsigned held_faces;
     float theta;
@@ -60,15 +63,28 @@ SVX_FN uint32_t svx_corner_row(svx_cells cells, size_t cell, int corner)
                          svx_corner_bit(cell, corner));
 }
 
-SVX_FN uint8_t svx_corner_material(svx_cells cells, size_t cell, int corner)
+/* From the voxel `row` at `corner`, in direction `dir`, to the voxel `theirs` of the other colour,
+ * or for SVX_NONE to a held face. The network is not plain. */
+SVX_FN float svx_corner_link(svx_cells cells, int corner, uint32_t row, int dir, uint32_t theirs)
 {
-    return svx_colour_of(cells, corner).material[svx_corner_row(cells, cell, corner)];
+    svx_colour_cells own = svx_colour_of(cells, corner);
+    if (cells.form == SVX_STORED) return (float)own.stored[(size_t)dir * own.rows + row];
+    uint32_t column = theirs == SVX_NONE ? (uint32_t)SVX_TO_HELD
+                                         : (uint32_t)SVX_TO_MATERIAL +
+                                               svx_colour_of(cells, corner ^ 1).material[theirs];
+    return (float)svx_conductance(cells.conductances, own.material[row], column, dir);
 }
 
 /* The bit in which corners differ along `axis`. */
 SVX_FN int svx_corner_step(int axis)
 {
     return 4 >> axis;
+}
+
+/* The direction along `axis` that leads from `corner` out of its cell, or further in. */
+SVX_FN int svx_corner_direction(int corner, int axis, bool outward)
+{
+    return 2 * axis + (((corner & svx_corner_step(axis)) != 0) == outward);
 }
 
 SVX_FN unsigned svx_corners_facing(int dir)
@@ -87,9 +103,11 @@ SVX_FN size_t svx_cell_beside(svx_blocks_view blocks, size_t cell, int dir)
 {
     int shift = 4 - dir / 2 * 2;
     size_t block = cell / SVX_BLOCK_CELLS, at = cell >> shift & 3;
-    size_t next = (at + (dir % 2 ? 1 : 3)) & 3,
+    size_t last = (size_t)svx_seam(blocks, block, dir) / 2,
            beside = blocks.neighbours[block * SVX_DIRECTIONS + (size_t)dir];
-    return (at == (dir % 2 ? 3 : 0) ? beside : block) * SVX_BLOCK_CELLS +
+    bool leaves = at == (dir % 2 ? last : 0);
+    size_t next = dir % 2 ? (leaves ? 0 : at + 1) : (leaves ? last : at - 1);
+    return (leaves ? beside : block) * SVX_BLOCK_CELLS +
            ((cell % SVX_BLOCK_CELLS) ^ (at ^ next) << shift);
 }
 

@@ -5,23 +5,14 @@
 
 #include "kernels/network/sweep.h"
 
-#define SVX_EVEN_SQUARES UINT64_C(0xaa55aa55aa55aa55)
-
-/* Per word. */
-SVX_MAP(split_colours, const uint64_t *masks; uint64_t * red, *black;)
-{
-    uint64_t even = i % 2 ? ~SVX_EVEN_SQUARES : SVX_EVEN_SQUARES;
-    a.red[i] = a.masks[i] & even;
-    a.black[i] = a.masks[i] & ~even;
-}
-
 SVX_TOTAL(add_partials, const double *partial;)
 {
     return svx_terms(a.partial[i], 0, 0);
 }
 
-/* A red voxel's value is the rounded mean, and with several materials also what the rounding left
- * over. Between fast voxels that remnant can carry as much as the whole flux through slow ones. */
+/* A red voxel's value is the rounded mean, and unless the network is plain also what the rounding
+ * left over. Between fast voxels that remnant can carry as much as the whole flux through slow
+ * ones. */
 SVX_FN double svx_take_mean(svx_star star, size_t i, double *means, float *remnants)
 {
     double mean = star.pull / star.diagonal;
@@ -53,10 +44,10 @@ SVX_SWEEP(drain_remnants, float, const double *direction; double *outflow;)
     return a.direction[i] * outflow;
 }
 
-/* The power dissipated between a voxel and its neighbours, or only its held faces. */
-SVX_FN double svx_dissipation(svx_star star, double own, bool held_only)
+/* A voxel's part of the energy: with the links to its neighbours, or only to its held faces. */
+SVX_FN double svx_star_energy(svx_star star, double own, bool held_only)
 {
-    double sum = 0;
+    double sum = star.plain ? 0 : (star.leak * own - 2 * star.supply) * own;
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
         double drop = star.value[dir] - own;
@@ -66,18 +57,20 @@ SVX_FN double svx_dissipation(svx_star star, double own, bool held_only)
 }
 
 /* On red, which has one end of every link. */
-SVX_SWEEP(settle, double, double *mean; float *remnant;)
+SVX_SWEEP(settle, double, const double *supply; double *mean; float *remnant;)
 {
-    return svx_dissipation(star, svx_take_mean(star, i, a.mean, a.remnant), false);
+    star = svx_supplied(star, a.supply, i);
+    return svx_star_energy(star, svx_take_mean(star, i, a.mean, a.remnant), false);
 }
 
 /* On black. */
-SVX_SWEEP(balance, double, const double *own; double *residual; float *inverse_diagonal;)
+SVX_SWEEP(balance, double, const double *supply, *own; double *residual; float *inverse_diagonal;)
 {
+    star = svx_supplied(star, a.supply, i);
     double own = a.own[i];
     a.residual[i] = svx_inflow(star, own);
     a.inverse_diagonal[i] = (float)(1 / star.diagonal);
-    return svx_dissipation(star, own, true);
+    return svx_star_energy(star, own, true);
 }
 
 SVX_SWEEP(balance_remnants, float, double *residual;)

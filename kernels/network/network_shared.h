@@ -7,26 +7,39 @@
 
 enum { SVX_RED, SVX_BLACK, SVX_COLOURS };
 
+/* Where the conductances come from, the cheapest first. */
+typedef enum svx_form {
+    SVX_PLAIN,     /* a link conducts 1, and a held face, half as far away, SVX_PLAIN_HELD */
+    SVX_TABULATED, /* by the materials of a link's ends, and its axis */
+    SVX_STORED     /* six for each voxel */
+} svx_form;
+#define SVX_PLAIN_HELD 2
+
 /* A row for each material. Its columns are the two kinds of wall, then the materials. */
 typedef struct svx_conductances {
     const double *table;
     uint32_t columns;
+    double along[3]; /* a factor for each axis */
 } svx_conductances;
 enum { SVX_TO_CLOSED, SVX_TO_HELD, SVX_TO_MATERIAL };
-
-/* A plain network has no table: a link conducts 1, and a held face, half as far away, 2. */
-#define SVX_PLAIN_HELD 2
 
 /* The voxels of one colour. */
 typedef struct svx_side {
     svx_stencil stencil;
-    svx_conductances conductances;
-    const uint8_t *material, *their_material; /* unless plain */
+    svx_form form;
+    svx_conductances conductances;            /* if tabulated */
+    const uint8_t *material, *their_material; /* likewise */
+    const double *stored;                     /* if stored: all rows' for each direction in turn */
+    const double *leak; /* each row's conductance to the value 0, or NULL; never if plain */
 } svx_side;
 
-SVX_FN double svx_conductance(svx_conductances conductances, uint32_t material, uint32_t column)
+SVX_FN double svx_conductance(svx_conductances conductances, uint32_t material, uint32_t column,
+                              int dir)
 {
-    return conductances.table[material * conductances.columns + column];
+    double factor = dir >= SVX_DOWN_X   ? conductances.along[2]
+                    : dir >= SVX_DOWN_Y ? conductances.along[1]
+                                        : conductances.along[0];
+    return factor * conductances.table[material * conductances.columns + column];
 }
 
 SVX_FN bool svx_is_held(uint32_t slot)
@@ -63,6 +76,7 @@ typedef struct svx_star {
     bool plain;
     double diagonal; /* the sum of its conductances */
     double pull;     /* what would flow in if its own value were 0 */
+    double leak, supply;
     double value[SVX_DIRECTIONS], conductance[SVX_DIRECTIONS];
     bool is_held[SVX_DIRECTIONS];
 } svx_star;
@@ -83,26 +97,39 @@ SVX_FN svx_star svx_plain_star(svx_slots slots, const double *values, double pul
     star.plain = true;
     star.diagonal = diagonal;
     star.pull = pull;
+    star.leak = star.supply = 0;
     return star;
 }
 
 /* `values` and `columns` are a chunk's staged slots. */
-SVX_FN svx_star svx_star_of(svx_side side, size_t row, svx_slots slots, const double *values,
-                            const uint8_t *columns)
+SVX_FN svx_star svx_star_of(svx_side side, svx_form form, size_t row, svx_slots slots,
+                            const double *values, const uint8_t *columns)
 {
     svx_star star;
     star.plain = false;
-    star.diagonal = star.pull = 0;
+    star.diagonal = star.leak = side.leak ? side.leak[row] : 0;
+    star.pull = star.supply = 0;
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
         uint32_t slot = svx_slot(slots, dir);
         star.is_held[dir] = svx_is_held(slot);
         star.value[dir] = values[slot];
         star.conductance[dir] =
-            svx_conductance(side.conductances, side.material[row], columns[slot]);
+            form == SVX_STORED
+                ? side.stored[(size_t)dir * side.stencil.rows + row]
+                : svx_conductance(side.conductances, side.material[row], columns[slot], dir);
         star.diagonal += star.conductance[dir];
         star.pull += star.conductance[dir] * star.value[dir];
     }
+    return star;
+}
+
+/* Adds what is fed into the voxel from outside the network, if `supplies` are given. */
+SVX_FN svx_star svx_supplied(svx_star star, const double *supplies, size_t row)
+{
+    if (star.plain) return star;
+    star.supply = supplies ? supplies[row] : 0;
+    star.pull += star.supply;
     return star;
 }
 
@@ -111,7 +138,7 @@ SVX_FN svx_star svx_star_of(svx_side side, size_t row, svx_slots slots, const do
 SVX_FN double svx_inflow(svx_star star, double own)
 {
     if (star.plain) return star.pull - star.diagonal * own;
-    double sum = 0;
+    double sum = star.supply - star.leak * own;
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
         sum += star.conductance[dir] * (star.value[dir] - own);

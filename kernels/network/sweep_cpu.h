@@ -41,8 +41,9 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
 }
 
 #define SVX_EMIT_SWEEP(name)                                                                       \
-    SVX_FN void svx_##name##_chunk(svx_##name##_args a, bool plain, size_t number)                 \
+    SVX_FN void svx_##name##_chunk(svx_##name##_args a, svx_form form, size_t number)              \
     {                                                                                              \
+        const bool plain = form == SVX_PLAIN;                                                      \
         svx_stencil stencil = a.side.stencil;                                                      \
         svx_chunk chunk = stencil.chunks[number];                                                  \
         size_t first = number * SVX_CHUNK_ROWS;                                                    \
@@ -53,13 +54,13 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
             values[slot] = svx_wall_value(plain, slot, a.held);                                    \
         SVX_STAGE(stencil, chunk, values, a.source);                                               \
         if (plain) svx_plain_pulls(stencil, first, count, values, pulls);                          \
-        if (!plain) svx_stage_columns(a.side, chunk, columns);                                     \
+        if (form == SVX_TABULATED) svx_stage_columns(a.side, chunk, columns);                      \
                                                                                                    \
         SVX_INDEPENDENT for (size_t k = 0; k < count; k++)                                         \
         {                                                                                          \
             svx_slots slots = svx_slots_of(stencil, first + k);                                    \
             svx_star star = plain ? svx_plain_star(slots, values, pulls[k])                        \
-                                  : svx_star_of(a.side, first + k, slots, values, columns);        \
+                                  : svx_star_of(a.side, form, first + k, slots, values, columns);  \
             terms[k] = svx_##name##_item(a, first + k, star);                                      \
         }                                                                                          \
         if (a.partial) a.partial[number] = svx_sum_terms(terms, count);                            \
@@ -69,10 +70,12 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
         size_t chunks = svx_stencil_chunks(a.side.stencil);                                        \
         SVX_PARALLEL(ctx, chunks)                                                                  \
         for (size_t number = 0; number < chunks; number++) {                                       \
-            if (a.side.conductances.table)                                                         \
-                svx_##name##_chunk(a, false, number);                                              \
+            if (a.side.form == SVX_PLAIN)                                                          \
+                svx_##name##_chunk(a, SVX_PLAIN, number);                                          \
+            else if (a.side.form == SVX_TABULATED)                                                 \
+                svx_##name##_chunk(a, SVX_TABULATED, number);                                      \
             else                                                                                   \
-                svx_##name##_chunk(a, true, number);                                               \
+                svx_##name##_chunk(a, SVX_STORED, number);                                         \
         }                                                                                          \
     }
 

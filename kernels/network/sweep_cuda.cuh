@@ -8,13 +8,14 @@
 enum { SVX_SWEEP_THREADS = 128, SVX_SWEEP_DEPTH = SVX_CHUNK_ROWS / SVX_SWEEP_THREADS };
 static_assert(SVX_MAX_SLOTS * (sizeof(double) + 1) < 48 << 10, "any GPU can stage any chunk");
 
-template <bool plain, class Args>
+template <svx_form form, class Args>
 __device__ __forceinline__ void svx_stage(const Args &a, svx_chunk chunk, double *values,
                                           uint8_t *columns)
 {
+    constexpr bool tabulated = form == SVX_TABULATED;
     if (threadIdx.x < SVX_SLOT_WINDOW) {
-        values[threadIdx.x] = svx_wall_value(plain, threadIdx.x, a.held);
-        if (!plain) columns[threadIdx.x] = svx_wall_column(threadIdx.x);
+        values[threadIdx.x] = svx_wall_value(form == SVX_PLAIN, threadIdx.x, a.held);
+        if (tabulated) columns[threadIdx.x] = svx_wall_column(threadIdx.x);
     }
     /* In batches that cover a typical chunk, so that all its loads are in flight together. */
     constexpr int batch = 8;
@@ -30,14 +31,15 @@ __device__ __forceinline__ void svx_stage(const Args &a, svx_chunk chunk, double
         for (int k = 0; k < batch; k++) {
             uint32_t slot = first + k * SVX_SWEEP_THREADS;
             double value = __ldg(a.source + source[k]);
-            uint8_t column = plain ? 0 : __ldg(a.side.their_material + source[k]) + SVX_TO_MATERIAL;
+            uint8_t column =
+                tabulated ? __ldg(a.side.their_material + source[k]) + SVX_TO_MATERIAL : 0;
             if (slot < end) values[slot] = value;
-            if (slot < end && !plain) columns[slot] = column;
+            if (slot < end && tabulated) columns[slot] = column;
         }
     }
 }
 
-template <bool plain, class Args, double (*body)(Args, size_t, svx_star)>
+template <svx_form form, class Args, double (*body)(Args, size_t, svx_star)>
 __global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a)
 {
     extern __shared__ double values[];
@@ -50,7 +52,7 @@ __global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a)
     for (int k = 0; k < SVX_SWEEP_DEPTH; k++)
         slots[k] =
             svx_slots_of(stencil, svx_min_size(first + k * SVX_SWEEP_THREADS, stencil.rows - 1));
-    svx_stage<plain>(a, stencil.chunks[blockIdx.x], values, columns);
+    svx_stage<form>(a, stencil.chunks[blockIdx.x], values, columns);
     __syncthreads();
 
     double sum = 0;
@@ -59,8 +61,9 @@ __global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a)
         size_t row = first + k * SVX_SWEEP_THREADS;
         if (row >= stencil.rows) break;
         sum += body(a, row,
-                    plain ? svx_plain_star(slots[k], values, svx_plain_pull(slots[k], values))
-                          : svx_star_of(a.side, row, slots[k], values, columns));
+                    form == SVX_PLAIN
+                        ? svx_plain_star(slots[k], values, svx_plain_pull(slots[k], values))
+                        : svx_star_of(a.side, form, row, slots[k], values, columns));
     }
 
     if (!a.partial) return;
@@ -71,10 +74,12 @@ __global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a)
 template <class Args, double (*body)(Args, size_t, svx_star)>
 void svx_launch_sweep(svx_context *ctx, const Args &a)
 {
-    const bool plain = !a.side.conductances.table;
+    const svx_form form = a.side.form;
     const auto chunks = static_cast<unsigned>(svx_stencil_chunks(a.side.stencil));
-    const size_t shared = a.side.stencil.most_slots * (sizeof(double) + !plain);
-    auto kernel = plain ? svx_sweep_kernel<true, Args, body> : svx_sweep_kernel<false, Args, body>;
+    const size_t shared = a.side.stencil.most_slots * (sizeof(double) + (form == SVX_TABULATED));
+    auto kernel = form == SVX_PLAIN       ? svx_sweep_kernel<SVX_PLAIN, Args, body>
+                  : form == SVX_TABULATED ? svx_sweep_kernel<SVX_TABULATED, Args, body>
+                                          : svx_sweep_kernel<SVX_STORED, Args, body>;
     if (chunks > 0) kernel<<<chunks, SVX_SWEEP_THREADS, shared, svx_stream(ctx)>>>(a);
 }
 

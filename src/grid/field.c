@@ -47,6 +47,29 @@ static bool can_hold(svx_type type, double value)
     return type == SVX_F64 || !isfinite(value) || fabs(value) <= FLT_MAX;
 }
 
+static svx_field *make_field(svx_arena *arena, svx_grid *grid, svx_type type, double background,
+                             size_t unset)
+{
+    size_t room = svx_exchange_size(&grid->voxels.halo) + 1;
+    svx_field *field = SVX_NEW_HOST(arena, svx_field, 1);
+    char *values = svx_arena_take(arena, SVX_MEMORY_BACKEND, room, svx_type_bytes(type));
+    if (arena->status != SVX_OK) return NULL;
+    SVX_LAUNCH(grid->ctx, fill_values, room - unset, type, background,
+               values + unset * svx_type_bytes(type));
+    *field = (svx_field){.grid = grid,
+                         .type = type,
+                         .background = background,
+                         .values = values,
+                         .room = room,
+                         .ghosts_are_fresh = true};
+    return field;
+}
+
+svx_field *svx_field_scratch(svx_arena *arena, svx_grid *grid, svx_type type, double background)
+{
+    return make_field(arena, grid, type, background, 0);
+}
+
 svx_status svx_field_add(svx_grid *grid, const char *name, svx_type type, double background,
                          size_t unset, svx_field **out)
 {
@@ -59,17 +82,10 @@ svx_status svx_field_add(svx_grid *grid, const char *name, svx_type type, double
                 "the type of the field \"%s\" cannot hold its background, %g", name, background);
 
     SVX_SCRATCH(memory, ctx);
-    svx_field *field = SVX_NEW_HOST(&memory, svx_field, 1);
+    svx_field *field = make_field(&memory, grid, type, background, unset);
     SVX_TRY(memory.status);
-    *field =
-        (svx_field){.grid = grid, .type = type, .background = background, .ghosts_are_fresh = true};
     memcpy(field->name, name, strlen(name) + 1);
-    size_t room = svx_exchange_size(&grid->voxels.halo) + 1;
-    void *values = svx_arena_take(&memory, SVX_MEMORY_BACKEND, room, svx_type_bytes(type));
-    SVX_TRY(memory.status);
-    SVX_LAUNCH(ctx, fill_values, room - unset, type, background,
-               (char *)values + unset * svx_type_bytes(type));
-    point_at(field, values, room);
+    point_at(field, field->values, field->room);
     field->memory = svx_arena_keep(&memory);
 
     svx_field **last = &grid->fields;

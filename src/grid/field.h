@@ -32,6 +32,10 @@ svx_status svx_field_check_name(svx_context *ctx, const char *name);
 svx_status svx_field_add(svx_grid *grid, const char *name, svx_type type, double background,
                          size_t unset, svx_field **out);
 
+/* A field without a name, which lasts as long as `arena`. The grid does not list it, save it or
+ * carry it through a change. NULL on failure, as from the arena. */
+svx_field *svx_field_scratch(svx_arena *arena, svx_grid *grid, svx_type type, double background);
+
 /* Exchanges the field's array for `*values`, which has `*room` and lies in `arena`. */
 void svx_field_trade_values(svx_field *field, svx_arena *arena, void **values, size_t *room);
 

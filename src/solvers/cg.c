@@ -1,10 +1,11 @@
 #include "src/solvers/cg.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "kernels/krylov/cg_kernels.h"
 
-enum { MAX_ITERATIONS = 500, USUAL_ITERATIONS = 20, RECENT_RATIOS = 3, MARGIN = 4 };
+enum { USUAL_ITERATIONS = 20, RECENT_RATIOS = 3, MARGIN = 4, MOST_PEAKS = 3 };
 
 svx_status svx_cg_create(svx_arena *arena, svx_energy problem, svx_cg *out)
 {
@@ -15,7 +16,8 @@ svx_status svx_cg_create(svx_arena *arena, svx_energy problem, svx_cg *out)
                     .product = SVX_NEW(arena, double, rows),
                     .direction = SVX_NEW(arena, double, size),
                     .correction = SVX_NEW(arena, double, size),
-                    .sums = SVX_NEW(arena, svx_sums, 2)};
+                    .sums = SVX_NEW(arena, svx_sums, 2),
+                    .peaks = SVX_NEW(arena, uint64_t, MOST_PEAKS)};
     return arena->status;
 }
 
@@ -29,10 +31,41 @@ static svx_status collect(const svx_cg *cg, size_t count, double *totals)
     return svx_all_reduce(ctx, SVX_SUM, SVX_F64, count, totals);
 }
 
+svx_status svx_sums_over_ranks(svx_context *ctx, const svx_sums *sums, svx_sums *total)
+{
+    SVX_TRY(svx_copy(ctx, total, sums, sizeof *total));
+    return svx_all_reduce(ctx, SVX_SUM, SVX_F64, 3, total->of);
+}
+
+/* The largest magnitude in each of some `arrays` of one length. `peaks` is scratch space. */
+static svx_status find_peaks(svx_context *ctx, size_t arrays, const double *const *values,
+                             size_t count, uint64_t *peaks, double *out)
+{
+    uint64_t bits[MOST_PEAKS];
+    svx_fill(ctx, peaks, 0, arrays * sizeof *peaks);
+    for (size_t k = 0; k < arrays; k++)
+        SVX_LAUNCH(ctx, raise_peak, svx_divide_up(count, SVX_PEAK_SQUARE) * SVX_PEAK_SIDE, count,
+                   values[k], &peaks[k]);
+    SVX_TRY(svx_copy(ctx, bits, peaks, arrays * sizeof *peaks));
+    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_I64, arrays, bits));
+    memcpy(out, bits, arrays * sizeof *out);
+    return SVX_OK;
+}
+
+svx_status svx_peak_of(svx_context *ctx, size_t count, const double *values, double *out)
+{
+    SVX_SCRATCH(scratch, ctx);
+    uint64_t *peak = SVX_NEW(&scratch, uint64_t, 1);
+    SVX_TRY(scratch.status);
+    return find_peaks(ctx, 1, &values, count, peak, out);
+}
+
 typedef struct state {
-    double energy, evaluated_energy; /* kept up by subtraction; as last found from the solution */
-    double curvature;                /* along the last direction */
-    double drops[MAX_ITERATIONS];    /* of the energy, in each step */
+    double energy, evaluated_energy;   /* kept up by subtraction; as last found from the solution */
+    double curvature;                  /* along the last direction */
+    double drops[SVX_MOST_ITERATIONS]; /* of the energy, in each step */
+    double largest_drop;               /* since the last evaluation */
+    double moves[SVX_MOST_ITERATIONS], size; /* of the solution, if it is watched */
     int steps;
 } state;
 
@@ -41,10 +74,24 @@ static svx_status evaluate(const svx_cg *cg, state *now)
     cg->problem.evaluate(cg->problem.self, cg->solution, cg->residual, cg->sums);
     SVX_TRY(collect(cg, 1, &now->energy));
     now->evaluated_energy = now->energy;
+    now->largest_drop = 0;
     return SVX_OK;
 }
 
-static svx_status step(const svx_cg *cg, state *now)
+/* The energy hardly sees the voxels that conduct least, and may choose a step too short for them.
+ * The correction shows their error all the same. */
+static svx_status note_move(const svx_cg *cg, double alpha, state *now)
+{
+    const svx_exchange *halo = cg->problem.halo;
+    const double *vectors[MOST_PEAKS] = {cg->direction, cg->correction, cg->solution};
+    double peaks[MOST_PEAKS];
+    SVX_TRY(find_peaks(halo->ctx, MOST_PEAKS, vectors, halo->owned, cg->peaks, peaks));
+    now->moves[now->steps] = fmax(fabs(alpha) * peaks[0], peaks[1]);
+    now->size = fmax(peaks[2], 1);
+    return SVX_OK;
+}
+
+static svx_status step(const svx_cg *cg, bool watch_solution, state *now)
 {
     svx_context *ctx = cg->problem.halo->ctx;
     size_t rows = cg->problem.halo->owned;
@@ -67,9 +114,11 @@ static svx_status step(const svx_cg *cg, state *now)
                         now->steps + 1);
 
     SVX_LAUNCH(ctx, cg_step, rows, alpha, cg->direction, cg->product, cg->solution, cg->residual);
+    if (watch_solution) SVX_TRY(note_move(cg, alpha, now));
     now->drops[now->steps] = alpha * slope;
+    now->largest_drop = fmax(now->largest_drop, alpha * slope);
     now->energy -= alpha * slope;
-    now->curvature = totals[1];
+    now->curvature = totals[1] > 0 ? totals[1] : 1;
     now->steps++;
     return SVX_OK;
 }
@@ -77,41 +126,69 @@ static svx_status step(const svx_cg *cg, state *now)
 /* If each step lowers the energy `ratio` times as much as the one before, the steps to come add up
  * to a geometric series. The worst recent ratio stands in for theirs, and the margin covers a
  * slower stretch to come. A solve that drags on has plateaus, so there a long run of steps must
- * have changed little as well. */
-static double estimate_error(const state *now)
+ * have changed little as well. The same holds for how far the steps move the solution. */
+static double remainder_of(const double *series, int steps, int usual_steps, double least_ratio)
 {
-    if (now->steps == 0 || !(now->energy > 0)) return INFINITY;
-    const double *last = &now->drops[now->steps - 1];
-    double ratio = now->steps < 3 ? 0.99 : 0.25, lately = 0;
-    for (int k = 0; k < RECENT_RATIOS && k + 1 < now->steps; k++)
+    const double *last = &series[steps - 1];
+    double ratio = steps < 3 ? 0.99 : least_ratio, lately = 0;
+    for (int k = 0; k < RECENT_RATIOS && k + 1 < steps; k++)
         ratio = fmax(ratio, last[-k] / last[-k - 1]);
     ratio = fmin(ratio, 0.99);
-    for (int k = 0; k < (now->steps - USUAL_ITERATIONS) / 2; k++) lately += last[-k];
-    return fmax(MARGIN * *last * ratio / (1 - ratio), lately) / now->energy;
+    for (int k = 0; k < (steps - usual_steps) / 2; k++) lately += last[-k];
+    return fmax(MARGIN * *last * ratio / (1 - ratio), lately);
 }
 
-svx_status svx_cg_minimise(const svx_cg *cg, double tolerance, const char *stage, svx_minimum *out)
+/* The energy's error is the square of the solution's, so it falls in half as many steps. */
+static svx_estimate estimate(const state *now, svx_errors goal)
+{
+    svx_estimate result = {now->energy, {INFINITY, INFINITY}};
+    int usual = goal.solution > 0 ? 2 * USUAL_ITERATIONS : USUAL_ITERATIONS;
+    if (now->energy > 0)
+        result.errors.energy = remainder_of(now->drops, now->steps, usual, 0.25) / now->energy;
+    if (goal.solution > 0)
+        result.errors.solution = remainder_of(now->moves, now->steps, usual, 0.5) / now->size;
+    return result;
+}
+
+static bool is_within(svx_errors errors, svx_errors goal)
+{
+    return (goal.energy == 0 || errors.energy <= goal.energy) &&
+           (goal.solution == 0 || errors.solution <= goal.solution);
+}
+
+/* The energy and the residual are kept up by subtraction, which loses digits as they fall. */
+static bool has_drifted(const state *now, svx_errors goal)
+{
+    return (goal.energy > 0 && now->energy < 1e-6 * now->evaluated_energy) ||
+           (goal.solution > 0 && now->drops[now->steps - 1] < 1e-12 * now->largest_drop);
+}
+
+svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage, svx_minimum *out)
 {
     svx_context *ctx = cg->problem.halo->ctx;
     state now = {.curvature = 1};
     svx_fill(ctx, cg->direction, 0, cg->problem.halo->owned * sizeof *cg->direction);
     SVX_TRY(svx_agree(ctx, SVX_OK));
     SVX_TRY(evaluate(cg, &now));
-    double least_error = 1;
-    while (!(estimate_error(&now) <= tolerance)) {
-        if (now.steps == MAX_ITERATIONS)
+    double tolerance = goal.solution > 0 ? goal.solution : goal.energy, least_error = 1;
+    for (bool done = false; !done;) {
+        if (stage) svx_progress(ctx, stage, fmin(log(least_error) / log(tolerance), 1));
+        SVX_TRY(step(cg, goal.solution > 0, &now));
+        bool drifted = has_drifted(&now, goal);
+        if (drifted || is_within(estimate(&now, goal).errors, goal)) SVX_TRY(evaluate(cg, &now));
+
+        out->iterations = now.steps;
+        out->last = out->history[now.steps - 1] = estimate(&now, goal);
+        /* Only a further step shows what the drift hid of the solution's error. */
+        done = is_within(out->last.errors, goal) && !(drifted && goal.solution > 0);
+        double error = goal.solution > 0 ? out->last.errors.solution : out->last.errors.energy;
+        least_error = fmin(least_error, error);
+        if (!done && now.steps == SVX_MOST_ITERATIONS)
             return svx_fail(ctx, SVX_ERR_CONVERGENCE,
-                            "not converged after %d iterations: the estimated error is %.1e, above "
-                            "the tolerance %g",
-                            now.steps, estimate_error(&now), tolerance);
-        least_error = fmin(least_error, estimate_error(&now));
-        svx_progress(ctx, stage, log(least_error) / log(tolerance));
-        SVX_TRY(step(cg, &now));
-        /* Subtraction loses digits as the energy falls, so it only says when to look. */
-        if (estimate_error(&now) <= tolerance || now.energy < 1e-6 * now.evaluated_energy)
-            SVX_TRY(evaluate(cg, &now));
+                            "not converged after %d iterations: the estimated error is %.1e, for "
+                            "a tolerance of %g",
+                            now.steps, error, tolerance);
     }
-    svx_progress(ctx, stage, 1);
-    *out = (svx_minimum){now.energy, estimate_error(&now), now.steps};
+    if (stage) svx_progress(ctx, stage, 1);
     return SVX_OK;
 }

@@ -1,5 +1,5 @@
-/* Flexible conjugate gradients, for when what is wanted is the minimum of the energy
- * E(x) = E(0) - 2 b.x + x.Ax rather than the x that attains it. */
+/* Flexible conjugate gradients on the energy E(x) = E(0) - 2 b.x + x.Ax. It stops on the error of
+ * what is wanted, the minimum or the x that attains it, and never on the residual. */
 #ifndef SVX_SOLVERS_CG_H
 #define SVX_SOLVERS_CG_H
 
@@ -19,10 +19,22 @@ typedef struct svx_energy {
     void (*precondition)(void *self, const double *residual, double *correction);
 } svx_energy;
 
+/* Errors, as estimated or as allowed. A goal of 0 leaves that error free. */
+typedef struct svx_errors {
+    double energy;   /* relative; the minimum must be positive */
+    double solution; /* the largest in any entry, over the largest entry or 1 if that is more */
+} svx_errors;
+
+typedef struct svx_estimate {
+    double energy; /* never below the true minimum */
+    svx_errors errors;
+} svx_estimate;
+
+enum { SVX_MOST_ITERATIONS = 500 };
+
 typedef struct svx_minimum {
-    double energy;         /* never below the true minimum */
-    double error_estimate; /* relative */
     int iterations;
+    svx_estimate last, history[SVX_MOST_ITERATIONS]; /* after each iteration */
 } svx_minimum;
 
 typedef struct svx_cg {
@@ -30,11 +42,18 @@ typedef struct svx_cg {
     double *solution; /* the caller's first guess goes here */
     double *residual, *product, *direction, *correction;
     svx_sums *sums;
+    uint64_t *peaks;
 } svx_cg;
 
 svx_status svx_cg_create(svx_arena *arena, svx_energy problem, svx_cg *out);
-/* Iterates until the energy's estimated relative error is within `tolerance`, reporting progress as
- * `stage`. Collective. */
-svx_status svx_cg_minimise(const svx_cg *cg, double tolerance, const char *stage, svx_minimum *out);
+/* Iterates until the errors are within `goal`, reporting progress as `stage` unless that is NULL.
+ * Its last call to the problem evaluates the solution. Collective. */
+svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage, svx_minimum *out);
+
+/* Adds up the `sums` that an SVX_TOTAL has left on each rank, into host memory. Collective. */
+svx_status svx_sums_over_ranks(svx_context *ctx, const svx_sums *sums, svx_sums *total);
+/* The largest magnitude among the `count` values of each rank, or NaN if there is one. Collective.
+ */
+svx_status svx_peak_of(svx_context *ctx, size_t count, const double *values, double *out);
 
 #endif

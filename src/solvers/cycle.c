@@ -6,7 +6,7 @@
 
 static void correct(svx_level *level, const double *residual, bool replace, double *fine);
 
-static void run_pass(const svx_level *level, svx_pass pass, double *in)
+static void run_pass(const svx_level *level, svx_level_pass pass, double *in)
 {
     svx_context *ctx = level->memory.ctx;
     pass.level = level->view;
@@ -21,25 +21,28 @@ static void cycle(svx_level *level, double *trial)
 {
     size_t rows = level->halo.owned, reds = level->view.reds;
     double *spare = level->spare;
-    run_pass(level, (svx_pass){.kind = SVX_RELAX, .begin = reds, .end = rows, .out = trial}, spare);
-    run_pass(level,
-             (svx_pass){.kind = SVX_RESIDUAL, .end = level->mixed ? rows : reds, .out = spare},
-             trial);
+    run_pass(level, (svx_level_pass){.kind = SVX_RELAX, .begin = reds, .end = rows, .out = trial},
+             spare);
+    run_pass(
+        level,
+        (svx_level_pass){.kind = SVX_RESIDUAL, .end = level->mixed ? rows : reds, .out = spare},
+        trial);
     correct(level->coarser, spare, false, trial);
-    run_pass(level, (svx_pass){.kind = SVX_RELAX, .begin = reds, .end = rows, .out = spare}, trial);
-    run_pass(level, (svx_pass){.kind = SVX_RELAX, .end = reds, .out = trial}, spare);
+    run_pass(level, (svx_level_pass){.kind = SVX_RELAX, .begin = reds, .end = rows, .out = spare},
+             trial);
+    run_pass(level, (svx_level_pass){.kind = SVX_RELAX, .end = reds, .out = trial}, spare);
 }
 
 static void measure(svx_level *level, int trial)
 {
     svx_context *ctx = level->memory.ctx;
     svx_sums *sums = &level->answer.sums[trial], total;
-    svx_pass pass = {.kind = SVX_MEASURE,
-                     .begin = level->mixed ? 0 : level->view.reds,
-                     .end = level->halo.owned,
-                     .other = trial ? level->product : NULL,
-                     .out = trial ? level->spare : level->product,
-                     .sums = sums};
+    svx_level_pass pass = {.kind = SVX_MEASURE,
+                           .begin = level->mixed ? 0 : level->view.reds,
+                           .end = level->halo.owned,
+                           .other = trial ? level->product : NULL,
+                           .out = trial ? level->spare : level->product,
+                           .sums = sums};
     run_pass(level, pass, level->answer.trial[trial]);
     if (!svx_exchange_is_spread(&level->halo)) return;
     (void)svx_copy(ctx, &total, sums, sizeof total); /* a fault stays on record */

@@ -4,30 +4,20 @@
 
 #include "kernels/network/network_kernels.h"
 
-typedef struct dissipation {
-    svx_context *ctx;
-    svx_side red, black;
-    const svx_exchange *red_halo, *black_halo;
-    svx_level *multigrid;
-    double held[SVX_DIRECTIONS];
-    double *on_red;          /* scratch */
-    float *remnant;          /* of red's values; NULL in a plain network */
-    float *inverse_diagonal; /* of black, left by `evaluate` */
-    double *partial;         /* per chunk of red, then of black */
-} dissipation;
-
 static void evaluate(void *self, double *x, double *residual, svx_sums *sums)
 {
-    const dissipation *d = self;
+    const svx_dissipation *d = self;
     size_t red_chunks = svx_stencil_chunks(d->red.stencil);
     svx_settle_args settle = {.side = d->red,
                               .source = x,
                               .partial = d->partial,
+                              .supply = d->supply[SVX_RED],
                               .mean = d->on_red,
                               .remnant = d->remnant};
     svx_balance_args balance = {.side = d->black,
                                 .source = d->on_red,
                                 .partial = d->partial + red_chunks,
+                                .supply = d->supply[SVX_BLACK],
                                 .own = x,
                                 .residual = residual,
                                 .inverse_diagonal = d->inverse_diagonal};
@@ -49,7 +39,7 @@ static void evaluate(void *self, double *x, double *residual, svx_sums *sums)
 
 static void apply(void *self, double *direction, double *product, svx_sums *sums)
 {
-    const dissipation *d = self;
+    const svx_dissipation *d = self;
     svx_exchange_run(d->black_halo, sizeof(double), direction);
     SVX_LAUNCH_SWEEP(d->ctx, follow, .side = d->red, .source = direction, .mean = d->on_red,
                      .remnant = d->remnant);
@@ -66,7 +56,7 @@ static void apply(void *self, double *direction, double *product, svx_sums *sums
 
 static void precondition(void *self, const double *residual, double *correction)
 {
-    const dissipation *d = self;
+    const svx_dissipation *d = self;
     SVX_LAUNCH(d->ctx, presmooth, d->black_halo->owned, residual, d->inverse_diagonal, correction);
     svx_exchange_run(d->black_halo, sizeof(double), correction);
     SVX_LAUNCH_SWEEP(d->ctx, spill, .side = d->red, .source = correction, .residual = d->on_red);
@@ -77,23 +67,24 @@ static void precondition(void *self, const double *residual, double *correction)
 }
 
 svx_status svx_dissipation_create(svx_arena *arena, const svx_network *network,
-                                  svx_level *multigrid, const double held[SVX_DIRECTIONS],
-                                  svx_energy *out)
+                                  svx_level *multigrid, svx_dissipation *d)
 {
-    dissipation *d = SVX_NEW_HOST(arena, dissipation, 1);
-    SVX_TRY(arena->status);
-    *d = (dissipation){.ctx = arena->ctx,
-                       .red = network->side[SVX_RED],
-                       .black = network->side[SVX_BLACK],
-                       .red_halo = &network->voxels[SVX_RED].halo,
-                       .black_halo = &network->voxels[SVX_BLACK].halo,
-                       .multigrid = multigrid};
-    memcpy(d->held, held, sizeof d->held);
+    *d = (svx_dissipation){.ctx = arena->ctx,
+                           .red = network->side[SVX_RED],
+                           .black = network->side[SVX_BLACK],
+                           .red_halo = &network->voxels[SVX_RED].halo,
+                           .black_halo = &network->voxels[SVX_BLACK].halo,
+                           .multigrid = multigrid};
     d->on_red = SVX_NEW(arena, double, svx_exchange_size(d->red_halo));
-    if (d->red.material) d->remnant = SVX_NEW(arena, float, svx_exchange_size(d->red_halo));
+    if (d->red.form != SVX_PLAIN)
+        d->remnant = SVX_NEW(arena, float, svx_exchange_size(d->red_halo));
     d->inverse_diagonal = SVX_NEW(arena, float, d->black_halo->owned);
     d->partial = SVX_NEW(arena, double,
                          svx_stencil_chunks(d->red.stencil) + svx_stencil_chunks(d->black.stencil));
-    *out = (svx_energy){d, d->black_halo, evaluate, apply, precondition};
     return arena->status;
+}
+
+svx_energy svx_dissipation_energy(svx_dissipation *d)
+{
+    return (svx_energy){d, d->black_halo, evaluate, apply, precondition};
 }

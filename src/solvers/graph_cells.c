@@ -11,11 +11,15 @@ static svx_status describe(svx_arena *arena, const svx_network *network, int col
 {
     const svx_numbering *voxels = &network->voxels[colour];
     svx_side side = network->side[colour];
-    *out = (svx_colour_cells){voxels->view, side.material, NULL,
-                              SVX_NEW(arena, uint32_t, svx_exchange_size(&voxels->halo))};
-    if (side.material) out->strongest = SVX_NEW(arena, float, voxels->halo.owned);
+    *out = (svx_colour_cells){.voxels = voxels->view,
+                              .rows = voxels->halo.owned,
+                              .material = side.material,
+                              .stored = side.stored,
+                              .leak = side.leak,
+                              .parent = SVX_NEW(arena, uint32_t, svx_exchange_size(&voxels->halo))};
+    if (side.form != SVX_PLAIN) out->strongest = SVX_NEW(arena, float, voxels->halo.owned);
     SVX_TRY(arena->status);
-    if (side.material)
+    if (out->strongest)
         SVX_LAUNCH(arena->ctx, find_strongest_voxel_links, voxels->halo.owned, side,
                    out->strongest);
     return SVX_OK;
@@ -42,11 +46,12 @@ svx_status svx_graph_from_network(svx_arena *arena, svx_arena *keep, const svx_n
 {
     svx_context *ctx = arena->ctx;
     SVX_SCRATCH(scratch, ctx);
-    svx_conductances conductances = network->side[SVX_RED].conductances;
+    const svx_side *red = &network->side[SVX_RED];
     svx_cells cells = {.blocks = network->grid->blocks,
-                       .conductances = conductances,
+                       .form = red->form,
+                       .conductances = red->conductances,
                        .held_faces = network->held_faces,
-                       .theta = conductances.table ? THETA : 0};
+                       .theta = red->form == SVX_PLAIN ? 0 : THETA};
     size_t rows = 0;
     uint64_t *pieces = NULL;
     SVX_TRY(describe(&scratch, network, SVX_RED, &cells.red));

@@ -1,0 +1,32 @@
+/* From Poisson's equation to a network's leaks and supplies. */
+#ifndef SVX_KERNELS_POISSON_SVX_H
+#define SVX_KERNELS_POISSON_SVX_H
+
+#include <sparvox/kernel.h>
+
+#include "kernels/network/boundary_shared.h"
+
+SVX_KERNEL(find_range, SVX_SELF, SVX_IN(values))
+{
+    svx_min(v, svx_at(v, a.values, 0, 0, 0));
+    svx_max(v, svx_at(v, a.values, 0, 0, 0));
+}
+
+/* A voxel's own `term`, and what would flow in from fixed faces and voxels if its value were 0.
+ * That is its supply; or with all those values 1, its leak. */
+SVX_KERNEL(add_fixed_links, SVX_STAR, SVX_IN(conductivity, term, values), SVX_IN_AS(uint8_t, marks),
+           SVX_OUT(total), SVX_PARAMS(svx_boundary boundary; double if_fixed))
+{
+    double here = svx_at(v, a.conductivity, 0, 0, 0), total = svx_at(v, a.term, 0, 0, 0);
+    unsigned marks = svx_at(v, a.marks, 0, 0, 0);
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        double pull = svx_voxel_link(a.boundary, dir, here, SVX_BESIDE(v, a.conductivity, dir)) *
+                      SVX_BESIDE(v, a.values, dir);
+        total += SVX_BESIDE(v, a.marks, dir) & SVX_LEFT_OUT ? pull : 0;
+        total += svx_face_link(a.boundary, dir, here, marks) * a.boundary.value[dir];
+    }
+    svx_put(v, a.total, marks & SVX_LEFT_OUT ? a.if_fixed : total);
+}
+
+#endif

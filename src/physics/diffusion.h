@@ -1,0 +1,38 @@
+/* The inside of a steady diffusion problem. */
+#ifndef SVX_PHYSICS_DIFFUSION_H
+#define SVX_PHYSICS_DIFFUSION_H
+
+#include <sparvox/diffusion.h>
+
+#include "src/grid/components.h"
+#include "src/solvers/inputs.h"
+#include "src/solvers/system.h"
+
+struct svx_diffusion {
+    svx_arena memory;
+    const svx_grid *grid;
+    uint64_t version; /* of the grid */
+    svx_components components;
+    svx_units units;
+    double relative[SVX_MAX_PHASES]; /* the diffusivities, in those units */
+    double contrast;                 /* the largest of them over the least */
+    double porosity, specific_surface;
+
+    svx_diffusion_result result;
+    svx_diffusion_iterate history[SVX_MOST_ITERATIONS];
+    svx_diffusion_layer *profile;
+};
+
+static inline double svx_box_voxels(const svx_grid *grid)
+{
+    const int64_t *shape = grid->blocks.shape;
+    return (double)shape[0] * (double)shape[1] * (double)shape[2];
+}
+
+bool svx_diffusion_extras_wanted(const svx_diffusion_extras *extras);
+svx_status svx_diffusion_extras_check(const svx_grid *grid, const svx_diffusion_extras *extras);
+/* From the `solved` system, which it releases; that is empty if nothing percolates. Collective. */
+svx_status svx_diffusion_extras_give(svx_diffusion *diffusion, svx_axis axis, svx_system *solved,
+                                     const svx_diffusion_extras *extras);
+
+#endif
