@@ -48,8 +48,9 @@ SVX_API svx_status svx_poisson_create(svx_grid *grid, const svx_poisson_problem 
 /** Improves `u`, a field of SVX_F32 or SVX_F64, until its estimated error is within `tolerance`.
  * Collective. On failure `u` is as it was. `result` may be NULL.
  *
- * A cluster with no fixed voxel or face and b = 0 leaves a constant free, so its first voxel keeps
- * its value. Unless f adds up to 0 over such a cluster there is no solution: SVX_ERR_ARGUMENT. */
+ * A cluster with no fixed voxel or face and b = 0 leaves a constant free, so it keeps the mean of
+ * its starting values. Unless f adds up to 0 over such a cluster there is no solution:
+ * SVX_ERR_ARGUMENT. */
 SVX_API svx_status svx_poisson_solve(svx_poisson *poisson, svx_quantity f, double tolerance,
                                      svx_field *u, svx_poisson_result *result);
 SVX_API void svx_poisson_destroy(svx_poisson *poisson); /**< Accepts NULL. */
