@@ -26,7 +26,9 @@ typedef struct svx_transient_state {
     int64_t steps, iterations; /**< So far. */
     double time; /**< A step adds to it and never uses it, so the caller may round it. */
     double initial_amount;
-    double inflow, outflow, decayed, reacted; /**< Amounts so far, each from its own rate. */
+    /** Amounts so far, each from its own rate. What a face passes in a step is in or out as a
+     * whole. */
+    double inflow, outflow, decayed, reacted;
 
     /* Each step works these out anew. */
     double mean;   /**< The concentration, over the voxels that conduct. */

@@ -1,0 +1,76 @@
+/* The passes of a time step around its solves. Rates are in the network's units. A solid's
+ * concentration is NaN throughout. */
+#ifndef SVX_KERNELS_TRANSIENT_SVX_H
+#define SVX_KERNELS_TRANSIENT_SVX_H
+
+#include <math.h>
+
+#include <sparvox/kernel.h>
+
+#include "kernels/network/boundary_shared.h"
+
+/* Half a voxel and the reaction on a solid's surface lie in series. `speed_of_one` is the surface
+ * rate that makes a conductance of 1 along each axis. */
+SVX_KERNEL(find_reaction, SVX_STAR, SVX_IN(diffusivity, surface_rate), SVX_OUT(reaction),
+           SVX_PARAMS(svx_boundary boundary; double speed_of_one[3]))
+{
+    double here = svx_at(v, a.diffusivity, 0, 0, 0), reaction = 0;
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        reaction += 1 / (a.speed_of_one[dir / 2] / SVX_BESIDE(v, a.surface_rate, dir) +
+                         0.5 / (a.boundary.along[dir / 2] * here));
+    }
+    svx_put(v, a.reaction, reaction);
+    svx_sum(v, here > 0);
+}
+
+SVX_KERNEL(find_leak, SVX_SELF, SVX_IN(diffusivity, reaction), SVX_IN_AS(uint8_t, marks),
+           SVX_OUT(leak), SVX_PARAMS(svx_boundary boundary; double everywhere))
+{
+    double here = svx_at(v, a.diffusivity, 0, 0, 0);
+    double leak = a.everywhere + svx_at(v, a.reaction, 0, 0, 0);
+    unsigned marks = svx_at(v, a.marks, 0, 0, 0);
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        leak += svx_face_link(a.boundary, dir, here, marks);
+    }
+    svx_put(v, a.leak, leak);
+}
+
+/* A stage is a backward Euler step. It starts from, and its guess is, `before` plus a multiple of
+ * the way from there to `first`. */
+SVX_KERNEL(pose_stage, SVX_SELF, SVX_IN(diffusivity, before, first), SVX_IN_AS(uint8_t, marks),
+           SVX_OUT(supply, guess),
+           SVX_PARAMS(svx_boundary boundary; double inertia, to_start, to_guess))
+{
+    double here = svx_at(v, a.diffusivity, 0, 0, 0), before = svx_at(v, a.before, 0, 0, 0);
+    double change = svx_at(v, a.first, 0, 0, 0) - before;
+    double supply = a.inertia * (before + a.to_start * change);
+    unsigned marks = svx_at(v, a.marks, 0, 0, 0);
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        supply += svx_face_link(a.boundary, dir, here, marks) * a.boundary.value[dir];
+    }
+    svx_put(v, a.supply, marks & SVX_LEFT_OUT ? 0 : supply);
+    svx_put(v, a.guess, marks & SVX_LEFT_OUT ? (double)NAN : before + a.to_guess * change);
+}
+
+enum { SVX_AMOUNT, SVX_REACTION, SVX_THROUGH_LOW_FACE, SVX_THROUGH_HIGH_FACE };
+
+/* There are sums enough for the two faces of one axis. Flows count inwards. */
+SVX_KERNEL(take_stock, SVX_SELF, SVX_IN(diffusivity, reaction, concentration),
+           SVX_IN_AS(uint8_t, marks), SVX_PARAMS(svx_boundary boundary; int axis))
+{
+    unsigned marks = svx_at(v, a.marks, 0, 0, 0);
+    double here = svx_at(v, a.diffusivity, 0, 0, 0), own = svx_at(v, a.concentration, 0, 0, 0);
+    own = marks & SVX_LEFT_OUT ? 0 : own;
+    svx_sum_in(v, SVX_AMOUNT, own);
+    svx_sum_in(v, SVX_REACTION, svx_at(v, a.reaction, 0, 0, 0) * own);
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        double flow = svx_face_link(a.boundary, dir, here, marks) * (a.boundary.value[dir] - own);
+        svx_sum_in(v, SVX_THROUGH_LOW_FACE + dir % 2, dir / 2 == a.axis ? flow : 0);
+    }
+}
+
+#endif
