@@ -8,7 +8,7 @@
 box box_empty(int64_t depth, int64_t height, int64_t width, size_t phases)
 {
     size_t volume = (size_t)(depth * height * width);
-    return (box){{depth, height, width}, {false}, volume, phases, test_host(volume)};
+    return (box){{depth, height, width}, {false}, volume, phases, test_host(volume), {0}};
 }
 
 box box_noise(box empty, double fill, uint64_t seed)
@@ -146,7 +146,8 @@ svx_voxels *box_voxels(svx_context *ctx, box b)
     }
     svx_voxels *voxels = NULL;
     svx_domain domain = {.shape = {b.shape[0], b.shape[1], b.shape[2]},
-                         .periodic = {b.periodic[0], b.periodic[1], b.periodic[2]}};
+                         .periodic = {b.periodic[0], b.periodic[1], b.periodic[2]},
+                         .spacing = {b.spacing[0], b.spacing[1], b.spacing[2]}};
     assert_ok(ctx, svx_voxels_reserve(ctx, &domain, b.phases, count, &voxels));
     assert_ok(ctx, svx_copy(ctx, voxels->keys, keys, count * sizeof *keys));
     assert_ok(ctx, svx_copy(ctx, voxels->records, records,

@@ -11,6 +11,7 @@ typedef struct box {
     bool periodic[3];
     size_t volume, phases;
     uint8_t *label; /* 0 if the voxel is not active, else 1 + its phase; x varies fastest */
+    double spacing[3];
 } box;
 
 box box_empty(int64_t depth, int64_t height, int64_t width, size_t phases);
