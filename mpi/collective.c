@@ -54,6 +54,13 @@ svx_status svx_all_gather(svx_context *ctx, size_t bytes, const void *mine, void
     return SVX_OK;
 }
 
+void svx_context_broadcast(svx_context *ctx, int from, void *memory, size_t bytes)
+{
+    for (size_t done = 0; done < bytes; done += INT_MAX)
+        MPI_Bcast((char *)memory + done, (int)svx_min_size(bytes - done, INT_MAX), MPI_BYTE, from,
+                  ctx->comm->all);
+}
+
 static void accumulate(int ranks, int64_t *firsts)
 {
     for (int rank = 0; rank < ranks; rank++) firsts[rank + 1] += firsts[rank];

@@ -139,6 +139,21 @@ svx_status svx_context_use(svx_context *ctx, svx_backend backend)
     return backend == SVX_BACKEND_AUTO ? SVX_OK : status;
 }
 
+svx_status svx_context_create_alone(svx_context *ctx, svx_context **out)
+{
+    if (svx_context_create_on(MPI_COMM_SELF, out) != SVX_OK)
+        return svx_fail(ctx, SVX_ERR_MEMORY, "out of host memory");
+    svx_context *alone = *out;
+    alone->threads = ctx->threads;
+    alone->comm->place_on_node = ctx->comm->place_on_node;
+    svx_status status = svx_context_use(alone, ctx->backend);
+    if (status == SVX_OK) return SVX_OK;
+    svx_set_message(ctx, "%s", alone->message);
+    svx_context_destroy(alone);
+    *out = NULL;
+    return status;
+}
+
 size_t svx_context_peak_bytes(svx_context *ctx)
 {
     uint64_t peak = ctx->peak_bytes;

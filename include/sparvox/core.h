@@ -45,6 +45,10 @@ SVX_API const char *svx_version(void);
 /** Makes a context on all ranks of the job, with the CPU back end. Collective. If MPI is not
  * running, this starts it and svx_context_destroy ends it for good. See also sparvox/mpi.h. */
 SVX_API svx_status svx_context_create(svx_context **out);
+/** Makes a context of this rank alone, with the threads, back end and GPU that it has in `ctx`: for
+ * small jobs that are best done one per rank. Destroy it before `ctx`. On failure `*out` is NULL.
+ */
+SVX_API svx_status svx_context_create_alone(svx_context *ctx, svx_context **out);
 /** Collective. Destroy everything that borrows the context first. Accepts NULL. */
 SVX_API void svx_context_destroy(svx_context *ctx);
 
@@ -59,6 +63,8 @@ SVX_API const char *svx_context_device(const svx_context *ctx);
 SVX_API void *svx_context_stream(const svx_context *ctx);
 SVX_API int svx_context_rank(const svx_context *ctx);
 SVX_API int svx_context_ranks(const svx_context *ctx);
+/** Gives every rank the `bytes` that rank `from` has in host `memory`. Collective. */
+SVX_API void svx_context_broadcast(svx_context *ctx, int from, void *memory, size_t bytes);
 
 /** Why the last failed call failed. Valid until the next call on the context. */
 SVX_API const char *svx_context_message(const svx_context *ctx);

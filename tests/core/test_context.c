@@ -72,7 +72,24 @@ static void parcels_reach_their_ranks(void **state)
         assert_int_equal(((int *)got.items)[i], 100 * (i / ctx->rank) + ctx->rank);
 }
 
+static void a_rank_works_alone_and_then_tells_the_others(void **state)
+{
+    svx_context *ctx = *state, *alone = NULL;
+    int64_t value = 7 + ctx->rank;
+    if (ctx->rank == ctx->ranks - 1) {
+        assert_ok(ctx, svx_context_create_alone(ctx, &alone));
+        assert_int_equal(svx_context_ranks(alone), 1);
+        assert_int_equal(svx_context_backend(alone), ctx->backend);
+        assert_string_equal(svx_context_device(alone), svx_context_device(ctx));
+        assert_ok(alone, svx_all_reduce(alone, SVX_SUM, SVX_I64, 1, &value));
+        svx_context_destroy(alone);
+    }
+    svx_context_broadcast(ctx, ctx->ranks - 1, &value, sizeof value);
+    assert_int_equal(value, 6 + ctx->ranks);
+}
+
 TEST_MAIN(TEST(memory_is_counted_and_given_back),
           TEST(an_impossible_request_fails_and_leaves_the_context_usable),
           TEST(the_back_end_stays_while_its_memory_is_in_use),
-          TEST(one_rank_failing_early_ends_a_collective_on_all), TEST(parcels_reach_their_ranks))
+          TEST(one_rank_failing_early_ends_a_collective_on_all), TEST(parcels_reach_their_ranks),
+          TEST(a_rank_works_alone_and_then_tells_the_others))
