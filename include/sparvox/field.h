@@ -38,7 +38,7 @@ SVX_API svx_status svx_field_set(svx_field *field, size_t n, const svx_point *po
                                  const void *values);
 
 /** These copy the values of this rank's own voxels, in the order of svx_grid_points, to and from
- * host or back-end memory. A write is made by all ranks or by none. */
+ * host or back-end memory. */
 SVX_API svx_status svx_field_read(const svx_field *field, void *values);
 SVX_API svx_status svx_field_write(svx_field *field, const void *values);
 

@@ -25,4 +25,10 @@ SVX_MAP(add_weights, const uint32_t *offsets; svx_type type; const void *values;
     a.sums[i] = sum;
 }
 
+/* Whole numbers add up the same on any partition. The heaviest block gets 2^30. */
+SVX_MAP(round_weights, const double *sums; double most; int64_t * weights;)
+{
+    a.weights[i] = a.sums[i] > 0 ? (int64_t)ceil(a.sums[i] / a.most * 0x1p30) : 0;
+}
+
 #endif

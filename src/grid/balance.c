@@ -5,10 +5,8 @@
 #include "kernels/field/field_kernels.h"
 #include "kernels/grid/grid_kernels.h"
 #include "mpi/migration.h"
+#include "src/containers/reduce.h"
 #include "src/grid/change.h"
-
-/* The weight of the heaviest block. Whole numbers add up the same on any partition. */
-enum { HEAVIEST = 1 << 30 };
 
 static svx_status weigh_by_field(const svx_grid *grid, const svx_field *field, int64_t *weights)
 {
@@ -19,20 +17,19 @@ static svx_status weigh_by_field(const svx_grid *grid, const svx_field *field, i
     SVX_TRY(scratch.status);
     SVX_LAUNCH(ctx, add_weights, owned, grid->voxels.view.offsets, field->type, field->values,
                sums);
-    double *of_block = NULL;
-    SVX_TRY(SVX_DOWNLOAD(&scratch, sums, owned, &of_block));
-    for (size_t block = 0; block < owned; block++) {
-        SVX_REQUIRE(ctx, isfinite(of_block[block]),
-                    "the weights in the field \"%s\" must be finite and not negative", field->name);
-        most = fmax(most, of_block[block]);
-    }
-    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_F64, 1, &most));
-    for (size_t block = 0; most > 0 && block < owned; block++)
-        weights[block] = (int64_t)ceil(of_block[block] / most * HEAVIEST);
+
+    /* The bits of doubles that are not negative are in their order, with NaN at the top. */
+    uint64_t bits = 0;
+    SVX_TRY(svx_reduce_words(ctx, SVX_MAX, owned, sums, &bits));
+    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_U64, 1, &bits));
+    memcpy(&most, &bits, sizeof most);
+    SVX_REQUIRE(ctx, isfinite(most),
+                "the weights in the field \"%s\" must be finite and not negative", field->name);
+    SVX_LAUNCH(ctx, round_weights, owned, sums, most, weights);
     return SVX_OK;
 }
 
-/* With a `field`, it leaves the owned blocks' `weights` in host memory. */
+/* With a `field`, it leaves the owned blocks' `weights` in back-end memory. */
 static svx_status measure(svx_arena *arena, const svx_grid *grid, const svx_field *field,
                           int64_t **weights, double *imbalance)
 {
@@ -40,16 +37,16 @@ static svx_status measure(svx_arena *arena, const svx_grid *grid, const svx_fiel
     SVX_REQUIRE(ctx, !field || field->grid == grid, "the weights \"%s\" belong to another grid",
                 field->name);
     SVX_TRY(svx_require_same(ctx, field != NULL, "only some ranks have a field of weights"));
-    int64_t load = field ? 0 : (int64_t)svx_grid_owned(grid);
+    uint64_t load = svx_grid_owned(grid);
     if (field) {
-        *weights = SVX_NEW_HOST(arena, int64_t, grid->halo.owned);
+        *weights = SVX_NEW(arena, int64_t, grid->halo.owned);
         SVX_TRY(arena->status);
         SVX_TRY(weigh_by_field(grid, field, *weights));
-        for (size_t block = 0; block < grid->halo.owned; block++) load += (*weights)[block];
+        SVX_TRY(svx_reduce_words(ctx, SVX_SUM, grid->halo.owned, *weights, &load));
     }
-    int64_t total = load;
-    SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_I64, 1, &total));
-    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_I64, 1, &load));
+    uint64_t total = load;
+    SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_U64, 1, &total));
+    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_U64, 1, &load));
     *imbalance = total > 0 ? (double)load * ctx->ranks / (double)total : 1;
     return SVX_OK;
 }
@@ -61,8 +58,7 @@ svx_status svx_grid_imbalance(const svx_grid *grid, const svx_field *weights, do
     return svx_agree(grid->ctx, measure(&scratch, grid, weights, &of_block, imbalance));
 }
 
-/* Each rank's share of our voxels is one run of every field. `bounds` come in as those of blocks.
- */
+/* Each rank's share of our voxels is one run of every field. `bounds` count blocks at first. */
 static svx_status send_fields(svx_arena *arena, const svx_grid *grid, int64_t *bounds,
                               svx_migration **migrations)
 {

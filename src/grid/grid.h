@@ -82,7 +82,7 @@ svx_status svx_grid_build_cut(svx_context *ctx, const svx_domain *domain, svx_bl
 svx_status svx_grid_hand_over(svx_context *ctx, svx_status status, svx_grid **grid);
 
 /* Cuts so that the ranks' shares weigh the same. Each brings any ascending `keys` with their
- * `weights`, in host or back-end memory. Collective. */
+ * `weights`, in back-end memory. Collective. */
 svx_status svx_grid_choose_cuts(svx_context *ctx, size_t count, const uint64_t *keys,
                                 const int64_t *weights, int64_t *cuts);
 /* Sets a new grid's `cuts`, to those given or else to even ones, and its `store`. Collective. */

@@ -4,7 +4,7 @@
 #include "kernels/exchange/exchange_kernels.h"
 #include "kernels/field/values_kernels.h"
 #include "kernels/grid/points_kernels.h"
-#include "kernels/scan/scan.h"
+#include "src/containers/reduce.h"
 #include "src/grid/field.h"
 #include "src/grid/points.h"
 
@@ -159,10 +159,7 @@ static svx_status add_hashes(const svx_field *field, uint64_t *checksum)
     SVX_TRY(scratch.status);
     SVX_LAUNCH(ctx, hash_values, words, grid->blocks.keys, grid->voxels.view,
                svx_type_bytes(field->type), field->values, hashes);
-    svx_scalar sum = {.u64 = 0};
-    svx_scan_job job = {.op = SVX_SUM, .type = SVX_U64, .n = words, .in = hashes, .initial = sum};
-    SVX_TRY(SVX_TWIN(ctx, svx_scan)->scan(ctx, job, &sum));
-    *checksum = sum.u64;
+    SVX_TRY(svx_reduce_words(ctx, SVX_SUM, words, hashes, checksum));
     return svx_all_reduce(ctx, SVX_SUM, SVX_U64, 1, checksum);
 }
 

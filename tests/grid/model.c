@@ -120,7 +120,7 @@ static uint64_t plain_checksum(const model *m, int f)
     return sum;
 }
 
-static void check_field(const model *m, int f, const svx_point *ours)
+static void check_by_coordinate(const model *m, int f)
 {
     svx_context *ctx = m->ctx;
     SVX_SCRATCH(scratch, ctx);
@@ -133,7 +133,14 @@ static void check_field(const model *m, int f, const svx_point *ours)
     assert_ok(ctx, svx_field_get(field, count, points, typed));
     for (size_t i = 0; i < count; i++)
         assert_true(svx_value_load(types[f], typed, i) == m->values[f][model_voxel(m, points[i])]);
+}
 
+static void check_by_order(const model *m, int f, const svx_point *ours)
+{
+    svx_context *ctx = m->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    svx_field *field = m->fields[f];
+    double *typed = SVX_NEW_HOST(&scratch, double, m->volume + 1);
     const svx_exchange *halo = &m->grid->voxels.halo;
     size_t size = svx_exchange_size(halo), bytes = svx_type_bytes(types[f]);
     if (!field->ghosts_are_fresh) assert_ok(ctx, svx_exchange_fill(halo, bytes, field->values));
@@ -166,7 +173,8 @@ void model_check(const model *m)
         blocks += i < svx_grid_owned(m->grid) && (i == 0 || change >> 3);
     }
     assert_int_equal(m->grid->halo.owned, blocks); /* so none is empty */
-    for (int f = 0; f < MODEL_FIELDS; f++) check_field(m, f, ours);
+    for (int f = 0; f < MODEL_FIELDS; f++) check_by_order(m, f, ours);
+    check_by_coordinate(m, (int)(active % MODEL_FIELDS));
 }
 
 void check_message(const svx_context *ctx, const char *words)

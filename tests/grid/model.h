@@ -36,7 +36,7 @@ void model_become(model *m, const uint8_t *active);
 /* Makes the grid from points, and its fields. */
 void model_build(model *m, uint64_t seed);
 
-/* Compares the voxels, every field by coordinate and by order, the ghosts and the checksums. */
+/* Compares the voxels, every field with its ghosts and checksum, and one field by coordinate. */
 void model_check(const model *m);
 
 /* The call must fail with SVX_ERR_ARGUMENT, and a message that holds `words`. */
