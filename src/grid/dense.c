@@ -87,9 +87,31 @@ static svx_status mark_row(svx_context *ctx, const label_source *source, svx_poi
     return SVX_OK;
 }
 
-static svx_status mark_tile(svx_context *ctx, const label_source *source, stretch z, stretch y,
-                            stretch x, uint64_t *record)
+/* Blocks in host memory on their way to a pile. */
+typedef struct batch {
+    svx_pile **pile;
+    size_t count, planes;
+    uint64_t *keys, *records;
+} batch;
+
+static svx_status flush_batch(svx_context *ctx, batch *b)
 {
+    SVX_SCRATCH(scratch, ctx);
+    uint64_t *keys = NULL, *records = NULL;
+    SVX_TRY(SVX_UPLOAD(&scratch, b->keys, b->count, &keys));
+    SVX_TRY(SVX_UPLOAD(&scratch, b->records, b->count * b->planes * SVX_BLOCK_WORDS, &records));
+    svx_block_set blocks = {b->count, b->planes, keys, records};
+    b->count = 0;
+    return svx_pile_add(ctx, b->pile, blocks);
+}
+
+/* A tile is the part of the box that three stretches span. */
+static svx_status add_tile(svx_context *ctx, const label_source *source, stretch z, stretch y,
+                           stretch x, batch *b)
+{
+    SVX_REQUIRE(ctx, source->array || source->function, "the labels are NULL");
+    size_t words = b->planes * SVX_BLOCK_WORDS;
+    uint64_t *record = memset(b->records + b->count * words, 0, words * sizeof *record);
     for (int dz = 0; dz < z.length; dz++) {
         for (int dy = 0; dy < y.length; dy++) {
             svx_point at = {z.begin + dz, y.begin + dy, x.begin};
@@ -98,51 +120,31 @@ static svx_status mark_tile(svx_context *ctx, const label_source *source, stretc
                              svx_point_bit(inside)));
         }
     }
-    return SVX_OK;
+    if (svx_mask_voxels(record) > 0)
+        b->keys[b->count++] = svx_key_holding(z.inside, y.inside, x.inside);
+    return b->count == BATCH_BLOCKS ? flush_batch(ctx, b) : SVX_OK;
 }
 
-static svx_status add_from_host(svx_context *ctx, svx_pile **pile, svx_block_set blocks)
-{
-    SVX_SCRATCH(scratch, ctx);
-    uint64_t *keys = NULL, *records = NULL;
-    SVX_TRY(SVX_UPLOAD(&scratch, blocks.keys, blocks.count, &keys));
-    SVX_TRY(SVX_UPLOAD(&scratch, blocks.records, blocks.count * blocks.planes * SVX_BLOCK_WORDS,
-                       &records));
-    return svx_pile_add(ctx, pile, (svx_block_set){blocks.count, blocks.planes, keys, records});
-}
-
-/* A tile is the part of the box that three stretches span. */
 static svx_status pile_tiles(svx_context *ctx, const svx_domain *domain, const label_source *source,
                              svx_pile **pile)
 {
     SVX_SCRATCH(scratch, ctx);
-    size_t count[3], planes = planes_with_witnesses(source->phases), tiles = 0;
+    size_t count[3], planes = planes_with_witnesses(source->phases);
     stretch *along[3];
     for (int axis = 0; axis < 3; axis++)
         SVX_TRY(cut_axis(&scratch, domain, source->box, axis, &count[axis], &along[axis]));
-    SVX_REQUIRE(ctx, !__builtin_mul_overflow(count[0] * count[1], count[2], &tiles),
-                "the box has too many voxels to count");
-    SVX_REQUIRE(ctx, source->array || source->function || tiles == 0, "the labels are NULL");
-    size_t words = planes * SVX_BLOCK_WORDS;
-    uint64_t *keys = SVX_NEW_HOST(&scratch, uint64_t, BATCH_BLOCKS);
-    uint64_t *records = SVX_NEW_HOST(&scratch, uint64_t, BATCH_BLOCKS * words);
+    batch b = {pile, 0, planes, SVX_NEW_HOST(&scratch, uint64_t, BATCH_BLOCKS),
+               SVX_NEW_HOST(&scratch, uint64_t, (BATCH_BLOCKS * planes * SVX_BLOCK_WORDS))};
     SVX_TRY(scratch.status);
 
-    svx_block_set batch = {0, planes, keys, records};
-    size_t first = source->function ? (size_t)ctx->rank : 0;
+    /* The ranks take a function's tiles in turn, and the turns run on from row to row. */
+    size_t x = source->function ? (size_t)ctx->rank : 0;
     size_t step = source->function ? (size_t)ctx->ranks : 1;
-    for (size_t tile = first; tile < tiles; tile += step) {
-        stretch z = along[0][tile / count[2] / count[1]], y = along[1][tile / count[2] % count[1]];
-        stretch x = along[2][tile % count[2]];
-        uint64_t *record = memset(records + batch.count * words, 0, words * sizeof *records);
-        SVX_TRY(mark_tile(ctx, source, z, y, x, record));
-        if (svx_mask_voxels(record) > 0)
-            keys[batch.count++] = svx_key_holding(z.inside, y.inside, x.inside);
-        if (batch.count < BATCH_BLOCKS) continue;
-        SVX_TRY(add_from_host(ctx, pile, batch));
-        batch.count = 0;
-    }
-    return add_from_host(ctx, pile, batch);
+    for (size_t z = 0; z < count[0] && count[2] > 0; z++)
+        for (size_t y = 0; y < count[1]; y++, x -= count[2])
+            for (; x < count[2]; x += step)
+                SVX_TRY(add_tile(ctx, source, along[0][z], along[1][y], along[2][x], &b));
+    return flush_batch(ctx, &b);
 }
 
 static svx_status check_one_phase_each(const svx_grid *grid)
