@@ -187,20 +187,21 @@ static svx_status survey_blocks(svx_checkpoint_reader *reader)
 }
 
 typedef struct names {
-    size_t count, found;
+    size_t count;
     char (*of)[SVX_MAX_NAME + 2]; /* with room to see that one is too long */
 } names;
 
 static herr_t note_name(hid_t group, const char *name, const H5L_info_t *link, void *user)
 {
-    (void)group, (void)link;
+    (void)group;
     names *list = user;
-    if (list->found == list->count) return -1;
-    strncpy(list->of[list->found++], name, SVX_MAX_NAME + 1);
+    if (!link->corder_valid || (uint64_t)link->corder >= list->count) return -1;
+    strncpy(list->of[link->corder], name, SVX_MAX_NAME + 1);
     return 0;
 }
 
-/* In the order in which they were saved. */
+/* In the order in which they were saved. Asked to sort a damaged group itself, HDF5 1.10 crashes.
+ */
 static svx_status list_members(svx_arena *arena, const svx_checkpoint_reader *reader,
                                const char *group, names *list)
 {
@@ -212,7 +213,7 @@ static svx_status list_members(svx_arena *arena, const svx_checkpoint_reader *re
     *list = (names){.count = about.nlinks};
     list->of = svx_arena_take(arena, SVX_MEMORY_HOST, list->count, sizeof *list->of);
     SVX_TRY(arena->status);
-    if (H5Literate_by_name(reader->file, group, H5_INDEX_CRT_ORDER, H5_ITER_INC, NULL, note_name,
+    if (H5Literate_by_name(reader->file, group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, note_name,
                            list, H5P_DEFAULT) < 0)
         return svx_checkpoint_damaged(reader, "its %s cannot be listed", group);
     uint64_t checksum = 0;

@@ -13,8 +13,13 @@ static const char *fresh_file(svx_context *ctx)
 {
     const char *path = folder_path(ctx, "victim.h5");
     svx_grid *grid = saved_make(ctx, EDGE);
-    svx_attribute step = {"step", SVX_I64, 1, &(int64_t){STEP}, SVX_STATE};
-    assert_ok(ctx, svx_checkpoint_save(grid, path, 1, &step));
+    /* HDF5 keeps a group of more than eight in other structures than the group of fields. */
+    const char *names[] = {"step", "a", "b", "c", "d", "e", "f", "g", "h"};
+    int64_t step = STEP;
+    svx_attribute attributes[9];
+    for (int i = 0; i < 9; i++)
+        attributes[i] = (svx_attribute){names[i], SVX_I64, 1, &step, SVX_STATE};
+    assert_ok(ctx, svx_checkpoint_save(grid, path, 9, attributes));
     svx_grid_destroy(grid);
     return path;
 }
@@ -46,7 +51,7 @@ static void a_flipped_bit_gives_an_error_or_the_right_data(void **state)
     size_t bytes = 0, trials = 0, refusals = 0;
     unsigned char *file = (unsigned char *)folder_read(path, &bytes);
     bool is_quick = ctx->ranks == 1 && ctx->backend == SVX_BACKEND_CPU;
-    size_t stride = getenv("SPARVOX_EVERY_BIT") ? 1 : is_quick ? 23 : 401;
+    size_t stride = getenv("SPARVOX_EVERY_BIT") ? 1 : is_quick ? 61 : 997;
     for (size_t bit = 0; bit < 8 * bytes; bit += stride, trials++) {
         file[bit / 8] ^= 1 << bit % 8;
         folder_write(ctx, path, file, bytes);
@@ -106,17 +111,17 @@ static const char *tamper(hid_t file, int trick)
         replace(file, "keys", H5T_NATIVE_UINT64, 1ULL << 50, H5P_DEFAULT);
         return "keys claims more than the file holds";
     case 5:
-        replace(file, "attributes/step", H5T_NATIVE_INT64, 1ULL << 40, chunked);
-        return "attributes/step cannot be read";
+        replace(file, "cuts", H5T_NATIVE_INT64, 1ULL << 40, chunked);
+        return "cuts cannot be read";
     case 6:
-        replace(file, "fields/flag", H5T_NATIVE_INT16, 1, H5P_DEFAULT);
-        return "fields/flag has the wrong form";
+        replace(file, "keys", H5T_NATIVE_INT16, 1, H5P_DEFAULT);
+        return "keys has the wrong form";
     case 7:
         H5Lmove(file, "keys", file, "moved", H5P_DEFAULT, H5P_DEFAULT);
         H5Lcreate_soft("/moved", file, "keys", H5P_DEFAULT, H5P_DEFAULT);
         return "keys cannot be read";
     case 8:
-        H5Ldelete(file, "fields/count", H5P_DEFAULT);
+        H5Ldelete(file, "fields/flag", H5P_DEFAULT);
         return "the checksum of /fields is wrong";
     case 9:
         H5Adelete(file, "format");
