@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include <sparvox/checkpoint.h>
+
 #include <sparvox/matrix_market.h>
 
 enum { PREVIEW = 256 };
@@ -18,7 +20,9 @@ static const struct kind {
     const char *name; /* such as "a matrix" */
     bool (*matches)(svx_context *ctx, const char *path);
     void (*describe)(cli_session *session, const char *path);
-} kinds[] = {{"a matrix", svx_is_matrix_market, cli_info_matrix}, {0}};
+} kinds[] = {{"a matrix", svx_is_matrix_market, cli_info_matrix},
+             {"a checkpoint", svx_checkpoint_recognize, cli_info_checkpoint},
+             {0}};
 
 /* So that `info --preview a.tif b.tif` cannot replace a scan with a picture. */
 static bool names_png(const char *path)

@@ -7,5 +7,6 @@
 /* `preview` is NULL, or names the PNG file to write. */
 void cli_info_image(const cli_input *input, const char *preview);
 void cli_info_matrix(cli_session *session, const char *path);
+void cli_info_checkpoint(cli_session *session, const char *path);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <sparvox/image.h>
 
+#include "src/cli/numbers.h"
 #include "src/cli/options.h"
 
 typedef struct cli_input {
@@ -24,6 +25,8 @@ typedef struct cli_input {
 
 /* IMAGE, --phase, --crop, --voxel and so on, as a child parser whose input is a cli_input. */
 extern const struct argp cli_input_options;
+/* V or LO..HI, as in --phase. */
+bool cli_value_range(cli_text text, svx_value_range *range);
 
 /* Opens one image on `ctx`, which need not be the session's, and gives the selection as it applies
  * to that image. A failure only leaves its message in `ctx`, and `*image` NULL. Collective. */

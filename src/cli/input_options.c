@@ -18,7 +18,7 @@ enum {
     CHANNEL
 };
 
-static bool parse_values(cli_text text, svx_value_range *range)
+bool cli_value_range(cli_text text, svx_value_range *range)
 {
     cli_text low, high;
     if (!cli_split(text, "..", &low, &high))
@@ -36,7 +36,7 @@ static error_t add_phase(cli_input *input, const char *argument)
                           SVX_MAX_PHASES);
     cli_text values, diffusivity;
     if (!cli_split(cli_whole(argument), "=", &values, &diffusivity)) diffusivity = cli_whole("1");
-    if (!parse_values(values, &input->values[phase]))
+    if (!cli_value_range(values, &input->values[phase]))
         return cli_refuse(input->session,
                           "--phase takes a value such as 0 or 0.5, or a range such as 0..100, not "
                           "'%s'; repeat the option for several phases",

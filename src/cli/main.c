@@ -12,6 +12,7 @@ static const struct command {
     const char *name, *summary;
     void (*run)(cli_session *session, int argc, char **argv);
 } commands[] = {{"tortuosity", "Effective diffusivity and tortuosity of an image", cli_tortuosity},
+                {"diffuse", "Transient diffusion with decay and surface reaction", cli_diffuse},
                 {"solve", "Solve a linear system from Matrix Market files", cli_solve},
                 {"info", "Describe a file, and the memory that a solve will need", cli_info},
                 {"generate", "Write a sample image", cli_generate},
@@ -29,7 +30,8 @@ static void print_help(void)
          "  sparvox tortuosity sample.tif --phase 0\n"
          "  mpirun -n 4 sparvox tortuosity sample.tif --phase 0 --axis z --json\n\n"
          "'sparvox COMMAND --help' lists a command's options; --version gives the version.\n"
-         "Exit status: 0 done, 1 failed while running, 2 bad usage or bad input.");
+         "Exit status: 0 done, 1 failed while running, 2 bad usage or bad input,\n"
+         "75 stopped early with a checkpoint.");
 }
 
 static void dispatch(cli_session *session, int argc, char **argv)
@@ -63,6 +65,7 @@ int main(int argc, char **argv)
     /* Writes then fail and are reported, instead of killing the process. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    cli_diffuse_catch_signals(argv);
     /* Kernels then load at the start rather than in the middle of a timed solve. */
     setenv("CUDA_MODULE_LOADING", "EAGER", 0);
 

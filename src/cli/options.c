@@ -3,6 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <sparvox/poisson.h>
+
+#include "src/cli/numbers.h"
+
 enum { JSON = 256, USAGE, BACKEND };
 
 typedef struct inputs {
@@ -52,6 +56,15 @@ bool cli_parse(cli_session *session, const struct argp *command, int argc, char 
     argv[0] = bare_name;
     if (error && error != ECANCELED) session->exit_status = CLI_BAD_USAGE;
     return !error;
+}
+
+error_t cli_parse_tolerance(cli_session *session, const char *argument, double *tolerance)
+{
+    if (cli_real(cli_whole(argument), tolerance) && *tolerance >= SVX_MIN_TOLERANCE &&
+        *tolerance <= SVX_MAX_TOLERANCE)
+        return 0;
+    return cli_refuse(session, "--tol takes a number from %g to %g, not '%s'", SVX_MIN_TOLERANCE,
+                      SVX_MAX_TOLERANCE, argument);
 }
 
 static error_t parse_backend(int key, char *argument, struct argp_state *state)

@@ -14,6 +14,9 @@ bool cli_parse(cli_session *session, const struct argp *command, int argc, char 
 /* For a parser to return. */
 #define cli_refuse(session, ...) (cli_stop(session, CLI_BAD_USAGE, __VA_ARGS__) ? 0 : EINVAL)
 
+/* The argument of --tol, for a solver of diffusion. */
+error_t cli_parse_tolerance(cli_session *session, const char *argument, double *tolerance);
+
 /* --backend, as a child parser whose input is the session. */
 extern const struct argp cli_backend_options;
 

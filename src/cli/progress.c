@@ -16,7 +16,7 @@ double cli_now(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static void report(void *user, const char *stage, double fraction)
+void cli_progress_tell(void *user, const char *stage, double fraction)
 {
     cli_progress *progress = user;
     double elapsed = cli_now() - progress->began, done = fmin(fmax(fraction, 0), 1);
@@ -38,7 +38,7 @@ void cli_progress_start(cli_progress *progress, svx_context *ctx)
     *progress = (cli_progress){.began = cli_now(),
                                .next_report = on_terminal ? seconds_before_bar : seconds_per_line,
                                .on_terminal = on_terminal};
-    svx_context_on_progress(ctx, report, progress);
+    svx_context_on_progress(ctx, cli_progress_tell, progress);
 }
 
 void cli_progress_clear(cli_progress *progress)

@@ -15,6 +15,8 @@ double cli_now(void);
 
 /* `progress` must last as long as the context works. */
 void cli_progress_start(cli_progress *progress, svx_context *ctx);
+/* For work of the command's own. `user` is the cli_progress. */
+void cli_progress_tell(void *user, const char *stage, double fraction);
 /* Takes the bar away, before anything else is printed. */
 void cli_progress_clear(cli_progress *progress);
 

@@ -23,6 +23,9 @@ void cli_tortuosity(cli_session *session, int argc, char **argv);
 void cli_solve(cli_session *session, int argc, char **argv);
 void cli_info(cli_session *session, int argc, char **argv);
 void cli_generate(cli_session *session, int argc, char **argv);
+void cli_diffuse(cli_session *session, int argc, char **argv);
+/* Comes before MPI starts, and so before the options can be parsed. */
+void cli_diffuse_catch_signals(char *const *command_line);
 
 static inline bool cli_prints(const cli_session *session)
 {

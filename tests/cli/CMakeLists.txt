@@ -24,6 +24,22 @@ foreach(backend cpu cuda)
         ${script} ${backend} 3 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${sparvox})
 endforeach()
 
+set(script ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_diffuse.py)
+foreach(backend cpu cuda)
+    add_command_test(diffuse ${backend} 1 ${script} ${backend} 1 ${sparvox})
+    add_command_test(diffuse ${backend} 3
+        ${script} ${backend} 3 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${sparvox})
+endforeach()
+
+add_library(cannot_reserve MODULE cannot_reserve.c)
+foreach(backend cpu cuda)
+    add_command_test(survival ${backend} 4
+        ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_survival.py
+        ${backend} 4 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4 ${sparvox})
+    set_property(TEST survival.${backend}.4 APPEND PROPERTY
+        ENVIRONMENT CANNOT_RESERVE=$<TARGET_FILE:cannot_reserve>)
+endforeach()
+
 # Scans with independently computed answers. They belong to others, so they are kept elsewhere.
 if(DEFINED ENV{SPARVOX_CASES})
     set(SPARVOX_CASES $ENV{SPARVOX_CASES} CACHE PATH "The folder of the reference cases" FORCE)

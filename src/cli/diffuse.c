@@ -1,0 +1,173 @@
+/* sparvox diffuse: transient transport through an image, in a run that can stop and go on. */
+#include "src/cli/diffuse.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CONCENTRATION "concentration"
+
+typedef struct run {
+    cli_session *session;
+    cli_diffuse_request request;
+    cli_diffuse_attributes attributes;
+    cli_diffuse_outcome outcome;
+    cli_diffuse_record record;
+    svx_checkpointer *checkpointer;
+    svx_grid *grid;
+    svx_field *concentration;
+    svx_transient *transient;
+    int64_t framed_steps; /* at this run's latest frame */
+} run;
+
+void cli_diffuse_catch_signals(char *const *command_line)
+{
+    for (char *const *word = command_line; *word; word++)
+        if (strncmp(*word, "--checkpoint", strlen("--checkpoint")) == 0) svx_catch_stop_signals();
+}
+
+static bool plan_checkpoints(run *r)
+{
+    svx_checkpoint_plan plan = r->request.plan;
+    cli_diffuse_list_attributes(&r->request, &r->outcome.state, &r->attributes);
+    plan.attribute_count = r->attributes.count;
+    plan.attributes = r->attributes.list;
+    if (plan.max_seconds > 0)
+        plan.max_seconds = fmax(plan.max_seconds - (cli_now() - r->session->began), DBL_MIN);
+    return cli_ok(r->session, svx_checkpointer_create(r->session->ctx, &plan, &r->checkpointer));
+}
+
+static bool read_image(run *r)
+{
+    cli_session *session = r->session;
+    svx_voxels *voxels = cli_input_read(&r->request.input);
+    bool ok = voxels && cli_ok(session, svx_grid_create(voxels, &r->grid));
+    svx_voxels_destroy(voxels);
+    if (!ok ||
+        !cli_ok(session, svx_field_create(r->grid, CONCENTRATION, SVX_F64, NAN, &r->concentration)))
+        return false;
+
+    /* Even the checksum of a constant field tells where the voxels are. */
+    const svx_field *phase = svx_field_find(r->grid, "phase");
+    uint64_t checksum = 0;
+    if (!cli_ok(session, svx_field_checksum(phase ? phase : r->concentration, &checksum)))
+        return false;
+    cli_diffuse_note_image(&r->request.input, checksum, &r->attributes);
+    return true;
+}
+
+static bool take_over(run *r, svx_grid *saved)
+{
+    const char *path = r->request.plan.path;
+    const svx_transient_state *state = &r->outcome.state;
+    svx_grid_destroy(r->grid);
+    r->grid = saved;
+    r->concentration = svx_field_find(saved, CONCENTRATION);
+    if (!r->concentration || state->steps < 0)
+        return cli_stop(r->session, CLI_BAD_USAGE, "%s was altered after sparvox diffuse saved it",
+                        path);
+    if (state->steps > r->request.whole_steps)
+        return cli_stop(r->session, CLI_BAD_USAGE,
+                        "%s is at time %.15g already; give a later --until, or name another file",
+                        path, state->time);
+    r->outcome.resumed_at_step = state->steps;
+    return true;
+}
+
+static bool add_frame(run *r)
+{
+    if (r->framed_steps == r->outcome.state.steps) return true;
+    r->framed_steps = r->outcome.state.steps;
+    return cli_diffuse_record_frame(&r->record, &r->outcome.state, r->grid, r->concentration);
+}
+
+static bool begin(run *r)
+{
+    cli_session *session = r->session;
+    svx_transient_state *state = &r->outcome.state;
+    svx_grid *saved = NULL;
+    if (!cli_ok(session, svx_checkpointer_resume(r->checkpointer, &saved)) ||
+        (saved && !take_over(r, saved)) ||
+        !cli_ok(session, svx_transient_create(r->grid, &r->request.problem, &r->transient)))
+        return false;
+    if (!saved) {
+        svx_quantity initial = {.constant = r->request.initial};
+        return cli_ok(session,
+                      svx_transient_start(r->transient, initial, r->concentration, state)) &&
+               cli_diffuse_record_open(&r->record, state, false) && add_frame(r);
+    }
+    if (!cli_diffuse_record_open(&r->record, state, true)) return false;
+    cli_say(session, "resuming from %s at step %" PRId64 ", time %.15g", r->request.plan.path,
+            state->steps, state->time);
+    return true;
+}
+
+/* Three steps of 0.1 end at 0.3. */
+static double time_after(int64_t steps, double dt)
+{
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.15g", (double)steps * dt);
+    return strtod(digits, NULL);
+}
+
+static bool step(run *r, double dt, double end)
+{
+    svx_transient_state *state = &r->outcome.state;
+    if (!cli_ok(r->session, svx_transient_step(r->transient, dt, r->concentration, state)))
+        return false;
+    state->time = end;
+    if (cli_prints(r->session))
+        cli_progress_tell(&r->session->progress, "stepping", end / r->request.until);
+    return cli_diffuse_record_row(&r->record, state);
+}
+
+/* A short last step is never saved. A run that is later taken further thus has the same steps, and
+ * the same bits, as one that went there directly. */
+static bool advance(run *r)
+{
+    const cli_diffuse_request *request = &r->request;
+    const svx_transient_state *state = &r->outcome.state;
+    svx_context_on_progress(r->session->ctx, NULL, NULL); /* the steps' own would only flicker */
+    while (state->steps < request->whole_steps) {
+        if (!step(r, request->dt, time_after(state->steps + 1, request->dt))) return false;
+        if (state->steps % request->output_every == 0 && !add_frame(r)) return false;
+        bool is_last = state->steps == request->whole_steps;
+        svx_advice advice = svx_checkpointer_advise(r->checkpointer);
+        if ((advice != SVX_GO_ON || is_last) &&
+            !cli_ok(r->session, svx_checkpointer_save(r->checkpointer, r->grid)))
+            return false;
+        if (advice == SVX_SAVE_AND_STOP && (!is_last || request->short_step > 0)) return true;
+    }
+    r->outcome.finished = true;
+    return (request->short_step == 0 || step(r, request->short_step, request->until)) &&
+           add_frame(r);
+}
+
+static void conclude(run *r)
+{
+    const char *path = r->request.plan.path;
+    if (!cli_ok(r->session, svx_field_checksum(r->concentration, &r->outcome.checksum))) return;
+    cli_diffuse_report(&r->request, &r->outcome);
+    if (r->outcome.finished) return;
+    (void)cli_stop(r->session, SVX_EXIT_STOPPED, "stopped at step %" PRId64 "%s%s%s",
+                   r->outcome.state.steps, path ? " and saved " : "", path ? path : "",
+                   path ? "; the same command goes on from there"
+                        : "; without --checkpoint, nothing is saved");
+}
+
+void cli_diffuse(cli_session *session, int argc, char **argv)
+{
+    run r = {.session = session, .record.request = &r.request, .framed_steps = -1};
+    if (!cli_diffuse_parse(session, argc, argv, &r.request)) return;
+    const char *output = r.request.output;
+    if ((!output || cli_ok(session, svx_output_check(session->ctx, output))) &&
+        plan_checkpoints(&r) && read_image(&r) && begin(&r) && advance(&r))
+        conclude(&r);
+    cli_diffuse_record_close(&r.record);
+    svx_transient_destroy(r.transient);
+    svx_grid_destroy(r.grid);
+    svx_checkpointer_destroy(r.checkpointer);
+}

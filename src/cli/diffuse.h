@@ -1,0 +1,69 @@
+/* The parts of sparvox diffuse. A call that returns false has stopped the session on all ranks. */
+#ifndef SVX_CLI_DIFFUSE_H
+#define SVX_CLI_DIFFUSE_H
+
+#include <sparvox/checkpointer.h>
+#include <sparvox/output.h>
+#include <sparvox/transient.h>
+
+#include "src/cli/csv.h"
+#include "src/cli/input.h"
+
+typedef struct cli_diffuse_request {
+    cli_input input; /* its phases are sorted, and include the reacting solids */
+    double surface_rate[SVX_MAX_PHASES];
+    svx_transient_problem problem;
+    double initial, until, dt;
+    int64_t whole_steps;
+    double short_step; /* what those leave of `until`; mostly 0 */
+    svx_checkpoint_plan plan;
+    const char *csv, *output;
+    int64_t output_every;
+} cli_diffuse_request;
+
+bool cli_diffuse_parse(cli_session *session, int argc, char **argv, cli_diffuse_request *request);
+
+/* What a checkpoint holds beside the grid: the state, and all that decides the answer. */
+typedef struct cli_diffuse_attributes {
+    size_t count;
+    svx_attribute list[32];
+    char image[128], phases[SVX_MAX_PHASES * 96], surfaces[SVX_MAX_PHASES * 96], faces[256];
+    char crop[128];
+    int32_t mirror, refine;
+} cli_diffuse_attributes;
+
+/* They point into `request` and `state`. */
+void cli_diffuse_list_attributes(cli_diffuse_request *request, svx_transient_state *state,
+                                 cli_diffuse_attributes *attributes);
+/* Completes them with the checksum of the selected voxels. */
+void cli_diffuse_note_image(const cli_input *input, uint64_t checksum,
+                            cli_diffuse_attributes *attributes);
+
+/* The CSV and the series. Each step reaches the disk before any checkpoint of it, so a resumed run
+ * only has to drop what came later. */
+typedef struct cli_diffuse_record {
+    const cli_diffuse_request *request;
+    cli_csv csv;
+    svx_series *series;
+} cli_diffuse_record;
+
+/* Begins anew, or if `resumed` goes on from `state`. */
+bool cli_diffuse_record_open(cli_diffuse_record *record, const svx_transient_state *state,
+                             bool resumed);
+bool cli_diffuse_record_row(cli_diffuse_record *record, const svx_transient_state *state);
+bool cli_diffuse_record_frame(cli_diffuse_record *record, const svx_transient_state *state,
+                              const svx_grid *grid, const svx_field *concentration);
+void cli_diffuse_record_close(cli_diffuse_record *record);
+/* The columns of the CSV, from `time` on. */
+json_t *cli_diffuse_state_as_json(const svx_transient_state *state);
+
+typedef struct cli_diffuse_outcome {
+    svx_transient_state state;
+    int64_t resumed_at_step;
+    bool finished;
+    uint64_t checksum;
+} cli_diffuse_outcome;
+
+void cli_diffuse_report(const cli_diffuse_request *request, const cli_diffuse_outcome *outcome);
+
+#endif

@@ -1,0 +1,98 @@
+/* The names here are in users' checkpoints: add to them, but change none. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "src/cli/diffuse.h"
+#include "src/cli/numbers.h"
+
+/* Adds to the array `text`. */
+#define APPEND(text, ...) snprintf(text + strlen(text), sizeof text - strlen(text), __VA_ARGS__)
+
+static void spell_phases(const cli_diffuse_request *r, cli_diffuse_attributes *a)
+{
+    for (size_t i = 0; i < r->problem.phases; i++) {
+        svx_value_range values = r->input.values[i];
+        bool conducts = r->input.diffusivity[i] > 0;
+        char one[96] = "";
+        APPEND(one, "%s", cli_exactly(values.low).text);
+        if (values.high != values.low) APPEND(one, "..%s", cli_exactly(values.high).text);
+        APPEND(one, "=%s",
+               cli_exactly(conducts ? r->input.diffusivity[i] : r->surface_rate[i]).text);
+        if (conducts) APPEND(a->phases, "%s%s", *a->phases ? " " : "", one);
+        if (!conducts) APPEND(a->surfaces, "%s%s", *a->surfaces ? " " : "", one);
+    }
+    if (!*a->surfaces) APPEND(a->surfaces, "none");
+}
+
+static void spell_faces(const svx_transient_problem *problem, cli_diffuse_attributes *a)
+{
+    for (int side = 0; side < 6; side++) {
+        svx_face face = problem->faces[side / 2][side % 2];
+        if (face.fixed)
+            APPEND(a->faces, "%s%c%c=%s", *a->faces ? " " : "", "zyx"[side / 2], "-+"[side % 2],
+                   cli_exactly(face.value).text);
+    }
+    if (!*a->faces) APPEND(a->faces, "none");
+}
+
+static void spell_crop(const svx_selection *selection, cli_diffuse_attributes *a)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        APPEND(a->crop, "%s%" PRId64 ":", axis > 0 ? "," : "", selection->begin[axis]);
+        if (selection->end[axis] > 0) APPEND(a->crop, "%" PRId64, selection->end[axis]);
+    }
+}
+
+static svx_attribute text(const char *name, char *words)
+{
+    return (svx_attribute){name, .values = words, .kind = SVX_TEXT_SETTING};
+}
+
+void cli_diffuse_list_attributes(cli_diffuse_request *request, svx_transient_state *state,
+                                 cli_diffuse_attributes *attributes)
+{
+    cli_diffuse_attributes *a = attributes;
+    svx_selection *selection = &request->input.selection;
+    *a = (cli_diffuse_attributes){.mirror = selection->mirror ? selection->mirror : 1,
+                                  .refine = selection->refine ? selection->refine : 1};
+    spell_phases(request, a);
+    spell_faces(&request->problem, a);
+    spell_crop(selection, a);
+    const svx_attribute list[] = {
+        text("command", "diffuse"),
+        text("--phase", a->phases),
+        text("--surface", a->surfaces),
+        text("--face", a->faces),
+        text("--crop", a->crop),
+        {"--mirror", SVX_I32, 1, &a->mirror, SVX_SETTING},
+        {"--refine", SVX_I32, 1, &a->refine, SVX_SETTING},
+        {"--voxel", SVX_F64, 3, selection->spacing, SVX_SETTING},
+        {"--initial", SVX_F64, 1, &request->initial, SVX_SETTING},
+        {"--decay", SVX_F64, 1, &request->problem.decay, SVX_SETTING},
+        {"--dt", SVX_F64, 1, &request->dt, SVX_SETTING},
+        {"--tol", SVX_F64, 1, &request->problem.tolerance, SVX_SETTING},
+        text("image", a->image),
+        {"steps", SVX_I64, 1, &state->steps, SVX_STATE},
+        {"time", SVX_F64, 1, &state->time, SVX_STATE},
+        {"iterations", SVX_I64, 1, &state->iterations, SVX_STATE},
+        {"mean", SVX_F64, 1, &state->mean, SVX_STATE},
+        {"initial_amount", SVX_F64, 1, &state->initial_amount, SVX_STATE},
+        {"uptake", SVX_F64, 1, &state->uptake, SVX_STATE},
+        {"inflow", SVX_F64, 1, &state->inflow, SVX_STATE},
+        {"outflow", SVX_F64, 1, &state->outflow, SVX_STATE},
+        {"decayed", SVX_F64, 1, &state->decayed, SVX_STATE},
+        {"reacted", SVX_F64, 1, &state->reacted, SVX_STATE},
+        {"mass_balance_error", SVX_F64, 1, &state->mass_balance_error, SVX_STATE}};
+    _Static_assert(sizeof list <= sizeof a->list, "the list needs more room");
+    memcpy(a->list, list, sizeof list);
+    a->count = sizeof list / sizeof *list;
+}
+
+/* By its contents and not its name, so that an image may move. */
+void cli_diffuse_note_image(const cli_input *input, uint64_t checksum,
+                            cli_diffuse_attributes *attributes)
+{
+    APPEND(attributes->image, "%" PRId64 " x %" PRId64 " x %" PRId64 " with checksum %016" PRIx64,
+           input->shape[0], input->shape[1], input->shape[2], checksum);
+}

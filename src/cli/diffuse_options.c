@@ -1,0 +1,283 @@
+/* The command line of sparvox diffuse. */
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "src/cli/diffuse.h"
+#include "src/cli/numbers.h"
+
+enum {
+    FACE = 256,
+    INITIAL,
+    DECAY,
+    SURFACE,
+    UNTIL,
+    DT,
+    TOLERANCE,
+    CHECKPOINT,
+    CHECKPOINT_EVERY,
+    MAX_STEPS,
+    MAX_TIME,
+    CSV,
+    OUTPUT,
+    OUTPUT_EVERY
+};
+enum { DEFAULT_INTERVAL_SECONDS = 600, DEFAULT_FRAMES = 10 };
+static const double most_steps = 1e12;
+
+typedef struct material {
+    svx_value_range values;
+    double diffusivity, surface_rate;
+} material;
+
+typedef struct parsing {
+    cli_diffuse_request *request;
+    size_t surfaces;
+    material materials[2 * SVX_MAX_PHASES]; /* the surfaces, and at the end the phases */
+} parsing;
+
+static error_t add_face(cli_diffuse_request *r, const char *argument)
+{
+    const char *axes = "zyx", *axis = *argument ? strchr(axes, *argument) : NULL;
+    double value = 0;
+    if (!axis || (argument[1] != '-' && argument[1] != '+') || argument[2] != '=' ||
+        !cli_real(cli_whole(argument + 3), &value))
+        return cli_refuse(r->input.session,
+                          "--face takes an axis, - or +, and a concentration, such as z-=1 or "
+                          "x+=0, not '%s'",
+                          argument);
+    svx_face *face = &r->problem.faces[axis - axes][argument[1] == '+'];
+    if (face->fixed) return cli_refuse(r->input.session, "--face %.2s is given twice", argument);
+    *face = (svx_face){true, value};
+    return 0;
+}
+
+static error_t add_surface(parsing *p, const char *argument)
+{
+    cli_session *session = p->request->input.session;
+    if (p->surfaces == SVX_MAX_PHASES)
+        return cli_refuse(session, "at most %d surfaces can be given", SVX_MAX_PHASES);
+    material *solid = &p->materials[p->surfaces++];
+    cli_text values, rate;
+    if (cli_split(cli_whole(argument), "=", &values, &rate) &&
+        cli_value_range(values, &solid->values) && cli_real(rate, &solid->surface_rate) &&
+        solid->surface_rate >= 0)
+        return 0;
+    return cli_refuse(session,
+                      "--surface takes a solid's value or range and a rate that is not negative, "
+                      "such as 255=0.01, not '%s'",
+                      argument);
+}
+
+static error_t parse_real(cli_session *session, const char *option, const char *argument,
+                          double least, const char *wanted, double *value)
+{
+    if (cli_real(cli_whole(argument), value) && *value >= least) return 0;
+    return cli_refuse(session, "%s takes %s, not '%s'", option, wanted, argument);
+}
+
+static bool parse_steps(const char *argument, int64_t *steps)
+{
+    uint64_t value = 0;
+    bool ok = cli_natural(cli_whole(argument), 1, INT64_MAX, &value);
+    *steps = ok ? (int64_t)value : 0;
+    return ok;
+}
+
+/* The unit is needed: Slurm would take a bare number for minutes, and most others for seconds. */
+static bool parse_duration(const char *argument, double *seconds)
+{
+    static const struct unit {
+        const char *name;
+        double seconds;
+    } units[] = {{"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}, {0}};
+    const char *name = argument + strspn(argument, "0123456789.");
+    const struct unit *unit = units;
+    while (unit->name && strcmp(name, unit->name) != 0) unit++;
+    if (!cli_real((cli_text){argument, name}, seconds)) return false;
+    *seconds *= unit->seconds;
+    return *seconds > 0;
+}
+
+static int by_values(const void *left, const void *right)
+{
+    const material *a = left, *b = right;
+    return (a->values.low > b->values.low) - (a->values.low < b->values.low);
+}
+
+/* Sorted, so that the order of the options means nothing to a checkpoint. */
+static error_t list_phases(parsing *p)
+{
+    cli_diffuse_request *r = p->request;
+    cli_input *input = &r->input;
+    size_t count = p->surfaces;
+    if (input->selection.phases == 0) return 0; /* reading will list the image's values */
+    for (size_t i = 0; i < input->selection.phases; i++)
+        p->materials[count++] = (material){input->values[i], input->diffusivity[i], 0};
+    if (count > SVX_MAX_PHASES)
+        return cli_refuse(input->session, "at most %d phases and surfaces can be given together",
+                          SVX_MAX_PHASES);
+    qsort(p->materials, count, sizeof *p->materials, by_values);
+    for (size_t i = 0; i < count; i++) {
+        const material *m = &p->materials[i];
+        if (i > 0 && m[-1].values.high >= m->values.low)
+            return cli_refuse(
+                input->session,
+                "the value %g is named twice; each belongs to one --phase or --surface",
+                m->values.low);
+        input->values[i] = m->values;
+        input->diffusivity[i] = m->diffusivity;
+        r->surface_rate[i] = m->surface_rate;
+    }
+    r->problem.phases = input->selection.phases = count;
+    r->problem.diffusivity = input->diffusivity;
+    r->problem.surface_rate = r->surface_rate;
+    return 0;
+}
+
+static error_t count_steps(cli_diffuse_request *r)
+{
+    cli_session *session = r->input.session;
+    if (r->until == 0 || r->dt == 0)
+        return cli_refuse(session, "give the end and the time step, such as --until 1000 --dt 10");
+    double ratio = r->until / r->dt, nearest = round(ratio);
+    if (ratio > most_steps)
+        return cli_refuse(session, "--until is more than %g steps of --dt away", most_steps);
+    bool is_whole = nearest > 0 && fabs(ratio - nearest) <= 1e-9 + 4 * DBL_EPSILON * ratio;
+    r->whole_steps = (int64_t)(is_whole ? nearest : ratio);
+    r->short_step = is_whole ? 0 : r->until - (double)r->whole_steps * r->dt;
+    return 0;
+}
+
+static bool is_same_file(const char *one, const char *other)
+{
+    struct stat a, b;
+    return one && other &&
+           (strcmp(one, other) == 0 || (stat(one, &a) == 0 && stat(other, &b) == 0 &&
+                                        a.st_dev == b.st_dev && a.st_ino == b.st_ino));
+}
+
+static error_t settle_files(cli_diffuse_request *r)
+{
+    cli_session *session = r->input.session;
+    svx_checkpoint_plan *plan = &r->plan;
+    bool has_interval = plan->every_steps > 0 || plan->every_seconds > 0;
+    if (has_interval && !plan->path)
+        return cli_refuse(session, "--checkpoint-every needs --checkpoint FILE");
+    if (r->output_every > 0 && !r->output)
+        return cli_refuse(session, "--output-every needs --output FILE");
+    if (!has_interval) plan->every_seconds = DEFAULT_INTERVAL_SECONDS;
+    if (r->output_every == 0) r->output_every = (r->whole_steps - 1) / DEFAULT_FRAMES + 1;
+
+    const char *paths[] = {r->input.path, plan->path, r->csv, r->output};
+    const char *roles[] = {"the image", "--checkpoint", "--csv", "--output"};
+    for (int i = 0; i < 4; i++)
+        for (int k = 0; k < i; k++)
+            if (is_same_file(paths[k], paths[i]))
+                return cli_refuse(session, "%s and %s are the same file, %s; name another",
+                                  roles[k], roles[i], paths[i]);
+    return 0;
+}
+
+static error_t parse(int key, char *argument, struct argp_state *state)
+{
+    parsing *p = state->input;
+    cli_diffuse_request *r = p->request;
+    cli_session *session = r->input.session;
+    svx_checkpoint_plan *plan = &r->plan;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &r->input;
+        state->child_inputs[1] = session;
+        return 0;
+    case FACE:
+        return add_face(r, argument);
+    case SURFACE:
+        return add_surface(p, argument);
+    case INITIAL:
+        return parse_real(session, "--initial", argument, -INFINITY, "a number", &r->initial);
+    case DECAY:
+        return parse_real(session, "--decay", argument, 0, "a rate that is not negative",
+                          &r->problem.decay);
+    case UNTIL:
+        return parse_real(session, "--until", argument, DBL_MIN, "a positive number", &r->until);
+    case DT:
+        return parse_real(session, "--dt", argument, DBL_MIN, "a positive number", &r->dt);
+    case TOLERANCE:
+        return cli_parse_tolerance(session, argument, &r->problem.tolerance);
+    case CHECKPOINT:
+        plan->path = argument;
+        return 0;
+    case CHECKPOINT_EVERY:
+        plan->every_seconds = 0;
+        if (parse_steps(argument, &plan->every_steps) ||
+            parse_duration(argument, &plan->every_seconds))
+            return 0;
+        return cli_refuse(session,
+                          "--checkpoint-every takes a number of steps, or a time such as 30s, 10m "
+                          "or 1.5h, not '%s'",
+                          argument);
+    case MAX_STEPS:
+        if (parse_steps(argument, &plan->max_steps)) return 0;
+        return cli_refuse(session, "--max-steps takes a whole number from 1, not '%s'", argument);
+    case MAX_TIME:
+        if (parse_duration(argument, &plan->max_seconds)) return 0;
+        return cli_refuse(session, "--max-time takes a time such as 30s, 55m, 1.5h or 2d, not '%s'",
+                          argument);
+    case CSV:
+        r->csv = argument;
+        return 0;
+    case OUTPUT:
+        r->output = argument;
+        return 0;
+    case OUTPUT_EVERY:
+        if (parse_steps(argument, &r->output_every)) return 0;
+        return cli_refuse(session, "--output-every takes a number of steps, not '%s'", argument);
+    case ARGP_KEY_END:
+        return list_phases(p) || count_steps(r) || settle_files(r) ? EINVAL : 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option options[] = {
+    {"face", FACE, "SIDE=C", 0, "Hold z-, z+, y-, y+, x- or x+ at C. Other faces are closed", 3},
+    {"initial", INITIAL, "C", 0, "The concentration at time 0 (default 0)", 3},
+    {"decay", DECAY, "K", 0, "The rate of first-order decay (default 0)", 3},
+    {"surface", SURFACE, "V=K", 0, "The solid V, or LO..HI, takes up the flux K c. Repeatable", 3},
+    {"until", UNTIL, "T", 0, "The time at which to end", 4},
+    {"dt", DT, "DT", 0, "The time step", 4},
+    {"tol", TOLERANCE, "TOL", 0, "Relative error allowed in each solve (default 1e-8)", 4},
+    {"csv", CSV, "FILE", 0, "Write the uptake and the mass balance at every step", 5},
+    {"output", OUTPUT, "FILE", 0, "Write the concentration as a series of .hdf or .tif files", 5},
+    {"output-every", OUTPUT_EVERY, "STEPS", 0, "Between frames (default: a tenth of the run)", 5},
+    {"checkpoint", CHECKPOINT, "FILE", 0, "Save to FILE, and resume from it if it exists", 6},
+    {"checkpoint-every", CHECKPOINT_EVERY, "N", 0, "Steps, or a time such as 10m (the default)", 6},
+    {"max-steps", MAX_STEPS, "N", 0, "Save and exit with 75 after N steps of this run", 6},
+    {"max-time", MAX_TIME, "TIME", 0, "Save and exit with 75 within a time such as 55m", 6},
+    {0}};
+
+static const struct argp_child children[] = {
+    {.argp = &cli_input_options}, {.argp = &cli_backend_options}, {0}};
+
+static const struct argp command = {
+    .options = options,
+    .parser = parse,
+    .children = children,
+    .args_doc = "IMAGE --phase V --until T --dt DT",
+    .doc = "Follows dc/dt = div(D grad c) - decay c through the chosen voxels. Lengths are in "
+           "voxels; with --voxel, everything is in metres and seconds.\v"
+           "With --checkpoint, SIGUSR1 and SIGTERM make it save and exit with 75. The same command "
+           "then goes on, on any number of ranks.\n\n"
+           "Examples:\n"
+           "  sparvox diffuse rock.tif --phase 0 --face z-=1 --until 1000 --dt 10\n"
+           "  sparvox diffuse rock.tif --phase 0=2e-9 --voxel 2um --face z-=1 \\\n"
+           "    --surface 255=1e-6 --until 60 --dt 0.1 --csv up.csv --checkpoint run.h5"};
+
+bool cli_diffuse_parse(cli_session *session, int argc, char **argv, cli_diffuse_request *request)
+{
+    *request = (cli_diffuse_request){.input.session = session, .problem.tolerance = 1e-8};
+    return cli_parse(session, &command, argc, argv, &(parsing){.request = request});
+}

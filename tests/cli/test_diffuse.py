@@ -1,0 +1,181 @@
+"""sparvox diffuse, and info on its checkpoints. Takes the same arguments as test_command.py."""
+
+import csv
+import json
+import math
+import os
+import sys
+import unittest
+from pathlib import Path
+
+from test_command import BACKEND, Case, alone, has_backend, run, write_stack
+
+ROCK = "rock.tif --phase 0 --phase 2=0.1 --surface 1=0.02 --face z-=1 --decay 0.01 --dt 0.7"
+
+
+def write_rock(shape=(19, 10, 17)):
+    write_stack("rock.tif", shape, lambda z, y, x: (z * z + 3 * y * x + x // 3) % 7 % 4)
+
+
+def diffuse(line):
+    return run("diffuse", *line.split(), "--backend", BACKEND, "--json")
+
+
+def rows(name):
+    with open(name, newline="") as file:
+        return [{key: float(cell) for key, cell in row.items()} for row in csv.DictReader(file)]
+
+
+class Diffuse(Case):
+    def setUp(self):
+        super().setUp()
+        write_rock()
+
+    def result(self, line, status=0):
+        done = diffuse(line)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return json.loads(done.stdout)
+
+
+class Answers(Diffuse):
+    def test_a_slab_fills_at_second_order_in_time(self):
+        """The modes of the finite volumes themselves, so that only the time step is in error."""
+        n, end = 12, 24
+        write_stack("slab.tif", (2, 3, n), lambda *voxel: 0)
+        angles = [(k + 0.5) * math.pi / (2 * n) for k in range(n)]
+        exact = 1 - sum(
+            math.exp(-4 * math.sin(a) ** 2 * end) / (n * math.sin(a)) ** 2 / 2 for a in angles
+        )
+        line = f"slab.tif --phase 0 --face x+=1 --until {end} --dt"
+        errors = [self.result(f"{line} {dt}")["mean"] - exact for dt in (2, 1, 0.5)]
+        self.assertLess(abs(errors[2]), 1e-5)
+        for coarse, fine in zip(errors, errors[1:]):
+            self.assertAlmostEqual(math.log2(coarse / fine), 2, delta=0.1)
+
+    def test_a_reacting_wall_in_metres_and_seconds(self):
+        h, d, k = 2e-6, 1e-9, 5e-5
+        got = self.result(
+            f"layers.tif --phase=-3={d} --surface 20..26={k} --voxel 2um --face z-=4 "
+            "--until 20 --dt 0.5 --csv up.csv"
+        )
+        flux = 4 / (9 * h / d + 1 / k)
+        self.assert_close(got["mean"], 4 - flux * 4.5 * h / d)
+        self.assert_close(got["uptake"], got["mean"] * 9 * 35 * h**3)
+        *_, before, last = rows("up.csv")
+        self.assert_close(last["reacted"] - before["reacted"], flux * 35 * h**2 * 0.5)
+        self.assert_close(last["inflow"], last["uptake"] + last["reacted"])
+
+    def test_the_last_step_is_short_if_need_be(self):
+        line = "layers.tif --phase=-3 --initial 2 --decay 0.01 --dt 0.1 --csv up.csv --until"
+        for until, times in {0.3: [0.1, 0.2], 0.25: [0.1, 0.2], 0.04: []}.items():
+            self.assert_close(self.result(f"{line} {until}")["mean"], 2 * math.exp(-0.01 * until))
+            self.assertEqual([row["time"] for row in rows("up.csv")], [0, *times, until])
+
+
+class Resuming(Diffuse):
+    def test_gives_the_bits_and_files_of_a_run_that_never_stopped(self):
+        def line(name, until):
+            os.makedirs(name, exist_ok=True)
+            files = f"--csv {name}/up.csv --output {name}/c.tif --output-every 2"
+            return f"{ROCK} {files} --until {until} --checkpoint {name}/run.h5"
+
+        want = self.result(line("straight", 6))
+        first = self.result(f"{line('legs', 6)} --max-steps 3", 75)
+        self.assertEqual((first["steps"], first["finished"]), (3, False))
+        older = Path("legs/run.h5").read_bytes()
+        self.assertEqual(self.result(f"{line('legs', 6)} --max-time 0.001s", 75)["steps"], 4)
+        self.assertEqual(self.result(line("legs", 4.5))["resumed_at_step"], 4)
+        Path("legs/run.h5").write_bytes(older)  # as if killed well after a checkpoint
+        self.assertEqual(self.result(line("legs", 3))["resumed_at_step"], 3)
+        for resumed_at_step in 4, 8:
+            got = self.result(line("legs", 6))
+            self.assertEqual((got["resumed_at_step"], got["steps"]), (resumed_at_step, 9))
+            for key in "checksum", "mean", "reacted", "iterations", "finished":
+                self.assertEqual(got[key], want[key])
+            self.assertEqual(sorted(os.listdir("legs")), sorted(os.listdir("straight")))
+            for file in Path("straight").glob("[cu]*"):
+                self.assertEqual(Path("legs", file.name).read_bytes(), file.read_bytes(), file)
+        self.assertEqual([row["step"] for row in rows("legs/up.csv")], list(range(10)))
+
+    def test_names_what_differs_from_the_checkpoint(self):
+        line = f"{ROCK} --until 1.4 --checkpoint run.h5"
+        self.result(line)
+        saved = Path("run.h5").read_bytes()
+        others = (
+            "--dt 0.35 --face x+=0.5 --initial 1 --decay 0 --surface 3=1 --crop 1:,:,: --voxel 1m"
+        )
+        self.assert_fails(
+            diffuse(f"{line} {others}"),
+            2,
+            "--dt is 0.7, not 0.35",
+            "--face is z-=1, not z-=1 x+=0.5",
+            "--surface is 1=0.02, not 1=0.02 3=1",
+            *others.split()[::2],
+        )
+        self.assert_fails(diffuse(f"{line} --until 1"), 2, "at time 1.4 already")
+        os.rename("rock.tif", "moved.tif")
+        self.result(line.replace("rock.tif --phase 0", "moved.tif") + " --phase 0=1.0")
+        Path("rock.tif").write_bytes(Path("moved.tif").read_bytes()[:-1] + b"\x03")
+        self.assert_fails(diffuse(line), 2, "another run: its image is 19 x 10 x 17 with checksum")
+        self.assertEqual(Path("run.h5").read_bytes(), saved)
+
+    def test_a_csv_must_lead_up_to_the_checkpoint(self):
+        line = f"{ROCK} --checkpoint run.h5 --until"
+        self.result(f"{line} 0.7 --csv up.csv")
+        self.result(f"{line} 1.4")
+        self.assert_fails(diffuse(f"{line} 2.1 --csv up.csv"), 2, "up.csv", "step 2")
+        self.result(f"{line} 2.1 --csv new.csv")
+        self.assertEqual([row["step"] for row in rows("new.csv")], [2, 3])
+
+    def test_info_describes_a_whole_checkpoint_and_all_refuse_a_damaged_one(self):
+        line = f"{ROCK} --until 1.4 --checkpoint run.h5"
+        mean = self.result(line)["mean"]
+        info = json.loads(self.succeed("info", "run.h5", "--json").stdout)
+        self.assertEqual((info["shape"], info["verified"]), ([19, 10, 17], True))
+        self.assertEqual([field["name"] for field in info["fields"]], ["phase", "concentration"])
+        self.assertEqual([info["attributes"][key] for key in ("mean", "--face")], [mean, "z-=1"])
+        self.assertRegex(self.succeed("info", "run.h5").stdout, r"\n--phase +0=1 2=0.1\n")
+
+        whole = Path("run.h5").read_bytes()
+        places = [len(whole) - 9000, whole.index(b"--initial")]
+        flips = [whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1 :] for at in places]
+        for damaged in *flips, whole[:-1]:
+            Path("run.h5").write_bytes(damaged)
+            self.assert_fails(done := run("info", "run.h5"), 2, "run.h5")
+            self.assertNotIn("infinite loop", done.stderr)
+            self.assert_fails(diffuse(line), 2, "run.h5 is damaged")
+            self.assertEqual(Path("run.h5").read_bytes(), damaged)
+
+
+class Refusals(Diffuse):
+    @alone
+    def test_bad_usage(self):
+        for options, words in {
+            "": "--until",
+            "--until 0": "--until takes",
+            "--until 1e30": "steps",
+            "--until 1 --face z=1": "z-=1",
+            "--until 1 --face z-=0": "twice",
+            "--until 1 --decay -1": "not negative",
+            "--until 1 --surface 2..3=1": "value 2 is named twice",
+            "--until 1 --surface 3": "255=0.01",
+            "--until 1 --surface 9=1": "9",
+            "--until 1 --max-time 55": "55m",
+            "--until 1 --checkpoint-every 5": "needs --checkpoint",
+            "--until 1 --checkpoint a --checkpoint-every 5x": "10m",
+            "--until 1 --checkpoint ./rock.tif": "same file",
+            "--until 1 --checkpoint layers.tif": "not a checkpoint",
+            "--until 1 --output c.png": ".hdf",
+        }.items():
+            with self.subTest(options):
+                self.assert_fails(diffuse(f"{ROCK} {options}"), 2, words)
+
+    def test_files_that_cannot_be_written_fail_before_the_first_step(self):
+        for option in "--checkpoint no/run.h5", "--csv no/up.csv", "--output no/c.hdf":
+            self.assert_fails(diffuse(f"{ROCK} --until 1e9 {option}"), 1, "no/", "No such file")
+
+
+if __name__ == "__main__":
+    if not has_backend():
+        sys.exit(77)
+    unittest.main(argv=sys.argv[:1])
