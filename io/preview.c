@@ -81,3 +81,29 @@ svx_status svx_image_write_preview(const svx_image *image, const svx_selection *
 {
     return svx_agree(image->memory.ctx, write_preview(image, selection, path));
 }
+
+static svx_status draw_slices(const svx_image *image, const svx_selection *selection,
+                              size_t most_pixels, svx_slice slices[3])
+{
+    svx_context *ctx = image->memory.ctx;
+    SVX_REQUIRE(ctx, most_pixels >= 1 && most_pixels <= UINT16_MAX,
+                "a slice may have from 1 to %d pixels along an edge", UINT16_MAX);
+    SVX_REQUIRE(ctx, ctx->rank > 0 || (slices[0].pixels && slices[1].pixels && slices[2].pixels),
+                "there is no memory for the slices' pixels");
+    SVX_SCRATCH(scratch, ctx);
+    svx_picture sections[3];
+    SVX_TRY(svx_image_sections(&scratch, image, selection, most_pixels, sections));
+    for (int axis = 0; axis < 3; axis++) {
+        svx_picture drawn = sections[axis];
+        slices[axis] = (svx_slice){drawn.height, drawn.width, slices[axis].pixels};
+        if (ctx->rank == 0)
+            memcpy(slices[axis].pixels, drawn.pixels, 3 * drawn.height * drawn.width);
+    }
+    return SVX_OK;
+}
+
+svx_status svx_image_draw_slices(const svx_image *image, const svx_selection *selection,
+                                 size_t most_pixels, svx_slice slices[3])
+{
+    return svx_agree(image->memory.ctx, draw_slices(image, selection, most_pixels, slices));
+}

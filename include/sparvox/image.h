@@ -120,6 +120,17 @@ SVX_API svx_status svx_image_connectivity(const svx_image *image, const svx_sele
 SVX_API svx_status svx_image_write_preview(const svx_image *image, const svx_selection *selection,
                                            const char *path);
 
+/** Three bytes a pixel, for red, green and blue, from the top row down. */
+typedef struct svx_slice {
+    size_t height, width;
+    uint8_t *pixels;
+} svx_slice;
+
+/** Draws those slices, the one across each axis, at most `most_pixels` high and wide. Rank 0 brings
+ * `pixels` with room for that in host memory; other ranks get sizes of 0. Collective. */
+SVX_API svx_status svx_image_draw_slices(const svx_image *image, const svx_selection *selection,
+                                         size_t most_pixels, svx_slice slices[3]);
+
 /** A sample image: equal solid spheres at random places, free to overlap. */
 typedef struct svx_spheres {
     int64_t shape[3];
