@@ -46,7 +46,7 @@ file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(sparvox_command ${command_sources})
 set_target_properties(sparvox_command PROPERTIES OUTPUT_NAME sparvox)
 target_include_directories(sparvox_command PRIVATE .)
-target_link_libraries(sparvox_command PRIVATE sparvox jansson m)
+target_link_libraries(sparvox_command PRIVATE sparvox PNG::PNG jansson xxhash m)
 
 if(SPARVOX_TESTS)
     enable_testing()

@@ -28,6 +28,30 @@ json_t *cli_json_shape(const int64_t shape[3])
     return json_pack("[III]", (json_int_t)shape[0], (json_int_t)shape[1], (json_int_t)shape[2]);
 }
 
+json_t *cli_json_reals(size_t count, const double *first, size_t stride)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, cli_json_real(first[i * stride / sizeof *first]));
+    return list;
+}
+
+double cli_json_or_nan(const json_t *value)
+{
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+double cli_json_number(const json_t *object, const char *key)
+{
+    return cli_json_or_nan(json_object_get(object, key));
+}
+
+const char *cli_json_word(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
 void cli_json_print(cli_session *session, json_t *fields)
 {
     svx_context *ctx = session->ctx;

@@ -11,6 +11,13 @@ json_t *cli_json_text(const char *text);
 /* null unless `value` is finite. */
 json_t *cli_json_real(double value);
 json_t *cli_json_shape(const int64_t shape[3]);
+/* A list of `count` doubles that lie `stride` bytes apart. */
+json_t *cli_json_reals(size_t count, const double *first, size_t stride);
+
+/* NaN for what is not a number, and "" for what is not text. */
+double cli_json_or_nan(const json_t *value);
+double cli_json_number(const json_t *object, const char *key);
+const char *cli_json_word(const json_t *object, const char *key);
 
 /* Prints the version, back end, ranks and command line, then `fields`, which it takes over. */
 void cli_json_print(cli_session *session, json_t *fields);

@@ -12,6 +12,7 @@ static const struct command {
     const char *name, *summary;
     void (*run)(cli_session *session, int argc, char **argv);
 } commands[] = {{"tortuosity", "Effective diffusivity and tortuosity of an image", cli_tortuosity},
+                {"rev", "How those vary among random cubes of several sizes", cli_rev},
                 {"diffuse", "Transient diffusion with decay and surface reaction", cli_diffuse},
                 {"solve", "Solve a linear system from Matrix Market files", cli_solve},
                 {"info", "Describe a file, and the memory that a solve will need", cli_info},

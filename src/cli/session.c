@@ -15,12 +15,16 @@ void cli_say(cli_session *session, const char *format, ...)
     fprintf(stderr, "sparvox: %s\n", text);
 }
 
+int cli_exit_status(svx_status status)
+{
+    bool refused = status == SVX_ERR_ARGUMENT || status == SVX_ERR_INPUT || status == SVX_ERR_LIMIT;
+    return refused ? CLI_BAD_USAGE : CLI_FAILED;
+}
+
 bool cli_ok(cli_session *session, svx_status status)
 {
-    if (status == SVX_OK) return true;
-    bool refused = status == SVX_ERR_ARGUMENT || status == SVX_ERR_INPUT || status == SVX_ERR_LIMIT;
-    return cli_stop(session, refused ? CLI_BAD_USAGE : CLI_FAILED, "%s",
-                    svx_context_message(session->ctx));
+    return status == SVX_OK ||
+           cli_stop(session, cli_exit_status(status), "%s", svx_context_message(session->ctx));
 }
 
 bool cli_start_backend(cli_session *session)

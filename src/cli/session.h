@@ -21,6 +21,7 @@ typedef struct cli_session {
 /* Each command gets the arguments from its own name on. */
 void cli_tortuosity(cli_session *session, int argc, char **argv);
 void cli_solve(cli_session *session, int argc, char **argv);
+void cli_rev(cli_session *session, int argc, char **argv);
 void cli_info(cli_session *session, int argc, char **argv);
 void cli_generate(cli_session *session, int argc, char **argv);
 void cli_diffuse(cli_session *session, int argc, char **argv);
@@ -38,6 +39,8 @@ void cli_say(cli_session *session, const char *format, ...) __attribute__((forma
 #define cli_stop(session, status, ...)                                                             \
     (cli_say(session, __VA_ARGS__), (session)->exit_status = (status), false)
 
+/* For a failed library call. */
+int cli_exit_status(svx_status status);
 /* Whether a library call went well. If not, stops with its message. */
 bool cli_ok(cli_session *session, svx_status status);
 

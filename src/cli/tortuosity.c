@@ -1,142 +1,112 @@
-/* sparvox tortuosity: effective diffusivity and tortuosity along the axes of an image. */
-#include <math.h>
-#include <string.h>
+/* sparvox tortuosity: effective diffusivity and tortuosity along the axes of images. */
+#include <sparvox/diffusion.h>
 
-#include "src/cli/numbers.h"
-#include "src/cli/tortuosity_report.h"
+#include "src/cli/json.h"
+#include "src/cli/study.h"
 
-enum { AXIS = 256, TOLERANCE, REPEAT, ALL_AXES = 7, MOST_REPEATS = 1000000 };
-
-typedef struct request {
-    cli_input input;
-    unsigned axes; /* a bit for each */
-    double tolerance;
-    uint64_t repeats;
-} request;
-
-static error_t add_axis(request *r, const char *argument)
-{
-    const char *names = "zyx", *found = strlen(argument) == 1 ? strchr(names, *argument) : NULL;
-    if (!found && strcmp(argument, "all") != 0)
-        return cli_refuse(r->input.session, "--axis takes z, y, x or all, not '%s'", argument);
-    r->axes |= found ? 1U << (found - names) : ALL_AXES;
-    return 0;
-}
-
-static error_t check_contrast(const cli_input *input)
-{
-    double least = INFINITY, most = 0;
-    for (size_t phase = 0; phase < input->selection.phases; phase++) {
-        least = fmin(least, input->diffusivity[phase]);
-        most = fmax(most, input->diffusivity[phase]);
-    }
-    if ((float)(most / least) <= SVX_MAX_CONTRAST) return 0; /* 3 / 3e-9 may round up */
-    return cli_refuse(
-        input->session,
-        "the diffusivities %g and %g differ by more than the limit of %g times; leave "
-        "out a phase that does not conduct",
-        least, most, SVX_MAX_CONTRAST);
-}
-
-static error_t parse(int key, char *argument, struct argp_state *state)
-{
-    request *r = state->input;
-    cli_session *session = r->input.session;
-    switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &r->input;
-        state->child_inputs[1] = session;
-        return 0;
-    case AXIS:
-        return add_axis(r, argument);
-    case TOLERANCE:
-        if (cli_real(cli_whole(argument), &r->tolerance) && r->tolerance >= SVX_MIN_TOLERANCE &&
-            r->tolerance <= SVX_MAX_TOLERANCE)
-            return 0;
-        return cli_refuse(session, "--tol takes a number from %g to %g, not '%s'",
-                          SVX_MIN_TOLERANCE, SVX_MAX_TOLERANCE, argument);
-    case REPEAT:
-        if (cli_natural(cli_whole(argument), 1, MOST_REPEATS, &r->repeats)) return 0;
-        return cli_refuse(session, "--repeat takes a whole number from 1 to %d, not '%s'",
-                          MOST_REPEATS, argument);
-    case ARGP_KEY_END:
-        if (!r->axes) r->axes = ALL_AXES;
-        return check_contrast(&r->input);
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
-
-static const struct argp_option options[] = {
-    {"axis", AXIS, "AXIS", 0, "z (across the TIFF pages), y, x or all (default)", 3},
-    {"tol", TOLERANCE, "TOL", 0, "Relative error allowed in D_eff (default 1e-6)", 3},
-    {"repeat", REPEAT, "N", 0, "For timing: set up and solve N times, and report the last", 4},
+static const cli_column columns[] = {
+    {"tortuosity", "tortuosity", "By the total porosity: volume fraction × D / D_eff", CLI_CHIEF},
+    {"percolating_tortuosity", "percolating tortuosity",
+     "By the porosity that joins both faces: percolating fraction × D / D_eff", 0},
+    {"d_eff", "D_eff", "Flux × length / whole cross-section, in the unit of D", CLI_CHIEF},
+    {"formation_factor", "formation factor", "D / D_eff, also called the MacMullin number", 0},
+    {"bruggeman_exponent", "Bruggeman exponent",
+     "The power of the volume fraction that gives D_eff / D", 0},
+    {"volume_fraction", "volume fraction", "The share of the box that conducts",
+     CLI_CHIEF | CLI_NO_AXIS},
+    {"percolating_fraction", "percolating fraction", "The share in clusters that join both faces",
+     0},
+    {"specific_surface", "specific surface",
+     "Voxel faces per volume of the box; about 1.5 times a smooth surface",
+     CLI_PER_LENGTH | CLI_NO_AXIS},
+    {"error_estimate", "error estimate", "Of D_eff, relative; it leaves out the scan's resolution",
+     CLI_ROUGH},
+    {"unknowns", "unknowns", "Voxels in clusters that join both faces", CLI_COUNT},
+    {"iterations", "iterations", "Of conjugate gradients with a multigrid", CLI_COUNT},
     {0}};
 
-static const struct argp_child children[] = {
-    {.argp = &cli_input_options}, {.argp = &cli_backend_options}, {0}};
+/* The `member` of each of `count` structs. */
+#define MEMBERS(structs, count, member) cli_json_reals(count, &(structs)->member, sizeof *(structs))
 
-static const struct argp command = {
-    .options = options,
-    .parser = parse,
-    .children = children,
-    .args_doc = "IMAGE --phase V",
-    .doc = "Solves for steady diffusion through the chosen voxels of a TIFF stack, and prints the "
-           "effective diffusivity D_eff and the tortuosity factor.\v"
-           "Examples:\n"
-           "  sparvox tortuosity rock.tif --phase 0\n"
-           "  sparvox tortuosity scan.tif --phase 0..95 --crop 0:200,:,: --axis z\n"
-           "  sparvox tortuosity cathode.tif --phase 170 --phase 85=1e-4 --json\n"
-           "  mpirun -n 4 sparvox tortuosity rock.tif --phase 0"};
-
-static svx_status solve_axes(const request *r, svx_diffusion *diffusion, cli_axis_results *results)
+static void describe(const svx_diffusion_result *r, json_t *result)
 {
-    results->count = 0;
-    for (svx_axis axis = SVX_Z; axis <= SVX_X; axis++) {
-        if (!(r->axes >> axis & 1)) continue;
-        const svx_diffusion_result *result = NULL;
-        svx_status status = svx_diffusion_solve(diffusion, axis, r->tolerance, &result);
-        if (status != SVX_OK) return status;
-        results->axis[results->count] = axis;
-        results->along[results->count++] = *result;
-    }
-    return SVX_OK;
+    // clang-format off
+    json_object_update_new(result, json_pack("{so so so so so sf sf sf so sI si s{sf sf}}",
+        "tortuosity", cli_json_real(r->tortuosity),
+        "percolating_tortuosity", cli_json_real(r->percolating_tortuosity),
+        "d_eff", cli_json_real(r->d_eff),
+        "formation_factor", cli_json_real(r->formation_factor),
+        "bruggeman_exponent", cli_json_real(r->bruggeman_exponent),
+        "volume_fraction", r->volume_fraction,
+        "percolating_fraction", r->percolating_fraction,
+        "specific_surface", r->specific_surface,
+        "error_estimate", cli_json_real(r->error_estimate),
+        "unknowns", (json_int_t)r->unknowns,
+        "iterations", r->iterations,
+        "seconds", "setup", r->setup_seconds, "solve", r->solve_seconds));
+    if (r->history)
+        json_object_set_new(result, "history", json_pack("{so so}",
+            "d_eff", MEMBERS(r->history, (size_t)r->iterations, d_eff),
+            "error_estimate", MEMBERS(r->history, (size_t)r->iterations, error_estimate)));
+    if (r->profile)
+        json_object_set_new(result, "profile", json_pack("{so so so}",
+            "volume_fraction", MEMBERS(r->profile, r->layers, volume_fraction),
+            "percolating_fraction", MEMBERS(r->profile, r->layers, percolating_fraction),
+            "concentration", MEMBERS(r->profile, r->layers, concentration)));
+    // clang-format on
 }
 
-/* In the last round, the voxels make way for the solver. */
-static svx_status solve(const request *r, svx_voxels **voxels, bool last, cli_axis_results *results)
+static svx_status create(const svx_grid *grid, const cli_input *input, void **solver)
 {
-    const cli_input *input = &r->input;
-    double began = cli_now();
-    svx_grid *grid = NULL;
     svx_diffusion *diffusion = NULL;
-    svx_status status = svx_grid_create(*voxels, &grid);
-    if (last) {
-        svx_voxels_destroy(*voxels);
-        *voxels = NULL;
-    }
-    if (status == SVX_OK)
-        status =
-            svx_diffusion_create(grid, input->selection.phases, input->diffusivity, &diffusion);
-    double shared_seconds = cli_now() - began;
-    if (status == SVX_OK) status = solve_axes(r, diffusion, results);
-    results->along[0].setup_seconds += shared_seconds;
-    svx_diffusion_destroy(diffusion);
-    svx_grid_destroy(grid);
+    svx_status status =
+        svx_diffusion_create(grid, input->selection.phases, input->diffusivity, &diffusion);
+    *solver = diffusion;
     return status;
 }
 
+static svx_status solve(void *solver, svx_axis axis, double tolerance, const cli_extras *extras,
+                        json_t *result)
+{
+    svx_field *const *flux = extras->vector;
+    const svx_diffusion_extras wanted = {
+        extras->profile, extras->scalar, {flux[SVX_Z], flux[SVX_Y], flux[SVX_X]}};
+    const svx_diffusion_result *found = NULL;
+    svx_status status = svx_diffusion_solve_with(solver, axis, tolerance, &wanted, &found);
+    if (status == SVX_OK) describe(found, result);
+    return status;
+}
+
+static void destroy(void *solver)
+{
+    svx_diffusion_destroy(solver);
+}
+
+const cli_property cli_tortuosity_property = {
+    .command = "tortuosity",
+    .title = "Tortuosity",
+    .method =
+        "Steady diffusion by seven-point finite volumes, with the concentration held at 1 and "
+        "0 on two opposite faces of the box and the other four closed. With several phases, D "
+        "is the largest diffusivity, and the formulas weigh each phase's fraction by its "
+        "share of that.",
+    .columns = columns,
+    .scalar = "concentration",
+    .vector = "flux",
+    .tolerance = 1e-6,
+    .create = create,
+    .solve = solve,
+    .destroy = destroy};
+
 void cli_tortuosity(cli_session *session, int argc, char **argv)
 {
-    request r = {.input.session = session, .tolerance = 1e-6, .repeats = 1};
-    if (!cli_parse(session, &command, argc, argv, &r)) return;
-    svx_voxels *voxels = cli_input_read(&r.input);
-    if (!voxels) return;
-
-    cli_axis_results results = {.tolerance = r.tolerance};
-    svx_status status = SVX_OK;
-    for (uint64_t round = 1; round <= r.repeats && status == SVX_OK; round++)
-        status = solve(&r, &voxels, round == r.repeats, &results);
-    svx_voxels_destroy(voxels);
-    if (cli_ok(session, status)) cli_tortuosity_report(&r.input, &results);
+    cli_solve_images(
+        session, &cli_tortuosity_property, argc, argv,
+        "Solves for steady diffusion through the chosen voxels of each image, and prints the "
+        "tortuosity factor, the effective diffusivity D_eff and the numbers that follow from it.\v"
+        "Examples:\n"
+        "  sparvox tortuosity rock.tif --phase 0 --report rock.html --output rock.hdf\n"
+        "  sparvox tortuosity scan.tif --phase 0..95 --crop 0:200,:,: --axis z\n"
+        "  sparvox tortuosity cathode.tif --phase 170 --phase 85=1e-4 --json\n"
+        "  mpirun -n 4 sparvox tortuosity scans/*.tif --phase 0 --csv results.csv");
 }

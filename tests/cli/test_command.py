@@ -118,9 +118,10 @@ class Answers(Case):
 
     def test_the_table_has_six_digits_and_auto_says_what_it_chose(self):
         done = self.succeed("tortuosity", "layers.tif", "--phase", "-3")
-        z, y, _ = done.stdout.splitlines()[3:]
-        self.assertIn("no connected path", z)
-        self.assertEqual(y.split()[:3], ["y", "1.00000", "0.750000"])
+        rows = [line.split() for line in done.stdout.splitlines()]
+        self.assertIn(["tortuosity", "-", "1.00000", "1.00000"], rows)
+        self.assertIn(["D_eff", "0", "0.750000", "0.750000"], rows)
+        self.assertIn("Along z there is no connected path", done.stdout)
         self.assertEqual(done.stderr.count("using"), 1)
 
     def test_a_generated_sample_can_be_solved(self):

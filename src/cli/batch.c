@@ -1,0 +1,157 @@
+#include "src/cli/batch.h"
+
+#include "src/cli/destinations.h"
+#include "src/cli/json.h"
+#include "src/cli/numbers.h"
+#include "src/cli/ranks.h"
+#include "src/cli/worker.h"
+
+typedef struct batch {
+    const cli_study *study;
+    cli_session *session;
+    cli_ledger ledger;
+    json_t *outcomes; /* by the number of the sample */
+} batch;
+
+static cli_digits name_of(size_t sample)
+{
+    return cli_exactly((double)sample);
+}
+
+/* With fewer samples than ranks, some would stand idle. */
+static bool is_spread(const cli_study *study)
+{
+    return study->is_batch && study->count >= (size_t)svx_context_ranks(study->input.session->ctx);
+}
+
+static void solve(batch *b, cli_worker *worker, size_t sample)
+{
+    int earlier = b->session->exit_status;
+    json_t *outcome = cli_worker_solve(worker, &b->study->samples[sample]);
+    if (outcome) json_object_set_new(b->outcomes, name_of(sample).text, outcome);
+    if (earlier == CLI_FAILED) b->session->exit_status = earlier;
+}
+
+static void solve_share(batch *b, size_t rank, size_t ranks)
+{
+    cli_worker worker = {b->study, &b->ledger, .has_helpers = true};
+    for (size_t sample = rank, count = b->study->count; sample < count; sample += ranks) {
+        if (rank == 0)
+            cli_progress_tell(&b->session->progress, "solving", (double)sample / (double)count);
+        solve(b, &worker, sample);
+    }
+    cli_worker_end(&worker);
+}
+
+/* Meanwhile the session has this rank alone, so each rank says what goes wrong in its own share. A
+ * rank that cannot work alone leaves its share to all. */
+static void solve_apart(batch *b, size_t *peak_bytes)
+{
+    cli_session *session = b->session;
+    svx_context *all = session->ctx, *alone = NULL;
+    if (svx_context_create_alone(all, &alone) == SVX_OK && !cli_prints(session)) {
+        session->ctx = alone;
+        cli_ledger_open(b->study, &b->ledger);
+        session->ctx = all;
+    }
+    /* No ledger grows before all are read. */
+    if (cli_all_are_well(session) && alone) {
+        session->ctx = alone;
+        solve_share(b, (size_t)svx_context_rank(all), (size_t)svx_context_ranks(all));
+        session->ctx = all;
+        *peak_bytes = svx_context_peak_bytes(alone);
+    }
+    svx_context_destroy(alone);
+}
+
+static void solve_together(batch *b)
+{
+    cli_worker worker = {b->study, &b->ledger, .has_helpers = false};
+    for (size_t sample = 0;; sample++) {
+        while (json_object_get(b->outcomes, name_of(sample).text)) sample++;
+        svx_context_broadcast(b->session->ctx, 0, &sample, sizeof sample);
+        if (sample >= b->study->count) break;
+        solve(b, &worker, sample);
+    }
+    cli_worker_end(&worker);
+}
+
+static void collect(const batch *b, cli_findings *findings)
+{
+    size_t skipped = 0;
+    for (size_t sample = 0; sample < b->study->count; sample++) {
+        json_t *outcome = json_object_get(b->outcomes, name_of(sample).text);
+        json_t *message = json_object_get(outcome, "message");
+        json_array_append(findings->outcomes, outcome);
+        json_array_extend(findings->results, json_object_get(outcome, "results"));
+        if (message)
+            json_array_append_new(findings->failures,
+                                  json_pack("{sO sO}", "input", json_object_get(outcome, "input"),
+                                            "message", message));
+    }
+    size_t results = json_array_size(findings->results);
+    for (size_t i = 0; i < results; i++)
+        skipped += json_object_get(json_array_get(findings->results, i), "skipped") != NULL;
+    if (skipped > 0)
+        cli_say(b->session, "skipped %zu of %zu results, which %s had already", skipped, results,
+                b->study->files[CLI_CSV]);
+}
+
+static bool prepare(batch *b)
+{
+    if (!cli_check_destinations(b->study)) return false;
+    if (cli_prints(b->session)) cli_ledger_open(b->study, &b->ledger);
+    if (!cli_all_are_well(b->session)) return false;
+    if (!b->study->is_batch) return true;
+    if (!cli_start_backend(b->session)) return false;
+    cli_announce_backend(b->session);
+    return true;
+}
+
+bool cli_batch_run(const cli_study *study, cli_findings *findings)
+{
+    cli_session *session = study->input.session;
+    batch b = {study, session, .outcomes = json_object()};
+    *findings = (cli_findings){json_array(), json_array(), json_array(), 0};
+    bool ready = prepare(&b);
+    if (ready && is_spread(study)) {
+        solve_apart(&b, &findings->peak_bytes);
+        cli_json_gather(session, b.outcomes);
+    }
+    if (ready) solve_together(&b);
+    size_t peak_bytes = svx_context_peak_bytes(session->ctx);
+    if (peak_bytes > findings->peak_bytes) findings->peak_bytes = peak_bytes;
+    cli_all_are_well(session);
+    cli_progress_clear(&session->progress);
+    if (ready && cli_prints(session)) collect(&b, findings);
+    cli_ledger_close(&b.ledger);
+    json_decref(b.outcomes);
+    return ready && (study->is_batch || json_array_size(findings->results) > 0);
+}
+
+void cli_findings_free(cli_findings *findings)
+{
+    json_decref(findings->outcomes);
+    json_decref(findings->results);
+    json_decref(findings->failures);
+}
+
+void cli_findings_print_json(const cli_study *study, const cli_findings *findings, json_t *fields)
+{
+    cli_session *session = study->input.session;
+    double read_seconds = 0;
+    for (size_t i = 0; i < json_array_size(findings->outcomes); i++)
+        read_seconds += json_number_value(
+            json_object_get(json_array_get(findings->outcomes, i), "read_seconds"));
+    // clang-format off
+    json_object_update_new(fields, json_pack("{sO sf ss s{sf sf sf} sI}",
+        "failures", findings->failures,
+        "tolerance", study->tolerance,
+        "length_unit", cli_length_unit(study),
+        "seconds", "start", session->start_seconds,
+                   "read", read_seconds,
+                   "total", cli_now() - session->began,
+        "peak_bytes", (json_int_t)findings->peak_bytes));
+    // clang-format on
+    cli_json_print(session, fields);
+}

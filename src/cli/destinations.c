@@ -1,0 +1,128 @@
+#include "src/cli/destinations.h"
+
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include <sparvox/output.h>
+
+#include "src/cli/numbers.h"
+#include "src/cli/ranks.h"
+
+static const char *const option_names[CLI_FILES] = {"--csv",    "--plot",        "--report",
+                                                    "--output", "--profile-csv", "--preview"};
+
+bool cli_is_per_sample(const cli_study *study, cli_file kind)
+{
+    const char *name = study->files[kind];
+    if (!name || kind < CLI_REPORT || study->samples->size > 0) return false;
+    return kind != CLI_REPORT || !study->is_batch || strstr(name, "{}");
+}
+
+/* The last part of a path, without its ending unless it is a folder's. */
+static cli_text stem_of(const char *path)
+{
+    cli_text stem = cli_whole(path);
+    while (stem.end > path + 1 && stem.end[-1] == '/') stem.end--;
+    const char *slash = memrchr(path, '/', (size_t)(stem.end - path));
+    if (slash) stem.begin = slash + 1;
+    const char *dot = memrchr(stem.begin, '.', (size_t)(stem.end - stem.begin));
+    struct stat facts;
+    if (dot && dot > stem.begin && !(stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)))
+        stem.end = dot;
+    return stem;
+}
+
+const char *cli_sample_file(const cli_study *study, cli_file kind, const cli_sample *sample,
+                            char path[PATH_MAX])
+{
+    if (!cli_is_per_sample(study, kind)) return NULL;
+    cli_text stem = stem_of(sample->path), before, rest = cli_whole(study->files[kind]);
+    int length = 0;
+    for (bool more = true; more && length < PATH_MAX;) {
+        more = cli_split(rest, "{}", &before, &rest);
+        length += snprintf(path + length, (size_t)(PATH_MAX - length), "%.*s%.*s",
+                           (int)(before.end - before.begin), before.begin,
+                           more ? (int)(stem.end - stem.begin) : 0, stem.begin);
+    }
+    return path;
+}
+
+/* Notes that `user` has the file, however its path is spelled. Returns any who had it before. */
+static const char *claim(json_t *claims, const char *path, const char *user)
+{
+    char identity[PATH_MAX + 64], folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", path);
+    struct stat facts = {0};
+    bool exists = stat(path, &facts) == 0;
+    if (!exists && stat(dirname(folder), &facts) != 0) return NULL;
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    snprintf(identity, sizeof identity, "%ju %ju %s", (uintmax_t)facts.st_dev,
+             (uintmax_t)facts.st_ino, exists ? "" : name);
+    const char *earlier = json_string_value(json_object_get(claims, identity));
+    if (!earlier) json_object_set_new_nocheck(claims, identity, json_string_nocheck(user));
+    return earlier;
+}
+
+static bool check_one(const cli_study *study, json_t *claims, cli_file kind, const char *path)
+{
+    cli_session *session = study->input.session;
+    const char *option = option_names[kind], *earlier = claim(claims, path, option);
+    if (earlier && strcmp(earlier, option) == 0)
+        return cli_stop(session, CLI_BAD_USAGE, "%s would write %s for several images; %s", option,
+                        path,
+                        strstr(study->files[kind], "{}")
+                            ? "give them different names, or solve them in separate runs"
+                            : "put {} in the name, which stands for each image's");
+    if (earlier)
+        return cli_stop(session, CLI_BAD_USAGE, "%s %s would overwrite %s%s; choose another name",
+                        option, path, *earlier == '-' ? "the file of " : "", earlier);
+    return kind == CLI_CSV || cli_ok(session, svx_file_check(session->ctx, path));
+}
+
+static bool check_all(const cli_study *study, json_t *claims)
+{
+    const cli_input *input = &study->input;
+    char path[PATH_MAX];
+    for (size_t i = 0; i < input->path_count; i++)
+        claim(claims, input->paths ? input->paths[i] : input->path, "an image");
+    bool ok = true;
+    for (cli_file kind = 0; kind < CLI_FILES && ok; kind++) {
+        if (study->files[kind] && !cli_is_per_sample(study, kind))
+            ok = check_one(study, claims, kind, study->files[kind]);
+        for (size_t i = 0; i < study->count && ok && cli_is_per_sample(study, kind); i++)
+            ok = check_one(study, claims, kind,
+                           cli_sample_file(study, kind, &study->samples[i], path));
+    }
+    return ok;
+}
+
+bool cli_check_destinations(const cli_study *study)
+{
+    cli_session *session = study->input.session;
+    json_t *claims = json_object();
+    if (cli_prints(session)) check_all(study, claims);
+    json_decref(claims);
+    char path[PATH_MAX];
+    return cli_all_are_well(session) &&
+           (!cli_sample_file(study, CLI_OUTPUT, study->samples, path) ||
+            cli_ok(session, svx_output_check(session->ctx, path)));
+}
+
+FILE *cli_draft_begin(cli_draft *draft)
+{
+    *draft = (cli_draft){0};
+    draft->stream = open_memstream(&draft->text, &draft->bytes);
+    return draft->stream;
+}
+
+bool cli_draft_save(cli_session *session, cli_draft *draft, const char *path)
+{
+    bool whole = draft->stream && !ferror(draft->stream);
+    if (draft->stream && fclose(draft->stream) != 0) whole = false;
+    bool ok = whole ? cli_ok(session, svx_file_write(session->ctx, path, draft->text, draft->bytes))
+                    : cli_stop(session, CLI_FAILED, "out of memory for %s", path);
+    free(draft->text);
+    return ok;
+}

@@ -1,0 +1,30 @@
+/* Where a study's files go. */
+#ifndef SVX_CLI_DESTINATIONS_H
+#define SVX_CLI_DESTINATIONS_H
+
+#include <stdio.h>
+
+#include "src/cli/study.h"
+
+/* Whether each sample gets such a file of its own, rather than none or a share of one. */
+bool cli_is_per_sample(const cli_study *study, cli_file kind);
+/* Writes its name, with the image's for any {}, to `path` and returns that; or else NULL. */
+const char *cli_sample_file(const cli_study *study, cli_file kind, const cli_sample *sample,
+                            char path[PATH_MAX]);
+
+/* Stops the session unless every file can be written, and none is an image or is named twice.
+ * Collective. */
+bool cli_check_destinations(const cli_study *study);
+
+/* Text that is printed into memory, to be saved as a whole. */
+typedef struct cli_draft {
+    FILE *stream; /* NULL if there was no memory even for this */
+    char *text;
+    size_t bytes;
+} cli_draft;
+
+FILE *cli_draft_begin(cli_draft *draft);
+/* Saves and frees it. A failure is said, and sets this rank's exit status. */
+bool cli_draft_save(cli_session *session, cli_draft *draft, const char *path);
+
+#endif

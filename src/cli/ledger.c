@@ -1,0 +1,125 @@
+#include "src/cli/ledger.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "src/cli/fingerprint.h"
+#include "src/cli/json.h"
+#include "src/cli/numbers.h"
+
+enum { MOST_COLUMNS = 64 };
+
+/* It begins with a letter, or a spreadsheet might take it for a number and round it. */
+static cli_digits make_key(cli_ledger *ledger, const cli_sample *sample, int axis)
+{
+    if (ledger->hashed_path != sample->path) ledger->contents = cli_fingerprint(sample->path);
+    ledger->hashed_path = sample->path;
+    const char *texts[] = {ledger->study->property->command, cli_plain_path(sample->path),
+                           ledger->settings};
+    const int64_t numbers[] = {sample->size,      sample->number,    sample->origin[0],
+                               sample->origin[1], sample->origin[2], axis};
+    uint64_t hash = XXH3_64bits_withSeed(numbers, sizeof numbers, ledger->contents);
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        hash = XXH3_64bits_withSeed(texts[i], strlen(texts[i]), hash);
+    cli_digits key;
+    snprintf(key.text, sizeof key.text, "k%016" PRIx64, hash);
+    return key;
+}
+
+static void list_columns(const cli_study *study, const char **names)
+{
+    static const char *const of_crop[] = {"size", "sample", "origin_z", "origin_y", "origin_x"};
+    static const char *const last[] = {"seconds",     "shape_z",  "shape_y", "shape_x",
+                                       "length_unit", "settings", "key",     NULL};
+    *names++ = "input";
+    for (size_t i = 0; i < sizeof of_crop / sizeof *of_crop && study->samples->size > 0; i++)
+        *names++ = of_crop[i];
+    *names++ = "axis";
+    for (const cli_column *column = study->property->columns; column->key; column++)
+        *names++ = column->key;
+    memcpy(names, last, sizeof last);
+}
+
+static bool index_row(cli_ledger *ledger, size_t index)
+{
+    json_t *row = json_array_get(ledger->csv.rows, index);
+    const char *key = cli_json_word(row, "key");
+    if (!*key) return true; /* the user's own */
+    for (const cli_column *column = ledger->study->property->columns; column->key; column++) {
+        const char *cell = cli_json_word(row, column->key);
+        double value = NAN;
+        if (*cell && !cli_real(cli_whole(cell), &value))
+            return cli_stop(ledger->study->input.session, CLI_BAD_USAGE,
+                            "cannot add to %s: the %s in row %zu is '%s', not a number with a "
+                            "decimal point; mend or remove that row",
+                            ledger->csv.path, column->key, index + 2, cell);
+        bool is_count = column->traits & CLI_COUNT && fabs(value) < 1e18;
+        json_object_set_new(row, column->key,
+                            is_count ? json_integer(llround(value)) : cli_json_real(value));
+    }
+    json_object_set_nocheck(ledger->earlier, key, row);
+    return true;
+}
+
+bool cli_ledger_open(const cli_study *study, cli_ledger *ledger)
+{
+    cli_session *session = study->input.session;
+    *ledger = (cli_ledger){.study = study};
+    if (!study->files[CLI_CSV]) return true;
+    const char *columns[MOST_COLUMNS];
+    list_columns(study, columns);
+    ledger->settings = cli_study_settings(study);
+    ledger->earlier = json_object();
+    if (!ledger->settings || !ledger->earlier)
+        return cli_stop(session, CLI_FAILED, "out of memory");
+    bool ok = cli_csv_open(session, study->files[CLI_CSV], columns, &ledger->csv);
+    for (size_t i = 0; ok && i < json_array_size(ledger->csv.rows); i++) ok = index_row(ledger, i);
+    return ok;
+}
+
+void cli_ledger_close(cli_ledger *ledger)
+{
+    cli_csv_close(&ledger->csv);
+    json_decref(ledger->earlier);
+    free(ledger->settings);
+}
+
+bool cli_ledger_find(cli_ledger *ledger, const cli_sample *sample, int axis, json_t *result)
+{
+    if (!ledger->earlier) return false;
+    const json_t *row = json_object_get(ledger->earlier, make_key(ledger, sample, axis).text);
+    for (const cli_column *column = ledger->study->property->columns; row && column->key; column++)
+        json_object_set(result, column->key, json_object_get(row, column->key));
+    return row;
+}
+
+static void spread_out(json_t *row, const char *name)
+{
+    char column[32];
+    for (int axis = 0; axis < 3; axis++) {
+        snprintf(column, sizeof column, "%s_%s", name, cli_axis_name(axis));
+        json_object_set(row, column, json_array_get(json_object_get(row, name), (size_t)axis));
+    }
+}
+
+void cli_ledger_add(cli_ledger *ledger, const cli_sample *sample, int axis, json_t *result)
+{
+    if (!ledger->earlier) return;
+    cli_digits key = make_key(ledger, sample, axis);
+    if (json_object_get(ledger->earlier, key.text)) return;
+    json_t *row = json_copy(result);
+    spread_out(row, "shape");
+    spread_out(row, "origin");
+    json_object_update_new(row, json_pack("{sf ss so ss}", "seconds",
+                                          round(1e4 * cli_seconds_of(result)) / 1e4, "length_unit",
+                                          cli_length_unit(ledger->study), "settings",
+                                          cli_json_text(ledger->settings), "key", key.text));
+    if (row)
+        cli_csv_append(ledger->study->input.session, &ledger->csv, row);
+    else
+        (void)cli_stop(ledger->study->input.session, CLI_FAILED, "out of memory");
+    json_decref(row);
+}

@@ -1,0 +1,29 @@
+/* The file of --csv: a row for each result, under a key by which a later run knows it again. The
+ * key is a hash of the image's name and contents, the settings, any crop, and the axis. Local to
+ * the rank. */
+#ifndef SVX_CLI_LEDGER_H
+#define SVX_CLI_LEDGER_H
+
+#include "src/cli/csv.h"
+#include "src/cli/study.h"
+
+typedef struct cli_ledger {
+    const cli_study *study;
+    cli_csv csv;
+    json_t *earlier; /* the rows found on opening, by key; NULL unless it is open */
+    char *settings;
+    const char *hashed_path; /* the latest image, and the hash of its contents */
+    uint64_t contents;
+} cli_ledger;
+
+/* Without --csv the ledger stays closed, finds nothing and takes nothing. */
+bool cli_ledger_open(const cli_study *study, cli_ledger *ledger);
+void cli_ledger_close(cli_ledger *ledger);
+
+/* Whether an earlier run left that result. If so, adds its columns to `result`. */
+bool cli_ledger_find(cli_ledger *ledger, const cli_sample *sample, int axis, json_t *result);
+/* A failure is said and sets the exit status, but the run goes on: its results are still printed.
+ */
+void cli_ledger_add(cli_ledger *ledger, const cli_sample *sample, int axis, json_t *result);
+
+#endif

@@ -1,0 +1,85 @@
+/* A property of an image that is solved for axis by axis. This is all that the tables, batches,
+ * reports and `rev` know of it. */
+#ifndef SVX_CLI_PROPERTY_H
+#define SVX_CLI_PROPERTY_H
+
+#include <sparvox/field.h>
+
+#include "src/cli/input.h"
+#include "src/cli/json.h"
+
+enum {
+    CLI_COUNT = 1,      /* a whole number */
+    CLI_ROUGH = 2,      /* shown to one digit */
+    CLI_PER_LENGTH = 4, /* its unit depends on --voxel */
+    CLI_NO_AXIS = 8,    /* it is the same along all */
+    CLI_CHIEF = 16      /* it is in a batch's table and in the statistics and plots */
+};
+
+/* One number of a result. */
+typedef struct cli_column {
+    const char *key;     /* in JSON and CSV */
+    const char *name;    /* in tables, where "_" begins a subscript */
+    const char *meaning; /* for the report */
+    unsigned traits;
+} cli_column;
+
+/* What a solve is to give besides the numbers. Fields are NULL unless they are wanted. */
+typedef struct cli_extras {
+    bool profile;
+    svx_field *scalar, *vector[3];
+} cli_extras;
+
+typedef struct cli_property {
+    const char *command, *title;
+    const char *method; /* a few sentences for the report */
+    /* The first is the headline, and the last is empty. "unknowns" is 0 for a blocked axis. */
+    const cli_column *columns;
+    const char *scalar, *vector; /* the fields' names; the scalar falls from 1 to 0 */
+    double tolerance;            /* the default */
+
+    /* These are collective. `create` does the work that all axes share. */
+    svx_status (*create)(const svx_grid *grid, const cli_input *input, void **solver);
+    /* Adds the columns to `result`, and "seconds", "history" and any "profile", as the manual
+     * describes them for tortuosity. */
+    svx_status (*solve)(void *solver, svx_axis axis, double tolerance, const cli_extras *extras,
+                        json_t *result);
+    void (*destroy)(void *solver); /* accepts NULL */
+} cli_property;
+
+extern const cli_property cli_tortuosity_property;
+
+static inline bool cli_is_chief(const cli_column *column)
+{
+    return column->traits & CLI_CHIEF;
+}
+
+/* Of the material, rather than of the solve. */
+static inline bool cli_is_quantity(const cli_column *column)
+{
+    return !(column->traits & (CLI_COUNT | CLI_ROUGH));
+}
+
+static inline const char *cli_axis_name(int axis)
+{
+    return axis == SVX_Z ? "z" : axis == SVX_Y ? "y" : "x";
+}
+
+static inline int cli_axis_of(const json_t *result)
+{
+    return 'z' - *cli_json_word(result, "axis");
+}
+
+static inline bool cli_is_blocked(const json_t *result)
+{
+    return json_integer_value(json_object_get(result, "unknowns")) == 0;
+}
+
+static inline double cli_seconds_of(const json_t *result)
+{
+    const json_t *seconds = json_object_get(result, "seconds");
+    return json_number_value(json_object_get(seconds, "setup")) +
+           json_number_value(json_object_get(seconds, "solve"));
+}
+
+#endif

@@ -1,0 +1,14 @@
+/* The little that the command's ranks tell each other outside the library. All are collective. */
+#ifndef SVX_CLI_RANKS_H
+#define SVX_CLI_RANKS_H
+
+#include <jansson.h>
+
+#include "src/cli/session.h"
+
+/* Gives every rank the gravest exit status of any. */
+bool cli_all_are_well(cli_session *session);
+/* Adds the members of every other rank's `object` to rank 0's. */
+void cli_json_gather(cli_session *session, json_t *object);
+
+#endif

@@ -1,0 +1,21 @@
+/* The pages of --report. Local to the rank. A failure is said, and sets its exit status. */
+#ifndef SVX_CLI_REPORT_H
+#define SVX_CLI_REPORT_H
+
+#include <stdio.h>
+
+#include "src/cli/batch.h"
+#include "src/cli/pictures.h"
+
+bool cli_report_image(const cli_study *study, const json_t *outcome, const cli_pictures *pictures,
+                      const char *path);
+void cli_report_batch(const cli_study *study, const cli_findings *findings);
+
+/* For all pages. The first names the phases, and any "shape" and "voxel_size" among the `facts`. */
+void cli_report_subject(FILE *out, const cli_study *study, const json_t *facts);
+void cli_report_failures(FILE *out, const cli_findings *findings);
+/* Begins a table with the cells `first`, and then the columns that it `shows`. */
+void cli_report_headings(FILE *out, const cli_study *study, const char *first,
+                         bool (*shows)(const cli_column *column));
+
+#endif

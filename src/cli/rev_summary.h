@@ -1,0 +1,16 @@
+/* What sparvox rev makes of its cubes. */
+#ifndef SVX_CLI_REV_SUMMARY_H
+#define SVX_CLI_REV_SUMMARY_H
+
+#include "src/cli/batch.h"
+
+/* Adds "results" by size and axis to the `summary`, which it takes over. Then prints it, and
+ * writes any plot and report. */
+void cli_rev_present(const cli_study *study, const cli_findings *findings, json_t *summary);
+
+/* The latter two. A failure is said, and sets this rank's exit status. */
+void cli_rev_save_plot(const cli_study *study, const json_t *summary);
+void cli_rev_save_report(const cli_study *study, const cli_findings *findings,
+                         const json_t *summary);
+
+#endif

@@ -1,0 +1,98 @@
+/* The course of a command such as tortuosity, on one image or on many. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "src/cli/batch.h"
+#include "src/cli/destinations.h"
+#include "src/cli/ranks.h"
+#include "src/cli/report.h"
+#include "src/cli/tables.h"
+
+/* "--phase 1 2" would otherwise be solved for 1 alone before the image "2" is missed. */
+static error_t refuse_stray_values(const cli_input *input)
+{
+    double value = 0;
+    for (size_t i = 0; i < input->path_count; i++)
+        if (cli_real(cli_whole(input->paths[i]), &value) && access(input->paths[i], F_OK) != 0)
+            return cli_refuse(input->session,
+                              "there is no image '%s'; for several phases, repeat --phase",
+                              input->paths[i]);
+    return 0;
+}
+
+static error_t parse(int key, char *argument, struct argp_state *state)
+{
+    (void)argument;
+    cli_study *study = state->input;
+    if (key == ARGP_KEY_END) return refuse_stray_values(&study->input);
+    if (key != ARGP_KEY_INIT) return ARGP_ERR_UNKNOWN;
+    state->child_inputs[0] = state->child_inputs[1] = study;
+    return 0;
+}
+
+/* Patterns that overlap name an image twice. */
+static void list_samples(cli_study *study)
+{
+    const cli_input *input = &study->input;
+    json_t *listed = json_object();
+    for (size_t i = 0; i < input->path_count; i++) {
+        const char *path = cli_plain_path(input->paths[i]);
+        if (json_object_get(listed, path)) continue;
+        json_object_set_nocheck(listed, path, json_true());
+        study->samples[study->count++].path = input->paths[i];
+    }
+    json_decref(listed);
+    study->is_batch = input->path_count > 1;
+}
+
+static json_t *as_json(const cli_study *study, const cli_findings *findings)
+{
+    json_t *first = json_array_get(findings->outcomes, 0);
+    if (!study->is_batch)
+        return json_pack("{sO sO sO* sO}", "input", json_object_get(first, "input"), "shape",
+                         json_object_get(first, "shape"), "voxel_size",
+                         json_object_get(first, "voxel_size"), "results", findings->results);
+    json_t *inputs = json_array();
+    for (size_t i = 0; i < study->count; i++)
+        json_array_append(inputs, json_object_get(json_array_get(findings->outcomes, i), "input"));
+    return json_pack("{so sO}", "inputs", inputs, "results", findings->results);
+}
+
+static void present(const cli_study *study, const cli_findings *findings)
+{
+    cli_session *session = study->input.session;
+    if (session->json)
+        cli_findings_print_json(study, findings, as_json(study, findings));
+    else if (study->is_batch)
+        cli_print_batch(study, findings->results);
+    else
+        cli_print_image(study, findings->results);
+    if (!session->json && study->profile) cli_print_profiles(study, findings->results);
+    if (study->files[CLI_REPORT] && !cli_is_per_sample(study, CLI_REPORT))
+        cli_report_batch(study, findings);
+    size_t failures = json_array_size(findings->failures);
+    if (study->is_batch && failures > 0)
+        cli_say(session, "%zu of %zu images failed", failures, study->count);
+}
+
+void cli_solve_images(cli_session *session, const cli_property *property, int argc, char **argv,
+                      const char *help)
+{
+    static const struct argp_child children[] = {
+        {.argp = &cli_study_options}, {.argp = &cli_detail_options}, {0}};
+    const struct argp command = {
+        .parser = parse, .children = children, .args_doc = "IMAGE... --phase V", .doc = help};
+    cli_study study = cli_study_of(session, property);
+    cli_findings findings = {0};
+    study.input.paths = calloc((size_t)argc, sizeof *study.input.paths);
+    study.samples = calloc((size_t)argc, sizeof *study.samples);
+    if (!study.input.paths || !study.samples) (void)cli_stop(session, CLI_FAILED, "out of memory");
+    if (cli_all_are_well(session) && study.samples &&
+        cli_parse(session, &command, argc, argv, &study)) {
+        list_samples(&study);
+        if (cli_batch_run(&study, &findings) && cli_prints(session)) present(&study, &findings);
+    }
+    cli_findings_free(&findings);
+    free(study.samples);
+    free(study.input.paths);
+}

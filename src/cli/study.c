@@ -1,0 +1,76 @@
+#include "src/cli/study.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "src/cli/numbers.h"
+
+cli_study cli_study_of(cli_session *session, const cli_property *property)
+{
+    return (cli_study){.input.session = session,
+                       .property = property,
+                       .tolerance = property->tolerance,
+                       .repeats = 1};
+}
+
+const char *cli_plain_path(const char *path)
+{
+    while (strncmp(path, "./", 2) == 0 && path[2] != '/') path += 2;
+    return path;
+}
+
+/* By their values, since their order on the command line changes nothing. */
+static void print_phases(FILE *out, const cli_input *input)
+{
+    const svx_value_range *values = input->values;
+    for (size_t place = 0; place < input->selection.phases; place++)
+        for (size_t phase = 0; phase < input->selection.phases; phase++) {
+            size_t below = 0;
+            for (size_t other = 0; other < input->selection.phases; other++)
+                below += values[other].low < values[phase].low;
+            if (below != place) continue;
+            fprintf(out, "phase %s", cli_exactly(values[phase].low).text);
+            if (values[phase].high != values[phase].low)
+                fprintf(out, "..%s", cli_exactly(values[phase].high).text);
+            fprintf(out, "=%s; ", cli_exactly(input->diffusivity[phase]).text);
+        }
+}
+
+static void print_selection(FILE *out, const cli_input *input)
+{
+    const svx_selection *s = &input->selection;
+    if (s->begin[0] || s->begin[1] || s->begin[2] || s->end[0] || s->end[1] || s->end[2])
+        for (int axis = 0; axis < 3; axis++) /* a precision of 0 prints nothing for 0 */
+            fprintf(out, "%s%" PRId64 ":%.0" PRId64 "%s", axis == 0 ? "crop " : ",", s->begin[axis],
+                    s->end[axis], axis == 2 ? "; " : "");
+    if (s->mirror > 1) fprintf(out, "mirror %d; ", s->mirror);
+    if (s->refine > 1) fprintf(out, "refine %d; ", s->refine);
+    if (input->voxel_from_file)
+        fputs("voxel file; ", out);
+    else if (s->spacing[0] > 0)
+        fprintf(out, "voxel %.14g,%.14g,%.14g%s; ", s->spacing[0], s->spacing[1], s->spacing[2],
+                input->has_unit ? "m" : "");
+
+    const svx_image_options *file = &input->options;
+    if (file->dtype)
+        fprintf(out, "shape %" PRId64 ",%" PRId64 ",%" PRId64 "; dtype %s; ", file->shape[0],
+                file->shape[1], file->shape[2], file->dtype);
+    if (file->offset) fprintf(out, "offset %" PRId64 "; ", file->offset);
+    if (file->big_endian) fputs("big-endian; ", out);
+    if (file->dataset) fprintf(out, "dataset %s; ", file->dataset);
+    if (file->has_channel) fprintf(out, "channel %d; ", file->channel);
+}
+
+char *cli_study_settings(const cli_study *study)
+{
+    char *text = NULL;
+    size_t bytes = 0;
+    FILE *out = open_memstream(&text, &bytes);
+    if (!out) return NULL;
+    print_phases(out, &study->input);
+    print_selection(out, &study->input);
+    fprintf(out, "tol %s", cli_exactly(study->tolerance).text);
+    fclose(out);
+    return text;
+}

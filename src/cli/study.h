@@ -1,0 +1,61 @@
+/* One property, solved for with the same options on any number of samples. */
+#ifndef SVX_CLI_STUDY_H
+#define SVX_CLI_STUDY_H
+
+#include <limits.h>
+
+#include "src/cli/property.h"
+
+/* The files that can be asked for. */
+typedef enum cli_file {
+    CLI_CSV,
+    CLI_PLOT,
+    CLI_REPORT,
+    CLI_OUTPUT,
+    CLI_PROFILE_CSV,
+    CLI_PREVIEW,
+    CLI_FILES
+} cli_file;
+
+/* An image as the options select it, or a cube from within that. */
+typedef struct cli_sample {
+    const char *path;
+    int64_t size; /* of the cube; 0 for the whole */
+    int64_t number, origin[3];
+} cli_sample;
+
+typedef struct cli_study {
+    cli_input input;
+    const cli_property *property;
+    unsigned axes; /* a bit for each */
+    double tolerance;
+    uint64_t repeats;
+    bool profile;
+    const char *only_field;       /* the one to write; NULL for both */
+    const char *files[CLI_FILES]; /* as typed, or NULL */
+
+    size_t count;
+    cli_sample *samples; /* from malloc */
+    bool is_batch;       /* several samples were asked for, even if they came to one */
+} cli_study;
+
+cli_study cli_study_of(cli_session *session, const cli_property *property);
+/* All the options that bear on a result, in one spelling. From malloc; NULL on failure. */
+char *cli_study_settings(const cli_study *study);
+/* Without any leading "./". */
+const char *cli_plain_path(const char *path);
+
+static inline const char *cli_length_unit(const cli_study *study)
+{
+    return study->input.has_unit ? "m" : "voxel";
+}
+
+/* Child parsers whose input is a cli_study: the options of the input, the solve and the results,
+ * and those that give more of each image than its numbers. */
+extern const struct argp cli_study_options, cli_detail_options;
+
+/* The whole of a command such as tortuosity. `help` is argp's. */
+void cli_solve_images(cli_session *session, const cli_property *property, int argc, char **argv,
+                      const char *help);
+
+#endif

@@ -1,0 +1,121 @@
+/* The options of a study. */
+#include <math.h>
+#include <string.h>
+
+#include <sparvox/poisson.h>
+
+#include "src/cli/numbers.h"
+#include "src/cli/study.h"
+
+enum { AXIS = 256, TOLERANCE, REPEAT, PROFILE, FIELD, FILES };
+enum { ALL_AXES = 7, MOST_REPEATS = 1000000 };
+
+static error_t add_axis(cli_study *study, const char *argument)
+{
+    const char *names = "zyx", *found = strlen(argument) == 1 ? strchr(names, *argument) : NULL;
+    if (!found && strcmp(argument, "all") != 0)
+        return cli_refuse(study->input.session, "--axis takes z, y, x or all, not '%s'", argument);
+    study->axes |= found ? 1U << (found - names) : ALL_AXES;
+    return 0;
+}
+
+static error_t check_contrast(const cli_input *input)
+{
+    double least = INFINITY, most = 0;
+    for (size_t phase = 0; phase < input->selection.phases; phase++) {
+        least = fmin(least, input->diffusivity[phase]);
+        most = fmax(most, input->diffusivity[phase]);
+    }
+    if ((float)(most / least) <= SVX_MAX_CONTRAST) return 0; /* 3 / 3e-9 may round up */
+    return cli_refuse(
+        input->session,
+        "the diffusivities %g and %g differ by more than the limit of %g times; leave "
+        "out a phase that does not conduct",
+        least, most, SVX_MAX_CONTRAST);
+}
+
+static error_t parse_file(cli_study *study, int key, const char *argument)
+{
+    if (key < FILES || key >= FILES + CLI_FILES) return ARGP_ERR_UNKNOWN;
+    const char **file = &study->files[key - FILES];
+    if (*file)
+        return cli_refuse(study->input.session, "give one file of a kind, not both '%s' and '%s'",
+                          *file, argument);
+    *file = argument;
+    return 0;
+}
+
+static error_t parse_study(int key, char *argument, struct argp_state *state)
+{
+    cli_study *study = state->input;
+    cli_session *session = study->input.session;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &study->input;
+        state->child_inputs[1] = session;
+        return 0;
+    case AXIS:
+        return add_axis(study, argument);
+    case TOLERANCE:
+        return cli_parse_tolerance(session, argument, &study->tolerance);
+    case ARGP_KEY_END:
+        if (!study->axes) study->axes = ALL_AXES;
+        return check_contrast(&study->input);
+    default:
+        return parse_file(study, key, argument);
+    }
+}
+
+static const struct argp_option study_options[] = {
+    {"axis", AXIS, "AXIS", 0, "z (across the TIFF pages), y, x or all (default)", 3},
+    {"tol", TOLERANCE, "TOL", 0, "Relative error allowed in the result (default 1e-6)", 3},
+    {"csv", FILES + CLI_CSV, "FILE", 0,
+     "Add a row for each result as it comes, and skip those that the file has already", 4},
+    {"report", FILES + CLI_REPORT, "FILE.html", 0, "Write one page with the results and plots", 4},
+    {0}};
+
+static const struct argp_child children[] = {
+    {.argp = &cli_input_options}, {.argp = &cli_backend_options}, {0}};
+
+const struct argp cli_study_options = {
+    .options = study_options, .parser = parse_study, .children = children};
+
+static error_t parse_detail(int key, char *argument, struct argp_state *state)
+{
+    cli_study *study = state->input;
+    cli_session *session = study->input.session;
+    const cli_property *property = study->property;
+    switch (key) {
+    case PROFILE:
+        study->profile = true;
+        return 0;
+    case FIELD:
+        study->only_field = argument;
+        if (!strcmp(argument, property->scalar) || !strcmp(argument, property->vector)) return 0;
+        return cli_refuse(session, "--only takes %s or %s, not '%s'", property->scalar,
+                          property->vector, argument);
+    case REPEAT:
+        if (cli_natural(cli_whole(argument), 1, MOST_REPEATS, &study->repeats)) return 0;
+        return cli_refuse(session, "--repeat takes a whole number from 1 to %d, not '%s'",
+                          MOST_REPEATS, argument);
+    case ARGP_KEY_END:
+        if (!study->only_field || study->files[CLI_OUTPUT]) return 0;
+        return cli_refuse(session, "--only chooses what --output writes, so give that too");
+    default:
+        return parse_file(study, key, argument);
+    }
+}
+
+static const struct argp_option detail_options[] = {
+    {"output", FILES + CLI_OUTPUT, "FILE", 0,
+     "Write the fields: as .hdf for ParaView, or as .tif for Fiji. Here and in the names of the "
+     "report, profiles and preview, {} stands for the image's name",
+     5},
+    {"only", FIELD, "FIELD", 0, "Write just this one of the two fields", 5},
+    {"profile", PROFILE, NULL, 0, "Also print the porosity and the mean field of each layer", 6},
+    {"profile-csv", FILES + CLI_PROFILE_CSV, "FILE", 0, "Write those profiles to a file", 6},
+    {"preview", FILES + CLI_PREVIEW, "FILE.png", 0, "Draw three slices of the chosen voxels", 7},
+    {"repeat", REPEAT, "N", 0, "For timing: set up and solve N times, and report the last", 8},
+    {0}};
+
+const struct argp cli_detail_options = {.options = detail_options, .parser = parse_detail};
