@@ -39,5 +39,8 @@ svx_add_example(heated_rod.c PRINTS "^cg took 50 iterations; the temperatures ha
 # Grids
 svx_add_example(open_shape.c PRINTS "^voxels: 2040, parts: 1\nvoxels: 2000, parts: 2\n$")
 
+# Poisson. The middle is f L^2 / 8 a above the faces.
+svx_add_example(heated_plate.c PRINTS "^1 MW/m.3: 83.8 in the middle\n2 MW/m.3: 147.5 in the middle\n$")
+
 # Tortuosity
 svx_add_example(tortuosity.c PRINTS "^porosity 0.400, D_eff 0.1958, tortuosity 2.042") # as by hypre
