@@ -53,6 +53,19 @@ typedef struct svx_diffusion_extras {
     svx_field *flux[3];
 } svx_diffusion_extras;
 
+/** For a box that repeats along every axis. Vectors, rows and columns are in the order z, y, x. */
+typedef struct svx_diffusion_tensor {
+    double d_eff[3][3];         /**< Symmetric. Exactly 0 for an axis that no cluster goes round. */
+    double principal_values[3]; /**< The largest first. */
+    double principal_axes[3]
+                         [3]; /**< A unit vector for each, whose largest component is positive. */
+    double volume_fraction;
+    /** Of each entry, relative to the geometric mean of the diagonal ones in its row and column. */
+    double error_estimate;
+    int iterations; /**< Of the three solves together. */
+    double setup_seconds, solve_seconds;
+} svx_diffusion_tensor;
+
 /** Does the work that all axes share. Collective. Borrows `grid`, which needs a shape and must not
  * change; its voxels' edges may differ. `diffusivity` has one positive value for each of the grid's
  * `phases`, in host memory. On failure `*out` is NULL. */
@@ -67,6 +80,10 @@ SVX_API svx_status svx_diffusion_solve(svx_diffusion *diffusion, svx_axis axis, 
 SVX_API svx_status svx_diffusion_solve_with(svx_diffusion *diffusion, svx_axis axis,
                                             double tolerance, const svx_diffusion_extras *extras,
                                             const svx_diffusion_result **out);
+/** Solves the cell problem of a domain that is periodic along every axis. Collective. The tensor
+ * belongs to `diffusion`, and lasts until its next solve. */
+SVX_API svx_status svx_diffusion_solve_tensor(svx_diffusion *diffusion, double tolerance,
+                                              const svx_diffusion_tensor **out);
 SVX_API void svx_diffusion_destroy(svx_diffusion *diffusion); /**< Accepts NULL. */
 
 /** About the most back-end memory that a grid and a solve on it take, summed over the ranks, if

@@ -117,14 +117,13 @@ static svx_status connect(svx_diffusion *diffusion, svx_axis axis, svx_system *s
 static svx_status iterate(svx_diffusion *diffusion, svx_system *system, svx_axis axis,
                           svx_errors goal)
 {
-    static const char *const stages[] = {"solving along z", "solving along y", "solving along x"};
     const svx_grid *grid = diffusion->grid;
     double length = (double)grid->blocks.shape[axis];
     svx_minimum power;
     system->dissipation.held[(size_t)2 * axis] = 1;
     SVX_LAUNCH(grid->ctx, linear_profile, svx_grid_owned_words(grid), grid->blocks,
                system->network.voxels[SVX_BLACK].view, axis, -1 / length, system->cg.solution);
-    SVX_TRY(svx_cg_minimise(&system->cg, goal, stages[axis], &power));
+    SVX_TRY(svx_cg_minimise(&system->cg, goal, svx_solving_along(axis), &power));
 
     for (int k = 0; k < power.iterations; k++) {
         double relative = power.history[k].energy * length * length / svx_box_voxels(grid) /

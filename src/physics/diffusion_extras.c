@@ -101,8 +101,7 @@ static svx_status find_flux(const svx_diffusion *diffusion, svx_axis axis, svx_f
 svx_status svx_diffusion_extras_give(svx_diffusion *diffusion, svx_axis axis, svx_system *solved,
                                      const svx_diffusion_extras *extras)
 {
-    /* Kernels keep their table of neighbours in the grid, but change nothing that it shows. */
-    svx_grid *grid = (svx_grid *)diffusion->grid;
+    svx_grid *grid = svx_diffusion_grid(diffusion);
     SVX_SCRATCH(scratch, grid->ctx);
     svx_multigrid_release(&solved->multigrid);
     svx_field *field = svx_field_scratch(&scratch, grid, SVX_F64, NAN);

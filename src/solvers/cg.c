@@ -71,7 +71,7 @@ typedef struct state {
 
 static svx_status evaluate(const svx_cg *cg, state *now)
 {
-    cg->problem.evaluate(cg->problem.self, cg->solution, cg->residual, cg->sums);
+    SVX_TRY(cg->problem.evaluate(cg->problem.self, cg->solution, cg->residual, cg->sums));
     SVX_TRY(collect(cg, 1, &now->energy));
     now->evaluated_energy = now->energy;
     now->largest_drop = 0;
@@ -139,8 +139,10 @@ static double remainder_of(const double *series, int steps, int usual_steps, dou
 }
 
 /* The energy's error is the square of the solution's, so it falls in half as many steps. */
-static svx_estimate estimate(const state *now, svx_errors goal)
+static svx_estimate estimate(const svx_cg *cg, const state *now, svx_errors goal)
 {
+    double least = cg->problem.least_minimum;
+    if (least > 0 && now->energy < least) return (svx_estimate){0};
     svx_estimate result = {now->energy, {INFINITY, INFINITY}};
     int usual = goal.solution > 0 ? 2 * USUAL_ITERATIONS : USUAL_ITERATIONS;
     if (now->energy > 0)
@@ -175,10 +177,11 @@ svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage,
         if (stage) svx_progress(ctx, stage, fmin(log(least_error) / log(tolerance), 1));
         SVX_TRY(step(cg, goal.solution > 0, &now));
         bool drifted = has_drifted(&now, goal);
-        if (drifted || is_within(estimate(&now, goal).errors, goal)) SVX_TRY(evaluate(cg, &now));
+        if (drifted || is_within(estimate(cg, &now, goal).errors, goal))
+            SVX_TRY(evaluate(cg, &now));
 
         out->iterations = now.steps;
-        out->last = out->history[now.steps - 1] = estimate(&now, goal);
+        out->last = out->history[now.steps - 1] = estimate(cg, &now, goal);
         /* Only a further step shows what the drift hid of the solution's error. */
         done = is_within(out->last.errors, goal) && !(drifted && goal.solution > 0);
         double error = goal.solution > 0 ? out->last.errors.solution : out->last.errors.energy;

@@ -12,11 +12,12 @@ typedef struct svx_energy {
     void *self;
     const svx_exchange *halo;
     /* residual = b - A x, and the sum is E(x), from the definition and without cancellation. */
-    void (*evaluate)(void *self, double *x, double *residual, svx_sums *sums);
+    svx_status (*evaluate)(void *self, double *x, double *residual, svx_sums *sums);
     /* product = A direction, and the sum is direction . product. */
     void (*apply)(void *self, double *direction, double *product, svx_sums *sums);
     /* correction is about A^-1 residual. */
     void (*precondition)(void *self, const double *residual, double *correction);
+    double least_minimum; /* if positive: the minimum is known to be either 0 or above this */
 } svx_energy;
 
 /* Errors, as estimated or as allowed. A goal of 0 leaves that error free. */

@@ -4,7 +4,7 @@
 
 #include "kernels/network/network_kernels.h"
 
-static void evaluate(void *self, double *x, double *residual, svx_sums *sums)
+static svx_status evaluate(void *self, double *x, double *residual, svx_sums *sums)
 {
     const svx_dissipation *d = self;
     size_t red_chunks = svx_stencil_chunks(d->red.stencil);
@@ -35,6 +35,7 @@ static void evaluate(void *self, double *x, double *residual, svx_sums *sums)
     }
     SVX_LAUNCH(d->ctx, add_partials, red_chunks + svx_stencil_chunks(d->black.stencil), sums,
                d->partial);
+    return SVX_OK;
 }
 
 static void apply(void *self, double *direction, double *product, svx_sums *sums)
@@ -86,5 +87,5 @@ svx_status svx_dissipation_create(svx_arena *arena, const svx_network *network,
 
 svx_energy svx_dissipation_energy(svx_dissipation *d)
 {
-    return (svx_energy){d, d->black_halo, evaluate, apply, precondition};
+    return (svx_energy){d, d->black_halo, evaluate, apply, precondition, 0};
 }
