@@ -14,6 +14,11 @@ SVX_MAP(fill_values, svx_type type; double value; void *values;)
     svx_value_store(a.type, a.values, i, a.value);
 }
 
+SVX_TOTAL(count_unknown_phases, const uint8_t *phase; size_t phases;)
+{
+    return svx_terms(a.phase[i] >= a.phases, 0, 0);
+}
+
 /* Per block: the sum of its values, or NaN if one is negative. */
 SVX_MAP(add_weights, const uint32_t *offsets; svx_type type; const void *values; double *sums;)
 {

@@ -12,6 +12,23 @@ static bool holds_phases(const svx_field *field)
     return field->grid->phases > 1 && strcmp(field->name, SVX_PHASE_FIELD) == 0;
 }
 
+svx_status svx_grid_check_phases(const svx_grid *grid)
+{
+    if (!grid->phase) return SVX_OK;
+    svx_context *ctx = grid->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1);
+    SVX_TRY(scratch.status);
+    double unknown = 0;
+    SVX_LAUNCH(ctx, count_unknown_phases, svx_grid_owned(grid), sums, grid->phase, grid->phases);
+    SVX_TRY(svx_copy(ctx, &unknown, sums, sizeof unknown));
+    SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_F64, 1, &unknown));
+    SVX_REQUIRE(ctx, unknown == 0,
+                "the field \"" SVX_PHASE_FIELD "\" holds values past %zu, the grid's last phase",
+                grid->phases - 1);
+    return SVX_OK;
+}
+
 static void point_at(svx_field *field, void *values, size_t room)
 {
     field->values = values;
@@ -112,7 +129,11 @@ void svx_field_destroy(svx_field *field)
     svx_field **link = &field->grid->fields;
     while (*link != field) link = &(*link)->next;
     *link = field->next;
-    if (holds_phases(field)) field->grid->phases = 1, field->grid->phase = NULL;
+    if (holds_phases(field)) {
+        field->grid->phases = 1;
+        field->grid->phase = NULL;
+        field->grid->version++;
+    }
     svx_arena_release(&field->memory);
 }
 

@@ -36,6 +36,9 @@ svx_status svx_field_add(svx_grid *grid, const char *name, svx_type type, double
  * carry it through a change. NULL on failure, as from the arena. */
 svx_field *svx_field_scratch(svx_arena *arena, svx_grid *grid, svx_type type, double background);
 
+/* Refuses a grid whose phase field names a phase that it does not have. Collective. */
+svx_status svx_grid_check_phases(const svx_grid *grid);
+
 /* Exchanges the field's array for `*values`, which has `*room` and lies in `arena`. */
 void svx_field_trade_values(svx_field *field, svx_arena *arena, void **values, size_t *room);
 

@@ -41,7 +41,7 @@ struct svx_grid {
     const uint8_t *phase; /* the values of the field "phase"; NULL if there is one phase */
 
     struct svx_field *fields; /* a list */
-    /* Counts the changes of voxels or owners. Whatever is built on the numbering notes it. */
+    /* Counts the changes of voxels, owners or `phases`. Whatever is built on those notes it. */
     uint64_t version;
     /* Per owned block, in back-end memory; NULL until a kernel makes one. `memory` holds them. */
     svx_block_requests *requests;

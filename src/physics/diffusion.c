@@ -17,6 +17,7 @@ static svx_status weigh_phases(svx_diffusion *diffusion, size_t phases, const do
     svx_context *ctx = grid->ctx;
     SVX_REQUIRE(ctx, diffusivity && phases == grid->phases,
                 "the grid needs a diffusivity for each of its %zu phases", grid->phases);
+    SVX_TRY(svx_grid_check_phases(grid));
     double least = INFINITY, most = 0;
     for (size_t phase = 0; phase < phases; phase++) {
         SVX_REQUIRE(ctx, diffusivity[phase] > 0 && isnormal(diffusivity[phase]),

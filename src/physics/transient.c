@@ -35,6 +35,7 @@ static svx_status weigh_phases(svx_transient *transient, const svx_transient_pro
     svx_context *ctx = grid->ctx;
     SVX_REQUIRE(ctx, problem->diffusivity && problem->phases == grid->phases,
                 "the grid needs a diffusivity for each of its %zu phases", grid->phases);
+    SVX_TRY(svx_grid_check_phases(grid));
     double least = INFINITY, most = 0;
     for (size_t phase = 0; phase < grid->phases; phase++) {
         double diffusivity = problem->diffusivity[phase];

@@ -20,7 +20,7 @@ svx_status svx_check_unchanged(const svx_grid *grid, uint64_t version)
     SVX_REQUIRE(grid->ctx, grid->version == version,
                 "the grid's voxels or their ranks have changed since this solver was set up; "
                 "create a new one");
-    return SVX_OK;
+    return svx_grid_check_phases(grid);
 }
 
 static svx_status check_owner(const svx_grid *grid, const svx_field *field, const char *what)

@@ -2,6 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include <sparvox/diffusion.h>
+
 #include "grid/story.h"
 #include "src/grid/change.h"
 
@@ -213,6 +215,37 @@ static void phases_follow_like_any_field(void **state)
     svx_grid_destroy(grid);
 }
 
+static void a_solver_refuses_a_changed_grid_and_unknown_phases(void **state)
+{
+    svx_context *ctx = *state;
+    svx_grid *grid = NULL;
+    svx_diffusion *diffusion = NULL, *other = NULL;
+    const svx_diffusion_result *result = NULL;
+    const double diffusivity[] = {1, 2, 3};
+    const svx_domain domain = {.shape = {9, 9, 9}};
+    const svx_point corner = {8, 8, 8};
+    assert_ok(ctx, svx_grid_from_function(ctx, &domain, (svx_box){{0}, {9, 9, 9}}, 3, striped, NULL,
+                                          &grid));
+    svx_field *phase = svx_field_find(grid, "phase");
+    assert_ok(ctx, svx_diffusion_create(grid, 3, diffusivity, &diffusion));
+    assert_ok(ctx, svx_grid_dilate(grid, SVX_BOX)); /* which finds no room to grow */
+    assert_ok(ctx, svx_diffusion_solve(diffusion, SVX_X, 1e-8, &result));
+    assert_close(result->d_eff, 2, 1e-7);
+
+    assert_ok(ctx, svx_field_set(phase, 1, &corner, &(uint8_t){3}));
+    assert_refused(ctx, svx_diffusion_solve(diffusion, SVX_X, 1e-8, &result), "last phase");
+    assert_refused(ctx, svx_diffusion_create(grid, 3, diffusivity, &other), "last phase");
+    assert_ok(ctx, svx_grid_remove(grid, 1, &corner));
+    assert_ok(ctx, svx_grid_commit(grid));
+    assert_refused(ctx, svx_diffusion_solve(diffusion, SVX_X, 1e-8, &result), "have changed");
+    assert_ok(ctx, svx_diffusion_create(grid, 3, diffusivity, &other));
+    svx_field_destroy(phase);
+    assert_refused(ctx, svx_diffusion_solve(other, SVX_X, 1e-8, &result), "have changed");
+    svx_diffusion_destroy(other);
+    svx_diffusion_destroy(diffusion);
+    svx_grid_destroy(grid);
+}
+
 static void misuse_is_refused_on_every_rank(void **state)
 {
     story s = begin_story(*state, domains[1], 1, 1);
@@ -353,6 +386,7 @@ TEST_MAIN(TEST(morphology_of_specks_and_of_pinholes), TEST(requests_wrap_and_sto
           TEST(growth_past_an_open_axis_fails_on_every_rank),
           TEST(rebalancing_waits_for_its_threshold_and_keeps_the_queue),
           TEST(weights_steer_the_cuts), TEST(phases_follow_like_any_field),
+          TEST(a_solver_refuses_a_changed_grid_and_unknown_phases),
           TEST(misuse_is_refused_on_every_rank), TEST(each_allocation_may_fail_and_change_nothing),
           TEST(the_queue_outlives_any_failure_of_another_change),
           TEST(a_commit_holds_one_field_of_each_width_twice))
