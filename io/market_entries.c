@@ -60,7 +60,7 @@ static bool read_entry(const svx_market_file *file, piece *p, svx_span line, svx
     const char *form = wanted == 1   ? "a value"
                        : wanted == 2 ? "a row and a column, as this is a pattern"
                                      : "a row, a column and a value, with blanks between";
-    svx_words words = svx_market_words(line);
+    svx_line_words words = svx_market_words(line);
     char quote[SVX_MARKET_QUOTE];
     if (words.count < 0) return COMPLAIN(p, "it is longer than %d bytes", SVX_MARKET_LINE);
     if (words.count != wanted)

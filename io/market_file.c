@@ -76,7 +76,7 @@ static bool begins_with(svx_span text, const char *start)
 }
 
 /* Takes the first line that is not blank off `text`, and tells whether it is a banner. */
-static bool find_banner(svx_span *text, int64_t *line_number, svx_words *words)
+static bool find_banner(svx_span *text, int64_t *line_number, svx_line_words *words)
 {
     if (begins_with(*text, "\xef\xbb\xbf")) text->begin += 3;
     for (*line_number = 1; text->begin < text->end; ++*line_number) {
@@ -122,7 +122,7 @@ static svx_status choose(const svx_market_file *file, svx_span word, const choic
                                            svx_market_quote(word, quote), allowed);
 }
 
-static svx_status read_banner(svx_market_file *file, const svx_words *banner)
+static svx_status read_banner(svx_market_file *file, const svx_line_words *banner)
 {
     static const choice objects[] = {{"matrix", 0}, {0}};
     static const choice formats[] = {{"coordinate", 0}, {"array", 1}, {0}};
@@ -149,7 +149,7 @@ static svx_status read_banner(svx_market_file *file, const svx_words *banner)
 
 static svx_status read_size(svx_market_file *file, svx_span line)
 {
-    svx_words words = svx_market_words(line);
+    svx_line_words words = svx_market_words(line);
     int64_t size[3] = {0};
     bool fine = words.count == (file->is_array ? 2 : 3);
     for (int k = 0; fine && k < words.count; k++)
@@ -185,7 +185,7 @@ static svx_status read_header(svx_market_file *file, int64_t bytes)
     svx_span all;
     SVX_TRY(svx_market_load(&scratch, file, 0, bytes, &all));
     svx_span text = all;
-    svx_words banner;
+    svx_line_words banner;
     if (!find_banner(&text, &file->size_line, &banner)) return explain_no_banner(file, all);
     SVX_TRY(read_banner(file, &banner));
     while (text.begin < text.end) {
@@ -215,7 +215,7 @@ static bool looks_like_market(svx_context *ctx, const char *path)
     SVX_SCRATCH(scratch, ctx);
     SVX_ON_RETURN(svx_market_close) svx_market_file file = {0};
     svx_span text;
-    svx_words banner;
+    svx_line_words banner;
     if (open_file(ctx, path, &file) == SVX_OK &&
         svx_market_load(&scratch, &file, 0, FIRST_LOOK, &text) == SVX_OK &&
         find_banner(&text, &file.size_line, &banner))

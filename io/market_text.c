@@ -47,9 +47,9 @@ bool svx_market_has_words(svx_span line)
     return at < end ? *at != '%' : end < line.end;
 }
 
-svx_words svx_market_words(svx_span line)
+svx_line_words svx_market_words(svx_span line)
 {
-    svx_words words = {0};
+    svx_line_words words = {0};
     const char *at = line.begin, *end = visible_end(line);
     while (words.count < SVX_MARKET_WORDS) {
         at = skip_blanks(at, end);
@@ -78,17 +78,6 @@ const char *svx_market_quote(svx_span text, char out[SVX_MARKET_QUOTE])
         end += sprintf(end, *at >= ' ' && *at <= '~' ? "%c" : "\\x%02x", (unsigned char)*at);
     sprintf(end, "%s", text.end - text.begin > SHOWN ? "..." : "");
     return out;
-}
-
-svx_status svx_plain_locale_create(svx_context *ctx, locale_t *out)
-{
-    *out = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    return *out ? SVX_OK : svx_fail(ctx, SVX_ERR_MEMORY, "out of host memory for a locale");
-}
-
-void svx_plain_locale_release(locale_t *locale)
-{
-    if (*locale) freelocale(*locale);
 }
 
 bool svx_market_real(svx_span word, locale_t plain, double *value)
