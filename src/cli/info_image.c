@@ -41,15 +41,17 @@ typedef struct cost {
     int64_t bytes, gpus;
 } cost;
 
-/* In a porous medium nearly every block holds some voxel of a phase. */
+/* In a porous medium nearly every block holds some of a phase, and even a film has 16 voxels in
+ * one. */
 static cost cost_of_solve(const findings *f, int64_t voxels, size_t phases)
 {
     const double *edges =
         f->input->voxel_from_file ? f->header->spacing : f->input->selection.spacing;
     if (phases == 1 && (edges[0] != edges[1] || edges[1] != edges[2])) phases = 2;
-    int64_t blocks = 1;
+    int64_t blocks = 1, most_blocks = voxels / 16 + 1;
     for (int axis = 0; axis < 3; axis++) blocks *= (f->values.shape[axis] + 7) / 8;
-    int64_t bytes = voxels * (phases > 1 ? 74 : 67) + 300 * (blocks < voxels ? blocks : voxels);
+    int64_t bytes =
+        svx_diffusion_estimate_bytes(voxels, blocks < most_blocks ? blocks : most_blocks, phases);
     return (cost){bytes, (int64_t)fmax(ceil((double)bytes / (usable_share * gpu_bytes)), 1)};
 }
 
@@ -86,22 +88,23 @@ static phrase cost_in_words(cost c)
 }
 
 /* With enough digits to give it to --phase. */
+static phrase value_in_words(const findings *f, double value)
+{
+    bool is_single = f->header->dtype[0] == 'f' && strcmp(f->header->dtype, "f64") != 0;
+    phrase words;
+    snprintf(words.text, sizeof words.text, "%.6g", value);
+    double read = strtod(words.text, NULL);
+    if (is_single ? (float)read != (float)value : read != value)
+        snprintf(words.text, sizeof words.text, "%.*g", is_single ? 9 : 17, value);
+    return words;
+}
+
 static phrase range_in_words(const findings *f, svx_value_range range)
 {
-    const char *dtype = f->header->dtype;
-    int digits = dtype[0] == 'f' && strcmp(dtype, "f64") != 0 ? 9 : 17;
-    phrase words = {""};
-    for (int end = 0; end < (range.high > range.low ? 2 : 1); end++) {
-        double value = end ? range.high : range.low;
-        size_t used = strlen(words.text);
-        for (int tried = digits == 9 ? 6 : 15; tried <= digits; tried++) {
-            snprintf(words.text + used, sizeof words.text - used, "%s%.*g", end ? ".." : "", tried,
-                     value);
-            double read = strtod(words.text + used + (end ? 2 : 0), NULL);
-            if (digits == 9 ? (float)read == (float)value : read == value) break;
-        }
-    }
-    return words;
+    phrase low = value_in_words(f, range.low), words;
+    snprintf(words.text, sizeof words.text, "%.40s..%.40s", low.text,
+             value_in_words(f, range.high).text);
+    return range.high > range.low ? words : low;
 }
 
 static void print_shape(const char *title, const int64_t shape[3])
@@ -279,7 +282,9 @@ void cli_info_image(const cli_input *input, const char *preview)
     svx_status status = cli_input_open(input, session->ctx, input->path, &image, &selection);
     if (status == SVX_OK && preview) status = svx_image_write_preview(image, &selection, preview);
     if (status == SVX_OK) status = examine(image, selection, &f);
-    if (cli_ok(session, status) && cli_prints(session)) {
+    if (status != SVX_OK) {
+        cli_ok(session, status);
+    } else if (cli_prints(session)) {
         cli_progress_clear(&session->progress);
         (session->json ? print_json : print_text)(&f);
     }
