@@ -35,6 +35,8 @@ svx_add_bench(checkpoint.c INTERNAL)
 
 # Krylov methods
 svx_add_bench(krylov.c INTERNAL)
+# Reading
+svx_add_bench(reading.c LIBRARIES TIFF::TIFF OpenMP::OpenMP_C m)
 
 # Tortuosity
 svx_find_library(hypre HYPRE.h HYPRE)

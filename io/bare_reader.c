@@ -44,18 +44,6 @@ static void close_bare(const svx_reading *reading)
     if (state->descriptor >= 0) close(state->descriptor);
 }
 
-/* At the end of the file, errno is 0. */
-static bool read_fully(int descriptor, uint64_t offset, size_t bytes, uint8_t *to)
-{
-    errno = 0;
-    for (size_t done = 0; done < bytes;) {
-        ssize_t got = pread(descriptor, to + done, bytes - done, (off_t)(offset + done));
-        if (got <= 0) return false;
-        done += (size_t)got;
-    }
-    return true;
-}
-
 static bool read_rows(const svx_reading *reading, int thread, int descriptor, int64_t z)
 {
     const bare_state *state = reading->state;
@@ -65,15 +53,16 @@ static bool read_rows(const svx_reading *reading, int thread, int descriptor, in
     uint8_t *band = state->bands + (size_t)thread * state->band_bytes;
     uint8_t *wide = state->rows + (size_t)thread * state->row_bytes;
     size_t width = svx_box_edge(box, SVX_X), sample_bytes = (size_t)layout->type.bits / 8;
-    uint64_t origin =
-        layout->offsets ? layout->offsets[z] : layout->bare.origin + (uint64_t)z * strides[SVX_Z];
+    const svx_tiff_place *place = layout->places ? &layout->places[z] : NULL;
+    uint64_t origin = place ? place->pixels : layout->bare.origin + (uint64_t)z * strides[SVX_Z];
+    bool is_big_endian = place ? place->coding.is_big_endian : layout->bare.is_big_endian;
     origin += (uint64_t)box.begin[SVX_X] * strides[SVX_X];
     for (int64_t y = box.begin[SVX_Y]; y < box.end[SVX_Y];) {
         size_t rows = svx_min_size(state->band_rows, (size_t)(box.end[SVX_Y] - y));
         size_t bytes = (rows - 1) * strides[SVX_Y] + (width - 1) * strides[SVX_X] + sample_bytes;
-        if (!read_fully(descriptor, origin + (uint64_t)y * strides[SVX_Y], bytes, band))
+        if (!svx_read_fully(descriptor, origin + (uint64_t)y * strides[SVX_Y], bytes, band))
             return false;
-        if (layout->bare.is_big_endian) svx_samples_swap(layout->type, band, bytes / sample_bytes);
+        if (is_big_endian) svx_samples_swap(layout->type, band, bytes / sample_bytes);
         for (size_t row = 0; row < rows; row++, y++) {
             svx_sample_run run = {band + row * strides[SVX_Y], 0, strides[SVX_X] / sample_bytes,
                                   width};

@@ -2,7 +2,7 @@
 
 #include <string.h>
 #ifdef __SSE2__
-#include <emmintrin.h>
+#include <immintrin.h>
 #endif
 
 #include <sparvox/grid.h>
@@ -63,6 +63,56 @@ void svx_bit_planes_set(const svx_bit_planes *bits, int64_t slice, int64_t y, ui
     uint64_t *row = row_at(bits, slice, y);
     for (size_t plane = 0; plane < bits->planes; plane++)
         for (size_t word = 0; word < words; word++) *row++ = gather_bits(codes + 64 * word, plane);
+}
+
+static inline uint64_t match_word(const uint8_t *samples, uint8_t low, uint8_t span)
+{
+#ifdef __AVX2__
+    uint64_t word = 0;
+    for (int i = 0; i < 64; i += 32) {
+        __m256i above = _mm256_sub_epi8(_mm256_loadu_si256((const __m256i *)(samples + i)),
+                                        _mm256_set1_epi8((char)low));
+        __m256i within =
+            _mm256_cmpeq_epi8(above, _mm256_min_epu8(above, _mm256_set1_epi8((char)span)));
+        word |= (uint64_t)(uint32_t)_mm256_movemask_epi8(within) << i;
+    }
+    return word;
+#else
+    uint8_t matches[64];
+    for (int i = 0; i < 64; i++) matches[i] = (uint8_t)(samples[i] - low) <= span ? 0xff : 0;
+    return gather_bits(matches, 7);
+#endif
+}
+
+/* Adds the matches to those of `row` that `kept` has, and tells whether there are any. */
+static inline bool match_plane(const uint8_t *samples, size_t width, uint8_t low, uint8_t span,
+                               uint64_t kept, uint64_t *row)
+{
+    uint64_t any = 0, found = 0;
+    for (size_t x = 0; x + 64 <= width; x += 64, row++) {
+        any |= found = match_word(samples + x, low, span);
+        *row = (*row & kept) | found;
+    }
+    if (width % 64 == 0) return any;
+    found = match_word(samples + width - 64, low, span) >> (64 - width % 64);
+    *row = (*row & kept) | found;
+    return any | found;
+}
+
+bool svx_bit_planes_match(const svx_bit_planes *bits, int64_t slice, int64_t y,
+                          const uint8_t *samples, uint8_t low, uint8_t span, uint8_t code)
+{
+    size_t width = (size_t)bits->tiling.shape[SVX_X], words = bits->row_words;
+    uint64_t *row = row_at(bits, slice, y);
+    if (code == 1) {
+        for (size_t word = words; word < bits->planes * words; word++) row[word] = 0;
+        return match_plane(samples, width, low, span, 0, row);
+    }
+    bool any = true;
+    for (unsigned left = code; left && any; left &= left - 1)
+        any = match_plane(samples, width, low, span, UINT64_MAX,
+                          row + (size_t)svx_lowest_bit(left) * words);
+    return any;
 }
 
 int64_t svx_bit_planes_count(const svx_bit_planes *bits, int64_t slices)
@@ -190,20 +240,16 @@ static svx_status cut_slab(svx_arena *arena, const slab *s, svx_block_list **lis
     for (int64_t number = 0; number < bars; number++) firsts[number + 1] += firsts[number];
 
     size_t blocks = firsts[bars], record_words = bits->planes * SVX_BLOCK_WORDS;
-    uint64_t *keys = SVX_NEW_HOST(&scratch, uint64_t, blocks * (1 + record_words));
-    SVX_TRY(scratch.status);
+    svx_block_list *added = SVX_NEW_HOST(arena, svx_block_list, 1);
+    uint64_t *keys = SVX_NEW_HOST(arena, uint64_t, blocks * (1 + record_words));
+    SVX_TRY(arena->status);
     uint64_t *records = keys + blocks;
 #pragma omp parallel for num_threads(ctx->threads)
     for (int64_t number = 0; number < bars; number++) {
         bar b = bar_at(s, number);
         cut_bar(bits, &b, keys + firsts[number], records + firsts[number] * record_words);
     }
-
-    svx_block_list *added = SVX_NEW_HOST(arena, svx_block_list, 1);
-    uint64_t *words = SVX_NEW(arena, uint64_t, blocks * (1 + record_words));
-    SVX_TRY(arena->status);
-    svx_copy_async(ctx, words, keys, blocks * (1 + record_words) * sizeof *words);
-    *added = (svx_block_list){*list, blocks, words, words + blocks};
+    *added = (svx_block_list){*list, blocks, keys, records};
     *list = added;
     return SVX_OK;
 }

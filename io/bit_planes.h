@@ -14,7 +14,7 @@ typedef struct svx_bit_planes {
     bool is_transposed;    /* the blocks are to have z and x exchanged */
 } svx_bit_planes;
 
-/* Blocks in back-end memory, as svx_voxels holds them. The records share the keys' allocation. */
+/* Blocks in host memory, as svx_voxels holds them. The records share the keys' allocation. */
 typedef struct svx_block_list {
     struct svx_block_list *next;
     size_t blocks;
@@ -28,6 +28,12 @@ svx_bit_planes svx_bit_planes_on(svx_arena *arena, svx_tiling tiling, size_t pla
 /* Sets a row from one code per voxel, whose bit k goes to plane k. `codes` has room for
  * 64 * row_words of them, and those past the whole row are 0. */
 void svx_bit_planes_set(const svx_bit_planes *bits, int64_t slice, int64_t y, uint8_t *codes);
+
+/* A short cut for the commonest case: samples of one byte, at least 64 in a row, and neither
+ * mirroring nor refining. Gives the voxels from `low` to `low` + `span`, modulo 256, the bits of
+ * `code`, and tells whether there are any. Code 1 must come first: it clears the row. */
+bool svx_bit_planes_match(const svx_bit_planes *bits, int64_t slice, int64_t y,
+                          const uint8_t *samples, uint8_t low, uint8_t span, uint8_t code);
 
 /* The number of bits set in the first plane of the first `slices` slices. */
 int64_t svx_bit_planes_count(const svx_bit_planes *bits, int64_t slices);

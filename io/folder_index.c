@@ -60,7 +60,7 @@ static svx_status list_slices(const svx_indexer *in, svx_arena *scratch, entry *
     for (size_t i = 0; i < *count; i++) {
         const char *name = next_slice(folder);
         if (!name || strlen(name) >= width) return svx_refuse(in, "changed while it was listed");
-        (*entries)[i].name = memcpy(names + i * width, name, strlen(name));
+        (*entries)[i].name = memcpy(names + i * width, name, strlen(name) + 1);
     }
     in->layout->name_bytes = width;
     return SVX_OK;
@@ -174,35 +174,54 @@ static svx_status check_like_first(const svx_indexer *file, const svx_layout *fi
                       svx_sample_type_name(first->type).text, first->channels);
 }
 
-/* The layout has its names and its table of offsets. */
-static svx_status index_files(svx_indexer *in, size_t count, uint64_t *pixels)
+/* Writes the file's own layout and size, and its place in the folder's. */
+static svx_status index_file(const svx_indexer *in, svx_context *ctx, size_t z, svx_layout *own,
+                             uint64_t *bytes)
 {
-    svx_layout *layout = in->layout;
-    bool all_bare = true;
-    for (size_t z = 0; z < count; z++) {
-        char buffer[PATH_MAX];
-        svx_layout own = {.channels = 1};
-        svx_indexer file = {in->arena, svx_slice_file(in->path, layout, (int64_t)z, buffer),
-                            in->options, .layout = &own};
-        SVX_TRY(svx_indexer_open(&file));
-        svx_status status = svx_index_tiff_slice(&file, &layout->offsets[z], &pixels[z]);
-        close(file.descriptor);
-        SVX_TRY(status);
-        if (z == 0) {
-            own.offsets = layout->offsets;
-            own.names = layout->names;
-            own.name_bytes = layout->name_bytes;
-            *layout = own;
+    char buffer[PATH_MAX];
+    svx_arena arena = svx_arena_on(ctx);
+    *own = (svx_layout){.channels = 1};
+    svx_indexer file = {&arena, svx_slice_file(in->path, in->layout, (int64_t)z, buffer),
+                        in->options, .layout = own};
+    SVX_TRY(svx_indexer_open(&file));
+    svx_status status = svx_index_tiff_slice(&file, &in->layout->places[z]);
+    close(file.descriptor);
+    *bytes += file.file_bytes;
+    return status == SVX_OK && z > 0 ? check_like_first(&file, in->layout) : status;
+}
+
+/* The layout has its names and room for its places. The rest comes from the first file. */
+static svx_status index_files(svx_indexer *in, size_t count)
+{
+    svx_context *ctx = in->arena->ctx;
+    svx_layout *layout = in->layout, own;
+    uint64_t bytes = 0;
+    SVX_TRY(index_file(in, ctx, 0, &own, &bytes));
+    own.places = layout->places;
+    own.names = layout->names;
+    own.name_bytes = layout->name_bytes;
+    *layout = own;
+
+    svx_status status = SVX_OK;
+    size_t band_bytes = own.pages.band_bytes, first_failed = count;
+    svx_context copy = *ctx; /* a context serves one thread */
+#pragma omp parallel for num_threads(ctx->threads) schedule(dynamic) firstprivate(copy, own) \
+    reduction(+ : bytes) reduction(max : band_bytes)
+    for (size_t z = 1; z < count; z++) {
+        svx_status of_file = index_file(in, &copy, z, &own, &bytes);
+        if (own.pages.band_bytes > band_bytes) band_bytes = own.pages.band_bytes;
+#pragma omp critical
+        if (of_file != SVX_OK && z < first_failed) {
+            first_failed = z;
+            status = svx_fail(ctx, of_file, "%s", copy.message);
         }
-        SVX_TRY(check_like_first(&file, layout));
-        if (own.pages.band_bytes > layout->pages.band_bytes)
-            layout->pages.band_bytes = own.pages.band_bytes;
-        all_bare &= pixels[z] > 0 && own.bare.is_big_endian == layout->bare.is_big_endian;
-        in->file_bytes += file.file_bytes;
     }
-    layout->storage = all_bare ? SVX_BARE : SVX_TIFF_PAGES;
-    if (all_bare) memcpy(layout->offsets, pixels, count * sizeof *pixels);
-    return SVX_OK;
+    in->file_bytes = bytes;
+    layout->pages.band_bytes = band_bytes;
+    layout->storage = SVX_BARE;
+    for (size_t z = 0; z < count; z++)
+        if (layout->places[z].pixels == 0) layout->storage = SVX_TIFF_PAGES;
+    return status;
 }
 
 svx_status svx_index_folder(svx_indexer *in)
@@ -213,14 +232,12 @@ svx_status svx_index_folder(svx_indexer *in)
     size_t count = 0;
     SVX_TRY(list_slices(in, &scratch, &entries, &count));
     SVX_TRY(put_in_order(in, entries, count));
-    uint64_t *pixels = SVX_NEW_HOST(&scratch, uint64_t, count);
-    SVX_TRY(scratch.status);
-    layout->offsets = SVX_NEW_HOST(in->arena, uint64_t, count);
+    layout->places = SVX_NEW_HOST(in->arena, svx_tiff_place, count);
     layout->names = SVX_NEW_HOST(in->arena, char, count * layout->name_bytes);
     SVX_TRY(in->arena->status);
     for (size_t z = 0; z < count; z++)
         memcpy(layout->names + z * layout->name_bytes, entries[z].name, layout->name_bytes);
-    SVX_TRY(index_files(in, count, pixels));
+    SVX_TRY(index_files(in, count));
 
     strcpy(layout->format, "tiff folder");
     layout->shape[SVX_Z] = (int64_t)count;

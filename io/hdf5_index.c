@@ -56,7 +56,7 @@ static herr_t note_link(hid_t root, const char *name, const H5L_info_t *link, vo
     return 0;
 }
 
-/* A lone volume needs no name, nor does a lone slice in a file without volumes. */
+/* A lone volume needs no name. An array of two axes does, since it may be a table. */
 static svx_status choose_dataset(const svx_indexer *in, hid_t file)
 {
     char *name = in->layout->dataset.name;
@@ -73,6 +73,9 @@ static svx_status choose_dataset(const svx_indexer *in, hid_t file)
     if (found->count == 0) return svx_refuse(in, "has no dataset of numbers with two or more axes");
     if (asked)
         return svx_refuse(in, "has no dataset %s; choose with --dataset from %s", asked,
+                          found->list.text);
+    if (both[1].count == 0)
+        return svx_refuse(in, "holds no volume; for a flat image, choose with --dataset from %s",
                           found->list.text);
     if (found->count > 1)
         return svx_refuse(in, "holds %zu images; choose with --dataset from %s", found->count,

@@ -17,12 +17,12 @@ static svx_status index_once(svx_arena *memory, const char *path, const svx_imag
     svx_context *ctx = memory->ctx;
     if (ctx->rank == 0) SVX_TRY(svx_layout_find(memory, path, options, layout));
     SVX_TRY(take_from_first_rank(ctx, sizeof *layout, layout));
-    size_t slices = (size_t)layout->shape[SVX_Z], offsets = layout->offsets ? slices : 0;
+    size_t slices = (size_t)layout->shape[SVX_Z], places = layout->places ? slices : 0;
     size_t name_bytes = slices * layout->name_bytes;
-    if (ctx->rank > 0 && offsets) layout->offsets = SVX_NEW_HOST(memory, uint64_t, offsets);
+    if (ctx->rank > 0 && places) layout->places = SVX_NEW_HOST(memory, svx_tiff_place, places);
     if (ctx->rank > 0 && name_bytes) layout->names = SVX_NEW_HOST(memory, char, name_bytes);
     SVX_TRY(memory->status);
-    SVX_TRY(take_from_first_rank(ctx, offsets * sizeof *layout->offsets, layout->offsets));
+    SVX_TRY(take_from_first_rank(ctx, places * sizeof *layout->places, layout->places));
     return take_from_first_rank(ctx, name_bytes, layout->names);
 }
 

@@ -1,4 +1,6 @@
 /* From stored values to voxels: rows become phase codes, then bit planes, then blocks. */
+#include <math.h>
+
 #include "io/bit_planes.h"
 #include "io/phases.h"
 #include "mpi/collective.h"
@@ -13,6 +15,7 @@ typedef struct selector {
     uint8_t *codes;      /* a row for each thread */
     double active;       /* voxels so far, with all their copies */
     svx_block_list *blocks;
+    uint8_t low[SVX_MAX_PHASES], span[SVX_MAX_PHASES]; /* for match_row */
 } selector;
 
 static void sort_row(void *user, int thread, int64_t z, int64_t y, const void *samples)
@@ -23,23 +26,54 @@ static void sort_row(void *user, int thread, int64_t z, int64_t y, const void *s
     svx_bit_planes_set(&s->bits, z - s->first_slice, y, codes);
 }
 
+static void match_row(void *user, int thread, int64_t z, int64_t y, const void *samples)
+{
+    const selector *s = user;
+    for (size_t phase = 0; phase < s->sorter.selection->phases; phase++)
+        if (svx_bit_planes_match(&s->bits, z - s->first_slice, y, samples, s->low[phase],
+                                 s->span[phase], svx_code_of_phase(phase)))
+            svx_phase_sorter_note(&s->sorter, thread, phase);
+}
+
+static svx_row_fn *choose_row_function(selector *s)
+{
+    svx_sample_type type = s->sorter.image->layout.type;
+    const svx_tiling *tiling = &s->bits.tiling;
+    if (svx_sample_bytes(type) > 1 || svx_tiling_copies(tiling) > 1 || tiling->shape[SVX_X] < 64)
+        return sort_row;
+    double least = type.kind == SVX_SIGNED ? INT8_MIN : 0;
+    for (size_t phase = 0; phase < s->sorter.selection->phases; phase++) {
+        double low = fmax(s->sorter.ranges[phase].low, least);
+        double high = fmin(s->sorter.ranges[phase].high, least + UINT8_MAX);
+        if (low > high) return sort_row;
+        s->low[phase] = (uint8_t)(int)low;
+        s->span[phase] = (uint8_t)(high - low);
+    }
+    return match_row;
+}
+
+/* The grid has the last word. This only keeps a hopeless job from filling the host first. */
+static svx_status check_size(selector *s, int64_t slices)
+{
+    svx_context *ctx = s->memory->ctx;
+    const svx_tiling *tiling = &s->bits.tiling;
+    double most = (double)UINT32_MAX * ctx->ranks, along_axis = tiling->mirror * tiling->refine;
+    int64_t crop = tiling->shape[SVX_Z] * tiling->shape[SVX_Y] * tiling->shape[SVX_X];
+    if ((double)(crop * svx_tiling_copies(tiling)) <= most) return SVX_OK;
+    s->active += (double)svx_bit_planes_count(&s->bits, slices) * along_axis * along_axis;
+    if (s->active <= most) return SVX_OK;
+    return svx_fail(ctx, SVX_ERR_LIMIT,
+                    "%s gives at least %.3g active voxels, which need more than %.0f ranks; "
+                    "use more ranks, a crop, or less mirroring and refining",
+                    s->sorter.image->path, s->active, floor(s->active / UINT32_MAX));
+}
+
 static svx_status cut_batch(void *user, int64_t begin, int64_t end)
 {
     selector *s = user;
-    svx_context *ctx = s->memory->ctx;
     SVX_TRY(svx_phase_sorter_check(&s->sorter));
-    int64_t count = svx_bit_planes_count(&s->bits, end - begin);
+    SVX_TRY(check_size(s, end - begin));
     s->first_slice = end;
-    if (count == 0) return SVX_OK;
-    /* The grid has the last word. This only keeps a hopeless job from filling the host first. */
-    double copies = s->bits.tiling.mirror * s->bits.tiling.refine;
-    s->active += (double)count * copies * copies;
-    if (s->active > (double)UINT32_MAX * ctx->ranks)
-        return svx_fail(ctx, SVX_ERR_LIMIT,
-                        "%s gives at least %.3g active voxels, which need more than %.0f ranks; "
-                        "use more ranks, a crop, or less mirroring and refining",
-                        s->sorter.image->path, s->active,
-                        (double)(int64_t)(s->active / UINT32_MAX));
     return svx_bit_planes_cut(s->memory, &s->bits, begin, end, &s->blocks);
 }
 
@@ -78,8 +112,9 @@ static svx_status select_voxels(const svx_image *image, const svx_selection *sel
     s.first_slice = svx_share_begins(ctx, tiling.shape[SVX_Z], ctx->rank);
     s.codes = SVX_NEW_HOST(&scratch, uint8_t, threads * 64 * s.bits.row_words);
     SVX_TRY(scratch.status);
-    SVX_TRY(svx_image_visit(image, tiling.crop,
-                            &(svx_visitor){"reading", sort_row, cut_batch, .user = &s}));
+    SVX_TRY(
+        svx_image_visit(image, tiling.crop,
+                        &(svx_visitor){"reading", choose_row_function(&s), cut_batch, .user = &s}));
     SVX_TRY(svx_phase_sorter_confirm(&s.sorter));
     return move_to_backend(&s, selection, out);
 }

@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/plain_locale.h"
+
 /* Deflate reaches 1032 to 1. Past both of these, a header is lying. */
 #define MOST_COMPRESSION 0x1p16
 #define HARMLESS_BYTES 0x1p30
@@ -90,6 +92,17 @@ svx_status svx_interpret_array(const svx_indexer *in, int rank, const int64_t *e
         in->layout->shape[axis] = axes->space[axis] < 0 ? 1 : extents[axes->space[axis]];
     SVX_TRY(svx_check_shape(in, in->layout->shape));
     return svx_choose_channel(in, axes->channel < 0 ? 1 : extents[axes->channel]);
+}
+
+bool svx_read_fully(int descriptor, uint64_t offset, size_t bytes, void *to)
+{
+    errno = 0;
+    for (size_t done = 0; done < bytes;) {
+        ssize_t got = pread(descriptor, (char *)to + done, bytes - done, (off_t)(offset + done));
+        if (got <= 0) return false;
+        done += (size_t)got;
+    }
+    return true;
 }
 
 const char *svx_slice_file(const char *path, const svx_layout *layout, int64_t z,
@@ -174,21 +187,29 @@ static svx_status check_found(const svx_indexer *in)
                       svx_extents_in_words(3, layout->shape).text, in->file_bytes);
 }
 
+static svx_status index_path(svx_indexer *in)
+{
+    struct stat file;
+    if (stat(in->path, &file) == 0 && S_ISDIR(file.st_mode)) {
+        if (!asks_for_raw(in->options)) return svx_index_folder(in);
+        return svx_refuse(in, "is a folder; --shape and --dtype are for one raw file");
+    }
+    SVX_TRY(svx_indexer_open(in));
+    svx_status status = index_file(in);
+    close(in->descriptor);
+    return status;
+}
+
 svx_status svx_layout_find(svx_arena *arena, const char *path, const svx_image_options *options,
                            svx_layout *layout)
 {
     *layout = (svx_layout){.channels = 1};
     svx_indexer in = {arena, path, options, .layout = layout};
-    struct stat file;
-    if (stat(path, &file) == 0 && S_ISDIR(file.st_mode)) {
-        if (asks_for_raw(options))
-            return svx_refuse(&in, "is a folder; --shape and --dtype are for one raw file");
-        SVX_TRY(svx_index_folder(&in));
-    } else {
-        SVX_TRY(svx_indexer_open(&in));
-        svx_status status = index_file(&in);
-        close(in.descriptor);
-        SVX_TRY(status);
-    }
-    return check_found(&in);
+    /* Under the program's own locale, a spacing of 1.5 might be read as 1. */
+    SVX_ON_RETURN(svx_plain_locale_release) locale_t plain = (locale_t)0;
+    SVX_TRY(svx_plain_locale_create(arena->ctx, &plain));
+    locale_t usual = uselocale(plain);
+    svx_status status = index_path(&in);
+    uselocale(usual);
+    return status == SVX_OK ? check_found(&in) : status;
 }

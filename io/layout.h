@@ -24,6 +24,25 @@ typedef struct svx_calibration {
     char source[64];
 } svx_calibration;
 
+/* All that a decoder must know of a page, besides what all slices share. It has no padding. */
+typedef struct svx_tiff_coding {
+    uint32_t piece_height, piece_width;
+    uint16_t compression, predictor, fill_order, is_tiled, is_planar, is_big_endian;
+} svx_tiff_coding;
+
+enum { SVX_MOST_LISTED_PIECES = 16, SVX_MOST_LISTED_BYTES = 1 << 24 };
+
+/* A slice in a TIFF file. libtiff takes as long over a page's tags as over 100,000 pixels, so the
+ * strips or tiles of a small page are listed, and its tags are not read a second time. */
+typedef struct svx_tiff_place {
+    uint64_t page;
+    uint64_t pixels; /* where the bare reader begins; 0 if it cannot */
+    svx_tiff_coding coding;
+    uint32_t pieces; /* 0 if they are not listed */
+    uint64_t piece_offsets[SVX_MOST_LISTED_PIECES];
+    uint32_t piece_bytes[SVX_MOST_LISTED_PIECES];
+} svx_tiff_place;
+
 typedef struct svx_layout {
     char format[16];
     svx_storage storage;
@@ -51,8 +70,8 @@ typedef struct svx_layout {
         svx_array_axes axes;
     } dataset;
 
-    /* Optional, one for each slice: where its page or its bare samples begin, and its file. */
-    uint64_t *offsets;
+    /* Optional, one for each slice: its place, which overrides `bare.origin`, and its file. */
+    svx_tiff_place *places;
     char *names;
     size_t name_bytes;
 } svx_layout;
@@ -77,8 +96,7 @@ svx_status svx_index_npy(const svx_indexer *in);
 svx_status svx_index_hdf5(const svx_indexer *in);
 svx_status svx_index_tiff(const svx_indexer *in);
 svx_status svx_index_folder(svx_indexer *in); /* sums `file_bytes` */
-/* For one file of a folder. Its pixels' offset is 0 unless they are bare. */
-svx_status svx_index_tiff_slice(const svx_indexer *in, uint64_t *page, uint64_t *pixels);
+svx_status svx_index_tiff_slice(const svx_indexer *in, svx_tiff_place *place); /* of a folder */
 
 /* SVX_ERR_INPUT, with a message that goes on from the file's name. */
 #define svx_refuse(in, ...) (svx_explain_refusal(in, __VA_ARGS__), SVX_ERR_INPUT)
@@ -94,6 +112,8 @@ svx_status svx_choose_channel(const svx_indexer *in, int64_t channels);
 svx_status svx_interpret_array(const svx_indexer *in, int rank, const int64_t *extents,
                                svx_array_axes *axes);
 
+/* At the end of the file, gives false with errno 0. */
+bool svx_read_fully(int descriptor, uint64_t offset, size_t bytes, void *to);
 /* The file that holds slice `z` of the image at `path`. It may be written in `buffer`. */
 const char *svx_slice_file(const char *path, const svx_layout *layout, int64_t z,
                            char buffer[PATH_MAX]);

@@ -25,6 +25,12 @@ svx_status svx_phase_sorter_on(svx_arena *arena, const svx_image *image,
     return arena->status;
 }
 
+void svx_phase_sorter_note(const svx_phase_sorter *sorter, int thread, size_t phase)
+{
+    uint8_t *seen = &sorter->notes[thread].seen[phase];
+    if (!*seen) *seen = 1; /* writing every time would make the threads fight over the line */
+}
+
 void svx_phase_sorter_code(const svx_phase_sorter *sorter, int thread, int64_t z, int64_t y,
                            const void *samples, uint8_t *codes)
 {
@@ -33,9 +39,9 @@ void svx_phase_sorter_code(const svx_phase_sorter *sorter, int thread, int64_t z
     size_t width = svx_box_edge(sorter->crop, SVX_X);
     memset(codes, 0, width);
     for (size_t phase = 0; phase < sorter->selection->phases; phase++) {
-        uint8_t code = (uint8_t)(phase << 1 | 1);
-        bool any = svx_samples_mark(type, samples, width, sorter->ranges[phase], code, codes);
-        if (any && !notes->seen[phase]) notes->seen[phase] = 1;
+        if (svx_samples_mark(type, samples, width, sorter->ranges[phase], svx_code_of_phase(phase),
+                             codes))
+            svx_phase_sorter_note(sorter, thread, phase);
     }
     if (type.kind != SVX_FLOATING || notes->not_finite != 0) return;
     size_t x = svx_samples_find_not_finite(type, samples, width, &notes->not_finite);

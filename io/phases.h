@@ -13,6 +13,11 @@ typedef struct svx_phase_sorter {
 } svx_phase_sorter;
 
 /* A voxel's code is 0 if it is in no phase. Otherwise its lowest bit is set, below the phase. */
+static inline uint8_t svx_code_of_phase(size_t phase)
+{
+    return (uint8_t)(phase << 1 | 1);
+}
+
 static inline size_t svx_phase_of_code(uint8_t code)
 {
     return code >> 1;
@@ -24,6 +29,8 @@ svx_status svx_phase_sorter_on(svx_arena *arena, const svx_image *image,
 /* Takes the arguments of an svx_row_fn, and writes the row's codes. */
 void svx_phase_sorter_code(const svx_phase_sorter *sorter, int thread, int64_t z, int64_t y,
                            const void *samples, uint8_t *codes);
+/* For a caller that sorts a row by other means. */
+void svx_phase_sorter_note(const svx_phase_sorter *sorter, int thread, size_t phase);
 /* Refuses NaN or infinity in the rows so far: nobody has said whether they conduct. */
 svx_status svx_phase_sorter_check(const svx_phase_sorter *sorter);
 /* After the last row, refuses a phase that the whole image lacks. Collective, up to the caller's

@@ -4,20 +4,18 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "io/ moves bytes as little-endian words");
+
+#define LOW_BITS 0x0101010101010101
 
 bool svx_sample_is_known(svx_sample_type type)
 {
     if (type.kind == SVX_FLOATING && (type.bits < 16 || type.bits % 8 != 0)) return false;
     return (type.bits >= 1 && type.bits <= 32) || type.bits == 64;
-}
-
-size_t svx_sample_bytes(svx_sample_type type)
-{
-    size_t bytes = type.kind == SVX_FLOATING ? sizeof(float) : 1;
-    while (8 * bytes < (size_t)type.bits) bytes *= 2;
-    return bytes;
 }
 
 svx_sample_name svx_sample_type_name(svx_sample_type type)
@@ -72,9 +70,18 @@ static void widen_mask(const uint8_t *stored, size_t first, size_t count, uint8_
 {
     size_t i = 0;
     for (; i < count && (first + i) % 8 != 0; i++) wide[i] = sample_at(stored, 1, first + i);
+#ifdef __AVX2__
+    const __m256i spread = _mm256_setr_epi64x(0, LOW_BITS, 2 * LOW_BITS, 3 * LOW_BITS);
+    for (int32_t four = 0; i + 32 <= count; i += 32) {
+        memcpy(&four, stored + (first + i) / 8, sizeof four);
+        __m256i bits = _mm256_and_si256(_mm256_shuffle_epi8(_mm256_set1_epi32(four), spread),
+                                        _mm256_set1_epi64x(0x0102040810204080));
+        _mm256_storeu_si256((__m256i *)(wide + i), _mm256_min_epu8(bits, _mm256_set1_epi8(1)));
+    }
+#endif
     for (; i + 8 <= count; i += 8) {
         /* The product lays copies nine bits apart, so byte k ends in bit 7 - k. */
-        uint64_t eight = stored[(first + i) / 8] * 0x8040201008040201 >> 7 & 0x0101010101010101;
+        uint64_t eight = stored[(first + i) / 8] * 0x8040201008040201 >> 7 & LOW_BITS;
         memcpy(wide + i, &eight, sizeof eight);
     }
     for (; i < count; i++) wide[i] = sample_at(stored, 1, first + i);
@@ -105,14 +112,6 @@ void svx_samples_widen(svx_sample_type type, svx_sample_run run, void *wide)
             if (bytes == 4) ((uint32_t *)wide)[i] = value;
         }
     }
-}
-
-const void *svx_samples_view(svx_sample_type type, svx_sample_run run, void *wide)
-{
-    size_t bytes = svx_sample_bytes(type);
-    if ((size_t)type.bits == 8 * bytes && run.step == 1) return run.stored + run.first * bytes;
-    svx_samples_widen(type, run, wide);
-    return wide;
 }
 
 static inline void reverse_each(uint8_t *stored, size_t count, size_t bytes)

@@ -14,7 +14,11 @@ typedef struct svx_sample_type {
 /* Integers of 1 to 32 or 64 bits, and floats of 16, 24, 32 or 64. */
 bool svx_sample_is_known(svx_sample_type type);
 /* The size of the narrowest C type that holds every value. */
-size_t svx_sample_bytes(svx_sample_type type);
+static inline size_t svx_sample_bytes(svx_sample_type type)
+{
+    if (type.bits > 32) return 8;
+    return type.bits > 16 || type.kind == SVX_FLOATING ? 4 : type.bits > 8 ? 2 : 1;
+}
 
 static inline bool svx_sample_types_equal(svx_sample_type a, svx_sample_type b)
 {
@@ -40,7 +44,14 @@ typedef struct svx_sample_run {
 /* Widens them to that C type. */
 void svx_samples_widen(svx_sample_type type, svx_sample_run run, void *wide);
 /* The same, but gives the samples where they are if they need no change. */
-const void *svx_samples_view(svx_sample_type type, svx_sample_run run, void *wide);
+static inline const void *svx_samples_view(svx_sample_type type, svx_sample_run run, void *wide)
+{
+    size_t bytes = svx_sample_bytes(type);
+    if ((size_t)type.bits == 8 * bytes && run.step == 1) return run.stored + run.first * bytes;
+    svx_samples_widen(type, run, wide);
+    return wide;
+}
+
 /* Reverses the bytes of each sample. */
 void svx_samples_swap(svx_sample_type type, uint8_t *stored, size_t count);
 void svx_samples_to_doubles(svx_sample_type type, const void *wide, size_t count, double *values);

@@ -30,7 +30,9 @@ static inline int64_t svx_tiling_copies(const svx_tiling *tiling)
 /* The place in the crop that `place` in the whole box shows. */
 static inline int64_t svx_tiling_source(const svx_tiling *tiling, int axis, int64_t place)
 {
-    int64_t edge = tiling->shape[axis], within = place / tiling->refine % (2 * edge);
+    int64_t edge = tiling->shape[axis];
+    if (tiling->refine == 1 && place < edge) return place;
+    int64_t within = place / tiling->refine % (2 * edge);
     return within < edge ? within : 2 * edge - 1 - within;
 }
 

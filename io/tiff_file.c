@@ -1,6 +1,8 @@
 #include "io/tiff_file.h"
 
 #include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <sparvox/detail/portable.h>
@@ -31,6 +33,52 @@ void svx_tiff_forget(void)
     first_error[0] = first_warning[0] = '\0';
 }
 
+static tmsize_t read_source(thandle_t handle, void *to, tmsize_t wanted)
+{
+    svx_tiff_source *s = handle;
+    size_t bytes = (size_t)wanted;
+    if (bytes > sizeof s->window) {
+        if (!svx_read_fully(s->descriptor, s->position, bytes, to)) return 0;
+    } else {
+        if (s->position < s->window_begin || s->position > s->window_end ||
+            bytes > s->window_end - s->position) {
+            ssize_t got = pread(s->descriptor, s->window, sizeof s->window, (off_t)s->position);
+            s->window_begin = s->position;
+            s->window_end = s->position + (got > 0 ? (size_t)got : 0);
+        }
+        bytes = svx_min_size(bytes, s->window_end - s->position);
+        memcpy(to, s->window + (s->position - s->window_begin), bytes);
+    }
+    s->position += bytes;
+    return (tmsize_t)bytes;
+}
+
+static toff_t source_bytes(thandle_t handle)
+{
+    struct stat file;
+    return fstat(((svx_tiff_source *)handle)->descriptor, &file) == 0 ? (toff_t)file.st_size : 0;
+}
+
+static toff_t seek_source(thandle_t handle, toff_t offset, int whence)
+{
+    svx_tiff_source *s = handle;
+    s->position = offset + (whence == SEEK_CUR   ? s->position
+                            : whence == SEEK_END ? source_bytes(s)
+                                                 : 0);
+    return s->position;
+}
+
+static int leave_open(thandle_t handle)
+{
+    (void)handle;
+    return 0;
+}
+
+/* libtiff wants a function to write with, but never calls it. "c" leaves the strips as they are
+ * stored. */
+#define SOURCE_ARGUMENTS(source)                                                                   \
+    "rmc", source, read_source, read_source, seek_source, leave_open, source_bytes, NULL, NULL
+
 #if TIFFLIB_VERSION >= 20221213 /* 4.5 gave each handle its own handlers */
 static int on_error(TIFF *tiff, void *user, const char *module, const char *format, va_list list)
 {
@@ -46,29 +94,40 @@ static int on_warning(TIFF *tiff, void *user, const char *module, const char *fo
     return 1;
 }
 
-static TIFF *open_quietly(int descriptor, const char *path, const char *mode)
+static TIFF *open_quietly(svx_tiff_source *source, int descriptor, const char *path,
+                          const char *mode)
 {
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     if (!options) return NULL;
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, NULL);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, NULL);
-    TIFF *tiff = TIFFFdOpenExt(descriptor, path, mode, options);
+    TIFF *tiff = source ? TIFFClientOpenExt(path, SOURCE_ARGUMENTS(source), options)
+                        : TIFFFdOpenExt(descriptor, path, mode, options);
     TIFFOpenOptionsFree(options);
     return tiff;
 }
 #else
-static TIFF *open_quietly(int descriptor, const char *path, const char *mode)
+static TIFF *open_quietly(svx_tiff_source *source, int descriptor, const char *path,
+                          const char *mode)
 {
     TIFFSetErrorHandler(note_error);
     TIFFSetWarningHandler(note_warning);
-    return TIFFFdOpen(descriptor, path, mode);
+    return source ? TIFFClientOpen(path, SOURCE_ARGUMENTS(source))
+                  : TIFFFdOpen(descriptor, path, mode);
 }
 #endif
+
+TIFF *svx_tiff_open_source(svx_tiff_source *source, const char *path)
+{
+    svx_tiff_forget();
+    source->position = source->window_begin = source->window_end = 0;
+    return open_quietly(source, -1, path, NULL);
+}
 
 TIFF *svx_tiff_open(int descriptor, const char *path, const char *mode)
 {
     svx_tiff_forget();
-    TIFF *tiff = open_quietly(descriptor, path, mode);
+    TIFF *tiff = open_quietly(NULL, descriptor, path, mode);
     if (!tiff) close(descriptor);
     return tiff;
 }
@@ -114,4 +173,31 @@ svx_tiff_page svx_tiff_describe_page(TIFF *tiff)
     page.row_bytes = svx_divide_up(piece_width * pixel_bits, 8);
     page.band_bytes = (double)page.row_bytes * piece_height * (double)across;
     return page;
+}
+
+static bool takes_predictor(uint16_t compression)
+{
+    return compression == COMPRESSION_LZW || compression == COMPRESSION_ADOBE_DEFLATE ||
+           compression == COMPRESSION_DEFLATE || compression == COMPRESSION_ZSTD ||
+           compression == COMPRESSION_LZMA;
+}
+
+bool svx_tiff_is_plain_codec(uint16_t compression)
+{
+    return takes_predictor(compression) || compression == COMPRESSION_NONE ||
+           compression == COMPRESSION_PACKBITS;
+}
+
+svx_tiff_coding svx_tiff_describe_coding(TIFF *tiff, svx_tiff_page page)
+{
+    svx_tiff_coding coding = {(uint32_t)page.piece_height,
+                              (uint32_t)page.piece_width,
+                              page.compression,
+                              .is_tiled = TIFFIsTiled(tiff) != 0,
+                              .is_planar = page.is_planar,
+                              .is_big_endian = TIFFIsBigEndian(tiff) != 0};
+    TIFFGetFieldDefaulted(tiff, TIFFTAG_FILLORDER, &coding.fill_order);
+    if (takes_predictor(page.compression))
+        TIFFGetFieldDefaulted(tiff, TIFFTAG_PREDICTOR, &coding.predictor);
+    return coding;
 }

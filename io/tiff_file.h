@@ -4,12 +4,19 @@
 
 #include <tiffio.h>
 
-#include "io/samples.h"
+#include "io/layout.h"
 
-/* Not mapped, since a file that shrinks would raise SIGBUS; strips are left as they are stored. */
-#define SVX_TIFF_READ "rmc"
+/* A file to read. libtiff asks for a page's tags a few bytes at a time, so a window of them is
+ * kept. It is not mapped, since a file that shrinks would raise SIGBUS. */
+typedef struct svx_tiff_source {
+    int descriptor;
+    uint64_t position, window_begin, window_end;
+    uint8_t window[1024];
+} svx_tiff_source;
 
-/* Takes over the file descriptor, also on failure, which gives NULL. */
+/* Borrows the source, whose descriptor must be set and stays open. NULL on failure. */
+TIFF *svx_tiff_open_source(svx_tiff_source *source, const char *path);
+/* For writing. Takes over the file descriptor, also on failure, which gives NULL. */
 TIFF *svx_tiff_open(int descriptor, const char *path, const char *mode);
 
 /* The first error that libtiff has raised on this thread since the last svx_tiff_forget, or failing
@@ -31,5 +38,8 @@ typedef struct svx_tiff_page {
 } svx_tiff_page;
 
 svx_tiff_page svx_tiff_describe_page(TIFF *tiff);
+/* Whether svx_tiff_coding says all about pages with this compression. JPEG has tables, for one. */
+bool svx_tiff_is_plain_codec(uint16_t compression);
+svx_tiff_coding svx_tiff_describe_coding(TIFF *tiff, svx_tiff_page page);
 
 #endif

@@ -9,18 +9,15 @@
 /* A file of a few bytes can claim any size, so sizes are bounded before they are allocated. */
 #define MOST_BAND_BYTES 0x1p31
 
-typedef struct place {
-    uint64_t page, pixels; /* the second is 0 unless they are bare */
-} place;
-
 typedef struct walk {
     const svx_indexer *in;
     svx_arena scratch;
+    svx_tiff_source source;
     TIFF *tiff;
     svx_tiff_page first;
     svx_tiff_claim claim;
     size_t pages, capacity;
-    place *places;
+    svx_tiff_place *places;
 } walk;
 
 static void end_walk(walk *w)
@@ -80,43 +77,47 @@ static svx_status check_like_first(const walk *w, svx_tiff_page page)
                       w->pages, page_in_words(page).text, page_in_words(w->first).text);
 }
 
-/* Checked for every page, so that a file cut short is refused whatever the crop. Also finds where
- * the pixels begin, if they lie uncompressed in one run. */
-static svx_status check_complete(const walk *w, svx_tiff_page page, uint64_t *pixels)
+/* Checked for every page, so that a file cut short is refused whatever the crop. */
+static svx_status locate_pixels(const walk *w, svx_tiff_page page, svx_tiff_place *place)
 {
     TIFF *tiff = w->tiff;
-    uint16_t fill_order = FILLORDER_MSB2LSB;
-    TIFFGetFieldDefaulted(tiff, TIFFTAG_FILLORDER, &fill_order);
-    bool is_bare = page.compression == COMPRESSION_NONE && !TIFFIsTiled(tiff) && !page.is_planar &&
-                   page.type.bits % 8 == 0 && fill_order == FILLORDER_MSB2LSB;
+    *place = (svx_tiff_place){TIFFCurrentDirOffset(tiff),
+                              .coding = svx_tiff_describe_coding(tiff, page)};
+    bool is_rows = page.compression == COMPRESSION_NONE && !TIFFIsTiled(tiff) && !page.is_planar;
+    bool is_bare =
+        is_rows && page.type.bits % 8 == 0 && place->coding.fill_order == FILLORDER_MSB2LSB;
     uint32_t pieces = TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+    bool is_listed = pieces <= SVX_MOST_LISTED_PIECES && svx_tiff_is_plain_codec(page.compression);
     uint64_t file_bytes = w->in->file_bytes, first = TIFFGetStrileOffset(tiff, 0);
     uint64_t band = (uint64_t)page.band_bytes, left = (uint64_t)page.height * page.row_bytes;
     for (uint32_t piece = 0; piece < pieces; piece++, left -= band) {
         uint64_t at = TIFFGetStrileOffset(tiff, piece), bytes = TIFFGetStrileByteCount(tiff, piece);
-        uint64_t least = !is_bare ? 1 : left < band ? left : band;
+        uint64_t least = !is_rows ? 1 : left < band ? left : band;
         if (at == 0 || bytes < least || at > file_bytes || bytes > file_bytes - at)
             return svx_refuse(w->in,
                               "is cut short or damaged: pixels of slice %zu are missing; copy or "
                               "save it again",
                               w->pages);
         is_bare &= at == first + piece * band;
+        is_listed &= bytes <= SVX_MOST_LISTED_BYTES;
+        if (!is_listed) continue;
+        place->piece_offsets[piece] = at;
+        place->piece_bytes[piece] = (uint32_t)bytes;
     }
-    *pixels = is_bare ? first : 0;
+    place->pixels = is_bare ? first : 0;
+    place->pieces = is_listed ? pieces : 0;
     return SVX_OK;
 }
 
-static svx_status append(walk *w, place found)
+static svx_status make_room(walk *w)
 {
-    if (w->pages == w->capacity) {
-        w->capacity = 2 * w->pages + 1;
-        place *places = SVX_NEW_HOST(&w->scratch, place, w->capacity);
-        SVX_TRY(w->scratch.status);
-        if (w->pages > 0) memcpy(places, w->places, w->pages * sizeof *places);
-        svx_arena_drop(&w->scratch, w->places);
-        w->places = places;
-    }
-    w->places[w->pages++] = found;
+    if (w->pages < w->capacity) return SVX_OK;
+    w->capacity = 2 * w->pages + 1;
+    svx_tiff_place *places = SVX_NEW_HOST(&w->scratch, svx_tiff_place, w->capacity);
+    SVX_TRY(w->scratch.status);
+    if (w->pages > 0) memcpy(places, w->places, w->pages * sizeof *places);
+    svx_arena_drop(&w->scratch, w->places);
+    w->places = places;
     return SVX_OK;
 }
 
@@ -135,12 +136,13 @@ static svx_status add_page(walk *w)
         w->claim = svx_tiff_read_claim(w->tiff, page);
         layout->calibration = svx_tiff_read_calibration(w->tiff);
     }
-    place found = {.page = TIFFCurrentDirOffset(w->tiff)};
     SVX_TRY(check_like_first(w, page));
-    SVX_TRY(check_complete(w, page, &found.pixels));
+    SVX_TRY(make_room(w));
+    SVX_TRY(locate_pixels(w, page, &w->places[w->pages]));
     if (page.band_bytes > (double)layout->pages.band_bytes)
         layout->pages.band_bytes = (size_t)page.band_bytes;
-    return append(w, found);
+    w->pages++;
+    return SVX_OK;
 }
 
 static svx_status refuse_broken_chain(const walk *w)
@@ -155,14 +157,15 @@ static bool has_whole_link(const walk *w)
     bool big = TIFFIsBigTIFF(w->tiff);
     uint64_t at = TIFFCurrentDirOffset(w->tiff), entries = 0;
     size_t count_bytes = big ? 8 : 2, entry_bytes = big ? 20 : 12, link_bytes = big ? 8 : 4;
-    if (pread(TIFFFileno(w->tiff), &entries, count_bytes, (off_t)at) < 0) return false;
+    if (pread(w->source.descriptor, &entries, count_bytes, (off_t)at) < 0) return false;
     if (TIFFIsBigEndian(w->tiff)) entries = __builtin_bswap64(entries) >> (64 - 8 * count_bytes);
     return at + count_bytes + entries * entry_bytes + link_bytes <= w->in->file_bytes;
 }
 
 static svx_status walk_pages(walk *w)
 {
-    w->tiff = svx_tiff_open(dup(w->in->descriptor), w->in->path, SVX_TIFF_READ);
+    w->source.descriptor = w->in->descriptor;
+    w->tiff = svx_tiff_open_source(&w->source, w->in->path);
     if (!w->tiff)
         return svx_refuse(
             w->in, "is not a TIFF file, or is cut short or damaged (%s); copy or save it again",
@@ -185,7 +188,6 @@ static svx_status walk_pages(walk *w)
     layout->pages.compared = 1;
     layout->bare.strides[SVX_Y] = page.row_bytes;
     layout->bare.strides[SVX_X] = (uint64_t)page.samples * (uint64_t)page.type.bits / 8;
-    layout->bare.is_big_endian = TIFFIsBigEndian(w->tiff);
     return SVX_OK;
 }
 
@@ -205,14 +207,14 @@ static svx_status choose_sample(const walk *w)
     return SVX_OK;
 }
 
-/* Where the chosen sample of an image begins, if the bare reader can take it; otherwise 0. */
-static uint64_t bare_start(const walk *w, size_t image)
+/* The place of a page, with its bare pixels moved on to the chosen sample. */
+static svx_tiff_place place_of(const walk *w, size_t page)
 {
     const svx_layout *layout = w->in->layout;
-    uint64_t pixels = w->pages > 1 ? w->places[image].pixels : w->places[0].pixels;
-    if (pixels == 0 || layout->pages.compared > 1) return 0;
-    if (w->pages == 1) pixels += image * w->first.row_bytes * (size_t)w->first.height;
-    return pixels + (uint64_t)layout->pages.sample * (uint64_t)layout->type.bits / 8;
+    svx_tiff_place place = w->places[page];
+    if (layout->pages.compared > 1) place.pixels = 0;
+    if (place.pixels > 0) place.pixels += (uint64_t)(layout->pages.sample * layout->type.bits / 8);
+    return place;
 }
 
 /* As ImageJ writes stacks past 4 GB: one page, followed by the bare pixels of the other images. */
@@ -256,13 +258,20 @@ static svx_status list_slices(const walk *w, size_t slices, size_t first, size_t
     svx_layout *layout = w->in->layout;
     layout->shape[SVX_Z] = (int64_t)slices;
     SVX_TRY(svx_check_shape(w->in, layout->shape));
-    layout->offsets = SVX_NEW_HOST(w->in->arena, uint64_t, slices);
+    layout->storage = SVX_BARE;
+    if (is_packed(w)) {
+        uint64_t image_bytes = w->first.row_bytes * (size_t)w->first.height;
+        layout->bare.origin = place_of(w, 0).pixels + first * image_bytes;
+        layout->bare.strides[SVX_Z] = step * image_bytes;
+        layout->bare.is_big_endian = w->places[0].coding.is_big_endian;
+        return SVX_OK;
+    }
+    layout->places = SVX_NEW_HOST(w->in->arena, svx_tiff_place, slices);
     SVX_TRY(w->in->arena->status);
-    bool all_bare = true;
-    for (size_t z = 0; z < slices; z++) all_bare &= bare_start(w, first + z * step) > 0;
-    layout->storage = all_bare ? SVX_BARE : SVX_TIFF_PAGES;
-    for (size_t z = 0, image = first; z < slices; z++, image += step)
-        layout->offsets[z] = all_bare ? bare_start(w, image) : w->places[image].page;
+    for (size_t z = 0; z < slices; z++) {
+        layout->places[z] = place_of(w, first + z * step);
+        if (layout->places[z].pixels == 0) layout->storage = SVX_TIFF_PAGES;
+    }
     return SVX_OK;
 }
 
@@ -290,9 +299,8 @@ svx_status svx_index_tiff(const svx_indexer *in)
                                       : list_slices(&w, slices, channel * slices, 1);
 }
 
-/* Slices that were split from a stack often keep its description, so that is not held against them.
- */
-svx_status svx_index_tiff_slice(const svx_indexer *in, uint64_t *page, uint64_t *pixels)
+/* Slices that were split from a stack often keep its description, so it is not checked. */
+svx_status svx_index_tiff_slice(const svx_indexer *in, svx_tiff_place *place)
 {
     SVX_ON_RETURN(end_walk) walk w = {.in = in, .scratch = svx_arena_on(in->arena->ctx)};
     SVX_TRY(walk_pages(&w));
@@ -300,7 +308,6 @@ svx_status svx_index_tiff_slice(const svx_indexer *in, uint64_t *page, uint64_t 
         return svx_refuse(in, "is a stack, but a folder is read as one image with a file for each "
                               "slice; to work on stacks, name the files themselves");
     SVX_TRY(choose_sample(&w));
-    *page = w.places[0].page;
-    *pixels = bare_start(&w, 0);
+    *place = place_of(&w, 0);
     return SVX_OK;
 }

@@ -5,7 +5,7 @@
 #include "io/samples.h"
 
 typedef struct svx_words {
-    char text[512];
+    char text[1024];
 } svx_words;
 
 void svx_words_add(svx_words *words, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -141,6 +141,7 @@ svx_add_test(grid/halo INTERNAL RANKS 1 3 SOURCES support/box.c)
 
 # Files and the command
 svx_add_test(io/image INTERNAL RANKS 1 2 3 SOURCES io/stack.c)
+set_property(TEST image.cpu.1 APPEND PROPERTY ENVIRONMENT LOCPATH=${CMAKE_CURRENT_BINARY_DIR})
 svx_add_test(io/inspection INTERNAL RANKS 1 3 7 SOURCES io/stack.c support/box.c)
 svx_add_test(io/refusals INTERNAL RANKS 1 3 SOURCES io/stack.c)
 svx_add_test(io/spheres INTERNAL RANKS 1 2 SOURCES io/stack.c)

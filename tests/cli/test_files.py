@@ -158,6 +158,7 @@ class Formats(Files):
     def test_hdf5_mistakes(self):
         self.refused(cut(hdf5(VOLUME)), "", "cut short")
         self.refused(hdf5(VOLUME, compression="lzf"), "", "lzf", "gzip")
+        self.refused(hdf5(VOLUME[0]), "", "no volume", "/entry/flat")
         self.refused(hdf5(VOLUME), "--dataset /entry", "/entry/scan 1 (12 x 19 x 37)")
         with h5py.File(hdf5(VOLUME), "a") as file:
             file.create_dataset("half", VOLUME.shape, "u1", chunks=(6, 19, 37))[:6] = VOLUME[:6]
@@ -171,6 +172,18 @@ class Formats(Files):
         self.refused("a.h5", "--dataset huge", "cannot hold")
         self.refused("a.h5", "--dataset virtual", "other files")
         self.assertEqual(self.info("a.h5", "--dataset meant")["mean"], 1)
+
+    def test_pages_that_are_each_coded_in_their_own_way(self):
+        ways = [{"compression": "zlib"}, {"compression": "zlib", "predictor": True}, {}]
+        ways += [ways[0] | {"rowsperstrip": rows} for rows in (1, 4)] + [{"tile": (16, 16)}]
+        with tifffile.TiffWriter("a.tif", byteorder=">") as file:
+            for z, pixels in enumerate(VOLUME.astype("u2")):
+                file.write(pixels, **ways[z // 2])
+        self.same("a.tif")
+        name = folder([])
+        for z, pixels in enumerate(VOLUME.astype("u2")):
+            tiff(pixels, f"{name}/{z}.tif", byteorder="<>"[z % 4 // 3], **ways[z // 2])
+        self.same(name)
 
     def test_hyperstacks(self):
         inner, outer = np.stack([OTHER, VOLUME], 1), np.stack([OTHER, VOLUME])
@@ -221,6 +234,39 @@ class Formats(Files):
         self.refused(folder(names, [*VOLUME[:5], VOLUME[5].T]), "", "s5.tif is 37 x 19")
         cut(f"{folder(names)}/s11.tif")
         self.refused("slices", "--crop :2,:,:", "s11.tif", "cut short")
+
+
+@alone
+@on_cpu
+class Sizes(Files):
+    def test_every_spelling_of_a_voxel(self):
+        def along_z(voxel):
+            options = [*CHOICE.split(), "--axis", "z", "--voxel", voxel, "--json"]
+            done = self.succeed("tortuosity", "a.tif", *options, "--backend", BACKEND)
+            return json.loads(done.stdout)["results"][0]["d_eff"]
+
+        metadata = {"axes": "ZYX", "spacing": 1.5, "unit": "um"}
+        tiff(VOLUME, imagej=True, resolution=(4, 2), metadata=metadata)
+        want = along_z("6,2,1")
+        self.assertGreater(want, 1.1 * along_z("2um"))
+        for voxel in (
+            "file",
+            "1.5,0.5,0.25um",
+            "1.5\N{MICRO SIGN}m,5e-4mm,250 nm",
+            "1.5 \N{GREEK SMALL LETTER MU}m, 5e-7m, .25Microns",
+            "1500nanometres,0.5micron,2500\N{ANGSTROM SIGN}",
+        ):
+            self.assert_close(along_z(voxel), want)
+
+    def test_voxels_that_could_mean_something_else(self):
+        for voxel in ("2", "1,5um", "0um", "-1um", "2px", "1um,1,1um", "1um,1um,1", "um", "nanm"):
+            self.refused("layers.tif", f"--voxel {voxel}", "--voxel", f"'{voxel}'")
+
+    def test_refining_is_repeating_each_voxel(self):
+        fine = VOLUME[:5, :6, :7].repeat(3, 0).repeat(3, 1).repeat(3, 2)
+        got = self.answer(npy(VOLUME), "--phase 1..2 --crop :5,:6,:7 --refine 3")
+        for d_eff, want in zip(got, self.answer(npy(fine), "--phase 1..2")):
+            self.assert_close(d_eff, want)
 
 
 @on_cpu

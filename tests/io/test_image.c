@@ -1,4 +1,5 @@
 /* Every voxel that the reader selects, against a plain loop over the values that were written. */
+#include <locale.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
@@ -251,6 +252,19 @@ static void takes_crops_from_its_cache_once_it_has_their_slices(void **state)
     svx_image_close(image);
 }
 
+static void reads_a_calibration_whatever_the_locale(void **state)
+{
+    stack s = {{2, 2, 2}, .description = "<OME><Pixels SizeZ=\"2\" PhysicalSizeZ=\"1.5\"/>"};
+    const char *path = stack_write(*state, s);
+    svx_image *image;
+    setlocale(LC_ALL, "commas"); /* if the build could make it */
+    svx_status status = svx_image_open(*state, path, NULL, &image);
+    setlocale(LC_ALL, "C");
+    assert_ok(*state, status);
+    assert_true(svx_image_describe(image)->spacing[SVX_Z] == 1.5e-6);
+    svx_image_close(image);
+}
+
 static void note_progress(void *user, const char *stage, double fraction)
 {
     double *latest = user;
@@ -273,4 +287,4 @@ TEST_MAIN(TEST(reads_integers_of_every_width), TEST(reads_floats_of_every_width)
           TEST(reads_every_way_of_storing), TEST(crops_mirrors_and_refines_boxes_of_any_size),
           TEST(keeps_the_most_phases_apart), TEST(lets_a_crop_lack_a_value_of_the_image),
           TEST(takes_crops_from_its_cache_once_it_has_their_slices),
-          TEST(reports_progress_on_the_first_rank))
+          TEST(reads_a_calibration_whatever_the_locale), TEST(reports_progress_on_the_first_rank))

@@ -34,7 +34,7 @@ static box selected(box whole, const svx_selection *s)
     return box_mirrored(crop, s->mirror);
 }
 
-static svx_connectivity flood(box b, uint8_t label)
+static svx_connectivity flood(box b, int label)
 {
     box alone = box_empty(b.shape[0], b.shape[1], b.shape[2], 1);
     for (size_t v = 0; v < b.volume; v++) alone.label[v] = b.label[v] == label;
@@ -69,7 +69,7 @@ static void compare_counts(svx_context *ctx, const svx_image *image, box b,
     assert_memory_equal(values.shape, b.shape, sizeof b.shape);
     const svx_label *listed = values.label;
     double sum = 0;
-    for (uint8_t label = 0; label <= b.phases; label++) {
+    for (int label = 0; label <= (int)b.phases; label++) {
         svx_connectivity want = flood(b, label);
         if (label > 0) assert_memory_equal(&got[label - 1], &want, sizeof want);
         if (want.voxels == 0) continue;
