@@ -2,6 +2,7 @@
 #ifndef SVX_DIFFUSION_H
 #define SVX_DIFFUSION_H
 
+#include <sparvox/matrix.h>
 #include <sparvox/poisson.h>
 
 SVX_BEGIN_DECLS
@@ -84,6 +85,11 @@ SVX_API svx_status svx_diffusion_solve_with(svx_diffusion *diffusion, svx_axis a
  * belongs to `diffusion`, and lasts until its next solve. */
 SVX_API svx_status svx_diffusion_solve_tensor(svx_diffusion *diffusion, double tolerance,
                                               const svx_diffusion_tensor **out);
+/** The system A c = b of a solve along `axis`, for other solvers: a row for each voxel in a cluster
+ * that joins both faces, in the grid's order. Collective. Give `*b` back with svx_free. On failure
+ * both are NULL. */
+SVX_API svx_status svx_diffusion_assemble(const svx_diffusion *diffusion, svx_axis axis,
+                                          svx_matrix **a, double **b);
 SVX_API void svx_diffusion_destroy(svx_diffusion *diffusion); /**< Accepts NULL. */
 
 /** About the most back-end memory that a grid and a solve on it take, summed over the ranks, if

@@ -154,15 +154,22 @@ static void derive_numbers(svx_diffusion *diffusion, double percolating_porosity
     result->specific_surface = diffusion->specific_surface;
 }
 
+svx_status svx_diffusion_check_axis(const svx_diffusion *diffusion, svx_axis axis)
+{
+    const svx_grid *grid = diffusion->grid;
+    SVX_TRY(svx_check_unchanged(grid, diffusion->version));
+    SVX_REQUIRE(grid->ctx, (unsigned)axis <= SVX_X, "there is no axis %d", axis);
+    SVX_REQUIRE(grid->ctx, !grid->domain.periodic[axis],
+                "the axis %c is periodic, so it has no faces to solve between", "zyx"[axis]);
+    return SVX_OK;
+}
+
 static svx_status solve(svx_diffusion *diffusion, svx_axis axis, double tolerance,
                         const svx_diffusion_extras *extras)
 {
     const svx_grid *grid = diffusion->grid;
     svx_context *ctx = grid->ctx;
-    SVX_TRY(svx_check_unchanged(grid, diffusion->version));
-    SVX_REQUIRE(ctx, (unsigned)axis <= SVX_X, "there is no axis %d", axis);
-    SVX_REQUIRE(ctx, !grid->domain.periodic[axis],
-                "the axis %c is periodic, so it has no faces to solve between", "zyx"[axis]);
+    SVX_TRY(svx_diffusion_check_axis(diffusion, axis));
     SVX_TRY(svx_check_tolerance(ctx, tolerance));
     SVX_TRY(svx_diffusion_extras_check(grid, extras));
     svx_errors goal = {.energy = tolerance};

@@ -42,6 +42,9 @@ static inline const char *svx_solving_along(int axis)
     return (const char *[]){"solving along z", "solving along y", "solving along x"}[axis];
 }
 
+/* Refuses an axis without faces, or a grid that has changed. */
+svx_status svx_diffusion_check_axis(const svx_diffusion *diffusion, svx_axis axis);
+
 bool svx_diffusion_extras_wanted(const svx_diffusion_extras *extras);
 svx_status svx_diffusion_extras_check(const svx_grid *grid, const svx_diffusion_extras *extras);
 /* From the `solved` system, which it releases; that is empty if nothing percolates. Collective. */
