@@ -10,8 +10,8 @@
 #include "src/cli/numbers.h"
 #include "src/cli/ranks.h"
 
-static const char *const option_names[CLI_FILES] = {"--csv",    "--plot",        "--report",
-                                                    "--output", "--profile-csv", "--preview"};
+static const char *const option_names[CLI_FILES] = {
+    "--csv", "--plot", "--report", "--output", "--profile-csv", "--preview", "--export-matrix"};
 
 bool cli_is_per_sample(const cli_study *study, cli_file kind)
 {
@@ -46,6 +46,19 @@ const char *cli_sample_file(const cli_study *study, cli_file kind, const cli_sam
                            (int)(before.end - before.begin), before.begin,
                            more ? (int)(stem.end - stem.begin) : 0, stem.begin);
     }
+    return path;
+}
+
+const char *cli_system_file(const cli_study *study, const cli_sample *sample, int axis,
+                            bool is_right_side, char path[PATH_MAX])
+{
+    char given[PATH_MAX];
+    if (!(study->axes >> axis & 1) || !cli_sample_file(study, CLI_MATRIX, sample, given))
+        return NULL;
+    const char *ending = stem_of(given).end;
+    bool is_only_axis = study->axes == 1U << axis;
+    snprintf(path, PATH_MAX, "%.*s%s%s%s%s", (int)(ending - given), given, is_only_axis ? "" : "_",
+             is_only_axis ? "" : cli_axis_name(axis), is_right_side ? "_b" : "", ending);
     return path;
 }
 
@@ -88,7 +101,11 @@ static bool check_all(const cli_study *study, json_t *claims)
     for (size_t i = 0; i < input->path_count; i++)
         claim(claims, input->paths ? input->paths[i] : input->path, "an image");
     bool ok = true;
-    for (cli_file kind = 0; kind < CLI_FILES && ok; kind++) {
+    for (size_t i = 0; i < study->count; i++)
+        for (int file = 0; file < CLI_SYSTEM_FILES && ok; file++)
+            if (cli_system_file(study, &study->samples[i], file / 2, file % 2, path))
+                ok = check_one(study, claims, CLI_MATRIX, path);
+    for (cli_file kind = 0; kind < CLI_MATRIX && ok; kind++) {
         if (study->files[kind] && !cli_is_per_sample(study, kind))
             ok = check_one(study, claims, kind, study->files[kind]);
         for (size_t i = 0; i < study->count && ok && cli_is_per_sample(study, kind); i++)

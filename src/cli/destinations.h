@@ -12,6 +12,11 @@ bool cli_is_per_sample(const cli_study *study, cli_file kind);
 const char *cli_sample_file(const cli_study *study, cli_file kind, const cli_sample *sample,
                             char path[PATH_MAX]);
 
+enum { CLI_SYSTEM_FILES = 6 };
+/* Likewise for the matrix of an axis, or its right-hand side. */
+const char *cli_system_file(const cli_study *study, const cli_sample *sample, int axis,
+                            bool is_right_side, char path[PATH_MAX]);
+
 /* Stops the session unless every file can be written, and none is an image or is named twice.
  * Collective. */
 bool cli_check_destinations(const cli_study *study);

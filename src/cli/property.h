@@ -3,7 +3,7 @@
 #ifndef SVX_CLI_PROPERTY_H
 #define SVX_CLI_PROPERTY_H
 
-#include <sparvox/field.h>
+#include <sparvox/matrix.h>
 
 #include "src/cli/input.h"
 #include "src/cli/json.h"
@@ -44,6 +44,8 @@ typedef struct cli_property {
      * describes them for tortuosity. */
     svx_status (*solve)(void *solver, svx_axis axis, double tolerance, const cli_extras *extras,
                         json_t *result);
+    /* The system that `solve` solves, for --export-matrix; may be NULL. */
+    svx_status (*assemble)(const void *solver, svx_axis axis, svx_matrix **a, double **b);
     void (*destroy)(void *solver); /* accepts NULL */
 } cli_property;
 

@@ -14,6 +14,7 @@ typedef enum cli_file {
     CLI_OUTPUT,
     CLI_PROFILE_CSV,
     CLI_PREVIEW,
+    CLI_MATRIX, /* the last, as it stands for several files */
     CLI_FILES
 } cli_file;
 

@@ -99,6 +99,8 @@ static error_t parse_detail(int key, char *argument, struct argp_state *state)
         return cli_refuse(session, "--repeat takes a whole number from 1 to %d, not '%s'",
                           MOST_REPEATS, argument);
     case ARGP_KEY_END:
+        if (study->files[CLI_MATRIX] && !property->assemble)
+            return cli_refuse(session, "%s has no matrix to export", property->command);
         if (!study->only_field || study->files[CLI_OUTPUT]) return 0;
         return cli_refuse(session, "--only chooses what --output writes, so give that too");
     default:
@@ -109,12 +111,14 @@ static error_t parse_detail(int key, char *argument, struct argp_state *state)
 static const struct argp_option detail_options[] = {
     {"output", FILES + CLI_OUTPUT, "FILE", 0,
      "Write the fields: as .hdf for ParaView, or as .tif for Fiji. Here and in the names of the "
-     "report, profiles and preview, {} stands for the image's name",
+     "report, profiles, preview and matrix, {} stands for the image's name",
      5},
     {"only", FIELD, "FIELD", 0, "Write just this one of the two fields", 5},
     {"profile", PROFILE, NULL, 0, "Also print the porosity and the mean field of each layer", 6},
     {"profile-csv", FILES + CLI_PROFILE_CSV, "FILE", 0, "Write those profiles to a file", 6},
     {"preview", FILES + CLI_PREVIEW, "FILE.png", 0, "Draw three slices of the chosen voxels", 7},
+    {"export-matrix", FILES + CLI_MATRIX, "A.mtx", 0,
+     "Write the system as A.mtx and A_b.mtx; with several axes, as A_z.mtx and so on", 7},
     {"repeat", REPEAT, "N", 0, "For timing: set up and solve N times, and report the last", 8},
     {0}};
 

@@ -77,6 +77,11 @@ static svx_status solve(void *solver, svx_axis axis, double tolerance, const cli
     return status;
 }
 
+static svx_status assemble(const void *solver, svx_axis axis, svx_matrix **a, double **b)
+{
+    return svx_diffusion_assemble(solver, axis, a, b);
+}
+
 static void destroy(void *solver)
 {
     svx_diffusion_destroy(solver);
@@ -96,6 +101,7 @@ const cli_property cli_tortuosity_property = {
     .tolerance = 1e-6,
     .create = create,
     .solve = solve,
+    .assemble = assemble,
     .destroy = destroy};
 
 void cli_tortuosity(cli_session *session, int argc, char **argv)

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <sparvox/matrix_market.h>
 #include <sparvox/output.h>
 
 #include "src/cli/destinations.h"
@@ -113,8 +114,11 @@ static bool needs_more_than_numbers(const job *j)
 {
     char path[PATH_MAX];
     bool more = j->study->profile;
-    for (cli_file kind = 0; kind < CLI_FILES; kind++)
+    for (cli_file kind = 0; kind < CLI_MATRIX; kind++)
         if (cli_sample_file(j->study, kind, j->sample, path))
+            more |= !j->study->is_batch || access(path, F_OK) != 0;
+    for (int file = 0; file < CLI_SYSTEM_FILES; file++)
+        if (cli_system_file(j->study, j->sample, file / 2, file % 2, path))
             more |= !j->study->is_batch || access(path, F_OK) != 0;
     return more;
 }
@@ -162,12 +166,32 @@ static svx_status add_fields(job *j, const char *name, int axis, int count, svx_
     return SVX_OK;
 }
 
+/* It comes before the solve, so that a system that defeats the solver can still be looked at. */
+static svx_status export_system(const job *j, int axis, json_t *result)
+{
+    char a_path[PATH_MAX], b_path[PATH_MAX];
+    if (!cli_system_file(j->study, j->sample, axis, false, a_path)) return SVX_OK;
+    cli_system_file(j->study, j->sample, axis, true, b_path);
+    json_object_set_new(result, "matrix", cli_json_text(a_path));
+    json_object_set_new(result, "rhs", cli_json_text(b_path));
+    svx_context *ctx = j->session->ctx;
+    svx_matrix *a = NULL;
+    double *b = NULL;
+    TRY(j->study->property->assemble(j->solver, (svx_axis)axis, &a, &b));
+    svx_status status = svx_matrix_write(a, a_path);
+    if (status == SVX_OK) status = svx_vector_write(ctx, b_path, svx_matrix_rows(a).count, b);
+    svx_free(ctx, b);
+    svx_matrix_destroy(a);
+    return status;
+}
+
 static svx_status solve_with_extras(job *j, int axis, json_t *result)
 {
     const cli_study *study = j->study;
     const cli_property *property = study->property;
     cli_extras extras = {.profile =
                              study->profile || wants(j, CLI_PROFILE_CSV) || wants(j, CLI_REPORT)};
+    TRY(export_system(j, axis, result));
     TRY(add_fields(j, property->scalar, axis, 1, &extras.scalar));
     TRY(add_fields(j, property->vector, axis, 3, extras.vector));
     TRY(property->solve(j->solver, (svx_axis)axis, study->tolerance, &extras, result));

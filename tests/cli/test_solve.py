@@ -1,4 +1,4 @@
-"""sparvox solve, and info on a matrix. Takes the same arguments as test_command.py."""
+"""solve, info on a matrix, and --export-matrix. Takes the same arguments as test_command.py."""
 
 import json
 import math
@@ -62,6 +62,29 @@ class Matrices(Case):
         self.assertFalse(Path("x.mtx").exists())
         out = self.answer("solve zero.mtx --rhs ones --preconditioner none")
         self.assert_close(out["solution_norm"], math.sqrt(N / 2 + 1))  # -1 -1 0 0 -1 -1 ...
+
+    def test_tortuosity_exports_a_system_that_gives_its_answer(self):
+        def column(name):
+            return [float(line) for line in Path(name).read_text().splitlines()[2:]]
+
+        line = "tortuosity layers.tif --phase -3=2 --phase 20..26=0.5 --export-matrix"
+        (result,) = self.answer(f"{line} A.mtx --axis z")["results"]
+        self.assertEqual((result["matrix"], result["rhs"]), ("A.mtx", "A_b.mtx"))
+        out = self.answer("solve A.mtx --rhs A_b.mtx --output c.mtx --tol 1e-11")
+        self.assertEqual(out["rows"], 12 * 5 * 7)
+        flux = sum(b * (1 - c) for b, c in zip(column("A_b.mtx"), column("c.mtx")))
+        self.assert_close(flux * 12 / (5 * 7), 12 / (9 / 2 + 3 / 0.5))
+
+        self.answer(f"{line} {{}}.mtx --axis x --axis z")
+        names = sorted(path.name for path in Path().glob("layers*.mtx"))
+        self.assertEqual(names, [f"layers_{end}.mtx" for end in ("x", "x_b", "z", "z_b")])
+        self.assertEqual(Path("layers_z.mtx").read_text(), Path("A.mtx").read_text())
+
+    @alone
+    def test_an_export_replaces_no_image(self):
+        os.rename("layers.tif", "A_b.tif")
+        done = run(*"tortuosity A_b.tif --phase -3 --axis x --export-matrix A.tif".split())
+        self.assert_fails(done, 2, "--export-matrix A_b.tif would overwrite an image")
 
     @alone
     def test_the_tables_show_the_same(self):
