@@ -15,11 +15,10 @@ typedef enum svx_form {
 } svx_form;
 #define SVX_PLAIN_HELD 2
 
-/* A row for each material. Its columns are the two kinds of wall, then the materials. */
+/* A row for each material and axis. Its columns are the two kinds of wall, then the materials. */
 typedef struct svx_conductances {
     const double *table;
     uint32_t columns;
-    double along[3]; /* a factor for each axis */
 } svx_conductances;
 enum { SVX_TO_CLOSED, SVX_TO_HELD, SVX_TO_MATERIAL };
 
@@ -36,10 +35,9 @@ typedef struct svx_side {
 SVX_FN double svx_conductance(svx_conductances conductances, uint32_t material, uint32_t column,
                               int dir)
 {
-    double factor = dir >= SVX_DOWN_X   ? conductances.along[2]
-                    : dir >= SVX_DOWN_Y ? conductances.along[1]
-                                        : conductances.along[0];
-    return factor * conductances.table[material * conductances.columns + column];
+    const double *row =
+        conductances.table + (3 * material + (uint32_t)dir / 2) * conductances.columns;
+    return row[column];
 }
 
 SVX_FN bool svx_is_held(uint32_t slot)

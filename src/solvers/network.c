@@ -58,26 +58,27 @@ static svx_status make_room_for_spacers(svx_arena *arena, const svx_grid *grid,
 }
 
 /* Two half voxels in series lie between neighbours, and one before a held face. */
-static svx_status tabulate(svx_arena *arena, const double *of_phase, svx_network *network)
+static svx_status tabulate(svx_arena *arena, const svx_medium *medium, svx_network *network)
 {
     SVX_SCRATCH(scratch, arena->ctx);
-    const double one = 1, *conductivity = of_phase ? of_phase : &one;
+    const double one = 1, *of_phase = medium->of_phase, *conductivity = of_phase ? of_phase : &one;
     size_t materials = of_phase ? network->grid->phases : 1, columns = SVX_TO_MATERIAL + materials;
-    double *table = SVX_NEW_HOST(&scratch, double, (materials * columns)), *on_backend = NULL;
+    size_t rows = 3 * materials;
+    double *table = SVX_NEW_HOST(&scratch, double, (rows * columns)), *on_backend = NULL;
     SVX_TRY(scratch.status);
-    for (size_t from = 0; from < materials; from++) {
-        double *row = table + from * columns;
-        row[SVX_TO_HELD] = 2 * conductivity[from];
+    for (size_t k = 0; k < rows; k++) {
+        double *row = table + k * columns, from = conductivity[k / 3],
+               along = medium->units.along[k % 3];
+        row[SVX_TO_HELD] = 2 * along * from;
         for (size_t to = 0; to < materials; to++)
-            row[SVX_TO_MATERIAL + to] = 2 / (1 / conductivity[from] + 1 / conductivity[to]);
+            row[SVX_TO_MATERIAL + to] = 2 * along / (1 / from + 1 / conductivity[to]);
     }
-    SVX_TRY(SVX_UPLOAD(arena, table, materials * columns, &on_backend));
+    SVX_TRY(SVX_UPLOAD(arena, table, rows * columns, &on_backend));
 
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
         svx_side *side = &network->side[colour];
         const svx_numbering *voxels = &network->voxels[colour];
-        side->conductances.table = on_backend;
-        side->conductances.columns = (uint32_t)columns;
+        side->conductances = (svx_conductances){on_backend, (uint32_t)columns};
         if (materials > 1) {
             SVX_TRY(svx_numbering_phases(arena, network->grid, voxels, &side->material));
         } else {
@@ -96,6 +97,7 @@ static svx_status store(svx_arena *arena, const svx_grid *grid, const svx_medium
 {
     svx_context *ctx = arena->ctx;
     SVX_SCRATCH(scratch, ctx);
+    const double *along = medium->units.along;
     double *of_phase = NULL, *resistivity[SVX_COLOURS];
     if (medium->of_phase) SVX_TRY(SVX_UPLOAD(&scratch, medium->of_phase, grid->phases, &of_phase));
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
@@ -111,8 +113,8 @@ static svx_status store(svx_arena *arena, const svx_grid *grid, const svx_medium
         svx_side *side = &network->side[colour];
         double *stored = SVX_NEW(arena, double, (SVX_DIRECTIONS * side->stencil.rows));
         SVX_TRY(arena->status);
-        SVX_LAUNCH(ctx, store_conductances, side->stencil.rows, *side, resistivity[colour],
-                   resistivity[!colour], stored);
+        SVX_LAUNCH(ctx, store_conductances, side->stencil.rows, side->stencil, resistivity[colour],
+                   resistivity[!colour], stored, {along[0], along[1], along[2]});
         side->stored = stored;
     }
     return SVX_OK;
@@ -143,7 +145,6 @@ svx_status svx_network_create(svx_arena *arena, const svx_grid *grid, const uint
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
         svx_side *side = &out->side[colour];
         side->form = form;
-        memcpy(side->conductances.along, medium->units.along, sizeof medium->units.along);
         SVX_TRY(svx_stencil_create(arena, out->grid, &out->voxels[colour], &out->voxels[!colour],
                                    medium->held_faces, &side->stencil));
         if (!medium->leak) continue;
@@ -152,7 +153,7 @@ svx_status svx_network_create(svx_arena *arena, const svx_grid *grid, const uint
         svx_network_gather(out, colour, medium->leak, 1, leak);
         side->leak = leak;
     }
-    if (form == SVX_TABULATED) return tabulate(arena, medium->of_phase, out);
+    if (form == SVX_TABULATED) return tabulate(arena, medium, out);
     return form == SVX_STORED ? store(arena, grid, medium, out) : SVX_OK;
 }
 
