@@ -30,6 +30,8 @@ typedef struct cli_extras {
     svx_field *scalar, *vector[3];
 } cli_extras;
 
+struct cli_study;
+
 typedef struct cli_property {
     const char *command, *title;
     const char *method; /* a few sentences for the report */
@@ -47,6 +49,8 @@ typedef struct cli_property {
     /* The system that `solve` solves, for --export-matrix; may be NULL. */
     svx_status (*assemble)(const void *solver, svx_axis axis, svx_matrix **a, double **b);
     void (*destroy)(void *solver); /* accepts NULL */
+    /* The rest of the command under --periodic; NULL if that is not offered. */
+    void (*periodic)(struct cli_study *study);
 } cli_property;
 
 extern const cli_property cli_tortuosity_property;

@@ -20,11 +20,22 @@ static error_t refuse_stray_values(const cli_input *input)
     return 0;
 }
 
+enum { PERIODIC = 256 };
+
+static const struct argp_option periodic_option[] = {
+    {"periodic", PERIODIC, NULL, 0,
+     "Let the image repeat along every axis, and print the 3 x 3 tensor", 3},
+    {0}};
+
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
     (void)argument;
     cli_study *study = state->input;
     if (key == ARGP_KEY_END) return refuse_stray_values(&study->input);
+    if (key == PERIODIC) {
+        study->periodic = true;
+        return 0;
+    }
     if (key != ARGP_KEY_INIT) return ARGP_ERR_UNKNOWN;
     state->child_inputs[0] = state->child_inputs[1] = study;
     return 0;
@@ -80,8 +91,11 @@ void cli_solve_images(cli_session *session, const cli_property *property, int ar
 {
     static const struct argp_child children[] = {
         {.argp = &cli_study_options}, {.argp = &cli_detail_options}, {0}};
-    const struct argp command = {
-        .parser = parse, .children = children, .args_doc = "IMAGE... --phase V", .doc = help};
+    const struct argp command = {.options = property->periodic ? periodic_option : NULL,
+                                 .parser = parse,
+                                 .children = children,
+                                 .args_doc = "IMAGE... --phase V",
+                                 .doc = help};
     cli_study study = cli_study_of(session, property);
     cli_findings findings = {0};
     study.input.paths = calloc((size_t)argc, sizeof *study.input.paths);
@@ -90,7 +104,10 @@ void cli_solve_images(cli_session *session, const cli_property *property, int ar
     if (cli_all_are_well(session) && study.samples &&
         cli_parse(session, &command, argc, argv, &study)) {
         list_samples(&study);
-        if (cli_batch_run(&study, &findings) && cli_prints(session)) present(&study, &findings);
+        if (study.periodic)
+            property->periodic(&study);
+        else if (cli_batch_run(&study, &findings) && cli_prints(session))
+            present(&study, &findings);
     }
     cli_findings_free(&findings);
     free(study.samples);

@@ -18,6 +18,8 @@ typedef enum cli_file {
     CLI_FILES
 } cli_file;
 
+enum { CLI_ALL_AXES = 7 };
+
 /* An image as the options select it, or a cube from within that. */
 typedef struct cli_sample {
     const char *path;
@@ -31,7 +33,7 @@ typedef struct cli_study {
     unsigned axes; /* a bit for each */
     double tolerance;
     uint64_t repeats;
-    bool profile;
+    bool profile, periodic;
     const char *only_field;       /* the one to write; NULL for both */
     const char *files[CLI_FILES]; /* as typed, or NULL */
 

@@ -8,14 +8,14 @@
 #include "src/cli/study.h"
 
 enum { AXIS = 256, TOLERANCE, REPEAT, PROFILE, FIELD, FILES };
-enum { ALL_AXES = 7, MOST_REPEATS = 1000000 };
+enum { MOST_REPEATS = 1000000 };
 
 static error_t add_axis(cli_study *study, const char *argument)
 {
     const char *names = "zyx", *found = strlen(argument) == 1 ? strchr(names, *argument) : NULL;
     if (!found && strcmp(argument, "all") != 0)
         return cli_refuse(study->input.session, "--axis takes z, y, x or all, not '%s'", argument);
-    study->axes |= found ? 1U << (found - names) : ALL_AXES;
+    study->axes |= found ? 1U << (found - names) : CLI_ALL_AXES;
     return 0;
 }
 
@@ -59,7 +59,7 @@ static error_t parse_study(int key, char *argument, struct argp_state *state)
     case TOLERANCE:
         return cli_parse_tolerance(session, argument, &study->tolerance);
     case ARGP_KEY_END:
-        if (!study->axes) study->axes = ALL_AXES;
+        if (!study->axes) study->axes = CLI_ALL_AXES;
         return check_contrast(&study->input);
     default:
         return parse_file(study, key, argument);

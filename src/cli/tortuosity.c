@@ -2,7 +2,7 @@
 #include <sparvox/diffusion.h>
 
 #include "src/cli/json.h"
-#include "src/cli/study.h"
+#include "src/cli/tensor.h"
 
 static const cli_column columns[] = {
     {"tortuosity", "tortuosity", "By the total porosity: volume fraction × D / D_eff", CLI_CHIEF},
@@ -102,7 +102,8 @@ const cli_property cli_tortuosity_property = {
     .create = create,
     .solve = solve,
     .assemble = assemble,
-    .destroy = destroy};
+    .destroy = destroy,
+    .periodic = cli_diffusion_tensor};
 
 void cli_tortuosity(cli_session *session, int argc, char **argv)
 {

@@ -72,6 +72,17 @@ class Case(unittest.TestCase):
 
 
 class Answers(Case):
+    def test_periodic_layers_give_a_diagonal_tensor(self):
+        found = self.solve("layers.tif", "--phase -3 --phase 20..26=0.1 --periodic")
+        for axis, want in enumerate([1 / 3.25, 0.775, 0.775]):
+            for other, entry in enumerate(found["tensor"][axis]):
+                self.assertAlmostEqual(entry, want if other == axis else 0, delta=1e-6)
+        self.assert_close(found["principal_values"][2], 1 / 3.25)
+        self.assert_close(found["principal_axes"][2][0], 1)
+        command = ["tortuosity", "layers.tif", "--phase", "-3", "--periodic", "--backend", BACKEND]
+        self.assertIn("No connected path goes round z.", self.succeed(*command).stdout)
+        self.assert_fails(run(*command, "--csv", "out.csv"), 2, "--periodic")
+
     def test_layers_conduct_in_series_and_side_by_side(self):
         out = self.solve("layers.tif", "--phase -3=2 --phase 20..26=1e-3")
         mean, harmonic = (9 * 2 + 3 * 1e-3) / 12, 12 / (9 / 2 + 3 / 1e-3)
