@@ -41,8 +41,12 @@ class Run(subprocess.Popen):
     def rank_processes(self):
         if self.ranks == 1:
             return [self.pid]
-        children = subprocess.getoutput(f"ps -o pid= --ppid {self.pid}")
-        return [int(child) for child in children.split()]
+        children = []
+        for status in Path("/proc").glob("[0-9]*/status"):
+            with contextlib.suppress(OSError):  # processes come and go
+                if f"\nPPid:\t{self.pid}\n".encode() in status.read_bytes():
+                    children.append(int(status.parent.name))
+        return children
 
     def wait_until(self, condition):
         deadline = time.monotonic() + 120

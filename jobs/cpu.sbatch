@@ -1,0 +1,20 @@
+#!/bin/bash
+# No GPU: a rank for each socket, with a thread for each core.
+# With no arguments, it solves a small sample.
+#   sbatch jobs/cpu.sbatch tortuosity rock.tif --phase 0
+#SBATCH --account=YOUR_ACCOUNT
+#SBATCH --job-name=sparvox
+#SBATCH --time=00:30:00
+#SBATCH --nodes=1
+#SBATCH --ntasks-per-node=2
+#SBATCH --cpus-per-task=16
+#SBATCH --hint=nomultithread
+set -euo pipefail
+sparvox=${SPARVOX:-$(command -v sparvox || echo build/sparvox)}
+
+if (($# == 0)); then
+    set -- tortuosity "sample-$SLURM_JOB_ID.tif" --phase 0
+    srun --mpi=pmix "$sparvox" generate spheres "$2" --porosity 0.3 --shape 64,64,64
+fi
+export OMP_NUM_THREADS=$SLURM_CPUS_PER_TASK
+srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" "$sparvox" "$@" --backend cpu

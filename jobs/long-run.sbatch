@@ -1,0 +1,38 @@
+#!/bin/bash
+# A run of sparvox diffuse that outlasts the time limit and preemption. Five minutes before its limit
+# it saves and requeues itself; after scancel it stays dead. With no arguments, it runs a sample.
+#   sbatch jobs/long-run.sbatch rock.tif --phase 0 --face z-=1 --until 1e6 --dt 10 --csv uptake.csv
+#SBATCH --account=YOUR_ACCOUNT
+#SBATCH --job-name=sparvox
+#SBATCH --time=12:00:00
+#SBATCH --nodes=1
+#SBATCH --ntasks-per-node=4
+#SBATCH --cpus-per-task=8
+#SBATCH --gpus-per-node=4
+#SBATCH --requeue
+#SBATCH --open-mode=append
+#SBATCH --signal=B:USR1@300
+set -uo pipefail
+backend=cuda
+sparvox=${SPARVOX:-$(command -v sparvox || echo build/sparvox)}
+
+if (($# == 0)); then
+    set -- "sample-$SLURM_JOB_ID.tif" --phase 0 --face z-=1 --until 100 --dt 10
+    srun --mpi=pmix "$sparvox" generate spheres "$1" --porosity 0.3 --shape 64,64,64 || exit
+fi
+
+# A requeued job keeps its number. To go on from another job's file, pass your own --checkpoint.
+# The run is in the background, because a shell handles signals only between commands.
+srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" "$sparvox" diffuse \
+    --checkpoint "checkpoint-$SLURM_JOB_ID.h5" --checkpoint-every 10m "$@" --backend "$backend" &
+run=$! warned=false ended=false
+trap 'warned=true; kill -USR1 $run' USR1
+trap 'ended=true' TERM # scancel, or preemption, which Slurm requeues by itself
+
+# A signal ends `wait` early; the last one gives the run's own status.
+while kill -0 $run 2>/dev/null; do wait $run; done
+wait $run
+status=$?
+
+if $warned && ! $ended && ((status == 75)); then scontrol requeue "$SLURM_JOB_ID"; fi
+exit $status
