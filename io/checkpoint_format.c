@@ -6,7 +6,7 @@
 #define XXH_INLINE_ALL /* for our own vector instructions, which double its speed */
 #include <xxhash.h>
 
-/* Long enough for a parallel file system, short enough to be hashed while still in the cache. */
+/* Short enough to be hashed while it is still in the core's own cache. */
 enum { PIECE_BYTES = 1 << 20 };
 
 svx_member_path svx_member_of(const char *group, const char *name)
@@ -47,11 +47,10 @@ bool svx_piece_advance(svx_block_rows run, size_t row_bytes, svx_piece *piece)
     return end > begin;
 }
 
-uint64_t svx_piece_checksum(const svx_context *ctx, svx_block_rows run, size_t row_bytes,
-                            svx_piece piece, const void *values)
+uint64_t svx_piece_checksum(svx_block_rows run, size_t row_bytes, svx_piece piece,
+                            const void *values)
 {
     uint64_t sum = 0;
-#pragma omp parallel for num_threads(ctx->threads) reduction(+ : sum) if (piece.blocks > 256)
     for (size_t block = piece.block; block < piece.block + piece.blocks; block++) {
         size_t row = svx_block_rows_start(run, block);
         size_t rows = svx_block_rows_start(run, block + 1) - row;

@@ -42,8 +42,8 @@ size_t svx_piece_capacity(svx_block_rows run, size_t row_bytes);
 /* Moves on from a piece, at first all zeros, to the next. False if there is none. */
 bool svx_piece_advance(svx_block_rows run, size_t row_bytes, svx_piece *piece);
 /* What the piece, whose `values` are in host memory, adds to its dataset's checksum. */
-uint64_t svx_piece_checksum(const svx_context *ctx, svx_block_rows run, size_t row_bytes,
-                            svx_piece piece, const void *values);
+uint64_t svx_piece_checksum(svx_block_rows run, size_t row_bytes, svx_piece piece,
+                            const void *values);
 /* That of a dataset which is not divided into blocks. */
 uint64_t svx_whole_checksum(const void *values, size_t bytes);
 /* What the name of its `index`th member adds to a group's. HDF5 1.10 may list a damaged group in

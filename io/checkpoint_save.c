@@ -50,7 +50,7 @@ static svx_status add_spread(svx_context *ctx, svx_hdf5_writer *writer, const ch
         const char *source = (const char *)values + piece.row * row_bytes;
         if (on_gpu) SVX_TRY(svx_copy(ctx, buffer, source, piece.rows * row_bytes));
         if (on_gpu) source = buffer;
-        checksum += svx_piece_checksum(ctx, run, row_bytes, piece, source);
+        checksum += svx_piece_checksum(run, row_bytes, piece, source);
         SVX_TRY(svx_hdf5_write_rows(&dataset, run.first_row + (int64_t)piece.row, piece.rows,
                                     SVX_MEMORY_HOST, source));
     }

@@ -1,10 +1,13 @@
 /* A checkpoint's blocks and fields, checked piece by piece as they are read. */
+#include <errno.h>
 #include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "io/checkpoint_reader.h"
 #include "src/core/types.h"
 
-enum { MASK_BYTES = SVX_BLOCK_WORDS * sizeof(uint64_t) };
+enum { MASK_BYTES = SVX_BLOCK_WORDS * sizeof(uint64_t), MOST_THREADS = 8 };
 
 static svx_status read_rows(const svx_checkpoint_reader *reader, const char *name, svx_type type,
                             int64_t first, size_t rows, void *values)
@@ -59,8 +62,8 @@ static svx_status stream_blocks(const svx_checkpoint_reader *reader, svx_block_r
     svx_context *ctx = reader->ctx;
     SVX_SCRATCH(scratch, ctx);
     size_t capacity = svx_piece_capacity(run, MASK_BYTES);
-    uint64_t *keys = SVX_NEW_PINNED(&scratch, uint64_t, capacity);
-    uint64_t *masks = SVX_NEW_PINNED(&scratch, uint64_t, capacity * SVX_BLOCK_WORDS);
+    uint64_t *keys = SVX_NEW_HOST(&scratch, uint64_t, capacity);
+    uint64_t *masks = SVX_NEW_HOST(&scratch, uint64_t, capacity * SVX_BLOCK_WORDS);
     SVX_TRY(scratch.status);
     int64_t previous = -1;
     if (run.first_block > 0)
@@ -72,8 +75,8 @@ static svx_status stream_blocks(const svx_checkpoint_reader *reader, svx_block_r
         SVX_TRY(read_rows(reader, "keys", SVX_U64, first, piece.blocks, keys));
         SVX_TRY(read_rows(reader, "masks", SVX_U64, first, piece.blocks, masks));
         SVX_TRY(check_blocks(reader, piece.blocks, keys, masks, &previous, starts + piece.block));
-        key_sum += svx_piece_checksum(ctx, run, sizeof *keys, piece, keys);
-        mask_sum += svx_piece_checksum(ctx, run, MASK_BYTES, piece, masks);
+        key_sum += svx_piece_checksum(run, sizeof *keys, piece, keys);
+        mask_sum += svx_piece_checksum(run, MASK_BYTES, piece, masks);
         if (!kept_keys) continue;
         SVX_TRY(svx_copy(ctx, kept_keys + piece.block, keys, piece.blocks * sizeof *keys));
         SVX_TRY(svx_copy(ctx, kept_masks + piece.block * SVX_BLOCK_WORDS, masks,
@@ -111,6 +114,59 @@ svx_status svx_checkpoint_read_blocks(svx_arena *arena, const svx_checkpoint_rea
     return SVX_OK;
 }
 
+/* A field's values lie in the file as they do in memory. They are read past HDF5, which serves one
+ * thread only, so that copying and hashing can use several cores. */
+typedef struct field_source {
+    int descriptor;
+    off_t offset; /* of the run's first value */
+    size_t value_bytes;
+    svx_block_rows voxels;
+} field_source;
+
+/* 0, or the reason as in errno. */
+static int read_piece(const field_source *source, svx_piece piece, char *to)
+{
+    size_t bytes = piece.rows * source->value_bytes;
+    off_t offset = source->offset + (off_t)(piece.row * source->value_bytes);
+    for (size_t done = 0; done < bytes;) {
+        ssize_t got = pread(source->descriptor, to + done, bytes - done, offset + (off_t)done);
+        if (got == 0) return ENODATA;
+        if (got < 0 && errno != EINTR) return errno;
+        if (got > 0) done += (size_t)got;
+    }
+    return 0;
+}
+
+/* Reads consecutive pieces, a thread for each, and adds to the checksum. */
+static int read_pieces(const field_source *source, int count, const svx_piece *pieces, char *to,
+                       uint64_t *checksum)
+{
+    uint64_t sum = 0;
+    int error = 0;
+#pragma omp parallel for num_threads(count) reduction(+ : sum) reduction(max : error)
+    for (int i = 0; i < count; i++) {
+        char *place = to + (pieces[i].row - pieces[0].row) * source->value_bytes;
+        int failure = read_piece(source, pieces[i], place);
+        if (failure > error) error = failure;
+        sum += svx_piece_checksum(source->voxels, source->value_bytes, pieces[i], place);
+    }
+    *checksum += sum;
+    return error;
+}
+
+static svx_status find_source(const svx_checkpoint_reader *reader, const char *name, svx_type type,
+                              svx_block_rows voxels, field_source *out)
+{
+    void *descriptor = NULL;
+    SVX_HDF5_ID(dataset, H5Dopen2(reader->file, name, H5P_DEFAULT));
+    if (dataset < 0 || H5Fget_vfd_handle(reader->file, H5P_DEFAULT, &descriptor) < 0)
+        return svx_checkpoint_damaged(reader, "its dataset %s cannot be read", name);
+    size_t bytes = svx_type_bytes(type);
+    haddr_t offset = H5Dget_offset(dataset) + (haddr_t)voxels.first_row * bytes;
+    *out = (field_source){*(int *)descriptor, (off_t)offset, bytes, voxels};
+    return SVX_OK;
+}
+
 svx_status svx_checkpoint_read_field(const svx_checkpoint_reader *reader,
                                      const svx_checkpoint_field *field, svx_block_rows voxels,
                                      void *values)
@@ -118,19 +174,28 @@ svx_status svx_checkpoint_read_field(const svx_checkpoint_reader *reader,
     svx_context *ctx = reader->ctx;
     SVX_SCRATCH(scratch, ctx);
     svx_member_path path = svx_member_of("fields", field->name);
-    size_t bytes = svx_type_bytes(field->type), capacity = svx_piece_capacity(voxels, bytes);
+    field_source source;
+    SVX_TRY(find_source(reader, path.text, field->type, voxels, &source));
+    int threads = ctx->threads < MOST_THREADS ? ctx->threads : MOST_THREADS;
+    size_t bytes = source.value_bytes, room = (size_t)threads * svx_piece_capacity(voxels, bytes);
     bool direct = values && ctx->backend == SVX_BACKEND_CPU;
-    char *buffer = direct ? NULL : SVX_NEW_PINNED(&scratch, char, (capacity * bytes));
+    char *buffer = svx_arena_take(&scratch, values && !direct ? SVX_MEMORY_PINNED : SVX_MEMORY_HOST,
+                                  direct ? 0 : room, bytes);
     SVX_TRY(scratch.status);
 
     uint64_t checksum = 0;
-    for (svx_piece piece = {0}; svx_piece_advance(voxels, bytes, &piece);) {
-        char *place = values ? (char *)values + piece.row * bytes : NULL;
-        char *landing = direct ? place : buffer;
-        SVX_TRY(read_rows(reader, path.text, field->type, voxels.first_row + (int64_t)piece.row,
-                          piece.rows, landing));
-        checksum += svx_piece_checksum(ctx, voxels, bytes, piece, landing);
-        if (place && !direct) SVX_TRY(svx_copy(ctx, place, buffer, piece.rows * bytes));
+    svx_piece next = {0}, pieces[MOST_THREADS];
+    for (svx_piece_advance(voxels, bytes, &next); next.blocks > 0;) {
+        int count = 0;
+        do pieces[count++] = next;
+        while (svx_piece_advance(voxels, bytes, &next) && count < threads);
+        size_t first = pieces[0].row;
+        char *place = values ? (char *)values + first * bytes : NULL;
+        int error = read_pieces(&source, count, pieces, direct ? place : buffer, &checksum);
+        if (error)
+            return svx_fail(ctx, SVX_ERR_INPUT, "cannot read %s: %s", reader->path,
+                            strerror(error));
+        if (values && !direct) SVX_TRY(svx_copy(ctx, place, buffer, (next.row - first) * bytes));
     }
     return svx_checkpoint_check_sum(reader, path.text, checksum);
 }

@@ -49,6 +49,7 @@ hid_t svx_hdf5_type(svx_type type)
 hid_t svx_hdf5_open(const char *path)
 {
     SVX_HDF5_ID(access, H5Pcreate(H5P_FILE_ACCESS));
+    H5Pset_fapl_sec2(access);
     H5Pset_file_locking(access, false, true);
     return H5Fopen(path, H5F_ACC_RDONLY, access);
 }
