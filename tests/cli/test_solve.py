@@ -83,7 +83,8 @@ class Matrices(Case):
     @alone
     def test_an_export_replaces_no_image(self):
         os.rename("layers.tif", "A_b.tif")
-        done = run(*"tortuosity A_b.tif --phase -3 --axis x --export-matrix A.tif".split())
+        line = "tortuosity A_b.tif --phase -3 --axis x --export-matrix A.tif"
+        done = run(*line.split())
         self.assert_fails(done, 2, "--export-matrix A_b.tif would overwrite an image")
 
     @alone
