@@ -76,8 +76,8 @@ SVX_API svx_status svx_diffusion_create(const svx_grid *grid, size_t phases,
  * `tolerance`. Collective. The result belongs to `diffusion`, and lasts until its next solve. */
 SVX_API svx_status svx_diffusion_solve(svx_diffusion *diffusion, svx_axis axis, double tolerance,
                                        const svx_diffusion_result **out);
-/** The same. If any extra is asked for, it iterates about twice as long, until every concentration
- * and the flux as a whole are within `tolerance` too. */
+/** The same. If any extra is asked for, it iterates two to three times as long, until every
+ * concentration and the flux as a whole are within `tolerance` too. */
 SVX_API svx_status svx_diffusion_solve_with(svx_diffusion *diffusion, svx_axis axis,
                                             double tolerance, const svx_diffusion_extras *extras,
                                             const svx_diffusion_result **out);
