@@ -114,10 +114,12 @@ svx_add_test(grid/changes INTERNAL RANKS 1 3 SOURCES grid/model.c grid/story.c)
 svx_add_test(grid/histories INTERNAL RANKS 1 2 3 7 SOURCES grid/model.c grid/story.c)
 svx_add_test(grid/components INTERNAL RANKS 1 3 7 SOURCES support/box.c)
 svx_add_test(physics/diffusion INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c)
-svx_add_test(physics/diffusion_extras INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c)
+svx_add_test(physics/diffusion_extras INTERNAL RANKS 1 3
+    SOURCES support/box.c physics/exact.c grid/model.c)
 svx_add_test(physics/tensor INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c)
 svx_add_test(physics/diffusion_matrix INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c)
-svx_add_test(physics/transient INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c)
+svx_add_test(physics/transient INTERNAL RANKS 1 3
+    SOURCES support/box.c physics/exact.c grid/model.c)
 svx_add_test(solvers/poisson INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c grid/model.c)
 
 # Matrices

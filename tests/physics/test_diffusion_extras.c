@@ -4,6 +4,7 @@
 
 #include <sparvox/diffusion.h>
 
+#include "grid/model.h"
 #include "physics/exact.h"
 #include "src/grid/field.h"
 
@@ -190,6 +191,37 @@ static void a_field_given_twice_and_a_changed_grid_are_refused(void **state)
     finish(j);
 }
 
+static void the_tightest_tolerance_is_met_at_the_largest_contrast(void **state)
+{
+    const double diffusivity[] = {1, 1 / SVX_MAX_CONTRAST};
+    box b = box_empty(4, 4, 4000, 2);
+    double *want = test_host(b.volume * sizeof *want), before = 0;
+    for (size_t v = 0; v < b.volume; v++) {
+        int64_t x = box_coordinate(b, v, SVX_X);
+        b.label[v] = (uint8_t)(1 + x / 200 % 2);
+        double resistance = 1 / diffusivity[b.label[v] - 1];
+        before = x == 0 ? resistance : before + resistance;
+        want[v] = 1 - (before - resistance / 2) / (2000 * (1 + SVX_MAX_CONTRAST));
+    }
+    job j = solve(*state, b, diffusivity, SVX_X, SVX_MIN_TOLERANCE, true);
+    assert_close(1 + box_error(b, box_values(j.extras.concentration, b), want), 1,
+                 SVX_MIN_TOLERANCE);
+    finish(j);
+}
+
+static svx_status solve_again(void *argument)
+{
+    job *j = argument;
+    return svx_diffusion_solve_with(j->diffusion, SVX_Z, 0.1, &j->extras, &j->result);
+}
+
+static void each_allocation_may_fail_without_a_hang_or_a_leak(void **state)
+{
+    job j = solve(*state, box_noise(box_empty(17, 4, 4, 1), 0.7, 1), ONE, SVX_Z, 0.1, true);
+    assert_true(fail_each_allocation(*state, solve_again, NULL, &j) > 50);
+    finish(j);
+}
+
 static void check_estimate(svx_context *ctx, box b, const double *diffusivity)
 {
     ctx->peak_bytes = 0;
@@ -214,5 +246,7 @@ static void the_estimate_of_memory_is_close(void **state)
 TEST_MAIN(TEST(unequal_edges_match_elimination), TEST(the_published_numbers_of_a_channel),
           TEST(the_staircase_of_a_ball_is_half_as_large_again),
           TEST(the_history_falls_to_the_answer), TEST(fields_and_profiles_match_elimination),
-          TEST(the_sides_may_be_rings), TEST(a_field_given_twice_and_a_changed_grid_are_refused),
+          TEST(the_sides_may_be_rings), TEST(the_tightest_tolerance_is_met_at_the_largest_contrast),
+          TEST(each_allocation_may_fail_without_a_hang_or_a_leak),
+          TEST(a_field_given_twice_and_a_changed_grid_are_refused),
           TEST(the_estimate_of_memory_is_close))

@@ -3,6 +3,7 @@
 
 #include <sparvox/transient.h>
 
+#include "grid/model.h"
 #include "physics/exact.h"
 #include "src/grid/field.h"
 
@@ -259,9 +260,29 @@ static void bad_arguments_are_refused_and_change_nothing(void **state)
     end(&r);
 }
 
+static svx_status take_first_step(void *argument)
+{
+    run *r = argument;
+    svx_transient_problem problem = everything();
+    svx_transient *transient = NULL;
+    problem.tolerance = SVX_MAX_TOLERANCE;
+    svx_status status = svx_transient_create(r->grid, &problem, &transient);
+    if (status == SVX_OK) status = svx_transient_step(transient, 1, r->concentration, &r->state);
+    svx_transient_destroy(transient);
+    return status;
+}
+
+static void a_step_that_runs_out_of_memory_is_not_counted(void **state)
+{
+    run r = begin(*state, box_noise(box_empty(17, 4, 4, 4), 1, 1), everything(), 1);
+    assert_true(fail_each_allocation(r.ctx, take_first_step, NULL, &r) > 50);
+    assert_int_equal(end(&r).steps, 1);
+}
+
 TEST_MAIN(TEST(a_slab_fills_as_the_series_says), TEST(halving_the_step_quarters_the_error),
           TEST(isolated_clusters_decay_too), TEST(one_huge_step_lands_on_the_steady_state),
           TEST(steps_match_elimination_with_all_terms_at_once),
           TEST(a_resumed_run_has_the_bits_of_one_never_stopped),
           TEST(the_mass_balance_shows_tampering),
+          TEST(a_step_that_runs_out_of_memory_is_not_counted),
           TEST(bad_arguments_are_refused_and_change_nothing))
