@@ -47,9 +47,10 @@ typedef struct tracer {
 static void note_size(svx_connectivity *found, int64_t voxels)
 {
     for (int i = 0; i < SVX_LARGEST_LISTED; i++) {
-        int64_t smaller = voxels < found->largest[i] ? voxels : found->largest[i];
-        found->largest[i] += voxels - smaller > 0 ? voxels - smaller : 0;
-        voxels = smaller;
+        if (voxels <= found->largest[i]) continue;
+        int64_t displaced = found->largest[i];
+        found->largest[i] = voxels;
+        voxels = displaced;
     }
 }
 
@@ -194,8 +195,8 @@ static void retire(tracer *t)
 {
     run_list *lists[] = {&t->top, &t->newest};
     for (uint32_t i = 0; i < t->clusters; i++) {
-        uint32_t root = t->parent[i] =
-            t->parent[t->parent[i]]; /* a parent is never above its child */
+        /* A parent is never above its child, so it already points at its root. */
+        uint32_t root = t->parent[i] = t->parent[t->parent[i]];
         t->cluster[i].is_open = false;
         if (root == i) continue;
         t->cluster[root].voxels += t->cluster[i].voxels;
@@ -204,19 +205,21 @@ static void retire(tracer *t)
     for (int k = 0; k < 2; k++)
         for (size_t i = 0; i < lists[k]->count; i++)
             t->cluster[t->parent[lists[k]->items[i].cluster]].is_open = true;
-    uint32_t open = 0;
+    uint32_t open = 0, *renumbered = t->parent; /* each parent makes way as it is used */
     for (uint32_t i = 0; i < t->clusters; i++) {
-        cluster c = t->cluster[i];
-        if (c.is_open)
-            t->cluster[open] = c;
-        else if (t->parent[i] == i)
-            count_cluster(t, c);
-        t->parent[i] = c.is_open ? open++ : t->parent[i] == i ? 0 : t->parent[t->parent[i]];
+        if (t->parent[i] != i) {
+            renumbered[i] = renumbered[t->parent[i]];
+        } else if (t->cluster[i].is_open) {
+            t->cluster[open] = t->cluster[i];
+            renumbered[i] = open++;
+        } else {
+            count_cluster(t, t->cluster[i]);
+        }
     }
     t->clusters = open;
     for (int k = 0; k < 2; k++)
         for (size_t i = 0; i < lists[k]->count; i++)
-            lists[k]->items[i].cluster = t->parent[lists[k]->items[i].cluster];
+            lists[k]->items[i].cluster = renumbered[lists[k]->items[i].cluster];
 }
 
 static svx_status trace_slice(tracer *t, int64_t z)

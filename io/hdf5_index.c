@@ -7,8 +7,7 @@
 #include "io/layout.h"
 #include "io/units.h"
 
-/* Zero bits unless it is a number. Booleans are enumerations in h5py, and bit fields in PyTables.
- */
+/* Of 0 bits unless it is a number. h5py's booleans are enumerations, and PyTables' bit fields. */
 static svx_sample_type sample_type(hid_t dataset)
 {
     SVX_HDF5_ID(type, H5Dget_type(dataset));

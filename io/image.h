@@ -36,8 +36,7 @@ static inline int64_t svx_share_begins(const svx_context *ctx, int64_t slices, i
 typedef struct svx_visitor {
     const char *stage; /* for progress reports */
     svx_row_fn *row;
-    /* Optional. Follows the rows of slices `begin` up to `end` of the box, on the calling thread.
-     */
+    /* Optional. Follows the rows of slices `begin` up to `end`, on the calling thread. */
     svx_status (*batch)(void *user, int64_t begin, int64_t end);
     void *user;
     int64_t batch_slices; /* batches end at its multiples; 0 is svx_batch_slices */

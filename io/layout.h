@@ -46,8 +46,7 @@ typedef struct svx_tiff_place {
 typedef struct svx_layout {
     char format[16];
     svx_storage storage;
-    /* A Fortran array is read as it lies, with z and x exchanged, and only its blocks are turned.
-     */
+    /* A Fortran array is read as it lies, with z and x exchanged; only its blocks are turned. */
     bool is_transposed;
     int64_t shape[3]; /* in the stored order */
     svx_sample_type type;

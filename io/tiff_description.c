@@ -151,8 +151,7 @@ static svx_calibration imagej_calibration(TIFF *tiff, const char *text)
     for (int axis = SVX_Y; axis <= SVX_X; axis++) {
         double pixels = resolution(tiff, axis);
         edges[axis] = svx_stored_length(1 / pixels, units[axis]);
-        /* ImageJ cuts the resolution to six decimals, which must not make a cube's edges unequal.
-         */
+        /* ImageJ cuts this to six decimals, which must not make a cube's edges unequal. */
         if (fabs(units[axis] / edges[SVX_Z] - pixels) <= 1e-6 + 2e-7 * pixels)
             edges[axis] = edges[SVX_Z];
     }

@@ -11,8 +11,7 @@ typedef struct svx_tiff_claim {
     double channels;         /* that have pages of their own */
     bool channels_alternate; /* from page to page, rather than following each other as stacks */
     bool has_more_axes;      /* besides z and the channels */
-    bool may_be_packed; /* the images may follow the first page's pixels, with no pages of their own
-                         */
+    bool may_be_packed; /* they may follow the first page's pixels, with no pages of their own */
     bool is_reshaped;   /* the array's last two axes are not the page's */
     bool samples_are_slices; /* tifffile took a volume of three or four slices for a colour image */
 } svx_tiff_claim;

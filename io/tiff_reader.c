@@ -117,8 +117,7 @@ static bool read_band(const decoder *d, svx_box box, int64_t top, int plane, uin
     return true;
 }
 
-/* One row of a band, whose first piece holds the box's first column. Returns `wide`.
- */
+/* One row of a band, whose first piece holds the box's first column. Returns `wide`. */
 static const void *gather_row(const svx_tiff_page *page, svx_box box, const uint8_t *stored,
                               int sample, uint8_t *wide)
 {

@@ -22,8 +22,7 @@ typedef struct svx_image_options {
     const char *dataset; /**< In an HDF5 file that has several volumes. */
     bool has_channel;    /**< Needed where channels differ. */
     int channel;         /**< Counted from 0. */
-    /** If the decoded image is no larger, a rank keeps each slice that it has read: for many crops.
-     */
+    /** For many crops: if the decoded image is no larger, a rank keeps the slices it has read. */
     size_t cache_bytes;
 } svx_image_options;
 
