@@ -98,20 +98,24 @@ static svx_value_range finite_extremes(const sampler *s)
     return all;
 }
 
+/* Okabe and Ito's, which stay apart for colour-blind readers. Red is kept for NaN. */
+const uint8_t *svx_phase_colour(size_t phase)
+{
+    static const uint8_t colours[][3] = {{0, 114, 178},  {230, 159, 0},   {0, 158, 115},
+                                         {240, 228, 66}, {204, 121, 167}, {86, 180, 233}};
+    return colours[phase % (sizeof colours / sizeof *colours)];
+}
+
 static void colour(const sampler *s, const svx_selection *selection, svx_value_range greys,
                    double value, uint8_t pixel[3])
 {
-    /* Okabe and Ito's, which stay apart for colour-blind readers. Red is kept for NaN. */
-    static const uint8_t of_phase[][3] = {{0, 114, 178},  {230, 159, 0},   {0, 158, 115},
-                                          {240, 228, 66}, {204, 121, 167}, {86, 180, 233}};
     static const uint8_t not_finite[3] = {255, 0, 0};
     double share = (value - greys.low) / (greys.high - greys.low);
     memset(pixel, isfinite(share) ? (int)lround(255 * share) : 128, 3);
     if (!isfinite(value)) memcpy(pixel, not_finite, 3);
     for (size_t phase = 0; phase < selection->phases; phase++) {
         svx_value_range range = svx_samples_round(s->type, selection->values[phase]);
-        if (value >= range.low && value <= range.high)
-            memcpy(pixel, of_phase[phase % (sizeof of_phase / sizeof *of_phase)], 3);
+        if (value >= range.low && value <= range.high) memcpy(pixel, svx_phase_colour(phase), 3);
     }
 }
 

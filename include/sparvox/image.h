@@ -129,6 +129,8 @@ typedef struct svx_slice {
  * `pixels` with room for that in host memory; other ranks get sizes of 0. Collective. */
 SVX_API svx_status svx_image_draw_slices(const svx_image *image, const svx_selection *selection,
                                          size_t most_pixels, svx_slice slices[3]);
+/** The pixel that shows a phase there. */
+SVX_API const uint8_t *svx_phase_colour(size_t phase);
 
 /** A sample image: equal solid spheres at random places, free to overlap. */
 typedef struct svx_spheres {

@@ -43,6 +43,16 @@ static void list_columns(const cli_study *study, const char **names)
     memcpy(names, last, sizeof last);
 }
 
+/* A row whose cells the user has cleared is not a blocked axis, and is solved again. */
+static bool has_numbers(const cli_property *property, const json_t *row)
+{
+    bool has = json_is_integer(json_object_get(row, "unknowns"));
+    for (const cli_column *column = property->columns; has && column->key; column++)
+        has = !cli_is_chief(column) || cli_is_blocked(row) ||
+              !isnan(cli_json_number(row, column->key));
+    return has;
+}
+
 static bool index_row(cli_ledger *ledger, size_t index)
 {
     json_t *row = json_array_get(ledger->csv.rows, index);
@@ -60,7 +70,8 @@ static bool index_row(cli_ledger *ledger, size_t index)
         json_object_set_new(row, column->key,
                             is_count ? json_integer(llround(value)) : cli_json_real(value));
     }
-    json_object_set_nocheck(ledger->earlier, key, row);
+    if (has_numbers(ledger->study->property, row))
+        json_object_set_nocheck(ledger->earlier, key, row);
     return true;
 }
 

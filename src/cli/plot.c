@@ -11,6 +11,7 @@ typedef struct scale {
     const cli_plot_axis *axis;
     double low, high; /* logarithms, on such an axis */
     double from, to;  /* in pixels */
+    bool has_powers;  /* the ticks are written as such */
     size_t count;
     double ticks[MOST_TICKS];
 } scale;
@@ -75,6 +76,24 @@ static void choose_round_ticks(scale *s)
     }
 }
 
+static bool has_few_decades(const scale *s)
+{
+    return s->axis->is_logarithmic && s->low >= -3 && s->high <= 4 && s->high - s->low <= 3;
+}
+
+/* 1, 2, 5, 10 and so on, from the power of ten below the values to the first tick above them. */
+static void choose_decade_ticks(scale *s)
+{
+    static const double steps[] = {1, 2, 5};
+    double highest = pow(10, s->high);
+    s->low = floor(s->low);
+    for (; s->count == 0 || s->ticks[s->count - 1] < highest; s->count++) {
+        size_t decade = s->count / 3;
+        s->ticks[s->count] = steps[s->count % 3] * pow(10, s->low + (double)decade);
+    }
+    s->high = log10(s->ticks[s->count - 1]);
+}
+
 static void choose_ticks(scale *s)
 {
     const json_t *given = s->axis->ticks;
@@ -87,7 +106,8 @@ static void choose_ticks(scale *s)
     double margin = span <= 1e-4 * size ? (size > 0 ? 0.05 * size : 1) : given ? 0.07 * span : 0;
     if (s->low != 0 || s->axis->is_logarithmic) s->low -= margin;
     s->high += margin;
-    if (!given) choose_round_ticks(s);
+    s->has_powers = s->axis->is_logarithmic && !given && !has_few_decades(s);
+    if (!given) (has_few_decades(s) ? choose_decade_ticks : choose_round_ticks)(s);
 }
 
 static void print_label(FILE *out, const char *label)
@@ -100,7 +120,7 @@ static void print_label(FILE *out, const char *label)
 
 static void print_tick(FILE *out, const scale *s, double tick)
 {
-    if (s->axis->is_logarithmic && !s->axis->ticks && (s->low < -3 || s->high > 4))
+    if (s->has_powers)
         fprintf(out, "10<tspan dy='-5' font-size='9'>%s%.0f</tspan></text>\n", tick < 1 ? "−" : "",
                 fabs(log10(tick)));
     else

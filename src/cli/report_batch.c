@@ -1,54 +1,10 @@
-/* The page of many images, and what the other pages share with it. */
+/* The page of many images. */
 #include "src/cli/destinations.h"
 #include "src/cli/html.h"
 #include "src/cli/json.h"
 #include "src/cli/plot.h"
 #include "src/cli/report.h"
 #include "src/cli/tables.h"
-
-static void print_box(FILE *out, const cli_input *input, const json_t *facts)
-{
-    const json_t *shape = json_object_get(facts, "shape"),
-                 *edges = json_object_get(facts, "voxel_size");
-    for (size_t axis = 0; axis < json_array_size(shape); axis++)
-        fprintf(out, "%.0f%s", json_number_value(json_array_get(shape, axis)),
-                axis < 2 ? " × " : " voxels (z, y, x)");
-    int parts = input->selection.refine > 1 ? input->selection.refine : 1;
-    for (size_t axis = 0; axis < json_array_size(edges) && input->has_unit; axis++)
-        fprintf(out, "%s%.6g%s", axis == 0 ? " of " : " × ",
-                1e6 * json_number_value(json_array_get(edges, axis)) / parts,
-                axis == 2 ? " µm" : "");
-    if (shape) fputs(". ", out);
-}
-
-void cli_report_subject(FILE *out, const cli_study *study, const json_t *facts)
-{
-    const cli_input *input = &study->input;
-    fputs("<p class='note'>", out);
-    print_box(out, input, facts);
-    for (size_t phase = 0; phase < input->selection.phases; phase++) {
-        svx_value_range range = input->values[phase];
-        fprintf(out, "%s %s %.10g", phase == 0 ? "Chosen:" : ";",
-                range.low == range.high ? "the value" : "the values from", range.low);
-        if (range.low != range.high) fprintf(out, " to %.10g", range.high);
-        if (input->selection.phases > 1 || input->diffusivity[phase] != 1)
-            fprintf(out, ", with D = %.10g", input->diffusivity[phase]);
-    }
-    fputs(".</p>\n", out);
-}
-
-void cli_report_failures(FILE *out, const cli_findings *findings)
-{
-    size_t i = 0;
-    const json_t *failure = NULL;
-    json_array_foreach (findings->failures, i, failure) {
-        fputs(i == 0 ? "<h2>Failures</h2>\n<p class='name'><b>" : "<p class='name'><b>", out);
-        cli_html_text(out, cli_json_word(failure, "input"));
-        fputs("</b>: ", out);
-        cli_html_text(out, cli_json_word(failure, "message"));
-        fputs("</p>\n", out);
-    }
-}
 
 /* Against the image's place in the table, or with a `key`, against that column. */
 static void print_plot(FILE *out, const cli_study *study, const cli_findings *findings,
@@ -71,32 +27,27 @@ static void print_plot(FILE *out, const cli_study *study, const cli_findings *fi
     fputs("</figure>\n", out);
 }
 
-void cli_report_headings(FILE *out, const cli_study *study, const char *first,
-                         bool (*shows)(const cli_column *column))
+static void print_name(FILE *out, const json_t *outcome, size_t number)
 {
-    fprintf(out, "<div class='table'><table><thead><tr>%s", first);
-    for (const cli_column *column = study->property->columns; column->key; column++) {
-        if (!shows(column)) continue;
-        fputs("<th>", out);
-        cli_html_words(out, column->name);
-        fprintf(out, "%s</th>", cli_column_unit(study, column));
-    }
-    fputs("</tr></thead><tbody>\n", out);
+    size_t rows = json_array_size(json_object_get(outcome, "results"));
+    fprintf(out, "<td rowspan='%zu'>%zu</td><td rowspan='%zu' class='name'>", rows, number, rows);
+    cli_html_text(out, cli_json_word(outcome, "input"));
+    fputs("</td>", out);
 }
 
 static void print_table(FILE *out, const cli_study *study, const cli_findings *findings)
 {
     const cli_column *columns = study->property->columns;
     fputs("<h2>Results</h2>\n", out);
-    cli_report_headings(out, study, "<th>image</th><th>axis</th>", cli_is_quantity);
+    cli_report_headings(out, study, "<th colspan='2'>image</th><th>axis</th>", cli_is_quantity);
     size_t image = 0, i = 0;
     const json_t *outcome = NULL, *result = NULL;
     json_array_foreach (findings->outcomes, image, outcome)
         json_array_foreach (json_object_get(outcome, "results"), i, result) {
-            fputs("<tr><td class='name'>", out);
-            if (i == 0) fprintf(out, "<span class='note'>%zu</span> ", image + 1);
-            if (i == 0) cli_html_text(out, cli_json_word(result, "input"));
-            fprintf(out, "</td><td>%s</td>", cli_json_word(result, "axis"));
+            fputs("<tr>", out);
+            if (i == 0) print_name(out, outcome, image + 1);
+            fprintf(out, "<td style='text-align:right;padding:0 10px'>%s</td>",
+                    cli_json_word(result, "axis"));
             for (const cli_column *column = columns; column->key; column++)
                 if (cli_is_quantity(column))
                     fprintf(out, "<td>%s</td>", cli_column_text(column, result).text);

@@ -78,22 +78,51 @@ static void print_place(const page *p, int across)
             cli_axis_name(cli_axis_down(across)), cli_axis_name(cli_axis_right(across)));
 }
 
+static void print_colour(FILE *out, cli_colour colour)
+{
+    fprintf(out, "#%02x%02x%02x", colour.red, colour.green, colour.blue);
+}
+
+static void print_swatch(FILE *out, cli_colour colour)
+{
+    fputs("<i style='background:", out);
+    print_colour(out, colour);
+    fputs("'></i>", out);
+}
+
+/* A round length of up to a third of the longest edge. */
+static void print_scale_bar(const page *p)
+{
+    const json_t *shape = json_object_get(p->outcome, "shape");
+    double longest = 0;
+    for (size_t axis = 0; axis < 3; axis++)
+        longest = fmax(longest, json_number_value(json_array_get(shape, axis)) *
+                                    cli_report_microns(p->study, p->outcome, axis));
+    double power = pow(10, floor(log10(longest / 3))), room = longest / 3 / power;
+    double length = power * (room >= 5 ? 5 : room >= 2 ? 2 : 1);
+    fprintf(p->out, "<div class='scale note' style='width:%.2f%%'>%g µm</div>",
+            100 * length / longest, length);
+}
+
 static void print_image(const page *p)
 {
-    fputs("<h2>Image</h2>\n<p class='note'>The three central slices. The chosen phases are in "
-          "colour, and other values in grey.</p>\n<div class='row'>\n",
-          p->out);
+    const cli_input *input = &p->study->input;
+    fputs("<h2>Image</h2>\n<p class='note'>The three central slices, with ", p->out);
+    for (size_t phase = 0; phase < input->selection.phases; phase++) {
+        const uint8_t *rgb = svx_phase_colour(phase);
+        print_swatch(p->out, (cli_colour){rgb[0], rgb[1], rgb[2]});
+        fputs("for ", p->out);
+        cli_report_values(p->out, input->values[phase]);
+        fputs(", ", p->out);
+    }
+    fputs("and other values from black to white.</p>\n<div class='row'>\n", p->out);
     for (int axis = 0; axis < 3; axis++) {
         print_slice(p, p->pictures->image[axis], "A slice of the image");
+        if (input->has_unit) print_scale_bar(p);
         fputs("<figcaption>Slice ", p->out);
         print_place(p, axis);
     }
     fputs("</div>\n", p->out);
-}
-
-static void print_colour(FILE *out, cli_colour colour)
-{
-    fprintf(out, "#%02x%02x%02x", colour.red, colour.green, colour.blue);
 }
 
 static void print_field(const page *p, int axis, bool is_vector)
@@ -118,13 +147,13 @@ static void print_field(const page *p, int axis, bool is_vector)
 static void print_fields(const page *p)
 {
     const cli_property *property = p->study->property;
-    fprintf(p->out, "<h2>%c%s and %s</h2>\n<p class='note'><i style='background:",
-            toupper(*property->scalar), property->scalar + 1, property->vector);
-    print_colour(p->out, cli_solid_colour);
-    fputs("'></i>is not in a chosen phase, and <i style='background:", p->out);
-    print_colour(p->out, cli_isolated_colour);
+    fprintf(p->out, "<h2>%c%s and %s</h2>\n<p class='note'>", toupper(*property->scalar),
+            property->scalar + 1, property->vector);
+    print_swatch(p->out, cli_solid_colour);
+    fputs("is not in a chosen phase, and ", p->out);
+    print_swatch(p->out, cli_isolated_colour);
     fprintf(p->out,
-            "'></i>is cut off from both faces. The scale of the %s ends at the slice's 99th "
+            "is cut off from both faces. The scale of the %s ends at the slice's 99th "
             "percentile.</p>\n<div class='row'>\n",
             property->vector);
     size_t count = json_array_size(p->results);
@@ -160,7 +189,7 @@ static void print_plot(const page *p, cli_plot *plot, const char *caption)
 static void print_plots(const page *p)
 {
     const cli_plot_axis position = {.label = "relative position along the axis"};
-    fputs("<h2>Profiles and convergence</h2>\n<div class='row'>\n", p->out);
+    fputs("<h2>Profiles and convergence</h2>\n<div class='row plots'>\n", p->out);
     cli_plot plot = {position, .y.label = "volume fraction"};
     add_profiles(p, &plot, "volume_fraction", CLI_LINE);
     add_profiles(p, &plot, "percolating_fraction", CLI_DASHED);

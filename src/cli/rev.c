@@ -10,7 +10,7 @@
 #include "src/cli/rev_summary.h"
 
 enum { SIZES = 256, SAMPLES, SEED, PLOT };
-enum { MOST_SIZES = 32, MOST_SAMPLES = 10000, CACHE_BYTES = 1 << 28 };
+enum { MOST_SIZES = 32, MOST_SAMPLES = 10000, CORNER = 64, CACHE_BYTES = 1 << 28 };
 
 typedef struct request {
     cli_study study;
@@ -88,6 +88,19 @@ static const struct argp command = {
            "Example:\n"
            "  sparvox rev rock.tif --phase 0 --sizes 32,64,128 --samples 50 --report rev.html"};
 
+/* Reads a corner, so that a phase which the image lacks is refused once and not for each cube. */
+static bool check_phases(cli_session *session, const svx_image *image, svx_selection corner,
+                         const int64_t shape[3])
+{
+    for (int axis = 0; axis < 3; axis++)
+        corner.end[axis] = corner.begin[axis] + (shape[axis] < CORNER ? shape[axis] : CORNER);
+    corner.mirror = corner.refine = 1;
+    svx_voxels *voxels = NULL;
+    bool ok = cli_ok(session, svx_image_select(image, &corner, &voxels));
+    svx_voxels_destroy(voxels);
+    return ok;
+}
+
 /* The part of the image that --crop leaves. */
 static bool find_region(const request *r, int64_t begin[3], int64_t shape[3])
 {
@@ -99,7 +112,6 @@ static bool find_region(const request *r, int64_t begin[3], int64_t shape[3])
         cli_ok(session, cli_input_open(input, session->ctx, input->path, &image, &selection)) &&
         cli_ok(session, svx_image_check(image, &selection));
     if (ok) svx_image_shape(image, shape);
-    svx_image_close(image);
     for (int axis = 0; axis < 3 && ok; axis++) {
         begin[axis] = selection.begin[axis];
         shape[axis] = (selection.end[axis] > 0 ? selection.end[axis] : shape[axis]) - begin[axis];
@@ -109,6 +121,8 @@ static bool find_region(const request *r, int64_t begin[3], int64_t shape[3])
                           " voxels of %s along %s; give smaller --sizes",
                           r->sizes[r->count - 1], shape[axis], input->path, cli_axis_name(axis));
     }
+    ok = ok && check_phases(session, image, selection, shape);
+    svx_image_close(image);
     return ok;
 }
 

@@ -243,7 +243,7 @@ class Reports(Case):
         for name, legible in zip(names, shown):
             page = Page(name[:-4] + ".html")
             self.assertEqual(page.text_of("title")[0], f"Tortuosity of {legible}")
-            self.assertIn(" " + legible, Page("all.html").text_of("span"))
+            self.assertIn(legible, Page("all.html").text_of("td"))
             self.assertNotIn("script", page.tags + Page("all.html").tags)
         command = Page("all.html").text_of("pre")[0]
         words = subprocess.check_output(["bash", "-c", f"printf '%s\\0' {command}"]).split(b"\0")
@@ -340,7 +340,7 @@ class Batches(Case):
                 writer.writerows([*rows, {}, {"input": "mean", "d_eff": "see above"}])
             return Path("out.csv").read_bytes()
 
-        resave(rows[:3])
+        resave([*rows[:3], rows[3] | {"d_eff": ""}])
         self.assertEqual(solved(solve(self.LINE)), [("d.tif", "z")])
         self.assertEqual(read_rows()[-1]["d_eff"], rows[3]["d_eff"])
         self.assertTrue(Path("out.csv").read_bytes().endswith(b'"d.tif",\r\n'))
@@ -403,7 +403,8 @@ class Rev(Case):
         self.assertNotEqual(origins(self.LINE + " --seed 5"), first)
         self.assertGreater(len(set(map(tuple, first))), 3)
 
-    def test_a_cube_that_does_not_fit_is_refused(self):
+    def test_a_missing_phase_or_a_cube_that_does_not_fit_is_refused_once(self):
+        self.assertEqual(run(self.LINE + " --phase 7", status=2).stderr.count("sparvox:"), 1)
         self.assertIn("10 voxels of b.tif along y", run(self.LINE + " --sizes 11", status=2).stderr)
 
 
