@@ -1,4 +1,4 @@
-/* Fields as a VTKHDF 1.0 unstructured grid, which ParaView reads from 5.10 on: a cell per active
+/* Fields as a VTKHDF 1.0 unstructured grid for ParaView: a cell per active
  * voxel and a partition per rank. Each dataset is made and written a buffer at a time. */
 #include <stdio.h>
 #include <string.h>

@@ -76,6 +76,17 @@ static void solve_together(batch *b)
     cli_worker_end(&worker);
 }
 
+static size_t find_peak_bytes(svx_context *ctx, size_t alone)
+{
+    size_t most = svx_context_peak_bytes(ctx);
+    for (int rank = 0; rank < svx_context_ranks(ctx); rank++) {
+        size_t bytes = alone;
+        svx_context_broadcast(ctx, rank, &bytes, sizeof bytes);
+        if (bytes > most) most = bytes;
+    }
+    return most;
+}
+
 static void collect(const batch *b, cli_findings *findings)
 {
     size_t skipped = 0;
@@ -113,14 +124,14 @@ bool cli_batch_run(const cli_study *study, cli_findings *findings)
     cli_session *session = study->input.session;
     batch b = {study, session, .outcomes = json_object()};
     *findings = (cli_findings){json_array(), json_array(), json_array(), 0};
+    size_t peak_alone = 0;
     bool ready = prepare(&b);
     if (ready && is_spread(study)) {
-        solve_apart(&b, &findings->peak_bytes);
+        solve_apart(&b, &peak_alone);
         cli_json_gather(session, b.outcomes);
     }
     if (ready) solve_together(&b);
-    size_t peak_bytes = svx_context_peak_bytes(session->ctx);
-    if (peak_bytes > findings->peak_bytes) findings->peak_bytes = peak_bytes;
+    findings->peak_bytes = find_peak_bytes(session->ctx, peak_alone);
     cli_all_are_well(session);
     cli_progress_clear(&session->progress);
     if (ready && cli_prints(session)) collect(&b, findings);

@@ -10,9 +10,6 @@
 #include "src/cli/numbers.h"
 #include "src/cli/ranks.h"
 
-static const char *const option_names[CLI_FILES] = {
-    "--csv", "--plot", "--report", "--output", "--profile-csv", "--preview", "--export-matrix"};
-
 bool cli_is_per_sample(const cli_study *study, cli_file kind)
 {
     const char *name = study->files[kind];
@@ -81,7 +78,7 @@ static const char *claim(json_t *claims, const char *path, const char *user)
 static bool check_one(const cli_study *study, json_t *claims, cli_file kind, const char *path)
 {
     cli_session *session = study->input.session;
-    const char *option = option_names[kind], *earlier = claim(claims, path, option);
+    const char *option = cli_file_option(kind), *earlier = claim(claims, path, option);
     if (earlier && strcmp(earlier, option) == 0)
         return cli_stop(session, CLI_BAD_USAGE, "%s would write %s for several images; %s", option,
                         path,

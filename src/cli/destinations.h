@@ -2,6 +2,7 @@
 #ifndef SVX_CLI_DESTINATIONS_H
 #define SVX_CLI_DESTINATIONS_H
 
+#include <limits.h>
 #include <stdio.h>
 
 #include "src/cli/study.h"

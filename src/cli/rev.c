@@ -56,10 +56,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         return cli_refuse(session, "--seed takes a whole number from 0 to 2^63 - 1, not '%s'",
                           argument);
     case PLOT:
-        r->study.files[CLI_PLOT] = argument;
-        if (strlen(argument) > 4 && strcasecmp(strchr(argument, 0) - 4, ".svg") == 0) return 0;
-        return cli_refuse(session, "--plot draws SVG, so end its name in .svg, unlike '%s'",
-                          argument);
+        return cli_study_add_file(&r->study, CLI_PLOT, argument);
     case ARGP_KEY_END:
         if (r->count > 0) return 0;
         return cli_refuse(session, "give the edges of the cubes, as in --sizes 32,64,128");

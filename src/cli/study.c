@@ -6,6 +6,13 @@
 
 #include "src/cli/numbers.h"
 
+const char *cli_file_option(cli_file kind)
+{
+    static const char *const options[CLI_FILES] = {
+        "--csv", "--plot", "--report", "--output", "--profile-csv", "--preview", "--export-matrix"};
+    return options[kind];
+}
+
 cli_study cli_study_of(cli_session *session, const cli_property *property)
 {
     return (cli_study){.input.session = session,

@@ -2,11 +2,9 @@
 #ifndef SVX_CLI_STUDY_H
 #define SVX_CLI_STUDY_H
 
-#include <limits.h>
-
 #include "src/cli/property.h"
 
-/* The files that can be asked for. */
+/* The files that can be asked for. From the report on, each image may have its own. */
 typedef enum cli_file {
     CLI_CSV,
     CLI_PLOT,
@@ -19,6 +17,8 @@ typedef enum cli_file {
 } cli_file;
 
 enum { CLI_ALL_AXES = 7 };
+
+const char *cli_file_option(cli_file kind);
 
 /* An image as the options select it, or a cube from within that. */
 typedef struct cli_sample {
@@ -56,6 +56,8 @@ static inline const char *cli_length_unit(const cli_study *study)
 /* Child parsers whose input is a cli_study: the options of the input, the solve and the results,
  * and those that give more of each image than its numbers. */
 extern const struct argp cli_study_options, cli_detail_options;
+/* For a parser of a further option that names a file. */
+error_t cli_study_add_file(cli_study *study, cli_file kind, const char *name);
 
 /* The whole of a command such as tortuosity. `help` is argp's. */
 void cli_solve_images(cli_session *session, const cli_property *property, int argc, char **argv,

@@ -34,15 +34,29 @@ static error_t check_contrast(const cli_input *input)
         least, most, SVX_MAX_CONTRAST);
 }
 
+/* The ending also keeps "--report *.tif" from replacing the first scan. */
+error_t cli_study_add_file(cli_study *study, cli_file kind, const char *name)
+{
+    static const char *const endings[CLI_FILES] = {[CLI_PLOT] = ".svg",
+                                                   [CLI_REPORT] = ".html",
+                                                   [CLI_PROFILE_CSV] = ".csv",
+                                                   [CLI_PREVIEW] = ".png"};
+    cli_session *session = study->input.session;
+    const char *ending = strrchr(name, '.');
+    if (endings[kind] && (!ending || strncasecmp(ending, endings[kind], strlen(".htm")) != 0))
+        return cli_refuse(session, "%s takes a name that ends in %s, not '%s'",
+                          cli_file_option(kind), endings[kind], name);
+    if (study->files[kind])
+        return cli_refuse(session, "%s takes one file, not both '%s' and '%s'",
+                          cli_file_option(kind), study->files[kind], name);
+    study->files[kind] = name;
+    return 0;
+}
+
 static error_t parse_file(cli_study *study, int key, const char *argument)
 {
     if (key < FILES || key >= FILES + CLI_FILES) return ARGP_ERR_UNKNOWN;
-    const char **file = &study->files[key - FILES];
-    if (*file)
-        return cli_refuse(study->input.session, "give one file of a kind, not both '%s' and '%s'",
-                          *file, argument);
-    *file = argument;
-    return 0;
+    return cli_study_add_file(study, (cli_file)(key - FILES), argument);
 }
 
 static error_t parse_study(int key, char *argument, struct argp_state *state)

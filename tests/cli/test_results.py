@@ -185,11 +185,12 @@ class Fields(Case):
     def test_a_bad_destination_is_found_before_the_image_is_read(self):
         cases = {
             "--output no/out.hdf": (1, "No such"),
-            "--report .": (1, "regular file"),
+            "--report no/out.html": (1, "No such"),
+            "--report b.tif": (2, "ends in .html"),
             "--csv no/out.csv": (1, "No such"),
             "--output out.vtk": (2, ".hdf"),
             "--output ./a.tif": (2, "overwrite an image"),
-            "--csv x --report x": (2, "the file of --csv"),
+            "--csv x.csv --profile-csv ./x.csv": (2, "the file of --csv"),
             "b.tif --output out.tif": (2, "put {}"),
             "b/a.tif --output {}.hdf": (2, "different names"),
         }
