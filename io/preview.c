@@ -1,9 +1,9 @@
 /* One picture of an image's three central slices, side by side and named. */
 #include <string.h>
-#include <unistd.h>
+
+#include <sparvox/output.h>
 
 #include "io/image.h"
-#include "io/output_file.h"
 #include "io/sections.h"
 #include "mpi/collective.h"
 
@@ -50,17 +50,6 @@ static svx_status lay_out(svx_arena *arena, const svx_picture sections[3], svx_p
     return SVX_OK;
 }
 
-static svx_status save(svx_context *ctx, const char *path, const uint8_t *bytes, size_t count)
-{
-    svx_output_file file;
-    SVX_TRY(svx_output_file_begin(ctx, path, &file));
-    for (ssize_t written = 0; count > 0; bytes += written, count -= (size_t)written) {
-        written = write(file.descriptor, bytes, count);
-        if (written < 0) return svx_output_file_end(&file, svx_output_file_fail(&file));
-    }
-    return svx_output_file_end(&file, SVX_OK);
-}
-
 static svx_status write_preview(const svx_image *image, const svx_selection *selection,
                                 const char *path)
 {
@@ -73,7 +62,7 @@ static svx_status write_preview(const svx_image *image, const svx_selection *sel
     size_t count = 0;
     SVX_TRY(lay_out(&scratch, sections, &sheet));
     SVX_TRY(svx_png_encode(&scratch, sheet, &bytes, &count));
-    return save(ctx, path, bytes, count);
+    return svx_file_write(ctx, path, bytes, count);
 }
 
 svx_status svx_image_write_preview(const svx_image *image, const svx_selection *selection,
