@@ -212,6 +212,7 @@ static void sizes_around_every_tile(void **state)
     const size_t tiles[] = {1, 32, 256, 1024, 2048, 16384};
     for (size_t t = 0; t < sizeof tiles / sizeof *tiles; t++)
         for (size_t n = tiles[t] - 1; n <= tiles[t] + 1; n++) {
+            if (test_thinned_out()) continue;
             model m = model_open(*state, n + 2, 64, 1, order_sensitive);
             insert(&m, n, 1, n);
             flush_and_check(&m);
