@@ -33,7 +33,9 @@ function(svx_add_kernels target)
         if(SPARVOX_HAS_CUDA)
             set_property(SOURCE ${source} PROPERTY COMPILE_DEFINITIONS SVX_KERNELS_HAVE_CUDA)
             svx_emit(${target} ${header} cuda.cu source)
-            set_property(SOURCE ${source} PROPERTY COMPILE_OPTIONS --fmad=false)
+            # The second lets C's fmin(x, 1) through, which C++ makes a constexpr template.
+            set_property(SOURCE ${source} PROPERTY COMPILE_OPTIONS
+                --fmad=false --expt-relaxed-constexpr)
         endif()
     endforeach()
     target_link_libraries(${target} PRIVATE OpenMP::OpenMP_C m)

@@ -46,6 +46,9 @@
 /** The same for fields of `type`: float, double, int32_t or uint8_t. */
 #define SVX_IN_AS(type, ...) (svx_in, type, __VA_ARGS__)
 #define SVX_OUT_AS(type, ...) (svx_out, type, __VA_ARGS__)
+/** The type of an input, for the parameter of a helper: SVX_FN double f(svx_voxel *v,
+ * SVX_INPUT(float) u) */
+#define SVX_INPUT(type) svx_input_##type
 /** Plain values, declared like a struct's members but without the last semicolon. */
 #define SVX_PARAMS(...) (svx_params, void, __VA_ARGS__)
 
@@ -64,7 +67,7 @@ SVX_FN double svx_has(svx_voxel *v, int dx, int dy, int dz)
 /** This voxel's coordinates. They are searched for, so ask once. */
 SVX_FN svx_point svx_where(const svx_voxel *v)
 {
-    svx_spot spot = svx_spot_of(&v->pass->links, v->row);
+    svx_spot spot = svx_spot_of(&v->pass->links, (uint32_t)v->row);
     uint64_t key = SVX_READ(v->pass->links.keys + spot.word / SVX_BLOCK_WORDS);
     svx_point point = {(int32_t)(svx_block_origin(key, SVX_Z) + spot.word % SVX_BLOCK_WORDS),
                        (int32_t)(svx_block_origin(key, SVX_Y) + spot.bit / 8),

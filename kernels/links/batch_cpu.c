@@ -1,38 +1,31 @@
 /* What comes before and after a kernel's body on the CPU, for a batch of rows at a time. */
 #include <sparvox/detail/pass_cpu.h>
 
-/* Bit 2 k + side is set if that side of the group's row k is far. */
-static uint64_t far_sides(const uint16_t *codes)
-{
-    _Static_assert(SVX_LINK_FAR == 0xc0, "a far code has its two highest bits set");
-    uint64_t sides = 0;
-    SVX_UNROLL for (size_t k = 0; k < 8; k++)
-    {
-        uint64_t eight;
-        memcpy(&eight, codes + 4 * k, sizeof eight);
-        sides |= (eight & eight << 1 & 0x8080808080808080) * 0x0002040810204081 >> 56 << 8 * k;
-    }
-    return sides;
-}
+/* Left to itself, gcc works in 16 bits and spends its time widening. */
+enum { LANES = 8 };
+
+typedef uint32_t lanes __attribute__((vector_size(LANES * sizeof(uint32_t))));
 
 /* Takes all neighbours for near, in vectors, and then mends the few that are not. */
 static void follow_line(const svx_links_view *links, svx_line line, uint32_t first, size_t count,
                         uint32_t found[2][SVX_BATCH_ROWS])
 {
-    const uint16_t *codes = line.codes + first;
-    const uint32_t *far = line.far + line.lists[first / SVX_GROUP_ROWS];
-    uint32_t absent = links->absent;
-    SVX_INDEPENDENT for (uint32_t k = 0; k < (uint32_t)count; k++)
-    {
-        uint32_t down = codes[k] & 0xff, up = codes[k] >> 8;
-        found[0][k] = down == SVX_LINK_ABSENT ? absent : first + k - down;
-        found[1][k] = up == SVX_LINK_ABSENT ? absent : first + k + up;
+    lanes rows = first + (lanes){0, 1, 2, 3, 4, 5, 6, 7}, absent = links->absent + (lanes){0};
+    for (size_t k = 0; k < count; k += LANES, rows += LANES) {
+        const uint16_t *at = line.codes + first + k;
+        lanes codes = {at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7]};
+        lanes down = codes & 0xff, up = codes >> 8;
+        lanes none_below = (lanes)(down == SVX_LINK_ABSENT),
+              none_above = (lanes)(up == SVX_LINK_ABSENT);
+        lanes to_absent = absent - rows;
+        lanes below = rows - down + (none_below & to_absent),
+              above = rows + up + (none_above & to_absent);
+        memcpy(&found[0][k], &below, sizeof below);
+        memcpy(&found[1][k], &above, sizeof above);
     }
-    for (size_t group = 0; group < count; group += SVX_GROUP_ROWS)
-        for (uint64_t rest = far_sides(codes + group); rest; rest &= rest - 1) {
-            size_t side = (size_t)svx_lowest_bit(rest);
-            found[side % 2][group + side / 2] = *far++;
-        }
+    size_t end = line.lists[svx_divide_up(first + count, SVX_GROUP_ROWS)];
+    for (size_t k = line.lists[first / SVX_GROUP_ROWS]; k < end; k++)
+        memcpy((char *)found + line.seekers[k] * sizeof **found, &line.far[k], sizeof **found);
 }
 
 void svx_batch_find_faces(const svx_links_view *links, svx_batch *batch)
@@ -67,8 +60,9 @@ static void add_up(const double *terms, size_t count, int sum, svx_tally *tally)
 
 static void raise_to_largest(uint64_t *mark, const double *values, size_t count)
 {
-    uint64_t most = 0;
-    for (size_t k = 0; k < count; k++)
+    uint64_t differs = 0, most = 0;
+    for (size_t k = 0; k < count; k++) differs |= svx_bits_of(values[k]) ^ svx_bits_of(-INFINITY);
+    for (size_t k = 0; differs && k < count; k++)
         most = svx_rank_of(values[k]) > most ? svx_rank_of(values[k]) : most;
     svx_raise_mark(mark, most);
 }

@@ -45,7 +45,7 @@ struct svx_grid {
     uint64_t version;
     /* Per owned block, in back-end memory; NULL until a kernel makes one. `memory` holds them. */
     svx_block_requests *requests;
-    struct svx_links *links;      /* likewise; see links.h */
+    struct svx_grid_links *links; /* likewise; see links.h */
     struct svx_channel *channels; /* likewise; see halo.h */
     svx_queue queue;
     int64_t most_inserts;

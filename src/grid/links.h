@@ -8,14 +8,14 @@
 
 SVX_BEGIN_DECLS
 
-typedef struct svx_links {
+typedef struct svx_grid_links {
     svx_links_view view;
     svx_neighbourhood reach;
     size_t batches, interior;
     /* Per batch, and NULL without ghosts. The first `interior` in `order` read no ghost. */
     uint8_t *is_border;
     uint32_t *order;
-} svx_links;
+} svx_grid_links;
 
 /* Makes `grid->links` cover at least `reach`. Local. */
 svx_status svx_links_require(svx_grid *grid, svx_neighbourhood reach);

@@ -1,5 +1,6 @@
 /* Running a kernel: the interior while stale halos travel, and then the border. */
 #include "mpi/totals.h"
+#include "src/core/types.h"
 #include "src/grid/binding.h"
 #include "src/grid/halo.h"
 #include "src/grid/links.h"
@@ -13,11 +14,34 @@ typedef struct run {
     const char *launch_error;
 } run;
 
+/* About two microseconds of memory traffic. Much more would push itself out of the cache. */
+enum { LEAD_BYTES = 6 << 20, LINK_BYTES = 9 };
+
+static void hint_at_inputs(const svx_binding *binding, svx_pass *pass)
+{
+    size_t row_bytes = LINK_BYTES;
+    for (size_t k = 0; k < binding->outputs; k++)
+        row_bytes += svx_type_bytes(binding->output[k]->type);
+    for (size_t k = 0; k < binding->inputs; k++) {
+        svx_stream_hint hint = {binding->input[k]->values, svx_type_bytes(binding->input[k]->type)};
+        if (k < SVX_STREAM_HINTS) pass->hints[k] = hint;
+        row_bytes += hint.bytes;
+    }
+    pass->lead = (uint32_t)(LEAD_BYTES / (row_bytes * SVX_BATCH_ROWS));
+}
+
 static void launch(run *r, const uint32_t *order, size_t batches)
 {
     const svx_context *ctx = r->grid->ctx;
-    svx_pass pass = {r->grid->links->view, order,     (uint32_t)batches, r->grid->requests,
-                     r->tallies,           r->faults, ctx->threads,      ctx->stream};
+    svx_pass pass = {.links = r->grid->links->view,
+                     .order = order,
+                     .batches = (uint32_t)batches,
+                     .requests = r->grid->requests,
+                     .tallies = r->tallies,
+                     .faults = r->faults,
+                     .threads = ctx->threads,
+                     .stream = ctx->stream};
+    hint_at_inputs(&r->binding, &pass);
     if (batches == 0 || r->launch_error) return;
     if (ctx->backend == SVX_BACKEND_CUDA)
         r->launch_error = r->kernel->cuda(&pass, r->binding.arguments);
@@ -39,7 +63,7 @@ static svx_status find_stale(run *r, uint64_t *stale)
 static svx_status sweep(run *r, uint64_t stale, uint32_t *faults)
 {
     svx_context *ctx = r->grid->ctx;
-    const svx_links *links = r->grid->links;
+    const svx_grid_links *links = r->grid->links;
     svx_fill(ctx, r->faults, 0, sizeof *r->faults);
     if (r->tallies) svx_fill(ctx, r->tallies, 0, SVX_TALLIES * sizeof *r->tallies);
 

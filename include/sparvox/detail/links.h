@@ -20,6 +20,9 @@ typedef struct svx_line {
     const uint16_t *codes; /* per row of whole groups: down in the low byte, up in the high one */
     const uint32_t *lists; /* per group: where its list begins in `far` */
     const uint32_t *far;
+    /* On the CPU, for each in `far`: the row that seeks it within its batch, plus a batch if
+     * upwards. */
+    const uint16_t *seekers;
 } svx_line;
 
 typedef struct svx_links_view {
@@ -56,15 +59,31 @@ SVX_FN int svx_face_step(int face)
 #define SVX_READ(address) (*(address))
 #endif
 
+/* What a line holds for one row. */
+typedef struct svx_link {
+    uint32_t codes, list;
+} svx_link;
+
+SVX_FN svx_link svx_link_of(const svx_links_view *links, uint32_t row, int step)
+{
+    svx_line line = links->line[svx_line_of(step)];
+    svx_link link = {SVX_READ(line.codes + row), SVX_READ(line.lists + row / SVX_GROUP_ROWS)};
+    return link;
+}
+
+SVX_FN uint32_t svx_decode(const svx_links_view *links, uint32_t row, int step, svx_link link)
+{
+    const uint32_t *list = links->line[svx_line_of(step)].far + link.list;
+    uint32_t code = step < 0 ? link.codes & 0xff : link.codes >> 8;
+    uint32_t found = code == SVX_LINK_ABSENT ? links->absent : step < 0 ? row - code : row + code;
+    if (code >= SVX_LINK_FAR) found = SVX_READ(list + ((size_t)code - SVX_LINK_FAR));
+    return found;
+}
+
 /* The row, ghost or `absent` at a `step` other than 0 from `row`. */
 SVX_FN uint32_t svx_follow(const svx_links_view *links, uint32_t row, int step)
 {
-    svx_line line = links->line[svx_line_of(step)];
-    uint32_t codes = SVX_READ(line.codes + row), list = SVX_READ(line.lists + row / SVX_GROUP_ROWS);
-    uint32_t code = step < 0 ? codes & 0xff : codes >> 8;
-    uint32_t found = code == SVX_LINK_ABSENT ? links->absent : step < 0 ? row - code : row + code;
-    if (code >= SVX_LINK_FAR) found = SVX_READ(line.far + (list + code - SVX_LINK_FAR));
-    return found;
+    return svx_decode(links, row, step, svx_link_of(links, row, step));
 }
 
 /* Voxel (z, y, x) of block b is bit 8 y + x of word 8 b + z. */

@@ -12,7 +12,50 @@ namespace svx::detail
 {
 
 /* A value is three dependent loads away, so each thread keeps several rows in flight. */
-constexpr int rows_per_thread = 4, pass_threads = SVX_BATCH_ROWS / rows_per_thread;
+constexpr int rows_per_thread = 2, pass_threads = SVX_BATCH_ROWS / rows_per_thread;
+
+/* Starts a copy into the second-level cache. Only Hopper and later can. */
+__device__ inline void prefetch([[maybe_unused]] const void *first, [[maybe_unused]] uint32_t bytes)
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(bytes));
+#endif
+}
+
+/* Each warp asks for one array of a later batch, whose chain of loads then ends in the cache. */
+__device__ inline void prefetch_ahead(const svx_pass &pass)
+{
+    static_assert(3 + SVX_STREAM_HINTS == pass_threads / warp_lanes);
+    const uint32_t later = blockIdx.x + pass.lead, warp = threadIdx.x / warp_lanes;
+    if (lane() != 0 || later + 1 >= gridDim.x) return; /* the last may not be full */
+    const size_t first = size_t{pass.order ? pass.order[later] : later} * SVX_BATCH_ROWS;
+    if (warp >= 3) {
+        const svx_stream_hint hint = pass.hints[warp - 3];
+        if (hint.values) prefetch(hint.values + first * hint.bytes, SVX_BATCH_ROWS * hint.bytes);
+        return;
+    }
+    const svx_line line = pass.links.line[svx_line_of(svx_face_step(2 * warp))];
+    const uint32_t *lists = line.lists + first / SVX_GROUP_ROWS;
+    prefetch(line.codes + first, SVX_BATCH_ROWS * sizeof *line.codes);
+    const uint32_t begin = lists[0] & ~3u, end = lists[SVX_BATCH_ROWS / SVX_GROUP_ROWS] & ~3u;
+    if (end > begin) prefetch(line.far + begin, (end - begin) * sizeof *line.far);
+}
+
+/* The prefetch waits for a load of its own, so ours go first. */
+__device__ __forceinline__ void find_faces(const svx_pass &pass, svx_voxel (&v)[rows_per_thread])
+{
+    svx_link link[rows_per_thread][3];
+#pragma unroll
+    for (int k = 0; k < rows_per_thread; k++)
+        for (int axis = 0; axis < 3; axis++)
+            link[k][axis] = svx_link_of(&pass.links, v[k].row, svx_face_step(2 * axis));
+    prefetch_ahead(pass);
+#pragma unroll
+    for (int k = 0; k < rows_per_thread; k++)
+        for (int face = 0; face < 6; face++)
+            v[k].face[face] =
+                svx_decode(&pass.links, v[k].row, svx_face_step(face), link[k][face / 2]);
+}
 
 template <class T, class Op>
 __device__ T across_warp(T mine, Op op)
@@ -63,18 +106,12 @@ __global__ void __launch_bounds__(pass_threads)
     const uint32_t batch = pass.order ? pass.order[blockIdx.x] : blockIdx.x;
     const uint32_t first = batch * SVX_BATCH_ROWS + threadIdx.x;
 
-    /* Spare threads repeat the last row, which is harmless and leaves the loads without branches.
-     */
+    /* Spare threads repeat the last row, which is harmless and spares the loads a branch. */
     svx_voxel v[rows_per_thread];
 #pragma unroll
-    for (int k = 0; k < rows_per_thread; k++) {
-        const uint32_t row = min(first + k * pass_threads, pass.links.rows - 1);
-        v[k] = svx_voxel_at(&pass, reach, row);
-#pragma unroll
-        for (int face = 0; face < 6; face++)
-            if (reach != SVX_SELF)
-                v[k].face[face] = svx_follow(&pass.links, row, svx_face_step(face));
-    }
+    for (int k = 0; k < rows_per_thread; k++)
+        v[k] = svx_voxel_at(&pass, reach, min(first + k * pass_threads, pass.links.rows - 1));
+    if (reach != SVX_SELF) find_faces(pass, v);
 #pragma unroll
     for (svx_voxel &one : v) body(&one, a);
 #pragma unroll

@@ -33,6 +33,12 @@ typedef struct svx_kernel {
 } svx_kernel;
 
 /* clang-format off */
+/* The members' names make reading an output, or writing an input, fail to compile. */
+#define SVX_FIELD_TYPES(type)                                                                      \
+    typedef struct { const type *input; } svx_input_##type;                                        \
+    typedef struct { type *output; } svx_output_##type;
+SVX_FIELD_TYPES(float) SVX_FIELD_TYPES(double) SVX_FIELD_TYPES(int32_t) SVX_FIELD_TYPES(uint8_t)
+
 #define SVX_EACH(use, name, ...)                                                                   \
     SVX_NINTH(__VA_ARGS__, SVX_EACH_8, SVX_EACH_7, SVX_EACH_6, SVX_EACH_5, SVX_EACH_4, SVX_EACH_3, \
               SVX_EACH_2, SVX_EACH_1, ~)(use, name, __VA_ARGS__)
@@ -54,9 +60,9 @@ typedef struct svx_kernel {
 #define SVX_GIVEN_svx_out(name, type, ...) svx_field_argument __VA_ARGS__;
 #define SVX_GIVEN_svx_params(name, type, ...) __VA_ARGS__;
 
-/* The members' names make reading an output, or writing an input, fail to compile. */
-#define SVX_BOUND_svx_in(name, type, ...) struct { const type *input; } __VA_ARGS__;
-#define SVX_BOUND_svx_out(name, type, ...) struct { type *output; } __VA_ARGS__;
+
+#define SVX_BOUND_svx_in(name, type, ...) svx_input_##type __VA_ARGS__;
+#define SVX_BOUND_svx_out(name, type, ...) svx_output_##type __VA_ARGS__;
 #define SVX_BOUND_svx_params(name, type, ...) __VA_ARGS__;
 
 #define SVX_GROUP_svx_in(name, ...) SVX_GROUP(name, false, __VA_ARGS__),
@@ -69,8 +75,8 @@ typedef struct svx_kernel {
 /* clang-format on */
 
 #ifdef __cplusplus
-template <class T>
-const T *svx_address_of(const T &temporary)
+    template <class T>
+    const T *svx_address_of(const T &temporary)
 {
     return &temporary;
 }

@@ -18,6 +18,14 @@ enum {
     SVX_BAD_SUM = 4
 };
 
+/* An input's values, for the GPU to fetch before they are needed. */
+typedef struct svx_stream_hint {
+    const char *values; /* NULL for none */
+    size_t bytes;
+} svx_stream_hint;
+
+enum { SVX_STREAM_HINTS = 5 };
+
 /* One launch: some batches of a rank's rows. */
 typedef struct svx_pass {
     svx_links_view links;
@@ -28,6 +36,8 @@ typedef struct svx_pass {
     uint32_t *faults;
     int threads;
     void *stream;
+    uint32_t lead; /* in batches: how far ahead to fetch */
+    svx_stream_hint hints[SVX_STREAM_HINTS];
 } svx_pass;
 
 /* A voxel's part in the totals. */
@@ -39,7 +49,8 @@ typedef struct svx_share_in {
 typedef struct svx_voxel {
     const svx_pass *pass;
     int reach;
-    uint32_t row, face[6];
+    size_t row; /* wide, so that the compiler sees it cannot wrap */
+    uint32_t face[6];
     uint32_t inserts; /* bit 13 + step */
     bool is_removed;
     uint32_t faults;
@@ -47,7 +58,7 @@ typedef struct svx_voxel {
 } svx_voxel;
 
 /* The caller fills in `face`. */
-SVX_FN svx_voxel svx_voxel_at(const svx_pass *pass, int reach, uint32_t row)
+SVX_FN svx_voxel svx_voxel_at(const svx_pass *pass, int reach, size_t row)
 {
     svx_voxel v = {pass, reach, row, {0}, 0, false, 0, {{0}, -INFINITY, -INFINITY}};
     return v;
@@ -58,7 +69,7 @@ SVX_FN bool svx_is_step(int dz, int dy, int dx)
     return (dz + 1U <= 2) & (dy + 1U <= 2) & (dx + 1U <= 2);
 }
 
-SVX_FN uint32_t svx_neighbour(svx_voxel *v, int dz, int dy, int dx)
+SVX_FN size_t svx_neighbour(svx_voxel *v, int dz, int dy, int dx)
 {
     int axes = (dz != 0) + (dy != 0) + (dx != 0), step = svx_step_of(dz, dy, dx);
     int most_axes = v->reach == SVX_BOX ? 3 : v->reach == SVX_STAR;
@@ -66,8 +77,8 @@ SVX_FN uint32_t svx_neighbour(svx_voxel *v, int dz, int dy, int dx)
         v->faults |= SVX_BAD_OFFSET;
         return v->pass->links.absent;
     }
-    if (axes > 1) return svx_follow(&v->pass->links, v->row, step);
-    uint32_t found = v->row;
+    if (axes > 1) return svx_follow(&v->pass->links, (uint32_t)v->row, step);
+    size_t found = v->row;
     SVX_UNROLL for (int face = 0; face < 6; face++)
     {
         found = step == svx_face_step(face) ? v->face[face] : found;
@@ -82,7 +93,7 @@ SVX_FN double svx_larger(double so_far, double value)
 
 SVX_FN void svx_file_requests(const svx_voxel *v)
 {
-    svx_spot spot = svx_spot_of(&v->pass->links, v->row);
+    svx_spot spot = svx_spot_of(&v->pass->links, (uint32_t)v->row);
     svx_block_requests *requests = v->pass->requests + spot.word / SVX_BLOCK_WORDS;
     int z = (int)(spot.word % SVX_BLOCK_WORDS), y = spot.bit / 8, x = spot.bit % 8;
     if (v->is_removed) svx_atomic_or_64(&requests->removals[z], UINT64_C(1) << spot.bit);
