@@ -32,6 +32,12 @@ svx_add_bench(spmv.cu INTERNAL LIBRARIES CUDA::cusparse)
 
 # Checkpoints
 svx_add_bench(checkpoint.c INTERNAL)
+# Kernels
+svx_add_bench(kernels.c INTERNAL)
+svx_add_kernels(bench_kernels kernels.svx.h)
+svx_compile_twice(bench_kernels by_hand_kernels.h)
+target_compile_options(bench_kernels PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>) # the same bits
+svx_add_bench(seven_points.cu INTERNAL LIBRARIES CUDA::cusparse)
 
 # Krylov methods
 svx_add_bench(krylov.c INTERNAL)

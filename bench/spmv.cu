@@ -88,13 +88,13 @@ int main(int argc, char **argv)
     };
     const svx_value_range pores = {0, 0};
     for (int64_t edge : {80, 160, 0}) {
-        svx_selection crop = {1, &pores, {}, {edge, edge, edge}, 1};
+        svx_selection crop = selection_of(pores, edge, 1);
         measure(edge ? "Crop of " + std::to_string(edge) : "Image",
                 diffusion_levels(b, image, crop)[0], false);
     }
     for (size_t rows : {1 << 16, 1 << 18, 1 << 20}) measure("Power law", power_law(b, rows), false);
     int level = 0;
-    for (const csr &a : diffusion_levels(b, image, {1, &pores, {}, {}, 2}))
+    for (const csr &a : diffusion_levels(b, image, selection_of(pores, 0, 2)))
         measure("Mirrored, level " + std::to_string(level++), a, true);
     measure("Power law", power_law(b, 1 << 22), true);
     printf("Geometric mean of the last four matrices' ratios: %.2f in float, %.2f in double\n",

@@ -9,6 +9,17 @@
 #include "support/csr.cuh"
 #include "support/data.cuh"
 
+/* An `edge` of 0 takes the whole image. Borrows `value`. */
+inline svx_selection selection_of(const svx_value_range &value, int64_t edge, int mirror)
+{
+    svx_selection selection = {};
+    selection.phases = 1;
+    selection.values = &value;
+    selection.mirror = mirror;
+    for (int64_t &end : selection.end) end = edge;
+    return selection;
+}
+
 /* Writes a row's entries in the order of their columns; with no arrays, only counts them. */
 struct row_writer {
     uint32_t *columns;
@@ -104,7 +115,10 @@ inline std::vector<csr> diffusion_levels(const bench &b, const svx_image *image,
     b.check(svx_components_create(&arena, grid, &components));
     svx_components_select(&components, ends, masks.data);
     b.check(svx_numbering_create(&arena, grid, masks.data, &unknowns));
-    b.check(svx_network_create(&arena, grid, masks.data, ends, nullptr, &network));
+    svx_medium medium = {};
+    medium.held_faces = ends;
+    b.check(svx_units_choose(grid, 1, 1, &medium.units));
+    b.check(svx_network_create(&arena, grid, masks.data, &medium, &network));
     b.check(svx_graph_from_network(&arena, &arena, &network, &coarse[0], &aggregates));
     b.check(svx_graph_coarsen(&arena, &arena, &coarse[0], &coarse[1], &aggregates));
 
