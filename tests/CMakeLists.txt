@@ -161,4 +161,14 @@ add_test(NAME checkpoint_recipe
 set_tests_properties(checkpoint_recipe PROPERTIES DISABLED $<NOT:$<BOOL:${SPARVOX_READERS_PYTHON}>>)
 svx_add_reader_test(files cli/test_files.py sparvox_command)
 add_subdirectory(cli)
+foreach(backend cpu cuda)
+    add_test(NAME simulations.${backend} COMMAND ${SPARVOX_READERS_PYTHON} -B
+        ${CMAKE_CURRENT_SOURCE_DIR}/examples/test_simulations.py ${backend}
+        ${PROJECT_BINARY_DIR}/examples ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
+    set_tests_properties(simulations.${backend} PROPERTIES
+        SKIP_RETURN_CODE 77 TIMEOUT 900 PROCESSORS 7 LABELS ${backend}
+        ENVIRONMENT "${SVX_TEST_ENVIRONMENT};PYTHONPATH=${PROJECT_SOURCE_DIR}/examples"
+        DISABLED $<NOT:$<BOOL:${SPARVOX_READERS_PYTHON}>>)
+endforeach()
 add_test(NAME layers COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_layers.py)
+add_test(NAME tutorial COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/examples/test_tutorial.py)

@@ -1,0 +1,143 @@
+"""Holds the simulations in examples/ against dense loops and closed forms, on several rank counts.
+
+Usage: test_simulations.py cpu|cuda FOLDER_OF_PROGRAMS MPIEXEC RANKS_FLAG
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+
+import numpy as np
+
+from results import read
+
+BACKEND, PROGRAMS, *LAUNCHER = sys.argv[1:]
+MORE_RANKS = (2, 3, 7)
+
+
+def simulate(name, ranks, steps, *checkpoint):
+    environment = os.environ | ({"CUDA_VISIBLE_DEVICES": ""} if BACKEND == "cpu" else {})
+    launcher = [*LAUNCHER, str(ranks)] if ranks > 1 else []
+    command = [*launcher, f"{PROGRAMS}/{name}", str(steps), *checkpoint]
+    return subprocess.check_output(command, env=environment, text=True, timeout=300)
+
+
+def numbers(pattern, text):
+    return np.array(re.findall(pattern, text), float)
+
+
+def without_ranks(text):
+    return re.sub(r"ranks: .*|, imbalance .*", "", text)
+
+
+def dense(name, field, shape):
+    points, values = read(f"{name}.hdf", field)
+    box = np.full(shape, np.nan)
+    box[tuple(points.T)] = values
+    return box
+
+
+def neighbours(box):
+    """The sum over the six, in a box that wraps round."""
+    return sum(sum(np.roll(box, -d, axis) for axis in (2, 1, 0)) for d in (-1, 1))
+
+
+def closed_neighbours(box):
+    return neighbours(np.pad(box, 1))[1:-1, 1:-1, 1:-1]
+
+
+def solve(pores, leak, supply):
+    """Plain conjugate gradients for (pores' Laplacian + leak) u = supply."""
+    diagonal = pores * (closed_neighbours(1.0 * pores) + leak)
+    u, residual = np.zeros(pores.shape), pores * supply
+    direction, size = residual, np.sum(residual**2)
+    while size > 1e-22:
+        product = diagonal * direction - pores * closed_neighbours(direction)
+        length = size / np.sum(direction * product)
+        u, residual = u + length * direction, residual - length * product
+        last, size = size, np.sum(residual**2)
+        direction = residual + size / last * direction
+    return u
+
+
+class Simulations(unittest.TestCase):
+    def check_ranks_and_resuming(self, name, steps, alone):
+        for ranks in MORE_RANKS:
+            self.assertEqual(without_ranks(simulate(name, ranks, steps)), without_ranks(alone))
+        simulate(name, 3, steps // 2, f"{name}.h5")
+        resumed = simulate(name, 2, steps, f"{name}.h5")
+        self.assertEqual(resumed.splitlines()[-1], alone.splitlines()[-1])
+
+    def test_gray_scott_has_the_bits_of_a_dense_loop(self):
+        steps, shape = 30, (44, 60, 120)
+        z, y, x = np.indices(shape)
+        seeds = (z % 24 < 7) & (y % 28 < 7) & (x % 20 < 7)
+        z, y, x = 2 * np.pi * z / 44, 2 * np.pi * y / 60, 4 * np.pi * x / 120
+        pores = np.sin(x) * np.cos(y) + np.sin(y) * np.cos(z) + np.sin(z) * np.cos(x) > -0.4
+        u, v, links = pores * np.where(seeds, 0.5, 1), pores * 0.25 * seeds, neighbours(1.0 * pores)
+        for _ in range(steps):
+            eaten = u * v * v
+            u = pores * (u + (0.14 * (neighbours(u) - links * u) - eaten + 0.04 * (1 - u)))
+            v = pores * (v + (0.06 * (neighbours(v) - links * v) + eaten - (0.04 + 0.0635) * v))
+
+        alone = simulate("gray_scott", 1, steps)
+        got = dense("gray_scott", "feeder", shape)
+        np.testing.assert_array_equal(got, np.where(pores, v, np.nan))
+        np.testing.assert_allclose(numbers(r"feeder (\S+) in all", alone), [v.sum()], rtol=1e-13)
+        self.check_ranks_and_resuming("gray_scott", steps, alone)
+
+    def test_the_level_set_follows_its_sphere(self):
+        text = simulate("level_set", 3, 240)
+        for step, *centre, radius, voxels, imbalance in numbers(
+            r"step (\d+): centre (\S+) (\S+) (\S+), radius (\S+), (\d+) voxels, imbalance (\S+)", text
+        ).reshape(4, 7):
+            exact = 18 - 0.05 * abs(step - 120)
+            np.testing.assert_allclose(centre, [0.6 * step - 40, 0.2 * step, -0.1 * step], atol=0.15)
+            self.assertAlmostEqual(radius, exact, delta=0.1)
+            shell = 4 / 3 * np.pi * ((exact + 8) ** 3 - (exact - 8) ** 3)
+            self.assertAlmostEqual(voxels / shell, 0.9, delta=0.1)
+            self.assertLessEqual(imbalance, 1.2)
+        points, phi = read("level_set.hdf", "phi")
+        distance = np.linalg.norm(points - [-24, 48, 104], axis=1) - 12
+        self.assertLess(np.abs(phi - distance)[np.abs(distance) < 2].max(), 0.2)
+        self.check_ranks_and_resuming("level_set", 16, simulate("level_set", 1, 16))
+
+    def test_the_dissolving_rock_matches_dense_solves(self):
+        steps, shape = 3, (56, 36, 36)
+        z, y, x = np.indices(shape)
+        waves = (
+            np.sin(0.4 * (np.sin(2.4 * k) * x + np.cos(2.4 * k) * y + np.sin(1.3 * k) * z) + k * k)
+            for k in range(1, 10)
+        )
+        pores, dose, inlet, outlet = sum(waves) > 1.3, np.zeros(shape), 2.0 * (z == 0), 2.0 * (z == 55)
+        porosities = []
+        for step in range(steps + 1):
+            porosities.append(pores.mean())
+            acid = solve(pores, inlet + 4e-4 * closed_neighbours(1.0 * ~pores), inlet)
+            dose += 0.6 * acid
+            if step < steps:
+                pores = pores | (closed_neighbours(1.0 * (dose > 1)) > 0)
+        flux = np.sum(outlet * solve(pores, inlet + outlet, inlet))
+        tortuosity = pores.mean() / (flux * 56 / 36**2)
+        self.assertGreater(porosities[-1], 1.1 * porosities[0])
+
+        for ranks in (1, *MORE_RANKS):
+            if ranks == 2:
+                simulate("dissolving_rock", 3, 1, "rock.h5")
+            text = simulate("dissolving_rock", ranks, steps, *["rock.h5"] * (ranks == 2))
+            got = numbers(r"porosity (\S+), tortuosity (\S+)", text)
+            np.testing.assert_allclose(got[:, 0], porosities[ranks == 2 :], atol=1e-6)
+            self.assertAlmostEqual(got[-1, 1], tortuosity, delta=2e-6)
+            got = dense("dissolving_rock", "acid", shape)
+            np.testing.assert_allclose(got, np.where(pores, acid, np.nan), rtol=0, atol=2e-9)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        if BACKEND == "cuda" and " thread" in simulate("level_set", 1, 0):
+            sys.exit(77)
+        unittest.main(argv=sys.argv[:1])
