@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <fcntl.h>
 
-int fallocate(int descriptor, int mode, off_t offset, off_t length)
+int fallocate(int fd, int mode, off_t offset, off_t len)
 {
-    (void)descriptor, (void)mode, (void)offset, (void)length;
+    (void)fd, (void)mode, (void)offset, (void)len;
     errno = EOPNOTSUPP;
     return -1;
 }
