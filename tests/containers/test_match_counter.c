@@ -232,6 +232,7 @@ static void full_counters_do_not_spill(void **state)
 static void ids_attributes_and_values_keep_all_their_bits(void **state)
 {
     svx_context *ctx = *state;
+    if (getenv("SPARVOX_THIN")) skip(); /* racecheck takes minutes over 2^32 objects */
     enum { LAST = SVX_MATCH_ATTRIBUTES - 1 };
     uint32_t columns[3][3] = {
         {UINT32_MAX, (1 << 28) + 5, 5}, {LAST, LAST, LAST}, {UINT32_MAX, UINT32_MAX - 1, 0}};

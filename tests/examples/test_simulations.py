@@ -11,7 +11,6 @@ import tempfile
 import unittest
 
 import numpy as np
-
 from results import read
 
 BACKEND, PROGRAMS, *LAUNCHER = sys.argv[1:]
@@ -91,11 +90,12 @@ class Simulations(unittest.TestCase):
 
     def test_the_level_set_follows_its_sphere(self):
         text = simulate("level_set", 3, 240)
-        for step, *centre, radius, voxels, imbalance in numbers(
-            r"step (\d+): centre (\S+) (\S+) (\S+), radius (\S+), (\d+) voxels, imbalance (\S+)", text
-        ).reshape(4, 7):
+        line = r"step (\d+): centre (.+) (.+) (.+), radius (.+), (\d+) voxels, imbalance (.+)"
+        for step, *centre, radius, voxels, imbalance in numbers(line, text).reshape(4, 7):
             exact = 18 - 0.05 * abs(step - 120)
-            np.testing.assert_allclose(centre, [0.6 * step - 40, 0.2 * step, -0.1 * step], atol=0.15)
+            np.testing.assert_allclose(
+                centre, [0.6 * step - 40, 0.2 * step, -0.1 * step], atol=0.15
+            )
             self.assertAlmostEqual(radius, exact, delta=0.1)
             shell = 4 / 3 * np.pi * ((exact + 8) ** 3 - (exact - 8) ** 3)
             self.assertAlmostEqual(voxels / shell, 0.9, delta=0.1)
@@ -112,7 +112,12 @@ class Simulations(unittest.TestCase):
             np.sin(0.4 * (np.sin(2.4 * k) * x + np.cos(2.4 * k) * y + np.sin(1.3 * k) * z) + k * k)
             for k in range(1, 10)
         )
-        pores, dose, inlet, outlet = sum(waves) > 1.3, np.zeros(shape), 2.0 * (z == 0), 2.0 * (z == 55)
+        pores, dose, inlet, outlet = (
+            sum(waves) > 1.3,
+            np.zeros(shape),
+            2.0 * (z == 0),
+            2.0 * (z == 55),
+        )
         porosities = []
         for step in range(steps + 1):
             porosities.append(pores.mean())
