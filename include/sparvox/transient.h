@@ -53,6 +53,12 @@ SVX_API svx_status svx_transient_start(svx_transient *transient, svx_quantity in
  * outcome depends on the arguments alone, bit for bit. Each change of `dt` costs a new set-up. */
 SVX_API svx_status svx_transient_step(svx_transient *transient, double dt, svx_field *concentration,
                                       svx_transient_state *state);
+
+/** -D grad c along z, y and x, as the mean over a voxel's two faces, fixed and reacting ones
+ * included. Each field is of SVX_F32 or SVX_F64, or NULL; the solids get its background.
+ * Collective. */
+SVX_API svx_status svx_transient_flux(svx_transient *transient, svx_field *concentration,
+                                      svx_field *const flux[3]);
 SVX_API void svx_transient_destroy(svx_transient *transient); /**< Accepts NULL. */
 
 SVX_END_DECLS

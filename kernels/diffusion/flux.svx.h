@@ -7,8 +7,8 @@
 
 #include "kernels/network/boundary_shared.h"
 
-/* The mean of the flows up `axis` through a voxel's two faces, times `unit`. Nothing flows where
- * the concentration is NaN, as it is in absent voxels. */
+/* The mean of the flows up `axis` through a voxel's two faces, times `unit`. Absent voxels have
+ * the diffusivity 0. A voxel whose concentration is NaN has no flux, and counts as 0 to others. */
 SVX_KERNEL(find_flux, SVX_STAR, SVX_IN(diffusivity, concentration), SVX_IN_AS(uint8_t, marks),
            SVX_OUT(flux), SVX_PARAMS(svx_boundary boundary; int axis; double unit))
 {
@@ -18,12 +18,14 @@ SVX_KERNEL(find_flux, SVX_STAR, SVX_IN(diffusivity, concentration), SVX_IN_AS(ui
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
         double link = svx_voxel_link(a.boundary, dir, here, SVX_BESIDE(v, a.diffusivity, dir));
-        double to_voxel = link * (own - SVX_BESIDE(v, a.concentration, dir));
+        double beside = SVX_BESIDE(v, a.concentration, dir);
+        double to_voxel = link * (isnan(beside) ? own : own - beside);
         double to_face =
             svx_face_link(a.boundary, dir, here, marks) * (own - a.boundary.value[dir]);
-        flow += svx_step_along(dir, a.axis) * (isnan(to_voxel) ? to_face : to_voxel);
+        flow += svx_step_along(dir, a.axis) * (to_voxel + to_face);
     }
-    svx_put(v, a.flux, isnan(own) ? 0 : flow / 2 * a.unit);
+    flow = isnan(own) ? 0 : flow / 2 * a.unit;
+    svx_put(v, a.flux, marks & SVX_LEFT_OUT ? (double)NAN : flow);
 }
 
 #endif

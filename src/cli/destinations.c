@@ -59,8 +59,7 @@ const char *cli_system_file(const cli_study *study, const cli_sample *sample, in
     return path;
 }
 
-/* Notes that `user` has the file, however its path is spelled. Returns any who had it before. */
-static const char *claim(json_t *claims, const char *path, const char *user)
+const char *cli_claim(json_t *claims, const char *path, const char *user)
 {
     char identity[PATH_MAX + 64], folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%s", path);
@@ -71,23 +70,28 @@ static const char *claim(json_t *claims, const char *path, const char *user)
     snprintf(identity, sizeof identity, "%ju %ju %s", (uintmax_t)facts.st_dev,
              (uintmax_t)facts.st_ino, exists ? "" : name);
     const char *earlier = json_string_value(json_object_get(claims, identity));
-    if (!earlier) json_object_set_new_nocheck(claims, identity, json_string_nocheck(user));
+    if (!earlier && user) json_object_set_new_nocheck(claims, identity, json_string_nocheck(user));
     return earlier;
+}
+
+bool cli_refuse_overwrite(cli_session *session, const char *option, const char *path,
+                          const char *owner)
+{
+    return cli_stop(session, CLI_BAD_USAGE, "%s %s would overwrite %s%s; choose another name",
+                    option, path, *owner == '-' ? "the file of " : "", owner);
 }
 
 static bool check_one(const cli_study *study, json_t *claims, cli_file kind, const char *path)
 {
     cli_session *session = study->input.session;
-    const char *option = cli_file_option(kind), *earlier = claim(claims, path, option);
+    const char *option = cli_file_option(kind), *earlier = cli_claim(claims, path, option);
     if (earlier && strcmp(earlier, option) == 0)
         return cli_stop(session, CLI_BAD_USAGE, "%s would write %s for several images; %s", option,
                         path,
                         strstr(study->files[kind], "{}")
                             ? "give them different names, or solve them in separate runs"
                             : "put {} in the name, which stands for each image's");
-    if (earlier)
-        return cli_stop(session, CLI_BAD_USAGE, "%s %s would overwrite %s%s; choose another name",
-                        option, path, *earlier == '-' ? "the file of " : "", earlier);
+    if (earlier) return cli_refuse_overwrite(session, option, path, earlier);
     return kind == CLI_CSV || cli_ok(session, svx_file_check(session->ctx, path));
 }
 
@@ -96,7 +100,7 @@ static bool check_all(const cli_study *study, json_t *claims)
     const cli_input *input = &study->input;
     char path[PATH_MAX];
     for (size_t i = 0; i < input->path_count; i++)
-        claim(claims, input->paths ? input->paths[i] : input->path, "an image");
+        cli_claim(claims, input->paths ? input->paths[i] : input->path, "an image");
     bool ok = true;
     for (size_t i = 0; i < study->count; i++)
         for (int file = 0; file < CLI_SYSTEM_FILES && ok; file++)

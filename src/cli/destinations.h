@@ -1,4 +1,4 @@
-/* Where a study's files go. */
+/* Where a command's files go. */
 #ifndef SVX_CLI_DESTINATIONS_H
 #define SVX_CLI_DESTINATIONS_H
 
@@ -17,6 +17,13 @@ enum { CLI_SYSTEM_FILES = 6 };
 /* Likewise for the matrix of an axis, or its right-hand side. */
 const char *cli_system_file(const cli_study *study, const cli_sample *sample, int axis,
                             bool is_right_side, char path[PATH_MAX]);
+
+/* Returns who has the file, however its path is spelled. If nobody has, `user` gets it: an option,
+ * the words for an input, or NULL to only ask. `claims` begins as an empty object. */
+const char *cli_claim(json_t *claims, const char *path, const char *user);
+/* Stops the session, and returns false. */
+bool cli_refuse_overwrite(cli_session *session, const char *option, const char *path,
+                          const char *owner);
 
 /* Stops the session unless every file can be written, and none is an image or is named twice.
  * Collective. */

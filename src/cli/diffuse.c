@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CONCENTRATION "concentration"
-
 typedef struct run {
     cli_session *session;
     cli_diffuse_request request;
@@ -46,8 +44,8 @@ static bool read_image(run *r)
     svx_voxels *voxels = cli_input_read(&r->request.input);
     bool ok = voxels && cli_ok(session, svx_grid_create(voxels, &r->grid));
     svx_voxels_destroy(voxels);
-    if (!ok ||
-        !cli_ok(session, svx_field_create(r->grid, CONCENTRATION, SVX_F64, NAN, &r->concentration)))
+    if (!ok || !cli_ok(session, svx_field_create(r->grid, CLI_CONCENTRATION, SVX_F64, NAN,
+                                                 &r->concentration)))
         return false;
 
     /* Even the checksum of a constant field tells where the voxels are. */
@@ -65,7 +63,7 @@ static bool take_over(run *r, svx_grid *saved)
     const svx_transient_state *state = &r->outcome.state;
     svx_grid_destroy(r->grid);
     r->grid = saved;
-    r->concentration = svx_field_find(saved, CONCENTRATION);
+    r->concentration = svx_field_find(saved, CLI_CONCENTRATION);
     if (!r->concentration || state->steps < 0)
         return cli_stop(r->session, CLI_BAD_USAGE, "%s was altered after sparvox diffuse saved it",
                         path);
@@ -81,7 +79,8 @@ static bool add_frame(run *r)
 {
     if (r->framed_steps == r->outcome.state.steps) return true;
     r->framed_steps = r->outcome.state.steps;
-    return cli_diffuse_record_frame(&r->record, &r->outcome.state, r->grid, r->concentration);
+    return cli_diffuse_record_frame(&r->record, &r->outcome.state, r->grid, r->transient,
+                                    r->concentration);
 }
 
 static bool begin(run *r)
@@ -162,9 +161,8 @@ void cli_diffuse(cli_session *session, int argc, char **argv)
 {
     run r = {.session = session, .record.request = &r.request, .framed_steps = -1};
     if (!cli_diffuse_parse(session, argc, argv, &r.request)) return;
-    const char *output = r.request.output;
-    if ((!output || cli_ok(session, svx_output_check(session->ctx, output))) &&
-        plan_checkpoints(&r) && read_image(&r) && begin(&r) && advance(&r))
+    if (cli_diffuse_check_files(&r.request) && plan_checkpoints(&r) && read_image(&r) &&
+        begin(&r) && advance(&r))
         conclude(&r);
     cli_diffuse_record_close(&r.record);
     svx_transient_destroy(r.transient);

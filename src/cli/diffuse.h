@@ -9,6 +9,9 @@
 #include "src/cli/csv.h"
 #include "src/cli/input.h"
 
+#define CLI_CONCENTRATION "concentration"
+#define CLI_FLUX "flux"
+
 typedef struct cli_diffuse_request {
     cli_input input; /* its phases are sorted, and include the reacting solids */
     double surface_rate[SVX_MAX_PHASES];
@@ -17,7 +20,7 @@ typedef struct cli_diffuse_request {
     int64_t whole_steps;
     double short_step; /* what those leave of `until`; mostly 0 */
     svx_checkpoint_plan plan;
-    const char *csv, *output;
+    const char *csv, *output, *only_field;
     int64_t output_every;
 } cli_diffuse_request;
 
@@ -47,12 +50,14 @@ typedef struct cli_diffuse_record {
     svx_series *series;
 } cli_diffuse_record;
 
+/* Refuses files that would overwrite the image or each other, and an unusable --output. */
+bool cli_diffuse_check_files(const cli_diffuse_request *request);
 /* Begins anew, or if `resumed` goes on from `state`. */
 bool cli_diffuse_record_open(cli_diffuse_record *record, const svx_transient_state *state,
                              bool resumed);
 bool cli_diffuse_record_row(cli_diffuse_record *record, const svx_transient_state *state);
 bool cli_diffuse_record_frame(cli_diffuse_record *record, const svx_transient_state *state,
-                              const svx_grid *grid, const svx_field *concentration);
+                              svx_grid *grid, svx_transient *transient, svx_field *concentration);
 void cli_diffuse_record_close(cli_diffuse_record *record);
 /* The columns of the CSV, from `time` on. */
 json_t *cli_diffuse_state_as_json(const svx_transient_state *state);

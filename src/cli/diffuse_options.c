@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "src/cli/diffuse.h"
 #include "src/cli/numbers.h"
@@ -22,7 +21,8 @@ enum {
     MAX_TIME,
     CSV,
     OUTPUT,
-    OUTPUT_EVERY
+    OUTPUT_EVERY,
+    ONLY
 };
 enum { DEFAULT_INTERVAL_SECONDS = 600, DEFAULT_FRAMES = 10 };
 static const double most_steps = 1e12;
@@ -151,14 +151,6 @@ static error_t count_steps(cli_diffuse_request *r)
     return 0;
 }
 
-static bool is_same_file(const char *one, const char *other)
-{
-    struct stat a, b;
-    return one && other &&
-           (strcmp(one, other) == 0 || (stat(one, &a) == 0 && stat(other, &b) == 0 &&
-                                        a.st_dev == b.st_dev && a.st_ino == b.st_ino));
-}
-
 static error_t settle_files(cli_diffuse_request *r)
 {
     cli_session *session = r->input.session;
@@ -168,16 +160,9 @@ static error_t settle_files(cli_diffuse_request *r)
         return cli_refuse(session, "--checkpoint-every needs --checkpoint FILE");
     if (r->output_every > 0 && !r->output)
         return cli_refuse(session, "--output-every needs --output FILE");
+    if (r->only_field && !r->output) return cli_refuse(session, "--only needs --output FILE");
     if (!has_interval) plan->every_seconds = DEFAULT_INTERVAL_SECONDS;
     if (r->output_every == 0) r->output_every = (r->whole_steps - 1) / DEFAULT_FRAMES + 1;
-
-    const char *paths[] = {r->input.path, plan->path, r->csv, r->output};
-    const char *roles[] = {"the image", "--checkpoint", "--csv", "--output"};
-    for (int i = 0; i < 4; i++)
-        for (int k = 0; k < i; k++)
-            if (is_same_file(paths[k], paths[i]))
-                return cli_refuse(session, "%s and %s are the same file, %s; name another",
-                                  roles[k], roles[i], paths[i]);
     return 0;
 }
 
@@ -235,6 +220,9 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     case OUTPUT_EVERY:
         if (parse_steps(argument, &r->output_every)) return 0;
         return cli_refuse(session, "--output-every takes a number of steps, not '%s'", argument);
+    case ONLY:
+        r->only_field = argument;
+        return cli_check_only(session, argument, CLI_CONCENTRATION, CLI_FLUX);
     case ARGP_KEY_END:
         return list_phases(p) || count_steps(r) || settle_files(r) ? EINVAL : 0;
     default:
@@ -251,7 +239,8 @@ static const struct argp_option options[] = {
     {"dt", DT, "DT", 0, "The time step", 4},
     {"tol", TOLERANCE, "TOL", 0, "Relative error allowed in each solve (default 1e-8)", 4},
     {"csv", CSV, "FILE", 0, "Write the uptake and the mass balance at every step", 5},
-    {"output", OUTPUT, "FILE", 0, "Write the concentration as a series of .hdf or .tif files", 5},
+    {"output", OUTPUT, "FILE", 0, "Write concentration and flux as a series of .hdf or .tif", 5},
+    {"only", ONLY, "FIELD", 0, "Write just this one of the two fields", 5},
     {"output-every", OUTPUT_EVERY, "STEPS", 0, "Between frames (default: a tenth of the run)", 5},
     {"checkpoint", CHECKPOINT, "FILE", 0, "Save to FILE, and resume from it if it exists", 6},
     {"checkpoint-every", CHECKPOINT_EVERY, "N", 0, "Steps, or a time such as 10m (the default)", 6},

@@ -2,7 +2,9 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "src/cli/destinations.h"
 #include "src/cli/diffuse.h"
 #include "src/cli/json.h"
 
@@ -71,11 +73,52 @@ static bool open_csv(cli_diffuse_record *record, const svx_transient_state *stat
     return cli_csv_keep(session, &record->csv, 0) && append_row(record, state);
 }
 
-/* It alone has the CSV. */
+/* It alone has the CSV, and looks at the files. */
 static bool rank_0_is_well(cli_session *session)
 {
     svx_context_broadcast(session->ctx, 0, &session->exit_status, sizeof session->exit_status);
     return session->exit_status == 0;
+}
+
+/* If `path` is numbered as frames are, claims the frame of that number. */
+static bool claim_frame_like(const cli_diffuse_request *r, json_t *claims, const char *path)
+{
+    char real[PATH_MAX], frame[PATH_MAX];
+    if (!path) return true;
+    const char *number = strrchr(realpath(path, real) ? real : path, '_');
+    const char *ending = strrchr(r->output, '.');
+    if (!number) return true;
+    snprintf(frame, sizeof frame, "%.*s_%04llu%s", (int)(ending - r->output), r->output,
+             strtoull(number + 1, NULL, 10), ending);
+    const char *owner = cli_claim(claims, frame, NULL);
+    return !owner || cli_refuse_overwrite(r->input.session, "--output", frame, owner);
+}
+
+static bool claim_files(const cli_diffuse_request *r, json_t *claims)
+{
+    char index[PATH_MAX];
+    snprintf(index, sizeof index, "%s.series", r->output ? r->output : "");
+    const char *paths[] = {r->input.path, r->plan.path, r->csv, r->output,
+                           r->output ? index : NULL};
+    const char *users[] = {"the image", "--checkpoint", "--csv", "--output", "--output"};
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+        const char *owner = paths[i] ? cli_claim(claims, paths[i], users[i]) : NULL;
+        if (owner) return cli_refuse_overwrite(r->input.session, users[i], paths[i], owner);
+    }
+    return !r->output ||
+           (claim_frame_like(r, claims, r->input.path) &&
+            claim_frame_like(r, claims, r->plan.path) && claim_frame_like(r, claims, r->csv));
+}
+
+bool cli_diffuse_check_files(const cli_diffuse_request *request)
+{
+    cli_session *session = request->input.session;
+    if (request->output && !cli_ok(session, svx_output_check(session->ctx, request->output)))
+        return false;
+    json_t *claims = json_object();
+    if (cli_prints(session)) claim_files(request, claims);
+    json_decref(claims);
+    return rank_0_is_well(session);
 }
 
 bool cli_diffuse_record_open(cli_diffuse_record *record, const svx_transient_state *state,
@@ -100,12 +143,41 @@ bool cli_diffuse_record_row(cli_diffuse_record *record, const svx_transient_stat
     return rank_0_is_well(session);
 }
 
-bool cli_diffuse_record_frame(cli_diffuse_record *record, const svx_transient_state *state,
-                              const svx_grid *grid, const svx_field *concentration)
+static bool writes(const cli_diffuse_request *request, const char *field)
 {
-    svx_output_array array = {.fields = {concentration}};
-    return !record->series || cli_ok(record->request->input.session,
-                                     svx_series_add(record->series, state->time, grid, 1, &array));
+    return !request->only_field || strcmp(request->only_field, field) == 0;
+}
+
+static svx_status make_flux(svx_grid *grid, svx_transient *transient, svx_field *concentration,
+                            svx_field *flux[3])
+{
+    static const char *const names[] = {"flux z", "flux y", "flux x"};
+    for (int axis = 0; axis < 3; axis++) {
+        svx_status status = svx_field_create(grid, names[axis], SVX_F32, NAN, &flux[axis]);
+        if (status != SVX_OK) return status;
+    }
+    return svx_transient_flux(transient, concentration, flux);
+}
+
+/* The flux lasts only for its frame, and so stays out of the checkpoints. */
+bool cli_diffuse_record_frame(cli_diffuse_record *record, const svx_transient_state *state,
+                              svx_grid *grid, svx_transient *transient, svx_field *concentration)
+{
+    const cli_diffuse_request *r = record->request;
+    if (!record->series) return true;
+    svx_field *flux[3] = {0};
+    svx_output_array arrays[2];
+    size_t count = 0;
+    svx_status status = SVX_OK;
+    if (writes(r, CLI_CONCENTRATION))
+        arrays[count++] = (svx_output_array){.fields = {concentration}};
+    if (writes(r, CLI_FLUX)) {
+        status = make_flux(grid, transient, concentration, flux);
+        arrays[count++] = (svx_output_array){CLI_FLUX, {flux[0], flux[1], flux[2]}};
+    }
+    if (status == SVX_OK) status = svx_series_add(record->series, state->time, grid, count, arrays);
+    for (int axis = 0; axis < 3; axis++) svx_field_destroy(flux[axis]);
+    return cli_ok(r->input.session, status);
 }
 
 void cli_diffuse_record_close(cli_diffuse_record *record)

@@ -67,6 +67,13 @@ error_t cli_parse_tolerance(cli_session *session, const char *argument, double *
                       SVX_MAX_TOLERANCE, argument);
 }
 
+error_t cli_check_only(cli_session *session, const char *argument, const char *scalar,
+                       const char *vector)
+{
+    if (strcmp(argument, scalar) == 0 || strcmp(argument, vector) == 0) return 0;
+    return cli_refuse(session, "--only takes %s or %s, not '%s'", scalar, vector, argument);
+}
+
 static error_t parse_backend(int key, char *argument, struct argp_state *state)
 {
     static const char *const names[] = {

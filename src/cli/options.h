@@ -16,6 +16,9 @@ bool cli_parse(cli_session *session, const struct argp *command, int argc, char 
 
 /* The argument of --tol, for a solver of diffusion. */
 error_t cli_parse_tolerance(cli_session *session, const char *argument, double *tolerance);
+/* The argument of --only, which must name one of the two fields. */
+error_t cli_check_only(cli_session *session, const char *argument, const char *scalar,
+                       const char *vector);
 
 /* --backend, as a child parser whose input is the session. */
 extern const struct argp cli_backend_options;

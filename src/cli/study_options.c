@@ -105,9 +105,7 @@ static error_t parse_detail(int key, char *argument, struct argp_state *state)
         return 0;
     case FIELD:
         study->only_field = argument;
-        if (!strcmp(argument, property->scalar) || !strcmp(argument, property->vector)) return 0;
-        return cli_refuse(session, "--only takes %s or %s, not '%s'", property->scalar,
-                          property->vector, argument);
+        return cli_check_only(session, argument, property->scalar, property->vector);
     case REPEAT:
         if (cli_natural(cli_whole(argument), 1, MOST_REPEATS, &study->repeats)) return 0;
         return cli_refuse(session, "--repeat takes a whole number from 1 to %d, not '%s'",

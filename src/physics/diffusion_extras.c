@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "kernels/diffusion/diffusion_kernels.h"
-#include "kernels/diffusion/flux.svx.h"
 #include "src/physics/diffusion.h"
+#include "src/physics/flux.h"
 
 static svx_field *any_flux(const svx_diffusion_extras *extras)
 {
@@ -18,18 +18,8 @@ bool svx_diffusion_extras_wanted(const svx_diffusion_extras *extras)
 
 svx_status svx_diffusion_extras_check(const svx_grid *grid, const svx_diffusion_extras *extras)
 {
-    const svx_field *fields[] = {extras->flux[0], extras->flux[1], extras->flux[2],
-                                 extras->concentration};
-    int64_t asked = extras->profile;
-    for (size_t k = 0; k < sizeof fields / sizeof fields[0]; k++) {
-        asked = 2 * asked + (fields[k] != NULL);
-        if (!fields[k]) continue;
-        SVX_TRY(svx_check_result_field(grid, fields[k], k < 3 ? "a flux" : "the concentration"));
-        for (size_t earlier = 0; earlier < k; earlier++)
-            SVX_REQUIRE(grid->ctx, fields[earlier] != fields[k],
-                        "the field \"%s\" is given for two results", fields[k]->name);
-    }
-    return svx_require_same(grid->ctx, asked, "the ranks ask for different extras");
+    SVX_TRY(svx_flux_check(grid, extras->flux, extras->concentration));
+    return svx_require_same(grid->ctx, extras->profile, "the ranks ask for different extras");
 }
 
 /* Gives `value` to the clusters that touch all of `faces`, which it leaves in `masks`. */
@@ -82,19 +72,14 @@ static svx_status find_flux(const svx_diffusion *diffusion, svx_axis axis, svx_f
     faces[axis][0] = (svx_face){true, 1};
     faces[axis][1] = (svx_face){true, 0};
     svx_marking marking;
-    svx_field *diffusivity = svx_field_scratch(&scratch, grid, SVX_F64, 1);
-    svx_field *component = svx_field_scratch(&scratch, grid, SVX_F64, 0);
+    svx_field *diffusivity = svx_field_scratch(&scratch, grid, SVX_F64, 0);
     SVX_TRY(svx_marking_create(&scratch, grid, &diffusion->units, (const svx_face(*)[2])faces, NULL,
                                &marking));
     SVX_TRY(svx_load_phases(diffusion->relative, diffusivity));
-    for (int along = 0; along < 3; along++) {
-        if (!flux[along]) continue;
-        SVX_TRY(SVX_RUN(grid, find_flux, NULL, .diffusivity = diffusivity,
-                        .concentration = concentration, .marks = marking.marks, .flux = component,
-                        .boundary = marking.boundary, .axis = along,
-                        .unit = diffusion->units.rate * diffusion->units.edge[along]));
-        svx_store_doubles(component->values, flux[along]);
-    }
+    for (int along = 0; along < 3; along++)
+        if (flux[along])
+            SVX_TRY(svx_flux_find(&diffusion->units, &marking, diffusivity, concentration, along,
+                                  flux[along]));
     return SVX_OK;
 }
 

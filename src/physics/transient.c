@@ -6,10 +6,11 @@
 #include <string.h>
 
 #include "kernels/diffusion/transient.svx.h"
-#include "src/solvers/inputs.h"
+#include "src/physics/flux.h"
 #include "src/solvers/system.h"
 
 #define GAMMA 0.29289321881345247560 /* 1 - sqrt(1 / 2): a stage's share of the step */
+#define AS_GOOD_AS_INFINITE 1e100    /* of a relative diffusivity */
 #define DEFAULT_TOLERANCE 1e-8
 enum { STAGES = 2 };
 
@@ -20,7 +21,8 @@ struct svx_transient {
     double decay, tolerance;
     svx_units units;
     double relative[SVX_MAX_PHASES]; /* the diffusivities, in those units */
-    bool phases_differ;              /* among those that conduct */
+    double surface_rate[SVX_MAX_PHASES];
+    bool phases_differ; /* among those that conduct */
     double voxel_volume, conducting_voxels;
     svx_marking marking;
     svx_field *diffusivity, *reaction, *supply, *stage[STAGES];
@@ -62,7 +64,7 @@ static svx_status find_surfaces(svx_transient *transient, const svx_transient_pr
     svx_grid *grid = transient->grid;
     svx_field *scratch = transient->supply;
     const double *edge = transient->units.edge, rate = transient->units.rate;
-    double is_solid[SVX_MAX_PHASES], surface_rate[SVX_MAX_PHASES];
+    double is_solid[SVX_MAX_PHASES], *surface_rate = transient->surface_rate;
     for (size_t phase = 0; phase < grid->phases; phase++) {
         is_solid[phase] = transient->relative[phase] == 0;
         surface_rate[phase] = problem->surface_rate ? fabs(problem->surface_rate[phase]) : 0;
@@ -289,4 +291,36 @@ svx_status svx_transient_step(svx_transient *transient, double dt, svx_field *co
                               svx_transient_state *state)
 {
     return svx_agree(transient->grid->ctx, step(transient, dt, concentration, state));
+}
+
+/* Along one axis, a solid of surface rate k acts as an empty voxel of diffusivity k h / 2. */
+static svx_status load_with_sinks(const svx_transient *transient, int axis, svx_field *diffusivity)
+{
+    const svx_units *units = &transient->units;
+    double of_phase[SVX_MAX_PHASES], unit = units->along[axis] * units->rate * units->edge[axis];
+    for (size_t phase = 0; phase < transient->grid->phases; phase++)
+        of_phase[phase] = transient->relative[phase] +
+                          fmin(transient->surface_rate[phase] / (2 * unit), AS_GOOD_AS_INFINITE);
+    return svx_load_phases(of_phase, diffusivity);
+}
+
+static svx_status find_fluxes(svx_transient *transient, svx_field *concentration,
+                              svx_field *const flux[3])
+{
+    SVX_TRY(check_concentration(transient, concentration));
+    SVX_TRY(svx_flux_check(transient->grid, flux, concentration));
+    SVX_TRY(pose(transient, 0, INFINITY, concentration)); /* for its NaN in the solids */
+    for (int axis = 0; axis < 3; axis++) {
+        if (!flux[axis]) continue;
+        SVX_TRY(load_with_sinks(transient, axis, transient->supply));
+        SVX_TRY(svx_flux_find(&transient->units, &transient->marking, transient->supply,
+                              transient->stage[0], axis, flux[axis]));
+    }
+    return svx_synchronize(transient->grid->ctx);
+}
+
+svx_status svx_transient_flux(svx_transient *transient, svx_field *concentration,
+                              svx_field *const flux[3])
+{
+    return svx_agree(transient->grid->ctx, find_fluxes(transient, concentration, flux));
 }

@@ -163,12 +163,24 @@ class Refusals(Diffuse):
             "--until 1 --max-time 55": "55m",
             "--until 1 --checkpoint-every 5": "needs --checkpoint",
             "--until 1 --checkpoint a --checkpoint-every 5x": "10m",
-            "--until 1 --checkpoint ./rock.tif": "same file",
+            "--until 1 --checkpoint ./rock.tif": "overwrite the image",
+            "--until 1 --checkpoint new --csv ./new": "the file of --checkpoint",
+            "--until 1 --checkpoint c_0001.hdf --output ./c.hdf": "the file of --checkpoint",
+            "--until 1 --csv c.hdf.series --output c.hdf": "the file of --csv",
+            "--until 1 --only flux": "needs --output",
+            "--until 1 --only speed --output c.hdf": "concentration or flux",
             "--until 1 --checkpoint layers.tif": "not a checkpoint",
             "--until 1 --output c.png": ".hdf",
         }.items():
             with self.subTest(options):
                 self.assert_fails(diffuse(f"{ROCK} {options}"), 2, words)
+
+    def test_a_frame_never_replaces_the_image(self):
+        os.rename("rock.tif", "rock_0001.tif")
+        os.symlink("rock_0001.tif", "link.tif")
+        for image in "rock_0001.tif", "link.tif":
+            done = diffuse(f"{image} --phase 0 --until 1 --dt 1 --output rock.tif")
+            self.assert_fails(done, 2, "rock_0001.tif would overwrite the image")
 
     def test_files_that_cannot_be_written_fail_before_the_first_step(self):
         for option in "--checkpoint no/run.h5", "--csv no/up.csv", "--output no/c.hdf":

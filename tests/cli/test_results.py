@@ -182,6 +182,38 @@ class Fields(Case):
         run("tortuosity a.tif --phase 1 --axis x --output out.tif --only concentration")
         assert_allclose(tifffile.imread("out.tif"), field, atol=1e-5)
 
+    def test_a_series_has_the_flux_of_its_concentration(self):
+        labels = np.random.default_rng(5).integers(0, 4, (9, 11, 13))
+        save("b.tif", labels)
+        edges, speed, faces = (3e-6, 1e-6, 2e-6), 4e-4, {(0, -1): 1, (2, 1): 0.25}
+        line = (
+            "diffuse b.tif --phase 0=2e-9 --phase 1=5e-10 --surface 2=4e-4 --voxel 3um,1um,2um "
+            "--face z-=1 --face x+=0.25 --initial 0.5 --until 0.02 --dt 0.01 --output"
+        )
+        run(line, "c.tif")
+        field, *flux = tifffile.imread("c_0002.tif").swapaxes(0, 1)
+        want, diffusivity = np.stack([0 * field] * 3), np.array([2e-9, 5e-10, 0, 0])[labels]
+        for here in map(tuple, np.argwhere(labels < 2)):
+            for along, step in [(along, step) for along in range(3) for step in (-1, 1)]:
+                there, half = tuple(here + step * np.eye(3, dtype=int)[along]), edges[along] / 2
+                if not 0 <= there[along] < labels.shape[along]:
+                    beyond, resistance = faces.get((along, step), field[here]), 0
+                elif labels[there] < 2:
+                    beyond, resistance = field[there], half / diffusivity[there]
+                else:
+                    beyond, resistance = 0, 1 / speed if labels[there] == 2 else np.inf
+                resistance += half / diffusivity[here]
+                want[along][here] += step * (field[here] - beyond) / resistance / 2
+        assert_allclose(np.isnan(field), labels >= 2)
+        assert_allclose(flux, want, atol=1e-6 * np.nanmax(want))
+
+        run(line, "c.tif", "--only", "concentration")
+        assert_allclose(tifffile.imread("c_0002.tif"), field)
+        run(line, "c.hdf", "--only", "flux")
+        places, arrays, _ = read_cells("c_0002.hdf", edges)
+        self.assertEqual(list(arrays), ["flux"])
+        assert_allclose(arrays["flux"].T, [part[tuple(places.T)] for part in flux[::-1]])
+
     def test_a_bad_destination_is_found_before_the_image_is_read(self):
         cases = {
             "--output no/out.hdf": (1, "No such"),

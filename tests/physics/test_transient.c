@@ -128,6 +128,14 @@ static void one_huge_step_lands_on_the_steady_state(void **state)
     advance(&r, 1, dt);
     double flux = 1 / (15 / diffusivity[0] + 1 / surface_rate[1]);
     assert_true(isnan(box_values(r.concentration, b)[b.volume - 1]));
+    svx_field *along_z = NULL;
+    assert_ok(r.ctx, svx_field_create(r.grid, "flux", SVX_F64, -7, &along_z));
+    assert_ok(r.ctx, svx_transient_flux(r.transient, r.concentration, (svx_field *[3]){along_z}));
+    const double *got = box_values(along_z, b);
+    for (size_t v = 0; v < b.volume; v++) assert_close(got[v], b.label[v] == 1 ? flux : -7, 1e-5);
+    assert_status(
+        r.ctx, svx_transient_flux(r.transient, r.concentration, (svx_field *[3]){r.concentration}),
+        SVX_ERR_ARGUMENT);
     svx_transient_state last = end(&r);
     assert_close(last.mean, 1 - flux * 7.5 / diffusivity[0], 1e-6);
     assert_close(last.reacted, flux * 12 * dt, 1e-6);
