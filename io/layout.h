@@ -43,6 +43,18 @@ typedef struct svx_tiff_place {
     uint32_t piece_bytes[SVX_MOST_LISTED_PIECES];
 } svx_tiff_place;
 
+typedef struct svx_tiff_list {
+    uint64_t at;
+    size_t entry_bytes;
+} svx_tiff_list;
+
+/* Where the file lists the strips or tiles of a page that holds a whole volume. */
+typedef struct svx_tiff_piece_lists {
+    uint64_t pieces; /* 0 for flat pages */
+    svx_tiff_list offsets, lengths;
+    bool is_big_endian;
+} svx_tiff_piece_lists;
+
 typedef struct svx_layout {
     char format[16];
     svx_storage storage;
@@ -64,6 +76,11 @@ typedef struct svx_layout {
         int sample, compared; /* the one to read, and how many from it on must be equal */
         bool samples_are_slices;
     } pages;
+    struct {
+        svx_tiff_piece_lists lists;
+        size_t longest_piece;              /* in bytes */
+        int64_t piece_depth, piece_height; /* in voxels */
+    } volume;
     struct {
         char name[1024];
         svx_array_axes axes;

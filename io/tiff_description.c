@@ -84,7 +84,7 @@ static svx_tiff_claim tifffile_claim(const char *text, svx_tiff_page page)
         rank--;
     bool is_reshaped = rank < 2 || extents[rank - 2] != (double)page.height ||
                        extents[rank - 1] != (double)page.width;
-    rank -= page.is_planar ? 3 : 2;
+    rank -= 2 + page.is_planar + (page.depth > 1);
 
     int long_axes[SVX_MOST_AXES], count = 0, channel_axis = -1, short_axes = 0;
     double images = 1;

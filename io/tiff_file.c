@@ -132,6 +132,27 @@ TIFF *svx_tiff_open(int descriptor, const char *path, const char *mode)
     return tiff;
 }
 
+bool svx_tiff_read_number(int descriptor, uint64_t at, size_t bytes, bool is_big_endian,
+                          uint64_t *number)
+{
+    uint8_t digits[sizeof *number];
+    if (!svx_read_fully(descriptor, at, bytes, digits)) return false;
+    *number = 0;
+    for (size_t i = 0; i < bytes; i++)
+        *number = *number << 8 | digits[is_big_endian ? i : bytes - 1 - i];
+    return true;
+}
+
+svx_tiff_directory svx_tiff_locate_directory(TIFF *tiff, int descriptor)
+{
+    bool is_big_endian = TIFFIsBigEndian(tiff);
+    size_t word_bytes = TIFFIsBigTIFF(tiff) ? 8 : 4, count_bytes = TIFFIsBigTIFF(tiff) ? 8 : 2;
+    uint64_t at = TIFFCurrentDirOffset(tiff), count = 0;
+    svx_tiff_read_number(descriptor, at, count_bytes, is_big_endian, &count); /* as libtiff has */
+    at += count_bytes;
+    return (svx_tiff_directory){at, at + count * (4 + 2 * word_bytes), word_bytes, is_big_endian};
+}
+
 static svx_sample_type sample_type(TIFF *tiff)
 {
     uint16_t bits = 0, format = 0;
@@ -145,11 +166,14 @@ static svx_sample_type sample_type(TIFF *tiff)
 
 svx_tiff_page svx_tiff_describe_page(TIFF *tiff)
 {
-    uint32_t height = 0, width = 0;
+    uint32_t depth = 1, height = 0, width = 0;
+    TIFFGetFieldDefaulted(tiff, TIFFTAG_IMAGEDEPTH, &depth);
     TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &height);
     TIFFGetField(tiff, TIFFTAG_IMAGEWIDTH, &width);
-    uint32_t piece_height = height, piece_width = width;
+    uint32_t piece_depth = 1, piece_height = height, piece_width = width;
     if (TIFFIsTiled(tiff)) {
+        TIFFGetFieldDefaulted(tiff, TIFFTAG_TILEDEPTH, &piece_depth);
+        if (piece_depth > depth) piece_depth = depth;
         TIFFGetField(tiff, TIFFTAG_TILELENGTH, &piece_height);
         TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &piece_width);
     } else {
@@ -161,8 +185,8 @@ svx_tiff_page svx_tiff_describe_page(TIFF *tiff)
     TIFFGetFieldDefaulted(tiff, TIFFTAG_PLANARCONFIG, &planes);
     TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &colours);
     TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &extras, &extra);
-    svx_tiff_page page = {sample_type(tiff), height,      width,
-                          piece_height,      piece_width, .samples = samples};
+    svx_tiff_page page = {sample_type(tiff), depth,        height,      width,
+                          piece_depth,       piece_height, piece_width, .samples = samples};
     page.is_planar = samples > 1 && planes == PLANARCONFIG_SEPARATE;
     page.has_alpha = samples > 1 && extras > 0 && extra[extras - 1] != EXTRASAMPLE_UNSPECIFIED;
     page.is_ycbcr = colours == PHOTOMETRIC_YCBCR;
@@ -171,7 +195,7 @@ svx_tiff_page svx_tiff_describe_page(TIFF *tiff)
     size_t pixel_bits = (size_t)page.type.bits * (page.is_planar ? 1 : samples);
     size_t across = piece_width > 0 ? svx_divide_up(width, piece_width) : 0;
     page.row_bytes = svx_divide_up(piece_width * pixel_bits, 8);
-    page.band_bytes = (double)page.row_bytes * piece_height * (double)across;
+    page.band_bytes = (double)page.row_bytes * piece_height * piece_depth * (double)across;
     return page;
 }
 

@@ -24,10 +24,22 @@ TIFF *svx_tiff_open(int descriptor, const char *path, const char *mode);
 const char *svx_tiff_complaint(void);
 void svx_tiff_forget(void);
 
+bool svx_tiff_read_number(int descriptor, uint64_t at, size_t bytes, bool is_big_endian,
+                          uint64_t *number);
+
+/* Where the tags of a page lie, and after them its link to the next. */
+typedef struct svx_tiff_directory {
+    uint64_t entries, link;
+    size_t word_bytes; /* of a count or an offset */
+    bool is_big_endian;
+} svx_tiff_directory;
+
+svx_tiff_directory svx_tiff_locate_directory(TIFF *tiff, int descriptor);
+
 /* How the current page is stored. A strip is a piece as wide as the page. */
 typedef struct svx_tiff_page {
     svx_sample_type type; /* of 0 bits if it is neither an integer nor a float */
-    int64_t height, width, piece_height, piece_width;
+    int64_t depth, height, width, piece_depth, piece_height, piece_width;
     int samples;    /* in a pixel */
     bool is_planar; /* there are several, and each has its own pieces */
     bool has_alpha; /* the last is the opacity */

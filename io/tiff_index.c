@@ -1,10 +1,9 @@
 /* Walks a TIFF file once, checks its structure, and finds which pages are the slices. */
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "io/tiff_description.h"
+#include "io/tiff_volume.h"
 
 /* A file of a few bytes can claim any size, so sizes are bounded before they are allocated. */
 #define MOST_BAND_BYTES 0x1p31
@@ -28,14 +27,9 @@ static void end_walk(walk *w)
 
 static svx_status check_encoding(const walk *w, svx_tiff_page page)
 {
-    uint32_t depth = 1, tile_depth = 1;
-    TIFFGetFieldDefaulted(w->tiff, TIFFTAG_IMAGEDEPTH, &depth);
-    TIFFGetFieldDefaulted(w->tiff, TIFFTAG_TILEDEPTH, &tile_depth);
-    if (depth != 1 || tile_depth != 1)
-        return svx_refuse(w->in,
-                          "keeps %" PRIu32 " slices in one page (ImageDepth); save it with one "
-                          "page per slice",
-                          depth);
+    if (w->pages > 0 && (page.depth > 1 || w->first.depth > 1))
+        return svx_refuse(w->in, "has a whole volume in one page (ImageDepth), and other pages "
+                                 "besides; save one volume alone");
     if (!svx_sample_is_known(page.type))
         return svx_refuse(w->in, "has samples that are not integers of 1 to 32 or 64 bits, or "
                                  "floats of 16, 24, 32 or 64 bits");
@@ -51,7 +45,8 @@ static svx_status check_encoding(const walk *w, svx_tiff_page page)
 
 static svx_status check_size(const walk *w, svx_tiff_page page)
 {
-    SVX_TRY(svx_check_shape(w->in, (int64_t[]){(int64_t)w->pages + 1, page.height, page.width}));
+    int64_t slices = (int64_t)w->pages + page.depth;
+    SVX_TRY(svx_check_shape(w->in, (int64_t[]){slices, page.height, page.width}));
     if (page.band_bytes > 0 && page.band_bytes <= MOST_BAND_BYTES) return SVX_OK;
     return svx_refuse(w->in,
                       "claims %.0f bytes in one strip or row of tiles, and the limit is %.0f; if "
@@ -77,7 +72,39 @@ static svx_status check_like_first(const walk *w, svx_tiff_page page)
                       w->pages, page_in_words(page).text, page_in_words(w->first).text);
 }
 
-/* Checked for every page, so that a file cut short is refused whatever the crop. */
+/* Checked for every piece, so that a file cut short is refused whatever the crop. */
+static svx_status check_piece(const walk *w, size_t slice, uint64_t at, uint64_t bytes,
+                              uint64_t least)
+{
+    uint64_t file_bytes = w->in->file_bytes;
+    if (at > 0 && bytes >= least && at <= file_bytes && bytes <= file_bytes - at) return SVX_OK;
+    return svx_refuse(
+        w->in, "is cut short or damaged: pixels of slice %zu are missing; copy or save it again",
+        slice);
+}
+
+static svx_status locate_volume(const walk *w, svx_tiff_page page, svx_tiff_place *place)
+{
+    svx_layout *layout = w->in->layout;
+    svx_tiff_piece_lists *lists = &layout->volume.lists;
+    *place = (svx_tiff_place){TIFFCurrentDirOffset(w->tiff),
+                              .coding = svx_tiff_describe_coding(w->tiff, page)};
+    if (!svx_tiff_find_piece_lists(w->tiff, w->in->descriptor, page, lists))
+        return svx_refuse(w->in, "is damaged: its strips or tiles do not fill its volume "
+                                 "(ImageDepth); copy or save it again");
+    layout->volume.piece_depth = page.piece_depth;
+    layout->volume.piece_height = page.piece_height;
+    uint64_t in_plane = svx_tiff_piece_at(&page, 1, 0, 0, 0);
+    uint64_t in_layer = svx_tiff_piece_at(&page, 0, page.piece_depth, 0, 0);
+    for (uint64_t piece = 0; piece < lists->pieces; piece++) {
+        uint64_t at = 0, bytes = 0, z = piece % in_plane / in_layer * (uint64_t)page.piece_depth;
+        svx_tiff_look_up_piece(w->in->descriptor, lists, piece, &at, &bytes);
+        SVX_TRY(check_piece(w, z, at, bytes, 1));
+        if (bytes > layout->volume.longest_piece) layout->volume.longest_piece = bytes;
+    }
+    return SVX_OK;
+}
+
 static svx_status locate_pixels(const walk *w, svx_tiff_page page, svx_tiff_place *place)
 {
     TIFF *tiff = w->tiff;
@@ -88,16 +115,11 @@ static svx_status locate_pixels(const walk *w, svx_tiff_page page, svx_tiff_plac
         is_rows && page.type.bits % 8 == 0 && place->coding.fill_order == FILLORDER_MSB2LSB;
     uint32_t pieces = TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
     bool is_listed = pieces <= SVX_MOST_LISTED_PIECES && svx_tiff_is_plain_codec(page.compression);
-    uint64_t file_bytes = w->in->file_bytes, first = TIFFGetStrileOffset(tiff, 0);
+    uint64_t first = TIFFGetStrileOffset(tiff, 0);
     uint64_t band = (uint64_t)page.band_bytes, left = (uint64_t)page.height * page.row_bytes;
     for (uint32_t piece = 0; piece < pieces; piece++, left -= band) {
         uint64_t at = TIFFGetStrileOffset(tiff, piece), bytes = TIFFGetStrileByteCount(tiff, piece);
-        uint64_t least = !is_rows ? 1 : left < band ? left : band;
-        if (at == 0 || bytes < least || at > file_bytes || bytes > file_bytes - at)
-            return svx_refuse(w->in,
-                              "is cut short or damaged: pixels of slice %zu are missing; copy or "
-                              "save it again",
-                              w->pages);
+        SVX_TRY(check_piece(w, w->pages, at, bytes, !is_rows ? 1 : left < band ? left : band));
         is_bare &= at == first + piece * band;
         is_listed &= bytes <= SVX_MOST_LISTED_BYTES;
         if (!is_listed) continue;
@@ -138,7 +160,7 @@ static svx_status add_page(walk *w)
     }
     SVX_TRY(check_like_first(w, page));
     SVX_TRY(make_room(w));
-    SVX_TRY(locate_pixels(w, page, &w->places[w->pages]));
+    SVX_TRY((page.depth > 1 ? locate_volume : locate_pixels)(w, page, &w->places[w->pages]));
     if (page.band_bytes > (double)layout->pages.band_bytes)
         layout->pages.band_bytes = (size_t)page.band_bytes;
     w->pages++;
@@ -154,12 +176,8 @@ static svx_status refuse_broken_chain(const walk *w)
 /* libtiff takes a page for the last one if the file ends inside its link to the next. */
 static bool has_whole_link(const walk *w)
 {
-    bool big = TIFFIsBigTIFF(w->tiff);
-    uint64_t at = TIFFCurrentDirOffset(w->tiff), entries = 0;
-    size_t count_bytes = big ? 8 : 2, entry_bytes = big ? 20 : 12, link_bytes = big ? 8 : 4;
-    if (pread(w->source.descriptor, &entries, count_bytes, (off_t)at) < 0) return false;
-    if (TIFFIsBigEndian(w->tiff)) entries = __builtin_bswap64(entries) >> (64 - 8 * count_bytes);
-    return at + count_bytes + entries * entry_bytes + link_bytes <= w->in->file_bytes;
+    svx_tiff_directory directory = svx_tiff_locate_directory(w->tiff, w->source.descriptor);
+    return directory.link + directory.word_bytes <= w->in->file_bytes;
 }
 
 static svx_status walk_pages(walk *w)
@@ -282,6 +300,10 @@ svx_status svx_index_tiff(const svx_indexer *in)
     SVX_ON_RETURN(end_walk) walk w = {.in = in, .scratch = svx_arena_on(in->arena->ctx)};
     SVX_TRY(walk_pages(&w));
     SVX_TRY(check_claim(&w));
+    if (w.first.depth > 1) {
+        SVX_TRY(choose_sample(&w));
+        return list_slices(&w, (size_t)w.first.depth, 0, 0);
+    }
     if (w.claim.samples_are_slices && w.pages == 1 && !in->options->has_channel) {
         layout->pages.samples_are_slices = true;
         svx_words_add(&layout->remark, "the slices were saved as the colour planes of one page");
@@ -304,7 +326,7 @@ svx_status svx_index_tiff_slice(const svx_indexer *in, svx_tiff_place *place)
 {
     SVX_ON_RETURN(end_walk) walk w = {.in = in, .scratch = svx_arena_on(in->arena->ctx)};
     SVX_TRY(walk_pages(&w));
-    if (w.pages > 1 || is_packed(&w))
+    if (w.pages > 1 || w.first.depth > 1 || is_packed(&w))
         return svx_refuse(in, "is a stack, but a folder is read as one image with a file for each "
                               "slice; to work on stacks, name the files themselves");
     SVX_TRY(choose_sample(&w));

@@ -2,11 +2,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <omp.h>
 #include <string.h>
 #include <unistd.h>
 
+#include <sparvox/detail/portable.h>
+
 #include "io/reader.h"
-#include "io/tiff_file.h"
+#include "io/tiff_volume.h"
 
 typedef struct decoder {
     TIFF *tiff;         /* opened at its first slice */
@@ -19,20 +22,49 @@ typedef struct decoder {
     uint8_t *row, *other_row;
 } decoder;
 
+typedef struct pages {
+    /* Tiles that are several slices deep are decoded once, for all threads: a band after another.
+     */
+    uint8_t *layer;
+    int64_t layer_end; /* the slice after those in it */
+    decoder *decoders;
+} pages;
+
+typedef enum outcome { READ, DAMAGED, COLOURED } outcome;
+typedef outcome step_fn(const svx_reading *reading, int thread, int64_t z, int64_t y);
+
 static int64_t smaller(int64_t a, int64_t b)
 {
     return a < b ? a : b;
+}
+
+static decoder *decoder_of(const svx_reading *reading, int thread)
+{
+    return &((const pages *)reading->state)->decoders[thread];
+}
+
+/* The box's bands above row `y` of a volume, counting one that ends there. */
+static size_t bands_above(const svx_reading *reading, int64_t y)
+{
+    size_t height = (size_t)reading->layout->volume.piece_height;
+    return svx_divide_up((size_t)y, height) - (size_t)reading->box.begin[SVX_Y] / height;
 }
 
 static svx_status open_pages(svx_reading *reading)
 {
     svx_arena *arena = reading->arena;
     const svx_layout *layout = reading->layout;
+    pages *p = SVX_NEW_HOST(arena, pages, 1);
     decoder *decoders = SVX_NEW_HOST(arena, decoder, (size_t)arena->ctx->threads);
     SVX_TRY(arena->status);
     size_t row_bytes = svx_box_edge(reading->box, SVX_X) * svx_sample_bytes(layout->type);
     size_t band_bytes = layout->pages.band_bytes * (size_t)layout->pages.compared;
-    size_t packed_bytes = 0;
+    if (layout->volume.piece_depth > 1) {
+        p->layer = svx_arena_take(arena, SVX_MEMORY_HOST,
+                                  bands_above(reading, reading->box.end[SVX_Y]), band_bytes);
+        band_bytes = 0;
+    }
+    size_t packed_bytes = layout->volume.longest_piece;
     for (int64_t z = reading->box.begin[SVX_Z]; z < reading->box.end[SVX_Z]; z++)
         for (uint32_t piece = 0; piece < layout->places[z].pieces; piece++)
             if (layout->places[z].piece_bytes[piece] > packed_bytes)
@@ -45,7 +77,8 @@ static svx_status open_pages(svx_reading *reading)
         d->source.descriptor = -1;
         d->other_row = d->row + row_bytes;
     }
-    reading->state = decoders;
+    p->decoders = decoders;
+    reading->state = p;
     return SVX_OK;
 }
 
@@ -57,7 +90,7 @@ static void close_file(decoder *d)
 
 static void close_pages(const svx_reading *reading)
 {
-    decoder *decoders = reading->state;
+    decoder *decoders = decoder_of(reading, 0);
     for (decoder *d = decoders; d < decoders + reading->arena->ctx->threads; d++) {
         if (d->tiff) TIFFClose(d->tiff);
         close_file(d);
@@ -67,7 +100,8 @@ static void close_pages(const svx_reading *reading)
 static bool turn_to_page(const svx_layout *layout, decoder *d, const char *file)
 {
     const svx_tiff_place *place = d->place;
-    if (d->tiff && place->pieces > 0 && memcmp(&d->coding, &place->coding, sizeof d->coding) == 0)
+    bool needs_tags = place->pieces == 0 && layout->volume.lists.pieces == 0;
+    if (d->tiff && !needs_tags && memcmp(&d->coding, &place->coding, sizeof d->coding) == 0)
         return true;
     d->coding = (svx_tiff_coding){0};
     if (d->tiff && layout->names) TIFFClose(d->tiff);
@@ -80,41 +114,77 @@ static bool turn_to_page(const svx_layout *layout, decoder *d, const char *file)
     /* The file may have changed since it was checked. */
     if (page.height != layout->shape[SVX_Y] || page.width != layout->shape[SVX_X] ||
         page.samples != layout->pages.samples || !svx_sample_types_equal(page.type, layout->type) ||
+        (page.piece_depth > 1) != (layout->volume.piece_depth > 1) ||
+        page.band_bytes > (double)layout->pages.band_bytes ||
         memcmp(&coding, &place->coding, sizeof coding) != 0)
         return false;
     d->coding = coding;
     return true;
 }
 
-static bool decode_piece(const decoder *d, uint32_t piece, uint8_t *to, tmsize_t bytes)
+static size_t piece_bytes(const svx_tiff_page *page)
 {
-    const svx_tiff_place *place = d->place;
-    if (piece >= place->pieces)
-        return (d->coding.is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(d->tiff, piece, to,
-                                                                                 bytes) == bytes;
-    uint32_t packed_bytes = place->piece_bytes[piece];
-    return svx_read_fully(d->source.descriptor, place->piece_offsets[piece], packed_bytes,
-                          d->packed) &&
-           TIFFReadFromUserBuffer(d->tiff, piece, d->packed, packed_bytes, to, bytes);
+    return (size_t)(page->piece_depth * page->piece_height) * page->row_bytes;
 }
 
-/* Decodes the pieces of one plane that hold row `top` of the box. Some codecs only warn of damage,
- * and fill it in. */
-static bool read_band(const decoder *d, svx_box box, int64_t top, int plane, uint8_t *to)
+static bool decode_piece(const svx_layout *layout, const decoder *d, uint64_t piece, uint8_t *to,
+                         tmsize_t bytes)
 {
-    const svx_tiff_page *page = &d->page;
-    bool tiled = TIFFIsTiled(d->tiff);
-    int64_t rows = tiled ? page->piece_height : smaller(page->piece_height, page->height - top);
-    tmsize_t bytes = rows * (tmsize_t)page->row_bytes;
-    int64_t left = box.begin[SVX_X] / page->piece_width * page->piece_width;
-    for (int64_t x = left; x < box.end[SVX_X]; x += page->piece_width, to += bytes) {
-        uint32_t piece =
-            tiled ? TIFFComputeTile(d->tiff, (uint32_t)x, (uint32_t)top, 0, (uint16_t)plane)
-                  : TIFFComputeStrip(d->tiff, (uint32_t)top, (uint16_t)plane);
-        svx_tiff_forget();
-        if (!decode_piece(d, piece, to, bytes) || svx_tiff_complaint()[0]) return false;
+    const svx_tiff_place *place = d->place;
+    uint64_t at = 0, packed_bytes = 0;
+    if (layout->volume.lists.pieces > 0) {
+        if (!svx_tiff_look_up_piece(d->source.descriptor, &layout->volume.lists, piece, &at,
+                                    &packed_bytes) ||
+            packed_bytes > layout->volume.longest_piece)
+            return false;
+    } else if (piece < place->pieces) {
+        at = place->piece_offsets[piece];
+        packed_bytes = place->piece_bytes[piece];
+    } else {
+        return (d->coding.is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
+                   d->tiff, (uint32_t)piece, to, bytes) == bytes;
     }
-    return true;
+    /* libtiff knows a volume's strips only by those of its first slice. */
+    if (!d->coding.is_tiled) piece %= TIFFNumberOfStrips(d->tiff);
+    return svx_read_fully(d->source.descriptor, at, packed_bytes, d->packed) &&
+           TIFFReadFromUserBuffer(d->tiff, (uint32_t)piece, d->packed, (tmsize_t)packed_bytes, to,
+                                  bytes);
+}
+
+static int first_sample(const svx_layout *layout, int64_t z)
+{
+    return layout->pages.samples_are_slices ? (int)z : layout->pages.sample;
+}
+
+static uint8_t *band_at(const svx_reading *reading, int thread, int64_t top)
+{
+    const pages *p = reading->state;
+    size_t bytes = reading->layout->pages.band_bytes * (size_t)reading->layout->pages.compared;
+    return p->layer ? p->layer + bands_above(reading, top) * bytes : p->decoders[thread].band;
+}
+
+/* Decodes the pieces that hold row `top` of the box. Some codecs only warn of damage, and fill it
+ * in. */
+static outcome read_band(const svx_reading *reading, int thread, int64_t z, int64_t top)
+{
+    const svx_layout *layout = reading->layout;
+    const decoder *d = decoder_of(reading, thread);
+    const svx_tiff_page *page = &d->page;
+    size_t bytes = piece_bytes(page);
+    if (!d->coding.is_tiled)
+        bytes = (size_t)smaller(page->piece_height, page->height - top) * page->row_bytes;
+    int64_t left = reading->box.begin[SVX_X] / page->piece_width * page->piece_width;
+    for (int k = 0; k < (page->is_planar ? layout->pages.compared : 1); k++) {
+        int plane = page->is_planar ? first_sample(layout, z) + k : 0;
+        uint8_t *to = band_at(reading, thread, top) + (size_t)k * layout->pages.band_bytes;
+        for (int64_t x = left; x < reading->box.end[SVX_X]; x += page->piece_width, to += bytes) {
+            uint64_t piece = svx_tiff_piece_at(page, plane, z % page->depth, top, x);
+            svx_tiff_forget();
+            if (!decode_piece(layout, d, piece, to, (tmsize_t)bytes) || svx_tiff_complaint()[0])
+                return DAMAGED;
+        }
+    }
+    return READ;
 }
 
 /* One row of a band, whose first piece holds the box's first column. Returns `wide`. */
@@ -125,7 +195,7 @@ static const void *gather_row(const svx_tiff_page *page, svx_box box, const uint
     size_t width = svx_box_edge(box, SVX_X), piece_width = (size_t)page->piece_width;
     size_t first = (size_t)box.begin[SVX_X];
     if (first >= piece_width) first %= piece_width;
-    for (; done < width; first = 0, stored += (size_t)page->piece_height * page->row_bytes) {
+    for (; done < width; first = 0, stored += piece_bytes(page)) {
         size_t count = piece_width - first < width - done ? piece_width - first : width - done;
         svx_sample_run run = {stored, first * step + (page->is_planar ? 0 : (size_t)sample), step,
                               count};
@@ -135,28 +205,27 @@ static const void *gather_row(const svx_tiff_page *page, svx_box box, const uint
     return wide;
 }
 
-typedef enum outcome { READ, DAMAGED, COLOURED } outcome;
-
-static outcome read_page(const svx_reading *reading, int thread, const decoder *d, int64_t z)
+/* Yields the box's rows from `y` on. */
+static outcome read_rows(const svx_reading *reading, int thread, int64_t z, int64_t y)
 {
     const svx_layout *layout = reading->layout;
+    const decoder *d = decoder_of(reading, thread);
     const svx_tiff_page *page = &d->page;
     svx_box box = reading->box;
-    int sample = layout->pages.samples_are_slices ? (int)z : layout->pages.sample;
-    int compared = layout->pages.compared, planes = page->is_planar ? compared : 1;
+    int sample = first_sample(layout, z), compared = layout->pages.compared;
     size_t plane_bytes = page->is_planar ? layout->pages.band_bytes : 0;
     size_t row_bytes = svx_box_edge(box, SVX_X) * svx_sample_bytes(page->type);
     size_t left_bytes = (size_t)box.begin[SVX_X] * svx_sample_bytes(page->type);
     bool is_plain = page->samples == 1 && page->piece_width >= page->width &&
                     (size_t)page->type.bits == 8 * svx_sample_bytes(page->type);
-    for (int64_t y = box.begin[SVX_Y]; y < box.end[SVX_Y];) {
+    while (y < box.end[SVX_Y]) {
         int64_t top = y / page->piece_height * page->piece_height;
-        for (int k = 0; k < planes; k++)
-            if (!read_band(d, box, top, page->is_planar ? sample + k : 0,
-                           d->band + (size_t)k * plane_bytes))
-                return DAMAGED;
+        if (page->piece_depth == 1 && read_band(reading, thread, z, top) != READ) return DAMAGED;
+        const uint8_t *band =
+            band_at(reading, thread, top) +
+            (size_t)(z % page->piece_depth * page->piece_height) * page->row_bytes;
         for (; y < smaller(top + page->piece_height, box.end[SVX_Y]); y++) {
-            const uint8_t *stored = d->band + (size_t)(y - top) * page->row_bytes;
+            const uint8_t *stored = band + (size_t)(y - top) * page->row_bytes;
             const void *row =
                 is_plain ? stored + left_bytes : gather_row(page, box, stored, sample, d->row);
             for (int k = 1; k < compared; k++) {
@@ -170,10 +239,12 @@ static outcome read_page(const svx_reading *reading, int thread, const decoder *
     return READ;
 }
 
-static bool read_tiff_slice(const svx_reading *reading, int thread, int64_t z, svx_words *message)
+/* Turns to the page of slice `z`, and takes a step there from row `y`. */
+static bool on_page(const svx_reading *reading, int thread, step_fn *step, int64_t z, int64_t y,
+                    svx_words *message)
 {
     const svx_layout *layout = reading->layout;
-    decoder *d = (decoder *)reading->state + thread;
+    decoder *d = decoder_of(reading, thread);
     char buffer[PATH_MAX];
     const char *file = svx_slice_file(reading->path, layout, z, buffer);
     svx_tiff_forget();
@@ -185,7 +256,7 @@ static bool read_tiff_slice(const svx_reading *reading, int thread, int64_t z, s
                       reading->arena->ctx->rank, strerror(errno));
         return false;
     }
-    outcome end = turn_to_page(layout, d, file) ? read_page(reading, thread, d, z) : DAMAGED;
+    outcome end = turn_to_page(layout, d, file) ? step(reading, thread, z, y) : DAMAGED;
     const char *cause = svx_tiff_complaint();
     if (end == DAMAGED)
         svx_words_add(message, "%s is damaged in slice %" PRId64 " (%s); copy or save it again",
@@ -198,4 +269,37 @@ static bool read_tiff_slice(const svx_reading *reading, int thread, int64_t z, s
     return end == READ;
 }
 
-const svx_reader svx_tiff_reader = {open_pages, NULL, read_tiff_slice, close_pages};
+static bool read_tiff_slice(const svx_reading *reading, int thread, int64_t z, svx_words *message)
+{
+    return on_page(reading, thread, read_rows, z, reading->box.begin[SVX_Y], message);
+}
+
+static svx_status read_layer(const svx_reading *reading, int64_t z)
+{
+    svx_context *ctx = reading->arena->ctx;
+    int64_t height = reading->layout->volume.piece_height;
+    svx_status status = SVX_OK;
+#pragma omp parallel for num_threads(ctx->threads) schedule(dynamic)
+    for (int64_t top = reading->box.begin[SVX_Y] / height * height; top < reading->box.end[SVX_Y];
+         top += height) {
+        svx_words message = {""};
+        if (on_page(reading, omp_get_thread_num(), read_band, z, top, &message)) continue;
+#pragma omp critical
+        status = svx_fail(ctx, SVX_ERR_INPUT, "%s", message.text);
+    }
+    return status;
+}
+
+static svx_status prepare_layer(const svx_reading *reading, int64_t z, int64_t last, int64_t *end)
+{
+    (void)last;
+    pages *p = reading->state;
+    if (!p->layer) return SVX_OK;
+    int64_t depth = reading->layout->volume.piece_depth;
+    if (z >= p->layer_end) SVX_TRY(read_layer(reading, z));
+    p->layer_end = (z / depth + 1) * depth;
+    *end = smaller(*end, p->layer_end);
+    return SVX_OK;
+}
+
+const svx_reader svx_tiff_reader = {open_pages, prepare_layer, read_tiff_slice, close_pages};

@@ -119,7 +119,7 @@ static void refuses_pages_that_are_not_slices(void **state)
     } cases[] = {
         {{{SHAPE}, .before_page = add_wider_page}, "slice 4 is 7 x 10 of u8"},
         {{{SHAPE}, .before_page = add_deeper_samples}, "slice 6 is 7 x 9 of u16"},
-        {{{SHAPE}, .before_page = claim_depth, .tile = 16}, "ImageDepth"},
+        {{{SHAPE}, .before_page = claim_depth, .tile = 16}, "pixels of slice 1 are missing"},
         {{{SHAPE}, .channels = 3, .photometric = PHOTOMETRIC_RGB}, "3 channels that differ"},
         {{{SHAPE}, .bits = 64, .format = SAMPLEFORMAT_COMPLEXIEEEFP}, "samples"},
         {{{SHAPE}, .description = "ImageJ=1\nimages=6\nchannels=2\nslices=3\n"}, "channels"},
