@@ -64,13 +64,15 @@ static int64_t page_bytes(const svx_imagej_stack *stack)
     return stack->shape[SVX_Y] * stack->shape[SVX_X] * (int64_t)sizeof(float);
 }
 
-/* The unit in which a voxel's edges read best, and how many make a metre. Edges of a centimetre or
- * more are as likely to be bare proportions, so they keep their numbers and claim no unit. */
-static const char *choose_unit(const double spacing[3], double *per_metre)
+/* The unit in which a voxel's edges read best, and how many make a metre. A checkpoint does
+ * not keep `is_unitless`, so edges of a centimetre or more are taken for bare numbers too. */
+static const char *choose_unit(const svx_imagej_stack *stack, double *per_metre)
 {
-    double edge = spacing[SVX_X];
-    *per_metre = edge >= 1e-2 ? 1 : edge >= 1e-4 ? 1e3 : edge >= 1e-7 ? 1e6 : 1e9;
-    return edge >= 1e-2 ? "unit" : edge >= 1e-4 ? "mm" : edge >= 1e-7 ? "micron" : "nm";
+    double edge = stack->spacing[SVX_X];
+    *per_metre = 1;
+    if (stack->is_unitless || edge >= 1e-2) return "unit";
+    *per_metre = edge >= 1e-4 ? 1e3 : edge >= 1e-7 ? 1e6 : 1e9;
+    return edge >= 1e-4 ? "mm" : edge >= 1e-7 ? "micron" : "nm";
 }
 
 static void describe(const svx_imagej_stack *stack, char text[DESCRIPTION_BYTES])
@@ -81,7 +83,7 @@ static void describe(const svx_imagej_stack *stack, char text[DESCRIPTION_BYTES]
     end += sprintf(end, "slices=%" PRId64 "\nmin=%.9g\nmax=%.9g\n", stack->shape[SVX_Z],
                    stack->channels->range[0], stack->channels->range[1]);
     double per_metre = 1;
-    const char *unit = choose_unit(stack->spacing, &per_metre);
+    const char *unit = choose_unit(stack, &per_metre);
     if (stack->spacing[SVX_Z] > 0)
         end += sprintf(end, "unit=%s\nspacing=%.15g\n", unit, stack->spacing[SVX_Z] * per_metre);
     for (int axis = 0; axis < 3; axis++)
@@ -90,11 +92,11 @@ static void describe(const svx_imagej_stack *stack, char text[DESCRIPTION_BYTES]
 }
 
 /* Voxels per unit, as a fraction with all the digits that fit. */
-static uint32_t put_resolution(tape *t, const double spacing[3], svx_axis axis)
+static uint32_t put_resolution(tape *t, const svx_imagej_stack *stack, svx_axis axis)
 {
     double per_metre = 1;
-    choose_unit(spacing, &per_metre);
-    double edge = spacing[axis] > 0 ? spacing[axis] * per_metre : 1, scale = 1e9;
+    choose_unit(stack, &per_metre);
+    double edge = stack->spacing[axis] > 0 ? stack->spacing[axis] * per_metre : 1, scale = 1e9;
     while (scale > 1 && scale * edge > INT32_MAX) scale /= 10;
     return PUT(t, uint32_t, (uint32_t)scale, (uint32_t)fmin(fmax(round(scale * edge), 1), 4e9));
 }
@@ -159,8 +161,8 @@ static void put_head(tape *t, const svx_imagej_stack *stack, places *at)
     PUT(t, uint32_t, 8);
     put_directory(t, stack, at, 0, description);
     at->description = put(t, description, sizeof description);
-    at->resolution[SVX_X] = put_resolution(t, stack->spacing, SVX_X);
-    at->resolution[SVX_Y] = put_resolution(t, stack->spacing, SVX_Y);
+    at->resolution[SVX_X] = put_resolution(t, stack, SVX_X);
+    at->resolution[SVX_Y] = put_resolution(t, stack, SVX_Y);
     put_entries(t, stack, at);
     while (t->length % 16 != 0) PUT(t, char, 0);
     at->pixels = (int64_t)t->length;

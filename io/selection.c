@@ -24,7 +24,7 @@ svx_domain svx_selection_domain(const svx_image *image, const svx_selection *sel
     svx_tiling tiling = svx_selection_tiling(image, selection);
     const double *given = selection->spacing;
     bool splits_cubes = tiling.refine > 1 && given[0] == 0 && given[1] == 0 && given[2] == 0;
-    svx_domain domain;
+    svx_domain domain = {.is_unitless = selection->is_unitless || splits_cubes};
     for (int axis = 0; axis < 3; axis++) {
         domain.shape[axis] = svx_tiling_edge(&tiling, svx_stored_axis(image, axis));
         domain.periodic[axis] = selection->periodic[axis];
@@ -75,6 +75,12 @@ static svx_status check_phases(const svx_image *image, const svx_selection *sele
         SVX_REQUIRE(ctx, values[i].low <= values[i].high,
                     "the phase %s is empty; put its lower end first",
                     svx_range_in_words(type, values[i]).text);
+        SVX_REQUIRE(ctx,
+                    type.kind == SVX_FLOATING || type.bits < 64 ||
+                        (values[i].low < 0x1p53 && values[i].high > -0x1p53),
+                    "the phase %s lies past 2^53, where the values of %s cannot be told apart; "
+                    "save it with smaller labels",
+                    svx_range_in_words(type, values[i]).text, image->path);
         svx_value_range range = svx_samples_round(type, values[i]);
         for (size_t j = 0; j < i; j++) {
             svx_value_range other = svx_samples_round(type, values[j]);

@@ -20,8 +20,9 @@ typedef struct svx_domain {
      * they run from -SVX_MAX_EDGE up to SVX_MAX_EDGE. */
     int64_t shape[3];
     bool periodic[3]; /**< The axis closes into a ring. It needs a shape. */
-    double
-        spacing[3]; /**< The edges of a voxel in metres; or all 0 for cubes of edge 1, no unit. */
+    /** The edges of a voxel in metres; or all 0 for cubes of edge 1, with no unit. */
+    double spacing[3];
+    bool is_unitless; /**< The spacing is bare numbers, so an output file names no unit. */
 } svx_domain;
 
 typedef struct svx_point {

@@ -184,6 +184,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         return add_path(input, argument);
     case ARGP_KEY_END:
         input->selection.values = input->values;
+        input->selection.is_unitless = !input->has_unit;
         if (input->path) return 0;
         return cli_refuse(input->session, "give an image; see '%s --help'", state->name);
     default:

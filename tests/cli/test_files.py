@@ -91,6 +91,9 @@ class EveryReader(Files):
     def test_compressed_hdf5(self):
         self.same(hdf5(VOLUME.astype(">i2"), chunks=(5, 7, 9), compression="gzip", shuffle=True))
 
+    def test_a_volume_in_deep_tiles(self):
+        self.same(tiff(VOLUME, volumetric=True, tile=(5, 16, 16), compression="zlib"))
+
     def test_a_folder_with_strays(self):
         name = folder([f"Scan 2, slice_{z + 5}.{'TIF' if z % 2 else 'tiff'}" for z in range(12)])
         for stray in ("Thumbs.db", ".DS_Store", "._Scan 2, slice_5.tiff", "log 3.txt"):
@@ -141,6 +144,7 @@ class Formats(Files):
         self.refused(cut(npy(VOLUME)), "", "cut short")
         self.refused(cut(npy(VOLUME), VOLUME.size + 70), "", "header")
         self.refused(npy(VOLUME.astype(complex)), "", "<c16")
+        self.refused(npy(VOLUME.astype("u8") << 60), f"--phase {2**60}", "2^53")
         self.refused(npy(VOLUME.ravel()), "", "(8436)")
         self.refused(npy(VOLUME[:0]), "", "0 x 19 x 37")
         self.refused(npy(np.stack([VOLUME, OTHER])), "", "--channel")
@@ -184,6 +188,26 @@ class Formats(Files):
         for z, pixels in enumerate(VOLUME.astype("u2")):
             tiff(pixels, f"{name}/{z}.tif", byteorder="<>"[z % 4 // 3], **ways[z // 2])
         self.same(name)
+
+    def test_a_volume_in_one_page(self):
+        deflate = {"compression": "zlib", "predictor": True}
+        for options in (
+            {},
+            {"rowsperstrip": 4, "bigtiff": True, "byteorder": ">", **deflate},
+            {"tile": (1, 16, 32), "metadata": None},
+            {"tile": (16, 16, 16), "byteorder": ">", **deflate},
+        ):
+            self.same(tiff(VOLUME.astype("u2"), volumetric=True, **options))
+            self.refused(cut("a.tif"), "--crop :1,:,:", "cut short")
+        corner = "--phase 1..2 --crop 6:,17:,17:"
+        self.same(tiff(VOLUME, volumetric=True, tile=(4, 16, 16)), choice=corner)
+        self.same(tiff(np.stack([VOLUME] * 3, -1), volumetric=True, tile=(4, 16, 16)))
+        planar = {"volumetric": True, "photometric": "rgb", "planarconfig": "separate"}
+        self.same(tiff(np.stack([OTHER, OTHER, VOLUME]), **planar), "--channel 2")
+        self.same(tiff(np.stack([VOLUME] * 3), tile=(4, 16, 16), **planar))
+        self.refused(tiff(np.stack([VOLUME, OTHER]), volumetric=True), "", "one volume")
+        self.refused(tiff(np.stack([VOLUME, OTHER]), volumetric=True, truncate=True), "", "not one")
+        self.refused(folder(["0.tif", "1.tif"], [VOLUME, OTHER], volumetric=True), "", "a stack")
 
     def test_hyperstacks(self):
         inner, outer = np.stack([OTHER, VOLUME], 1), np.stack([OTHER, VOLUME])
