@@ -64,6 +64,14 @@ static void solve_apart(batch *b, size_t *peak_bytes)
     svx_context_destroy(alone);
 }
 
+/* A rank that ran out of memory may have added rows for the image that it left. */
+static void reread_ledger(batch *b)
+{
+    if (!cli_prints(b->session) || json_object_size(b->outcomes) == b->study->count) return;
+    cli_ledger_close(&b->ledger);
+    cli_ledger_open(b->study, &b->ledger);
+}
+
 static void solve_together(batch *b)
 {
     cli_worker worker = {b->study, &b->ledger, .has_helpers = false};
@@ -129,6 +137,7 @@ bool cli_batch_run(const cli_study *study, cli_findings *findings)
     if (ready && is_spread(study)) {
         solve_apart(&b, &peak_alone);
         cli_json_gather(session, b.outcomes);
+        reread_ledger(&b);
     }
     if (ready) solve_together(&b);
     findings->peak_bytes = find_peak_bytes(session->ctx, peak_alone);

@@ -7,6 +7,7 @@
 
 #include <sparvox/output.h>
 
+#include "src/cli/fingerprint.h"
 #include "src/cli/numbers.h"
 #include "src/cli/ranks.h"
 
@@ -15,6 +16,13 @@ bool cli_is_per_sample(const cli_study *study, cli_file kind)
     const char *name = study->files[kind];
     if (!name || kind < CLI_REPORT || study->samples->size > 0) return false;
     return kind != CLI_REPORT || !study->is_batch || strstr(name, "{}");
+}
+
+bool cli_has_own_files(const cli_study *study)
+{
+    bool any = false;
+    for (cli_file kind = 0; kind < CLI_FILES; kind++) any |= cli_is_per_sample(study, kind);
+    return any;
 }
 
 /* The last part of a path, without its ending unless it is a folder's. */
@@ -59,6 +67,14 @@ const char *cli_system_file(const cli_study *study, const cli_sample *sample, in
     return path;
 }
 
+const char *cli_own_file(const cli_study *study, const cli_sample *sample, int number,
+                         char path[PATH_MAX])
+{
+    int system = number - CLI_MATRIX;
+    return system < 0 ? cli_sample_file(study, (cli_file)number, sample, path)
+                      : cli_system_file(study, sample, system / 2, system % 2, path);
+}
+
 const char *cli_claim(json_t *claims, const char *path, const char *user)
 {
     char identity[PATH_MAX + 64], folder[PATH_MAX];
@@ -81,6 +97,13 @@ bool cli_refuse_overwrite(cli_session *session, const char *option, const char *
                     option, path, *owner == '-' ? "the file of " : "", owner);
 }
 
+static bool would_be_slice(json_t *claims, const char *path)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", path);
+    return cli_is_slice_name(path) && cli_claim(claims, dirname(folder), NULL);
+}
+
 static bool check_one(const cli_study *study, json_t *claims, cli_file kind, const char *path)
 {
     cli_session *session = study->input.session;
@@ -92,6 +115,10 @@ static bool check_one(const cli_study *study, json_t *claims, cli_file kind, con
                             ? "give them different names, or solve them in separate runs"
                             : "put {} in the name, which stands for each image's");
     if (earlier) return cli_refuse_overwrite(session, option, path, earlier);
+    if (would_be_slice(claims, path))
+        return cli_stop(session, CLI_BAD_USAGE,
+                        "%s %s would lie among the slices of an image; choose another folder",
+                        option, path);
     return kind == CLI_CSV || cli_ok(session, svx_file_check(session->ctx, path));
 }
 
@@ -102,16 +129,14 @@ static bool check_all(const cli_study *study, json_t *claims)
     for (size_t i = 0; i < input->path_count; i++)
         cli_claim(claims, input->paths ? input->paths[i] : input->path, "an image");
     bool ok = true;
-    for (size_t i = 0; i < study->count; i++)
-        for (int file = 0; file < CLI_SYSTEM_FILES && ok; file++)
-            if (cli_system_file(study, &study->samples[i], file / 2, file % 2, path))
-                ok = check_one(study, claims, CLI_MATRIX, path);
-    for (cli_file kind = 0; kind < CLI_MATRIX && ok; kind++) {
-        if (study->files[kind] && !cli_is_per_sample(study, kind))
+    for (int number = 0; number < CLI_OWN_FILES && ok; number++) {
+        cli_file kind = number < CLI_MATRIX ? (cli_file)number : CLI_MATRIX;
+        if (!study->files[kind]) continue;
+        if (kind != CLI_MATRIX && !cli_is_per_sample(study, kind))
             ok = check_one(study, claims, kind, study->files[kind]);
-        for (size_t i = 0; i < study->count && ok && cli_is_per_sample(study, kind); i++)
-            ok = check_one(study, claims, kind,
-                           cli_sample_file(study, kind, &study->samples[i], path));
+        for (size_t i = 0; i < study->count && ok; i++)
+            if (cli_own_file(study, &study->samples[i], number, path))
+                ok = check_one(study, claims, kind, path);
     }
     return ok;
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -29,9 +30,15 @@ static uint64_t hash_file(int folder, const char *name, uint64_t hash, off_t *bu
     return hash;
 }
 
+bool cli_is_slice_name(const char *name)
+{
+    const char *ending = strrchr(name, '.');
+    return ending && (strcasecmp(ending, ".tif") == 0 || strcasecmp(ending, ".tiff") == 0);
+}
+
 static int is_slice(const struct dirent *entry)
 {
-    return entry->d_name[0] != '.' && strcasestr(entry->d_name, ".tif");
+    return entry->d_name[0] != '.' && cli_is_slice_name(entry->d_name);
 }
 
 uint64_t cli_fingerprint(const char *path)

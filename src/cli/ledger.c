@@ -6,6 +6,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "src/cli/destinations.h"
 #include "src/cli/fingerprint.h"
 #include "src/cli/json.h"
 #include "src/cli/numbers.h"
@@ -13,7 +14,14 @@
 enum { MOST_COLUMNS = 64 };
 
 /* It begins with a letter, or a spreadsheet might take it for a number and round it. */
-static cli_digits make_key(cli_ledger *ledger, const cli_sample *sample, int axis)
+static cli_digits as_key(uint64_t hash)
+{
+    cli_digits key;
+    snprintf(key.text, sizeof key.text, "k%016" PRIx64, hash);
+    return key;
+}
+
+static uint64_t hash_request(cli_ledger *ledger, const cli_sample *sample, int axis)
 {
     if (ledger->hashed_path != sample->path) ledger->contents = cli_fingerprint(sample->path);
     ledger->hashed_path = sample->path;
@@ -24,9 +32,18 @@ static cli_digits make_key(cli_ledger *ledger, const cli_sample *sample, int axi
     uint64_t hash = XXH3_64bits_withSeed(numbers, sizeof numbers, ledger->contents);
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         hash = XXH3_64bits_withSeed(texts[i], strlen(texts[i]), hash);
-    cli_digits key;
-    snprintf(key.text, sizeof key.text, "k%016" PRIx64, hash);
-    return key;
+    return hash;
+}
+
+/* It covers what the file holds now, and all that decides what it should hold. */
+static cli_digits make_receipt(cli_ledger *ledger, const cli_sample *sample, int number,
+                               const char *path)
+{
+    const cli_study *study = ledger->study;
+    const char *only = number == CLI_OUTPUT && study->only_field ? study->only_field : "";
+    const uint64_t parts[] = {hash_request(ledger, sample, 0), study->axes, (uint64_t)number,
+                              XXH3_64bits(only, strlen(only)), cli_fingerprint(path)};
+    return as_key(XXH3_64bits(parts, sizeof parts));
 }
 
 static void list_columns(const cli_study *study, const char **names)
@@ -75,6 +92,20 @@ static bool index_row(cli_ledger *ledger, size_t index)
     return true;
 }
 
+static bool open_receipts(cli_ledger *ledger)
+{
+    static const char *const columns[] = {"file", "key", NULL};
+    snprintf(ledger->receipts_path, PATH_MAX, "%s.files", ledger->csv.path);
+    if (!cli_csv_open(ledger->study->input.session, ledger->receipts_path, columns,
+                      &ledger->receipts))
+        return false;
+    for (size_t i = 0; i < json_array_size(ledger->receipts.rows); i++) {
+        json_t *row = json_array_get(ledger->receipts.rows, i);
+        json_object_set_nocheck(ledger->earlier, cli_json_word(row, "key"), row);
+    }
+    return true;
+}
+
 bool cli_ledger_open(const cli_study *study, cli_ledger *ledger)
 {
     cli_session *session = study->input.session;
@@ -88,12 +119,13 @@ bool cli_ledger_open(const cli_study *study, cli_ledger *ledger)
         return cli_stop(session, CLI_FAILED, "out of memory");
     bool ok = cli_csv_open(session, study->files[CLI_CSV], columns, &ledger->csv);
     for (size_t i = 0; ok && i < json_array_size(ledger->csv.rows); i++) ok = index_row(ledger, i);
-    return ok;
+    return ok && (!study->is_batch || !cli_has_own_files(study) || open_receipts(ledger));
 }
 
 void cli_ledger_close(cli_ledger *ledger)
 {
     cli_csv_close(&ledger->csv);
+    cli_csv_close(&ledger->receipts);
     json_decref(ledger->earlier);
     free(ledger->settings);
 }
@@ -101,7 +133,8 @@ void cli_ledger_close(cli_ledger *ledger)
 bool cli_ledger_find(cli_ledger *ledger, const cli_sample *sample, int axis, json_t *result)
 {
     if (!ledger->earlier) return false;
-    const json_t *row = json_object_get(ledger->earlier, make_key(ledger, sample, axis).text);
+    const json_t *row =
+        json_object_get(ledger->earlier, as_key(hash_request(ledger, sample, axis)).text);
     for (const cli_column *column = ledger->study->property->columns; row && column->key; column++)
         json_object_set(result, column->key, json_object_get(row, column->key));
     return row;
@@ -116,10 +149,21 @@ static void spread_out(json_t *row, const char *name)
     }
 }
 
+/* Takes over the row. */
+static void append(const cli_ledger *ledger, cli_csv *csv, json_t *row)
+{
+    cli_session *session = ledger->study->input.session;
+    if (row)
+        cli_csv_append(session, csv, row);
+    else
+        (void)cli_stop(session, CLI_FAILED, "out of memory");
+    json_decref(row);
+}
+
 void cli_ledger_add(cli_ledger *ledger, const cli_sample *sample, int axis, json_t *result)
 {
     if (!ledger->earlier) return;
-    cli_digits key = make_key(ledger, sample, axis);
+    cli_digits key = as_key(hash_request(ledger, sample, axis));
     if (json_object_get(ledger->earlier, key.text)) return;
     json_t *row = json_copy(result);
     spread_out(row, "shape");
@@ -128,9 +172,26 @@ void cli_ledger_add(cli_ledger *ledger, const cli_sample *sample, int axis, json
                                           round(1e4 * cli_seconds_of(result)) / 1e4, "length_unit",
                                           cli_length_unit(ledger->study), "settings",
                                           cli_json_text(ledger->settings), "key", key.text));
-    if (row)
-        cli_csv_append(ledger->study->input.session, &ledger->csv, row);
-    else
-        (void)cli_stop(ledger->study->input.session, CLI_FAILED, "out of memory");
-    json_decref(row);
+    append(ledger, &ledger->csv, row);
+}
+
+bool cli_ledger_find_files(cli_ledger *ledger, const cli_sample *sample)
+{
+    char path[PATH_MAX];
+    for (int number = 0; number < CLI_OWN_FILES; number++)
+        if (cli_own_file(ledger->study, sample, number, path) &&
+            !(ledger->receipts.path &&
+              json_object_get(ledger->earlier, make_receipt(ledger, sample, number, path).text)))
+            return false;
+    return true;
+}
+
+void cli_ledger_add_files(cli_ledger *ledger, const cli_sample *sample)
+{
+    char path[PATH_MAX];
+    for (int number = 0; number < CLI_OWN_FILES && ledger->receipts.path; number++)
+        if (cli_own_file(ledger->study, sample, number, path))
+            append(ledger, &ledger->receipts,
+                   json_pack("{so ss}", "file", cli_json_text(path), "key",
+                             make_receipt(ledger, sample, number, path).text));
 }

@@ -1,16 +1,19 @@
 /* The file of --csv: a row for each result, under a key by which a later run knows it again. The
- * key is a hash of the image's name and contents, the settings, any crop, and the axis. Local to
- * the rank. */
+ * key is a hash of the image's name and contents, the settings, any crop, and the axis. Beside
+ * it, a batch keeps a receipt for each file that an image has of its own. Local to the rank. */
 #ifndef SVX_CLI_LEDGER_H
 #define SVX_CLI_LEDGER_H
+
+#include <limits.h>
 
 #include "src/cli/csv.h"
 #include "src/cli/study.h"
 
 typedef struct cli_ledger {
     const cli_study *study;
-    cli_csv csv;
-    json_t *earlier; /* the rows found on opening, by key; NULL unless it is open */
+    cli_csv csv, receipts;
+    char receipts_path[PATH_MAX];
+    json_t *earlier; /* the rows of both found on opening, by key; NULL unless it is open */
     char *settings;
     const char *hashed_path; /* the latest image, and the hash of its contents */
     uint64_t contents;
@@ -25,5 +28,9 @@ bool cli_ledger_find(cli_ledger *ledger, const cli_sample *sample, int axis, jso
 /* A failure is said and sets the exit status, but the run goes on: its results are still printed.
  */
 void cli_ledger_add(cli_ledger *ledger, const cli_sample *sample, int axis, json_t *result);
+
+/* Whether the sample's own files all hold what an earlier batch wrote for the same request. */
+bool cli_ledger_find_files(cli_ledger *ledger, const cli_sample *sample);
+void cli_ledger_add_files(cli_ledger *ledger, const cli_sample *sample);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 #include <sparvox/matrix_market.h>
 #include <sparvox/output.h>
@@ -45,13 +44,6 @@ typedef struct job {
 static bool wants(const job *j, cli_file kind)
 {
     return cli_is_per_sample(j->study, kind);
-}
-
-static bool wants_files(const job *j)
-{
-    bool any = false;
-    for (cli_file kind = 0; kind < CLI_FILES; kind++) any |= wants(j, kind);
-    return any;
 }
 
 static svx_status open_image(cli_worker *worker, const char *path)
@@ -108,24 +100,10 @@ static json_t *new_result(const job *j, int axis)
     return result;
 }
 
-/* A batch takes a file that is there to be the one that it wrote. A lone image gets its files anew.
- */
-static bool needs_more_than_numbers(const job *j)
-{
-    char path[PATH_MAX];
-    bool more = j->study->profile;
-    for (cli_file kind = 0; kind < CLI_MATRIX; kind++)
-        if (cli_sample_file(j->study, kind, j->sample, path))
-            more |= !j->study->is_batch || access(path, F_OK) != 0;
-    for (int file = 0; file < CLI_SYSTEM_FILES; file++)
-        if (cli_system_file(j->study, j->sample, file / 2, file % 2, path))
-            more |= !j->study->is_batch || access(path, F_OK) != 0;
-    return more;
-}
-
 static void skip_what_is_done(job *j)
 {
-    bool may_skip = !needs_more_than_numbers(j);
+    bool may_skip =
+        cli_prints(j->session) && !j->study->profile && cli_ledger_find_files(j->ledger, j->sample);
     j->axes = j->study->axes;
     for (int axis = 0; axis < 3 && cli_prints(j->session); axis++) {
         if (!(j->axes >> axis & 1)) continue;
@@ -137,7 +115,8 @@ static void skip_what_is_done(job *j)
         }
         json_decref(result);
     }
-    if (j->axes && wants_files(j)) j->axes = j->study->axes; /* a file holds every axis */
+    if (j->axes && cli_has_own_files(j->study))
+        j->axes = j->study->axes; /* a file holds every axis */
     svx_context_broadcast(j->session->ctx, 0, &j->axes, sizeof j->axes);
 }
 
@@ -215,7 +194,7 @@ static svx_status solve_axis(job *j, int axis, bool counts, double shared_second
         json_decref(j->results[axis]);
         j->results[axis] = json_incref(result);
         j->has_solved = true;
-        if (cli_prints(j->session) && !wants_files(j))
+        if (cli_prints(j->session) && !cli_has_own_files(j->study))
             cli_ledger_add(j->ledger, j->sample, axis, result);
     }
     json_decref(result);
@@ -279,7 +258,7 @@ static void note_failure(job *j, svx_status status)
         (void)cli_stop(j->session, cli_exit_status(status), "%s: %s", path, message);
 }
 
-/* The rows come last, or a run that was killed here would later be skipped with older files. */
+/* The rows come last, so that each stands for an image whose files are whole. */
 static void write_files_and_rows(job *j)
 {
     char path[PATH_MAX];
@@ -289,6 +268,7 @@ static void write_files_and_rows(job *j)
     if (cli_sample_file(j->study, CLI_REPORT, j->sample, path) &&
         !cli_report_image(j->study, j->outcome, &j->pictures, path))
         return;
+    cli_ledger_add_files(j->ledger, j->sample);
     for (int axis = 0; axis < 3; axis++)
         if (j->results[axis]) cli_ledger_add(j->ledger, j->sample, axis, j->results[axis]);
 }
@@ -300,7 +280,7 @@ static void finish(job *j, svx_status status)
     json_object_set_new(j->outcome, "results", results);
     if (status != SVX_OK)
         note_failure(j, status);
-    else if (j->has_solved && wants_files(j) && cli_prints(j->session))
+    else if (j->has_solved && cli_has_own_files(j->study) && cli_prints(j->session))
         write_files_and_rows(j);
 }
 
@@ -319,10 +299,11 @@ json_t *cli_worker_solve(cli_worker *worker, const cli_sample *sample)
     drop_grid(&j);
     svx_voxels_destroy(j.voxels);
 
-    too_large |= worker->has_helpers && status == SVX_ERR_MEMORY && !j.has_solved;
-    finish(&j, too_large ? SVX_OK : status);
+    too_large |= worker->has_helpers && status == SVX_ERR_MEMORY;
+    if (!too_large) finish(&j, status);
     cli_pictures_free(&j.pictures);
     if (!too_large) return j.outcome;
+    for (int axis = 0; axis < 3; axis++) json_decref(j.results[axis]);
     json_decref(j.outcome);
     return NULL;
 }

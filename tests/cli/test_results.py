@@ -214,6 +214,18 @@ class Fields(Case):
         self.assertEqual(list(arrays), ["flux"])
         assert_allclose(arrays["flux"].T, [part[tuple(places.T)] for part in flux[::-1]])
 
+    @alone
+    def test_a_stack_names_a_unit_only_if_the_voxel_has_one(self):
+        for option, want in (
+            ("--voxel 3mm,1mm,1mm", ("mm", 3)),
+            ("--voxel 0.003,0.001,0.001", ("unit", 0.003)),
+            ("--refine 2", ("unit", 0.5)),
+        ):
+            run(f"tortuosity a.tif --phase 1 --axis x --output out.tif {option}")
+            with tifffile.TiffFile("out.tif") as file:
+                facts = file.imagej_metadata
+            self.assertEqual((facts["unit"], facts["spacing"]), want)
+
     def test_a_bad_destination_is_found_before_the_image_is_read(self):
         cases = {
             "--output no/out.hdf": (1, "No such"),
@@ -231,6 +243,16 @@ class Fields(Case):
             self.assertEqual((done.stderr.count("sparvox:"), done.stdout), (1, ""), options)
             self.assertIn(words, done.stderr)
         self.assertEqual(os.listdir(), ["a.tif"])
+
+    @alone
+    def test_no_stack_is_written_among_the_slices_that_are_read(self):
+        os.mkdir("slices")
+        for z, pixels in enumerate(self.pores):
+            save(f"slices/{z}.tif", pixels)
+        for name in ("slices/3.tif", "./slices/field.TIFF"):
+            done = run(f"tortuosity slices/ --phase 1 --output {name}", status=2)
+            self.assertIn("among the slices", done.stderr)
+        run("tortuosity slices --phase 1 --axis z --output slices/field.hdf")
 
     @alone
     def test_a_failed_write_keeps_the_old_file_and_the_numbers(self):
@@ -325,6 +347,34 @@ class Batches(Case):
         self.assertEqual((solved(solve(line)), len(read_rows())), ([("a.tif", "z")], 4))
         assert_allclose(tifffile.imread("out/a.tif"), diffuse(self.pores, 0)[0], atol=1e-5)
         self.assertEqual(tifffile.imread("out/d.tif").shape, (7, 8, 7))
+
+    def test_a_file_that_is_not_from_this_request_is_made_again(self):
+        line = self.LINE + " --output {}_out.tif --preview {}.png"
+        run(line)
+        want = Path("a_out.tif").read_bytes()
+        for other in ("--phase 0", "--only flux", "--axis y")[:: 1 if RANKS == 1 else 2]:
+            run(f"{line} {other}")
+            self.assertEqual(len(solved(solve(line))), 4, other)
+        os.truncate("a_out.tif", 100)
+        os.utime("b_out.tif", (0, 0))
+        self.assertEqual(solved(solve(line)), [("a.tif", "z")])
+        self.assertEqual(Path("a_out.tif").read_bytes(), want)
+        self.assertEqual(solved(solve(self.LINE + " --preview {}.png")), [])
+        self.assertEqual(len(read_rows()), 12)
+
+    @unittest.skipIf(RANKS == 1 or BACKEND != "cpu", "it needs other ranks, and a limit on memory")
+    def test_an_image_that_one_rank_has_no_memory_for_is_left_to_all(self):
+        # Solving along x takes one rank about 200 MB. Along z it is blocked, which takes little.
+        large = np.ones((140, 150, 160))
+        large[70] = 0
+        save("b.tif", large)
+        limit = ["sh", "-c", 'ulimit -d 170000; OMP_NUM_THREADS=1 exec "$@"', "sh"]
+        command = [*COMMAND[:-1], *limit, COMMAND[-1]]
+        if run("tortuosity a.tif --phase 1", command=command, status=None).returncode != 0:
+            self.skipTest("the limit leaves no room to start, as under a sanitizer")
+        out = solve(self.LINE + " --axis x", command=command)
+        self.assertEqual([(row["input"], row["axis"]) for row in read_rows()][7:], [("b.tif", "x")])
+        assert_allclose([r["d_eff"] for r in out["results"][2:4]], [0, 139 / 140], rtol=1e-6)
 
     def test_a_large_image_is_left_to_all_ranks(self):
         large = np.zeros((104, 102, 100))
