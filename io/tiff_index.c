@@ -94,12 +94,15 @@ static svx_status locate_volume(const walk *w, svx_tiff_page page, svx_tiff_plac
                                  "(ImageDepth); copy or save it again");
     layout->volume.piece_depth = page.piece_depth;
     layout->volume.piece_height = page.piece_height;
+    bool is_plain_tile = page.compression == COMPRESSION_NONE && TIFFIsTiled(w->tiff);
+    uint64_t least =
+        is_plain_tile ? (uint64_t)(page.piece_depth * page.piece_height) * page.row_bytes : 1;
     uint64_t in_plane = svx_tiff_piece_at(&page, 1, 0, 0, 0);
     uint64_t in_layer = svx_tiff_piece_at(&page, 0, page.piece_depth, 0, 0);
     for (uint64_t piece = 0; piece < lists->pieces; piece++) {
         uint64_t at = 0, bytes = 0, z = piece % in_plane / in_layer * (uint64_t)page.piece_depth;
         svx_tiff_look_up_piece(w->in->descriptor, lists, piece, &at, &bytes);
-        SVX_TRY(check_piece(w, z, at, bytes, 1));
+        SVX_TRY(check_piece(w, z, at, bytes, least));
         if (bytes > layout->volume.longest_piece) layout->volume.longest_piece = bytes;
     }
     return SVX_OK;
@@ -159,6 +162,9 @@ static svx_status add_page(walk *w)
         layout->calibration = svx_tiff_read_calibration(w->tiff);
     }
     SVX_TRY(check_like_first(w, page));
+    if (w->claim.images == 1 && svx_tiff_read_claim(w->tiff, page).images > 1)
+        return svx_refuse(w->in, "is not one stack: another begins at page %zu; save it alone",
+                          w->pages);
     SVX_TRY(make_room(w));
     SVX_TRY((page.depth > 1 ? locate_volume : locate_pixels)(w, page, &w->places[w->pages]));
     if (page.band_bytes > (double)layout->pages.band_bytes)

@@ -225,6 +225,13 @@ class Formats(Files):
         self.refused(tiff(outer, metadata={"axes": "TZYX"}), "--channel 0", "time points")
         self.refused(cut(tiff(VOLUME, imagej=True, truncate=True)), "", "cut short")
 
+    def test_a_stack_that_follows_a_flat_image(self):
+        for truncate in (False, True):
+            with tifffile.TiffWriter("a.tif") as file:
+                file.write(VOLUME.max(0))
+                file.write(VOLUME, truncate=truncate)
+            self.refused("a.tif", "", "another begins at page 1")
+
     def test_colours(self):
         grey, mixed = np.stack([VOLUME] * 3 + [OTHER], -1), np.stack([OTHER, OTHER, VOLUME], -1)
         planar = {"photometric": "rgb", "planarconfig": "separate"}
