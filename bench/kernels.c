@@ -62,18 +62,20 @@ static double median(double seconds[RUNS])
     return seconds[RUNS / 2];
 }
 
-static double seconds_of(void (*step)(job), job j, uint64_t *checksum)
+static double seconds_of(void (*step)(job), job j)
 {
-    double seconds[RUNS];
+    double began = svx_now();
+    step(j);
+    return svx_now() - began;
+}
+
+static uint64_t checksum_after(void (*step)(job), job j)
+{
+    uint64_t checksum = 0;
     svx_fill(ctx, j.next->values, 0, svx_grid_owned(j.grid));
     step(j);
-    for (int run = 0; run < RUNS; run++) {
-        double began = svx_now();
-        step(j);
-        seconds[run] = svx_now() - began;
-    }
-    check(svx_field_checksum(j.next, checksum));
-    return median(seconds);
+    check(svx_field_checksum(j.next, &checksum));
+    return checksum;
 }
 
 /* Removes half a percent of the voxels and adds as many. The links are rebuilt inside the time. */
@@ -108,12 +110,17 @@ static void measure(const svx_voxels *voxels, svx_type type)
     check(svx_malloc(ctx, 6 * n * sizeof *j.beside, (void **)&j.beside));
     SVX_LAUNCH(ctx, list_neighbours, n, j.grid->links->view, j.beside);
 
-    uint64_t ours = 0, theirs = 0;
+    require(checksum_after(by_kernel, j) == checksum_after(by_hand, j),
+            "the kernel and the loop by hand disagree");
     job summing = j;
     summing.totals = &(svx_totals){0};
-    double step = seconds_of(by_kernel, j, &ours), plain = seconds_of(by_hand, j, &theirs);
-    require(ours == theirs, "the kernel and the loop by hand disagree");
-    double with_sum = seconds_of(by_kernel, summing, &ours);
+    double seconds[3][RUNS];
+    for (int run = 0; run < RUNS; run++) { /* in turn, so that a busy spell slows all alike */
+        seconds[0][run] = seconds_of(by_kernel, j);
+        seconds[1][run] = seconds_of(by_kernel, summing);
+        seconds[2][run] = seconds_of(by_hand, j);
+    }
+    double step = median(seconds[0]), with_sum = median(seconds[1]), plain = median(seconds[2]);
     svx_free(ctx, j.beside);
     double commit = seconds_of_commit(j), billions = 1e-9 * (double)n;
     const int64_t *shape = svx_grid_domain(j.grid)->shape;
