@@ -6,13 +6,27 @@ enum { LANES = 8 };
 
 typedef uint32_t lanes __attribute__((vector_size(LANES * sizeof(uint32_t))));
 
+enum { ROWS_PER_FAR = 4 }; /* two of a block's eight layers look outside */
+
+/* Into the second-level cache. The address need not exist. */
+static void prefetch(const void *base, size_t bytes_on)
+{
+    __builtin_prefetch((const char *)base + bytes_on, 0, 2);
+}
+
 /* Takes all neighbours for near, in vectors, and then mends the few that are not. */
 static void follow_line(const svx_links_view *links, svx_line line, uint32_t first, size_t count,
                         uint32_t found[2][SVX_BATCH_ROWS])
 {
+    size_t end = line.lists[svx_divide_up(first + count, SVX_GROUP_ROWS)];
     lanes rows = first + (lanes){0, 1, 2, 3, 4, 5, 6, 7}, absent = links->absent + (lanes){0};
     for (size_t k = 0; k < count; k += LANES, rows += LANES) {
         const uint16_t *at = line.codes + first + k;
+        /* The next batch's. The hardware loses track of so many streams, read in such short bursts.
+         */
+        prefetch(at, SVX_BATCH_ROWS * sizeof *at);
+        prefetch(line.far + end, k / ROWS_PER_FAR * sizeof *line.far);
+        prefetch(line.seekers + end, k / ROWS_PER_FAR * sizeof *line.seekers);
         lanes codes = {at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7]};
         lanes down = codes & 0xff, up = codes >> 8;
         lanes none_below = (lanes)(down == SVX_LINK_ABSENT),
@@ -23,7 +37,6 @@ static void follow_line(const svx_links_view *links, svx_line line, uint32_t fir
         memcpy(&found[0][k], &below, sizeof below);
         memcpy(&found[1][k], &above, sizeof above);
     }
-    size_t end = line.lists[svx_divide_up(first + count, SVX_GROUP_ROWS)];
     for (size_t k = line.lists[first / SVX_GROUP_ROWS]; k < end; k++)
         memcpy((char *)found + line.seekers[k] * sizeof **found, &line.far[k], sizeof **found);
 }
