@@ -15,7 +15,7 @@ typedef struct svx_imagej_channel {
 
 typedef struct svx_imagej_stack {
     int64_t origin[3], shape[3];
-    const double *spacing; /* these two are as in svx_domain */
+    const double *spacing; /* as in svx_domain */
     bool is_unitless;
     size_t count;
     svx_imagej_channel *channels;

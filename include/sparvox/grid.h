@@ -22,7 +22,6 @@ typedef struct svx_domain {
     bool periodic[3]; /**< The axis closes into a ring. It needs a shape. */
     /** The edges of a voxel in metres; or all 0 for cubes of edge 1, with no unit. */
     double spacing[3];
-    bool is_unitless; /**< The spacing is bare numbers, so an output file names no unit. */
 } svx_domain;
 
 typedef struct svx_point {
