@@ -24,6 +24,24 @@ const char *svx_output_file_draft_name(const svx_output_file *file)
     return file->draft + strlen(file->folder) + 1;
 }
 
+/* A link may name a file that is yet to be made, or lead to a disk that is not mounted. */
+static bool follow_links(const char *path, char target[PATH_MAX])
+{
+    enum { MOST_LINKS = 40 };
+    snprintf(target, PATH_MAX, "%s", path);
+    for (int links = 0; links < MOST_LINKS; links++) {
+        char next[PATH_MAX];
+        ssize_t length = readlink(target, next, sizeof next);
+        if (length < 0) return true;
+        const char *slash = *next == '/' ? NULL : strrchr(target, '/');
+        ptrdiff_t kept = slash ? slash + 1 - target : 0;
+        if (kept + length >= PATH_MAX) break;
+        snprintf(target + kept, (size_t)(PATH_MAX - kept), "%.*s", (int)length, next);
+    }
+    errno = ENAMETOOLONG;
+    return false;
+}
+
 static svx_status choose_names(svx_context *ctx, const char *path, svx_output_file *file)
 {
     *file = (svx_output_file){.ctx = ctx, .path = path};
@@ -32,9 +50,8 @@ static svx_status choose_names(svx_context *ctx, const char *path, svx_output_fi
     if (!exists && (errno != ENOENT || !path[0])) return svx_output_file_fail(file);
     if (exists && !S_ISREG(old.st_mode))
         return svx_fail(ctx, SVX_ERR_OUTPUT, "cannot write %s: it is not a regular file", path);
-    if (exists && (access(path, W_OK) != 0 || !realpath(path, file->target)))
+    if ((exists && access(path, W_OK) != 0) || !follow_links(path, file->target))
         return svx_output_file_fail(file);
-    if (!exists) snprintf(file->target, sizeof file->target, "%s", path);
 
     char copy[PATH_MAX];
     memcpy(copy, file->target, sizeof copy);

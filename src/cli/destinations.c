@@ -97,11 +97,15 @@ bool cli_refuse_overwrite(cli_session *session, const char *option, const char *
                     option, path, *owner == '-' ? "the file of " : "", owner);
 }
 
-static bool would_be_slice(json_t *claims, const char *path)
+bool cli_check_not_a_slice(cli_session *session, json_t *claims, const char *option,
+                           const char *path)
 {
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%s", path);
-    return cli_is_slice_name(path) && cli_claim(claims, dirname(folder), NULL);
+    if (!cli_is_slice_name(path) || !cli_claim(claims, dirname(folder), NULL)) return true;
+    return cli_stop(session, CLI_BAD_USAGE,
+                    "%s %s would lie among the slices of an image; choose another folder", option,
+                    path);
 }
 
 static bool check_one(const cli_study *study, json_t *claims, cli_file kind, const char *path)
@@ -115,10 +119,7 @@ static bool check_one(const cli_study *study, json_t *claims, cli_file kind, con
                             ? "give them different names, or solve them in separate runs"
                             : "put {} in the name, which stands for each image's");
     if (earlier) return cli_refuse_overwrite(session, option, path, earlier);
-    if (would_be_slice(claims, path))
-        return cli_stop(session, CLI_BAD_USAGE,
-                        "%s %s would lie among the slices of an image; choose another folder",
-                        option, path);
+    if (!cli_check_not_a_slice(session, claims, option, path)) return false;
     return kind == CLI_CSV || cli_ok(session, svx_file_check(session->ctx, path));
 }
 

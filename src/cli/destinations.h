@@ -30,6 +30,9 @@ const char *cli_claim(json_t *claims, const char *path, const char *user);
 /* Stops the session, and returns false. */
 bool cli_refuse_overwrite(cli_session *session, const char *option, const char *path,
                           const char *owner);
+/* Stops it if `path` is a TIFF in a folder that is claimed as an input. */
+bool cli_check_not_a_slice(cli_session *session, json_t *claims, const char *option,
+                           const char *path);
 
 /* Stops the session unless every file can be written, and none is an image or is named twice.
  * Collective. */

@@ -104,6 +104,9 @@ static bool claim_files(const cli_diffuse_request *r, json_t *claims)
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         const char *owner = paths[i] ? cli_claim(claims, paths[i], users[i]) : NULL;
         if (owner) return cli_refuse_overwrite(r->input.session, users[i], paths[i], owner);
+        if (paths[i] && i > 0 &&
+            !cli_check_not_a_slice(r->input.session, claims, users[i], paths[i]))
+            return false;
     }
     return !r->output ||
            (claim_frame_like(r, claims, r->input.path) &&

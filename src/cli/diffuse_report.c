@@ -43,6 +43,18 @@ static void print_json(const cli_input *input, const cli_diffuse_outcome *outcom
     cli_json_print(session, all);
 }
 
+/* A face's flow is a small difference times a conductance, so a very long step magnifies its error.
+ */
+static void warn_of_imbalance(const cli_diffuse_request *request, const svx_transient_state *state)
+{
+    if (state->mass_balance_error <= 1e-3) return;
+    cli_say(request->input.session,
+            "the mass balance is off by %.0e, so do not trust the amounts; shorten --dt or tighten "
+            "--tol%s",
+            state->mass_balance_error,
+            request->input.has_unit ? ". With --voxel, the D of --phase V=D is in m^2/s" : "");
+}
+
 void cli_diffuse_report(const cli_diffuse_request *request, const cli_diffuse_outcome *outcome)
 {
     cli_session *session = request->input.session;
@@ -55,4 +67,6 @@ void cli_diffuse_report(const cli_diffuse_request *request, const cli_diffuse_ou
         print_json(&request->input, outcome, checksum, peak_bytes);
     else
         print_table(&request->input, &outcome->state, checksum);
+    fflush(stdout);
+    warn_of_imbalance(request, &outcome->state);
 }

@@ -65,6 +65,11 @@ class Answers(Diffuse):
         self.assert_close(last["reacted"] - before["reacted"], flux * 35 * h**2 * 0.5)
         self.assert_close(last["inflow"], last["uptake"] + last["reacted"])
 
+    def test_a_poor_mass_balance_is_pointed_out(self):
+        line = "rock.tif --voxel 2um --face z-=1 --until 2 --dt 1 --phase"
+        self.assertIn("m^2/s", diffuse(f"{line} 0 --tol 1e-3").stderr)
+        self.assertNotIn("balance", diffuse(f"{line} 0=1e-9").stderr)
+
     def test_the_last_step_is_short_if_need_be(self):
         line = "layers.tif --phase=-3 --initial 2 --decay 0.01 --dt 0.1 --csv up.csv --until"
         for until, times in {0.3: [0.1, 0.2], 0.25: [0.1, 0.2], 0.04: []}.items():
@@ -119,6 +124,15 @@ class Resuming(Diffuse):
         self.assert_fails(diffuse(line), 2, "another run: its image is 19 x 10 x 17 with checksum")
         self.assertEqual(Path("run.h5").read_bytes(), saved)
 
+    def test_a_link_to_a_missing_disk_is_not_a_fresh_start(self):
+        os.mkdir("home")
+        os.symlink("../scratch/run.h5", "home/run.h5")
+        line = f"{ROCK} --until 0.7 --checkpoint home/run.h5"
+        self.assert_fails(diffuse(line), 1, "No such file")
+        os.mkdir("scratch")
+        self.assertEqual([self.result(line)["resumed_at_step"] for _ in range(2)], [0, 1])
+        self.assertEqual((os.path.islink("home/run.h5"), os.listdir("scratch")), (True, ["run.h5"]))
+
     def test_a_csv_must_lead_up_to_the_checkpoint(self):
         line = f"{ROCK} --checkpoint run.h5 --until"
         self.result(f"{line} 0.7 --csv up.csv")
@@ -134,6 +148,8 @@ class Resuming(Diffuse):
         self.assertEqual((info["shape"], info["verified"]), ([19, 10, 17], True))
         self.assertEqual([field["name"] for field in info["fields"]], ["phase", "concentration"])
         self.assertEqual([info["attributes"][key] for key in ("mean", "--face")], [mean, "z-=1"])
+        # Should this change, users' checkpoints would be refused as those of another image.
+        self.assertEqual(info["attributes"]["image"], "19 x 10 x 17 with checksum f7f9351d019bdb3a")
         self.assertRegex(self.succeed("info", "run.h5").stdout, r"\n--phase +0=1 2=0.1\n")
 
         whole = Path("run.h5").read_bytes()
@@ -181,6 +197,14 @@ class Refusals(Diffuse):
         for image in "rock_0001.tif", "link.tif":
             done = diffuse(f"{image} --phase 0 --until 1 --dt 1 --output rock.tif")
             self.assert_fails(done, 2, "rock_0001.tif would overwrite the image")
+        os.mkdir("slices")
+        for z in range(2):
+            write_stack(f"slices/s_000{z}.tif", (1, 3, 3), lambda *voxel: 0)
+        for line in (
+            "diffuse --until 1 --dt 1 --output slices/s.tif",
+            "tortuosity --output slices/s_0001.tif",
+        ):
+            self.assert_fails(run(*line.split(), "slices", "--phase", "0"), 2, "among the slices")
 
     def test_files_that_cannot_be_written_fail_before_the_first_step(self):
         for option in "--checkpoint no/run.h5", "--csv no/up.csv", "--output no/c.hdf":
