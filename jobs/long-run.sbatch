@@ -2,8 +2,11 @@
 # A run of sparvox diffuse that outlasts the time limit and preemption. Five minutes before its limit
 # it saves and requeues itself; after scancel it stays dead. With no arguments, it runs a sample.
 #   sbatch jobs/long-run.sbatch rock.tif --phase 0 --face z-=1 --until 1e6 --dt 10 --csv uptake.csv
+# The job's name names the checkpoint, so submitting again goes on from it. Give each run its own:
+#   sbatch --job-name=sandstone jobs/long-run.sbatch ...
 #SBATCH --account=YOUR_ACCOUNT
-#SBATCH --job-name=sparvox
+#SBATCH --job-name=sparvox-long-run
+#SBATCH --dependency=singleton
 #SBATCH --time=12:00:00
 #SBATCH --nodes=1
 #SBATCH --ntasks-per-node=4
@@ -17,14 +20,14 @@ backend=cuda
 sparvox=${SPARVOX:-$(command -v sparvox || echo build/sparvox)}
 
 if (($# == 0)); then
-    set -- "sample-$SLURM_JOB_ID.tif" --phase 0 --face z-=1 --until 100 --dt 10
+    set -- "sample-$SLURM_JOB_ID.tif" --phase 0 --face z-=1 --until 100 --dt 10 \
+        --checkpoint "sample-$SLURM_JOB_ID.h5"
     srun --mpi=pmix "$sparvox" generate spheres "$1" --porosity 0.3 --shape 64,64,64 || exit
 fi
 
-# A requeued job keeps its number. To go on from another job's file, pass your own --checkpoint.
 # The run is in the background, because a shell handles signals only between commands.
 srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" "$sparvox" diffuse \
-    --checkpoint "checkpoint-$SLURM_JOB_ID.h5" --checkpoint-every 10m "$@" --backend "$backend" &
+    --checkpoint "checkpoint-$SLURM_JOB_NAME.h5" --checkpoint-every 10m "$@" --backend "$backend" &
 run=$! warned=false ended=false
 trap 'warned=true; kill -USR1 $run' USR1
 trap 'ended=true' TERM # scancel, or preemption, which Slurm requeues by itself

@@ -107,6 +107,7 @@ class LongRun(unittest.TestCase):
         wait_until(lambda: show(job, "JobState") == ["PENDING"], job)
         self.assertEqual(show(job, "Restarts"), [str(restarts)])
         self.assertEqual(len(results(job)), restarts, log(job))
+        time.sleep(1.1)  # Slurm kills a job that restarts in the second in which it was requeued
         call("scontrol", "update", f"job={job}", "starttime=now")
 
     def test_outlasts_preemption_and_its_limit_but_not_scancel(self):
@@ -123,8 +124,8 @@ class LongRun(unittest.TestCase):
 
         end = legs[-1][1] + 2
         line += ["--until", str(end)]
-        resumed = submit("long-run.sbatch", 2, *line, "--checkpoint", f"checkpoint-{job}.h5")
-        straight = submit("long-run.sbatch", 2, *line, "--csv", "straight.csv")
+        resumed = submit("long-run.sbatch", 2, *line)
+        straight = submit("long-run.sbatch", 2, *line, "--csv=straight.csv", "--checkpoint=new.h5")
         self.assertEqual(outcome(resumed) | outcome(straight), {"COMPLETED"})
         self.assertEqual(results(resumed)[0]["resumed_at_step"], end - 2)
         self.assertEqual(results(resumed)[0]["checksum"], results(straight)[0]["checksum"])
