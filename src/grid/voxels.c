@@ -54,7 +54,8 @@ svx_status svx_voxels_reserve(svx_context *ctx, const svx_domain *domain, size_t
     uint64_t *keys = SVX_NEW(&memory, uint64_t, blocks);
     uint64_t *records = SVX_NEW(&memory, uint64_t, blocks * planes * SVX_BLOCK_WORDS);
     SVX_TRY(memory.status);
-    *voxels = (svx_voxels){svx_arena_keep(&memory), *domain, phases, planes, blocks, keys, records};
+    *voxels = (svx_voxels){
+        svx_arena_keep(&memory), *domain, .phases = phases, planes, blocks, keys, records};
     *out = voxels;
     return SVX_OK;
 }
