@@ -172,3 +172,6 @@ foreach(backend cpu cuda)
 endforeach()
 add_test(NAME layers COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_layers.py)
 add_test(NAME tutorial COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/examples/test_tutorial.py)
+add_test(NAME outside COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/examples/test_outside.py
+    ${SPARVOX_HAS_CUDA} ${CMAKE_COMMAND} -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}
+    "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}")

@@ -1,0 +1,51 @@
+"""The tutorial's CMakeLists.txt works in a project of its own.
+
+Usage: test_outside.py ON|OFF CMAKE..., the first for CUDA. The library is not compiled again.
+"""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+CUDA, *CONFIGURE = sys.argv[1:]
+CONFIGURE += [f"-DSPARVOX_CUDA={CUDA}", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"]
+KERNEL = "#include <sparvox/kernel.h>\nSVX_KERNEL(%s, SVX_SELF, SVX_OUT(u)) { svx_put(v, a.u, 1); }"
+
+
+def write_project(folder):
+    (folder / "sparvox").symlink_to(ROOT)
+    for name in ("gray_scott.c", "gray_scott.svx.h", "simulation.h"):
+        shutil.copy(ROOT / "examples" / name, folder)
+    for name in ("heat", "flow"):
+        (folder / name).mkdir()
+        (folder / name / "step.svx.h").write_text(KERNEL % name)
+    lists = re.search(r"```cmake\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)[1]
+    (folder / "CMakeLists.txt").write_text(
+        lists + "svx_add_kernels(gray_scott heat/step.svx.h flow/step.svx.h)\n"
+    )
+
+
+class Outside(unittest.TestCase):
+    def test_every_kernel_is_compiled_for_every_back_end(self):
+        with tempfile.TemporaryDirectory() as name:
+            folder, build = Path(name), Path(name) / "build"
+            write_project(folder)
+            subprocess.run([*CONFIGURE, "-S", folder, "-B", build], check=True)
+            for entry in json.loads((build / "compile_commands.json").read_text()):
+                if "gray_scott.dir" in entry["command"]:
+                    subprocess.run(entry["command"], shell=True, cwd=build, check=True)
+            objects = list(build.glob("CMakeFiles/gray_scott.dir/**/*.o"))
+            symbols = subprocess.check_output(["nm", "--defined-only", *objects], text=True).split()
+        for kernel in ("react", "heat", "flow"):
+            self.assertIn(f"svx_{kernel}_kernel", symbols)
+            self.assertEqual(f"svx_{kernel}_pass_cuda" in symbols, CUDA == "ON")
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1])
