@@ -21,9 +21,10 @@ SVX_FN int svx_step_along(int dir, int axis)
     return dir / 2 == axis ? 2 * (dir % 2) - 1 : 0;
 }
 
+/* It has the same bits from both ends. */
 SVX_FN double svx_voxel_link(svx_boundary boundary, int dir, double here, double there)
 {
-    return 2 * boundary.along[dir / 2] * here * there / (here + there);
+    return 2 * boundary.along[dir / 2] * (here * there) / (here + there);
 }
 
 /* 0 unless the voxel lies against the fixed face `dir`. */

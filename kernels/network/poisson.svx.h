@@ -29,4 +29,40 @@ SVX_KERNEL(add_fixed_links, SVX_STAR, SVX_IN(conductivity, term, values), SVX_IN
     svx_put(v, a.total, marks & SVX_LEFT_OUT ? a.if_fixed : total);
 }
 
+/* Adds `term` to `sum`, and what that rounds away to `lost`. */
+SVX_FN void svx_add_carefully(double *sum, double *lost, double term)
+{
+    double next = *sum + term, taken = next - *sum;
+    *lost += (*sum - (next - taken)) + (term - taken);
+    *sum = next;
+}
+
+/* What each voxel's equation lacks. A flow is rounded alike at both its ends and nothing else is,
+ * so over a fast region these add up to its true imbalance. `f` is in the user's units. */
+SVX_KERNEL(find_defects, SVX_STAR, SVX_IN(conductivity, b, f, values), SVX_IN_AS(uint8_t, marks),
+           SVX_OUT(defect), SVX_PARAMS(svx_boundary boundary; double rate))
+{
+    double here = svx_at(v, a.conductivity, 0, 0, 0), own = svx_at(v, a.values, 0, 0, 0);
+    double f = svx_at(v, a.f, 0, 0, 0), sum = f / a.rate, lost = fma(-sum, a.rate, f) / a.rate;
+    unsigned marks = svx_at(v, a.marks, 0, 0, 0);
+    svx_add_carefully(&sum, &lost, -svx_at(v, a.b, 0, 0, 0) * own);
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        double there = SVX_BESIDE(v, a.conductivity, dir);
+        double link =
+            svx_voxel_link(a.boundary, dir, here, there) *
+            svx_has(v, svx_step_along(dir, 2), svx_step_along(dir, 1), svx_step_along(dir, 0));
+        svx_add_carefully(&sum, &lost, link * (SVX_BESIDE(v, a.values, dir) - own));
+        svx_add_carefully(&sum, &lost,
+                          svx_face_link(a.boundary, dir, here, marks) *
+                              (a.boundary.value[dir] - own));
+    }
+    svx_put(v, a.defect, marks & SVX_LEFT_OUT ? 0 : sum + lost);
+}
+
+SVX_KERNEL(add_correction, SVX_SELF, SVX_IN(values, correction), SVX_OUT(sum))
+{
+    svx_put(v, a.sum, svx_at(v, a.values, 0, 0, 0) + svx_at(v, a.correction, 0, 0, 0));
+}
+
 #endif

@@ -131,3 +131,12 @@ svx_status svx_floating_solve(const svx_floating *floating, svx_system *system, 
     out->iterations += earlier;
     return SVX_OK;
 }
+
+svx_status svx_floating_correct(const svx_floating *floating, svx_system *system, double *supply,
+                                double tolerance, double size, double *values, svx_minimum *out)
+{
+    svx_sums counts;
+    if (floating->count > 0) SVX_TRY(add_means(floating, supply, -1, supply, &counts));
+    SVX_TRY(svx_system_correct(system, supply, tolerance, size, values, out));
+    return floating->count > 0 ? add_means(floating, values, -1, values, &counts) : SVX_OK;
+}

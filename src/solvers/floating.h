@@ -23,5 +23,8 @@ svx_status svx_floating_pin(svx_arena *arena, const svx_grid *grid, double *leak
  * supplies add up to more than their rounding. Spoils `supply`. */
 svx_status svx_floating_solve(const svx_floating *floating, svx_system *system, double *supply,
                               double tolerance, double *values, svx_minimum *out);
+/* Likewise for svx_system_correct. The `values` start as 0, and no imbalance is refused. */
+svx_status svx_floating_correct(const svx_floating *floating, svx_system *system, double *supply,
+                                double tolerance, double size, double *values, svx_minimum *out);
 
 #endif

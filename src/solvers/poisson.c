@@ -8,12 +8,15 @@
 #include "src/solvers/inputs.h"
 #include "src/solvers/system.h"
 
+/* A tolerance that the iteration reaches whatever its rounding; see refine. */
+#define ROUGH 1e-3
+
 struct svx_poisson {
     svx_arena memory, floating_memory;
     svx_grid *grid;
     uint64_t version; /* of the grid */
     svx_units units;
-    svx_field *conductivity; /* a, in those units */
+    svx_field *conductivity, *b; /* in those units */
     svx_marking marking;
     svx_floating floating;
     svx_system system;
@@ -36,12 +39,11 @@ static svx_status load_conductivity(svx_poisson *poisson, svx_quantity a, bool *
     return svx_load_quantity(a, "the coefficient a", most, poisson->conductivity);
 }
 
-/* The equation's `term`, b or f, in the network's units. Gives its least value. */
+/* The equation's `term`, b or f, in the network's units. Gives its range. */
 static svx_status load_term(const svx_poisson *poisson, svx_quantity term, const char *what,
-                            svx_field *to, double *least)
+                            svx_field *to, double *least, double *most)
 {
-    double most = 0;
-    SVX_TRY(svx_load_finite(term, what, to, least, &most));
+    SVX_TRY(svx_load_finite(term, what, to, least, most));
     return svx_load_quantity(term, what, poisson->units.rate, to);
 }
 
@@ -50,15 +52,16 @@ static svx_status find_leak(svx_poisson *poisson, const svx_poisson_problem *pro
 {
     svx_grid *grid = poisson->grid;
     SVX_SCRATCH(scratch, grid->ctx);
-    svx_field *term = svx_field_scratch(&scratch, grid, SVX_F64, 0);
+    svx_field *term = poisson->b = svx_field_scratch(&poisson->memory, grid, SVX_F64, 0);
     svx_field *ones = svx_field_scratch(&scratch, grid, SVX_F64, 1);
+    SVX_TRY(poisson->memory.status);
     SVX_TRY(scratch.status);
     double least = 0, most = 0;
     SVX_TRY(svx_load_finite((svx_quantity){.field = problem->fixed}, "the mask of fixed voxels",
                             term, &least, &most));
     SVX_TRY(svx_marking_create(&poisson->memory, grid, &poisson->units, problem->faces, term,
                                &poisson->marking));
-    SVX_TRY(load_term(poisson, problem->b, "the coefficient b", term, &least));
+    SVX_TRY(load_term(poisson, problem->b, "the coefficient b", term, &least, &most));
     SVX_REQUIRE(grid->ctx, least >= 0,
                 "the coefficient b may not be negative, but has the value %g", least);
 
@@ -119,6 +122,33 @@ void svx_poisson_destroy(svx_poisson *poisson)
     svx_arena_release(&poisson->memory);
 }
 
+/* Where f cancels within a region that is only weakly held, the iteration's own rounding is a
+ * source that moves u by more than the tolerance. So what the equations still lack is found without
+ * that rounding, and solved for. The two `spare` fields are spoilt. */
+static svx_status refine(svx_poisson *poisson, svx_quantity f, double tolerance,
+                         svx_field *const spare[2], svx_field *values, svx_minimum *minimum)
+{
+    svx_grid *grid = poisson->grid;
+    svx_field *source = spare[0], *correction = spare[0], *defect = spare[1], *sum = spare[1];
+    size_t voxels = svx_grid_owned(grid);
+    int earlier = minimum->iterations;
+    double size = 0;
+    SVX_TRY(svx_peak_of(grid->ctx, voxels, values->values, &size));
+    SVX_TRY(svx_load_quantity(f, "f", 1, source));
+    SVX_TRY(SVX_RUN(grid, find_defects, NULL, .conductivity = poisson->conductivity,
+                    .b = poisson->b, .f = source, .values = values, .marks = poisson->marking.marks,
+                    .defect = defect, .boundary = poisson->marking.boundary,
+                    .rate = poisson->units.rate));
+    svx_fill(grid->ctx, svx_doubles_of(correction), 0, voxels * sizeof(double));
+    SVX_TRY(svx_floating_correct(&poisson->floating, &poisson->system, svx_doubles_of(defect),
+                                 tolerance, size, svx_doubles_of(correction), minimum));
+    minimum->iterations += earlier;
+    SVX_TRY(SVX_RUN(grid, add_correction, NULL, .values = values, .correction = correction,
+                    .sum = sum));
+    svx_copy_async(grid->ctx, svx_doubles_of(values), sum->values, voxels * sizeof(double));
+    return SVX_OK;
+}
+
 /* Leaves the solution in `values`, and u as it was. */
 static svx_status improve(svx_poisson *poisson, svx_quantity f, double tolerance,
                           const svx_field *u, svx_field *values, svx_minimum *minimum)
@@ -129,13 +159,17 @@ static svx_status improve(svx_poisson *poisson, svx_quantity f, double tolerance
     svx_field *supply = svx_field_scratch(&scratch, grid, SVX_F64, 0);
     SVX_TRY(scratch.status);
     double least = 0, most = 0;
-    SVX_TRY(load_term(poisson, f, "f", term, &least));
+    SVX_TRY(load_term(poisson, f, "f", term, &least, &most));
+    bool may_cancel = least < 0 && most > 0;
     SVX_TRY(svx_load_finite((svx_quantity){.field = u}, "the starting u", values, &least, &most));
     SVX_TRY(SVX_RUN(grid, add_fixed_links, NULL, .conductivity = poisson->conductivity,
                     .term = term, .values = values, .marks = poisson->marking.marks,
                     .total = supply, .boundary = poisson->marking.boundary, .if_fixed = 0));
-    return svx_floating_solve(&poisson->floating, &poisson->system, svx_doubles_of(supply),
-                              tolerance, svx_doubles_of(values), minimum);
+    SVX_TRY(svx_floating_solve(&poisson->floating, &poisson->system, svx_doubles_of(supply),
+                               may_cancel ? fmax(tolerance, ROUGH) : tolerance,
+                               svx_doubles_of(values), minimum));
+    if (!may_cancel) return SVX_OK;
+    return refine(poisson, f, tolerance, (svx_field *[]){term, supply}, values, minimum);
 }
 
 static svx_status solve(svx_poisson *poisson, svx_quantity f, double tolerance, svx_field *u,

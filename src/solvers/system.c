@@ -37,15 +37,15 @@ void svx_system_release(svx_system *system)
 
 /* Squares of the values must neither overflow nor vanish, so they are solved for in a unit: a power
  * of two that the largest of them is sure to reach, as no voxel's links add up to more than 12. */
-svx_status svx_system_solve(svx_system *system, const double *supply, double tolerance,
-                            double *values, svx_minimum *out)
+svx_status svx_system_correct(svx_system *system, const double *supply, double tolerance,
+                              double size, double *values, svx_minimum *out)
 {
     const svx_network *network = &system->network;
     const svx_grid *grid = network->grid;
     double peak = 0;
     SVX_TRY(svx_peak_of(grid->ctx, grid->voxels.halo.owned, supply, &peak));
     SVX_REQUIRE(grid->ctx, isfinite(peak), "a source or value is not finite, or too large");
-    double unit = ldexp(1, ilogb(fmax(peak / (24 + system->largest_leak), 0x1p-1000)));
+    double unit = ldexp(1, ilogb(fmax(fmax(peak / (24 + system->largest_leak), size), 0x1p-1000)));
 
     for (int colour = 0; colour < SVX_COLOURS; colour++)
         svx_network_gather(network, colour, supply, 1 / unit, system->supply[colour]);
@@ -54,6 +54,12 @@ svx_status svx_system_solve(svx_system *system, const double *supply, double tol
     SVX_TRY(svx_cg_minimise(&system->cg, (svx_errors){.solution = tolerance}, NULL, out));
     svx_system_scatter(system, unit, values);
     return SVX_OK;
+}
+
+svx_status svx_system_solve(svx_system *system, const double *supply, double tolerance,
+                            double *values, svx_minimum *out)
+{
+    return svx_system_correct(system, supply, tolerance, 0, values, out);
 }
 
 void svx_system_scatter(const svx_system *system, double factor, double *values)

@@ -33,6 +33,9 @@ void svx_system_release(svx_system *system);
  * on the grid's voxels, and finite. Collective. */
 svx_status svx_system_solve(svx_system *system, const double *supply, double tolerance,
                             double *values, svx_minimum *out);
+/* The same for a correction to values as large as `size`, to which the tolerance then refers. */
+svx_status svx_system_correct(svx_system *system, const double *supply, double tolerance,
+                              double size, double *values, svx_minimum *out);
 /* Writes the latest solution, times `factor`, to its voxels among the grid's. */
 void svx_system_scatter(const svx_system *system, double factor, double *values);
 

@@ -79,7 +79,8 @@ double exact_beyond(const equation *e, const double *u, size_t voxel, int dir)
 typedef struct mesh {
     size_t nodes;
     double *link; /* link[v * nodes + w] joins v with a later w */
-    double *leak, *supply, *total;
+    double *leak;
+    long double *supply, *total; /* supplies of both signs cancel */
 } mesh;
 
 static bool is_free(const equation *e, size_t voxel)
@@ -90,7 +91,8 @@ static bool is_free(const equation *e, size_t voxel)
 static mesh mesh_of(const equation *e, const double *start)
 {
     size_t n = e->box.volume, bytes = n * sizeof(double);
-    mesh m = {n, test_host(n * bytes), test_host(bytes), test_host(bytes), test_host(bytes)};
+    mesh m = {n, test_host(n * bytes), test_host(bytes), test_host(n * sizeof *m.supply),
+              test_host(n * sizeof *m.total)};
     for (size_t v = 0; v < n; v++) {
         if (!is_free(e, v)) continue;
         m.leak[v] = e->b ? e->b[v] : 0;
@@ -115,9 +117,9 @@ static void eliminate(mesh m, size_t v, size_t *linked)
     for (size_t w = v + 1; w < m.nodes; w++)
         if (link[w] != 0) m.total[v] += link[linked[count++] = w];
     for (size_t k = 0; k < count; k++) {
-        double share = link[linked[k]] / m.total[v];
+        double share = link[linked[k]] / (double)m.total[v];
         m.leak[linked[k]] += share * m.leak[v];
-        m.supply[linked[k]] += share * m.supply[v];
+        m.supply[linked[k]] += link[linked[k]] / m.total[v] * m.supply[v];
         for (size_t j = k + 1; j < count; j++)
             m.link[linked[k] * m.nodes + linked[j]] += share * link[linked[j]];
     }
@@ -134,9 +136,9 @@ double *exact_solve(const equation *e, const double *start)
     for (size_t v = 0; v < n; v++) eliminate(m, v, linked);
     for (size_t v = n; v-- > 0;) {
         if (!e->box.label[v]) continue;
-        double pull = m.supply[v];
+        double pull = (double)m.supply[v];
         for (size_t w = v + 1; w < n; w++) pull += m.link[v * n + w] * u[w];
-        u[v] = !is_free(e, v) ? start[v] : m.total[v] > 0 ? pull / m.total[v] : 0;
+        u[v] = !is_free(e, v) ? start[v] : m.total[v] > 0 ? pull / (double)m.total[v] : 0;
         floats[component[v]] |= is_free(e, v) && m.total[v] == 0;
         shift[component[v]] += start[v] - u[v];
         size[component[v]]++;
