@@ -71,7 +71,7 @@ static svx_status load_fields(const svx_checkpoint_reader *reader, svx_grid *gri
         if (status == SVX_ERR_ARGUMENT)
             return svx_checkpoint_damaged(reader, "%s", reader->ctx->message);
         SVX_TRY(status);
-        SVX_TRY(svx_checkpoint_read_field(reader, saved, voxels, svx_field_edit(field).values));
+        SVX_TRY(svx_checkpoint_read_field(reader, saved, voxels, svx_field_overwrite(field)));
     }
     return SVX_OK;
 }

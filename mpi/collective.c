@@ -7,17 +7,36 @@
 
 #include "mpi/comm.h"
 
-svx_status svx_first_failure(svx_context *ctx, svx_status status)
+/* All agreements are this one reduction, so that any two can meet. Each also compares a `value`. */
+static svx_status meet(svx_context *ctx, svx_status status, int64_t value, bool *is_same)
+{
+    enum { STATUSES = 256 };
+    int64_t first = status == SVX_OK ? ctx->ranks : ctx->rank;
+    int64_t least[] = {first * STATUSES + status, value, ~value};
+    MPI_Allreduce(MPI_IN_PLACE, least, 3, MPI_INT64_T, MPI_MIN, ctx->comm->all);
+    *is_same = least[1] == ~least[2];
+    if (least[0] % STATUSES == SVX_OK) return SVX_OK;
+    MPI_Bcast(ctx->message, SVX_MESSAGE_BYTES, MPI_CHAR, (int)(least[0] / STATUSES),
+              ctx->comm->all);
+    ctx->failure_is_agreed = true;
+    return (svx_status)(least[0] % STATUSES);
+}
+
+/* A rank that has no `complaint` is in another call than those that do, and learns theirs. */
+static svx_status agree_on(svx_context *ctx, svx_status status, int64_t value,
+                           const char *complaint)
 {
     if (ctx->ranks == 1 || (status != SVX_OK && ctx->failure_is_agreed)) return status;
-    struct {
-        int rank, status;
-    } first = {status == SVX_OK ? ctx->ranks : ctx->rank, (int)status};
-    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_2INT, MPI_MINLOC, ctx->comm->all);
-    if (first.status == SVX_OK) return SVX_OK;
-    MPI_Bcast(ctx->message, SVX_MESSAGE_BYTES, MPI_CHAR, first.rank, ctx->comm->all);
-    ctx->failure_is_agreed = true;
-    return (svx_status)first.status;
+    bool is_same = true;
+    SVX_TRY(meet(ctx, status, value, &is_same));
+    if (is_same) return SVX_OK;
+    return meet(ctx, complaint ? svx_fail(ctx, SVX_ERR_ARGUMENT, "%s", complaint) : SVX_OK, 0,
+                &is_same);
+}
+
+svx_status svx_first_failure(svx_context *ctx, svx_status status)
+{
+    return agree_on(ctx, status, 0, NULL);
 }
 
 svx_status svx_all_reduce(svx_context *ctx, svx_operator op, svx_type type, size_t count,
@@ -36,10 +55,7 @@ svx_status svx_all_reduce(svx_context *ctx, svx_operator op, svx_type type, size
 
 svx_status svx_require_same(svx_context *ctx, int64_t value, const char *complaint)
 {
-    int64_t extremes[] = {value, ~value};
-    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_I64, 2, extremes));
-    SVX_REQUIRE(ctx, extremes[0] == ~extremes[1], "%s", complaint);
-    return SVX_OK;
+    return agree_on(ctx, SVX_OK, value, complaint);
 }
 
 void svx_sum_unchecked(svx_context *ctx, size_t count, double *values)

@@ -26,7 +26,8 @@ static inline svx_status svx_agree(svx_context *ctx, svx_status status)
 /* Combines `count` values in place, with SVX_SUM, SVX_MIN, SVX_MAX or (integers) SVX_OR. */
 svx_status svx_all_reduce(svx_context *ctx, svx_operator op, svx_type type, size_t count,
                           void *values);
-/* SVX_ERR_ARGUMENT on all ranks, with `complaint`, unless they all pass the same `value`. */
+/* SVX_ERR_ARGUMENT on all ranks, with `complaint`, unless they all pass the same `value`. It is an
+ * agreement, and costs no more than one. */
 svx_status svx_require_same(svx_context *ctx, int64_t value, const char *complaint);
 /* Gives every rank each rank's `bytes` bytes, in rank order. */
 svx_status svx_all_gather(svx_context *ctx, size_t bytes, const void *mine, void *all);

@@ -61,8 +61,8 @@ typedef struct svx_field_view {
     uint64_t version; /**< Private. */
 } svx_field_view;
 
-/** For reading and writing values directly. The next kernel refreshes the field's ghosts, so take
- * a new view for any writing after that. */
+/** For reading and writing values directly. Until the view is stale, every kernel that reads the
+ * field's neighbours sends its halo again; svx_field_read and svx_field_write spare that. */
 SVX_API svx_field_view svx_field_edit(svx_field *field);
 
 SVX_END_DECLS

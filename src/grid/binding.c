@@ -72,6 +72,7 @@ svx_status svx_bind(svx_arena *arena, const svx_kernel *kernel, const svx_grid *
             svx_field *field =
                 ((const svx_field_argument *)((const char *)given + group->offset))[k];
             SVX_TRY(add_field(grid, (argument){kernel, group, k}, field, out));
+            out->identity = svx_field_identity(field, out->identity);
             ((void **)(arguments + group->offset))[k] = field->values;
         }
     return SVX_OK;

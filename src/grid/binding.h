@@ -9,6 +9,7 @@
 typedef struct svx_binding {
     void *arguments;        /* in host memory */
     size_t inputs, outputs; /* a field that is given twice counts once */
+    uint64_t identity;      /* of all fields, in the order of the arguments */
     svx_field *input[SVX_MAX_KERNEL_FIELDS], *output[SVX_MAX_KERNEL_FIELDS];
 } svx_binding;
 

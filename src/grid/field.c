@@ -2,7 +2,9 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "kernels/field/field_kernels.h"
 #include "src/grid/halo.h"
@@ -34,6 +36,7 @@ static void point_at(svx_field *field, void *values, size_t room)
     field->values = values;
     field->room = room;
     field->version++;
+    field->is_lent = false;
     if (holds_phases(field)) field->grid->phase = values;
 }
 
@@ -44,6 +47,24 @@ void svx_field_trade_values(svx_field *field, svx_arena *arena, void **values, s
     svx_arena_move(&field->memory, arena, old.values);
     point_at(field, *values, *room);
     *values = old.values, *room = old.room;
+}
+
+uint64_t svx_field_identity(const svx_field *field, uint64_t seed)
+{
+    const double traits[] = {field->type, field->background, (double)svx_grid_size(field->grid)};
+    seed = XXH3_64bits_withSeed(traits, sizeof traits, seed);
+    return XXH3_64bits_withSeed(field->name, strlen(field->name), seed);
+}
+
+svx_status svx_field_agree(svx_context *ctx, svx_status status, const svx_field *field,
+                           const char *call)
+{
+    if (status != SVX_OK) return svx_agree(ctx, status);
+    char complaint[SVX_MESSAGE_BYTES];
+    snprintf(complaint, sizeof complaint, "not all ranks call %s for the same field, \"%s\"", call,
+             field->name);
+    uint64_t identity = svx_field_identity(field, XXH3_64bits(call, strlen(call)));
+    return svx_require_same(ctx, (int64_t)identity, complaint);
 }
 
 /* Names become those of HDF5 datasets, where '/' and '.' have meanings. */
@@ -115,8 +136,8 @@ svx_status svx_field_create(svx_grid *grid, const char *name, svx_type type, dou
                             svx_field **out)
 {
     svx_field *field = NULL;
-    svx_status status =
-        svx_agree(grid->ctx, svx_field_add(grid, name, type, background, 0, &field));
+    svx_status status = svx_field_add(grid, name, type, background, 0, &field);
+    status = svx_field_agree(grid->ctx, status, field, __func__);
     if (status != SVX_OK) svx_field_destroy(field);
     *out = status == SVX_OK ? field : NULL;
     return status;
@@ -169,7 +190,11 @@ static svx_status check_alike(const svx_field *field, const svx_field *other)
 
 svx_status svx_field_swap(svx_field *field, svx_field *other)
 {
-    SVX_TRY(svx_agree(field->grid->ctx, check_alike(field, other)));
+    svx_context *ctx = field->grid->ctx;
+    svx_status status = check_alike(field, other);
+    if (status != SVX_OK) return svx_agree(ctx, status);
+    uint64_t pair = svx_field_identity(field, 0) + svx_field_identity(other, 0);
+    SVX_TRY(svx_require_same(ctx, (int64_t)pair, "not all ranks swap the same two fields"));
     svx_field first = *field, second = *other;
     svx_field_trade_values(field, &other->memory, &second.values, &second.room);
     point_at(other, second.values, second.room);
@@ -181,6 +206,7 @@ svx_status svx_field_swap(svx_field *field, svx_field *other)
 svx_field_view svx_field_edit(svx_field *field)
 {
     const svx_exchange *halo = &field->grid->voxels.halo;
-    field->ghosts_are_fresh = false;
-    return (svx_field_view){field->values, halo->owned, halo->ghosts, field, field->version};
+    field->is_lent = true;
+    return (svx_field_view){svx_field_overwrite(field), halo->owned, halo->ghosts, field,
+                            field->version};
 }

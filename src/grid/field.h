@@ -25,6 +25,7 @@ struct svx_field {
     size_t room;           /* in values; may be more than they need */
     uint64_t version;      /* counts the times that `values` was replaced */
     bool ghosts_are_fresh; /* whoever writes to `values` clears this */
+    bool is_lent;          /* the user has a view of `values`, and may write at any time */
 };
 
 svx_status svx_field_check_name(svx_context *ctx, const char *name);
@@ -35,6 +36,20 @@ svx_status svx_field_add(svx_grid *grid, const char *name, svx_type type, double
 /* A field without a name, which lasts as long as `arena`. The grid does not list it, save it or
  * carry it through a change. NULL on failure, as from the arena. */
 svx_field *svx_field_scratch(svx_arena *arena, svx_grid *grid, svx_type type, double background);
+
+/* The values, for writing now. */
+static inline void *svx_field_overwrite(svx_field *field)
+{
+    field->ghosts_are_fresh = false;
+    return field->values;
+}
+
+/* Tells fields apart, in the same way on all ranks. */
+uint64_t svx_field_identity(const svx_field *field, uint64_t seed);
+/* As svx_agree, but the ranks must also name the same `field` in the same `call`. Unless `status`
+ * is SVX_OK, `field` may be NULL. */
+svx_status svx_field_agree(svx_context *ctx, svx_status status, const svx_field *field,
+                           const char *call);
 
 /* Refuses a grid whose phase field names a phase that it does not have. Collective. */
 svx_status svx_grid_check_phases(const svx_grid *grid);

@@ -26,7 +26,7 @@ static svx_status add_phase_field(svx_grid *grid, size_t planes)
     SVX_TRY(svx_field_create(grid, SVX_PHASE_FIELD, SVX_U8, 0, &phase));
     SVX_LAUNCH(grid->ctx, take_phases, svx_grid_owned_words(grid),
                svx_sparse_vector_field(grid->store, 0), planes, svx_planes_for(grid->phases) - 1,
-               grid->voxels.view, svx_field_edit(phase).values);
+               grid->voxels.view, svx_field_overwrite(phase));
     return SVX_OK;
 }
 

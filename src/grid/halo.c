@@ -60,6 +60,7 @@ void svx_halo_send(svx_field *field)
 void svx_halo_receive(svx_field *field)
 {
     svx_exchange_end(vacate(field), svx_type_bytes(field->type), field->values);
+    field->ghosts_are_fresh = !field->is_lent;
 }
 
 void svx_halo_abandon(const svx_field *field)
@@ -96,24 +97,22 @@ static svx_status check_begun(svx_field_view view, bool is_reducing)
 
 svx_status svx_halo_fill_begin(svx_field_view view)
 {
-    SVX_TRY(svx_agree(view.field->grid->ctx, prepare_to_begin(view)));
+    SVX_TRY(svx_field_agree(view.field->grid->ctx, prepare_to_begin(view), view.field, __func__));
     svx_halo_send(view.field);
     return SVX_OK;
 }
 
-/* The ghosts still count as stale, since the holder of a view may write at any time. */
 svx_status svx_halo_fill_end(svx_field_view view)
 {
-    SVX_TRY(svx_agree(view.field->grid->ctx, check_begun(view, false)));
+    SVX_TRY(svx_field_agree(view.field->grid->ctx, check_begun(view, false), view.field, __func__));
     svx_halo_receive(view.field);
-    view.field->ghosts_are_fresh = false;
     return SVX_OK;
 }
 
 svx_status svx_halo_reduce_begin(svx_field_view view)
 {
     svx_field *field = view.field;
-    SVX_TRY(svx_agree(field->grid->ctx, prepare_to_begin(view)));
+    SVX_TRY(svx_field_agree(field->grid->ctx, prepare_to_begin(view), field, __func__));
     svx_exchange_return_begin(occupy(field, true), field->type, field->values);
     return SVX_OK;
 }
@@ -130,8 +129,8 @@ static svx_status check_reduction(svx_field_view view, svx_operator op)
 svx_status svx_halo_reduce_end(svx_field_view view, svx_operator op)
 {
     svx_field *field = view.field;
-    SVX_TRY(svx_agree(field->grid->ctx, check_reduction(view, op)));
+    SVX_TRY(svx_field_agree(field->grid->ctx, check_reduction(view, op), field, __func__));
+    SVX_TRY(svx_require_same(field->grid->ctx, op, "the ranks differ in the halo's operator"));
     svx_exchange_return_end(vacate(field), field->type, op, field->values);
-    field->ghosts_are_fresh = false;
     return SVX_OK;
 }

@@ -38,12 +38,13 @@ static svx_status label_components(svx_field *field, int64_t *count)
     SVX_TRY(svx_agree(ctx, svx_components_total(&all, SVX_OR, labels)));
 
     SVX_LAUNCH(ctx, write_labels, svx_grid_owned_words(grid), grid->voxels.view, all.first,
-               all.root, all.pieces, labels, field->type, svx_field_edit(field).values);
+               all.root, all.pieces, labels, field->type, svx_field_overwrite(field));
     if (count) *count = firsts[ctx->ranks];
     return svx_synchronize(ctx);
 }
 
 svx_status svx_field_label_components(svx_field *field, int64_t *count)
 {
+    SVX_TRY(svx_field_agree(field->grid->ctx, SVX_OK, field, __func__));
     return svx_agree(field->grid->ctx, label_components(field, count));
 }

@@ -1,4 +1,6 @@
 /* Running a kernel: the interior while stale halos travel, and then the border. */
+#include <xxhash.h>
+
 #include "mpi/totals.h"
 #include "src/core/types.h"
 #include "src/grid/binding.h"
@@ -49,6 +51,14 @@ static void launch(run *r, const uint32_t *order, size_t batches)
         r->kernel->cpu(&pass, r->binding.arguments);
 }
 
+static svx_status check_same_run(const run *r)
+{
+    uint64_t hash = XXH3_64bits_withSeed(r->kernel->name, strlen(r->kernel->name), !r->tallies);
+    return svx_require_same(r->grid->ctx, (int64_t)(hash + r->binding.identity),
+                            "all ranks must run the same kernel on the same fields, and all or "
+                            "none must ask for its totals");
+}
+
 /* Bit k stands for input k. One rank's writing is enough to make a field stale on all. */
 static svx_status find_stale(run *r, uint64_t *stale)
 {
@@ -71,11 +81,8 @@ static svx_status sweep(run *r, uint64_t stale, uint32_t *faults)
     for (uint64_t rest = stale; rest; rest &= rest - 1)
         svx_halo_send(r->binding.input[svx_lowest_bit(rest)]);
     launch(r, overlaps ? links->order : NULL, overlaps ? links->interior : links->batches);
-    for (uint64_t rest = stale; rest; rest &= rest - 1) {
-        svx_field *field = r->binding.input[svx_lowest_bit(rest)];
-        svx_halo_receive(field);
-        field->ghosts_are_fresh = true;
-    }
+    for (uint64_t rest = stale; rest; rest &= rest - 1)
+        svx_halo_receive(r->binding.input[svx_lowest_bit(rest)]);
     if (overlaps) launch(r, links->order + links->interior, links->batches - links->interior);
 
     if (r->launch_error)
@@ -122,6 +129,7 @@ static svx_status run_kernel(const svx_kernel *kernel, svx_grid *grid, const voi
              .tallies = totals ? SVX_NEW(&scratch, svx_tally, SVX_TALLIES) : NULL};
     uint64_t stale = 0;
     SVX_TRY(svx_bind(&scratch, kernel, grid, arguments, &r.binding));
+    SVX_TRY(check_same_run(&r));
     SVX_TRY(svx_links_require(grid, kernel->reach));
     SVX_TRY(find_stale(&r, &stale));
     for (size_t k = 0; k < r.binding.outputs; k++) r.binding.output[k]->ghosts_are_fresh = false;

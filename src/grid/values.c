@@ -90,6 +90,7 @@ static svx_status get(const svx_field *field, size_t n, const svx_point *points,
 
 svx_status svx_field_get(const svx_field *field, size_t n, const svx_point *points, void *values)
 {
+    SVX_TRY(svx_field_agree(field->grid->ctx, SVX_OK, field, __func__));
     return svx_agree(field->grid->ctx, get(field, n, points, values));
 }
 
@@ -121,12 +122,13 @@ static svx_status set(svx_field *field, size_t n, const svx_point *points, const
     SVX_TRY(SVX_UPLOAD(&scratch, arrived.items, way.arrivals * bytes, &ours));
     SVX_TRY(svx_agree(ctx, SVX_OK)); /* all ranks write, or none */
     SVX_LAUNCH(ctx, store_numbered, way.arrivals, bytes, way.numbers, way.nowhere, ours,
-               svx_field_edit(field).values);
+               svx_field_overwrite(field));
     return SVX_OK;
 }
 
 svx_status svx_field_set(svx_field *field, size_t n, const svx_point *points, const void *values)
 {
+    SVX_TRY(svx_field_agree(field->grid->ctx, SVX_OK, field, __func__));
     return svx_agree(field->grid->ctx, set(field, n, points, values));
 }
 
@@ -146,7 +148,7 @@ svx_status svx_field_read(const svx_field *field, void *values)
 
 svx_status svx_field_write(svx_field *field, const void *values)
 {
-    return copy_owned(field, svx_field_edit(field).values, values);
+    return copy_owned(field, svx_field_overwrite(field), values);
 }
 
 static svx_status add_hashes(const svx_field *field, uint64_t *checksum)
@@ -165,5 +167,6 @@ static svx_status add_hashes(const svx_field *field, uint64_t *checksum)
 
 svx_status svx_field_checksum(const svx_field *field, uint64_t *checksum)
 {
+    SVX_TRY(svx_field_agree(field->grid->ctx, SVX_OK, field, __func__));
     return svx_agree(field->grid->ctx, add_hashes(field, checksum));
 }

@@ -12,7 +12,8 @@ svx_status svx_check_tolerance(svx_context *ctx, double tolerance)
     SVX_REQUIRE(ctx, tolerance >= SVX_MIN_TOLERANCE && tolerance <= SVX_MAX_TOLERANCE,
                 "the tolerance must be from %g to %g, not %g", SVX_MIN_TOLERANCE, SVX_MAX_TOLERANCE,
                 tolerance);
-    return SVX_OK;
+    return svx_require_same(ctx, (int64_t)svx_bits_of(tolerance),
+                            "the ranks differ in the tolerance");
 }
 
 svx_status svx_check_unchanged(const svx_grid *grid, uint64_t version)
@@ -40,7 +41,7 @@ svx_status svx_check_result_field(const svx_grid *grid, const svx_field *field, 
 
 double *svx_doubles_of(svx_field *field)
 {
-    return svx_field_edit(field).values;
+    return svx_field_overwrite(field);
 }
 
 svx_status svx_load_quantity(svx_quantity quantity, const char *what, double divisor, svx_field *to)
@@ -85,9 +86,8 @@ svx_status svx_load_finite(svx_quantity quantity, const char *what, svx_field *t
 
 void svx_store_doubles(const double *from, svx_field *to)
 {
-    svx_field_view view = svx_field_edit(to);
-    SVX_LAUNCH(to->grid->ctx, store_doubles, view.owned, from, to->background, to->type,
-               view.values);
+    SVX_LAUNCH(to->grid->ctx, store_doubles, svx_grid_owned(to->grid), from, to->background,
+               to->type, svx_field_overwrite(to));
 }
 
 svx_status svx_marking_create(svx_arena *arena, svx_grid *grid, const svx_units *units,
@@ -105,6 +105,8 @@ svx_status svx_marking_create(svx_arena *arena, svx_grid *grid, const svx_units 
         char name = "zyx"[axis], end = "-+"[dir % 2];
         SVX_REQUIRE(ctx, face.fixed || face.value == 0,
                     "the face %c%c has the value %g but is not fixed", name, end, face.value);
+        SVX_TRY(svx_require_same(ctx, face.fixed ? ~(int64_t)svx_bits_of(face.value) : 0,
+                                 "the ranks differ in the fixed faces"));
         if (!face.fixed) continue;
         SVX_REQUIRE(ctx, grid->domain.shape[axis] > 0 && !grid->domain.periodic[axis],
                     "there is no face %c%c to fix: that axis is periodic or has no shape", name,
@@ -116,6 +118,6 @@ svx_status svx_marking_create(svx_arena *arena, svx_grid *grid, const svx_units 
     }
     SVX_LAUNCH(ctx, mark_voxels, svx_grid_owned_words(grid), grid->blocks, grid->voxels.view,
                out->fixed_faces, left_out ? left_out->values : NULL,
-               svx_field_edit(out->marks).values, out->masks);
+               svx_field_overwrite(out->marks), out->masks);
     return SVX_OK;
 }

@@ -264,7 +264,7 @@ static void misuse_is_refused_on_every_rank(void **state)
         assert_refused(ctx, svx_grid_limit_inserts(grid, is_last), "differ");
         assert_refused(ctx, svx_grid_erode(grid, is_last ? SVX_BOX : SVX_STAR), "differ");
         assert_refused(ctx, svx_grid_rebalance(grid, NULL, 1 + is_last), "differ");
-        assert_refused(ctx, svx_grid_rebalance(grid, is_last ? s.m.fields[0] : NULL, 1), "some");
+        assert_refused(ctx, svx_grid_rebalance(grid, is_last ? s.m.fields[0] : NULL, 1), "differ");
     }
     assert_ok(ctx, svx_grid_from_points(ctx, &domains[0], 1, points, &other));
     for (int k = 0; k < 3; k++)

@@ -99,7 +99,15 @@ static void misuse_is_an_error_on_every_rank(void **state)
     check_refusal(ctx, svx_halo_reduce_begin(view), "stale");
     view = svx_field_edit(u);
     check_refusal(ctx, svx_halo_fill_end(view), "no halo fill");
+    bool odd = ctx->rank == 0;
+    if (ctx->ranks > 1) {
+        check_refusal(ctx, svx_halo_fill_begin(odd ? view : svx_field_edit(w)), "same field");
+        check_refusal(ctx, odd ? svx_halo_fill_begin(view) : svx_halo_reduce_begin(view),
+                      "not all");
+    }
     assert_ok(ctx, svx_halo_reduce_begin(view));
+    if (ctx->ranks > 1)
+        check_refusal(ctx, svx_halo_reduce_end(view, odd ? SVX_MIN : SVX_MAX), "operator");
     check_refusal(ctx, svx_halo_fill_begin(view), "not ended");
     check_refusal(ctx, svx_halo_fill_end(view), "no halo fill");
     check_refusal(ctx, svx_field_swap(w, u), "not ended");

@@ -193,6 +193,18 @@ static void only_stale_halos_travel(void **state)
     svx_grid_destroy(c.grid);
 }
 
+static void a_view_may_be_written_between_runs(void **state)
+{
+    svx_context *ctx = *state;
+    column c = full_column(ctx);
+    svx_field_view view = svx_field_edit(c.u);
+    for (int byte = 0x3d; byte <= 0x3f; byte++) {
+        svx_fill(ctx, view.values, byte, view.owned * sizeof(double));
+        assert_int_equal(wrongly_shifted(c), 0);
+    }
+    svx_grid_destroy(c.grid);
+}
+
 /* The last rank alone passes `wrong`. */
 static void check_refusal(column c, svx_shift_given wrong, const char *words)
 {
@@ -229,6 +241,38 @@ static void one_rank_s_misuse_is_an_error_on_all(void **state)
     svx_grid_destroy(other.grid);
 }
 
+static void ranks_that_differ_get_an_error_and_no_hang(void **state)
+{
+    svx_context *ctx = *state;
+    column c = full_column(ctx);
+    svx_status want = ctx->ranks > 1 ? SVX_ERR_ARGUMENT : SVX_OK;
+    bool odd = ctx->rank == 0;
+    svx_field *index = located(c.grid, c.b), *either = odd ? c.u : c.spare, *made;
+    svx_totals totals;
+    uint64_t checksum;
+    double value = 0;
+    assert_status(ctx, SVX_RUN(c.grid, shift, odd ? &totals : NULL, c.u, c.next, c.spare), want);
+    assert_status(ctx, SVX_RUN(c.grid, shift, NULL, either, c.next, odd ? c.spare : c.u), want);
+    assert_status(ctx,
+                  odd ? SVX_RUN(c.grid, locate, NULL, index, 8, 8)
+                      : SVX_RUN(c.grid, shift, NULL, c.u, c.next, c.spare),
+                  want);
+    assert_status(
+        ctx, odd ? svx_grid_commit(c.grid) : SVX_RUN(c.grid, shift, NULL, c.u, c.next, c.spare),
+        want);
+    assert_non_null(strstr(svx_context_message(ctx), want ? "same kernel" : ""));
+    assert_status(ctx, svx_field_create(c.grid, "t", odd ? SVX_F32 : SVX_F64, 0, &made), want);
+    assert_status(ctx, svx_field_create(c.grid, "b", SVX_F64, odd, &made), want);
+    assert_status(ctx, svx_field_swap(either, c.next), want);
+    assert_status(ctx, svx_field_get(odd ? index : c.u, 1, &(svx_point){0}, &value), want);
+    assert_status(ctx, svx_field_set(either, 1, &(svx_point){0}, &value), want);
+    assert_status(ctx, svx_field_checksum(either, &checksum), want);
+    assert_status(ctx, svx_field_label_components(either, NULL), want);
+    assert_status(ctx, svx_grid_rebalance(c.grid, either, 1), want);
+    assert_int_equal(wrongly_shifted(c), 0);
+    svx_grid_destroy(c.grid);
+}
+
 static void each_allocation_may_fail_on_one_rank_and_the_next_run_works(void **state)
 {
     svx_context *ctx = *state;
@@ -251,5 +295,6 @@ TEST_MAIN(TEST(each_offset_finds_its_voxel_at_any_density),
           TEST(offsets_wrap_round_rings_of_any_length),
           TEST(steps_over_mixed_types_match_a_dense_loop_bit_for_bit),
           TEST(a_commit_applies_what_kernels_asked_for), TEST(only_stale_halos_travel),
-          TEST(one_rank_s_misuse_is_an_error_on_all),
+          TEST(a_view_may_be_written_between_runs), TEST(one_rank_s_misuse_is_an_error_on_all),
+          TEST(ranks_that_differ_get_an_error_and_no_hang),
           TEST(each_allocation_may_fail_on_one_rank_and_the_next_run_works))

@@ -110,6 +110,21 @@ static void the_tolerance_holds_at_any_contrast(void **state)
     }
 }
 
+/* Each last bit of f moves the fast grains by 1e-5 or so. The reference sees that to 1e-8. */
+static void the_tolerance_holds_where_f_cancels_in_fast_grains(void **state)
+{
+    for (uint64_t k = 0; k < 4; k++) {
+        box b = k < 3 ? pores(400, 2, 2, 1, k) : box_wrapped(pores(70, 1, 25, 0.65, k), 6);
+        equation e = {b, .a = grainy(b, SVX_MAX_CONTRAST, k)};
+        for (size_t v = 0; v < b.volume; v++) e.a[v] *= 0.3;
+        e.faces[SVX_Z][0] = ONE;
+        if (k % 2) e.fixed = sprinkled(b, 0.004, 1, k);
+        double *start = uniform(b, -1, 1, k + 4);
+        e.f = source_for(&e, start);
+        check(*state, &e, start, exact_solve(&e, start), 1e-7);
+    }
+}
+
 static void voxels_may_have_unequal_edges_in_any_unit(void **state)
 {
     const double spacings[][3] = {{3e-7, 1e-7, 2e-7}, {1, 30, 30}, {1e3, 1e3, 1e5}};
@@ -315,6 +330,11 @@ static void misuse_is_refused(void **state)
     assert_status(ctx, try_solve(grid, good, (svx_quantity){.constant = 1e50}, 1e-6, floats),
                   SVX_ERR_ARGUMENT);
 
+    svx_status unless_alone = ctx->ranks > 1 ? SVX_ERR_ARGUMENT : SVX_OK;
+    svx_poisson_problem own = {one, one, .faces[SVX_X][0] = {true, ctx->rank}};
+    assert_status(ctx, try_solve(grid, own, one, 1e-6, u), unless_alone);
+    assert_status(ctx, try_solve(grid, good, one, ctx->rank ? 1e-9 : 0.1, u), unless_alone);
+
     svx_poisson *poisson = NULL;
     assert_ok(ctx, svx_poisson_create(grid, &good, &poisson));
     grid->version++;
@@ -328,13 +348,13 @@ static void misuse_is_refused(void **state)
 typedef struct attempt {
     svx_grid *grid;
     svx_poisson_problem problem;
-    svx_field *u;
+    svx_field *u, *f;
 } attempt;
 
 static svx_status solve_roughly(void *argument)
 {
     const attempt *one = argument;
-    return try_solve(one->grid, one->problem, (svx_quantity){0}, 0.1, one->u);
+    return try_solve(one->grid, one->problem, (svx_quantity){.field = one->f}, 0.1, one->u);
 }
 
 static void each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak(void **state)
@@ -343,7 +363,8 @@ static void each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak(void *
     box b = box_wrapped(pores(17, 9, 5, 0.4, 1), 1);
     equation e = {b, .a = uniform(b, 1, 2, 2), .faces[SVX_Y][0] = ONE};
     svx_grid *grid = box_grid(ctx, b);
-    attempt one = {grid, problem_of(grid, &e), box_field(grid, b, "u", NULL)};
+    attempt one = {grid, problem_of(grid, &e), box_field(grid, b, "u", NULL),
+                   box_field(grid, b, "f", source_for(&e, uniform(b, -1, 1, 3)))};
     assert_ok(ctx, solve_roughly(&one)); /* so that the grid has what it keeps for kernels */
     assert_true(fail_each_allocation(ctx, solve_roughly, NULL, &one) > 50);
     svx_grid_destroy(grid);
@@ -351,6 +372,7 @@ static void each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak(void *
 
 TEST_MAIN(TEST(faces_voxels_and_b_each_hold_the_solution),
           TEST(the_tolerance_holds_at_any_contrast),
+          TEST(the_tolerance_holds_where_f_cancels_in_fast_grains),
           TEST(voxels_may_have_unequal_edges_in_any_unit), TEST(rings_may_have_any_length),
           TEST(a_floating_cluster_keeps_its_mean), TEST(values_may_have_any_size),
           TEST(iterations_stay_few_on_a_large_odd_torus),
