@@ -28,7 +28,9 @@ static int label_at(void *user, svx_point at)
 
 static svx_domain domain_of(int edge)
 {
-    return (svx_domain){{0, edge + 1, edge + 2}, {false, true, false}, {1e-6, 2e-6, 3e-6}};
+    return (svx_domain){.shape = {0, edge + 1, edge + 2},
+                        .periodic = {false, true, false},
+                        .spacing = {1e-6, 2e-6, 3e-6}};
 }
 
 static svx_box box_of(int edge)
