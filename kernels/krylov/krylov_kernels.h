@@ -31,9 +31,9 @@ SVX_TOTAL(krylov_dots, const double *vector, *first, *second, *third;)
     return svx_terms(here * a.first[i], here * a.second[i], here * a.third[i]);
 }
 
-SVX_MAP(krylov_residual, const double *b; double *product;)
+SVX_MAP(krylov_residual, const double *b; size_t b_rows; double *product;)
 {
-    a.product[i] = a.b[i] - a.product[i];
+    a.product[i] = (i < a.b_rows ? a.b[i] : 0) - a.product[i];
 }
 
 SVX_MAP(krylov_divide, double divisor; double *vector;)
@@ -104,10 +104,11 @@ SVX_MAP(minres_lanczos, double of_product, of_newer, of_older; const double *pro
 /* Replaces the older direction, and moves x and r along the new one. Sums r . r, and the stationary
  * form as x . (b + unit r). */
 SVX_TOTAL(minres_advance, double of_z, of_newer, of_older, step, of_r, of_v, unit;
-          const double *z, *newer, *v, *b; double *older, *x, *r;)
+          const double *z, *newer, *v, *b; size_t b_rows; double *older, *x, *r;)
 {
     double direction = a.of_z * a.z[i] + a.of_newer * a.newer[i] + a.of_older * a.older[i];
-    double x = a.x[i] + a.step * direction, r = a.of_r * a.r[i] + a.of_v * a.v[i], b = a.b[i];
+    double x = a.x[i] + a.step * direction, r = a.of_r * a.r[i] + a.of_v * a.v[i];
+    double b = i < a.b_rows ? a.b[i] : 0;
     a.older[i] = direction;
     a.x[i] = x;
     a.r[i] = r;

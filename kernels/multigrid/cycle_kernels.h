@@ -39,10 +39,10 @@ SVX_MAP(pose_shared, const double *sums; const uint32_t *place; svx_level_view c
 }
 
 /* Poses what the first trial left unsolved. */
-SVX_MAP(pose_remainder, svx_level_view level; const svx_sums *sums; const double *product;
+SVX_MAP(pose_remainder, svx_level_view level; svx_answer answer; const double *product;
         double *guess;)
 {
-    svx_pose(a.level, i, a.level.rhs[i] - svx_first_step(a.sums) * a.product[i], a.guess);
+    svx_pose(a.level, i, a.level.rhs[i] - svx_first_step(a.answer) * a.product[i], a.guess);
 }
 
 /* Per aggregate. Adds to `fine`, or with `replace` overwrites it. */

@@ -1,5 +1,6 @@
 /* The K-cycle: each level is solved by up to two steps of conjugate gradients, preconditioned by
- * red-black Gauss-Seidel around the next level. */
+ * red-black Gauss-Seidel around the next level. The linear V- and W-cycles take steps of fixed
+ * length instead. */
 #include "kernels/dense/dense_shared.h"
 #include "kernels/multigrid/cycle_kernels.h"
 #include "src/solvers/multigrid.h"
@@ -44,7 +45,7 @@ static void measure(svx_level *level, int trial)
                            .out = trial ? level->spare : level->product,
                            .sums = sums};
     run_pass(level, pass, level->answer.trial[trial]);
-    if (!svx_exchange_is_spread(&level->halo)) return;
+    if (!svx_exchange_is_spread(&level->halo) || level->answer.gain > 0) return;
     (void)svx_copy(ctx, &total, sums, sizeof total); /* a fault stays on record */
     svx_sum_unchecked(ctx, 3, total.of);
     svx_copy_async(ctx, sums, &total, sizeof total);
@@ -60,10 +61,10 @@ static void solve(void *argument)
         SVX_TWIN(ctx, svx_dense_multiply)(ctx, rows, level->inverse, level->view.rhs, trials[0]);
     for (int trial = 0; trial < level->answer.trials; trial++) {
         if (trial > 0)
-            SVX_LAUNCH(ctx, pose_remainder, rows, level->view, level->answer.sums, level->product,
+            SVX_LAUNCH(ctx, pose_remainder, rows, level->view, level->answer, level->product,
                        level->spare);
         cycle(level, trials[trial]);
-        measure(level, trial);
+        if (level->answer.gain == 0 || trial + 1 < level->answer.trials) measure(level, trial);
     }
 }
 
@@ -95,4 +96,9 @@ static void correct(svx_level *level, const double *residual, bool replace, doub
 void svx_multigrid_correct(svx_level *first, double *on_red)
 {
     correct(first, on_red, true, on_red);
+}
+
+void svx_multigrid_add(svx_level *first, const double *residual, double *on_red)
+{
+    correct(first, residual, false, on_red);
 }

@@ -39,6 +39,21 @@ svx_status svx_check_result_field(const svx_grid *grid, const svx_field *field, 
     return SVX_OK;
 }
 
+svx_status svx_check_result_fields(const svx_grid *grid, size_t count,
+                                   const svx_field *const *fields)
+{
+    int64_t asked = 0;
+    for (size_t k = 0; k < count; k++) {
+        asked = 2 * asked + (fields[k] != NULL);
+        if (!fields[k]) continue;
+        SVX_TRY(svx_check_result_field(grid, fields[k], "a result"));
+        for (size_t earlier = 0; earlier < k; earlier++)
+            SVX_REQUIRE(grid->ctx, fields[earlier] != fields[k],
+                        "the field \"%s\" is given for two results", fields[k]->name);
+    }
+    return svx_require_same(grid->ctx, asked, "the ranks ask for different fields");
+}
+
 double *svx_doubles_of(svx_field *field)
 {
     return svx_field_overwrite(field);

@@ -14,6 +14,10 @@ svx_status svx_check_tolerance(svx_context *ctx, double tolerance);
 svx_status svx_check_unchanged(const svx_grid *grid, uint64_t version);
 /* Refuses a field, called `what`, that is not one of `grid`'s, of SVX_F32 or SVX_F64. */
 svx_status svx_check_result_field(const svx_grid *grid, const svx_field *field, const char *what);
+/* The same for several, any of them NULL. Also refuses one that repeats, and ranks that disagree on
+ * which are given. Collective. */
+svx_status svx_check_result_fields(const svx_grid *grid, size_t count,
+                                   const svx_field *const *fields);
 
 /* The values of a field of doubles, for writing. */
 double *svx_doubles_of(svx_field *field);

@@ -47,7 +47,8 @@ static svx_status check_problem(svx_context *ctx, const svx_krylov_problem *prob
     SVX_REQUIRE(ctx, problem->a.product.apply, "the operator's product is NULL");
     SVX_REQUIRE(ctx, rows == 0 || (problem->b && problem->x), "b or x is NULL");
     uintptr_t b = (uintptr_t)problem->b, x = (uintptr_t)problem->x;
-    SVX_REQUIRE(ctx, (b < x ? x - b : b - x) >= rows * sizeof(double), "b and x overlap");
+    size_t lower_rows = b < x ? rows - problem->b_zeros : rows;
+    SVX_REQUIRE(ctx, (b < x ? x - b : b - x) >= lower_rows * sizeof(double), "b and x overlap");
     SVX_REQUIRE(ctx, svx_method_name(o->method), "there is no method %d", o->method);
     SVX_REQUIRE(ctx, o->tolerance >= 0 && o->tolerance < 1,
                 "the tolerance must lie between 0 and 1, not at %g", o->tolerance);
@@ -88,7 +89,7 @@ static svx_status check_residual(svx_krylov *k, double *relative)
 {
     double *r = k->vectors[0];
     svx_krylov_apply(k, k->problem.x, r);
-    SVX_LAUNCH(k->ctx, krylov_residual, k->rows, k->problem.b, r);
+    SVX_LAUNCH(k->ctx, krylov_residual, k->rows, k->problem.b, k->b_rows, r);
     SVX_TRY(svx_krylov_collect(k, 0));
     SVX_TRY(svx_vector_norm(k->ctx, k->rows, r, &k->unit));
     SVX_LAUNCH(k->ctx, krylov_divide, k->rows, k->unit, r);
@@ -242,7 +243,7 @@ static svx_status solve(course *c)
     svx_krylov *k = &c->k;
     SVX_TRY(check_problem(k->ctx, &k->problem));
     SVX_TRY(prepare(c));
-    SVX_TRY(svx_vector_norm(k->ctx, k->rows, k->problem.b, &k->b_norm));
+    SVX_TRY(svx_vector_norm(k->ctx, k->b_rows, k->problem.b, &k->b_norm));
     SVX_REQUIRE(k->ctx, isfinite(k->b_norm), "the right-hand side is not finite");
     if (k->b_norm == 0) {
         svx_krylov_clear(k, k->problem.x);
@@ -270,7 +271,9 @@ svx_status svx_krylov_solve(svx_context *ctx, const svx_krylov_problem *problem,
                       .memory = svx_arena_on(ctx),
                       .problem = *problem,
                       .rows = problem->a.rows,
-                      .least_estimate = 1},
+                      .b_rows = problem->a.rows - problem->b_zeros,
+                      .least_estimate = 1,
+                      .energy = NAN},
                 .result = result};
     svx_status status = svx_agree(ctx, solve(&c));
     svx_arena_release(&c.k.memory);

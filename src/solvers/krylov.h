@@ -13,6 +13,7 @@ typedef struct svx_krylov_step {
     int iterations;
     double residual;   /* relative */
     double stationary; /* 2 b.x - x.Ax under MINRES, from the first iteration on; or else NaN */
+    double energy;     /* likewise r . Pr, for the preconditioner P */
 } svx_krylov_step;
 
 /* For a caller that wants some other thing than a small residual. It is asked after each iteration,
@@ -31,6 +32,7 @@ typedef struct svx_krylov_problem {
      * given. They may use it as they like, in their input too. */
     size_t ghosts;
     const double *b;
+    size_t b_zeros; /* so many last rows of b are 0, and not stored */
     double *x;
 } svx_krylov_problem;
 

@@ -67,10 +67,12 @@ svx_status svx_krylov_minres(svx_krylov *k)
                    .of_z = 1 / gamma / pivot, .of_newer = -above / pivot, .of_older = -top / pivot,
                    .step = last.c * eta * k->unit, .of_r = last.s * last.s,
                    .of_v = -last.c * eta / pivot, .unit = k->unit, .z = z, .newer = w, .v = v,
-                   .b = k->problem.b, .older = old_w, .x = k->problem.x, .r = r);
+                   .b = k->problem.b, .b_rows = k->b_rows, .older = old_w, .x = k->problem.x,
+                   .r = r);
         swap(&w, &old_w);
         swap(&z, &spare);
         eta *= -last.s;
+        k->energy = pow(eta * k->unit, 2);
         old_gamma = gamma;
         gamma = next_gamma;
     }

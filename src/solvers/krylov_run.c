@@ -99,7 +99,8 @@ svx_status svx_krylov_collect(svx_krylov *k, size_t count)
 bool svx_krylov_goes_on(svx_krylov *k, double square, double stationary)
 {
     const svx_krylov_monitor *monitor = &k->problem.monitor;
-    svx_krylov_step step = {++k->iterations, sqrt(square) * (k->unit / k->b_norm), stationary};
+    svx_krylov_step step = {++k->iterations, sqrt(square) * (k->unit / k->b_norm), stationary,
+                            k->energy};
     k->least_estimate = fmin(k->least_estimate, step.residual);
     if (!monitor->is_done)
         svx_progress(k->ctx, "solving", log(k->least_estimate) / log(k->problem.options.tolerance));

@@ -20,7 +20,7 @@ typedef struct svx_krylov {
     svx_context *ctx;
     svx_arena memory;
     svx_krylov_problem problem; /* with the defaults filled in */
-    size_t rows;
+    size_t rows, b_rows;
     double *weights; /* Jacobi's, or NULL */
 
     double **vectors; /* the first holds the residual when a run starts */
@@ -32,6 +32,7 @@ typedef struct svx_krylov {
     double goal;         /* this run's relative residual */
     int iterations, limit, restart;
     double least_estimate;
+    double energy; /* for the monitor */
     svx_run_end end;
 
     svx_status failure; /* of the caller's functions on this rank; the first sticks */

@@ -131,20 +131,23 @@ static svx_status build_levels(const svx_network *network, svx_level *level)
 
 /* A second trial doubles the visits to a level and to all below it. It is allowed while that costs
  * little more than a pass over the voxels, so a cycle's work stays linear for each level. */
-static svx_status prepare_cycle(svx_level *level, int64_t voxels)
+static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shape shape)
 {
     double visits = 1;
     for (bool replaying = false; level; level = level->coarser) {
         svx_arena *memory = &level->memory;
         size_t rows = level->halo.owned, size = svx_exchange_size(&level->halo);
         bool affordable = 2 * visits * (double)level->halo.total <= 1.5 * (double)voxels;
-        level->answer.trials = level->inverse ? 0 : affordable ? 2 : 1;
+        level->answer.trials = level->inverse ? 0 : affordable ? shape.visits : 1;
+        /* Gains in a row would multiply, and past 2 a second trial above them turns negative. */
+        bool cut_short = level->answer.trials == 1 && shape.visits > 1;
+        level->answer.gain = cut_short ? fmin(shape.gain, 1) : shape.gain;
         visits *= level->answer.trials;
         level->replayed = !replaying && level->coarser && level->halo.total <= SMALL_ROWS;
         replaying = replaying || level->replayed;
 
         level->view.rhs = SVX_NEW(memory, double, rows);
-        level->product = SVX_NEW(memory, double, rows);
+        if (shape.visits > 1 || shape.gain == 0) level->product = SVX_NEW(memory, double, rows);
         level->spare = SVX_NEW(memory, double, size);
         level->answer.trial[0] = SVX_NEW(memory, double, size);
         level->answer.trial[1] =
@@ -156,11 +159,17 @@ static svx_status prepare_cycle(svx_level *level, int64_t voxels)
     return SVX_OK;
 }
 
-svx_status svx_multigrid_create(const svx_network *network, svx_level **out)
+svx_status svx_multigrid_create_as(const svx_network *network, svx_cycle_shape shape,
+                                   svx_level **out)
 {
     SVX_TRY(add_level(network->grid->ctx, out));
     SVX_TRY(build_levels(network, *out));
-    return prepare_cycle(*out, svx_network_voxels(network));
+    return prepare_cycle(*out, svx_network_voxels(network), shape);
+}
+
+svx_status svx_multigrid_create(const svx_network *network, svx_level **out)
+{
+    return svx_multigrid_create_as(network, (svx_cycle_shape){.visits = 2}, out);
 }
 
 void svx_multigrid_release(svx_level **first)

@@ -1,4 +1,4 @@
-/* The coarse levels of a network: aggregation by connected pieces, and a K-cycle. */
+/* The coarse levels of a network: aggregation by connected pieces, and cycles through them. */
 #ifndef SVX_SOLVERS_MULTIGRID_H
 #define SVX_SOLVERS_MULTIGRID_H
 
@@ -27,12 +27,23 @@ typedef struct svx_level {
     void *recording;
 } svx_level;
 
-/* Collective. Release `*out` even after a failure. */
+/* The most visits to a level for each to the one above, and what its correction is multiplied by.
+ * Any gain below 2 gives a linear, symmetric and positive cycle; 0 stands for the K-cycle. */
+typedef struct svx_cycle_shape {
+    int visits;
+    double gain;
+} svx_cycle_shape;
+
+/* Collective. Release `*out` even after a failure. The first makes a K-cycle. */
 svx_status svx_multigrid_create(const svx_network *network, svx_level **out);
+svx_status svx_multigrid_create_as(const svx_network *network, svx_cycle_shape shape,
+                                   svx_level **out);
 void svx_multigrid_release(svx_level **first);
 
 /* Turns a residual on the red voxels into the coarse levels' correction there. Collective, in the
- * manner of svx_exchange_run. It is not linear, so it needs a flexible Krylov method. */
+ * manner of svx_exchange_run. A K-cycle is not linear, so it needs a flexible Krylov method. */
 void svx_multigrid_correct(svx_level *first, double *on_red);
+/* The same, added to `on_red`. */
+void svx_multigrid_add(svx_level *first, const double *residual, double *on_red);
 
 #endif

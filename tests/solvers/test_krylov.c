@@ -82,7 +82,7 @@ static svx_krylov_step measure(const problem *p)
         b_squares += pow(b_at(row), 2);
         stationary += x[row] * (2 * b_at(row) - product) * p->b_scale;
     }
-    return (svx_krylov_step){0, sqrt(squares / b_squares), stationary};
+    return (svx_krylov_step){.residual = sqrt(squares / b_squares), .stationary = stationary};
 }
 
 /* Solves, checks the reported residual against a plain loop, and ends the problem. */
