@@ -118,6 +118,8 @@ svx_add_test(physics/diffusion_extras INTERNAL RANKS 1 3
     SOURCES support/box.c physics/exact.c grid/model.c)
 svx_add_test(physics/tensor INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c)
 svx_add_test(physics/diffusion_matrix INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c)
+svx_add_test(physics/permeability INTERNAL RANKS 1 3
+    SOURCES support/box.c physics/exact.c grid/model.c)
 svx_add_test(physics/transient INTERNAL RANKS 1 3
     SOURCES support/box.c physics/exact.c grid/model.c)
 svx_add_test(solvers/poisson INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c grid/model.c)

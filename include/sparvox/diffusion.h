@@ -4,6 +4,7 @@
 
 #include <sparvox/matrix.h>
 #include <sparvox/poisson.h>
+#include <sparvox/profile.h>
 
 SVX_BEGIN_DECLS
 
@@ -13,12 +14,6 @@ typedef struct svx_diffusion svx_diffusion;
 typedef struct svx_diffusion_iterate {
     double d_eff, error_estimate;
 } svx_diffusion_iterate;
-
-/** One layer of voxels across the axis. */
-typedef struct svx_diffusion_layer {
-    double volume_fraction, percolating_fraction;
-    double concentration; /**< The mean over its percolating voxels; NaN if it has none. */
-} svx_diffusion_layer;
 
 /** With several phases, a porosity weighs each by its share of the largest diffusivity, D. */
 typedef struct svx_diffusion_result {
@@ -40,7 +35,7 @@ typedef struct svx_diffusion_result {
 
     /* These are in host memory, and the same on every rank. */
     const svx_diffusion_iterate *history; /**< One for each iteration. */
-    const svx_diffusion_layer *profile;   /**< From the low face up; NULL unless asked for. */
+    const svx_layer *profile;             /**< From the low face up; NULL unless asked for. */
     size_t layers;                        /**< In the profile. */
 } svx_diffusion_result;
 

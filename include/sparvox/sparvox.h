@@ -6,6 +6,7 @@
 #include <sparvox/checkpointer.h>
 #include <sparvox/core.h>
 #include <sparvox/diffusion.h>
+#include <sparvox/face_field.h>
 #include <sparvox/field.h>
 #include <sparvox/grid.h>
 #include <sparvox/halo.h>
@@ -19,7 +20,9 @@
 #include <sparvox/matrix.h>
 #include <sparvox/matrix_market.h>
 #include <sparvox/output.h>
+#include <sparvox/permeability.h>
 #include <sparvox/poisson.h>
+#include <sparvox/profile.h>
 #include <sparvox/scan.h>
 #include <sparvox/segments.h>
 #include <sparvox/solve.h>

@@ -114,6 +114,7 @@ static void collect(const batch *b, cli_findings *findings)
     if (skipped > 0)
         cli_say(b->session, "skipped %zu of %zu results, which %s had already", skipped, results,
                 b->study->files[CLI_CSV]);
+    if (b->study->property->warn) b->study->property->warn(b->session, findings->results);
 }
 
 static bool prepare(batch *b)

@@ -36,6 +36,13 @@ json_t *cli_json_reals(size_t count, const double *first, size_t stride)
     return list;
 }
 
+json_t *cli_json_profile(size_t layers, const svx_layer *profile, const char *field)
+{
+    return json_pack("{so so so}", "volume_fraction", CLI_MEMBERS(profile, layers, volume_fraction),
+                     "percolating_fraction", CLI_MEMBERS(profile, layers, percolating_fraction),
+                     field, CLI_MEMBERS(profile, layers, mean));
+}
+
 double cli_json_or_nan(const json_t *value)
 {
     return json_is_number(value) ? json_number_value(value) : NAN;

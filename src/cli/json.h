@@ -4,6 +4,8 @@
 
 #include <jansson.h>
 
+#include <sparvox/profile.h>
+
 #include "src/cli/session.h"
 
 /* If `text` is not UTF-8, its bytes past ASCII are spelled \xNN. */
@@ -13,6 +15,10 @@ json_t *cli_json_real(double value);
 json_t *cli_json_shape(const int64_t shape[3]);
 /* A list of `count` doubles that lie `stride` bytes apart. */
 json_t *cli_json_reals(size_t count, const double *first, size_t stride);
+/* The `member` of each of `count` structs. */
+#define CLI_MEMBERS(structs, count, member)                                                        \
+    cli_json_reals(count, &(structs)->member, sizeof *(structs))
+json_t *cli_json_profile(size_t layers, const svx_layer *profile, const char *field);
 
 /* NaN for what is not a number, and "" for what is not text. */
 double cli_json_or_nan(const json_t *value);

@@ -12,6 +12,7 @@ static const struct command {
     const char *name, *summary;
     void (*run)(cli_session *session, int argc, char **argv);
 } commands[] = {{"tortuosity", "Effective diffusivity and tortuosity of an image", cli_tortuosity},
+                {"permeability", "Permeability of an image, from Stokes flow", cli_permeability},
                 {"rev", "How those vary among random cubes of several sizes", cli_rev},
                 {"diffuse", "Transient diffusion with decay and surface reaction", cli_diffuse},
                 {"solve", "Solve a linear system from Matrix Market files", cli_solve},
@@ -25,7 +26,7 @@ static void print_help(void)
          "Computes transport through 3D images, on GPUs or CPUs, alone or under MPI.\n\n"
          "Commands:");
     for (const struct command *c = commands; c->name; c++)
-        printf("  %-12s%s\n", c->name, c->summary);
+        printf("  %-14s%s\n", c->name, c->summary);
     puts("\nExamples:\n"
          "  sparvox generate spheres sample.tif --porosity 0.3\n"
          "  sparvox tortuosity sample.tif --phase 0\n"

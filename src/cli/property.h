@@ -28,6 +28,8 @@ typedef struct cli_column {
 typedef struct cli_extras {
     bool profile;
     svx_field *scalar, *vector[3];
+    const svx_grid *grid; /* these two are always given, for the units */
+    const cli_input *input;
 } cli_extras;
 
 struct cli_study;
@@ -39,6 +41,8 @@ typedef struct cli_property {
     const cli_column *columns;
     const char *scalar, *vector; /* the fields' names; the scalar falls from 1 to 0 */
     double tolerance;            /* the default */
+    bool takes_diffusivity;      /* as in --phase 1=0.5 */
+    const char *caveat;          /* for under a table; may be NULL */
 
     /* These are collective. `create` does the work that all axes share. */
     svx_status (*create)(const svx_grid *grid, const cli_input *input, void **solver);
@@ -51,9 +55,11 @@ typedef struct cli_property {
     void (*destroy)(void *solver); /* accepts NULL */
     /* The rest of the command under --periodic; NULL if that is not offered. */
     void (*periodic)(struct cli_study *study);
+    /* Says what is doubtful in a run's `results`; may be NULL. On the rank that prints. */
+    void (*warn)(cli_session *session, const json_t *results);
 } cli_property;
 
-extern const cli_property cli_tortuosity_property;
+extern const cli_property cli_tortuosity_property, cli_permeability_property;
 
 static inline bool cli_is_chief(const cli_column *column)
 {

@@ -41,6 +41,7 @@ void cli_report_subject(FILE *out, const cli_study *study, const json_t *facts)
     for (size_t phase = 0; phase < input->selection.phases; phase++) {
         fputs(phase == 0 ? "Chosen: " : "; ", out);
         cli_report_values(out, input->values[phase]);
+        if (!study->property->takes_diffusivity) continue;
         if (input->selection.phases > 1 || input->diffusivity[phase] != 1)
             fprintf(out, ", with D = %.10g", input->diffusivity[phase]);
     }

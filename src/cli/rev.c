@@ -9,7 +9,7 @@
 #include "src/cli/ranks.h"
 #include "src/cli/rev_summary.h"
 
-enum { SIZES = 256, SAMPLES, SEED, PLOT };
+enum { SIZES = 256, SAMPLES, SEED, PROPERTY, PLOT };
 enum { MOST_SIZES = 32, MOST_SAMPLES = 10000, CORNER = 64, CACHE_BYTES = 1 << 28 };
 
 typedef struct request {
@@ -35,6 +35,15 @@ static bool add_sizes(request *r, const char *argument)
     return true;
 }
 
+static error_t choose_property(cli_study *study, const char *name)
+{
+    bool is_flow = strcmp(name, cli_permeability_property.command) == 0;
+    study->property = is_flow ? &cli_permeability_property : &cli_tortuosity_property;
+    if (strcmp(name, study->property->command) == 0) return 0;
+    return cli_refuse(study->input.session, "--property takes tortuosity or permeability, not '%s'",
+                      name);
+}
+
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
     request *r = state->input;
@@ -55,6 +64,8 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         if (cli_natural(cli_whole(argument), 0, INT64_MAX, &r->seed)) return 0;
         return cli_refuse(session, "--seed takes a whole number from 0 to 2^63 - 1, not '%s'",
                           argument);
+    case PROPERTY:
+        return choose_property(&r->study, argument);
     case PLOT:
         return cli_study_add_file(&r->study, CLI_PLOT, argument);
     case ARGP_KEY_END:
@@ -69,7 +80,8 @@ static const struct argp_option options[] = {
     {"sizes", SIZES, "N,N,...", 0, "The edges of the cubes, in voxels", 1},
     {"samples", SAMPLES, "N", 0, "Cubes of each size (default 20)", 1},
     {"seed", SEED, "S", 0, "The same seed gives the same cubes (default 1)", 1},
-    {"plot", PLOT, "FILE.svg", 0, "Draw the tortuosity against the size", 4},
+    {"property", PROPERTY, "NAME", 0, "tortuosity (default) or permeability", 1},
+    {"plot", PLOT, "FILE.svg", 0, "Draw the property against the size", 4},
     {0}};
 
 static const struct argp_child children[] = {{.argp = &cli_study_options}, {0}};

@@ -20,6 +20,7 @@ typedef struct cli_session {
 
 /* Each command gets the arguments from its own name on. */
 void cli_tortuosity(cli_session *session, int argc, char **argv);
+void cli_permeability(cli_session *session, int argc, char **argv);
 void cli_solve(cli_session *session, int argc, char **argv);
 void cli_rev(cli_session *session, int argc, char **argv);
 void cli_info(cli_session *session, int argc, char **argv);

@@ -15,10 +15,7 @@ const char *cli_file_option(cli_file kind)
 
 cli_study cli_study_of(cli_session *session, const cli_property *property)
 {
-    return (cli_study){.input.session = session,
-                       .property = property,
-                       .tolerance = property->tolerance,
-                       .repeats = 1};
+    return (cli_study){.input.session = session, .property = property, .repeats = 1};
 }
 
 const char *cli_plain_path(const char *path)

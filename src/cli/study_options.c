@@ -19,13 +19,18 @@ static error_t add_axis(cli_study *study, const char *argument)
     return 0;
 }
 
-static error_t check_contrast(const cli_input *input)
+static error_t check_diffusivities(const cli_study *study)
 {
+    const cli_input *input = &study->input;
     double least = INFINITY, most = 0;
     for (size_t phase = 0; phase < input->selection.phases; phase++) {
         least = fmin(least, input->diffusivity[phase]);
         most = fmax(most, input->diffusivity[phase]);
     }
+    if (!study->property->takes_diffusivity && most > 0 && (least != 1 || most != 1))
+        return cli_refuse(input->session,
+                          "in %s every --phase is the same fluid, so leave out the =D",
+                          study->property->command);
     if ((float)(most / least) <= SVX_MAX_CONTRAST) return 0; /* 3 / 3e-9 may round up */
     return cli_refuse(
         input->session,
@@ -74,7 +79,8 @@ static error_t parse_study(int key, char *argument, struct argp_state *state)
         return cli_parse_tolerance(session, argument, &study->tolerance);
     case ARGP_KEY_END:
         if (!study->axes) study->axes = CLI_ALL_AXES;
-        return check_contrast(&study->input);
+        if (study->tolerance == 0) study->tolerance = study->property->tolerance;
+        return check_diffusivities(study);
     default:
         return parse_file(study, key, argument);
     }
@@ -82,7 +88,8 @@ static error_t parse_study(int key, char *argument, struct argp_state *state)
 
 static const struct argp_option study_options[] = {
     {"axis", AXIS, "AXIS", 0, "z (across the TIFF pages), y, x or all (default)", 3},
-    {"tol", TOLERANCE, "TOL", 0, "Relative error allowed in the result (default 1e-6)", 3},
+    {"tol", TOLERANCE, "TOL", 0,
+     "Relative error allowed in the result (default 1e-6, and 1e-4 for a permeability)", 3},
     {"csv", FILES + CLI_CSV, "FILE", 0,
      "Add a row for each result as it comes, and skip those that the file has already", 4},
     {"report", FILES + CLI_REPORT, "FILE.html", 0, "Write one page with the results and plots", 4},

@@ -64,6 +64,7 @@ void cli_print_image(const cli_study *study, const json_t *results)
                cli_json_word(result, "axis"));
         gap = "";
     }
+    if (study->property->caveat) printf("\n%s\n", study->property->caveat);
 }
 
 void cli_print_batch(const cli_study *study, const json_t *results)

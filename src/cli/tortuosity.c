@@ -25,9 +25,6 @@ static const cli_column columns[] = {
     {"iterations", "iterations", "Of conjugate gradients with a multigrid", CLI_COUNT},
     {0}};
 
-/* The `member` of each of `count` structs. */
-#define MEMBERS(structs, count, member) cli_json_reals(count, &(structs)->member, sizeof *(structs))
-
 static void describe(const svx_diffusion_result *r, json_t *result)
 {
     // clang-format off
@@ -46,14 +43,12 @@ static void describe(const svx_diffusion_result *r, json_t *result)
         "seconds", "setup", r->setup_seconds, "solve", r->solve_seconds));
     if (r->history)
         json_object_set_new(result, "history", json_pack("{so so}",
-            "d_eff", MEMBERS(r->history, (size_t)r->iterations, d_eff),
-            "error_estimate", MEMBERS(r->history, (size_t)r->iterations, error_estimate)));
-    if (r->profile)
-        json_object_set_new(result, "profile", json_pack("{so so so}",
-            "volume_fraction", MEMBERS(r->profile, r->layers, volume_fraction),
-            "percolating_fraction", MEMBERS(r->profile, r->layers, percolating_fraction),
-            "concentration", MEMBERS(r->profile, r->layers, concentration)));
+            "d_eff", CLI_MEMBERS(r->history, (size_t)r->iterations, d_eff),
+            "error_estimate", CLI_MEMBERS(r->history, (size_t)r->iterations, error_estimate)));
     // clang-format on
+    if (r->profile)
+        json_object_set_new(result, "profile",
+                            cli_json_profile(r->layers, r->profile, "concentration"));
 }
 
 static svx_status create(const svx_grid *grid, const cli_input *input, void **solver)
@@ -99,6 +94,7 @@ const cli_property cli_tortuosity_property = {
     .scalar = "concentration",
     .vector = "flux",
     .tolerance = 1e-6,
+    .takes_diffusivity = true,
     .create = create,
     .solve = solve,
     .assemble = assemble,

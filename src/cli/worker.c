@@ -169,7 +169,9 @@ static svx_status solve_with_extras(job *j, int axis, json_t *result)
     const cli_study *study = j->study;
     const cli_property *property = study->property;
     cli_extras extras = {.profile =
-                             study->profile || wants(j, CLI_PROFILE_CSV) || wants(j, CLI_REPORT)};
+                             study->profile || wants(j, CLI_PROFILE_CSV) || wants(j, CLI_REPORT),
+                         .grid = j->grid,
+                         .input = &study->input};
     TRY(export_system(j, axis, result));
     TRY(add_fields(j, property->scalar, axis, 1, &extras.scalar));
     TRY(add_fields(j, property->vector, axis, 3, extras.vector));
@@ -185,9 +187,11 @@ static svx_status solve_axis(job *j, int axis, bool counts, double shared_second
 {
     const cli_study *study = j->study;
     json_t *result = new_result(j, axis);
-    svx_status status = counts ? solve_with_extras(j, axis, result)
-                               : study->property->solve(j->solver, (svx_axis)axis, study->tolerance,
-                                                        &(cli_extras){0}, result);
+    svx_status status =
+        counts ? solve_with_extras(j, axis, result)
+               : study->property->solve(j->solver, (svx_axis)axis, study->tolerance,
+                                        &(cli_extras){.grid = j->grid, .input = &study->input},
+                                        result);
     if (status == SVX_OK && counts) {
         json_t *setup = json_object_get(json_object_get(result, "seconds"), "setup");
         json_real_set(setup, json_real_value(setup) + shared_seconds);

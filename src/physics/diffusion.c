@@ -158,10 +158,7 @@ svx_status svx_diffusion_check_axis(const svx_diffusion *diffusion, svx_axis axi
 {
     const svx_grid *grid = diffusion->grid;
     SVX_TRY(svx_check_unchanged(grid, diffusion->version));
-    SVX_REQUIRE(grid->ctx, (unsigned)axis <= SVX_X, "there is no axis %d", axis);
-    SVX_REQUIRE(grid->ctx, !grid->domain.periodic[axis],
-                "the axis %c is periodic, so it has no faces to solve between", "zyx"[axis]);
-    return SVX_OK;
+    return svx_check_axis(grid, axis);
 }
 
 static svx_status solve(svx_diffusion *diffusion, svx_axis axis, double tolerance,

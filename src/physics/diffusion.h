@@ -4,7 +4,7 @@
 
 #include <sparvox/diffusion.h>
 
-#include "src/grid/components.h"
+#include "src/physics/sample.h"
 #include "src/solvers/inputs.h"
 #include "src/solvers/system.h"
 
@@ -20,26 +20,15 @@ struct svx_diffusion {
 
     svx_diffusion_result result;
     svx_diffusion_iterate history[SVX_MOST_ITERATIONS];
-    svx_diffusion_layer *profile;
+    svx_layer *profile;
     svx_diffusion_tensor tensor;
 };
-
-static inline double svx_box_voxels(const svx_grid *grid)
-{
-    const int64_t *shape = grid->blocks.shape;
-    return (double)shape[0] * (double)shape[1] * (double)shape[2];
-}
 
 /* For running kernels, which keep their table of neighbours in the grid but change nothing that it
  * shows. */
 static inline svx_grid *svx_diffusion_grid(const svx_diffusion *diffusion)
 {
     return (svx_grid *)diffusion->grid;
-}
-
-static inline const char *svx_solving_along(int axis)
-{
-    return (const char *[]){"solving along z", "solving along y", "solving along x"}[axis];
 }
 
 /* Refuses an axis without faces, or a grid that has changed. */

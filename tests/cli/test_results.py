@@ -491,6 +491,47 @@ class Rev(Case):
         self.assertIn("10 voxels of b.tif along y", run(self.LINE + " --sizes 11", status=2).stderr)
 
 
+class Permeability(Case):
+    def slit(self, width):
+        """Along z and x; on the grid, k is porosity x (width^2 + 2) / 12."""
+        save("slit.tif", np.pad(np.ones((8, width, 9)), [(0, 0), (1, 1), (0, 0)]))
+        return width / (width + 2) * (width**2 + 2) / 12
+
+    def test_units_fields_and_the_report(self):
+        k = self.slit(6)
+        line = "permeability slit.tif --phase 1 --voxel 2um --axis x"
+        done = run(line, "--json", "--output", "out.tif", "--report", "out.html")
+        result = json.loads(done.stdout)["results"][0]
+        got = [result[key] for key in ("k_voxel2", "k_m2", "k_millidarcy")]
+        assert_allclose(got, [k, k * 4e-12, k * 4e-12 / 9.869233e-16], 1e-7)
+        self.assertNotIn("warning", done.stderr)
+        self.assertIn(f"{k:#.6g}", Page("out.html").text_of("td"))
+        pressure, *velocity = np.moveaxis(tifffile.imread("out.tif"), 1, 0)
+        assert_allclose(pressure[3, 3], 1 - (np.arange(9) + 0.5) / 9, atol=1e-4)
+        assert_allclose(np.nan_to_num(velocity[2]).mean(), k * 4e-12 / 18e-6, 1e-4)
+
+    def test_refining_keeps_the_unit_and_narrow_throats_are_warned_of(self):
+        self.slit(2)
+        line = "permeability slit.tif --phase 1 --csv out.csv"
+        for _ in range(2):  # the second time, from the file
+            self.assertEqual(run(line).stderr.count("one or two voxels"), 1)
+        self.assertNotIn("warning", run(line, "--refine", "2").stderr)
+        k = [float(row["k_voxel2"]) for row in read_rows()]
+        assert_allclose(k, [1 / 4, 0, 1 / 4, 3 / 16, 0, 3 / 16], 1e-4)
+
+    def test_rev_solves_each_cube_as_that_crop(self):
+        out = solve("rev a.tif --phase 1 --sizes 7 --samples 3 --axis z --property permeability")
+        cube = out["results"][0]["crops"][2]
+        crop = ",".join(f"{at}:{at + 7}" for at in cube["origin"])
+        one = solve("permeability a.tif --phase 1 --axis z --crop", crop)["results"][0]
+        assert_allclose(cube["k_voxel2"], one["k_voxel2"], 2e-4)
+        self.assertEqual(out["tolerance"], 1e-4)
+
+    def test_a_diffusivity_or_a_box_without_solid_is_refused(self):
+        self.assertIn("=D", run("permeability a.tif --phase 1=2", status=2).stderr)
+        self.assertIn("solid", run("permeability a.tif --phase 0..1", status=2).stderr)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)

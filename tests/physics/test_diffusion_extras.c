@@ -118,11 +118,11 @@ static void check_profile(const svx_diffusion_result *result, box b, int axis, c
             area++, active += b.label[v] != 0, percolating += ends[v] == 3;
             sum += ends[v] == 3 ? concentration[v] : 0;
         }
-        svx_diffusion_layer got = result->profile[layer];
+        svx_layer got = result->profile[layer];
         assert_close(got.volume_fraction, active / area, 1e-15);
         assert_close(got.percolating_fraction, percolating / area, 1e-15);
-        assert_true(percolating > 0 ? fabs(got.concentration - sum / percolating) < tolerance
-                                    : isnan(got.concentration));
+        assert_true(percolating > 0 ? fabs(got.mean - sum / percolating) < tolerance
+                                    : isnan(got.mean));
     }
 }
 

@@ -1,0 +1,54 @@
+#include "src/physics/sample.h"
+
+#include <math.h>
+
+#include "kernels/diffusion/diffusion_kernels.h"
+
+svx_status svx_check_axis(const svx_grid *grid, svx_axis axis)
+{
+    SVX_REQUIRE(grid->ctx, (unsigned)axis <= SVX_X, "there is no axis %d", axis);
+    SVX_REQUIRE(grid->ctx, !grid->domain.periodic[axis],
+                "the axis %c is periodic, so it has no faces to solve between", "zyx"[axis]);
+    return SVX_OK;
+}
+
+void svx_paint_dead_ends(const svx_components *components, svx_axis axis, uint64_t *masks,
+                         double *values)
+{
+    const svx_grid *grid = components->grid;
+    for (unsigned end = 0; end < 2; end++) {
+        svx_components_select(components, 1U << (2 * axis + end), masks);
+        SVX_LAUNCH(grid->ctx, paint_voxels, svx_grid_owned_words(grid), grid->voxels.view, masks,
+                   1 - end, values);
+    }
+    svx_components_select(components, 3U << 2 * axis, masks);
+}
+
+svx_status svx_find_profile(svx_arena *arena, const svx_grid *grid, svx_axis axis,
+                            const uint64_t *masks, const double *values, svx_layer **profile)
+{
+    svx_context *ctx = grid->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    size_t layers = (size_t)grid->blocks.shape[axis];
+    double area = svx_box_voxels(grid) / (double)layers, unit = 0x1p61 / area;
+    svx_layer_tally *on_backend = SVX_NEW(&scratch, svx_layer_tally, layers), *tally = NULL;
+    SVX_TRY(scratch.status);
+    svx_fill(ctx, on_backend, 0, layers * sizeof *on_backend);
+    SVX_LAUNCH(ctx, tally_layers, grid->halo.owned * SVX_BLOCK_EDGE, grid->blocks,
+               grid->voxels.view, masks, axis, values, unit, on_backend);
+    SVX_TRY(SVX_DOWNLOAD(&scratch, on_backend, layers, &tally));
+    SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_I64, layers * sizeof *tally / sizeof(int64_t), tally));
+
+    svx_layer *found = SVX_NEW_HOST(&scratch, svx_layer, layers);
+    SVX_TRY(scratch.status);
+    svx_arena_drop(arena, *profile);
+    svx_arena_move(&scratch, arena, found);
+    for (size_t layer = 0; layer < layers; layer++) {
+        double voxels = (double)tally[layer].percolating;
+        double sum = (double)(int64_t)tally[layer].concentration / unit;
+        found[layer] = (svx_layer){(double)tally[layer].voxels / area, voxels / area,
+                                   voxels > 0 ? sum / voxels : NAN};
+    }
+    *profile = found;
+    return SVX_OK;
+}

@@ -1,0 +1,33 @@
+/* What all transport between two faces of a box has in common. */
+#ifndef SVX_PHYSICS_SAMPLE_H
+#define SVX_PHYSICS_SAMPLE_H
+
+#include <sparvox/profile.h>
+
+#include "src/grid/components.h"
+
+static inline double svx_box_voxels(const svx_grid *grid)
+{
+    const int64_t *shape = grid->blocks.shape;
+    return (double)shape[0] * (double)shape[1] * (double)shape[2];
+}
+
+static inline const char *svx_solving_along(int axis)
+{
+    return (const char *[]){"solving along z", "solving along y", "solving along x"}[axis];
+}
+
+/* Refuses an axis without faces. */
+svx_status svx_check_axis(const svx_grid *grid, svx_axis axis);
+
+/* These take `values` on the grid's voxels, and leave in the owned words of `masks`, or find there,
+ * the clusters that join both ends of `axis`. */
+
+/* Gives 1 to the clusters that touch the low end alone, and 0 to all that touch the high one. */
+void svx_paint_dead_ends(const svx_components *components, svx_axis axis, uint64_t *masks,
+                         double *values);
+/* Replaces `*profile`, which is NULL or in the host memory of `arena`. Collective. */
+svx_status svx_find_profile(svx_arena *arena, const svx_grid *grid, svx_axis axis,
+                            const uint64_t *masks, const double *values, svx_layer **profile);
+
+#endif

@@ -1,0 +1,341 @@
+#include <math.h>
+#include <string.h>
+
+#include <sparvox/permeability.h>
+
+#include "mpi/collective.h"
+#include "physics/exact.h"
+
+static svx_status try_solve(svx_grid *grid, int axis, double tolerance,
+                            const svx_permeability_extras *extras, svx_permeability_result *out)
+{
+    svx_permeability *permeability = NULL;
+    const svx_permeability_result *result = NULL;
+    svx_status status = svx_permeability_create(grid, &permeability);
+    if (status == SVX_OK)
+        status = svx_permeability_solve(permeability, axis, tolerance, extras, &result);
+    *out = result ? *result : (svx_permeability_result){0};
+    if (out->profile)
+        out->profile = memcpy(test_host(out->layers * sizeof(svx_layer)), out->profile,
+                              out->layers * sizeof(svx_layer));
+    svx_permeability_destroy(permeability);
+    return status;
+}
+
+static svx_permeability_result solve(svx_context *ctx, box b, int axis, double tolerance)
+{
+    svx_grid *grid = box_grid(ctx, b);
+    svx_permeability_result result;
+    assert_ok(ctx, try_solve(grid, axis, tolerance, NULL, &result));
+    svx_grid_destroy(grid);
+    assert_true(result.error_estimate <= tolerance);
+    return result;
+}
+
+/* The equations on the box mirrored for ever, in a dense matrix. There are four unknowns at each
+ * place up to and with the shape: the velocities on its low faces, and its pressure. */
+typedef struct mirrored {
+    box box;
+    int axis;
+    bool *is_fluid;
+    size_t count, *number; /* from 1; 0 for what is no unknown */
+    double *matrix;        /* with the right-hand side, and then the solution, in column 0 */
+} mirrored;
+
+enum { PRESSURE = 3 };
+
+static size_t *number_at(const mirrored *m, const int64_t at[3], int part)
+{
+    const int64_t *shape = m->box.shape;
+    return &m->number[4 * ((at[0] * (shape[1] + 1) + at[1]) * (shape[2] + 1) + at[2]) + part];
+}
+
+static double *row_of(const mirrored *m, size_t unknown)
+{
+    return m->matrix + unknown * (m->count + 1);
+}
+
+/* Adds `weight` times a part, one `step` from `at` along `axis`, to an equation. False if that is
+ * no unknown. A vector changes sign in the mirror across it, and the whole flow in those at its
+ * ends. */
+static bool add_term(const mirrored *m, double *row, const int64_t at[3], int axis, int step,
+                     int part, double weight)
+{
+    int64_t to[3] = {at[0], at[1], at[2]}, length = m->box.shape[axis];
+    to[axis] += step;
+    bool is_normal = part == axis;
+    if (to[axis] < 0 || to[axis] >= length + is_normal) {
+        if (part == PRESSURE && to[axis] < 0) row[0] -= 2 * weight;
+        to[axis] = (to[axis] < 0 ? 0 : 2 * length) - to[axis] - !is_normal;
+        if (is_normal != (axis == m->axis)) weight = -weight;
+    }
+    size_t column = *number_at(m, to, part);
+    if (column) row[column] += weight;
+    return column;
+}
+
+static void place_of(const mirrored *m, size_t slot, int64_t at[3])
+{
+    int64_t rest = (int64_t)slot / 4;
+    for (int axis = 2; axis >= 0; rest /= m->box.shape[axis--] + 1)
+        at[axis] = rest % (m->box.shape[axis] + 1);
+}
+
+static bool is_unknown(const mirrored *m, const int64_t at[3], int part)
+{
+    for (int back = 0; back <= (part != PRESSURE); back++) {
+        int64_t to[3];
+        for (int axis = 0; axis < 3; axis++) {
+            int64_t last = m->box.shape[axis] - 1;
+            to[axis] = at[axis] - (axis == part ? back : 0);
+            if (to[axis] >= 0 && to[axis] <= last) continue;
+            if (axis != part || axis != m->axis) return false;
+            to[axis] = to[axis] < 0 ? 0 : last;
+        }
+        if (!m->is_fluid[box_index(m->box, to[0], to[1], to[2])]) return false;
+    }
+    return true;
+}
+
+static void write_equation(const mirrored *m, const int64_t at[3], int part)
+{
+    size_t own = *number_at(m, at, part);
+    double *row = row_of(m, own);
+    for (int axis = 0; axis < 3; axis++) {
+        double edge = box_edge(m->box, axis), link = 1 / edge / edge;
+        if (part == PRESSURE || part == axis) {
+            int other = part == PRESSURE ? axis : PRESSURE, up = part == PRESSURE;
+            add_term(m, row, at, axis, up, other, 1 / edge);
+            add_term(m, row, at, axis, up - 1, other, -1 / edge);
+        }
+        for (int step = -1; step <= 1 && part != PRESSURE; step += 2)
+            row[own] +=
+                add_term(m, row, at, axis, step, part, -link) || axis == part ? link : 2 * link;
+    }
+}
+
+static void eliminate(const mirrored *m)
+{
+    double *spare = row_of(m, 0);
+    size_t bytes = (m->count + 1) * sizeof *spare;
+    for (size_t k = 1; k <= m->count; k++) {
+        size_t best = k;
+        for (size_t r = k; r <= m->count; r++)
+            if (fabs(row_of(m, r)[k]) > fabs(row_of(m, best)[k])) best = r;
+        memcpy(spare, row_of(m, best), bytes);
+        memmove(row_of(m, best), row_of(m, k), bytes);
+        memcpy(row_of(m, k), spare, bytes);
+        for (size_t r = k + 1; r <= m->count; r++) {
+            double *row = row_of(m, r), factor = row[k] / spare[k];
+            for (size_t c = 0; factor != 0 && c <= m->count; c++) row[c] -= factor * spare[c];
+        }
+    }
+    for (size_t k = m->count; k > 0; k--) {
+        double *row = row_of(m, k);
+        for (size_t c = k + 1; c <= m->count; c++) row[0] -= row[c] * row_of(m, c)[0];
+        row[0] /= row[k];
+    }
+    spare[0] = 0;
+}
+
+static mirrored solve_densely(box b, int axis)
+{
+    size_t slots = 4 * (size_t)((b.shape[0] + 1) * (b.shape[1] + 1) * (b.shape[2] + 1));
+    mirrored m = {b, axis, test_host(b.volume), .number = test_host(slots * sizeof(size_t))};
+    const size_t *component = box_components(b);
+    const unsigned *faces = box_faces(b, component);
+    for (size_t v = 0; v < b.volume; v++)
+        m.is_fluid[v] = b.label[v] && (faces[component[v]] >> 2 * axis & 3) == 3;
+    int64_t at[3];
+    for (size_t slot = 0; slot < slots; slot++) {
+        place_of(&m, slot, at);
+        if (is_unknown(&m, at, (int)(slot % 4))) m.number[slot] = ++m.count;
+    }
+    m.matrix = test_host((m.count + 1) * (m.count + 1) * sizeof(double));
+    for (size_t slot = 0; slot < slots; slot++) {
+        place_of(&m, slot, at);
+        if (m.number[slot]) write_equation(&m, at, (int)(slot % 4));
+    }
+    eliminate(&m);
+    return m;
+}
+
+/* A part at each voxel, or with `step` at the next one along its axis. */
+static double *dense_values(const mirrored *m, int part, int step)
+{
+    double *values = test_host(m->box.volume * sizeof *values);
+    for (size_t v = 0; v < m->box.volume; v++) {
+        int64_t at[3];
+        for (int axis = 0; axis < 3; axis++)
+            at[axis] = box_coordinate(m->box, v, axis) + (axis == part ? step : 0);
+        values[v] = row_of(m, *number_at(m, at, part))[0];
+    }
+    return values;
+}
+
+static double dense_k(const mirrored *m)
+{
+    const double *velocity = dense_values(m, m->axis, 0);
+    double sum = 0;
+    for (size_t v = 0; v < m->box.volume; v++) sum += velocity[v];
+    return sum / (double)m->box.volume * (double)m->box.shape[m->axis] * box_edge(m->box, m->axis);
+}
+
+static void noise_matches_elimination_at_each_tolerance(void **state)
+{
+    const int64_t shapes[][3] = {{8, 3, 9}, {3, 16, 4}, {9, 3, 8}, {1, 9, 7}, {2, 1, 3}};
+    int open = 0;
+    for (size_t k = 0; k < sizeof shapes / sizeof *shapes; k++)
+        for (int axis = 0; axis < 3; axis++) {
+            box b = box_noise(box_empty(shapes[k][0], shapes[k][1], shapes[k][2], 2), 0.7, k);
+            b.label[0] = 0;
+            mirrored m = solve_densely(b, axis);
+            double tolerance = (const double[]){1e-2, 1e-4, 1e-10}[(k + (size_t)axis) % 3];
+            assert_close(solve(*state, b, axis, tolerance).k, dense_k(&m), tolerance);
+            open += m.count > 0;
+            test_free_all(state);
+        }
+    assert_true(open >= 12);
+}
+
+static void check_fields(svx_context *ctx, box b, int axis)
+{
+    svx_grid *grid = box_grid(ctx, b);
+    svx_permeability_extras extras = {.profile = true};
+    assert_ok(ctx, svx_field_create(grid, "p", SVX_F64, -7, &extras.pressure));
+    assert_ok(ctx, svx_field_create(grid, "v", SVX_F64, NAN, &extras.velocity[SVX_Y]));
+    assert_ok(ctx, svx_face_field_create(grid, "u", SVX_F64, NAN, &extras.face_velocity));
+    assert_ptr_equal(svx_field_find(grid, "u y+"), extras.face_velocity.on[SVX_Y][1]);
+    svx_permeability_result result;
+    assert_ok(ctx, try_solve(grid, axis, 1e-6, &extras, &result));
+    mirrored m = solve_densely(b, axis);
+    assert_close(result.k, dense_k(&m), 1e-11);
+    for (int dir = 0; dir < 6; dir++)
+        assert_true(box_error(b, box_values(extras.face_velocity.on[dir / 2][dir % 2], b),
+                              dense_values(&m, dir / 2, dir % 2)) < 1e-5);
+
+    double *mean = dense_values(&m, SVX_Y, 0), *pressure = dense_values(&m, PRESSURE, 0);
+    const double *high = dense_values(&m, SVX_Y, 1);
+    const size_t *component = box_components(b);
+    const unsigned *faces = box_faces(b, component);
+    double in_layer = 0, voxels = 0;
+    for (size_t v = 0; v < b.volume; v++) {
+        mean[v] = (mean[v] + high[v]) / 2;
+        if (b.label[v] && !m.is_fluid[v])
+            pressure[v] = (const double[]){-7, 1, 0, NAN}[faces[component[v]] >> 2 * axis & 3];
+        if (!m.is_fluid[v] || box_coordinate(b, v, axis) != 1) continue;
+        in_layer += pressure[v];
+        voxels++;
+    }
+    assert_true(box_error(b, box_values(extras.velocity[SVX_Y], b), mean) < 1e-5);
+    assert_true(box_error(b, box_values(extras.pressure, b), pressure) < 1e-5);
+    assert_close(result.profile[1].mean, in_layer / voxels, 1e-5);
+    svx_grid_destroy(grid);
+}
+
+static void fields_match_elimination_with_unequal_edges(void **state)
+{
+    box b = box_noise(box_empty(8, 9, 5, 1), 0.55, 3);
+    memcpy(b.spacing, (const double[]){0.6, 0.3, 0.4}, sizeof b.spacing);
+    for (int axis = 0; axis < 3; axis++) check_fields(*state, b, axis);
+}
+
+/* On the grid, a slit of width h gives (h^2 + 2) / 12 where the continuum has h^2 / 12. */
+static void slits_follow_the_closed_form_and_the_narrow_ones_are_found(void **state)
+{
+    for (int64_t width = 1; width < 20; width += 1 + width / 4 * 8) {
+        box b = box_empty(16, width + 8, 11, 1);
+        for (size_t v = 0; v < b.volume; v++)
+            b.label[v] =
+                box_coordinate(b, v, SVX_Y) >= 7 && box_coordinate(b, v, SVX_Y) < 7 + width;
+        double h = (double)width;
+        svx_permeability_result along = solve(*state, b, width % 2 ? SVX_Z : SVX_X, 1e-8);
+        assert_close(along.k, h / (h + 8) * (h * h + 2) / 12, 1e-8);
+        assert_true(along.narrow_share == (width <= 2));
+        svx_permeability_result across = solve(*state, b, SVX_Y, 1e-8);
+        assert_true(across.k == 0 && across.unknowns == 0 && isnan(across.narrow_share));
+    }
+}
+
+static box inverted(box b)
+{
+    for (size_t v = 0; v < b.volume; v++) b.label[v] = !b.label[v];
+    return b;
+}
+
+static void mirroring_changes_neither_the_answer_nor_much_the_iterations(void **state)
+{
+    box b = inverted(box_balls(box_empty(20, 17, 16, 1), 1, 30, 3.5, 1));
+    svx_permeability_result once = solve(*state, b, SVX_Y, 1e-9);
+    svx_permeability_result tiled = solve(*state, box_mirrored(b, 2), SVX_Y, 1e-4);
+    assert_true(once.k > 0);
+    assert_close(tiled.k, once.k, 1e-4);
+    assert_in_range(tiled.iterations, 1, 40);
+}
+
+/* Nearly all of the pressure falls at the hole, which the first guess knows nothing of. */
+static void a_pinhole_between_wide_chambers_is_within_each_tolerance(void **state)
+{
+    box b = box_empty(24, 15, 14, 1);
+    for (size_t v = 0; v < b.volume; v++) b.label[v] = box_coordinate(b, v, SVX_Z) / 3 != 5;
+    for (int64_t z = 15; z < 18; z++) b.label[box_index(b, z, 8, 3)] = 1;
+    svx_permeability_result tight = solve(*state, b, SVX_Z, 1e-10);
+    assert_true(tight.narrow_share > 0.8);
+    assert_close(solve(*state, b, SVX_Z, 1e-1).k, tight.k, 1e-1);
+    assert_close(solve(*state, b, SVX_Z, 1e-4).k, tight.k, 1e-4);
+}
+
+static void bad_arguments_are_refused_on_every_rank(void **state)
+{
+    svx_context *ctx = *state;
+    svx_permeability_result result;
+    box open = box_noise(box_empty(4, 4, 4, 1), 1, 0), b = box_noise(box_empty(4, 4, 4, 1), 0.8, 0);
+    const box unfit[] = {open, box_wrapped(b, 2)};
+    for (size_t k = 0; k < sizeof unfit / sizeof *unfit; k++) {
+        svx_grid *grid = box_grid(ctx, unfit[k]);
+        assert_status(ctx, try_solve(grid, SVX_Z, 1e-4, NULL, &result), SVX_ERR_ARGUMENT);
+        svx_grid_destroy(grid);
+    }
+    svx_grid *grid = box_grid(ctx, b);
+    assert_status(ctx, try_solve(grid, 3, 1e-4, NULL, &result), SVX_ERR_ARGUMENT);
+    assert_status(ctx, try_solve(grid, SVX_Z, ctx->rank == 0 ? NAN : 1e-4, NULL, &result),
+                  SVX_ERR_ARGUMENT);
+    svx_permeability_extras extras = {0};
+    assert_ok(ctx, svx_field_create(grid, "u x-", SVX_F32, 0, &extras.pressure));
+    assert_status(ctx, svx_face_field_create(grid, "u", SVX_F32, 0, &extras.face_velocity),
+                  SVX_ERR_ARGUMENT);
+    assert_null(svx_field_find(grid, "u z-"));
+    extras.face_velocity.on[SVX_X][1] = extras.pressure;
+    assert_status(ctx, try_solve(grid, SVX_Z, 1e-4, &extras, &result), SVX_ERR_ARGUMENT);
+    svx_grid_destroy(grid);
+}
+
+static void each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak(void **state)
+{
+    svx_context *ctx = *state;
+    box b = box_noise(box_empty(8, 2, 17, 1), 0.8, 2);
+    svx_grid *grid = box_grid(ctx, b);
+    svx_permeability_extras extras = {.profile = true};
+    assert_ok(ctx, svx_field_create(grid, "v", SVX_F32, 0, &extras.velocity[SVX_Z]));
+    svx_permeability_result result;
+    size_t held = ctx->allocations, failures = 0;
+    for (uint8_t failed = true; failed; failures++) {
+        ctx->failing_allocation = ctx->rank == ctx->ranks / 2 ? failures + 1 : 0;
+        svx_status status = try_solve(grid, SVX_Z, 0.1, &extras, &result);
+        failed = ctx->failing_allocation == 0;
+        ctx->failing_allocation = 0;
+        assert_ok(ctx, svx_all_reduce(ctx, SVX_MIN, SVX_U8, 1, &failed));
+        assert_status(ctx, status, failed ? SVX_ERR_MEMORY : SVX_OK);
+        assert_int_equal(ctx->allocations, held);
+    }
+    assert_true(failures > 100 && result.k > 0);
+    svx_grid_destroy(grid);
+}
+
+TEST_MAIN(TEST(noise_matches_elimination_at_each_tolerance),
+          TEST(fields_match_elimination_with_unequal_edges),
+          TEST(slits_follow_the_closed_form_and_the_narrow_ones_are_found),
+          TEST(mirroring_changes_neither_the_answer_nor_much_the_iterations),
+          TEST(a_pinhole_between_wide_chambers_is_within_each_tolerance),
+          TEST(bad_arguments_are_refused_on_every_rank),
+          TEST(each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak))
