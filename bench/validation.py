@@ -1,0 +1,142 @@
+#!/usr/bin/env python3
+"""Prints the tables of docs/validation.md: shapes with known answers, on finer and finer grids.
+
+It makes its own images, and fails unless each result approaches its limit as the page says.
+"""
+
+import argparse
+import itertools
+import json
+import math
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from tortuosity import BenchError, Json, output_of
+
+FLUID = 0
+
+
+class Image(NamedTuple):
+    shape: tuple[int, int, int]
+    voxels: bytes
+
+
+class Solver(NamedTuple):
+    program: Path
+    backend: str
+
+    def run(self, command: str, image: Image) -> Json:
+        with tempfile.NamedTemporaryFile(suffix=".raw") as file:
+            Path(file.name).write_bytes(image.voxels)
+            options = f"--shape {','.join(map(str, image.shape))} --dtype u8 --phase {FLUID}"
+            options += f" --tol 1e-7 --json --backend {self.backend}"
+            words = [str(self.program), *command.split(), file.name, *options.split()]
+            result: Json = json.loads(output_of(words))
+            return result
+
+    def k(self, image: Image) -> float:
+        return float(self.run("permeability --axis z", image)["results"][0]["k_voxel2"])
+
+
+def channel(solver: Solver, width: int, *, is_duct: bool) -> float:
+    """k / (porosity x width^2), between walls that are a voxel thick."""
+    side = width + 2
+    walls = (0, side - 1)
+    layer = bytes(y in walls or (is_duct and x in walls) for y in range(side) for x in range(side))
+    porosity = layer.count(FLUID) / len(layer)
+    return solver.k(Image((2, side, side), 2 * layer)) / porosity / width**2
+
+
+def octant(edge: int, solid: float) -> Image:
+    """An eighth of the cell, with the voxelised sphere whose volume is nearest to that wanted."""
+    half = edge // 2
+    squares = [(2 * i + 1) ** 2 for i in range(half)]
+    distances = [sum(parts) for parts in itertools.product(squares, repeat=3)]
+    ranked = sorted(distances)
+    wanted = solid * half**3
+    last = ranked[int(wanted)]
+    without = ranked.index(last)
+    reach = last if without + ranked.count(last) - wanted < wanted - without else last - 1
+    return Image((half, half, half), bytes(distance <= reach for distance in distances))
+
+
+def flow_past_spheres(solver: Solver, edge: int, *, solid: float) -> float:
+    """The box's faces are mirrors, so an eighth of the cell stands for the whole array."""
+    return solver.k(octant(edge, solid)) / edge**2
+
+
+def diffusion_past_spheres(solver: Solver, edge: int, *, solid: float) -> float:
+    half, part = edge // 2, octant(edge, solid).voxels
+    folded = [*reversed(range(half)), *range(half)]
+    starts = [(z * half + y) * half for z in folded for y in folded]
+    rows = [part[start : start + half] for start in starts]
+    cell = Image((edge, edge, edge), b"".join(row[::-1] + row for row in rows))
+    return float(solver.run("tortuosity --periodic", cell)["tensor"][0][0])
+
+
+class Case(NamedTuple):
+    name: str
+    solve: Callable[[Solver, int], float]
+    limit: float
+
+
+CHANNELS = [
+    Case("Slit", partial(channel, is_duct=False), 1 / 12),
+    Case("Square duct", partial(channel, is_duct=True), 0.03514425),
+]
+SPHERES = [
+    Case("k / L², c = 0.125", partial(flow_past_spheres, solid=0.125), 0.03985),
+    Case("k / L², c = 0.343", partial(flow_past_spheres, solid=0.343), 0.007933),
+    Case("D_eff, c = 0.2", partial(diffusion_past_spheres, solid=0.2), 0.726703),
+    Case("D_eff, c = 0.3", partial(diffusion_past_spheres, solid=0.3), 0.605661),
+]
+
+
+def tabulate(solver: Solver, cases: list[Case], label: str, sizes: list[int]) -> list[list[float]]:
+    """Gives each case's relative errors."""
+    print(f"| {label} | {' | '.join(case.name for case in cases)} |\n|--:|{'--:|' * len(cases)}")
+    errors: list[list[float]] = [[] for _ in cases]
+    for size in sizes:
+        cells = []
+        for case, found in zip(cases, errors, strict=True):
+            value = case.solve(solver, size)
+            found.append(value / case.limit - 1)
+            cells.append(f"{value:#.5g} ({100 * found[-1]:+#.3g}%)")
+        print(f"| {size} | {' | '.join(cells)} |", flush=True)
+    print(f"| Limit | {' | '.join(f'{case.limit:.7g}' for case in cases)} |")
+    return errors
+
+
+def validate(solver: Solver, finest: int) -> None:
+    errors = tabulate(solver, CHANNELS, "h", [4, 8, 16, 32, 64])
+    orders = [math.log2(found[-2] / found[-1]) for found in errors]
+    print(f"| Order | {' | '.join(f'{order:.2f}' for order in orders)} |\n")
+    if any(abs(order - 2) > 0.05 for order in orders):
+        raise BenchError("a channel does not converge at second order")
+
+    sizes = [size for size in (16, 32, 64, 128, 256, 512) if size <= finest]
+    for case, found in zip(SPHERES, tabulate(solver, SPHERES, "L", sizes), strict=True):
+        if abs(found[-1]) > min(abs(found[-2]) / 1.5, 4 / finest):
+            raise BenchError(f"{case.name} does not approach its limit at first order")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[1] / "build")
+    parser.add_argument("--backend", default="auto")
+    parser.add_argument("--finest", type=int, default=128, choices=[128, 256, 512])
+    args = parser.parse_args()
+    try:
+        validate(Solver(args.build.absolute() / "sparvox", args.backend), args.finest)
+    except BenchError as error:
+        print(f"FAILED: {error}")
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
