@@ -80,15 +80,31 @@ static bool are_alike(const char *a, const char *b)
     return a == a_end && b == b_end;
 }
 
-/* The number at `place` among those in a name; -1 if it has fewer. */
-static int64_t number_in(const char *name, int place)
+/* Where the number at `place` among those in a name begins; at its end if it has fewer. */
+static const char *find_number(const char *name, int place)
 {
     name += strcspn(name, digits);
     for (; place > 0; place--) {
         name += strspn(name, digits);
         name += strcspn(name, digits);
     }
-    return *name ? strtoll(name, NULL, 10) : -1;
+    return name;
+}
+
+/* -1 if there is none. */
+static int64_t number_in(const char *name, int place)
+{
+    const char *number = find_number(name, place);
+    return *number ? strtoll(number, NULL, 10) : -1;
+}
+
+/* In scan-20 the dash only separates. In z_-20 it may be a sign, which would reverse the order. */
+static svx_status check_unsigned(const svx_indexer *in, const char *name, int place)
+{
+    size_t at = (size_t)(find_number(name, place) - name);
+    if (at == 0 || name[at - 1] != '-' || (at > 1 && !strchr("_= (", name[at - 2]))) return SVX_OK;
+    return svx_refuse(in, "holds slices such as %s, whose numbers may be negative, so their order is "
+                      "unclear; renumber the files from 0 up", name);
 }
 
 static int by_number(const void *one, const void *other)
@@ -139,7 +155,7 @@ static svx_status put_in_order(const svx_indexer *in, entry *entries, size_t cou
     for (int place = 0; number_in(typical, place) >= 0; place++) {
         sort_by(entries, count, place);
         if (entries[0].number == entries[count - 1].number) continue;
-        if (first_irregular(entries, count) == count) return SVX_OK;
+        if (first_irregular(entries, count) == count) return check_unsigned(in, typical, place);
         varying++;
         last_varying = place;
     }

@@ -249,7 +249,7 @@ class Formats(Files):
             self.same(name, volume=VOLUME[:depth])
 
     def test_folders(self):
-        for pattern in ("{0:04d}.tif", "rec 0.5um z{1} d{0}.tif", "t1_{1}_c1.TIFF"):
+        for pattern in ("{0:04d}.tif", "rec 0.5um z{1} d{0}.tif", "t1-{1}_c1.TIFF"):
             self.same(folder([pattern.format(z + 3, 10 * z) for z in range(12)], byteorder=">"))
         self.assertIn("steps of 10", self.info("slices")["remark"])
 
@@ -260,6 +260,7 @@ class Formats(Files):
         self.refused(folder([*names[:5], "s03.tif"]), "", "s03.tif and s3.tif")
         self.refused(folder([*names[:5], "s4 copy.tif"]), "", "s4 copy.tif")
         self.refused(folder([f"z{i // 2}_c{i % 2}.tif" for i in range(12)]), "", "several numbers")
+        self.refused(folder([f"z_{z - 20}.tif" for z in range(12)]), "", "may be negative")
         self.refused(folder([]), "", "no .tif")
         self.refused(folder(names, [VOLUME] * 2), "", "s0.tif is a stack")
         self.refused(folder(names, [*VOLUME[:5], VOLUME[5].T]), "", "s5.tif is 37 x 19")
