@@ -82,15 +82,17 @@ static svx_status read_header(svx_arena *arena, svx_checkpoint_reader *reader)
                         "Sparvox %s or later",
                         reader->path, c->version, writer);
 
-    uint8_t periodic[3];
+    uint8_t periodic[3], unitless;
     if (!read_numbers(file, "/", "shape", SVX_I64, 3, c->domain.shape) ||
         !read_numbers(file, "/", "periodic", SVX_U8, 3, periodic) ||
         !read_numbers(file, "/", "spacing", SVX_F64, 3, c->domain.spacing) ||
+        !read_numbers(file, "/", "unitless", SVX_U8, 1, &unitless) ||
         !read_numbers(file, "/", "voxels", SVX_I64, 1, &c->voxels) || c->voxels < 0 ||
         !read_numbers(file, "/", "phases", SVX_I64, 1, &c->phases) || c->phases < 1 ||
         c->phases > SVX_MAX_PHASES)
         return svx_checkpoint_damaged(reader, "its %s cannot be read", "header");
     for (int axis = 0; axis < 3; axis++) c->domain.periodic[axis] = periodic[axis];
+    c->domain.is_unitless = unitless;
     if (svx_domain_check(reader->ctx, &c->domain) == SVX_OK) return SVX_OK;
     return svx_checkpoint_damaged(reader, "%s", reader->ctx->message);
 }

@@ -63,12 +63,14 @@ static svx_status add_header(svx_hdf5_writer *writer, const svx_grid *grid)
     int64_t version = SVX_CHECKPOINT_VERSION, voxels = svx_grid_size(grid);
     int64_t phases = (int64_t)grid->phases;
     uint8_t periodic[] = {domain->periodic[0], domain->periodic[1], domain->periodic[2]};
+    uint8_t unitless = domain->is_unitless;
     SVX_TRY(svx_hdf5_add_text(writer, "/", "format", SVX_CHECKPOINT_FORMAT));
     SVX_TRY(svx_hdf5_add_attribute(writer, "/", "version", SVX_I64, 0, &version));
     SVX_TRY(svx_hdf5_add_text(writer, "/", "writer", svx_version()));
     SVX_TRY(svx_hdf5_add_attribute(writer, "/", "shape", SVX_I64, 3, domain->shape));
     SVX_TRY(svx_hdf5_add_attribute(writer, "/", "periodic", SVX_U8, 3, periodic));
     SVX_TRY(svx_hdf5_add_attribute(writer, "/", "spacing", SVX_F64, 3, domain->spacing));
+    SVX_TRY(svx_hdf5_add_attribute(writer, "/", "unitless", SVX_U8, 0, &unitless));
     SVX_TRY(svx_hdf5_add_attribute(writer, "/", "phases", SVX_I64, 0, &phases));
     return svx_hdf5_add_attribute(writer, "/", "voxels", SVX_I64, 0, &voxels);
 }

@@ -85,7 +85,6 @@ static svx_status move_to_backend(const selector *s, const svx_selection *select
     for (const svx_block_list *list = s->blocks; list; list = list->next) at += list->blocks;
     svx_domain domain = svx_selection_domain(s->sorter.image, selection);
     SVX_TRY(svx_voxels_reserve(ctx, &domain, selection->phases, at, out));
-    (*out)->is_unitless = selection->is_unitless || selection->spacing[SVX_Z] == 0;
     for (const svx_block_list *list = s->blocks; list; list = list->next) {
         at -= list->blocks;
         svx_copy_async(ctx, (*out)->keys + at, list->keys, list->blocks * sizeof(uint64_t));

@@ -64,13 +64,12 @@ static int64_t page_bytes(const svx_imagej_stack *stack)
     return stack->shape[SVX_Y] * stack->shape[SVX_X] * (int64_t)sizeof(float);
 }
 
-/* The unit in which a voxel's edges read best, and how many make a metre. A checkpoint does
- * not keep `is_unitless`, so edges of a centimetre or more are taken for bare numbers too. */
+/* The unit in which a voxel's edges read best, and how many make a metre. */
 static const char *choose_unit(const svx_imagej_stack *stack, double *per_metre)
 {
     double edge = stack->spacing[SVX_X];
     *per_metre = 1;
-    if (stack->is_unitless || edge >= 1e-2) return "unit";
+    if (stack->is_unitless) return "unit";
     *per_metre = edge >= 1e-4 ? 1e3 : edge >= 1e-7 ? 1e6 : 1e9;
     return edge >= 1e-4 ? "mm" : edge >= 1e-7 ? "micron" : "nm";
 }

@@ -228,9 +228,9 @@ svx_status svx_imagej_write(const svx_snapshot *snapshot, const char *path)
 {
     svx_context *ctx = snapshot->ctx;
     SVX_SCRATCH(scratch, ctx);
-    writer w = {
-        .snapshot = snapshot,
-        .stack = {.spacing = snapshot->domain->spacing, .is_unitless = snapshot->is_unitless}};
+    writer w = {.snapshot = snapshot,
+                .stack = {.spacing = snapshot->domain->spacing,
+                          .is_unitless = snapshot->domain->is_unitless}};
     SVX_TRY(measure_box(snapshot, &w.stack));
     SVX_TRY(list_channels(&scratch, &w));
     if (ctx->rank != 0) return write_stack(&scratch, &w);

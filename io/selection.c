@@ -24,7 +24,7 @@ svx_domain svx_selection_domain(const svx_image *image, const svx_selection *sel
     svx_tiling tiling = svx_selection_tiling(image, selection);
     const double *given = selection->spacing;
     bool splits_cubes = tiling.refine > 1 && given[0] == 0 && given[1] == 0 && given[2] == 0;
-    svx_domain domain;
+    svx_domain domain = {.is_unitless = selection->is_unitless || selection->spacing[SVX_Z] == 0};
     for (int axis = 0; axis < 3; axis++) {
         domain.shape[axis] = svx_tiling_edge(&tiling, svx_stored_axis(image, axis));
         domain.periodic[axis] = selection->periodic[axis];

@@ -61,7 +61,6 @@ svx_status svx_snapshot_take(svx_arena *arena, const svx_grid *grid, size_t coun
                 "there is no field to write");
     *out = (svx_snapshot){.ctx = grid->ctx,
                           .domain = &grid->domain,
-                          .is_unitless = grid->is_unitless,
                           .blocks = grid->halo.owned,
                           .voxels = grid->voxels.halo.owned};
     out->keys = on_host(arena, grid->blocks.keys, out->blocks, sizeof(uint64_t));

@@ -16,7 +16,6 @@ typedef struct svx_snapshot_array {
 typedef struct svx_snapshot {
     svx_context *ctx;
     const svx_domain *domain;
-    bool is_unitless;
     size_t blocks, voxels, count;
     const uint64_t *keys;
     svx_numbering_view numbering;

@@ -22,6 +22,7 @@ typedef struct svx_domain {
     bool periodic[3]; /**< The axis closes into a ring. It needs a shape. */
     /** The edges of a voxel in metres; or all 0 for cubes of edge 1, with no unit. */
     double spacing[3];
+    bool is_unitless; /**< Those edges are bare numbers, so output files name no unit. */
 } svx_domain;
 
 typedef struct svx_point {

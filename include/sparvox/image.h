@@ -56,7 +56,7 @@ typedef struct svx_selection {
     int refine;
     bool periodic[3];  /**< As in svx_domain. */
     double spacing[3]; /**< Of the image's voxels, as in svx_domain. */
-    bool is_unitless;  /**< The spacing is bare numbers, so output files name no unit. */
+    bool is_unitless;  /**< Likewise. */
 } svx_selection;
 
 /** Checks the structure of a file or a folder of slices, without reading its voxels or taking

@@ -65,7 +65,6 @@ static void swap_in(svx_grid *grid, svx_grid *draft)
     svx_grid old = *grid;
     *grid = *draft;
     grid->own_memory = old.own_memory;
-    grid->is_unitless = old.is_unitless;
     grid->phases = old.phases;
     grid->phase = old.phase;
     grid->fields = old.fields;

@@ -72,7 +72,6 @@ svx_status svx_grid_create(const svx_voxels *voxels, svx_grid **out)
     svx_block_set blocks = {voxels->blocks, voxels->planes, voxels->keys, voxels->records};
     SVX_TRY(svx_grid_hand_over(
         ctx, svx_grid_build(ctx, &voxels->domain, voxels->phases, blocks, out), out));
-    (*out)->is_unitless = voxels->is_unitless;
     return SVX_OK;
 }
 

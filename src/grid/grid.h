@@ -30,9 +30,8 @@ struct svx_grid {
     svx_arena memory;     /* all that lasts only until the voxels or their owners change */
     svx_context *ctx;
     svx_domain domain;
-    bool is_unitless; /* as its voxels were */
-    int64_t *cuts;    /* in host memory: rank r owns the keys from cuts[r] up to cuts[r + 1] */
-    svx_pile *store;  /* the owned blocks' records, as in voxels.h, until the grid is complete */
+    int64_t *cuts;   /* in host memory: rank r owns the keys from cuts[r] up to cuts[r + 1] */
+    svx_pile *store; /* the owned blocks' records, as in voxels.h, until the grid is complete */
     svx_blocks_view blocks;
     svx_exchange halo;   /* of blocks */
     const uint64_t *rim; /* per ghost word: the places that touch an owned voxel */

@@ -39,7 +39,8 @@ svx_status svx_domain_agree(svx_context *ctx, const svx_domain *domain)
     SVX_TRY(svx_domain_check(ctx, domain));
     uint64_t hash = XXH3_64bits(domain->shape, sizeof domain->shape);
     hash = XXH3_64bits_withSeed(domain->periodic, sizeof domain->periodic, hash);
-    hash = XXH3_64bits_withSeed(domain->spacing, sizeof domain->spacing, hash);
+    hash =
+        XXH3_64bits_withSeed(domain->spacing, sizeof domain->spacing, hash + domain->is_unitless);
     return svx_require_same(ctx, (int64_t)hash, "the ranks differ in the grid's domain");
 }
 

@@ -12,7 +12,6 @@
 struct svx_voxels {
     svx_arena memory;
     svx_domain domain;
-    bool is_unitless; /* the spacing is bare numbers */
     size_t phases, planes, blocks;
     uint64_t *keys, *records;
 };

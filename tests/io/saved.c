@@ -30,7 +30,8 @@ static svx_domain domain_of(int edge)
 {
     return (svx_domain){.shape = {0, edge + 1, edge + 2},
                         .periodic = {false, true, false},
-                        .spacing = {1e-6, 2e-6, 3e-6}};
+                        .spacing = {1e-6, 2e-6, 3e-6},
+                        .is_unitless = edge % 2};
 }
 
 static svx_box box_of(int edge)
@@ -76,6 +77,7 @@ static void check_voxels(int edge, const svx_grid *grid)
     assert_memory_equal(grid->domain.shape, domain.shape, sizeof domain.shape);
     assert_memory_equal(grid->domain.periodic, domain.periodic, sizeof domain.periodic);
     assert_memory_equal(grid->domain.spacing, domain.spacing, sizeof domain.spacing);
+    assert_int_equal(grid->domain.is_unitless, domain.is_unitless);
 
     svx_box box = box_of(edge);
     int64_t active = 0;
