@@ -70,7 +70,7 @@ static svx_tiff_claim ome_claim(const char *text, svx_tiff_page page)
 /* The text is like {"shape": [100, 2, 50, 60], "axes": "ZCYX"}, mostly without the axes. */
 static svx_tiff_claim tifffile_claim(const char *text, svx_tiff_page page)
 {
-    double extents[SVX_MOST_AXES];
+    double extents[SVX_MOST_AXES] = {0};
     int rank = 0;
     char *end = strchr(strstr(text, shape_key), '[');
     do extents[rank++] = (double)strtoll(end + 1, &end, 10);
