@@ -103,8 +103,10 @@ static svx_status check_unsigned(const svx_indexer *in, const char *name, int pl
 {
     size_t at = (size_t)(find_number(name, place) - name);
     if (at == 0 || name[at - 1] != '-' || (at > 1 && !strchr("_= (", name[at - 2]))) return SVX_OK;
-    return svx_refuse(in, "holds slices such as %s, whose numbers may be negative, so their order is "
-                      "unclear; renumber the files from 0 up", name);
+    return svx_refuse(in,
+                      "holds slices such as %s, whose numbers may be negative, so their order is "
+                      "unclear; renumber the files from 0 up",
+                      name);
 }
 
 static int by_number(const void *one, const void *other)
