@@ -194,8 +194,9 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 
 static const struct argp_option options[] = {
     {"phase", PHASE, "V[=D]", 0,
-     "Voxels that store the value V, or any in a range LO..HI, conduct with diffusivity D (default "
-     "1). Repeat it for several phases; leave it out to see the image's values",
+     "Use the voxels that store the value V, or any in a range LO..HI. Repeat it for several "
+     "phases; leave it out to see the image's values. D is their diffusivity (default 1); a "
+     "permeability takes none",
      1},
     {"crop", CROP, "Z0:Z1,Y0:Y1,X0:X1", 0, "Use only these half-open ranges", 2},
     {"mirror", MIRROR, "N", 0, "After cropping, tile N times per axis by reflection", 2},

@@ -137,7 +137,9 @@ static const struct argp_option detail_options[] = {
     {"profile-csv", FILES + CLI_PROFILE_CSV, "FILE", 0, "Write those profiles to a file", 6},
     {"preview", FILES + CLI_PREVIEW, "FILE.png", 0, "Draw three slices of the chosen voxels", 7},
     {"export-matrix", FILES + CLI_MATRIX, "A.mtx", 0,
-     "Write the system as A.mtx and A_b.mtx; with several axes, as A_z.mtx and so on", 7},
+     "Write the system of a tortuosity as A.mtx and A_b.mtx; with several axes, as A_z.mtx and so "
+     "on",
+     7},
     {"repeat", REPEAT, "N", 0, "For timing: set up and solve N times, and report the last", 8},
     {0}};
 

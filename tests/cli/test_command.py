@@ -222,6 +222,12 @@ class Refusals(Case):
             self.assertEqual((text.count("Usage:"), text.count("Example")), (1, 1))
         self.assertIn("[--tol=TOL]", self.succeed("tortuosity", "--usage").stdout)
 
+    @alone
+    def test_shared_help_says_what_a_permeability_lacks(self):
+        text = " ".join(self.succeed("permeability", "--help").stdout.split())
+        self.assertIn("diffusivity (default 1); a permeability takes none", text)
+        self.assertIn("Write the system of a tortuosity", text)
+
     def test_a_sample_that_cannot_be_written_is_a_failure(self):
         self.assert_fails(run("generate", "spheres", "no/s.tif"), 1, "no/s.tif", "No such")
         self.assert_fails(run("generate", "spheres", "."), 1, "regular file")
