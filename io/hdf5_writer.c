@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "io/output_file.h"
@@ -21,15 +22,25 @@ struct svx_hdf5_writer {
     hid_t file;
 };
 
+/* The system's own reason for a failure, or 0. A write that only half fits sets no errno, and yet
+ * MPI-IO gives up on it. */
+static int system_reason(const svx_hdf5_writer *writer)
+{
+    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO) return errno;
+    struct statvfs disk;
+    return fstatvfs(writer->folder, &disk) == 0 && disk.f_blocks > 0 && disk.f_bavail == 0 ? ENOSPC
+                                                                                           : 0;
+}
+
 /* Turns the result of HDF5 calls, made since errno was cleared, into a status. */
 static svx_status check(const svx_hdf5_writer *writer, bool done)
 {
     if (done) return SVX_OK;
     svx_context *ctx = writer->ctx;
-    bool system_knows = errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO;
-    const char *words = system_knows ? strerror(errno) : NULL;
+    int error = system_reason(writer);
     svx_hdf5_reason reason = svx_hdf5_why();
-    svx_set_message(ctx, "cannot write %s: %s", writer->path, words ? words : reason.text);
+    svx_set_message(ctx, "cannot write %s: %s", writer->path,
+                    error ? strerror(error) : reason.text);
     if (ctx->ranks == 1) return SVX_ERR_OUTPUT;
     fprintf(stderr, "sparvox: rank %d %s. Any older file of that name is intact\n", ctx->rank,
             ctx->message);
