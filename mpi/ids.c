@@ -24,14 +24,22 @@ size_t svx_ids_below(size_t count, const int64_t *ids, int64_t id)
     return svx_lower_bound((const uint64_t *)ids, count, (uint64_t)id);
 }
 
+svx_status svx_ids_split(svx_arena *arena, const int64_t *firsts, size_t count, const int64_t *ids,
+                         int64_t **bounds)
+{
+    int ranks = arena->ctx->ranks;
+    *bounds = SVX_NEW_HOST(arena, int64_t, (size_t)ranks + 1);
+    SVX_TRY(arena->status);
+    for (int rank = 1; rank < ranks; rank++)
+        (*bounds)[rank] = (int64_t)svx_ids_below(count, ids, firsts[rank]);
+    (*bounds)[ranks] = (int64_t)count;
+    return SVX_OK;
+}
+
 svx_status svx_ids_announce(svx_arena *arena, const int64_t *firsts, size_t count, int64_t *ids,
                             svx_parcels *asked, svx_parcels *asked_of_us)
 {
-    int ranks = arena->ctx->ranks;
-    *asked = (svx_parcels){ids, sizeof *ids, SVX_NEW_HOST(arena, int64_t, (size_t)ranks + 1)};
-    SVX_TRY(arena->status);
-    for (int rank = 1; rank < ranks; rank++)
-        asked->firsts[rank] = (int64_t)svx_ids_below(count, ids, firsts[rank]);
-    asked->firsts[ranks] = (int64_t)count;
+    *asked = (svx_parcels){ids, sizeof *ids, NULL};
+    SVX_TRY(svx_ids_split(arena, firsts, count, ids, &asked->firsts));
     return svx_deliver(arena, *asked, asked_of_us);
 }

@@ -11,8 +11,11 @@ size_t svx_ids_sort(size_t count, int64_t *ids);
 /* How many of the sorted `ids` are below `id`: its position, if it is there. */
 size_t svx_ids_below(size_t count, const int64_t *ids, int64_t id);
 
-/* Groups sorted `ids` by their owners, where rank r owns firsts[r] up to firsts[r + 1], and tells
- * each owner which of its ids are meant. Collective. */
+/* Groups sorted `ids` by their owners, where rank r owns firsts[r] up to firsts[r + 1]: its group
+ * is from (*bounds)[r] up to (*bounds)[r + 1]. */
+svx_status svx_ids_split(svx_arena *arena, const int64_t *firsts, size_t count, const int64_t *ids,
+                         int64_t **bounds);
+/* Does that, and tells each owner which of its ids are meant. Collective. */
 svx_status svx_ids_announce(svx_arena *arena, const int64_t *firsts, size_t count, int64_t *ids,
                             svx_parcels *asked, svx_parcels *asked_of_us);
 

@@ -34,15 +34,10 @@ void svx_pile_release(svx_pile **pile)
 svx_status svx_block_set_split(svx_arena *arena, const int64_t *cuts, svx_block_set sorted,
                                int64_t **bounds)
 {
-    svx_context *ctx = arena->ctx;
-    *bounds = SVX_NEW_HOST(arena, int64_t, (size_t)ctx->ranks + 1);
-    SVX_TRY(arena->status);
-    SVX_SCRATCH(scratch, ctx);
+    SVX_SCRATCH(scratch, arena->ctx);
     int64_t *keys = NULL;
     SVX_TRY(SVX_DOWNLOAD(&scratch, sorted.keys, sorted.count, &keys));
-    for (int rank = 1; rank <= ctx->ranks; rank++)
-        (*bounds)[rank] = (int64_t)svx_ids_below(sorted.count, keys, cuts[rank]);
-    return SVX_OK;
+    return svx_ids_split(arena, cuts, sorted.count, keys, bounds);
 }
 
 svx_status svx_block_set_send(svx_arena *arena, const int64_t *cuts, svx_block_set sorted,
