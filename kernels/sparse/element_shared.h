@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include <sparvox/detail/bits.h>
+
 #include "src/core/types.h"
 
 /* How a column's records are made up. `lanes` items of a kernel share the elements of one: on the
@@ -55,16 +57,9 @@ SVX_FN float svx_element_as_float(uint64_t bits)
     return value;
 }
 
-SVX_FN double svx_element_as_double(uint64_t bits)
-{
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 SVX_FN bool svx_element_less(svx_type type, uint64_t a, uint64_t b)
 {
-    if (type == SVX_F64) return svx_element_as_double(a) < svx_element_as_double(b);
+    if (type == SVX_F64) return svx_double_of(a) < svx_double_of(b);
     if (type == SVX_F32) return svx_element_as_float(a) < svx_element_as_float(b);
     if (type == SVX_I64) return (int64_t)a < (int64_t)b;
     return type == SVX_I32 ? (int32_t)a < (int32_t)b : a < b;
@@ -72,18 +67,14 @@ SVX_FN bool svx_element_less(svx_type type, uint64_t a, uint64_t b)
 
 SVX_FN bool svx_element_is_nan(svx_type type, uint64_t bits)
 {
-    if (type == SVX_F64) return isnan(svx_element_as_double(bits));
+    if (type == SVX_F64) return isnan(svx_double_of(bits));
     return type == SVX_F32 && isnan(svx_element_as_float(bits));
 }
 
 /* Integers wrap round when they are stored. */
 SVX_FN uint64_t svx_element_sum(svx_type type, uint64_t a, uint64_t b)
 {
-    if (type == SVX_F64) {
-        double sum = svx_element_as_double(a) + svx_element_as_double(b);
-        memcpy(&a, &sum, sizeof sum);
-        return a;
-    }
+    if (type == SVX_F64) return svx_bits_of(svx_double_of(a) + svx_double_of(b));
     if (type == SVX_F32) {
         float sum = svx_element_as_float(a) + svx_element_as_float(b);
         uint32_t bits;

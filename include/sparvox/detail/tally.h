@@ -8,9 +8,9 @@
 #define SVX_DETAIL_TALLY_H
 
 #include <math.h>
-#include <string.h>
 
 #include <sparvox/detail/atomic.h>
+#include <sparvox/detail/bits.h>
 
 enum {
     SVX_TALLY_SUMS = 4,
@@ -33,20 +33,6 @@ typedef struct svx_tally {
     svx_marks marks;
     uint64_t digits[SVX_TALLY_SUMS][SVX_BINS]; /* signed */
 } svx_tally;
-
-SVX_FN uint64_t svx_bits_of(double value)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-SVX_FN double svx_double_of(uint64_t bits)
-{
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
 
 /* Orders all doubles as integers above 0, with -0 below 0 and NaN on top. */
 SVX_FN uint64_t svx_rank_of(double value)
