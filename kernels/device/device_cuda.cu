@@ -54,6 +54,7 @@ svx_status synchronize(svx_context *ctx)
 
 void repeat(svx_context *ctx, void (*work)(void *), void *argument, void **recording)
 {
+    if (ctx->timers) return work(argument); /* they synchronise, which a recording cannot */
     if (!*recording) {
         cudaGraph_t graph = nullptr;
         cudaGraphExec_t executable = nullptr;

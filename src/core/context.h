@@ -40,6 +40,7 @@ struct svx_context {
 
     svx_progress_fn *report;
     void *report_user;
+    struct svx_timers *timers; /* NULL unless timings are on; see src/core/timers.h */
 
     svx_arena user_memory;
     size_t bytes, peak_bytes;  /* of back-end memory */

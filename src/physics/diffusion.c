@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "kernels/diffusion/diffusion_kernels.h"
+#include "src/core/timers.h"
 
 /* Rounding keeps the steps from lowering the power by less than this share of it, and its sum from
  * being more accurate than that. */
@@ -169,6 +170,7 @@ static svx_status solve(svx_diffusion *diffusion, svx_axis axis, double toleranc
     SVX_TRY(svx_diffusion_check_axis(diffusion, axis));
     SVX_TRY(svx_check_tolerance(ctx, tolerance));
     SVX_TRY(svx_diffusion_extras_check(grid, extras));
+    SVX_TIMED(ctx, SVX_SETTING_UP);
     svx_errors goal = {.energy = tolerance};
     if (svx_diffusion_extras_wanted(extras)) {
         /* The power's error is the sum of the flux's squared errors, each over its diffusivity. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "kernels/krylov/cg_kernels.h"
+#include "src/core/timers.h"
 
 enum { USUAL_ITERATIONS = 20, RECENT_RATIOS = 3, MARGIN = 4, MOST_PEAKS = 3 };
 
@@ -168,6 +169,7 @@ static bool has_drifted(const state *now, svx_errors goal)
 svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage, svx_minimum *out)
 {
     svx_context *ctx = cg->problem.halo->ctx;
+    SVX_TIMED(ctx, SVX_SOLVING);
     state now = {.curvature = 1};
     svx_fill(ctx, cg->direction, 0, cg->problem.halo->owned * sizeof *cg->direction);
     SVX_TRY(svx_agree(ctx, SVX_OK));

@@ -3,6 +3,7 @@
  * length instead. */
 #include "kernels/dense/dense_shared.h"
 #include "kernels/multigrid/cycle_kernels.h"
+#include "src/core/timers.h"
 #include "src/solvers/multigrid.h"
 
 static void correct(svx_level *level, const double *residual, bool replace, double *fine);
@@ -71,6 +72,7 @@ static void solve(void *argument)
 static void correct(svx_level *level, const double *residual, bool replace, double *fine)
 {
     svx_context *ctx = level->memory.ctx;
+    SVX_TIMED_LEVEL(ctx, level->depth, level->halo.owned);
     svx_aggregates aggregates = level->aggregates;
     int64_t first = level->firsts ? level->firsts[ctx->rank] : 0;
     if (level->firsts) {

@@ -7,6 +7,7 @@
 #include "kernels/dense/dense_shared.h"
 #include "kernels/multigrid/level_kernels.h"
 #include "src/containers/offsets.h"
+#include "src/core/timers.h"
 #include "src/solvers/graph.h"
 
 /* Below this a level is all latency: every rank takes the whole of it and replays its kernels. */
@@ -90,19 +91,19 @@ static svx_status gather(svx_arena *arena, svx_graph *graph, svx_level *level)
     return svx_graph_gather(arena, &spread, graph);
 }
 
-static svx_status add_level(svx_context *ctx, svx_level **link)
+static svx_status add_level(svx_context *ctx, int depth, svx_level **link)
 {
     svx_arena memory = svx_arena_on(ctx);
     *link = SVX_NEW_HOST(&memory, svx_level, 1);
     SVX_TRY(memory.status);
-    (*link)->memory = memory;
+    **link = (svx_level){.memory = memory, .depth = depth};
     return SVX_OK;
 }
 
 /* Replaces `*graph`, which lives in `*arena`, with the next coarser one. */
 static svx_status descend(svx_arena *arena, svx_graph *graph, svx_level *level)
 {
-    SVX_TRY(add_level(arena->ctx, &level->coarser));
+    SVX_TRY(add_level(arena->ctx, level->depth + 1, &level->coarser));
     SVX_ON_RETURN(svx_arena_release) svx_arena finer = svx_arena_keep(arena);
     svx_graph fine = *graph;
     svx_aggregates *aggregates = &level->coarser->aggregates;
@@ -118,6 +119,7 @@ static svx_status build_levels(const svx_network *network, svx_level *level)
     int64_t voxels = svx_network_voxels(network);
     SVX_TRY(svx_graph_from_network(&scratch, &level->memory, network, &graph, &level->aggregates));
     for (bool stalled = false;; level = level->coarser) {
+        SVX_TIMED_LEVEL(scratch.ctx, level->depth, graph.halo.owned);
         int64_t rows = graph.halo.total;
         svx_progress(scratch.ctx, "setting up", 1 - (double)rows / (double)voxels);
         if (svx_exchange_is_spread(&graph.halo) && (rows <= SMALL_ROWS || stalled))
@@ -162,7 +164,8 @@ static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shap
 svx_status svx_multigrid_create_as(const svx_network *network, svx_cycle_shape shape,
                                    svx_level **out)
 {
-    SVX_TRY(add_level(network->grid->ctx, out));
+    SVX_TIMED(network->grid->ctx, SVX_SETTING_UP);
+    SVX_TRY(add_level(network->grid->ctx, 1, out));
     SVX_TRY(build_levels(network, *out));
     return prepare_cycle(*out, svx_network_voxels(network), shape);
 }

@@ -9,6 +9,7 @@ typedef struct svx_level {
     svx_arena memory;
     struct svx_level *coarser; /* NULL on the last level, which has `inverse` instead */
     const double *inverse;
+    int depth; /* 1 on the first level below the voxels */
 
     svx_aggregates aggregates; /* of the finer level's rows on this rank */
     uint32_t *place;           /* each aggregate's row here */

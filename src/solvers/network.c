@@ -6,6 +6,7 @@
 #include <sparvox/poisson.h>
 
 #include "kernels/network/assembly_kernels.h"
+#include "src/core/timers.h"
 #include "src/grid/stencil.h"
 
 svx_status svx_units_choose(const svx_grid *grid, double least, double most, svx_units *out)
@@ -131,6 +132,7 @@ static svx_form cheapest_form(const svx_medium *medium, bool has_spacers)
 svx_status svx_network_create(svx_arena *arena, const svx_grid *grid, const uint64_t *masks,
                               const svx_medium *medium, svx_network *out)
 {
+    SVX_TIMED(grid->ctx, SVX_SETTING_UP);
     *out = (svx_network){.held_faces = medium->held_faces};
     SVX_TRY(make_room_for_spacers(arena, grid, &out->grid));
     uint64_t *red = SVX_NEW(arena, uint64_t, svx_grid_words(grid));
