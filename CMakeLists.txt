@@ -1,14 +1,17 @@
 cmake_minimum_required(VERSION 3.22)
-project(Sparvox VERSION 0.1.0 LANGUAGES C)
+project(Sparvox VERSION 0.1.0 LANGUAGES C
+    DESCRIPTION "Computing on sparse 3D grids, on GPUs or CPUs, across MPI ranks")
 
 option(SPARVOX_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(SPARVOX_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(SPARVOX_INSTALL "Offer installing and packaging" ${PROJECT_IS_TOP_LEVEL})
 option(SPARVOX_BENCH "Build the benchmarks" OFF)
 option(SPARVOX_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Kernels.cmake)
+include(cmake/Symbols.cmake)
 
 file(GLOB library_sources CONFIGURE_DEPENDS
     src/core/*.c kernels/*/*_cpu.c mpi/*.c src/containers/*.c src/grid/*.c src/solvers/*.c
@@ -16,6 +19,16 @@ file(GLOB library_sources CONFIGURE_DEPENDS
 file(GLOB cuda_sources CONFIGURE_DEPENDS kernels/*/*_cuda.cu)
 file(GLOB single_source_kernels CONFIGURE_DEPENDS kernels/*/*_kernels.h)
 file(GLOB field_kernels CONFIGURE_DEPENDS kernels/*/*.svx.h)
+
+add_library(sparvox SHARED)
+add_library(Sparvox::sparvox ALIAS sparvox)
+target_include_directories(sparvox PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+set_target_properties(sparvox PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+    # What svx_add_kernels needs to know in a project that sees none of our variables.
+    SVX_HAS_CUDA ${SPARVOX_HAS_CUDA} SVX_CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}"
+    SVX_CPU_FLAGS "${SPARVOX_CPU_FLAGS}"
+    EXPORT_PROPERTIES "SVX_HAS_CUDA;SVX_CUDA_ARCHITECTURES;SVX_CPU_FLAGS")
 
 add_library(sparvox_objects OBJECT ${library_sources})
 svx_compile_twice(sparvox_objects ${single_source_kernels})
@@ -31,14 +44,12 @@ if(SPARVOX_HAS_CUDA)
     target_compile_definitions(sparvox_objects PUBLIC SVX_HAS_CUDA)
 endif()
 
-add_library(sparvox SHARED)
-add_library(Sparvox::sparvox ALIAS sparvox)
-target_include_directories(sparvox PUBLIC include)
 target_link_libraries(sparvox PRIVATE sparvox_objects)
-set_target_properties(sparvox PROPERTIES
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+svx_export_only_the_api(sparvox)
+svx_add_sealed_archive(sparvox_static sparvox_objects)
+add_library(Sparvox::sparvox_static ALIAS sparvox_static)
 
-# Unlike the shared library, this one lets tests and benchmarks reach the internals.
+# Unlike those two, this one lets tests and benchmarks reach the internals.
 add_library(sparvox_internal STATIC)
 target_link_libraries(sparvox_internal PUBLIC sparvox_objects)
 
@@ -48,6 +59,9 @@ set_target_properties(sparvox_command PROPERTIES OUTPUT_NAME sparvox)
 target_include_directories(sparvox_command PRIVATE .)
 target_link_libraries(sparvox_command PRIVATE sparvox PNG::PNG jansson xxhash m)
 
+if(SPARVOX_INSTALL)
+    include(cmake/Install.cmake)
+endif()
 if(SPARVOX_TESTS)
     enable_testing()
     add_subdirectory(tests)

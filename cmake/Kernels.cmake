@@ -1,4 +1,4 @@
-# Compiling kernels that are written once for both back ends.
+# Compiling kernels that are written once for both back ends. This file is also installed.
 
 # Adds to `target` a source that emits the header's kernels. `suffix` is cpu.c or cuda.cu.
 function(svx_emit target header suffix source_variable)
@@ -30,16 +30,12 @@ function(svx_compile_twice target)
     endforeach()
 endfunction()
 
-# A parent project sees none of this folder's variables or imported targets, so this one carries what
-# its kernels need.
-add_library(sparvox_kernel_needs INTERFACE)
-target_link_libraries(sparvox_kernel_needs INTERFACE OpenMP::OpenMP_C m)
-set_target_properties(sparvox_kernel_needs PROPERTIES
-    _has_cuda ${SPARVOX_HAS_CUDA} _architectures "${CMAKE_CUDA_ARCHITECTURES}")
-
 # Products are never fused with sums. Compilers choose that loop by loop, so a voxel's bits would
 # depend on where in a rank it lies.
 function(svx_emit_kernels target has_cuda)
+    if(NOT DEFINED SPARVOX_CPU_FLAGS)
+        get_target_property(SPARVOX_CPU_FLAGS Sparvox::sparvox SVX_CPU_FLAGS)
+    endif()
     string(REPLACE " " ";" cpu_flags "${SPARVOX_CPU_FLAGS}")
     foreach(header IN LISTS ARGN)
         svx_emit(${target} ${header} cpu.c source)
@@ -54,25 +50,47 @@ function(svx_emit_kernels target has_cuda)
                 COMPILE_OPTIONS "--fmad=false;--expt-relaxed-constexpr")
         endif()
     endforeach()
-    target_link_libraries(${target} PRIVATE sparvox_kernel_needs)
+    target_link_libraries(${target} PRIVATE OpenMP::OpenMP_C m)
     target_compile_features(${target} PRIVATE c_std_11)
     if(has_cuda)
         target_compile_features(${target} PRIVATE cuda_std_17)
         get_target_property(architectures ${target} CUDA_ARCHITECTURES)
         if(NOT architectures)
-            get_target_property(architectures sparvox_kernel_needs _architectures)
+            get_target_property(architectures Sparvox::sparvox SVX_CUDA_ARCHITECTURES)
             set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES "${architectures}")
         endif()
+    endif()
+endfunction()
+
+# Sets svx_has_cuda if the library has its CUDA back end and there is an nvcc to match it with.
+function(svx_choose_kernel_back_ends)
+    get_target_property(library_has_cuda Sparvox::sparvox SVX_HAS_CUDA)
+    set(svx_has_cuda OFF PARENT_SCOPE)
+    if(NOT library_has_cuda)
+        return()
+    endif()
+    include(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Nvcc.cmake)
+    if(NOT svx_found_nvcc)
+        message(NOTICE "No nvcc: this project's Sparvox kernels will run on the CPU only")
+        return()
+    endif()
+    set(svx_has_cuda ON PARENT_SCOPE)
+    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+        get_target_property(architectures Sparvox::sparvox SVX_CUDA_ARCHITECTURES)
+        set(CMAKE_CUDA_ARCHITECTURES "${architectures}" PARENT_SCOPE)
     endif()
 endfunction()
 
 # svx_add_kernels(target header...) builds the SVX_KERNELs in the headers into `target`. It is a macro
 # because a function cannot enable a language for its caller.
 macro(svx_add_kernels target)
-    get_target_property(svx_has_cuda sparvox_kernel_needs _has_cuda)
     if(NOT CMAKE_C_COMPILER_LOADED)
         enable_language(C)
     endif()
+    if(NOT TARGET OpenMP::OpenMP_C)
+        find_package(OpenMP REQUIRED COMPONENTS C)
+    endif()
+    svx_choose_kernel_back_ends()
     if(svx_has_cuda AND NOT CMAKE_CUDA_COMPILER_LOADED)
         enable_language(CUDA)
     endif()

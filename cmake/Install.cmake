@@ -1,0 +1,46 @@
+# What `cmake --install` gives, in the components library, command and development. Each part finds
+# the others by relative paths, so the tree may be moved.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_property(TARGET sparvox_command APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
+# On a cluster, MPI and HDF5 lie where the loader does not look.
+set_target_properties(sparvox sparvox_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+install(TARGETS sparvox sparvox_static EXPORT SparvoxTargets
+    LIBRARY COMPONENT library NAMELINK_COMPONENT development
+    ARCHIVE COMPONENT development
+    INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS sparvox_command RUNTIME COMPONENT command)
+install(DIRECTORY include/sparvox TYPE INCLUDE COMPONENT development)
+
+# find_package(Sparvox)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Sparvox)
+write_basic_package_version_file(SparvoxConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT SparvoxTargets NAMESPACE Sparvox:: DESTINATION ${package_folder} COMPONENT development)
+install(FILES cmake/SparvoxConfig.cmake cmake/Kernels.cmake cmake/Nvcc.cmake
+    ${PROJECT_BINARY_DIR}/SparvoxConfigVersion.cmake
+    DESTINATION ${package_folder} COMPONENT development)
+
+# pkg-config
+function(svx_write_pkg_config)
+    get_target_property(needs sparvox_static INTERFACE_LINK_LIBRARIES)
+    set(flags)
+    foreach(library IN LISTS needs)
+        if(library MATCHES "^(/.+)/lib([^/]+)\\.(so|a)$")
+            list(APPEND flags -L${CMAKE_MATCH_1} -l${CMAKE_MATCH_2})
+        elseif(IS_ABSOLUTE "${library}")
+            list(APPEND flags ${library})
+        else()
+            list(APPEND flags -l${library})
+        endif()
+    endforeach()
+    list(REMOVE_DUPLICATES flags)
+    list(JOIN flags " " private_flags)
+    file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+    configure_file(cmake/sparvox.pc.in sparvox.pc @ONLY)
+endfunction()
+svx_write_pkg_config()
+install(FILES ${PROJECT_BINARY_DIR}/sparvox.pc
+    DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
