@@ -30,7 +30,8 @@ typedef enum svx_status {
     SVX_ERR_FULL,        /**< A queue or table of fixed size overflowed. */
     SVX_ERR_DEVICE,      /**< There is no usable GPU, or it reported a fault. */
     SVX_ERR_CONVERGENCE, /**< A solver did not reach its tolerance. */
-    SVX_ERR_OUTPUT       /**< A file could not be written. */
+    SVX_ERR_OUTPUT,      /**< A file could not be written. */
+    SVX_ERR_INTERRUPTED  /**< A rank's svx_poll_fn asked for it. */
 } svx_status;
 
 typedef enum svx_backend { SVX_BACKEND_AUTO, SVX_BACKEND_CPU, SVX_BACKEND_CUDA } svx_backend;
@@ -39,6 +40,9 @@ typedef struct svx_context svx_context;
 
 /** Told, on rank 0 only, that `fraction` (0 to 1) of `stage` is done. */
 typedef void svx_progress_fn(void *user, const char *stage, double fraction);
+/** Asked during a solve, on the calling thread and at least once an iteration, whether to give up.
+ * If it says so on any rank, the solve fails on all with SVX_ERR_INTERRUPTED. */
+typedef bool svx_poll_fn(void *user);
 
 SVX_API const char *svx_version(void);
 
@@ -69,6 +73,8 @@ SVX_API void svx_context_broadcast(svx_context *ctx, int from, void *memory, siz
 /** Why the last failed call failed. Valid until the next call on the context. */
 SVX_API const char *svx_context_message(const svx_context *ctx);
 SVX_API void svx_context_on_progress(svx_context *ctx, svx_progress_fn *report, void *user);
+/** Any of the ranks may have one; NULL removes it. It adds no communication. */
+SVX_API void svx_context_on_poll(svx_context *ctx, svx_poll_fn *should_stop, void *user);
 /** The most back-end memory that any one rank has held at a time. Collective. */
 SVX_API size_t svx_context_peak_bytes(svx_context *ctx);
 

@@ -62,6 +62,18 @@ void svx_progress(const svx_context *ctx, const char *stage, double fraction)
     if (ctx->report && ctx->rank == 0) ctx->report(ctx->report_user, stage, fraction);
 }
 
+void svx_context_on_poll(svx_context *ctx, svx_poll_fn *should_stop, void *user)
+{
+    ctx->should_stop = should_stop;
+    ctx->poll_user = user;
+}
+
+svx_status svx_poll(svx_context *ctx)
+{
+    if (!ctx->should_stop || !ctx->should_stop(ctx->poll_user)) return SVX_OK;
+    return svx_fail(ctx, SVX_ERR_INTERRUPTED, "interrupted on rank %d", ctx->rank);
+}
+
 double svx_now(void)
 {
     struct timespec now;

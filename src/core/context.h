@@ -41,6 +41,8 @@ struct svx_context {
     svx_progress_fn *report;
     void *report_user;
     struct svx_timers *timers; /* NULL unless timings are on; see src/core/timers.h */
+    svx_poll_fn *should_stop;
+    void *poll_user;
 
     svx_arena user_memory;
     size_t bytes, peak_bytes;  /* of back-end memory */
@@ -66,6 +68,9 @@ void svx_set_message(svx_context *ctx, const char *format, ...)
     } while (0)
 
 void svx_progress(const svx_context *ctx, const char *stage, double fraction);
+/* Fails on this rank alone if the user wants to stop, so the others must next meet at an agreement.
+ */
+svx_status svx_poll(svx_context *ctx);
 /* Seconds on a monotonic clock. */
 double svx_now(void);
 

@@ -29,6 +29,7 @@ static svx_status collect(const svx_cg *cg, size_t count, double *totals)
     svx_sums sums[2];
     SVX_TRY(svx_copy(ctx, sums, cg->sums, count * sizeof *sums));
     for (size_t k = 0; k < count; k++) totals[k] = sums[k].of[0];
+    SVX_TRY(svx_poll(ctx));
     return svx_all_reduce(ctx, SVX_SUM, SVX_F64, count, totals);
 }
 

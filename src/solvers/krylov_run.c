@@ -90,6 +90,7 @@ svx_status svx_krylov_collect(svx_krylov *k, size_t count)
     svx_status status = svx_synchronize(k->ctx);
     if (status == SVX_OK && k->failure != SVX_OK)
         status = svx_fail(k->ctx, k->failure, "%s", k->failure_message);
+    if (status == SVX_OK) status = svx_poll(k->ctx);
     svx_sums *failures = k->sums - 1;
     failures->of[0] = status != SVX_OK;
     svx_sum_unchecked(k->ctx, 3 * (1 + count), (double *)failures);

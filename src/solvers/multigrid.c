@@ -125,6 +125,7 @@ static svx_status build_levels(const svx_network *network, svx_level *level)
         if (svx_exchange_is_spread(&graph.halo) && (rows <= SMALL_ROWS || stalled))
             SVX_TRY(gather(&scratch, &graph, level));
         SVX_TRY(store_matrix(&graph, level));
+        SVX_TRY(svx_poll(scratch.ctx));
         if ((size_t)rows <= direct_rows(voxels)) return invert(&graph, level);
         SVX_TRY(descend(&scratch, &graph, level));
         stalled = !svx_shrank(rows, graph.halo.total);
