@@ -54,10 +54,10 @@ svx_status svx_index_raw(const svx_indexer *in)
     svx_layout *layout = in->layout;
     strcpy(layout->format, "raw");
     if (!options->dtype || !(shape[0] || shape[1] || shape[2]))
-        return svx_refuse(in,
-                          "can be read as raw samples only with both --shape Z,Y,X and --dtype");
+        return svx_refuse(
+            in, "can be read as raw samples only with both `shape` (z, y, x) and `dtype`");
     SVX_REQUIRE(in->arena->ctx, svx_sample_type_parse(options->dtype, &layout->type),
-                "--dtype takes u8, u16, u32, u64, i8, i16, i32, i64, f16, f32 or f64, which count "
+                "`dtype` takes u8, u16, u32, u64, i8, i16, i32, i64, f16, f32 or f64, which count "
                 "bits, not '%s'",
                 options->dtype);
     SVX_REQUIRE(in->arena->ctx, options->offset >= 0, "the offset %" PRId64 " is negative",
@@ -69,8 +69,8 @@ svx_status svx_index_raw(const svx_indexer *in)
     svx_words header = {""};
     if (a.origin > 0) svx_words_add(&header, " after an offset of %" PRIu64, a.origin);
     return svx_refuse(in,
-                      "has %" PRIu64 " bytes, but %s voxels of %s%s make %.0f; check --shape, "
-                      "--dtype and --offset, and that the file is whole",
+                      "has %" PRIu64 " bytes, but %s voxels of %s%s make %.0f; check `shape`, "
+                      "`dtype` and `offset`, and that the file is whole",
                       in->file_bytes, svx_extents_in_words(3, shape).text, options->dtype,
                       header.text, end_of(layout, &a));
 }

@@ -71,13 +71,13 @@ static svx_status choose_dataset(const svx_indexer *in, hid_t file)
     const candidates *found = &both[both[1].count > 0];
     if (found->count == 0) return svx_refuse(in, "has no dataset of numbers with two or more axes");
     if (asked)
-        return svx_refuse(in, "has no dataset %s; choose with --dataset from %s", asked,
+        return svx_refuse(in, "has no dataset %s; choose with `dataset` from %s", asked,
                           found->list.text);
     if (both[1].count == 0)
-        return svx_refuse(in, "holds no volume; for a flat image, choose with --dataset from %s",
+        return svx_refuse(in, "holds no volume; for a flat image, choose with `dataset` from %s",
                           found->list.text);
     if (found->count > 1)
-        return svx_refuse(in, "holds %zu images; choose with --dataset from %s", found->count,
+        return svx_refuse(in, "holds %zu images; choose with `dataset` from %s", found->count,
                           found->list.text);
     memcpy(name, found->first, sizeof found->first);
     return SVX_OK;

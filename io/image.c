@@ -103,8 +103,7 @@ svx_status svx_image_spacing(const svx_image *image, double spacing[3])
         memcpy(spacing, own, sizeof image->header.spacing);
     else
         status =
-            svx_fail(ctx, SVX_ERR_INPUT,
-                     "%s does not give %s; give it with --voxel 2um or --voxel Z,Y,X", image->path,
+            svx_fail(ctx, SVX_ERR_INPUT, "%s does not give %s; give it with `spacing`", image->path,
                      own[SVX_Y] > 0 && own[SVX_X] > 0 ? "the distance between its slices"
                                                       : "the size of its voxels");
     return svx_agree(ctx, status);

@@ -51,10 +51,11 @@ svx_status svx_choose_channel(const svx_indexer *in, int64_t channels)
     const svx_image_options *options = in->options;
     int channel = options->has_channel ? options->channel : 0;
     if (channels > 1 && !options->has_channel)
-        return svx_refuse(in, "has %" PRId64 " channels; choose one with --channel 0 to %" PRId64,
+        return svx_refuse(in,
+                          "has %" PRId64 " channels; choose one with `channel`, from 0 to %" PRId64,
                           channels, channels - 1);
     if (channel < 0 || channel >= channels)
-        return svx_refuse(in, "has %" PRId64 " channel(s), counted from 0, so --channel %d is none",
+        return svx_refuse(in, "has %" PRId64 " channel(s), counted from 0, so `channel` %d is none",
                           channels, channel);
     in->layout->channels = (int)channels;
     in->layout->channel = channel;
@@ -157,7 +158,7 @@ static svx_status index_file(const svx_indexer *in)
     bool describes_itself = format && format->index;
     if (asks_for_raw(in->options)) {
         if (!describes_itself || in->options->offset > 0) return svx_index_raw(in);
-        return svx_refuse(in, "is a %s file; --shape, --dtype and --big-endian are for raw files",
+        return svx_refuse(in, "is a %s file; `shape`, `dtype` and `big_endian` are for raw files",
                           format->name);
     }
     if (describes_itself) return format->index(in);
@@ -168,7 +169,7 @@ static svx_status index_file(const svx_indexer *in)
                           format->name);
     return svx_refuse(in,
                       "is not a TIFF, HDF5 or NumPy file; if its %" PRIu64 " bytes are raw "
-                      "samples, describe them with --shape Z,Y,X and --dtype",
+                      "samples, describe them with `shape` (z, y, x) and `dtype`",
                       in->file_bytes);
 }
 
@@ -177,7 +178,7 @@ static svx_status check_found(const svx_indexer *in)
     const svx_layout *layout = in->layout;
     SVX_TRY(svx_check_shape(in, layout->shape));
     if (in->options->dataset && layout->storage != SVX_HDF5_DATASET)
-        return svx_refuse(in, "is not an HDF5 file, so --dataset does not apply");
+        return svx_refuse(in, "is not an HDF5 file, so `dataset` does not apply");
     double bytes = layout->type.bits / 8.0;
     for (int axis = 0; axis < 3; axis++) bytes *= (double)layout->shape[axis];
     if (bytes <= HARMLESS_BYTES || bytes <= MOST_COMPRESSION * (double)in->file_bytes)
@@ -192,7 +193,7 @@ static svx_status index_path(svx_indexer *in)
     struct stat file;
     if (stat(in->path, &file) == 0 && S_ISDIR(file.st_mode)) {
         if (!asks_for_raw(in->options)) return svx_index_folder(in);
-        return svx_refuse(in, "is a folder; --shape and --dtype are for one raw file");
+        return svx_refuse(in, "is a folder; `shape` and `dtype` are for one raw file");
     }
     SVX_TRY(svx_indexer_open(in));
     svx_status status = index_file(in);

@@ -61,8 +61,7 @@ svx_status svx_phase_sorter_check(const svx_phase_sorter *sorter)
         at[svx_stored_axis(image, axis)] = sorter->crop.begin[axis] + first->at[axis];
     return svx_fail(ctx, SVX_ERR_INPUT,
                     "%s holds %s at z, y, x = %" PRId64 ", %" PRId64 ", %" PRId64 ", which is "
-                    "neither in a phase nor out of it; replace such values, or leave them out "
-                    "with --crop",
+                    "neither in a phase nor out of it; replace such values, or crop them away",
                     image->path, isnan(first->not_finite) ? "NaN" : "infinity", at[0], at[1],
                     at[2]);
 }

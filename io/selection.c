@@ -107,8 +107,7 @@ static svx_status check(const svx_image *image, const svx_selection *selection)
     svx_words values;
     SVX_TRY(svx_image_survey(image, selection, has_phase, &values));
     return svx_fail(image->memory.ctx, SVX_ERR_ARGUMENT,
-                    "no phase is chosen, and %s holds %s; say which conduct with --phase V or "
-                    "--phase LO..HI",
+                    "no phase is chosen, and %s holds %s; say which conduct with `phases`",
                     image->path, values.text);
 }
 

@@ -263,8 +263,8 @@ static bool on_page(const svx_reading *reading, int thread, step_fn *step, int64
                       file, z, cause[0] ? cause : "it has changed or ends early");
     if (end == COLOURED)
         svx_words_add(message,
-                      "%s has %d channels that differ, as colours do; choose one with --channel 0 "
-                      "to %d",
+                      "%s has %d channels that differ, as colours do; choose one with `channel`, "
+                      "from 0 to %d",
                       file, layout->pages.compared, layout->pages.compared - 1);
     return end == READ;
 }

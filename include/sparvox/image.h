@@ -1,6 +1,7 @@
 /* sparvox/image.h: from an image file to active voxels. docs/images.md lists the formats.
  *
- * Messages name an option as the command spells it: `big_endian` is --big-endian. */
+ * Where setting a field of the options or the selection would help, a message names it in
+ * backquotes, as in "choose one with `channel`". A front end can put its own spelling there. */
 #ifndef SVX_IMAGE_H
 #define SVX_IMAGE_H
 

@@ -2,17 +2,18 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 void cli_say(cli_session *session, const char *format, ...)
 {
     if (!cli_prints(session)) return;
     cli_progress_clear(&session->progress);
-    char text[4096];
+    cli_message line;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    vsnprintf(line.text, sizeof line.text, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "sparvox: %s\n", text);
+    fprintf(stderr, "sparvox: %s\n", line.text);
 }
 
 int cli_exit_status(svx_status status)
@@ -21,10 +22,36 @@ int cli_exit_status(svx_status status)
     return refused ? CLI_BAD_USAGE : CLI_FAILED;
 }
 
+cli_message cli_library_message(const cli_session *session)
+{
+    static const struct spelling {
+        const char *field, *option;
+    } spellings[] = {{"`phases`", "--phase V or --phase LO..HI"},
+                     {"`spacing`", "--voxel 2um or --voxel Z,Y,X"},
+                     {"`shape` (z, y, x)", "--shape Z,Y,X"},
+                     {"`shape`", "--shape"},
+                     {"`dtype`", "--dtype"},
+                     {"`offset`", "--offset"},
+                     {"`big_endian`", "--big-endian"},
+                     {"`dataset`", "--dataset"},
+                     {"`channel`", "--channel"},
+                     {0}};
+    cli_message message = {""};
+    size_t used = 0;
+    for (const char *rest = svx_context_message(session->ctx); *rest && used < sizeof message;) {
+        const struct spelling *s = spellings;
+        while (s->field && strncmp(rest, s->field, strlen(s->field)) != 0) s++;
+        used += (size_t)snprintf(message.text + used, sizeof message - used,
+                                 s->field ? "%s" : "%.1s", s->field ? s->option : rest);
+        rest += s->field ? strlen(s->field) : 1;
+    }
+    return message;
+}
+
 bool cli_ok(cli_session *session, svx_status status)
 {
     return status == SVX_OK ||
-           cli_stop(session, cli_exit_status(status), "%s", svx_context_message(session->ctx));
+           cli_stop(session, cli_exit_status(status), "%s", cli_library_message(session).text);
 }
 
 bool cli_start_backend(cli_session *session)

@@ -40,7 +40,12 @@ void cli_say(cli_session *session, const char *format, ...) __attribute__((forma
 #define cli_stop(session, status, ...)                                                             \
     (cli_say(session, __VA_ARGS__), (session)->exit_status = (status), false)
 
-/* For a failed library call. */
+typedef struct cli_message {
+    char text[4096];
+} cli_message;
+
+/* For a failed library call. Where its message names a field, this has the option instead. */
+cli_message cli_library_message(const cli_session *session);
 int cli_exit_status(svx_status status);
 /* Whether a library call went well. If not, stops with its message. */
 bool cli_ok(cli_session *session, svx_status status);

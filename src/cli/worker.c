@@ -254,12 +254,13 @@ static svx_status read_and_solve(job *j, const svx_image *image, double seconds_
 
 static void note_failure(job *j, svx_status status)
 {
-    const char *path = j->sample->path, *message = svx_context_message(j->session->ctx);
-    json_object_set_new(j->outcome, "message", cli_json_text(message));
-    if (!j->study->is_batch || strstr(message, path))
+    const char *path = j->sample->path;
+    cli_message message = cli_library_message(j->session);
+    json_object_set_new(j->outcome, "message", cli_json_text(message.text));
+    if (!j->study->is_batch || strstr(message.text, path))
         cli_ok(j->session, status);
     else
-        (void)cli_stop(j->session, cli_exit_status(status), "%s: %s", path, message);
+        (void)cli_stop(j->session, cli_exit_status(status), "%s: %s", path, message.text);
 }
 
 /* The rows come last, so that each stands for an image whose files are whole. */
