@@ -6,7 +6,7 @@
     {                                                                                              \
         type here = svx_at(v, a.u, 0, 0, 0), around = 0;                                           \
         SVX_UNROLL for (int d = -1; d <= 1; d += 2) around +=                                      \
-            svx_at(v, a.u, 0, 0, d) + svx_at(v, a.u, 0, d, 0) + svx_at(v, a.u, d, 0, 0);           \
+            svx_at(v, a.u, d, 0, 0) + svx_at(v, a.u, 0, d, 0) + svx_at(v, a.u, 0, 0, d);           \
         svx_put(v, a.next, here + a.rate * (around - 6 * here));                                   \
         svx_sum(v, here);                                                                          \
     }
@@ -35,8 +35,8 @@ SVX_KERNEL(scramble_floats, SVX_SELF, SVX_OUT_AS(float, u))
 /* Sums the voxels that could grow along x. */
 SVX_KERNEL(churn, SVX_STAR, SVX_PARAMS(double removal, growth; uint32_t seed))
 {
-    double luck = chance(svx_where(v), a.seed), can_grow = 1 - svx_has(v, 1, 0, 0);
+    double luck = chance(svx_where(v), a.seed), can_grow = 1 - svx_has(v, 0, 0, 1);
     if (luck < a.removal) svx_remove(v);
-    if (1 - luck < a.growth * can_grow) svx_insert(v, 1, 0, 0);
+    if (1 - luck < a.growth * can_grow) svx_insert(v, 0, 0, 1);
     svx_sum(v, can_grow);
 }

@@ -21,9 +21,9 @@ SVX_FN double weight(int d, double shift)
 
 SVX_FN double slope(svx_voxel *v, SVX_INPUT(double) phi)
 {
-    double x = svx_at(v, phi, 1, 0, 0) - svx_at(v, phi, -1, 0, 0);
+    double x = svx_at(v, phi, 0, 0, 1) - svx_at(v, phi, 0, 0, -1);
     double y = svx_at(v, phi, 0, 1, 0) - svx_at(v, phi, 0, -1, 0);
-    double z = svx_at(v, phi, 0, 0, 1) - svx_at(v, phi, 0, 0, -1);
+    double z = svx_at(v, phi, 1, 0, 0) - svx_at(v, phi, -1, 0, 0);
     return sqrt(x * x + y * y + z * z) / 2;
 }
 
@@ -35,8 +35,8 @@ SVX_KERNEL(carry, SVX_BOX, SVX_IN(phi), SVX_OUT(next), SVX_PARAMS(double x, y, z
     {
         int dx = k % 3 - 1, dy = k / 3 % 3 - 1, dz = k / 9 - 1;
         upwind +=
-            weight(dx, a.x) * weight(dy, a.y) * weight(dz, a.z) * svx_at(v, a.phi, dx, dy, dz);
-        known += svx_has(v, dx, dy, dz);
+            weight(dx, a.x) * weight(dy, a.y) * weight(dz, a.z) * svx_at(v, a.phi, dz, dy, dx);
+        known += svx_has(v, dz, dy, dx);
     }
     svx_put(v, a.next,
             known == 27 ? upwind - a.growth * slope(v, a.phi) : svx_at(v, a.phi, 0, 0, 0));
@@ -61,9 +61,9 @@ SVX_FN double nearer(double one, double other)
 /* Solves |grad phi| = 1 from each axis's nearer neighbour, by Godunov's upwind rule. */
 SVX_KERNEL(measure, SVX_STAR, SVX_IN(phi), SVX_OUT(next))
 {
-    double x = nearer(svx_at(v, a.phi, -1, 0, 0), svx_at(v, a.phi, 1, 0, 0));
+    double x = nearer(svx_at(v, a.phi, 0, 0, -1), svx_at(v, a.phi, 0, 0, 1));
     double y = nearer(svx_at(v, a.phi, 0, -1, 0), svx_at(v, a.phi, 0, 1, 0));
-    double z = nearer(svx_at(v, a.phi, 0, 0, -1), svx_at(v, a.phi, 0, 0, 1));
+    double z = nearer(svx_at(v, a.phi, -1, 0, 0), svx_at(v, a.phi, 1, 0, 0));
     double nearest = nearer(x, nearer(y, z)), least = fabs(nearest);
     double p = fmin(fabs(x) - least, 1), q = fmin(fabs(y) - least, 1), r = fmin(fabs(z) - least, 1);
     double low = fmax(fmin(p, q), fmin(fmax(p, q), r)), high = fmax(p, fmax(q, r));

@@ -53,13 +53,13 @@
 #define SVX_PARAMS(...) (svx_params, void, __VA_ARGS__)
 
 /** The input's value at an offset of -1, 0 or 1 along each axis; its background if no voxel is
- * there. Offsets are in the order x, y, z. */
-#define svx_at(v, field, dx, dy, dz) SVX_READ((field).input + svx_neighbour(v, dz, dy, dx))
+ * there. Offsets are in the order z, y, x, like all coordinates. */
+#define svx_at(v, field, dz, dy, dx) SVX_READ((field).input + svx_neighbour(v, dz, dy, dx))
 /** Sets the output at this voxel. Where it is not called, the output keeps its value. */
 #define svx_put(v, field, value) ((field).output[(v)->row] = (value))
 
 /** 1 if the voxel at that offset is active, else 0. */
-SVX_FN double svx_has(svx_voxel *v, int dx, int dy, int dz)
+SVX_FN double svx_has(svx_voxel *v, int dz, int dy, int dx)
 {
     return svx_neighbour(v, dz, dy, dx) != v->pass->links.absent;
 }
@@ -76,7 +76,7 @@ SVX_FN svx_point svx_where(const svx_voxel *v)
 }
 
 /** Asks the next svx_grid_commit for a voxel at that offset, whatever the kernel's reach. */
-SVX_FN void svx_insert(svx_voxel *v, int dx, int dy, int dz)
+SVX_FN void svx_insert(svx_voxel *v, int dz, int dy, int dx)
 {
     if (svx_is_step(dz, dy, dx))
         v->inserts |= 1U << (SVX_LINES + svx_step_of(dz, dy, dx));

@@ -14,7 +14,7 @@ typedef struct svx_boundary {
 
 /* svx_at for the neighbour in direction `dir`. */
 #define SVX_BESIDE(v, field, dir)                                                                  \
-    svx_at(v, field, svx_step_along(dir, 2), svx_step_along(dir, 1), svx_step_along(dir, 0))
+    svx_at(v, field, svx_step_along(dir, 0), svx_step_along(dir, 1), svx_step_along(dir, 2))
 
 SVX_FN int svx_step_along(int dir, int axis)
 {

@@ -51,7 +51,7 @@ SVX_KERNEL(find_defects, SVX_STAR, SVX_IN(conductivity, b, f, values), SVX_IN_AS
         double there = SVX_BESIDE(v, a.conductivity, dir);
         double link =
             svx_voxel_link(a.boundary, dir, here, there) *
-            svx_has(v, svx_step_along(dir, 2), svx_step_along(dir, 1), svx_step_along(dir, 0));
+            svx_has(v, svx_step_along(dir, 0), svx_step_along(dir, 1), svx_step_along(dir, 2));
         svx_add_carefully(&sum, &lost, link * (SVX_BESIDE(v, a.values, dir) - own));
         svx_add_carefully(&sum, &lost,
                           svx_face_link(a.boundary, dir, here, marks) *
