@@ -45,7 +45,7 @@ static void report(const svx_grid *grid)
     svx_diffusion *diffusion;
     const svx_diffusion_result *result;
     check(svx_diffusion_create(grid, 1, &(double){1}, &diffusion));
-    check(svx_diffusion_solve(diffusion, SVX_Z, 1e-8, &result));
+    check(svx_diffusion_solve(diffusion, SVX_Z, 1e-8, NULL, &result));
     SAY("step %" PRId64 ": porosity %.6f, tortuosity %.6f\n", step, result->volume_fraction,
         result->tortuosity);
     svx_diffusion_destroy(diffusion);

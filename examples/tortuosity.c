@@ -23,7 +23,7 @@ static svx_status solve(svx_context *ctx, const char *path)
     svx_image_close(image);
 
     if (status == SVX_OK) status = svx_diffusion_create(grid, 1, &diffusivity, &diffusion);
-    if (status == SVX_OK) status = svx_diffusion_solve(diffusion, SVX_Z, tolerance, &result);
+    if (status == SVX_OK) status = svx_diffusion_solve(diffusion, SVX_Z, tolerance, NULL, &result);
     if (status == SVX_OK && svx_context_rank(ctx) == 0)
         printf("porosity %.3f, D_eff %.4f, tortuosity %.3f\n", result->volume_fraction,
                result->d_eff, result->tortuosity);

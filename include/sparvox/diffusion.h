@@ -68,14 +68,12 @@ typedef struct svx_diffusion_tensor {
 SVX_API svx_status svx_diffusion_create(const svx_grid *grid, size_t phases,
                                         const double *diffusivity, svx_diffusion **out);
 /** Solves for steady diffusion along `axis`, until the estimated relative error of d_eff is within
- * `tolerance`. Collective. The result belongs to `diffusion`, and lasts until its next solve. */
+ * `tolerance`. `extras` may be NULL; if any is asked for, it iterates two to three times as long,
+ * until every concentration and the flux as a whole are within `tolerance` too. Collective. The
+ * result belongs to `diffusion`, and lasts until its next solve. */
 SVX_API svx_status svx_diffusion_solve(svx_diffusion *diffusion, svx_axis axis, double tolerance,
+                                       const svx_diffusion_extras *extras,
                                        const svx_diffusion_result **out);
-/** The same. If any extra is asked for, it iterates two to three times as long, until every
- * concentration and the flux as a whole are within `tolerance` too. */
-SVX_API svx_status svx_diffusion_solve_with(svx_diffusion *diffusion, svx_axis axis,
-                                            double tolerance, const svx_diffusion_extras *extras,
-                                            const svx_diffusion_result **out);
 /** Solves the cell problem of a domain that is periodic along every axis. Collective. The tensor
  * belongs to `diffusion`, and lasts until its next solve. */
 SVX_API svx_status svx_diffusion_solve_tensor(svx_diffusion *diffusion, double tolerance,

@@ -67,7 +67,7 @@ static svx_status solve(void *solver, svx_axis axis, double tolerance, const cli
     const svx_diffusion_extras wanted = {
         extras->profile, extras->scalar, {flux[SVX_Z], flux[SVX_Y], flux[SVX_X]}};
     const svx_diffusion_result *found = NULL;
-    svx_status status = svx_diffusion_solve_with(solver, axis, tolerance, &wanted, &found);
+    svx_status status = svx_diffusion_solve(solver, axis, tolerance, &wanted, &found);
     if (status == SVX_OK) describe(found, result);
     return status;
 }

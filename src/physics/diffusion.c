@@ -198,21 +198,14 @@ static svx_status solve(svx_diffusion *diffusion, svx_axis axis, double toleranc
     return svx_diffusion_extras_give(diffusion, axis, &system, extras);
 }
 
-svx_status svx_diffusion_solve_with(svx_diffusion *diffusion, svx_axis axis, double tolerance,
-                                    const svx_diffusion_extras *extras,
-                                    const svx_diffusion_result **out)
+svx_status svx_diffusion_solve(svx_diffusion *diffusion, svx_axis axis, double tolerance,
+                               const svx_diffusion_extras *extras, const svx_diffusion_result **out)
 {
     const svx_diffusion_extras none = {0};
     svx_status status =
         svx_agree(diffusion->grid->ctx, solve(diffusion, axis, tolerance, extras ? extras : &none));
     *out = status == SVX_OK ? &diffusion->result : NULL;
     return status;
-}
-
-svx_status svx_diffusion_solve(svx_diffusion *diffusion, svx_axis axis, double tolerance,
-                               const svx_diffusion_result **out)
-{
-    return svx_diffusion_solve_with(diffusion, axis, tolerance, NULL, out);
 }
 
 /* Fitted to scans of rocks and electrodes. Blocks stand in for the surface too: the more of it

@@ -229,18 +229,18 @@ static void a_solver_refuses_a_changed_grid_and_unknown_phases(void **state)
     svx_field *phase = svx_field_find(grid, "phase");
     assert_ok(ctx, svx_diffusion_create(grid, 3, diffusivity, &diffusion));
     assert_ok(ctx, svx_grid_dilate(grid, SVX_BOX)); /* which finds no room to grow */
-    assert_ok(ctx, svx_diffusion_solve(diffusion, SVX_X, 1e-8, &result));
+    assert_ok(ctx, svx_diffusion_solve(diffusion, SVX_X, 1e-8, NULL, &result));
     assert_close(result->d_eff, 2, 1e-7);
 
     assert_ok(ctx, svx_field_set(phase, 1, &corner, &(uint8_t){3}));
-    assert_refused(ctx, svx_diffusion_solve(diffusion, SVX_X, 1e-8, &result), "last phase");
+    assert_refused(ctx, svx_diffusion_solve(diffusion, SVX_X, 1e-8, NULL, &result), "last phase");
     assert_refused(ctx, svx_diffusion_create(grid, 3, diffusivity, &other), "last phase");
     assert_ok(ctx, svx_grid_remove(grid, 1, &corner));
     assert_ok(ctx, svx_grid_commit(grid));
-    assert_refused(ctx, svx_diffusion_solve(diffusion, SVX_X, 1e-8, &result), "have changed");
+    assert_refused(ctx, svx_diffusion_solve(diffusion, SVX_X, 1e-8, NULL, &result), "have changed");
     assert_ok(ctx, svx_diffusion_create(grid, 3, diffusivity, &other));
     svx_field_destroy(phase);
-    assert_refused(ctx, svx_diffusion_solve(other, SVX_X, 1e-8, &result), "have changed");
+    assert_refused(ctx, svx_diffusion_solve(other, SVX_X, 1e-8, NULL, &result), "have changed");
     svx_diffusion_destroy(other);
     svx_diffusion_destroy(diffusion);
     svx_grid_destroy(grid);

@@ -26,7 +26,7 @@ static job solve(svx_context *ctx, box b, const double *diffusivity, int axis, d
     for (int k = 0; k < 3 && with_extras; k++)
         j.extras.flux[k] = box_field(j.grid, b, &"zyx"[k], NULL);
     assert_ok(ctx, svx_diffusion_create(j.grid, b.phases, diffusivity, &j.diffusion));
-    assert_ok(ctx, svx_diffusion_solve_with(j.diffusion, axis, tolerance, &j.extras, &j.result));
+    assert_ok(ctx, svx_diffusion_solve(j.diffusion, axis, tolerance, &j.extras, &j.result));
     return j;
 }
 
@@ -70,7 +70,7 @@ static void the_published_numbers_of_a_channel(void **state)
     assert_close(pow(60.5 / 720, result->bruggeman_exponent), 1.0 / 12, 1e-9);
     assert_close(result->specific_surface, (2 / 1e-6 + 32 / 2e-6 + 42 / 4e-6) / 720, 1e-14);
 
-    assert_ok(*state, svx_diffusion_solve(j.diffusion, SVX_X, 1e-9, &result));
+    assert_ok(*state, svx_diffusion_solve(j.diffusion, SVX_X, 1e-9, NULL, &result));
     assert_true(isinf(result->formation_factor) && isinf(result->percolating_tortuosity) &&
                 isnan(result->bruggeman_exponent) && result->iterations == 0);
     finish(j);
@@ -87,7 +87,7 @@ static void the_staircase_of_a_ball_is_half_as_large_again(void **state)
     }
     job j = solve(*state, b, ONE, SVX_Z, 1e-3, false);
     assert_close(j.result->specific_surface * (double)b.volume, 1.5 * 4 * M_PI * 20.1 * 20.1, 0.01);
-    assert_status(*state, svx_diffusion_solve(j.diffusion, SVX_Y, 1e-3, &j.result),
+    assert_status(*state, svx_diffusion_solve(j.diffusion, SVX_Y, 1e-3, NULL, &j.result),
                   SVX_ERR_ARGUMENT);
     finish(j);
 }
@@ -183,10 +183,10 @@ static void a_field_given_twice_and_a_changed_grid_are_refused(void **state)
 {
     job j = solve(*state, box_noise(box_empty(9, 9, 9, 1), 1, 0), ONE, SVX_Z, 1e-6, true);
     j.extras.flux[SVX_X] = j.extras.concentration;
-    assert_status(*state, svx_diffusion_solve_with(j.diffusion, SVX_Z, 1e-6, &j.extras, &j.result),
+    assert_status(*state, svx_diffusion_solve(j.diffusion, SVX_Z, 1e-6, &j.extras, &j.result),
                   SVX_ERR_ARGUMENT);
     j.grid->version++;
-    assert_status(*state, svx_diffusion_solve(j.diffusion, SVX_Z, 1e-6, &j.result),
+    assert_status(*state, svx_diffusion_solve(j.diffusion, SVX_Z, 1e-6, NULL, &j.result),
                   SVX_ERR_ARGUMENT);
     finish(j);
 }
@@ -212,7 +212,7 @@ static void the_tightest_tolerance_is_met_at_the_largest_contrast(void **state)
 static svx_status solve_again(void *argument)
 {
     job *j = argument;
-    return svx_diffusion_solve_with(j->diffusion, SVX_Z, 0.1, &j->extras, &j->result);
+    return svx_diffusion_solve(j->diffusion, SVX_Z, 0.1, &j->extras, &j->result);
 }
 
 static void each_allocation_may_fail_without_a_hang_or_a_leak(void **state)

@@ -33,7 +33,7 @@ static double d_eff_of_system(svx_context *ctx, const svx_diffusion *diffusion, 
 static void check_rings(svx_context *ctx, svx_diffusion *diffusion, box b)
 {
     const svx_diffusion_result *result;
-    assert_ok(ctx, svx_diffusion_solve(diffusion, SVX_Z, 1e-9, &result));
+    assert_ok(ctx, svx_diffusion_solve(diffusion, SVX_Z, 1e-9, NULL, &result));
     assert_close(d_eff_of_system(ctx, diffusion, b, SVX_Z), result->d_eff, 1e-7);
     svx_matrix *a;
     double *right_side;
