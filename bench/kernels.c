@@ -100,7 +100,7 @@ static void measure(const svx_voxels *voxels, svx_type type)
 {
     job j = {0};
     size_t before = ctx->bytes;
-    check(svx_grid_create(voxels, &j.grid));
+    check(svx_grid_from_voxels(voxels, &j.grid));
     check(svx_links_require(j.grid, SVX_STAR));
     size_t n = svx_grid_owned(j.grid), topology = ctx->bytes - before;
     check(svx_field_create(j.grid, "u", type, 0, &j.u));

@@ -102,7 +102,7 @@ void race(const bench &b, const svx_match_counter *counter, uint32_t objects, ui
     std::vector<svx_match> ours(QUERIES * K), theirs(QUERIES * K);
     double our_time = b.seconds(
         [&] { b.check(svx_match_counter_top(counter, QUERIES, queries.data(), ours.data())); });
-    double their_time = time_peer(b, svx_match_counter_view(counter), objects, ranges, theirs);
+    double their_time = time_peer(b, svx_match_counter_get_view(counter), objects, ranges, theirs);
     b.require(memcmp(ours.data(), theirs.data(), ours.size() * sizeof ours[0]) == 0,
               "our answers differ from the peer's");
     printf("| %u | Ranges of %u | %.2f | %.2f | %.1f |\n", objects, width, 1e3 * our_time,

@@ -100,7 +100,7 @@ struct race : bench {
         using state_type = svx::tile_state<uint64_t>;
         size_t tiles = svx::tiles_for<T>(largest), *kept;
         state_type state(allocate<char>(state_type::bytes(tiles)), tiles);
-        check(state.initialise(stream));
+        check(state.initialize(stream));
         check(cudaMallocHost(&kept, sizeof *kept));
         auto count_after = [&](cudaError_t launch) {
             check(launch);

@@ -30,7 +30,7 @@ int main(int argc, char **argv)
         svx_voxels *voxels;
         svx_grid *grid;
         b.check(svx_image_select(image, &selection, &voxels));
-        b.check(svx_grid_create(voxels, &grid));
+        b.check(svx_grid_from_voxels(voxels, &grid));
         csr a = assemble(b, svx_grid_owned(grid), 64 * svx_grid_owned_words(grid),
                          seven_points{grid->blocks, grid->voxels.view});
         printf("| %.1f | %.3g | %.3g |\n", 1e-6 * a.rows, billions_a_second<double>(b, handle, a),

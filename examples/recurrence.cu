@@ -30,7 +30,7 @@ int main()
     cudaMemcpy(steps, host.data(), n * sizeof(step), cudaMemcpyDefault);
 
     svx::tile_state<step> state(space, tiles);
-    state.initialise(nullptr);
+    state.initialize(nullptr);
     svx::inclusive_scan(nullptr, state, n, steps, steps, start, then{});
 
     cudaMemcpy(host.data(), steps, n * sizeof(step), cudaMemcpyDefault);

@@ -31,12 +31,12 @@ static bool fails(svx_context *ctx, svx_hash_map *ways, svx_sparse_vector *rich)
     svx_status status;
     do { /* the map starts too small, and is larger after each refusal */
         svx_hash_map_clear(ways);
-        count_ways<<<SIDE, SIDE, 0, stream>>>(svx_hash_map_view(ways));
+        count_ways<<<SIDE, SIDE, 0, stream>>>(svx_hash_map_get_view(ways));
     } while ((status = svx_hash_map_commit(ways)) == SVX_ERR_FULL);
 
     svx_sparse_queue queue;
     if (status || svx_sparse_vector_open_queue(rich, SIDE, SIDE, 0, &queue)) return true;
-    collect<<<SIDE, SIDE, 0, stream>>>(svx_hash_map_view(ways), queue);
+    collect<<<SIDE, SIDE, 0, stream>>>(svx_hash_map_get_view(ways), queue);
     uint64_t numbers[SHOWN], counts[SHOWN];
     if (svx_sparse_vector_flush(rich) ||
         svx_copy(ctx, numbers, svx_sparse_vector_keys(rich), sizeof numbers) ||

@@ -18,7 +18,7 @@ static svx_status solve(svx_context *ctx, const char *path)
     const svx_diffusion_result *result = NULL;
     svx_status status = svx_image_open(ctx, path, NULL, &image);
     if (status == SVX_OK) status = svx_image_select(image, &selection, &voxels);
-    if (status == SVX_OK) status = svx_grid_create(voxels, &grid);
+    if (status == SVX_OK) status = svx_grid_from_voxels(voxels, &grid);
     svx_voxels_destroy(voxels);
     svx_image_close(image);
 

@@ -228,7 +228,7 @@ static bool looks_like_market(svx_context *ctx, const char *path)
     return false;
 }
 
-bool svx_is_matrix_market(svx_context *ctx, const char *path)
+bool svx_matrix_market_recognize(svx_context *ctx, const char *path)
 {
     int32_t verdict = ctx->rank == 0 && looks_like_market(ctx, path);
     return svx_all_reduce(ctx, SVX_MAX, SVX_I32, 1, &verdict) == SVX_OK && verdict;

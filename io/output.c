@@ -37,22 +37,22 @@ svx_status svx_output_check(svx_context *ctx, const char *path)
 }
 
 static svx_status write_fields(const svx_grid *grid, const char *path, size_t count,
-                               const svx_output_array *quantities)
+                               const svx_output_array *arrays)
 {
     SVX_SCRATCH(scratch, grid->ctx);
     writer *write = NULL;
     svx_snapshot snapshot;
     SVX_TRY(choose_writer(grid->ctx, path, &write));
-    SVX_TRY(svx_snapshot_take(&scratch, grid, count, quantities, &snapshot));
+    SVX_TRY(svx_snapshot_take(&scratch, grid, count, arrays, &snapshot));
     SVX_TRY(svx_require_same(grid->ctx, (int64_t)snapshot.count,
-                             "the ranks must all write the same quantities"));
+                             "the ranks must all write the same arrays"));
     return write(&snapshot, path);
 }
 
 svx_status svx_output_write(const svx_grid *grid, const char *path, size_t count,
-                            const svx_output_array *quantities)
+                            const svx_output_array *arrays)
 {
-    return svx_agree(grid->ctx, write_fields(grid, path, count, quantities));
+    return svx_agree(grid->ctx, write_fields(grid, path, count, arrays));
 }
 
 svx_status svx_file_check(svx_context *ctx, const char *path)

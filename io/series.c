@@ -131,7 +131,7 @@ static svx_status drop_frames(svx_series *series, double time)
 }
 
 static svx_status add_frame(svx_series *series, double time, const svx_grid *grid, size_t count,
-                            const svx_output_array *quantities)
+                            const svx_output_array *arrays)
 {
     svx_context *ctx = series->ctx;
     SVX_REQUIRE(ctx, isfinite(time), "the time of a frame must be finite, not %g", time);
@@ -140,7 +140,7 @@ static svx_status add_frame(svx_series *series, double time, const svx_grid *gri
     SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_U64, 1, &frame));
     char path[PATH_MAX];
     frame_path(series, frame, path);
-    SVX_TRY(svx_output_write(grid, path, count, quantities));
+    SVX_TRY(svx_output_write(grid, path, count, arrays));
     if (ctx->rank != 0) return SVX_OK;
     if (json_array_append_new(series->frames, describe_frame(series, frame, time)) != 0)
         return svx_fail(ctx, SVX_ERR_MEMORY, "out of host memory");
@@ -148,9 +148,9 @@ static svx_status add_frame(svx_series *series, double time, const svx_grid *gri
 }
 
 svx_status svx_series_add(svx_series *series, double time, const svx_grid *grid, size_t count,
-                          const svx_output_array *quantities)
+                          const svx_output_array *arrays)
 {
-    return svx_agree(series->ctx, add_frame(series, time, grid, count, quantities));
+    return svx_agree(series->ctx, add_frame(series, time, grid, count, arrays));
 }
 
 void svx_series_close(svx_series *series)

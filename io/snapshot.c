@@ -15,15 +15,15 @@ static const void *on_host(svx_arena *arena, const void *backend, size_t count, 
     return copy;
 }
 
-static svx_status check_quantity(const svx_grid *grid, const svx_output_array *quantity)
+static svx_status check_array(const svx_grid *grid, const svx_output_array *given)
 {
     svx_context *ctx = grid->ctx;
-    const svx_field *const *fields = quantity->fields;
+    const svx_field *const *fields = given->fields;
     SVX_REQUIRE(ctx, fields[0] && !fields[1] == !fields[2],
-                "a quantity must have one field or three");
-    SVX_REQUIRE(ctx, quantity->name || !fields[1],
-                "the vector that begins with \"%s\" needs a name", fields[0]->name);
-    if (quantity->name) SVX_TRY(svx_field_check_name(ctx, quantity->name));
+                "an array must have one field or three");
+    SVX_REQUIRE(ctx, given->name || !fields[1], "the vector that begins with \"%s\" needs a name",
+                fields[0]->name);
+    if (given->name) SVX_TRY(svx_field_check_name(ctx, given->name));
     for (int i = 0; i < 3 && fields[i]; i++) {
         SVX_REQUIRE(ctx, fields[i]->grid == grid, "the field \"%s\" belongs to another grid",
                     fields[i]->name);
@@ -34,31 +34,30 @@ static svx_status check_quantity(const svx_grid *grid, const svx_output_array *q
     return SVX_OK;
 }
 
-static svx_status add_array(svx_arena *arena, const svx_grid *grid,
-                            const svx_output_array *quantity, svx_snapshot *snapshot)
+static svx_status add_array(svx_arena *arena, const svx_grid *grid, const svx_output_array *given,
+                            svx_snapshot *snapshot)
 {
-    SVX_TRY(check_quantity(grid, quantity));
-    const svx_field *first = quantity->fields[0];
-    svx_snapshot_array array = {.name = quantity->name ? quantity->name : first->name,
+    SVX_TRY(check_array(grid, given));
+    const svx_field *first = given->fields[0];
+    svx_snapshot_array array = {.name = given->name ? given->name : first->name,
                                 .type = first->type,
-                                .components = quantity->fields[1] ? 3 : 1};
+                                .components = given->fields[1] ? 3 : 1};
     for (size_t i = 0; i < snapshot->count; i++)
         SVX_REQUIRE(grid->ctx, strcmp(snapshot->arrays[i].name, array.name) != 0,
-                    "two quantities are named \"%s\"", array.name);
+                    "two arrays are named \"%s\"", array.name);
     for (size_t i = 0; i < array.components; i++)
-        array.values[i] = on_host(arena, quantity->fields[i]->values, snapshot->voxels,
-                                  svx_type_bytes(array.type));
+        array.values[i] =
+            on_host(arena, given->fields[i]->values, snapshot->voxels, svx_type_bytes(array.type));
     snapshot->arrays[snapshot->count++] = array;
     return arena->status;
 }
 
 svx_status svx_snapshot_take(svx_arena *arena, const svx_grid *grid, size_t count,
-                             const svx_output_array *quantities, svx_snapshot *out)
+                             const svx_output_array *arrays, svx_snapshot *out)
 {
     size_t words = svx_grid_owned_words(grid), fields = 0;
     for (const svx_field *field = grid->fields; field; field = field->next) fields++;
-    SVX_REQUIRE(grid->ctx, count > 0 ? quantities != NULL : fields > 0,
-                "there is no field to write");
+    SVX_REQUIRE(grid->ctx, count > 0 ? arrays != NULL : fields > 0, "there is no field to write");
     *out = (svx_snapshot){.ctx = grid->ctx,
                           .domain = &grid->domain,
                           .blocks = grid->halo.owned,
@@ -69,7 +68,7 @@ svx_status svx_snapshot_take(svx_arena *arena, const svx_grid *grid, size_t coun
     out->arrays = SVX_NEW_HOST(arena, svx_snapshot_array, count > 0 ? count : fields);
     SVX_TRY(arena->status);
 
-    for (size_t i = 0; i < count; i++) SVX_TRY(add_array(arena, grid, &quantities[i], out));
+    for (size_t i = 0; i < count; i++) SVX_TRY(add_array(arena, grid, &arrays[i], out));
     for (const svx_field *field = grid->fields; field && count == 0; field = field->next)
         SVX_TRY(add_array(arena, grid, &(svx_output_array){.fields = {field}}, out));
     return svx_synchronize(grid->ctx);

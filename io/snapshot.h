@@ -24,7 +24,7 @@ typedef struct svx_snapshot {
 
 /* Checks the arguments of svx_output_write. The snapshot lasts while the grid is left alone. */
 svx_status svx_snapshot_take(svx_arena *arena, const svx_grid *grid, size_t count,
-                             const svx_output_array *quantities, svx_snapshot *out);
+                             const svx_output_array *arrays, svx_snapshot *out);
 
 /* The formats. Both are collective. */
 svx_status svx_vtkhdf_write(const svx_snapshot *snapshot, const char *path);

@@ -102,7 +102,7 @@ inline std::vector<csr> diffusion_levels(const bench &b, const svx_image *image,
     svx_voxels *voxels;
     svx_grid *grid;
     b.check(svx_image_select(image, &selection, &voxels));
-    b.check(svx_grid_create(voxels, &grid));
+    b.check(svx_grid_from_voxels(voxels, &grid));
     svx_voxels_destroy(voxels);
 
     svx_arena arena = svx_arena_on(b.ctx);

@@ -46,7 +46,7 @@ SVX_API void svx_voxels_destroy(svx_voxels *voxels); /**< Accepts NULL. */
 
 /** Deals `voxels` out so that the ranks hold about equally many. Collective. The grid borrows their
  * context but not the voxels themselves. On failure `*out` is NULL. */
-SVX_API svx_status svx_grid_create(const svx_voxels *voxels, svx_grid **out);
+SVX_API svx_status svx_grid_from_voxels(const svx_voxels *voxels, svx_grid **out);
 
 /* The next three are collective, and all ranks name the same domain. Coordinates wrap around a
  * periodic axis; outside any other they are an error. On failure `*out` is NULL.

@@ -48,7 +48,7 @@ SVX_API size_t svx_hash_map_buckets(const svx_hash_map *map);
 /** Writes the number of entries in each of the buckets. */
 SVX_API svx_status svx_hash_map_bucket_sizes(const svx_hash_map *map, uint32_t *sizes);
 
-SVX_API svx_hash_view svx_hash_map_view(const svx_hash_map *map);
+SVX_API svx_hash_view svx_hash_map_get_view(const svx_hash_map *map);
 /** Follows kernels that insert through a view. Synchronises. SVX_ERR_FULL: some inserts were
  * refused, and the map has now made more room; take a new view and repeat them. */
 SVX_API svx_status svx_hash_map_commit(svx_hash_map *map);

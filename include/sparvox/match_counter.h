@@ -48,7 +48,7 @@ typedef struct svx_match_counter svx_match_counter;
 SVX_API svx_status svx_match_counter_create(svx_context *ctx, size_t objects, svx_postings postings,
                                             svx_match_counter **out);
 SVX_API void svx_match_counter_destroy(svx_match_counter *counter); /**< Accepts NULL. */
-SVX_API svx_match_view svx_match_counter_view(const svx_match_counter *counter);
+SVX_API svx_match_view svx_match_counter_get_view(const svx_match_counter *counter);
 
 /** Answers `n` queries. They and `best` are in host memory; each query has the next `k` places of
  * `best`. Synchronises. SVX_ERR_LIMIT: a `k` or a count is past its limit. */

@@ -12,7 +12,7 @@
 SVX_BEGIN_DECLS
 
 /** Whether the file's start or its name says that it is meant as Matrix Market. */
-SVX_API bool svx_is_matrix_market(svx_context *ctx, const char *path);
+SVX_API bool svx_matrix_market_recognize(svx_context *ctx, const char *path);
 
 /** Fails as writing to `path` would, so that a long run can find out first. Changes nothing. */
 SVX_API svx_status svx_matrix_market_check(svx_context *ctx, const char *path);

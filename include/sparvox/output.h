@@ -18,10 +18,10 @@ typedef struct svx_output_array {
 /** Fails as svx_output_write would for an unknown format or a place that cannot be written, so that
  * a long run can find out first. Collective. Changes nothing. */
 SVX_API svx_status svx_output_check(svx_context *ctx, const char *path);
-/** Writes `count` quantities of `grid`; with a `count` of 0, every field as a scalar. Collective.
+/** Writes `count` arrays of `grid`; with a `count` of 0, every field as a scalar. Collective.
  */
 SVX_API svx_status svx_output_write(const svx_grid *grid, const char *path, size_t count,
-                                    const svx_output_array *quantities);
+                                    const svx_output_array *arrays);
 
 /** For the path run.hdf, the frames run_0000.hdf, run_0001.hdf and so on, and their times in
  * run.hdf.series, which ParaView opens. */
@@ -34,7 +34,7 @@ SVX_API svx_status svx_series_open(svx_context *ctx, const char *path, double un
                                    svx_series **out);
 /** Adds a frame as svx_output_write does, in place of any at `time` or later. Collective. */
 SVX_API svx_status svx_series_add(svx_series *series, double time, const svx_grid *grid,
-                                  size_t count, const svx_output_array *quantities);
+                                  size_t count, const svx_output_array *arrays);
 SVX_API void svx_series_close(svx_series *series); /**< Accepts NULL. */
 
 /** The same care for a file of the caller's own, from host memory. Both are local to the rank. */

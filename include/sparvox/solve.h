@@ -41,7 +41,7 @@ typedef struct svx_solve_options {
     /** Yours, which should be about the inverse of A. For CG and MINRES it must be symmetric and
      * positive definite. The default is Jacobi, wherever the diagonal is known. */
     svx_linear_map preconditioner;
-    bool no_jacobi; /**< Makes the default no preconditioner at all. */
+    bool no_preconditioner; /**< Goes without the default one. */
 } svx_solve_options;
 
 typedef struct svx_solve_result {

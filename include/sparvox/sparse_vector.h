@@ -35,7 +35,7 @@ SVX_API size_t svx_sparse_vector_size(const svx_sparse_vector *vector);
 SVX_API const uint64_t *svx_sparse_vector_keys(const svx_sparse_vector *vector);
 /** A field's records in key order and then its background; NULL if there is no such field. */
 SVX_API void *svx_sparse_vector_field(const svx_sparse_vector *vector, size_t field);
-SVX_API svx_sparse_view svx_sparse_vector_view(const svx_sparse_vector *vector);
+SVX_API svx_sparse_view svx_sparse_vector_get_view(const svx_sparse_vector *vector);
 
 /** Writes each key's position. That of an absent key is the size, where the background lies. */
 SVX_API svx_status svx_sparse_vector_find(const svx_sparse_vector *vector, size_t n,

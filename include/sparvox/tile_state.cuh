@@ -14,7 +14,7 @@ enum class tile_status : unsigned {
     inclusive /**< Its value covers everything up to its last item. */
 };
 
-/** A view, passed to kernels by value. Initialise its memory once; it then serves any number of
+/** A view, passed to kernels by value. Initialize its memory once; it then serves any number of
  * launches, one at a time, in a graph or not. Each thread block of a launch handles one tile.
  *
  * A value of up to 8 bytes travels in one word with its status. A larger one lies in arrays of its
@@ -39,7 +39,7 @@ class tile_state
 
     size_t capacity() const { return tiles; }
 
-    cudaError_t initialise(cudaStream_t stream) const
+    cudaError_t initialize(cudaStream_t stream) const
     {
         return cudaMemsetAsync(memory, 0, values_offset(tiles), stream);
     }

@@ -48,7 +48,7 @@ svx_status with_tiles(svx_context *ctx, size_t tiles, void *result, Launch launc
     if (tiles > state.capacity()) {
         state = state_type(SVX_NEW(&scratch, char, state_type::bytes(tiles)), tiles);
         SVX_TRY(scratch.status);
-        state.initialise(svx_stream(ctx));
+        state.initialize(svx_stream(ctx));
     }
     launch(state, result ? reinterpret_cast<T *>(ctx->cuda->mailbox) : nullptr);
     if (!result) return SVX_OK;

@@ -42,7 +42,7 @@ static bool read_image(run *r)
 {
     cli_session *session = r->session;
     svx_voxels *voxels = cli_input_read(&r->request.input);
-    bool ok = voxels && cli_ok(session, svx_grid_create(voxels, &r->grid));
+    bool ok = voxels && cli_ok(session, svx_grid_from_voxels(voxels, &r->grid));
     svx_voxels_destroy(voxels);
     if (!ok || !cli_ok(session, svx_field_create(r->grid, CLI_CONCENTRATION, SVX_F64, NAN,
                                                  &r->concentration)))

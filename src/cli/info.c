@@ -20,7 +20,7 @@ static const struct kind {
     const char *name; /* such as "a matrix" */
     bool (*matches)(svx_context *ctx, const char *path);
     void (*describe)(cli_session *session, const char *path);
-} kinds[] = {{"a matrix", svx_is_matrix_market, cli_info_matrix},
+} kinds[] = {{"a matrix", svx_matrix_market_recognize, cli_info_matrix},
              {"a checkpoint", svx_checkpoint_recognize, cli_info_checkpoint},
              {0}};
 

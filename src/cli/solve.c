@@ -83,8 +83,8 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     case METHOD:
         return parse_method(r, argument);
     case PRECONDITIONER:
-        r->options.no_jacobi = strcasecmp(argument, "none") == 0;
-        if (r->options.no_jacobi || strcasecmp(argument, "jacobi") == 0) return 0;
+        r->options.no_preconditioner = strcasecmp(argument, "none") == 0;
+        if (r->options.no_preconditioner || strcasecmp(argument, "jacobi") == 0) return 0;
         return cli_refuse(r->session, "--preconditioner takes jacobi or none, not '%s'", argument);
     case TOLERANCE:
         if (cli_real(cli_whole(argument), tolerance) && *tolerance > 0 && *tolerance < 1) return 0;
@@ -177,7 +177,7 @@ static void report(const request *r, const job *j)
     cli_progress_clear(&session->progress);
     json_int_t rows = svx_matrix_rows(j->matrix).total, nonzeros = svx_matrix_nonzeros(j->matrix);
     const char *method = svx_method_name(j->result.method);
-    const char *preconditioner = r->options.no_jacobi ? "none" : "jacobi";
+    const char *preconditioner = r->options.no_preconditioner ? "none" : "jacobi";
     if (!session->json) {
         printf("%s: %lld rows, %lld nonzeros\n"
                "method          %s\npreconditioner  %s\niterations      %d\n"

@@ -23,7 +23,7 @@ static svx_status solve(const cli_study *study, svx_voxels *voxels, svx_diffusio
     svx_grid *grid = NULL;
     svx_diffusion *diffusion = NULL;
     const svx_diffusion_tensor *tensor = NULL;
-    svx_status status = svx_grid_create(voxels, &grid);
+    svx_status status = svx_grid_from_voxels(voxels, &grid);
     svx_voxels_destroy(voxels);
     if (status == SVX_OK)
         status =

@@ -218,7 +218,7 @@ static svx_status solve_axes(job *j, bool is_last_round)
 {
     drop_grid(j);
     double began = cli_now();
-    TRY(svx_grid_create(j->voxels, &j->grid));
+    TRY(svx_grid_from_voxels(j->voxels, &j->grid));
     if (is_last_round) {
         svx_voxels_destroy(j->voxels);
         j->voxels = NULL;

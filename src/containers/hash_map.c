@@ -203,7 +203,7 @@ svx_status svx_hash_map_bucket_sizes(const svx_hash_map *map, uint32_t *sizes)
     return SVX_OK;
 }
 
-svx_hash_view svx_hash_map_view(const svx_hash_map *map)
+svx_hash_view svx_hash_map_get_view(const svx_hash_map *map)
 {
     return (svx_hash_view){map->store.table, &map->tallies->counters};
 }

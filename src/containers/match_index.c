@@ -75,7 +75,7 @@ void svx_match_counter_destroy(svx_match_counter *counter)
     if (counter) svx_arena_release(&counter->memory);
 }
 
-svx_match_view svx_match_counter_view(const svx_match_counter *counter)
+svx_match_view svx_match_counter_get_view(const svx_match_counter *counter)
 {
     return counter->index;
 }

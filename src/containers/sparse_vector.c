@@ -93,7 +93,7 @@ void *svx_sparse_vector_field(const svx_sparse_vector *vector, size_t field)
     return field < vector->columns - 1 ? vector->stored.table.column[1 + field] : NULL;
 }
 
-svx_sparse_view svx_sparse_vector_view(const svx_sparse_vector *vector)
+svx_sparse_view svx_sparse_vector_get_view(const svx_sparse_vector *vector)
 {
     return vector->stored;
 }

@@ -66,7 +66,7 @@ svx_status svx_grid_hand_over(svx_context *ctx, svx_status status, svx_grid **gr
     return status;
 }
 
-svx_status svx_grid_create(const svx_voxels *voxels, svx_grid **out)
+svx_status svx_grid_from_voxels(const svx_voxels *voxels, svx_grid **out)
 {
     svx_context *ctx = voxels->memory.ctx;
     svx_block_set blocks = {voxels->blocks, voxels->planes, voxels->keys, voxels->records};

@@ -90,8 +90,8 @@ static svx_status link_blocks(svx_grid *grid, svx_hash_map *positions)
 
     grid->blocks.keys = keys;
     grid->blocks.neighbours = neighbours;
-    SVX_LAUNCH(ctx, find_faces, sides, grid->blocks, svx_hash_map_view(positions), (uint32_t)blocks,
-               neighbours);
+    SVX_LAUNCH(ctx, find_faces, sides, grid->blocks, svx_hash_map_get_view(positions),
+               (uint32_t)blocks, neighbours);
     return SVX_OK;
 }
 

@@ -19,7 +19,7 @@ svx_status svx_pile_sort(svx_pile *pile, svx_block_set *out)
     *out = (svx_block_set){.planes = 1};
     if (!pile) return SVX_OK;
     SVX_TRY(svx_sparse_vector_flush(pile));
-    svx_sparse_view view = svx_sparse_vector_view(pile);
+    svx_sparse_view view = svx_sparse_vector_get_view(pile);
     *out = (svx_block_set){view.size, view.table.bytes[1] / (SVX_BLOCK_WORDS * sizeof(uint64_t)),
                            svx_sparse_vector_keys(pile), svx_sparse_vector_field(pile, 0)};
     return SVX_OK;

@@ -55,7 +55,7 @@ static svx_status check_problem(svx_context *ctx, const svx_krylov_problem *prob
     SVX_REQUIRE(ctx, o->max_iterations >= 0 && o->restart >= 0,
                 "the iteration limit and the restart length cannot be negative");
     int64_t same[] = {0, (int64_t)o->max_iterations << 32 | o->restart,
-                      o->method << 2 | o->no_jacobi << 1 | !o->preconditioner.apply};
+                      o->method << 2 | o->no_preconditioner << 1 | !o->preconditioner.apply};
     memcpy(same, &o->tolerance, sizeof *same);
     for (size_t s = 0; s < sizeof same / sizeof *same; s++)
         SVX_TRY(svx_require_same(ctx, same[s], "the ranks pass different options to the solver"));
@@ -77,7 +77,7 @@ static svx_status prepare(course *c)
 
     int32_t lacks_diagonal = k->rows > 0 && !k->problem.a.diagonal;
     SVX_TRY(svx_all_reduce(k->ctx, SVX_MAX, SVX_I32, 1, &lacks_diagonal));
-    if (!lacks_diagonal && !o->no_jacobi && !o->preconditioner.apply)
+    if (!lacks_diagonal && !o->no_preconditioner && !o->preconditioner.apply)
         k->weights = SVX_NEW(&k->memory, double, k->rows);
     if (!k->problem.monitor.is_done) c->best = SVX_NEW(&k->memory, double, k->rows);
     SVX_TRY(k->memory.status);

@@ -39,7 +39,7 @@ static model model_open(svx_context *ctx, size_t universe, size_t capacity)
 static model model_of_colliding_keys(svx_context *ctx, size_t universe, size_t capacity)
 {
     model m = model_open(ctx, universe, capacity);
-    svx_hash_view view = svx_hash_map_view(m.map);
+    svx_hash_view view = svx_hash_map_get_view(m.map);
     for (uint64_t key = 0, k = 0; k < universe; key++)
         if (svx_hash_bucket(&view, key) == 0) m.keys[k++] = key;
     return m;
@@ -116,7 +116,7 @@ static void check_buckets(const model *m)
 {
     size_t bytes = svx_hash_map_buckets(m->map) * sizeof(uint32_t);
     uint32_t *sizes = test_backend(m->ctx, bytes), *want = test_host(bytes);
-    svx_hash_view view = svx_hash_map_view(m->map);
+    svx_hash_view view = svx_hash_map_get_view(m->map);
     for (size_t k = 0; k < m->universe; k++)
         want[svx_hash_bucket(&view, m->keys[k])] += m->present[k];
     assert_ok(m->ctx, svx_hash_map_bucket_sizes(m->map, sizes));
@@ -225,7 +225,7 @@ static void it_grows_when_the_pool_runs_out(void **state)
 
 static const svx_slab_pool *pool_of(const model *m)
 {
-    return test_download(m->ctx, svx_hash_map_view(m->map).table.pool, sizeof(svx_slab_pool));
+    return test_download(m->ctx, svx_hash_map_get_view(m->map).table.pool, sizeof(svx_slab_pool));
 }
 
 static void colliding_keys_add_super_blocks_and_not_buckets(void **state)
@@ -312,8 +312,8 @@ static void kernels_count_keys_in_two_maps_that_run_out(void **state)
     int rounds = 0;
     for (bool again = true; again; rounds++) {
         assert_true(rounds < 10);
-        SVX_LAUNCH(ctx, test_count_keys, N, svx_hash_map_view(even.map), svx_hash_map_view(odd.map),
-                   keys, pending, made);
+        SVX_LAUNCH(ctx, test_count_keys, N, svx_hash_map_get_view(even.map),
+                   svx_hash_map_get_view(odd.map), keys, pending, made);
         again = svx_hash_map_commit(even.map) == SVX_ERR_FULL;
         again |= svx_hash_map_commit(odd.map) == SVX_ERR_FULL;
     }
@@ -331,7 +331,7 @@ static void one_kernel_erases_inserts_and_finds_in_one_chain(void **state)
     const uint64_t *keys = test_upload(ctx, m.keys, 8 * (size_t)KEYS);
     assert_ok(ctx, svx_hash_map_insert(m.map, STORED, keys, NULL, NULL, NULL));
     uint32_t *counts = test_upload(ctx, (uint32_t[3]){0}, 3 * sizeof *counts);
-    SVX_LAUNCH(ctx, test_mix_operations, (size_t)KEYS * REPEATS, svx_hash_map_view(m.map), keys,
+    SVX_LAUNCH(ctx, test_mix_operations, (size_t)KEYS * REPEATS, svx_hash_map_get_view(m.map), keys,
                KEYS, &counts[0], &counts[1], &counts[2]);
     assert_ok(ctx, svx_hash_map_commit(m.map));
 
@@ -355,7 +355,7 @@ static void slots_erased_under_a_kernel_are_won_back(void **state)
         uint8_t *pending = test_upload(ctx, memset(test_host(KEYS), 1, KEYS), KEYS);
         erase(&m, KEYS, 0, KEYS);
         for (svx_status status = SVX_ERR_FULL; status != SVX_OK; rebuilds += status != SVX_OK) {
-            svx_hash_view view = svx_hash_map_view(m.map);
+            svx_hash_view view = svx_hash_map_get_view(m.map);
             SVX_LAUNCH(ctx, test_count_keys, KEYS, view, view, keys, pending, test_backend(ctx, 4));
             status = svx_hash_map_commit(m.map);
             assert_true(status == SVX_OK || status == SVX_ERR_FULL);
@@ -400,7 +400,7 @@ static svx_status add_ones(const model *m, bool in_bulk, const uint64_t *keys, c
     if (in_bulk) return svx_hash_map_insert(m->map, m->universe, keys, ones, NULL, NULL);
     svx_status status = SVX_ERR_FULL;
     for (int round = 0; round < 20 && status == SVX_ERR_FULL; round++) {
-        svx_hash_view view = svx_hash_map_view(m->map);
+        svx_hash_view view = svx_hash_map_get_view(m->map);
         SVX_LAUNCH(m->ctx, test_count_keys, m->universe, view, view, keys, pending, made);
         status = svx_hash_map_commit(m->map);
     }

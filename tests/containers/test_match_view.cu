@@ -35,7 +35,7 @@ void a_kernel_finds_each_posting_of_a_range(void **state)
     svx_match_counter *counter;
     svx_postings postings = {n, upload(objects), upload(attributes), upload(values)};
     assert_ok(ctx, svx_match_counter_create(ctx, n, postings, &counter));
-    svx_match_view index = svx_match_counter_view(counter);
+    svx_match_view index = svx_match_counter_get_view(counter);
     uint32_t *marks = upload(std::vector<uint32_t>(n));
     auto stream = static_cast<cudaStream_t>(svx_context_stream(ctx));
     mark_matches<<<index.chunks, 64, 0, stream>>>(index, range, marks);

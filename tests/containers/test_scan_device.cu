@@ -83,7 +83,7 @@ struct fixture {
     State state(size_t tiles, void *memory = nullptr) const
     {
         State made(memory ? memory : junk<char>(State::bytes(tiles)), tiles);
-        assert_int_equal(made.initialise(stream), cudaSuccess);
+        assert_int_equal(made.initialize(stream), cudaSuccess);
         return made;
     }
 };

@@ -160,7 +160,7 @@ static void kernels_see_no_queued_key_and_cannot_spoil_the_background(void **sta
     queue_in_bulk(ctx, vector, ENTRIES(ENTRY(2, 20)));
     const double want[] = {BACKGROUND, 10, BACKGROUND, 30, BACKGROUND};
     double *read = test_backend(ctx, sizeof want);
-    SVX_LAUNCH(ctx, test_read_and_bump, 5, svx_sparse_vector_view(vector), read);
+    SVX_LAUNCH(ctx, test_read_and_bump, 5, svx_sparse_vector_get_view(vector), read);
     assert_memory_equal(test_download(ctx, read, sizeof want), want, sizeof want);
     expect(ctx, vector, 0, ENTRIES(ENTRY(1, 11), ENTRY(3, 31)));
     svx_sparse_vector_destroy(vector);

@@ -208,9 +208,11 @@ static svx_status read_solve_and_write(svx_context *ctx, const char *const paths
     if (status == SVX_OK) status = svx_vector_create(ctx, count, 0, &x);
     if (status == SVX_OK) status = svx_vector_read(ctx, paths[1], count, b);
     if (status == SVX_OK)
-        status = svx_matrix_solve(matrix, &(svx_solve_options){.no_jacobi = true}, b, x, &result);
+        status = svx_matrix_solve(matrix, &(svx_solve_options){.no_preconditioner = true}, b, x,
+                                  &result);
     if (status == SVX_OK)
-        status = svx_matrix_solve(matrix, &(svx_solve_options){SVX_METHOD_GMRES, .no_jacobi = true},
+        status = svx_matrix_solve(matrix,
+                                  &(svx_solve_options){SVX_METHOD_GMRES, .no_preconditioner = true},
                                   x, b, &result);
     if (status == SVX_OK) status = svx_vector_write(ctx, paths[2], count, x);
     if (status == SVX_OK) status = svx_matrix_write(matrix, paths[2]);

@@ -14,7 +14,7 @@ static svx_status try_solve(const svx_voxels *voxels, size_t phases, const doubl
     svx_grid *grid = NULL;
     svx_diffusion *diffusion = NULL;
     const svx_diffusion_result *result = NULL;
-    svx_status status = svx_grid_create(voxels, &grid);
+    svx_status status = svx_grid_from_voxels(voxels, &grid);
     if (status == SVX_OK) status = svx_diffusion_create(grid, phases, diffusivity, &diffusion);
     if (status == SVX_OK) status = svx_diffusion_solve(diffusion, axis, tolerance, NULL, &result);
     *out = result ? *result : (svx_diffusion_result){0};

@@ -114,7 +114,7 @@ static void every_method_solves_what_it_is_for(void **state)
         for (svx_method method = cases[i].first; method <= SVX_METHOD_GMRES; method++) {
             svx_solve_options options = {.method = method, .tolerance = 1e-10};
             finish(pose(*state, cases[i].a, 1), options, NULL);
-            options.no_jacobi = true;
+            options.no_preconditioner = true;
             finish(pose(*state, cases[i].a, 1), options, NULL);
         }
     }
@@ -128,9 +128,10 @@ static void optimal_methods_end_within_the_size(void **state)
         finish(pose(*state, (band){-1, 2, -1, 3}, 1), options,
                method == SVX_METHOD_BICGSTAB ? "BiCGStab had not converged after 60" : NULL);
     }
-    svx_solve_options options = {.method = SVX_METHOD_GMRES, .no_jacobi = true, .restart = N};
+    svx_solve_options options = {
+        .method = SVX_METHOD_GMRES, .no_preconditioner = true, .restart = N};
     assert_int_equal(finish(pose(*state, skew, 1), options, NULL).iterations, N);
-    options = (svx_solve_options){.no_jacobi = true};
+    options = (svx_solve_options){.no_preconditioner = true};
     assert_int_equal(finish(pose(*state, skew, 1), options, NULL).method, SVX_METHOD_GMRES);
 }
 
@@ -166,15 +167,16 @@ static void failures_name_their_cause_and_keep_the_best(void **state)
         band a;
         svx_solve_options options;
         const char *says;
-    } cases[] = {
-        {skew, {0}, "the diagonal is zero in 60 of the 60 rows"},
-        {indefinite, {.method = SVX_METHOD_CG}, "not definite: use MINRES"},
-        {advective, {.method = SVX_METHOD_CG, .max_iterations = 50}, "not symmetric"},
-        {advective, {.method = SVX_METHOD_MINRES, .max_iterations = 50}, "not symmetric"},
-        {definite, {.max_iterations = 3}, "CG had not converged after 3 iterations"},
-        {definite, {.tolerance = 1e-30}, "raise the tolerance"},
-        {skew, {.method = SVX_METHOD_GMRES, .no_jacobi = true, .restart = 1}, "longer restart"},
-        {{0, 0, 0, 0}, {.no_jacobi = true}, "singular"}};
+    } cases[] = {{skew, {0}, "the diagonal is zero in 60 of the 60 rows"},
+                 {indefinite, {.method = SVX_METHOD_CG}, "not definite: use MINRES"},
+                 {advective, {.method = SVX_METHOD_CG, .max_iterations = 50}, "not symmetric"},
+                 {advective, {.method = SVX_METHOD_MINRES, .max_iterations = 50}, "not symmetric"},
+                 {definite, {.max_iterations = 3}, "CG had not converged after 3 iterations"},
+                 {definite, {.tolerance = 1e-30}, "raise the tolerance"},
+                 {skew,
+                  {.method = SVX_METHOD_GMRES, .no_preconditioner = true, .restart = 1},
+                  "longer restart"},
+                 {{0, 0, 0, 0}, {.no_preconditioner = true}, "singular"}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         finish(pose(*state, cases[i].a, 1), cases[i].options, cases[i].says);
 }

@@ -159,7 +159,7 @@ svx_grid *box_grid(svx_context *ctx, box b)
 {
     svx_voxels *voxels = box_voxels(ctx, b);
     svx_grid *grid = NULL;
-    assert_ok(ctx, svx_grid_create(voxels, &grid));
+    assert_ok(ctx, svx_grid_from_voxels(voxels, &grid));
     svx_voxels_destroy(voxels);
     return grid;
 }
