@@ -21,6 +21,7 @@
 
 SVX_BEGIN_DECLS
 
+/** Like every enum here, it may gain values at its end. */
 typedef enum svx_status {
     SVX_OK = 0,
     SVX_ERR_ARGUMENT,    /**< The caller asked for something that makes no sense. */
@@ -70,7 +71,8 @@ SVX_API int svx_context_ranks(const svx_context *ctx);
 /** Gives every rank the `bytes` that rank `from` has in host `memory`. Collective. */
 SVX_API void svx_context_broadcast(svx_context *ctx, int from, void *memory, size_t bytes);
 
-/** Why the last failed call failed. Valid until the next call on the context. */
+/** Why the last failed call failed. Valid until the next call on the context. Accepts the NULL that
+ * a failed creation leaves. */
 SVX_API const char *svx_context_message(const svx_context *ctx);
 SVX_API void svx_context_on_progress(svx_context *ctx, svx_progress_fn *report, void *user);
 /** Any of the ranks may have one; NULL removes it. It adds no communication. */

@@ -39,17 +39,10 @@ SVX_API svx_status svx_compact_indices(svx_context *ctx, size_t n, const uint8_t
 SVX_API svx_status svx_scan_global(svx_context *ctx, svx_scan_kind kind, svx_operator op,
                                    svx_type type, size_t n, const void *in, void *out);
 
-/** A rank's part of a sequence that is spread over the ranks in order. */
-typedef struct svx_part {
-    size_t count;
-    int64_t first; /**< The place of its first item in the whole sequence. */
-    int64_t total; /**< The length of the whole sequence. */
-} svx_part;
-
 /** Like svx_compact for the ranks' arrays laid end to end. Items stay on their rank. Collective.
  * SVX_ERR_ARGUMENT if the ranks differ in `type`. */
 SVX_API svx_status svx_compact_global(svx_context *ctx, svx_type type, size_t n, const void *in,
-                                      const uint8_t *keep, void *out, svx_part *kept);
+                                      const uint8_t *keep, void *out, svx_range *kept);
 
 SVX_END_DECLS
 #endif

@@ -1,6 +1,9 @@
-/* sparvox/types.h: the element types and operators that bulk calls are told about. */
+/* sparvox/types.h: the element types, operators and ranges that bulk calls share. */
 #ifndef SVX_TYPES_H
 #define SVX_TYPES_H
+
+#include <stddef.h>
+#include <stdint.h>
 
 typedef enum svx_type { SVX_U8, SVX_I32, SVX_U32, SVX_I64, SVX_U64, SVX_F32, SVX_F64 } svx_type;
 
@@ -13,5 +16,12 @@ typedef enum svx_operator {
     SVX_KEEP_FIRST,
     SVX_KEEP_LAST
 } svx_operator;
+
+/** A rank's stretch of a sequence. The stretches follow one another in the order of the ranks. */
+typedef struct svx_range {
+    int64_t first; /**< Counted from 0. */
+    size_t count;  /**< May be 0. */
+    int64_t total; /**< Over all ranks. */
+} svx_range;
 
 #endif

@@ -6,15 +6,9 @@
 #define SVX_VECTOR_H
 
 #include <sparvox/core.h>
+#include <sparvox/types.h>
 
 SVX_BEGIN_DECLS
-
-/** A rank's stretch of a vector. The stretches follow one another in the order of the ranks. */
-typedef struct svx_range {
-    int64_t first; /**< Counted from 0. */
-    size_t count;  /**< May be 0. */
-    int64_t total; /**< Over all ranks. */
-} svx_range;
 
 /** Takes room for this rank's `count` entries, and sets each to `value`. Collective. Give it back
  * with svx_free. On failure `*out` is NULL. */

@@ -109,7 +109,7 @@ svx_status svx_compact_indices(svx_context *ctx, size_t n, const uint8_t *keep, 
 }
 
 svx_status svx_compact_global(svx_context *ctx, svx_type type, size_t n, const void *in,
-                              const uint8_t *keep, void *out, svx_part *kept)
+                              const uint8_t *keep, void *out, svx_range *kept)
 {
     SVX_SCRATCH(scratch, ctx);
     size_t count = 0;
@@ -117,7 +117,7 @@ svx_status svx_compact_global(svx_context *ctx, svx_type type, size_t n, const v
     svx_status status = svx_require_same(ctx, type, "the ranks differ in the type to compact");
     if (status == SVX_OK) status = svx_compact(ctx, type, n, in, keep, out, &count);
     if (status == SVX_OK) status = svx_number_globally(&scratch, count, &firsts);
-    *kept =
-        status == SVX_OK ? (svx_part){count, firsts[ctx->rank], firsts[ctx->ranks]} : (svx_part){0};
+    *kept = status == SVX_OK ? (svx_range){firsts[ctx->rank], count, firsts[ctx->ranks]}
+                             : (svx_range){0};
     return svx_agree(ctx, status);
 }

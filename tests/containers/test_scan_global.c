@@ -5,9 +5,9 @@
 #include "support/test.h"
 
 /* This rank's part of a sequence in which rank `empty` has nothing. */
-static svx_part part_of(const svx_context *ctx, int empty)
+static svx_range part_of(const svx_context *ctx, int empty)
 {
-    svx_part part = {0};
+    svx_range part = {0};
     for (int rank = 0; rank < svx_context_ranks(ctx); rank++) {
         size_t count = rank == empty ? 0 : 20011 + 777 * (size_t)rank;
         if (rank == svx_context_rank(ctx)) part.count = count, part.first = part.total;
@@ -20,7 +20,7 @@ static void sums_continue_from_rank_to_rank(void **state)
 {
     svx_context *ctx = *state;
     for (int empty = 0; empty <= svx_context_ranks(ctx); empty++) {
-        svx_part part = part_of(ctx, empty);
+        svx_range part = part_of(ctx, empty);
         size_t n = part.count;
         int64_t *odd = test_host(n * sizeof *odd);
         for (size_t i = 0; i < n; i++) odd[i] = 2 * (part.first + (int64_t)i) + 1;
@@ -37,7 +37,7 @@ static void maxima_continue_from_rank_to_rank(void **state)
 {
     svx_context *ctx = *state;
     for (int empty = 0; empty <= svx_context_ranks(ctx); empty++) {
-        svx_part part = part_of(ctx, empty);
+        svx_range part = part_of(ctx, empty);
         size_t n = part.count, total = (size_t)part.total;
         uint64_t seed = 4;
         float *all = test_host(total * sizeof *all), *want = test_host(total * sizeof *want);
@@ -55,7 +55,7 @@ static void compaction_numbers_the_kept_items(void **state)
 {
     svx_context *ctx = *state;
     for (int empty = 0; empty <= svx_context_ranks(ctx); empty++) {
-        svx_part part = part_of(ctx, empty), kept;
+        svx_range part = part_of(ctx, empty), kept;
         size_t n = part.count;
         int64_t *items = test_host(n * sizeof *items);
         uint8_t *keep = test_host(n);
@@ -76,7 +76,7 @@ static void one_rank_s_mistake_fails_all(void **state)
     svx_context *ctx = *state;
     void *fine = test_backend(ctx, 8);
     void *in = svx_context_rank(ctx) == svx_context_ranks(ctx) - 1 ? NULL : fine;
-    svx_part kept;
+    svx_range kept;
     assert_status(ctx, svx_scan_global(ctx, SVX_INCLUSIVE, SVX_SUM, SVX_U32, 1, in, fine),
                   SVX_ERR_ARGUMENT);
     assert_status(ctx, svx_compact_global(ctx, SVX_U32, 1, in, fine, fine, &kept),
@@ -93,7 +93,7 @@ static void ranks_that_disagree_are_refused(void **state)
     svx_operator op = odd ? SVX_MAX : SVX_SUM;
     svx_type type = odd ? SVX_U64 : SVX_U32;
     void *item = test_backend(ctx, 8), *keep = test_backend(ctx, 1);
-    svx_part kept;
+    svx_range kept;
     assert_status(ctx, svx_scan_global(ctx, kind, SVX_SUM, SVX_U32, 1, item, item), want);
     assert_status(ctx, svx_scan_global(ctx, SVX_INCLUSIVE, op, SVX_U32, 1, item, item), want);
     assert_status(ctx, svx_scan_global(ctx, SVX_INCLUSIVE, SVX_SUM, type, 1, item, item), want);

@@ -1,4 +1,5 @@
-/* What inline code needs in order to compile both as C11 and as CUDA C++. Promises nothing. */
+/* What inline code needs in order to compile both as C11 and as CUDA C++. Of all this, only
+ * SVX_FN and SVX_UNROLL are promised, through sparvox/kernel.h. */
 #ifndef SVX_DETAIL_PORTABLE_H
 #define SVX_DETAIL_PORTABLE_H
 
