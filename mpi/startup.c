@@ -94,9 +94,31 @@ svx_status svx_context_create(svx_context **out)
     return SVX_OK;
 }
 
+static void *wake_gpu(void *comm)
+{
+#ifdef SVX_HAS_CUDA
+    svx_device_wake_cuda(((const svx_comm *)comm)->place_on_node);
+#endif
+    return comm;
+}
+
+/* It could not overlap the start of MPI too, which changes the environment that CUDA reads. */
+void svx_context_wake_gpu(svx_context *ctx)
+{
+    svx_comm *comm = ctx->comm;
+    if (!comm->is_waking) comm->is_waking = pthread_create(&comm->waker, NULL, wake_gpu, comm) == 0;
+}
+
+static void await_gpu(svx_comm *comm)
+{
+    if (comm->is_waking) pthread_join(comm->waker, NULL);
+    comm->is_waking = false;
+}
+
 void svx_context_destroy(svx_context *ctx)
 {
     if (!ctx) return;
+    await_gpu(ctx->comm);
     svx_arena_release(&ctx->user_memory);
     ctx->device->close(ctx);
     MPI_Comm_free(&ctx->comm->all);
@@ -134,6 +156,7 @@ svx_status svx_context_use(svx_context *ctx, svx_backend backend)
     svx_arena_release(&ctx->user_memory);
     open_cpu(ctx);
     if (backend == SVX_BACKEND_CPU) return SVX_OK;
+    await_gpu(ctx->comm);
     svx_status status = svx_agree(ctx, open_gpu(ctx));
     if (status != SVX_OK) open_cpu(ctx);
     return backend == SVX_BACKEND_AUTO ? SVX_OK : status;

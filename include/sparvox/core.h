@@ -61,6 +61,9 @@ SVX_API void svx_context_destroy(svx_context *ctx);
  * its place on the node; SVX_BACKEND_AUTO means CUDA if every rank has one, and otherwise the CPU.
  */
 SVX_API svx_status svx_context_use(svx_context *ctx, svx_backend backend);
+/** A hint that svx_context_use will ask for a GPU. It takes half a second or more to start, which
+ * then passes on another thread while the caller does work of the host's, such as reading. */
+SVX_API void svx_context_wake_gpu(svx_context *ctx);
 SVX_API svx_backend svx_context_backend(const svx_context *ctx);
 /** This rank's processor in words, such as "NVIDIA H100 80GB HBM3" or "8 threads". */
 SVX_API const char *svx_context_device(const svx_context *ctx);

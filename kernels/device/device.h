@@ -9,6 +9,8 @@ SVX_BEGIN_DECLS
 void svx_device_open_cpu(svx_context *ctx);
 /* Takes the GPU for the node's `place`-th rank. On failure the context keeps its back end. */
 svx_status svx_device_open_cuda(svx_context *ctx, int place);
+/* Does the slow part of that ahead, on any thread. Opening meets any failure again. */
+void svx_device_wake_cuda(int place);
 
 SVX_END_DECLS
 #endif

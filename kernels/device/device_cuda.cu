@@ -100,18 +100,26 @@ void create_pool(int device, cudaMemPool_t *pool)
         cudaMemPoolSetAttribute(*pool, cudaMemPoolAttrReleaseThreshold, &keep_all);
 }
 
-cudaError_t start(svx_context *ctx, int place, cudaDeviceProp *properties)
+/* The first call in a process starts the driver, makes the card's context and loads the kernels. */
+cudaError_t take_device(int place, int *device)
 {
     cudaGetLastError(); /* an earlier context's */
     int devices = 0;
     if (cudaGetDeviceCount(&devices) != cudaSuccess) return cudaGetLastError();
     if (devices == 0) return cudaErrorNoDevice;
-    int device = place % devices;
+    *device = place % devices;
     cudaFuncAttributes attributes;
-    if (cudaSetDevice(device) != cudaSuccess ||
-        cudaGetDeviceProperties(properties, device) != cudaSuccess ||
-        cudaFuncGetAttributes(&attributes, probe) != cudaSuccess) /* built for this card? */
-        return cudaGetLastError();
+    if (cudaSetDevice(*device) == cudaSuccess)
+        cudaFuncGetAttributes(&attributes, probe); /* built for this card? */
+    return cudaGetLastError();
+}
+
+cudaError_t start(svx_context *ctx, int place, cudaDeviceProp *properties)
+{
+    int device = 0;
+    cudaError_t error = take_device(place, &device);
+    if (error != cudaSuccess) return error;
+    if (cudaGetDeviceProperties(properties, device) != cudaSuccess) return cudaGetLastError();
 
     svx_cuda *cuda = ctx->cuda;
     cudaStream_t stream = nullptr;
@@ -128,6 +136,12 @@ cudaError_t start(svx_context *ctx, int place, cudaDeviceProp *properties)
 }
 
 } // namespace
+
+void svx_device_wake_cuda(int place)
+{
+    int device = 0;
+    take_device(place, &device);
+}
 
 svx_status svx_device_open_cuda(svx_context *ctx, int place)
 {
