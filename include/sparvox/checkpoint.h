@@ -1,5 +1,5 @@
 /* sparvox/checkpoint.h: a grid, its fields and the program's own variables in one HDF5 file, which
- * any number of ranks and either back end can load. See docs/checkpoints.md. */
+ * any number of ranks and either back end can load. See docs/reference/checkpoints.md. */
 #ifndef SVX_CHECKPOINT_H
 #define SVX_CHECKPOINT_H
 

@@ -1,4 +1,4 @@
-/* sparvox/checkpointer.h: when a long run saves, stops and resumes. See docs/checkpoints.md. */
+/* sparvox/checkpointer.h: when a run saves and resumes. See docs/reference/checkpoints.md. */
 #ifndef SVX_CHECKPOINTER_H
 #define SVX_CHECKPOINTER_H
 

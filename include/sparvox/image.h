@@ -1,4 +1,4 @@
-/* sparvox/image.h: from an image file to active voxels. docs/images.md lists the formats.
+/* sparvox/image.h: from an image file to active voxels. docs/reference/images.md lists the formats.
  *
  * Where setting a field of the options or the selection would help, a message names it in
  * backquotes, as in "choose one with `channel`". A front end can put its own spelling there. */

@@ -9,7 +9,7 @@
  *     SVX_RUN(grid, smooth, NULL, .u = u, .next = next, .weight = 0.25);
  *
  * Kernels live in a header, written in what C11 and C++ share. CMake's svx_add_kernels compiles it
- * for both back ends, and the program includes it to run them. See docs/kernels.md. */
+ * for both back ends, and the program includes it to run them. See docs/reference/kernels.md. */
 #ifndef SVX_KERNEL_H
 #define SVX_KERNEL_H
 

@@ -1,5 +1,5 @@
-/* sparvox/matrix_market.h: matrices and vectors as Matrix Market files. docs/matrices.md lists what
- * is read.
+/* sparvox/matrix_market.h: matrices and vectors as Matrix Market files.
+ * docs/reference/matrices.md lists what is read.
  *
  * All calls are collective, and none depends on the locale. Each rank reads its share of a file,
  * and SVX_ERR_INPUT names the line at fault. A file changes only once the whole of the new one is

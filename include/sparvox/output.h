@@ -1,4 +1,4 @@
-/* sparvox/output.h: fields as files for ParaView and Fiji. docs/output.md has the formats.
+/* sparvox/output.h: fields as files for ParaView and Fiji. See docs/reference/output.md.
  *
  * The end of a path chooses the format: .hdf or .vtkhdf for VTKHDF, and .tif or .tiff for a stack
  * of floats. A file changes only once the whole of the new one is on disk. */

@@ -1,5 +1,5 @@
 /* sparvox/permeability.h: slow viscous flow through a grid's voxels, whatever their phases.
- * docs/permeability.md has the equations. */
+ * docs/methods.md has the equations. */
 #ifndef SVX_PERMEABILITY_H
 #define SVX_PERMEABILITY_H
 

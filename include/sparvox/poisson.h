@@ -1,4 +1,4 @@
-/* sparvox/poisson.h: solves -div(a grad u) + b u = f on a grid's voxels. See docs/poisson.md. */
+/* sparvox/poisson.h: solves -div(a grad u) + b u = f on a grid. See docs/reference/poisson.md. */
 #ifndef SVX_POISSON_H
 #define SVX_POISSON_H
 

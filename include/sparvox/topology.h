@@ -1,4 +1,4 @@
-/* sparvox/topology.h: changing a grid's voxels, and the ranks that own them. See docs/grids.md.
+/* sparvox/topology.h: changing a grid's voxels and their owners. See docs/reference/grids.md.
  *
  * Every call is collective. Fields follow each change: a voxel that stays keeps its values, and a
  * new one starts as the backgrounds. A call that fails leaves voxels, owners and values as they

@@ -1,4 +1,4 @@
-/* Stokes flow between two faces of a box, on a staggered grid. docs/permeability.md has the method.
+/* Stokes flow between two faces of a box, on a staggered grid. docs/methods.md has the method.
  *
  * The viscosity, the drop in pressure and the shortest edge of a voxel are all 1. The system is
  * [A G; G' 0] [u; p] = b, for the drag A and the gradient G. Each part of u, and p, is a block. */
