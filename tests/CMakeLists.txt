@@ -164,6 +164,7 @@ add_test(NAME checkpoint_recipe
 set_tests_properties(checkpoint_recipe PROPERTIES DISABLED $<NOT:$<BOOL:${SPARVOX_READERS_PYTHON}>>)
 svx_add_reader_test(files cli/test_files.py sparvox_command)
 add_subdirectory(cli)
+add_subdirectory(docs)
 foreach(backend cpu cuda)
     add_test(NAME simulations.${backend} COMMAND ${SPARVOX_READERS_PYTHON} -B
         ${CMAKE_CURRENT_SOURCE_DIR}/examples/test_simulations.py ${backend}
@@ -174,7 +175,6 @@ foreach(backend cpu cuda)
         DISABLED $<NOT:$<BOOL:${SPARVOX_READERS_PYTHON}>>)
 endforeach()
 add_test(NAME layers COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_layers.py)
-add_test(NAME tutorial COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/examples/test_tutorial.py)
 add_test(NAME outside COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/examples/test_outside.py
     ${SPARVOX_HAS_CUDA} ${CMAKE_COMMAND} -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}
     "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}")

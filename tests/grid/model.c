@@ -103,7 +103,7 @@ static uint64_t mix(uint64_t bits)
     return test_random(&bits);
 }
 
-/* Straight from the definition in docs/grids.md, so it knows nothing of ranks. */
+/* Straight from the definition in docs/reference/grids.md, so it knows nothing of ranks. */
 static uint64_t plain_checksum(const model *m, int f)
 {
     uint64_t sum = 0;
