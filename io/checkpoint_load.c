@@ -1,6 +1,7 @@
 /* Loading a checkpoint into a grid, or only looking it over. */
 #include "io/checkpoint_attributes.h"
 #include "io/checkpoint_reader.h"
+#include "src/core/timers.h"
 #include "src/grid/field.h"
 
 typedef struct inspection {
@@ -90,6 +91,7 @@ static svx_status load(svx_arena *arena, svx_checkpoint_reader *reader, size_t c
 svx_status svx_checkpoint_load(svx_context *ctx, const char *path, size_t count,
                                const svx_attribute *attributes, svx_grid **out)
 {
+    SVX_TIMED(ctx, SVX_READING);
     *out = NULL;
     SVX_SCRATCH(scratch, ctx);
     SVX_CHECKPOINT_READER(reader, ctx, path);

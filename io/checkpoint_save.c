@@ -1,6 +1,7 @@
 #include "io/checkpoint_attributes.h"
 #include "io/checkpoint_reader.h"
 #include "io/hdf5_writer.h"
+#include "src/core/timers.h"
 #include "src/core/types.h"
 #include "src/grid/field.h"
 
@@ -165,5 +166,6 @@ static svx_status save(saving *job)
 svx_status svx_checkpoint_save(const svx_grid *grid, const char *path, size_t count,
                                const svx_attribute *attributes)
 {
+    SVX_TIMED(grid->ctx, SVX_WRITING);
     return svx_agree(grid->ctx, save(&(saving){grid, path, count, attributes}));
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "mpi/collective.h"
+#include "src/core/timers.h"
 
 /* The other ranks pass zeros. */
 static svx_status take_from_first_rank(svx_context *ctx, size_t bytes, void *data)
@@ -69,6 +70,7 @@ static svx_status open_image(svx_arena *memory, const char *path, const svx_imag
 svx_status svx_image_open(svx_context *ctx, const char *path, const svx_image_options *options,
                           svx_image **out)
 {
+    SVX_TIMED(ctx, SVX_READING);
     static const svx_image_options defaults;
     *out = NULL;
     SVX_SCRATCH(memory, ctx);

@@ -4,6 +4,7 @@
 #include "io/bit_planes.h"
 #include "io/phases.h"
 #include "mpi/collective.h"
+#include "src/core/timers.h"
 #include "src/grid/voxels.h"
 #include <sparvox/detail/block.h>
 
@@ -122,6 +123,7 @@ static svx_status select_voxels(const svx_image *image, const svx_selection *sel
 svx_status svx_image_select(const svx_image *image, const svx_selection *selection,
                             svx_voxels **out)
 {
+    SVX_TIMED(image->memory.ctx, SVX_READING);
     *out = NULL;
     SVX_TRY(svx_image_check(image, selection));
     svx_voxels *voxels = NULL;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "io/market_file.h"
+#include "src/core/timers.h"
 
 /* Rows and columns cost memory even when they are empty, so a file has to back its size with
  * entries. */
@@ -35,6 +36,7 @@ static svx_status read_matrix(svx_context *ctx, const char *path, svx_matrix **o
 
 svx_status svx_matrix_read(svx_context *ctx, const char *path, svx_matrix **out)
 {
+    SVX_TIMED(ctx, SVX_READING);
     *out = NULL;
     return svx_agree(ctx, read_matrix(ctx, path, out));
 }
@@ -67,5 +69,6 @@ static svx_status read_vector(svx_context *ctx, const char *path, size_t count, 
 
 svx_status svx_vector_read(svx_context *ctx, const char *path, size_t count, double *vector)
 {
+    SVX_TIMED(ctx, SVX_READING);
     return svx_agree(ctx, read_vector(ctx, path, count, vector));
 }

@@ -11,6 +11,7 @@
 
 #include "io/market_text.h"
 #include "io/output_file.h"
+#include "src/core/timers.h"
 #include "src/solvers/matrix.h"
 
 enum { HEADER_BYTES = 160, PIECE_LINES = 1 << 14, STRETCH_BYTES = 1 << 24 };
@@ -119,6 +120,7 @@ static svx_status write_matrix(const svx_matrix *matrix, const char *path)
 
 svx_status svx_matrix_write(const svx_matrix *matrix, const char *path)
 {
+    SVX_TIMED(matrix->memory.ctx, SVX_WRITING);
     return svx_agree(matrix->memory.ctx, write_matrix(matrix, path));
 }
 
@@ -148,5 +150,6 @@ static svx_status write_vector(svx_context *ctx, const char *path, size_t count,
 
 svx_status svx_vector_write(svx_context *ctx, const char *path, size_t count, const double *vector)
 {
+    SVX_TIMED(ctx, SVX_WRITING);
     return svx_agree(ctx, write_vector(ctx, path, count, vector));
 }

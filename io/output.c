@@ -6,6 +6,7 @@
 
 #include "io/output_file.h"
 #include "io/snapshot.h"
+#include "src/core/timers.h"
 
 typedef svx_status writer(const svx_snapshot *snapshot, const char *path);
 
@@ -52,6 +53,7 @@ static svx_status write_fields(const svx_grid *grid, const char *path, size_t co
 svx_status svx_output_write(const svx_grid *grid, const char *path, size_t count,
                             const svx_output_array *arrays)
 {
+    SVX_TIMED(grid->ctx, SVX_WRITING);
     return svx_agree(grid->ctx, write_fields(grid, path, count, arrays));
 }
 

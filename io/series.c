@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "mpi/collective.h"
+#include "src/core/timers.h"
 
 enum { LONGEST_SUFFIX = 32 };
 
@@ -150,6 +151,7 @@ static svx_status add_frame(svx_series *series, double time, const svx_grid *gri
 svx_status svx_series_add(svx_series *series, double time, const svx_grid *grid, size_t count,
                           const svx_output_array *arrays)
 {
+    SVX_TIMED(series->ctx, SVX_WRITING);
     return svx_agree(series->ctx, add_frame(series, time, grid, count, arrays));
 }
 

@@ -23,12 +23,16 @@ static inline svx_status svx_agree(svx_context *ctx, svx_status status)
     return agreed != SVX_OK ? agreed : status; /* spelled out for the static analyser */
 }
 
-/* Combines `count` values in place, with SVX_SUM, SVX_MIN, SVX_MAX or (integers) SVX_OR. */
+/* Combines `count` values in place, with SVX_SUM, SVX_MIN, SVX_MAX or (integers) SVX_OR. Up to
+ * four cost no more than the agreement. */
 svx_status svx_all_reduce(svx_context *ctx, svx_operator op, svx_type type, size_t count,
                           void *values);
 /* SVX_ERR_ARGUMENT on all ranks, with `complaint`, unless they all pass the same `value`. It is an
  * agreement, and costs no more than one. */
 svx_status svx_require_same(svx_context *ctx, int64_t value, const char *complaint);
+/* The same, and each rank learns the `bits` that any has set. */
+svx_status svx_require_same_with(svx_context *ctx, int64_t value, const char *complaint,
+                                 uint64_t *bits);
 /* Gives every rank each rank's `bytes` bytes, in rank order. */
 svx_status svx_all_gather(svx_context *ctx, size_t bytes, const void *mine, void *all);
 
@@ -46,7 +50,7 @@ typedef struct svx_parcels {
     int64_t *firsts; /* rank r's are firsts[r] up to firsts[r + 1] */
 } svx_parcels;
 
-/* Sends each rank its group. What arrives is allocated in `arena`. */
+/* Sends each rank its group, unless that is empty. What arrives is allocated in `arena`. */
 svx_status svx_deliver(svx_arena *arena, svx_parcels outgoing, svx_parcels *incoming);
 
 /* For the steady state: these two allocate nothing, do not agree and cannot fail. */

@@ -4,16 +4,36 @@
 
 #include <mpi.h>
 #include <pthread.h>
-#include <stdbool.h>
+
+#include "src/core/context.h"
+
+enum { SVX_GHOSTS_TAG, SVX_NOTICE_TAG, SVX_PARCEL_TAG };
 
 typedef struct svx_comm {
-    MPI_Comm all;
+    MPI_Comm all, node;
     int place_on_node;
     bool ends_mpi;
     bool is_waking; /* the GPU, on that thread */
     pthread_t waker;
     bool takes_device_memory; /* the user's word for it: MPI's own is not reliable */
-    int counts[]; /* four per rank, so that collectives with uneven shares need not allocate */
+    MPI_Datatype meeting;     /* see agreement.c */
+    MPI_Op merge_meetings;
+    int counts[]; /* two per rank, so that collectives with uneven shares need not allocate */
 } svx_comm;
+
+void svx_meetings_open(svx_comm *comm);
+void svx_meetings_close(svx_comm *comm);
+
+/* MPI counts in int. Whole items rather than bytes keep that far from any real job. */
+static inline MPI_Datatype svx_item_type(size_t bytes)
+{
+    MPI_Datatype type;
+    MPI_Type_contiguous((int)bytes, MPI_BYTE, &type);
+    MPI_Type_commit(&type);
+    return type;
+}
+
+/* SVX_ERR_LIMIT if the items in a numbering by ranks are too many even so. */
+svx_status svx_check_countable(svx_context *ctx, const int64_t *firsts);
 
 #endif

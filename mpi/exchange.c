@@ -6,6 +6,7 @@
 #include "kernels/exchange/exchange_kernels.h"
 #include "mpi/comm.h"
 #include "mpi/ids.h"
+#include "src/core/timers.h"
 
 typedef struct message {
     int rank;
@@ -132,17 +133,22 @@ static void post(const svx_exchange *plan, size_t item_bytes, direction out, dir
     MPI_Request *request = plan->traffic->requests;
     for (const message *from = in.messages; from < in.messages + in.peers; from++)
         MPI_Irecv(in.buffer + from->first * item_bytes, (int)(from->count * item_bytes), MPI_BYTE,
-                  from->rank, 0, ctx->comm->all, request++);
-    for (const message *to = out.messages; to < out.messages + out.peers; to++)
+                  from->rank, SVX_GHOSTS_TAG, ctx->comm->all, request++);
+    size_t items = 0;
+    for (const message *to = out.messages; to < out.messages + out.peers; to++) {
         MPI_Isend(out.buffer + to->first * item_bytes, (int)(to->count * item_bytes), MPI_BYTE,
-                  to->rank, 0, ctx->comm->all, request++);
+                  to->rank, SVX_GHOSTS_TAG, ctx->comm->all, request++);
+        items += to->count;
+    }
+    svx_count_exchange(ctx, out.peers, items * item_bytes);
 }
 
 void svx_exchange_wait(const svx_exchange *plan)
 {
     const svx_traffic *traffic = plan->traffic;
     if (traffic)
-        MPI_Waitall(traffic->in.peers + traffic->out.peers, traffic->requests, MPI_STATUSES_IGNORE);
+        SVX_IN_MPI(plan->ctx, MPI_Waitall(traffic->in.peers + traffic->out.peers, traffic->requests,
+                                          MPI_STATUSES_IGNORE));
 }
 
 void svx_exchange_begin(const svx_exchange *plan, size_t item_bytes, const void *items)

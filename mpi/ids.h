@@ -11,6 +11,16 @@ size_t svx_ids_sort(size_t count, int64_t *ids);
 /* How many of the sorted `ids` are below `id`: its position, if it is there. */
 size_t svx_ids_below(size_t count, const int64_t *ids, int64_t id);
 
+/* The distinct ones among some ids. */
+typedef struct svx_id_set {
+    size_t count;
+    int64_t *ids;
+    uint32_t *place; /* where each of the original ones is among them */
+} svx_id_set;
+
+/* For long lists, which the back end sorts. `ids` may be in either memory. Synchronises. */
+svx_status svx_id_set_create(svx_arena *arena, size_t count, const int64_t *ids, svx_id_set *out);
+
 /* Groups sorted `ids` by their owners, where rank r owns firsts[r] up to firsts[r + 1]: its group
  * is from (*bounds)[r] up to (*bounds)[r + 1]. */
 svx_status svx_ids_split(svx_arena *arena, const int64_t *firsts, size_t count, const int64_t *ids,

@@ -15,24 +15,23 @@ svx_status svx_exchange_ids(svx_arena *arena, const svx_exchange *plan, const in
     SVX_TRY(arena->status);
     SVX_TRY(svx_exchange_fill(plan, sizeof *numbers, numbers));
     SVX_TRY(svx_copy(ctx, theirs, numbers + plan->owned, plan->ghosts * sizeof *numbers));
-    for (size_t i = 0; i < plan->ghosts; i++) {
-        int owner = svx_owner_of(ctx, plan->firsts, plan->ghost_ids[i]);
+    for (size_t i = 0, owner = 0; i < plan->ghosts; i++) {
+        while (plan->ghost_ids[i] >= plan->firsts[owner + 1]) owner++;
         (*ids)[i] = theirs[i] == SVX_NONE ? -1 : firsts[owner] + theirs[i];
     }
     return SVX_OK;
 }
 
-static svx_status point_at_ghosts(svx_renumbering older, const int64_t *ids,
+/* Each of the `ids` that is not -1 takes the next of the `places` among the newer ghosts. */
+static svx_status point_at_ghosts(svx_renumbering older, const int64_t *ids, uint32_t **places,
                                   const svx_exchange *newer)
 {
     SVX_SCRATCH(scratch, newer->ctx);
     size_t count = older.plan->ghosts;
     uint32_t *number = SVX_NEW_HOST(&scratch, uint32_t, count);
     SVX_TRY(scratch.status);
-    for (size_t i = 0; i < count; i++) {
-        size_t ghost = svx_ids_below(newer->ghosts, newer->ghost_ids, ids[i]);
-        number[i] = ids[i] < 0 ? SVX_NONE : (uint32_t)(newer->owned + ghost);
-    }
+    for (size_t i = 0; i < count; i++)
+        number[i] = ids[i] < 0 ? SVX_NONE : (uint32_t)newer->owned + *(*places)++;
     return svx_copy(newer->ctx, older.number + older.plan->owned, number, count * sizeof *number);
 }
 
@@ -56,8 +55,9 @@ svx_status svx_exchange_derive(svx_arena *arena, size_t owned, size_t count,
         for (size_t i = 0; i < older[k].plan->ghosts; i++)
             if (ids[k][i] >= 0) wanted[ghosts++] = ids[k][i];
     }
-    ghosts = svx_ids_sort(ghosts, wanted);
-    SVX_TRY(svx_exchange_create(arena, firsts, ghosts, wanted, sizeof(double), out));
-    for (size_t k = 0; k < count; k++) SVX_TRY(point_at_ghosts(older[k], ids[k], out));
+    svx_id_set set;
+    SVX_TRY(svx_id_set_create(&scratch, ghosts, wanted, &set));
+    SVX_TRY(svx_exchange_create(arena, firsts, set.count, set.ids, sizeof(double), out));
+    for (size_t k = 0; k < count; k++) SVX_TRY(point_at_ghosts(older[k], ids[k], &set.place, out));
     return SVX_OK;
 }

@@ -10,6 +10,7 @@
 #include "kernels/device/device.h"
 #include "mpi/collective.h"
 #include "mpi/comm.h"
+#include "src/core/timers.h"
 
 /* Ranks that may run on the same cores divide them, unless the user has chosen a thread count. */
 static int count_threads(MPI_Comm node)
@@ -31,7 +32,7 @@ svx_status svx_context_create_on(MPI_Comm comm, svx_context **out)
     int ranks = 1;
     MPI_Comm_size(comm, &ranks);
     svx_context *ctx = calloc(1, sizeof *ctx);
-    svx_comm *own = calloc(1, sizeof *own + 4 * (size_t)ranks * sizeof(int));
+    svx_comm *own = calloc(1, sizeof *own + 2 * (size_t)ranks * sizeof(int));
     int all_have_memory = ctx && own;
     MPI_Allreduce(MPI_IN_PLACE, &all_have_memory, 1, MPI_INT, MPI_LAND, comm);
     if (!all_have_memory || !ctx || !own) {
@@ -41,14 +42,13 @@ svx_status svx_context_create_on(MPI_Comm comm, svx_context **out)
         return SVX_ERR_MEMORY;
     }
 
-    MPI_Comm node;
     MPI_Comm_dup(comm, &own->all);
     MPI_Comm_set_errhandler(own->all, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(own->all, &ctx->rank);
-    MPI_Comm_split_type(own->all, MPI_COMM_TYPE_SHARED, ctx->rank, MPI_INFO_NULL, &node);
-    MPI_Comm_rank(node, &own->place_on_node);
-    ctx->threads = count_threads(node);
-    MPI_Comm_free(&node);
+    MPI_Comm_split_type(own->all, MPI_COMM_TYPE_SHARED, ctx->rank, MPI_INFO_NULL, &own->node);
+    MPI_Comm_rank(own->node, &own->place_on_node);
+    ctx->threads = count_threads(own->node);
+    svx_meetings_open(own);
 
     const char *aware = getenv("SPARVOX_CUDA_AWARE_MPI");
     own->takes_device_memory = aware && strcmp(aware, "1") == 0;
@@ -119,8 +119,11 @@ void svx_context_destroy(svx_context *ctx)
 {
     if (!ctx) return;
     await_gpu(ctx->comm);
+    if (ctx->timers && ctx->timers->memory.ctx == ctx) svx_arena_release(&ctx->timers->memory);
     svx_arena_release(&ctx->user_memory);
     ctx->device->close(ctx);
+    svx_meetings_close(ctx->comm);
+    MPI_Comm_free(&ctx->comm->node);
     MPI_Comm_free(&ctx->comm->all);
     if (ctx->comm->ends_mpi) end_mpi();
     free(ctx->comm);
@@ -168,6 +171,7 @@ svx_status svx_context_create_alone(svx_context *ctx, svx_context **out)
         return svx_fail(ctx, SVX_ERR_MEMORY, "out of host memory");
     svx_context *alone = *out;
     alone->threads = ctx->threads;
+    alone->timers = ctx->timers;
     alone->comm->place_on_node = ctx->comm->place_on_node;
     svx_status status = svx_context_use(alone, ctx->backend);
     if (status == SVX_OK) return SVX_OK;
@@ -175,11 +179,4 @@ svx_status svx_context_create_alone(svx_context *ctx, svx_context **out)
     svx_context_destroy(alone);
     *out = NULL;
     return status;
-}
-
-size_t svx_context_peak_bytes(svx_context *ctx)
-{
-    uint64_t peak = ctx->peak_bytes;
-    MPI_Allreduce(MPI_IN_PLACE, &peak, 1, MPI_UINT64_T, MPI_MAX, ctx->comm->all);
-    return peak;
 }

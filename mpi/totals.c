@@ -16,10 +16,7 @@ static svx_status collect_marks(svx_context *ctx, const svx_tally *tallies, svx_
         memcpy(marks, &tallies[k].marks, sizeof marks);
         for (size_t i = 0; i < MARKS; i++) most[i] = marks[i] > most[i] ? marks[i] : most[i];
     }
-    /* Some MPI libraries compare unsigned numbers as if they had a sign. */
-    for (size_t i = 0; i < MARKS; i++) most[i] ^= UINT64_C(1) << 63;
-    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_I64, MARKS, most));
-    for (size_t i = 0; i < MARKS; i++) most[i] ^= UINT64_C(1) << 63;
+    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_U64, MARKS, most));
     memcpy(out, most, sizeof most);
     return SVX_OK;
 }

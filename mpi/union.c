@@ -7,8 +7,8 @@
 
 /* The way to and from the owners of some ids, each named once however often it is wanted. */
 typedef struct route {
-    size_t distinct, arriving;
-    int64_t *ids;
+    svx_id_set wanted;
+    size_t arriving;
     svx_parcels out, in;
 } route;
 
@@ -17,20 +17,12 @@ static size_t node_of(const svx_union *sets, int64_t id)
     return svx_ids_below(sets->nodes, sets->ids, id);
 }
 
-static svx_status sorted_copy(svx_arena *arena, size_t count, const int64_t *ids, size_t *distinct,
-                              int64_t **copy)
-{
-    *copy = SVX_NEW_HOST(arena, int64_t, count);
-    SVX_TRY(arena->status);
-    *distinct = svx_ids_sort(count, memcpy(*copy, ids, count * sizeof *ids));
-    return SVX_OK;
-}
-
 static svx_status find_route(svx_arena *arena, const svx_union *sets, size_t count,
                              const int64_t *ids, route *way)
 {
-    SVX_TRY(sorted_copy(arena, count, ids, &way->distinct, &way->ids));
-    SVX_TRY(svx_ids_announce(arena, sets->firsts, way->distinct, way->ids, &way->out, &way->in));
+    SVX_TRY(svx_id_set_create(arena, count, ids, &way->wanted));
+    SVX_TRY(svx_ids_announce(arena, sets->firsts, way->wanted.count, way->wanted.ids, &way->out,
+                             &way->in));
     way->arriving = (size_t)way->in.firsts[sets->ctx->ranks];
     return SVX_OK;
 }
@@ -46,8 +38,7 @@ static svx_status fetch(const svx_union *sets, size_t count, const int64_t *ids,
     int64_t *asked = way.in.items;
     for (size_t i = 0; i < way.arriving; i++) asked[i] = values[node_of(sets, asked[i])];
     SVX_TRY(svx_deliver(&scratch, way.in, &answers));
-    for (size_t i = 0; i < count; i++)
-        got[i] = ((int64_t *)answers.items)[svx_ids_below(way.distinct, way.ids, ids[i])];
+    for (size_t i = 0; i < count; i++) got[i] = ((int64_t *)answers.items)[way.wanted.place[i]];
     return SVX_OK;
 }
 
@@ -65,11 +56,10 @@ static svx_status post(const svx_union *sets, size_t count, const int64_t *ids,
     SVX_SCRATCH(scratch, sets->ctx);
     route way;
     SVX_TRY(find_route(&scratch, sets, count, ids, &way));
-    int64_t *merged = SVX_NEW_HOST(&scratch, int64_t, way.distinct);
+    int64_t *merged = SVX_NEW_HOST(&scratch, int64_t, way.wanted.count);
     SVX_TRY(scratch.status);
-    for (size_t i = 0; i < way.distinct; i++) merged[i] = op == SVX_MIN ? INT64_MAX : 0;
-    for (size_t i = 0; i < count; i++)
-        combine(op, &merged[svx_ids_below(way.distinct, way.ids, ids[i])], offers[i]);
+    for (size_t i = 0; i < way.wanted.count; i++) merged[i] = op == SVX_MIN ? INT64_MAX : 0;
+    for (size_t i = 0; i < count; i++) combine(op, &merged[way.wanted.place[i]], offers[i]);
 
     svx_parcels arrived;
     SVX_TRY(svx_deliver(&scratch, (svx_parcels){merged, sizeof *merged, way.out.firsts}, &arrived));
@@ -100,9 +90,10 @@ static svx_status shortcut(svx_union *sets, int64_t *spare)
 svx_status svx_union_create(svx_arena *arena, const int64_t *firsts, size_t edges,
                             const int64_t *ours, const int64_t *theirs, svx_union *out)
 {
-    *out = (svx_union){.ctx = arena->ctx, .firsts = firsts};
-    SVX_TRY(sorted_copy(arena, edges, ours, &out->nodes, &out->ids));
-    SVX_TRY(sorted_copy(arena, out->nodes, out->ids, &out->nodes, &out->labels));
+    svx_id_set nodes;
+    SVX_TRY(svx_id_set_create(arena, edges, ours, &nodes));
+    *out = (svx_union){.ctx = arena->ctx, .firsts = firsts, .nodes = nodes.count, .ids = nodes.ids};
+    SVX_TRY(SVX_DUPLICATE(arena, SVX_MEMORY_HOST, nodes.ids, nodes.count, &out->labels));
     SVX_SCRATCH(scratch, arena->ctx);
     int64_t *our_roots = SVX_NEW_HOST(&scratch, int64_t, edges);
     int64_t *their_roots = SVX_NEW_HOST(&scratch, int64_t, edges);
@@ -110,7 +101,7 @@ svx_status svx_union_create(svx_arena *arena, const int64_t *firsts, size_t edge
 
     for (;;) {
         uint8_t apart = false;
-        for (size_t i = 0; i < edges; i++) our_roots[i] = out->labels[node_of(out, ours[i])];
+        for (size_t i = 0; i < edges; i++) our_roots[i] = out->labels[nodes.place[i]];
         SVX_TRY(fetch(out, edges, theirs, out->labels, their_roots));
         SVX_TRY(differ_anywhere(out->ctx, edges, our_roots, their_roots, &apart));
         if (!apart) return SVX_OK;

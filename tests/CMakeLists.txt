@@ -72,6 +72,7 @@ add_test(NAME skip COMMAND test_skip cpu)
 set_tests_properties(skip PROPERTIES ENVIRONMENT "${SVX_TEST_ENVIRONMENT}")
 
 svx_add_test(core/context INTERNAL RANKS 1 3)
+svx_add_test(core/timings INTERNAL RANKS 1 2 4 SOURCES support/box.c)
 
 # Scan
 svx_add_test(containers/scan INTERNAL)

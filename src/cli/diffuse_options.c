@@ -6,6 +6,7 @@
 
 #include "src/cli/diffuse.h"
 #include "src/cli/numbers.h"
+#include "src/cli/timings.h"
 
 enum {
     FACE = 256,
@@ -249,7 +250,7 @@ static const struct argp_option options[] = {
     {0}};
 
 static const struct argp_child children[] = {
-    {.argp = &cli_input_options}, {.argp = &cli_backend_options}, {0}};
+    {.argp = &cli_input_options}, {.argp = &cli_solver_options}, {0}};
 
 static const struct argp command = {
     .options = options,

@@ -59,6 +59,13 @@ const char *cli_json_word(const json_t *object, const char *key)
     return text ? text : "";
 }
 
+void cli_json_write(json_t *all)
+{
+    json_dumpf(all, stdout, JSON_INDENT(2)); /* main checks the stream */
+    putchar('\n');
+    json_decref(all);
+}
+
 void cli_json_print(cli_session *session, json_t *fields)
 {
     svx_context *ctx = session->ctx;
@@ -69,12 +76,12 @@ void cli_json_print(cli_session *session, json_t *fields)
     json_t *all =
         json_pack("{ss ss ss si so}", "version", svx_version(), "backend", backend, "device",
                   svx_context_device(ctx), "ranks", svx_context_ranks(ctx), "command", words);
-    if (json_object_update(all, fields) == 0) {
-        json_dumpf(all, stdout, JSON_INDENT(2)); /* main checks the stream */
-        putchar('\n');
-    } else {
+    if (json_object_update(all, fields) != 0)
         (void)cli_stop(session, CLI_FAILED, "out of memory for the JSON");
-    }
+    else if (session->timings)
+        session->held_json = json_incref(all);
+    else
+        cli_json_write(json_incref(all));
     json_decref(all);
     json_decref(fields);
 }

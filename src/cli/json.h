@@ -25,7 +25,10 @@ double cli_json_or_nan(const json_t *value);
 double cli_json_number(const json_t *object, const char *key);
 const char *cli_json_word(const json_t *object, const char *key);
 
-/* Prints the version, back end, ranks and command line, then `fields`, which it takes over. */
+/* Prints the version, back end, ranks and command line, then `fields`, which it takes over.
+ * With --timings, that waits for cli_timings_report. */
 void cli_json_print(cli_session *session, json_t *fields);
+/* Prints a whole object, which it takes over. */
+void cli_json_write(json_t *all);
 
 #endif

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "src/cli/session.h"
+#include "src/cli/timings.h"
 
 static const struct command {
     const char *name, *summary;
@@ -78,6 +78,7 @@ int main(int argc, char **argv)
     session.start_seconds = cli_now() - session.began;
     cli_progress_start(&session.progress, session.ctx);
     dispatch(&session, argc, argv);
+    if (session.timings) cli_timings_report(&session);
     if (fflush(stdout) != 0 || ferror(stdout))
         (void)cli_stop(&session, CLI_FAILED, "cannot write to standard output: %s",
                        strerror(errno));

@@ -11,6 +11,7 @@
 #include "src/cli/json.h"
 #include "src/cli/numbers.h"
 #include "src/cli/options.h"
+#include "src/cli/timings.h"
 
 enum { RHS = 256, OUTPUT, METHOD, PRECONDITIONER, TOLERANCE, MAX_ITERATIONS, RESTART };
 
@@ -110,7 +111,7 @@ static const struct argp_option options[] = {
     {"restart", RESTART, "N", 0, "GMRES's restart length (default: 30, growing while it helps)", 2},
     {0}};
 
-static const struct argp_child children[] = {{.argp = &cli_backend_options}, {0}};
+static const struct argp_child children[] = {{.argp = &cli_solver_options}, {0}};
 
 static const struct argp command = {
     .options = options,

@@ -6,6 +6,7 @@
 
 #include "src/cli/numbers.h"
 #include "src/cli/study.h"
+#include "src/cli/timings.h"
 
 enum { AXIS = 256, TOLERANCE, REPEAT, PROFILE, FIELD, FILES };
 enum { MOST_REPEATS = 1000000 };
@@ -96,7 +97,7 @@ static const struct argp_option study_options[] = {
     {0}};
 
 static const struct argp_child children[] = {
-    {.argp = &cli_input_options}, {.argp = &cli_backend_options}, {0}};
+    {.argp = &cli_input_options}, {.argp = &cli_solver_options}, {0}};
 
 const struct argp cli_study_options = {
     .options = study_options, .parser = parse_study, .children = children};

@@ -3,6 +3,7 @@
 #include "kernels/exchange/exchange_kernels.h"
 #include "kernels/grid/components_kernels.h"
 #include "src/containers/offsets.h"
+#include "src/core/timers.h"
 
 static svx_status plan_halo(svx_arena *arena, size_t pieces, svx_components *components)
 {
@@ -115,6 +116,7 @@ static svx_status merge_tally(const svx_components *components, svx_operator op,
 
 svx_status svx_components_create(svx_arena *arena, const svx_grid *grid, svx_components *out)
 {
+    SVX_TIMED(grid->ctx, SVX_CONNECTING);
     *out = (svx_components){.grid = grid};
     SVX_TRY(split_into_pieces(arena, out));
     SVX_TRY(join_on_rank(arena, out));

@@ -1,6 +1,7 @@
 #include "src/grid/grid.h"
 
 #include "kernels/grid/grid_kernels.h"
+#include "src/core/timers.h"
 #include "src/grid/change.h"
 #include "src/grid/voxels.h"
 
@@ -68,6 +69,7 @@ svx_status svx_grid_hand_over(svx_context *ctx, svx_status status, svx_grid **gr
 
 svx_status svx_grid_from_voxels(const svx_voxels *voxels, svx_grid **out)
 {
+    SVX_TIMED(voxels->memory.ctx, SVX_BUILDING);
     svx_context *ctx = voxels->memory.ctx;
     svx_block_set blocks = {voxels->blocks, voxels->planes, voxels->keys, voxels->records};
     SVX_TRY(svx_grid_hand_over(

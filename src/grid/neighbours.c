@@ -9,24 +9,21 @@
 /* Words are numbered in 32 bits. */
 enum { MAX_BLOCKS = UINT32_MAX / SVX_BLOCK_WORDS - 1 };
 
-/* The keys beside our blocks that other ranks would own, sorted, in host memory. */
-static svx_status list_foreign_keys(svx_arena *arena, const svx_grid *grid, size_t *count,
-                                    int64_t **keys)
+/* The keys beside our blocks that other ranks would own. */
+static svx_status list_foreign_keys(svx_arena *arena, const svx_grid *grid, svx_id_set *keys)
 {
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
-    size_t sides = svx_sparse_vector_size(grid->store) * SVX_AROUND;
+    size_t sides = svx_sparse_vector_size(grid->store) * SVX_AROUND, count = 0;
     uint64_t *beside = SVX_NEW(&scratch, uint64_t, sides);
-
     uint8_t *is_foreign = SVX_NEW(&scratch, uint8_t, sides);
     SVX_TRY(scratch.status);
     SVX_LAUNCH(ctx, name_foreign, sides, grid->blocks, svx_sparse_vector_keys(grid->store),
                (uint64_t)grid->cuts[ctx->rank], (uint64_t)grid->cuts[ctx->rank + 1], beside,
                is_foreign);
-    SVX_TRY(svx_compact(ctx, SVX_U64, sides, beside, is_foreign, beside, count));
-    SVX_TRY(SVX_DOWNLOAD(arena, beside, *count, keys));
-    *count = svx_ids_sort(*count, *keys);
-    return SVX_OK;
+    SVX_TRY(svx_compact(ctx, SVX_U64, sides, beside, is_foreign, beside, &count));
+    svx_arena_drop(&scratch, is_foreign);
+    return svx_id_set_create(arena, count, (const int64_t *)beside, keys);
 }
 
 /* Replaces the keys that other ranks asked about with their blocks' global ids, or -1. */
@@ -47,21 +44,22 @@ static svx_status answer(svx_context *ctx, svx_hash_map *positions, int64_t firs
 static svx_status plan_halo(svx_grid *grid, svx_hash_map *positions)
 {
     svx_context *ctx = grid->ctx;
-    size_t owned = svx_sparse_vector_size(grid->store), asked = 0, ghosts = 0;
+    size_t owned = svx_sparse_vector_size(grid->store), ghosts = 0;
     grid->halo = svx_exchange_whole(ctx, owned);
     if (ctx->ranks == 1) return SVX_OK;
 
     SVX_SCRATCH(scratch, ctx);
-    int64_t *firsts = NULL, *keys = NULL;
+    int64_t *firsts = NULL;
+    svx_id_set asked;
     svx_parcels ours, theirs, answers;
     SVX_TRY(svx_number_globally(&scratch, owned, &firsts));
-    SVX_TRY(list_foreign_keys(&scratch, grid, &asked, &keys));
-    SVX_TRY(svx_ids_announce(&scratch, grid->cuts, asked, keys, &ours, &theirs));
+    SVX_TRY(list_foreign_keys(&scratch, grid, &asked));
+    SVX_TRY(svx_ids_announce(&scratch, grid->cuts, asked.count, asked.ids, &ours, &theirs));
     SVX_TRY(answer(ctx, positions, firsts[ctx->rank], theirs));
     SVX_TRY(svx_deliver(&scratch, theirs, &answers));
 
     int64_t *ids = answers.items;
-    for (size_t i = 0; i < asked; i++)
+    for (size_t i = 0; i < asked.count; i++)
         if (ids[i] >= 0) ids[ghosts++] = ids[i];
     return svx_exchange_create(&grid->memory, firsts, ghosts, ids,
                                SVX_BLOCK_WORDS * sizeof(uint64_t), &grid->halo);

@@ -51,23 +51,21 @@ static void launch(run *r, const uint32_t *order, size_t batches)
         r->kernel->cpu(&pass, r->binding.arguments);
 }
 
-static svx_status check_same_run(const run *r)
+/* The one agreement before a run. Bit k of `stale` stands for input k: one rank's writing is enough
+ * to make a field stale on all. */
+static svx_status agree_to_run(const run *r, uint64_t *stale)
 {
+    if (r->kernel->reach != SVX_SELF && r->grid->ctx->ranks > 1) {
+        for (size_t k = 0; k < r->binding.inputs; k++)
+            *stale |= (uint64_t)!r->binding.input[k]->ghosts_are_fresh << k;
+        SVX_TRY(svx_halo_reserve(r->grid, r->binding.inputs));
+    }
     uint64_t hash = XXH3_64bits_withSeed(r->kernel->name, strlen(r->kernel->name), !r->tallies);
-    return svx_require_same(r->grid->ctx, (int64_t)(hash + r->binding.identity),
-                            "all ranks must run the same kernel on the same fields, and all or "
-                            "none must ask for its totals");
-}
-
-/* Bit k stands for input k. One rank's writing is enough to make a field stale on all. */
-static svx_status find_stale(run *r, uint64_t *stale)
-{
-    *stale = 0;
-    if (r->kernel->reach == SVX_SELF || r->grid->ctx->ranks == 1) return SVX_OK;
-    for (size_t k = 0; k < r->binding.inputs; k++)
-        *stale |= (uint64_t)!r->binding.input[k]->ghosts_are_fresh << k;
-    SVX_TRY(svx_halo_reserve(r->grid, r->binding.inputs));
-    return svx_all_reduce(r->grid->ctx, SVX_OR, SVX_U64, 1, stale);
+    return svx_require_same_with(
+        r->grid->ctx, (int64_t)(hash + r->binding.identity),
+        "all ranks must run the same kernel on the same fields, and all or "
+        "none must ask for its totals",
+        stale);
 }
 
 static svx_status sweep(run *r, uint64_t stale, uint32_t *faults)
@@ -129,9 +127,8 @@ static svx_status run_kernel(const svx_kernel *kernel, svx_grid *grid, const voi
              .tallies = totals ? SVX_NEW(&scratch, svx_tally, SVX_TALLIES) : NULL};
     uint64_t stale = 0;
     SVX_TRY(svx_bind(&scratch, kernel, grid, arguments, &r.binding));
-    SVX_TRY(check_same_run(&r));
     SVX_TRY(svx_links_require(grid, kernel->reach));
-    SVX_TRY(find_stale(&r, &stale));
+    SVX_TRY(agree_to_run(&r, &stale));
     for (size_t k = 0; k < r.binding.outputs; k++) r.binding.output[k]->ghosts_are_fresh = false;
     SVX_TRY(sweep_until_done(&r, stale));
     if (!totals) return SVX_OK;

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "kernels/diffusion/diffusion_kernels.h"
+#include "src/core/timers.h"
 #include "src/physics/sample.h"
 #include "src/physics/stokes.h"
 #include "src/solvers/cg.h"
@@ -191,6 +192,7 @@ static svx_status find_fluid(svx_arena *arena, svx_permeability *permeability, s
 static svx_status solve(svx_permeability *permeability, svx_axis axis, double tolerance,
                         const svx_permeability_extras *extras)
 {
+    SVX_TIMED(permeability->grid->ctx, SVX_SETTING_UP);
     const svx_grid *grid = permeability->grid;
     svx_context *ctx = grid->ctx;
     bool wants_extras = false;

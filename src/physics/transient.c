@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "kernels/diffusion/transient.svx.h"
+#include "src/core/timers.h"
 #include "src/physics/flux.h"
 #include "src/solvers/system.h"
 
@@ -87,6 +88,7 @@ static svx_status find_surfaces(svx_transient *transient, const svx_transient_pr
 
 static svx_status prepare(svx_grid *grid, const svx_transient_problem *problem, svx_transient **out)
 {
+    SVX_TIMED(grid->ctx, SVX_SETTING_UP);
     double tolerance = problem->tolerance == 0 ? DEFAULT_TOLERANCE : problem->tolerance;
     SVX_TRY(svx_check_tolerance(grid->ctx, tolerance));
     SVX_REQUIRE(grid->ctx, problem->decay >= 0 && isfinite(problem->decay),
@@ -201,6 +203,7 @@ svx_status svx_transient_start(svx_transient *transient, svx_quantity initial,
 
 static svx_status set_up(svx_transient *transient, double dt)
 {
+    SVX_TIMED(transient->grid->ctx, SVX_SETTING_UP);
     svx_grid *grid = transient->grid;
     double rate = transient->units.rate,
            everywhere = inertia(transient, dt) + transient->decay / rate;
@@ -260,6 +263,7 @@ static void balance(const svx_transient *transient, double sum, svx_transient_st
 static svx_status step(svx_transient *transient, double dt, svx_field *concentration,
                        svx_transient_state *state)
 {
+    SVX_TIMED(transient->grid->ctx, SVX_SOLVING);
     svx_context *ctx = transient->grid->ctx;
     SVX_TRY(check_concentration(transient, concentration));
     SVX_REQUIRE(ctx, dt > 0 && isfinite(dt), "the time step must be positive and finite, not %g",

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "mpi/collective.h"
+#include "src/core/timers.h"
 #include "src/solvers/krylov_run.h"
 
 enum {
@@ -266,6 +267,7 @@ static svx_status solve(course *c)
 svx_status svx_krylov_solve(svx_context *ctx, const svx_krylov_problem *problem,
                             svx_solve_result *result)
 {
+    SVX_TIMED(ctx, SVX_SOLVING);
     *result = (svx_solve_result){problem->options.method, 0, NAN};
     course c = {.k = {.ctx = ctx,
                       .memory = svx_arena_on(ctx),

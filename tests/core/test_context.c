@@ -55,6 +55,30 @@ static void one_rank_failing_early_ends_a_collective_on_all(void **state)
     assert_int_equal(value, ctx->ranks);
 }
 
+/* Short lists ride on the agreement and long ones do not. Odd ranks set the top bit. */
+static void unsigned_numbers_keep_their_order_in_a_reduction(void **state)
+{
+    enum { MOST = 6 };
+    svx_context *ctx = *state;
+    uint64_t top = UINT64_C(1) << 63, ranks = (uint64_t)ctx->ranks;
+    for (size_t count = 1; count <= MOST; count++) {
+        uint64_t most[MOST], least[MOST];
+        uint8_t sum[MOST];
+        for (size_t k = 0; k < count; k++) {
+            most[k] = least[k] = k + (ctx->rank % 2 ? top : 0);
+            sum[k] = (uint8_t)(60 + k);
+        }
+        assert_ok(ctx, svx_all_reduce(ctx, SVX_MAX, SVX_U64, count, most));
+        assert_ok(ctx, svx_all_reduce(ctx, SVX_MIN, SVX_U64, count, least));
+        assert_ok(ctx, svx_all_reduce(ctx, SVX_SUM, SVX_U8, count, sum));
+        for (size_t k = 0; k < count; k++) {
+            assert_int_equal(most[k], k + (ranks > 1 ? top : 0));
+            assert_int_equal(least[k], k);
+            assert_int_equal(sum[k], (60 + k) * ranks);
+        }
+    }
+}
+
 static void parcels_reach_their_ranks(void **state)
 {
     svx_context *ctx = *state;
@@ -91,5 +115,6 @@ static void a_rank_works_alone_and_then_tells_the_others(void **state)
 TEST_MAIN(TEST(memory_is_counted_and_given_back),
           TEST(an_impossible_request_fails_and_leaves_the_context_usable),
           TEST(the_back_end_stays_while_its_memory_is_in_use),
-          TEST(one_rank_failing_early_ends_a_collective_on_all), TEST(parcels_reach_their_ranks),
+          TEST(one_rank_failing_early_ends_a_collective_on_all),
+          TEST(unsigned_numbers_keep_their_order_in_a_reduction), TEST(parcels_reach_their_ranks),
           TEST(a_rank_works_alone_and_then_tells_the_others))

@@ -1,0 +1,143 @@
+/* Agreeing on failures, and the reductions that begin with it. */
+#include <string.h>
+
+#include "kernels/sparse/element_shared.h"
+#include "mpi/collective.h"
+#include "mpi/comm.h"
+#include "src/core/timers.h"
+
+enum { STATUSES = 256, RIDERS = 4 };
+
+/* All agreements are one reduction of this, so that any two can meet. Each also compares a value,
+ * and a few numbers can ride along, which spares them a reduction of their own. */
+typedef struct meeting {
+    int64_t first_failure, least_value, most_value;
+    svx_record_format format; /* of the riders; its width is their number */
+    uint64_t riders[RIDERS];
+} meeting;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the signature is MPI's
+static void merge_meetings(void *others, void *ours, int *count, MPI_Datatype *type)
+{
+    (void)type;
+    const meeting *from = others;
+    for (meeting *to = ours, *end = to + *count; to < end; to++, from++) {
+        if (from->first_failure < to->first_failure) to->first_failure = from->first_failure;
+        if (from->least_value < to->least_value) to->least_value = from->least_value;
+        if (from->most_value > to->most_value) to->most_value = from->most_value;
+        for (uint32_t k = 0; k < to->format.width; k++)
+            to->riders[k] = svx_element_combine(to->format, to->riders[k], from->riders[k]);
+    }
+}
+
+void svx_meetings_open(svx_comm *comm)
+{
+    comm->meeting = svx_item_type(sizeof(meeting));
+    MPI_Op_create(merge_meetings, true, &comm->merge_meetings);
+}
+
+void svx_meetings_close(svx_comm *comm)
+{
+    MPI_Op_free(&comm->merge_meetings);
+    MPI_Type_free(&comm->meeting);
+}
+
+static void reduce(svx_context *ctx, void *values, size_t count, MPI_Datatype type, MPI_Op op)
+{
+    int bytes = 0;
+    MPI_Type_size(type, &bytes);
+    svx_count_collective(ctx, count * (size_t)bytes);
+    SVX_IN_MPI(ctx, MPI_Allreduce(MPI_IN_PLACE, values, (int)count, type, op, ctx->comm->all));
+}
+
+static svx_status meet(svx_context *ctx, svx_status status, meeting *all)
+{
+    all->first_failure = (int64_t)(status == SVX_OK ? ctx->ranks : ctx->rank) * STATUSES + status;
+    reduce(ctx, all, 1, ctx->comm->meeting, ctx->comm->merge_meetings);
+    if (all->first_failure % STATUSES == SVX_OK) return SVX_OK;
+    svx_context_broadcast(ctx, (int)(all->first_failure / STATUSES), ctx->message,
+                          SVX_MESSAGE_BYTES);
+    ctx->failure_is_agreed = true;
+    return (svx_status)(all->first_failure % STATUSES);
+}
+
+/* A rank that has no `complaint` is in another call than those that do, and learns theirs. */
+static svx_status agree_on(svx_context *ctx, svx_status status, meeting *all, const char *complaint)
+{
+    if (ctx->ranks == 1 || (status != SVX_OK && ctx->failure_is_agreed)) return status;
+    SVX_TRY(meet(ctx, status, all));
+    if (all->least_value == all->most_value) return SVX_OK;
+    return meet(ctx, complaint ? svx_fail(ctx, SVX_ERR_ARGUMENT, "%s", complaint) : SVX_OK, all);
+}
+
+svx_status svx_first_failure(svx_context *ctx, svx_status status)
+{
+    return agree_on(ctx, status, &(meeting){0}, NULL);
+}
+
+svx_status svx_require_same_with(svx_context *ctx, int64_t value, const char *complaint,
+                                 uint64_t *bits)
+{
+    meeting all = {0, value, value, {SVX_U64, SVX_OR, 1, 1}, {*bits}};
+    SVX_TRY(agree_on(ctx, SVX_OK, &all, complaint));
+    *bits = all.riders[0];
+    return SVX_OK;
+}
+
+svx_status svx_require_same(svx_context *ctx, int64_t value, const char *complaint)
+{
+    return svx_require_same_with(ctx, value, complaint, &(uint64_t){0});
+}
+
+static void flip_top_bits(svx_record_format format, void *values)
+{
+    uint64_t top = UINT64_C(1) << (8 * svx_type_bytes(format.type) - 1);
+    for (size_t k = 0; k < format.width; k++)
+        svx_element_store(format, values, 0, k, svx_element_load(format, values, 0, k) ^ top);
+}
+
+/* Some MPI libraries compare unsigned numbers as if they had a sign. So those go as signed ones,
+ * which have the same order once the top bit is flipped. */
+static void reduce_many(svx_context *ctx, svx_record_format format, void *values)
+{
+    MPI_Op ops[] = {
+        [SVX_SUM] = MPI_SUM, [SVX_MIN] = MPI_MIN, [SVX_MAX] = MPI_MAX, [SVX_OR] = MPI_BOR};
+    MPI_Datatype types[] = {
+        [SVX_U8] = MPI_INT8_T,   [SVX_I32] = MPI_INT32_T, [SVX_U32] = MPI_INT32_T,
+        [SVX_I64] = MPI_INT64_T, [SVX_U64] = MPI_INT64_T, [SVX_F32] = MPI_FLOAT,
+        [SVX_F64] = MPI_DOUBLE};
+    bool is_unsigned = format.type == SVX_U8 || format.type == SVX_U32 || format.type == SVX_U64;
+    bool flips = is_unsigned && (format.op == SVX_MIN || format.op == SVX_MAX);
+    if (flips) flip_top_bits(format, values);
+    reduce(ctx, values, format.width, types[format.type], ops[format.op]);
+    if (flips) flip_top_bits(format, values);
+}
+
+svx_status svx_all_reduce(svx_context *ctx, svx_operator op, svx_type type, size_t count,
+                          void *values)
+{
+    if (ctx->ranks == 1) return SVX_OK;
+    svx_record_format format = {type, op, (uint32_t)count, 1};
+    if (count > RIDERS) {
+        SVX_TRY(svx_agree(ctx, SVX_OK));
+        reduce_many(ctx, format, values);
+        return SVX_OK;
+    }
+    meeting all = {.format = format};
+    for (size_t k = 0; k < count; k++) all.riders[k] = svx_element_load(format, values, 0, k);
+    SVX_TRY(agree_on(ctx, SVX_OK, &all, NULL));
+    for (size_t k = 0; k < count; k++) svx_element_store(format, values, 0, k, all.riders[k]);
+    return SVX_OK;
+}
+
+void svx_sum_unchecked(svx_context *ctx, size_t count, double *values)
+{
+    reduce(ctx, values, count, MPI_DOUBLE, MPI_SUM);
+}
+
+size_t svx_context_peak_bytes(svx_context *ctx)
+{
+    int64_t peak = (int64_t)ctx->peak_bytes;
+    reduce(ctx, &peak, 1, MPI_INT64_T, MPI_MAX);
+    return (size_t)peak;
+}
