@@ -121,7 +121,7 @@ static bool prepare(batch *b)
 {
     if (!cli_check_destinations(b->study)) return false;
     if (cli_prints(b->session)) cli_ledger_open(b->study, &b->ledger);
-    if (!cli_all_are_well(b->session)) return false;
+    if (!cli_rank_0_is_well(b->session)) return false;
     if (!b->study->is_batch) return true;
     if (!cli_start_backend(b->session)) return false;
     cli_announce_backend(b->session);
@@ -159,20 +159,12 @@ void cli_findings_free(cli_findings *findings)
 
 void cli_findings_print_json(const cli_study *study, const cli_findings *findings, json_t *fields)
 {
-    cli_session *session = study->input.session;
     double read_seconds = 0;
     for (size_t i = 0; i < json_array_size(findings->outcomes); i++)
         read_seconds += json_number_value(
             json_object_get(json_array_get(findings->outcomes, i), "read_seconds"));
-    // clang-format off
-    json_object_update_new(fields, json_pack("{sO sf ss s{sf sf sf} sI}",
-        "failures", findings->failures,
-        "tolerance", study->tolerance,
-        "length_unit", cli_length_unit(study),
-        "seconds", "start", session->start_seconds,
-                   "read", read_seconds,
-                   "total", cli_now() - session->began,
-        "peak_bytes", (json_int_t)findings->peak_bytes));
-    // clang-format on
-    cli_json_print(session, fields);
+    json_object_update_new(fields, json_pack("{sO sf ss}", "failures", findings->failures,
+                                             "tolerance", study->tolerance, "length_unit",
+                                             cli_length_unit(&study->input)));
+    cli_json_print_run(study->input.session, read_seconds, findings->peak_bytes, fields);
 }

@@ -1,13 +1,12 @@
 #include "src/cli/destinations.h"
 
-#include <libgen.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include <sparvox/output.h>
 
-#include "src/cli/fingerprint.h"
+#include "src/cli/claims.h"
 #include "src/cli/numbers.h"
 #include "src/cli/ranks.h"
 
@@ -75,51 +74,17 @@ const char *cli_own_file(const cli_study *study, const cli_sample *sample, int n
                       : cli_system_file(study, sample, system / 2, system % 2, path);
 }
 
-const char *cli_claim(json_t *claims, const char *path, const char *user)
-{
-    char identity[PATH_MAX + 64], folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s", path);
-    struct stat facts = {0};
-    bool exists = stat(path, &facts) == 0;
-    if (!exists && stat(dirname(folder), &facts) != 0) return NULL;
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    snprintf(identity, sizeof identity, "%ju %ju %s", (uintmax_t)facts.st_dev,
-             (uintmax_t)facts.st_ino, exists ? "" : name);
-    const char *earlier = json_string_value(json_object_get(claims, identity));
-    if (!earlier && user) json_object_set_new_nocheck(claims, identity, json_string_nocheck(user));
-    return earlier;
-}
-
-bool cli_refuse_overwrite(cli_session *session, const char *option, const char *path,
-                          const char *owner)
-{
-    return cli_stop(session, CLI_BAD_USAGE, "%s %s would overwrite %s%s; choose another name",
-                    option, path, *owner == '-' ? "the file of " : "", owner);
-}
-
-bool cli_check_not_a_slice(cli_session *session, json_t *claims, const char *option,
-                           const char *path)
-{
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s", path);
-    if (!cli_is_slice_name(path) || !cli_claim(claims, dirname(folder), NULL)) return true;
-    return cli_stop(session, CLI_BAD_USAGE,
-                    "%s %s would lie among the slices of an image; choose another folder", option,
-                    path);
-}
-
 static bool check_one(const cli_study *study, json_t *claims, cli_file kind, const char *path)
 {
     cli_session *session = study->input.session;
-    const char *option = cli_file_option(kind), *earlier = cli_claim(claims, path, option);
+    const char *option = cli_file_option(kind), *earlier = cli_claim(claims, path, NULL);
     if (earlier && strcmp(earlier, option) == 0)
         return cli_stop(session, CLI_BAD_USAGE, "%s would write %s for several images; %s", option,
                         path,
                         strstr(study->files[kind], "{}")
                             ? "give them different names, or solve them in separate runs"
                             : "put {} in the name, which stands for each image's");
-    if (earlier) return cli_refuse_overwrite(session, option, path, earlier);
-    if (!cli_check_not_a_slice(session, claims, option, path)) return false;
+    if (!cli_claim_output(session, claims, option, path)) return false;
     return kind == CLI_CSV || cli_ok(session, svx_file_check(session->ctx, path));
 }
 
@@ -149,24 +114,7 @@ bool cli_check_destinations(const cli_study *study)
     if (cli_prints(session)) check_all(study, claims);
     json_decref(claims);
     char path[PATH_MAX];
-    return cli_all_are_well(session) &&
+    return cli_rank_0_is_well(session) &&
            (!cli_sample_file(study, CLI_OUTPUT, study->samples, path) ||
             cli_ok(session, svx_output_check(session->ctx, path)));
-}
-
-FILE *cli_draft_begin(cli_draft *draft)
-{
-    *draft = (cli_draft){0};
-    draft->stream = open_memstream(&draft->text, &draft->bytes);
-    return draft->stream;
-}
-
-bool cli_draft_save(cli_session *session, cli_draft *draft, const char *path)
-{
-    bool whole = draft->stream && !ferror(draft->stream);
-    if (draft->stream && fclose(draft->stream) != 0) whole = false;
-    bool ok = whole ? cli_ok(session, svx_file_write(session->ctx, path, draft->text, draft->bytes))
-                    : cli_stop(session, CLI_FAILED, "out of memory for %s", path);
-    free(draft->text);
-    return ok;
 }

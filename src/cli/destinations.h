@@ -1,9 +1,8 @@
-/* Where a command's files go. */
+/* Where a study's files go. */
 #ifndef SVX_CLI_DESTINATIONS_H
 #define SVX_CLI_DESTINATIONS_H
 
 #include <limits.h>
-#include <stdio.h>
 
 #include "src/cli/study.h"
 
@@ -24,29 +23,8 @@ enum { CLI_OWN_FILES = CLI_MATRIX + 6 };
 const char *cli_own_file(const cli_study *study, const cli_sample *sample, int number,
                          char path[PATH_MAX]);
 
-/* Returns who has the file, however its path is spelled. If nobody has, `user` gets it: an option,
- * the words for an input, or NULL to only ask. `claims` begins as an empty object. */
-const char *cli_claim(json_t *claims, const char *path, const char *user);
-/* Stops the session, and returns false. */
-bool cli_refuse_overwrite(cli_session *session, const char *option, const char *path,
-                          const char *owner);
-/* Stops it if `path` is a TIFF in a folder that is claimed as an input. */
-bool cli_check_not_a_slice(cli_session *session, json_t *claims, const char *option,
-                           const char *path);
-
 /* Stops the session unless every file can be written, and none is an image or is named twice.
  * Collective. */
 bool cli_check_destinations(const cli_study *study);
-
-/* Text that is printed into memory, to be saved as a whole. */
-typedef struct cli_draft {
-    FILE *stream; /* NULL if there was no memory even for this */
-    char *text;
-    size_t bytes;
-} cli_draft;
-
-FILE *cli_draft_begin(cli_draft *draft);
-/* Saves and frees it. A failure is said, and sets this rank's exit status. */
-bool cli_draft_save(cli_session *session, cli_draft *draft, const char *path);
 
 #endif

@@ -31,8 +31,7 @@ typedef struct cli_diffuse_attributes {
     size_t count;
     svx_attribute list[32];
     char image[128], phases[SVX_MAX_PHASES * 96], surfaces[SVX_MAX_PHASES * 96], faces[256];
-    char crop[128];
-    int32_t mirror, refine;
+    cli_spelling crop;
 } cli_diffuse_attributes;
 
 /* They point into `request` and `state`. */

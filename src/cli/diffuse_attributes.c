@@ -12,15 +12,11 @@
 static void spell_phases(const cli_diffuse_request *r, cli_diffuse_attributes *a)
 {
     for (size_t i = 0; i < r->problem.phases; i++) {
-        svx_value_range values = r->input.values[i];
         bool conducts = r->input.diffusivity[i] > 0;
-        char one[96] = "";
-        APPEND(one, "%s", cli_exactly(values.low).text);
-        if (values.high != values.low) APPEND(one, "..%s", cli_exactly(values.high).text);
-        APPEND(one, "=%s",
-               cli_exactly(conducts ? r->input.diffusivity[i] : r->surface_rate[i]).text);
-        if (conducts) APPEND(a->phases, "%s%s", *a->phases ? " " : "", one);
-        if (!conducts) APPEND(a->surfaces, "%s%s", *a->surfaces ? " " : "", one);
+        cli_spelling one = cli_spell_phase(r->input.values[i],
+                                           conducts ? r->input.diffusivity[i] : r->surface_rate[i]);
+        if (conducts) APPEND(a->phases, "%s%s", *a->phases ? " " : "", one.text);
+        if (!conducts) APPEND(a->surfaces, "%s%s", *a->surfaces ? " " : "", one.text);
     }
     if (!*a->surfaces) APPEND(a->surfaces, "none");
 }
@@ -36,14 +32,6 @@ static void spell_faces(const svx_transient_problem *problem, cli_diffuse_attrib
     if (!*a->faces) APPEND(a->faces, "none");
 }
 
-static void spell_crop(const svx_selection *selection, cli_diffuse_attributes *a)
-{
-    for (int axis = 0; axis < 3; axis++) {
-        APPEND(a->crop, "%s%" PRId64 ":", axis > 0 ? "," : "", selection->begin[axis]);
-        if (selection->end[axis] > 0) APPEND(a->crop, "%" PRId64, selection->end[axis]);
-    }
-}
-
 static svx_attribute text(const char *name, char *words)
 {
     return (svx_attribute){name, .values = words, .kind = SVX_TEXT_SETTING};
@@ -54,19 +42,17 @@ void cli_diffuse_list_attributes(cli_diffuse_request *request, svx_transient_sta
 {
     cli_diffuse_attributes *a = attributes;
     svx_selection *selection = &request->input.selection;
-    *a = (cli_diffuse_attributes){.mirror = selection->mirror ? selection->mirror : 1,
-                                  .refine = selection->refine ? selection->refine : 1};
+    *a = (cli_diffuse_attributes){.crop = cli_spell_crop(selection)};
     spell_phases(request, a);
     spell_faces(&request->problem, a);
-    spell_crop(selection, a);
     const svx_attribute list[] = {
         text("command", "diffuse"),
         text("--phase", a->phases),
         text("--surface", a->surfaces),
         text("--face", a->faces),
-        text("--crop", a->crop),
-        {"--mirror", SVX_I32, 1, &a->mirror, SVX_SETTING},
-        {"--refine", SVX_I32, 1, &a->refine, SVX_SETTING},
+        text("--crop", a->crop.text),
+        {"--mirror", SVX_I32, 1, &selection->mirror, SVX_SETTING},
+        {"--refine", SVX_I32, 1, &selection->refine, SVX_SETTING},
         {"--voxel", SVX_F64, 3, selection->spacing, SVX_SETTING},
         {"--initial", SVX_F64, 1, &request->initial, SVX_SETTING},
         {"--decay", SVX_F64, 1, &request->problem.decay, SVX_SETTING},

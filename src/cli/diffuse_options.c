@@ -79,14 +79,6 @@ static error_t parse_real(cli_session *session, const char *option, const char *
     return cli_refuse(session, "%s takes %s, not '%s'", option, wanted, argument);
 }
 
-static bool parse_steps(const char *argument, int64_t *steps)
-{
-    uint64_t value = 0;
-    bool ok = cli_natural(cli_whole(argument), 1, INT64_MAX, &value);
-    *steps = ok ? (int64_t)value : 0;
-    return ok;
-}
-
 /* The unit is needed: Slurm would take a bare number for minutes, and most others for seconds. */
 static bool parse_duration(const char *argument, double *seconds)
 {
@@ -194,11 +186,11 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     case TOLERANCE:
         return cli_parse_tolerance(session, argument, &r->problem.tolerance);
     case CHECKPOINT:
-        plan->path = argument;
-        return 0;
+        return cli_parse_file(session, "--checkpoint", argument, NULL, &plan->path);
     case CHECKPOINT_EVERY:
         plan->every_seconds = 0;
-        if (parse_steps(argument, &plan->every_steps) ||
+        plan->every_steps = 0;
+        if (cli_natural(cli_whole(argument), 1, INT64_MAX, &plan->every_steps) ||
             parse_duration(argument, &plan->every_seconds))
             return 0;
         return cli_refuse(session,
@@ -206,21 +198,17 @@ static error_t parse(int key, char *argument, struct argp_state *state)
                           "or 1.5h, not '%s'",
                           argument);
     case MAX_STEPS:
-        if (parse_steps(argument, &plan->max_steps)) return 0;
-        return cli_refuse(session, "--max-steps takes a whole number from 1, not '%s'", argument);
+        return cli_parse_whole(session, "--max-steps", argument, 1, INT64_MAX, &plan->max_steps);
     case MAX_TIME:
         if (parse_duration(argument, &plan->max_seconds)) return 0;
         return cli_refuse(session, "--max-time takes a time such as 30s, 55m, 1.5h or 2d, not '%s'",
                           argument);
     case CSV:
-        r->csv = argument;
-        return 0;
+        return cli_parse_file(session, "--csv", argument, NULL, &r->csv);
     case OUTPUT:
-        r->output = argument;
-        return 0;
+        return cli_parse_file(session, "--output", argument, NULL, &r->output);
     case OUTPUT_EVERY:
-        if (parse_steps(argument, &r->output_every)) return 0;
-        return cli_refuse(session, "--output-every takes a number of steps, not '%s'", argument);
+        return cli_parse_whole(session, "--output-every", argument, 1, INT64_MAX, &r->output_every);
     case ONLY:
         r->only_field = argument;
         return cli_check_only(session, argument, CLI_CONCENTRATION, CLI_FLUX);
@@ -250,7 +238,7 @@ static const struct argp_option options[] = {
     {0}};
 
 static const struct argp_child children[] = {
-    {.argp = &cli_input_options}, {.argp = &cli_solver_options}, {0}};
+    {.argp = &cli_input_options}, {.argp = &cli_timings_option}, {0}};
 
 static const struct argp command = {
     .options = options,

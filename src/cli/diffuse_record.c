@@ -1,12 +1,15 @@
 /* The files that sparvox diffuse adds to as it goes. */
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/cli/destinations.h"
+#include "src/cli/claims.h"
 #include "src/cli/diffuse.h"
 #include "src/cli/json.h"
+#include "src/cli/ranks.h"
 
 static const char *const columns[] = {"step",    "time",    "mean",
                                       "uptake",  "inflow",  "outflow",
@@ -73,44 +76,38 @@ static bool open_csv(cli_diffuse_record *record, const svx_transient_state *stat
     return cli_csv_keep(session, &record->csv, 0) && append_row(record, state);
 }
 
-/* It alone has the CSV, and looks at the files. */
-static bool rank_0_is_well(cli_session *session)
+static const char *frame_path(const char *series, unsigned long long number, char path[PATH_MAX])
 {
-    svx_context_broadcast(session->ctx, 0, &session->exit_status, sizeof session->exit_status);
-    return session->exit_status == 0;
+    const char *ending = strrchr(series, '.');
+    snprintf(path, PATH_MAX, "%.*s_%04llu%s", (int)(ending - series), series, number, ending);
+    return path;
 }
 
-/* If `path` is numbered as frames are, claims the frame of that number. */
-static bool claim_frame_like(const cli_diffuse_request *r, json_t *claims, const char *path)
+/* If `path` is numbered as frames are, the frame of that number must be another file. */
+static bool spares(const cli_diffuse_request *r, json_t *claims, const char *path)
 {
     char real[PATH_MAX], frame[PATH_MAX];
-    if (!path) return true;
-    const char *number = strrchr(realpath(path, real) ? real : path, '_');
-    const char *ending = strrchr(r->output, '.');
+    const char *number = path ? strrchr(realpath(path, real) ? real : path, '_') : NULL;
     if (!number) return true;
-    snprintf(frame, sizeof frame, "%.*s_%04llu%s", (int)(ending - r->output), r->output,
-             strtoull(number + 1, NULL, 10), ending);
-    const char *owner = cli_claim(claims, frame, NULL);
-    return !owner || cli_refuse_overwrite(r->input.session, "--output", frame, owner);
+    frame_path(r->output, strtoull(number + 1, NULL, 10), frame);
+    return !cli_claim(claims, frame, NULL) ||
+           cli_claim_output(r->input.session, claims, "--output", frame);
 }
 
 static bool claim_files(const cli_diffuse_request *r, json_t *claims)
 {
+    cli_session *session = r->input.session;
+    cli_claim(claims, r->input.path, "the image");
+    if (!cli_claim_output(session, claims, "--checkpoint", r->plan.path) ||
+        !cli_claim_output(session, claims, "--csv", r->csv))
+        return false;
+    if (!r->output) return true;
     char index[PATH_MAX];
-    snprintf(index, sizeof index, "%s.series", r->output ? r->output : "");
-    const char *paths[] = {r->input.path, r->plan.path, r->csv, r->output,
-                           r->output ? index : NULL};
-    const char *users[] = {"the image", "--checkpoint", "--csv", "--output", "--output"};
-    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
-        const char *owner = paths[i] ? cli_claim(claims, paths[i], users[i]) : NULL;
-        if (owner) return cli_refuse_overwrite(r->input.session, users[i], paths[i], owner);
-        if (paths[i] && i > 0 &&
-            !cli_check_not_a_slice(r->input.session, claims, users[i], paths[i]))
-            return false;
-    }
-    return !r->output ||
-           (claim_frame_like(r, claims, r->input.path) &&
-            claim_frame_like(r, claims, r->plan.path) && claim_frame_like(r, claims, r->csv));
+    snprintf(index, sizeof index, "%s.series", r->output);
+    return cli_claim_output(session, claims, "--output", r->output) &&
+           cli_claim_output(session, claims, "--output", index) &&
+           spares(r, claims, r->input.path) && spares(r, claims, r->plan.path) &&
+           spares(r, claims, r->csv);
 }
 
 bool cli_diffuse_check_files(const cli_diffuse_request *request)
@@ -121,7 +118,7 @@ bool cli_diffuse_check_files(const cli_diffuse_request *request)
     json_t *claims = json_object();
     if (cli_prints(session)) claim_files(request, claims);
     json_decref(claims);
-    return rank_0_is_well(session);
+    return cli_rank_0_is_well(session);
 }
 
 bool cli_diffuse_record_open(cli_diffuse_record *record, const svx_transient_state *state,
@@ -135,7 +132,7 @@ bool cli_diffuse_record_open(cli_diffuse_record *record, const svx_transient_sta
         return false;
     if (!r->csv) return true;
     if (cli_prints(session)) open_csv(record, state, resumed);
-    return rank_0_is_well(session);
+    return cli_rank_0_is_well(session);
 }
 
 bool cli_diffuse_record_row(cli_diffuse_record *record, const svx_transient_state *state)
@@ -143,7 +140,7 @@ bool cli_diffuse_record_row(cli_diffuse_record *record, const svx_transient_stat
     cli_session *session = record->request->input.session;
     if (!record->request->csv) return true;
     if (cli_prints(session)) append_row(record, state);
-    return rank_0_is_well(session);
+    return cli_rank_0_is_well(session);
 }
 
 static bool writes(const cli_diffuse_request *request, const char *field)

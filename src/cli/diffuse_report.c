@@ -21,26 +21,25 @@ static void print_table(const cli_input *input, const svx_transient_state *state
            checksum);
 }
 
-static void print_json(const cli_input *input, const cli_diffuse_outcome *outcome,
+static void print_json(const cli_diffuse_request *request, const cli_diffuse_outcome *outcome,
                        const char *checksum, size_t peak_bytes)
 {
-    cli_session *session = input->session;
+    const cli_input *input = &request->input;
     // clang-format off
-    json_t *all = json_pack("{so so sb sI sI sI ss s{sf sf sf} sI}",
+    json_t *all = json_pack("{so so so* ss sf sb sI sI sI ss}",
                             "input", cli_json_text(input->path),
                             "shape", cli_json_shape(input->shape),
+                            "voxel_size", cli_json_voxel_size(input->selection.spacing),
+                            "length_unit", cli_length_unit(input),
+                            "tolerance", request->problem.tolerance,
                             "finished", outcome->finished,
                             "steps", (json_int_t)outcome->state.steps,
                             "resumed_at_step", (json_int_t)outcome->resumed_at_step,
                             "iterations", (json_int_t)outcome->state.iterations,
-                            "checksum", checksum,
-                            "seconds", "start", session->start_seconds,
-                                       "read", input->read_seconds,
-                                       "total", cli_now() - session->began,
-                            "peak_bytes", (json_int_t)peak_bytes);
+                            "checksum", checksum);
     // clang-format on
     json_object_update_new(all, cli_diffuse_state_as_json(&outcome->state));
-    cli_json_print(session, all);
+    cli_json_print_run(input->session, input->read_seconds, peak_bytes, all);
 }
 
 /* A face's flow is a small difference times a conductance, so a very long step magnifies its error.
@@ -64,7 +63,7 @@ void cli_diffuse_report(const cli_diffuse_request *request, const cli_diffuse_ou
     char checksum[17];
     snprintf(checksum, sizeof checksum, "%016" PRIx64, outcome->checksum);
     if (session->json)
-        print_json(&request->input, outcome, checksum, peak_bytes);
+        print_json(request, outcome, checksum, peak_bytes);
     else
         print_table(&request->input, &outcome->state, checksum);
     fflush(stdout);

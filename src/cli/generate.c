@@ -14,29 +14,16 @@ enum { SHAPE = 256, POROSITY, RADIUS, SEED };
 typedef struct request {
     cli_session *session;
     const char *path;
+    int64_t seed;
     svx_spheres spheres;
 } request;
-
-static bool parse_shape(const char *argument, int64_t shape[3])
-{
-    cli_text parts[3];
-    bool ok = cli_split_axes(cli_whole(argument), parts);
-    for (int axis = 0; axis < 3 && ok; axis++) {
-        uint64_t edge = 0;
-        ok = cli_natural(parts[axis], 1, INT64_MAX, &edge);
-        shape[axis] = (int64_t)edge;
-    }
-    return ok;
-}
 
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
     request *r = state->input;
     switch (key) {
     case SHAPE:
-        if (parse_shape(argument, r->spheres.shape)) return 0;
-        return cli_refuse(r->session, "--shape takes three edges such as 100,50,60, not '%s'",
-                          argument);
+        return cli_parse_shape(r->session, argument, r->spheres.shape);
     case POROSITY:
         if (cli_real(cli_whole(argument), &r->spheres.porosity)) return 0;
         return cli_refuse(r->session, "--porosity takes a fraction such as 0.4, not '%s'",
@@ -46,9 +33,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         return cli_refuse(r->session, "--radius takes a number of voxels such as 7.5, not '%s'",
                           argument);
     case SEED:
-        if (cli_natural(cli_whole(argument), 0, INT64_MAX, &r->spheres.seed)) return 0;
-        return cli_refuse(r->session, "--seed takes a whole number from 0 to 2^63 - 1, not '%s'",
-                          argument);
+        return cli_parse_whole(r->session, "--seed", argument, 0, INT64_MAX, &r->seed);
     case ARGP_KEY_ARG:
         if (state->arg_num == 0 && strcmp(argument, "spheres") != 0)
             return cli_refuse(r->session, "the kind of sample must be spheres, not '%s'", argument);
@@ -84,11 +69,12 @@ static const struct argp command = {
 
 void cli_generate(cli_session *session, int argc, char **argv)
 {
-    request r = {
-        session, NULL, {.shape = {128, 128, 128}, .porosity = 0.4, .radius = 8, .seed = 1}};
-    const svx_spheres *s = &r.spheres;
-    if (!cli_parse(session, &command, argc, argv, &r) ||
-        !cli_ok(session, svx_spheres_write(session->ctx, s, r.path)) || !cli_prints(session))
+    request r = {session, .seed = 1, {.shape = {128, 128, 128}, .porosity = 0.4, .radius = 8}};
+    if (!cli_parse(session, &command, argc, argv, &r) || !cli_start_backend_if_named(session))
+        return;
+    svx_spheres *s = &r.spheres;
+    s->seed = (uint64_t)r.seed;
+    if (!cli_ok(session, svx_spheres_write(session->ctx, s, r.path)) || !cli_prints(session))
         return;
     cli_progress_clear(&session->progress);
     if (session->json)

@@ -85,9 +85,9 @@ static void print_json(cli_session *session, const char *path, const svx_checkpo
         json_decref(name);
     }
     const bool *periodic = c->domain.periodic;
-    const double *spacing = c->domain.spacing;
+    bool has_unit = c->domain.spacing[0] > 0 && !c->domain.is_unitless;
     // clang-format off
-    cli_json_print(session, json_pack("{so ss sb sI s{ss sI} sI so s[bbb] s[fff] sI sI so so}",
+    cli_json_print(session, json_pack("{so ss sb sI s{ss sI} sI so s[bbb] so* ss sI sI so so}",
                                       "input", cli_json_text(path),
                                       "kind", "checkpoint",
                                       "verified", true,
@@ -96,7 +96,8 @@ static void print_json(cli_session *session, const char *path, const svx_checkpo
                                       "bytes", (json_int_t)c->bytes,
                                       "shape", cli_json_shape(c->domain.shape),
                                       "periodic", periodic[0], periodic[1], periodic[2],
-                                      "spacing", spacing[0], spacing[1], spacing[2],
+                                      "voxel_size", cli_json_voxel_size(c->domain.spacing),
+                                      "length_unit", has_unit ? "m" : "voxel",
                                       "voxels", (json_int_t)c->voxels,
                                       "blocks", (json_int_t)c->blocks,
                                       "fields", fields,

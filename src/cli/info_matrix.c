@@ -21,7 +21,6 @@ static svx_status measure_row_sums(svx_context *ctx, const svx_matrix *matrix, d
 
 void cli_info_matrix(cli_session *session, const char *path)
 {
-    if (session->backend == SVX_BACKEND_CUDA && !cli_start_backend(session)) return;
     svx_matrix *matrix = NULL;
     double norm = 0;
     if (cli_ok(session, svx_matrix_read(session->ctx, path, &matrix)) &&
@@ -29,9 +28,10 @@ void cli_info_matrix(cli_session *session, const char *path)
         json_int_t rows = svx_matrix_rows(matrix).total, columns = svx_matrix_columns(matrix).total;
         json_int_t nonzeros = svx_matrix_nonzeros(matrix);
         if (session->json)
-            cli_json_print(session, json_pack("{so sI sI sI so}", "input", cli_json_text(path),
-                                              "rows", rows, "columns", columns, "nonzeros",
-                                              nonzeros, "row_sum_norm", cli_json_real(norm)));
+            cli_json_print(session,
+                           json_pack("{so ss sI sI sI so}", "input", cli_json_text(path), "kind",
+                                     "matrix", "rows", rows, "columns", columns, "nonzeros",
+                                     nonzeros, "row_sum_norm", cli_json_real(norm)));
         else
             printf("%s: a matrix of %lld rows and %lld columns\n"
                    "nonzeros      %lld\nrow sum norm  %.10g\n",

@@ -11,7 +11,8 @@ typedef struct cli_input {
     cli_session *session;
     const char **paths; /* a command that takes several images gives room for argc of them */
     size_t path_count;
-    const char *path; /* the first */
+    const char *path;    /* the first */
+    size_t option_count; /* of those that were given */
     svx_image_options options;
     svx_selection selection;
     svx_value_range values[SVX_MAX_PHASES];
@@ -27,6 +28,20 @@ typedef struct cli_input {
 extern const struct argp cli_input_options;
 /* V or LO..HI, as in --phase. */
 bool cli_value_range(cli_text text, svx_value_range *range);
+
+typedef struct cli_spelling {
+    char text[128];
+} cli_spelling;
+
+/* As --phase or --surface, and --crop, would take them. Users' checkpoints and CSV files hold
+ * these. */
+cli_spelling cli_spell_phase(svx_value_range values, double number);
+cli_spelling cli_spell_crop(const svx_selection *selection);
+
+static inline const char *cli_length_unit(const cli_input *input)
+{
+    return input->has_unit ? "m" : "voxel";
+}
 
 /* Opens one image on `ctx`, which need not be the session's, and gives the selection as it applies
  * to that image. A failure only leaves its message in `ctx`, and `*image` NULL. Collective. */

@@ -1,4 +1,6 @@
 /* The options that name an image and choose its voxels. */
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "src/cli/input.h"
@@ -28,6 +30,16 @@ bool cli_value_range(cli_text text, svx_value_range *range)
     return cli_real(low, &range->low) && cli_real(high, &range->high);
 }
 
+cli_spelling cli_spell_phase(svx_value_range values, double number)
+{
+    cli_spelling out;
+    bool is_range = values.high != values.low;
+    snprintf(out.text, sizeof out.text, "%s%s%s=%s", cli_exactly(values.low).text,
+             is_range ? ".." : "", is_range ? cli_exactly(values.high).text : "",
+             cli_exactly(number).text);
+    return out;
+}
+
 static error_t add_phase(cli_input *input, const char *argument)
 {
     size_t phase = input->selection.phases++;
@@ -49,13 +61,11 @@ static error_t add_phase(cli_input *input, const char *argument)
     return 0;
 }
 
-/* An end that is left out stays 0, which is the image's own. */
-static bool parse_bound(cli_text text, uint64_t least, int64_t *bound)
+/* An end that is left out is 0, which is the image's own. */
+static bool parse_bound(cli_text text, int64_t least, int64_t *bound)
 {
-    uint64_t value = 0;
-    if (text.begin != text.end && !cli_natural(text, least, INT64_MAX, &value)) return false;
-    *bound = (int64_t)value;
-    return true;
+    *bound = 0;
+    return text.begin == text.end || cli_natural(text, least, INT64_MAX, bound);
 }
 
 static bool parse_crop(const char *argument, svx_selection *selection)
@@ -67,6 +77,17 @@ static bool parse_crop(const char *argument, svx_selection *selection)
              parse_bound(begin, 0, &selection->begin[axis]) &&
              parse_bound(end, 1, &selection->end[axis]);
     return ok;
+}
+
+/* A precision of 0 prints nothing for 0. */
+cli_spelling cli_spell_crop(const svx_selection *selection)
+{
+    const int64_t *begin = selection->begin, *end = selection->end;
+    cli_spelling out;
+    snprintf(out.text, sizeof out.text,
+             "%" PRId64 ":%.0" PRId64 ",%" PRId64 ":%.0" PRId64 ",%" PRId64 ":%.0" PRId64, begin[0],
+             end[0], begin[1], end[1], begin[2], end[2]);
+    return out;
 }
 
 /* Such as "2", "2um" or "0.5 mm". `*unit` is in metres, and 0 if there is none. */
@@ -103,26 +124,6 @@ static bool parse_voxel(const char *argument, cli_input *input)
     return input->has_unit || !is_cube;
 }
 
-static bool parse_shape(const char *argument, int64_t shape[3])
-{
-    cli_text edges[3];
-    bool ok = cli_split_axes(cli_whole(argument), edges);
-    for (int axis = 0; axis < 3 && ok; axis++)
-        ok = parse_bound(edges[axis], 1, &shape[axis]) && shape[axis] > 0;
-    return ok;
-}
-
-static error_t parse_count(cli_input *input, const char *option, const char *argument, int least,
-                           int most, int *count)
-{
-    uint64_t value = 0;
-    if (!cli_natural(cli_whole(argument), (uint64_t)least, (uint64_t)most, &value))
-        return cli_refuse(input->session, "%s takes a whole number from %d to %d, not '%s'", option,
-                          least, most, argument);
-    *count = (int)value;
-    return 0;
-}
-
 static error_t add_path(cli_input *input, const char *argument)
 {
     if (input->path_count > 0 && !input->paths)
@@ -138,7 +139,11 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 {
     cli_input *input = state->input;
     svx_image_options *file = &input->options;
+    input->option_count += key >= PHASE && key <= CHANNEL;
     switch (key) {
+    case ARGP_KEY_INIT:
+        input->selection.mirror = input->selection.refine = 1;
+        return 0;
     case PHASE:
         return add_phase(input, argument);
     case CROP:
@@ -148,11 +153,11 @@ static error_t parse(int key, char *argument, struct argp_state *state)
                           "0:100,0:50,0:60 for z, y and x, not '%s'",
                           argument);
     case MIRROR:
-        return parse_count(input, "--mirror", argument, 1, SVX_MAX_MIRROR,
-                           &input->selection.mirror);
+        return cli_parse_int(input->session, "--mirror", argument, 1, SVX_MAX_MIRROR,
+                             &input->selection.mirror);
     case REFINE:
-        return parse_count(input, "--refine", argument, 1, SVX_MAX_REFINE,
-                           &input->selection.refine);
+        return cli_parse_int(input->session, "--refine", argument, 1, SVX_MAX_REFINE,
+                             &input->selection.refine);
     case VOXEL:
         if (parse_voxel(argument, input)) return 0;
         return cli_refuse(input->session,
@@ -160,17 +165,12 @@ static error_t parse(int key, char *argument, struct argp_state *state)
                           "three for z, y and x such as 1.5um,500nm,500nm, or 'file', not '%s'",
                           argument);
     case SHAPE:
-        if (parse_shape(argument, file->shape)) return 0;
-        return cli_refuse(input->session,
-                          "--shape takes the voxels along z, y and x, such as 100,50,60, not '%s'",
-                          argument);
+        return cli_parse_shape(input->session, argument, file->shape);
     case DTYPE:
         file->dtype = argument;
         return 0;
     case OFFSET:
-        if (*argument && parse_bound(cli_whole(argument), 0, &file->offset)) return 0;
-        return cli_refuse(input->session, "--offset takes a whole number of bytes, not '%s'",
-                          argument);
+        return cli_parse_whole(input->session, "--offset", argument, 0, INT64_MAX, &file->offset);
     case BYTE_ORDER_BIG:
         file->big_endian = true;
         return 0;
@@ -179,7 +179,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         return 0;
     case CHANNEL:
         file->has_channel = true;
-        return parse_count(input, "--channel", argument, 0, UINT16_MAX, &file->channel);
+        return cli_parse_int(input->session, "--channel", argument, 0, UINT16_MAX, &file->channel);
     case ARGP_KEY_ARG:
         return add_path(input, argument);
     case ARGP_KEY_END:

@@ -36,6 +36,11 @@ json_t *cli_json_reals(size_t count, const double *first, size_t stride)
     return list;
 }
 
+json_t *cli_json_voxel_size(const double spacing[3])
+{
+    return spacing[0] > 0 ? cli_json_reals(3, spacing, sizeof *spacing) : NULL;
+}
+
 json_t *cli_json_profile(size_t layers, const svx_layer *profile, const char *field)
 {
     return json_pack("{so so so}", "volume_fraction", CLI_MEMBERS(profile, layers, volume_fraction),
@@ -84,4 +89,15 @@ void cli_json_print(cli_session *session, json_t *fields)
         cli_json_write(json_incref(all));
     json_decref(all);
     json_decref(fields);
+}
+
+void cli_json_print_run(cli_session *session, double read_seconds, size_t peak_bytes,
+                        json_t *fields)
+{
+    json_t *run = json_pack("{s{sf sf sf} sI}", "seconds", "start", session->start_seconds, "read",
+                            read_seconds, "total", cli_now() - session->began, "peak_bytes",
+                            (json_int_t)peak_bytes);
+    json_object_update_recursive(fields, run);
+    json_decref(run);
+    cli_json_print(session, fields);
 }

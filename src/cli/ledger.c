@@ -170,7 +170,7 @@ void cli_ledger_add(cli_ledger *ledger, const cli_sample *sample, int axis, json
     spread_out(row, "origin");
     json_object_update_new(row, json_pack("{sf ss so ss}", "seconds",
                                           round(1e4 * cli_seconds_of(result)) / 1e4, "length_unit",
-                                          cli_length_unit(ledger->study), "settings",
+                                          cli_length_unit(&ledger->study->input), "settings",
                                           cli_json_text(ledger->settings), "key", key.text));
     append(ledger, &ledger->csv, row);
 }

@@ -45,12 +45,12 @@ bool cli_real(cli_text text, double *value)
     return errno == 0 && *end == '\0';
 }
 
-bool cli_natural(cli_text text, uint64_t least, uint64_t most, uint64_t *value)
+bool cli_natural(cli_text text, int64_t least, int64_t most, int64_t *value)
 {
     char copy[NUMBER_BYTES];
     if (!copy_if_made_of(text, "0123456789", copy)) return false;
     errno = 0;
-    *value = strtoull(copy, NULL, 10);
+    *value = strtoll(copy, NULL, 10);
     return errno == 0 && *value >= least && *value <= most;
 }
 

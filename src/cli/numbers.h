@@ -20,7 +20,7 @@ bool cli_split_axes(cli_text text, cli_text parts[3]);
 /* A finite decimal number, such as -3, 0.5 or 1e-4. */
 bool cli_real(cli_text text, double *value);
 /* Decimal digits alone. */
-bool cli_natural(cli_text text, uint64_t least, uint64_t most, uint64_t *value);
+bool cli_natural(cli_text text, int64_t least, int64_t most, int64_t *value);
 
 typedef struct cli_digits {
     char text[32];

@@ -1,7 +1,9 @@
 #include "src/cli/options.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include <sparvox/poisson.h>
 
@@ -14,14 +16,24 @@ typedef struct inputs {
     void *of_command;
 } inputs;
 
+static error_t parse_backend(cli_session *session, const char *argument)
+{
+    static const char *const names[] = {
+        [SVX_BACKEND_AUTO] = "auto", [SVX_BACKEND_CPU] = "cpu", [SVX_BACKEND_CUDA] = "cuda"};
+    for (session->backend = 0; session->backend <= SVX_BACKEND_CUDA; session->backend++)
+        if (strcmp(argument, names[session->backend]) == 0) return 0;
+    return cli_refuse(session, "--backend takes auto, cpu or cuda, not '%s'", argument);
+}
+
 static error_t parse_common(int key, char *argument, struct argp_state *state)
 {
-    (void)argument;
     const inputs *in = state->input;
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = in->of_command;
         return 0;
+    case BACKEND:
+        return parse_backend(in->session, argument);
     case JSON:
         in->session->json = true;
         return 0;
@@ -39,6 +51,8 @@ static error_t parse_common(int key, char *argument, struct argp_state *state)
 bool cli_parse(cli_session *session, const struct argp *command, int argc, char **argv, void *input)
 {
     static const struct argp_option options[] = {
+        {"backend", BACKEND, "NAME", 0, "cpu, cuda or auto (default): CUDA if every rank has a GPU",
+         -1},
         {"json", JSON, NULL, 0, "Print one JSON object instead of text", -1},
         {"help", 'h', NULL, 0, "Print this help", -1},
         {"usage", USAGE, NULL, 0, "Print only the options' names", -1},
@@ -58,6 +72,49 @@ bool cli_parse(cli_session *session, const struct argp *command, int argc, char 
     return !error;
 }
 
+error_t cli_parse_whole(cli_session *session, const char *option, const char *argument,
+                        int64_t least, int64_t most, int64_t *value)
+{
+    if (cli_natural(cli_whole(argument), least, most, value)) return 0;
+    return cli_refuse(session, "%s takes a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
+                      option, least, most, argument);
+}
+
+error_t cli_parse_int(cli_session *session, const char *option, const char *argument, int least,
+                      int most, int *value)
+{
+    int64_t wide = 0;
+    error_t error = cli_parse_whole(session, option, argument, least, most, &wide);
+    *value = (int)wide;
+    return error;
+}
+
+error_t cli_parse_shape(cli_session *session, const char *argument, int64_t shape[3])
+{
+    cli_text edges[3];
+    bool ok = cli_split_axes(cli_whole(argument), edges);
+    for (int axis = 0; axis < 3 && ok; axis++)
+        ok = cli_natural(edges[axis], 1, INT64_MAX, &shape[axis]);
+    if (ok) return 0;
+    return cli_refuse(session,
+                      "--shape takes the voxels along z, y and x, such as 100,50,60, not '%s'",
+                      argument);
+}
+
+error_t cli_parse_file(cli_session *session, const char *option, const char *argument,
+                       const char *ending, const char **path)
+{
+    const char *given = strrchr(argument, '.');
+    if (ending && (!given || strncasecmp(given, ending, strlen(".htm")) != 0))
+        return cli_refuse(session, "%s takes a name that ends in %s, not '%s'", option, ending,
+                          argument);
+    if (*path)
+        return cli_refuse(session, "%s takes one file, not both '%s' and '%s'", option, *path,
+                          argument);
+    *path = argument;
+    return 0;
+}
+
 error_t cli_parse_tolerance(cli_session *session, const char *argument, double *tolerance)
 {
     if (cli_real(cli_whole(argument), tolerance) && *tolerance >= SVX_MIN_TOLERANCE &&
@@ -73,21 +130,3 @@ error_t cli_check_only(cli_session *session, const char *argument, const char *s
     if (strcmp(argument, scalar) == 0 || strcmp(argument, vector) == 0) return 0;
     return cli_refuse(session, "--only takes %s or %s, not '%s'", scalar, vector, argument);
 }
-
-static error_t parse_backend(int key, char *argument, struct argp_state *state)
-{
-    static const char *const names[] = {
-        [SVX_BACKEND_AUTO] = "auto", [SVX_BACKEND_CPU] = "cpu", [SVX_BACKEND_CUDA] = "cuda"};
-    cli_session *session = state->input;
-    if (key != BACKEND) return ARGP_ERR_UNKNOWN;
-    for (session->backend = 0; session->backend <= SVX_BACKEND_CUDA; session->backend++)
-        if (strcmp(argument, names[session->backend]) == 0) return 0;
-    return cli_refuse(session, "--backend takes auto, cpu or cuda, not '%s'", argument);
-}
-
-static const struct argp_option backend_options[] = {
-    {"backend", BACKEND, "NAME", 0, "cpu, cuda or auto (default): CUDA if every rank has a GPU",
-     -1},
-    {0}};
-
-const struct argp cli_backend_options = {.options = backend_options, .parser = parse_backend};

@@ -34,7 +34,7 @@ static double find_voxel_area(const svx_grid *grid, const cli_input *input)
 {
     const double *edge = svx_grid_domain(grid)->spacing;
     double shortest = fmin(fmin(edge[0], edge[1]), edge[2]);
-    return shortest > 0 ? pow(shortest * fmax(input->selection.refine, 1), 2) : 1;
+    return shortest > 0 ? pow(shortest * input->selection.refine, 2) : 1;
 }
 
 static void describe(double voxel_area, bool has_unit, const svx_permeability_result *r,

@@ -15,6 +15,12 @@ bool cli_all_are_well(cli_session *session)
     return session->exit_status == 0;
 }
 
+bool cli_rank_0_is_well(cli_session *session)
+{
+    svx_context_broadcast(session->ctx, 0, &session->exit_status, sizeof session->exit_status);
+    return session->exit_status == 0;
+}
+
 /* In pieces, so that only rank 0 needs room for it, and no rank waits for one that has none. */
 static void receive_from(cli_session *session, int rank, json_t *object)
 {

@@ -8,6 +8,8 @@
 
 /* Gives every rank the gravest exit status of any. */
 bool cli_all_are_well(cli_session *session);
+/* Quicker, where only rank 0 can have failed: it alone looks at files. */
+bool cli_rank_0_is_well(cli_session *session);
 /* Adds the members of every other rank's `object` to rank 0's. */
 void cli_json_gather(cli_session *session, json_t *object);
 

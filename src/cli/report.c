@@ -8,9 +8,9 @@
 
 double cli_report_microns(const cli_study *study, const json_t *facts, size_t axis)
 {
-    int parts = study->input.selection.refine > 1 ? study->input.selection.refine : 1;
     const json_t *edge = json_array_get(json_object_get(facts, "voxel_size"), axis);
-    return study->input.has_unit ? 1e6 * json_number_value(edge) / parts : 0;
+    return study->input.has_unit ? 1e6 * json_number_value(edge) / study->input.selection.refine
+                                 : 0;
 }
 
 static void print_box(FILE *out, const cli_study *study, const json_t *facts)

@@ -1,5 +1,5 @@
 /* The page of many images. */
-#include "src/cli/destinations.h"
+#include "src/cli/draft.h"
 #include "src/cli/html.h"
 #include "src/cli/json.h"
 #include "src/cli/plot.h"

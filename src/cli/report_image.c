@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <math.h>
 
-#include "src/cli/destinations.h"
+#include "src/cli/draft.h"
 #include "src/cli/html.h"
 #include "src/cli/json.h"
 #include "src/cli/plot.h"

@@ -1,7 +1,7 @@
 /* The plots and the page of sparvox rev. */
 #include <math.h>
 
-#include "src/cli/destinations.h"
+#include "src/cli/draft.h"
 #include "src/cli/html.h"
 #include "src/cli/json.h"
 #include "src/cli/plot.h"

@@ -15,8 +15,8 @@ enum { MOST_SIZES = 32, MOST_SAMPLES = 10000, CORNER = 64, CACHE_BYTES = 1 << 28
 typedef struct request {
     cli_study study;
     size_t count;
-    uint64_t sizes[MOST_SIZES]; /* ascending */
-    uint64_t samples, seed;
+    int64_t sizes[MOST_SIZES]; /* ascending */
+    int64_t samples, seed;
 } request;
 
 static bool add_sizes(request *r, const char *argument)
@@ -24,7 +24,7 @@ static bool add_sizes(request *r, const char *argument)
     cli_text item, rest = cli_whole(argument);
     for (bool more = true; more;) {
         more = cli_split(rest, ",", &item, &rest);
-        uint64_t size = 0;
+        int64_t size = 0;
         if (!cli_natural(item, 1, SVX_MAX_EDGE, &size) || r->count == MOST_SIZES) return false;
         size_t place = 0;
         while (place < r->count && r->sizes[place] < size) place++;
@@ -57,13 +57,9 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         return cli_refuse(session, "--sizes takes up to %d edges such as 32,64,128, not '%s'",
                           MOST_SIZES, argument);
     case SAMPLES:
-        if (cli_natural(cli_whole(argument), 1, MOST_SAMPLES, &r->samples)) return 0;
-        return cli_refuse(session, "--samples takes a whole number from 1 to %d, not '%s'",
-                          MOST_SAMPLES, argument);
+        return cli_parse_whole(session, "--samples", argument, 1, MOST_SAMPLES, &r->samples);
     case SEED:
-        if (cli_natural(cli_whole(argument), 0, INT64_MAX, &r->seed)) return 0;
-        return cli_refuse(session, "--seed takes a whole number from 0 to 2^63 - 1, not '%s'",
-                          argument);
+        return cli_parse_whole(session, "--seed", argument, 0, INT64_MAX, &r->seed);
     case PROPERTY:
         return choose_property(&r->study, argument);
     case PLOT:
@@ -124,9 +120,9 @@ static bool find_region(const request *r, int64_t begin[3], int64_t shape[3])
     for (int axis = 0; axis < 3 && ok; axis++) {
         begin[axis] = selection.begin[axis];
         shape[axis] = (selection.end[axis] > 0 ? selection.end[axis] : shape[axis]) - begin[axis];
-        if ((int64_t)r->sizes[r->count - 1] > shape[axis])
+        if (r->sizes[r->count - 1] > shape[axis])
             ok = cli_stop(session, CLI_BAD_USAGE,
-                          "a cube of %" PRIu64 " does not fit in the %" PRId64
+                          "a cube of %" PRId64 " does not fit in the %" PRId64
                           " voxels of %s along %s; give smaller --sizes",
                           r->sizes[r->count - 1], shape[axis], input->path, cli_axis_name(axis));
     }
@@ -136,24 +132,23 @@ static bool find_region(const request *r, int64_t begin[3], int64_t shape[3])
 }
 
 /* A cube's place depends on nothing else, so more sizes or samples leave the earlier ones alone. */
-static int64_t draw_place(uint64_t seed, const cli_sample *cube, int axis, int64_t choices)
+static int64_t draw_place(int64_t seed, const cli_sample *cube, int axis, int64_t choices)
 {
     char text[64];
     int length =
         snprintf(text, sizeof text, "%" PRId64 " %" PRId64 " %d", cube->size, cube->number, axis);
-    return (int64_t)(XXH64(text, (size_t)length, seed) % (uint64_t)choices);
+    return (int64_t)(XXH64(text, (size_t)length, (uint64_t)seed) % (uint64_t)choices);
 }
 
 static bool place_cubes(request *r, const int64_t begin[3], const int64_t shape[3])
 {
     cli_study *study = &r->study;
-    study->count = r->count * r->samples;
+    study->count = r->count * (size_t)r->samples;
     study->samples = calloc(study->count, sizeof *study->samples);
     if (!study->samples) (void)cli_stop(study->input.session, CLI_FAILED, "out of memory");
-    for (size_t i = 0; study->samples && i < study->count; i++) {
+    for (int64_t i = 0; study->samples && i < (int64_t)study->count; i++) {
         cli_sample *cube = &study->samples[i];
-        *cube = (cli_sample){study->input.path, (int64_t)r->sizes[i / r->samples],
-                             .number = (int64_t)(i % r->samples)};
+        *cube = (cli_sample){study->input.path, r->sizes[i / r->samples], .number = i % r->samples};
         for (int axis = 0; axis < 3; axis++)
             cube->origin[axis] =
                 begin[axis] + draw_place(r->seed, cube, axis, shape[axis] - cube->size + 1);
@@ -171,9 +166,10 @@ void cli_rev(cli_session *session, int argc, char **argv)
     if (cli_parse(session, &command, argc, argv, &r) && find_region(&r, begin, shape) &&
         place_cubes(&r, begin, shape) && cli_batch_run(&r.study, &findings) && cli_prints(session))
         cli_rev_present(&r.study, &findings,
-                        json_pack("{so so sI sI}", "input", cli_json_text(r.study.input.path),
-                                  "shape", cli_json_shape(shape), "samples", (json_int_t)r.samples,
-                                  "seed", (json_int_t)r.seed));
+                        json_pack("{so ss so sI sI}", "input", cli_json_text(r.study.input.path),
+                                  "property", r.study.property->command, "shape",
+                                  cli_json_shape(shape), "samples", (json_int_t)r.samples, "seed",
+                                  (json_int_t)r.seed));
     cli_findings_free(&findings);
     free(r.study.samples);
 }

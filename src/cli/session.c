@@ -64,6 +64,11 @@ bool cli_start_backend(cli_session *session)
                     svx_context_message(session->ctx));
 }
 
+bool cli_start_backend_if_named(cli_session *session)
+{
+    return session->backend == SVX_BACKEND_AUTO || cli_start_backend(session);
+}
+
 void cli_announce_backend(cli_session *session)
 {
     if (session->backend != SVX_BACKEND_AUTO) return;

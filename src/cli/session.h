@@ -52,6 +52,8 @@ int cli_exit_status(svx_status status);
 bool cli_ok(cli_session *session, svx_status status);
 
 bool cli_start_backend(cli_session *session);
+/* For work that needs no GPU: `auto` stays on the CPU, but `cuda` without one is still an error. */
+bool cli_start_backend_if_named(cli_session *session);
 /* Tells what `--backend auto` chose. It comes after the input is read, so a refusal stands alone.
  */
 void cli_announce_backend(cli_session *session);

@@ -3,14 +3,17 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <strings.h>
 
 #include <sparvox/matrix_market.h>
+#include <sparvox/output.h>
 #include <sparvox/solve.h>
 
+#include "src/cli/claims.h"
 #include "src/cli/json.h"
 #include "src/cli/numbers.h"
 #include "src/cli/options.h"
+#include "src/cli/ranks.h"
 #include "src/cli/timings.h"
 
 enum { RHS = 256, OUTPUT, METHOD, PRECONDITIONER, TOLERANCE, MAX_ITERATIONS, RESTART };
@@ -31,31 +34,11 @@ static error_t parse_method(request *r, const char *argument)
                       argument);
 }
 
-static error_t parse_count(request *r, const char *option, const char *argument, int *count)
-{
-    uint64_t value = 0;
-    if (!cli_natural(cli_whole(argument), 1, INT_MAX, &value))
-        return cli_refuse(r->session, "%s takes a whole number from 1 to %d, not '%s'", option,
-                          INT_MAX, argument);
-    *count = (int)value;
-    return 0;
-}
-
-static bool same_file(const char *one, const char *other)
-{
-    struct stat a, b;
-    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
 static error_t check_request(const request *r)
 {
     if (!r->path) return cli_refuse(r->session, "name a matrix: sparvox solve A.mtx --rhs ones");
     if (!r->rhs)
         return cli_refuse(r->session, "give the right-hand side: --rhs FILE, or --rhs ones");
-    if (r->output && (same_file(r->output, r->path) || same_file(r->output, r->rhs)))
-        return cli_refuse(r->session, "--output %s would replace an input; choose another name",
-                          r->output);
     return 0;
 }
 
@@ -76,11 +59,9 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         r->path = argument;
         return 0;
     case RHS:
-        r->rhs = argument;
-        return 0;
+        return cli_parse_file(r->session, "--rhs", argument, NULL, &r->rhs);
     case OUTPUT:
-        r->output = argument;
-        return 0;
+        return cli_parse_file(r->session, "--output", argument, NULL, &r->output);
     case METHOD:
         return parse_method(r, argument);
     case PRECONDITIONER:
@@ -91,9 +72,10 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         if (cli_real(cli_whole(argument), tolerance) && *tolerance > 0 && *tolerance < 1) return 0;
         return cli_refuse(r->session, "--tol takes a number between 0 and 1, not '%s'", argument);
     case MAX_ITERATIONS:
-        return parse_count(r, "--max-iterations", argument, &r->options.max_iterations);
+        return cli_parse_int(r->session, "--max-iterations", argument, 1, INT_MAX,
+                             &r->options.max_iterations);
     case RESTART:
-        return parse_count(r, "--restart", argument, &r->options.restart);
+        return cli_parse_int(r->session, "--restart", argument, 1, INT_MAX, &r->options.restart);
     case ARGP_KEY_END:
         return check_request(r);
     default:
@@ -111,7 +93,7 @@ static const struct argp_option options[] = {
     {"restart", RESTART, "N", 0, "GMRES's restart length (default: 30, growing while it helps)", 2},
     {0}};
 
-static const struct argp_child children[] = {{.argp = &cli_solver_options}, {0}};
+static const struct argp_child children[] = {{.argp = &cli_timings_option}, {0}};
 
 static const struct argp command = {
     .options = options,
@@ -123,6 +105,19 @@ static const struct argp command = {
            "  sparvox solve A.mtx --rhs b.mtx --output x.mtx\n"
            "  sparvox solve A.mtx --rhs ones --method gmres --preconditioner none\n"
            "  mpirun -n 4 sparvox solve A.mtx --rhs ones --tol 1e-6 --json"};
+
+static bool check_output(const request *r)
+{
+    cli_session *session = r->session;
+    json_t *claims = json_object();
+    cli_claim(claims, r->path, "the matrix");
+    cli_claim(claims, r->rhs, "--rhs");
+    if (cli_prints(session) && r->output &&
+        cli_claim_output(session, claims, "--output", r->output))
+        cli_ok(session, svx_file_check(session->ctx, r->output));
+    json_decref(claims);
+    return cli_rank_0_is_well(session);
+}
 
 typedef struct job {
     svx_matrix *matrix;
@@ -188,23 +183,29 @@ static void report(const request *r, const job *j)
                j->result.residual, j->solution_norm, j->read_seconds, j->solve_seconds);
         return;
     }
-    json_t *seconds =
-        json_pack("{sf sf sf sf}", "start", session->start_seconds, "read", j->read_seconds,
-                  "solve", j->solve_seconds, "total", cli_now() - session->began);
-    cli_json_print(
-        session, json_pack("{so so sI sI ss ss sf si sf so so sI}", "input", cli_json_text(r->path),
-                           "rhs", cli_json_text(r->rhs), "rows", rows, "nonzeros", nonzeros,
-                           "method", method, "preconditioner", preconditioner, "tolerance",
-                           r->options.tolerance, "iterations", j->result.iterations, "residual",
-                           j->result.residual, "solution_norm", cli_json_real(j->solution_norm),
-                           "seconds", seconds, "peak_bytes", (json_int_t)peak_bytes));
+    // clang-format off
+    cli_json_print_run(session, j->read_seconds, peak_bytes,
+                       json_pack("{so so sI sI ss ss sf si sf so s{sf}}",
+        "input", cli_json_text(r->path),
+        "rhs", cli_json_text(r->rhs),
+        "rows", rows,
+        "nonzeros", nonzeros,
+        "method", method,
+        "preconditioner", preconditioner,
+        "tolerance", r->options.tolerance,
+        "iterations", j->result.iterations,
+        "residual", j->result.residual,
+        "solution_norm", cli_json_real(j->solution_norm),
+        "seconds", "solve", j->solve_seconds));
+    // clang-format on
 }
 
 void cli_solve(cli_session *session, int argc, char **argv)
 {
     request r = {session, .options.tolerance = 1e-8};
-    if (!cli_parse(session, &command, argc, argv, &r) || !cli_start_backend(session)) return;
-    if (r.output && !cli_ok(session, svx_matrix_market_check(session->ctx, r.output))) return;
+    if (!cli_parse(session, &command, argc, argv, &r) || !check_output(&r) ||
+        !cli_start_backend(session))
+        return;
     job j = {0};
     if (read_system(&r, &j) && solve_system(&r, &j)) report(&r, &j);
     svx_free(session->ctx, j.x);

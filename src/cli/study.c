@@ -34,10 +34,8 @@ static void print_phases(FILE *out, const cli_input *input)
             for (size_t other = 0; other < input->selection.phases; other++)
                 below += values[other].low < values[phase].low;
             if (below != place) continue;
-            fprintf(out, "phase %s", cli_exactly(values[phase].low).text);
-            if (values[phase].high != values[phase].low)
-                fprintf(out, "..%s", cli_exactly(values[phase].high).text);
-            fprintf(out, "=%s; ", cli_exactly(input->diffusivity[phase]).text);
+            fprintf(out, "phase %s; ",
+                    cli_spell_phase(values[phase], input->diffusivity[phase]).text);
         }
 }
 
@@ -45,9 +43,7 @@ static void print_selection(FILE *out, const cli_input *input)
 {
     const svx_selection *s = &input->selection;
     if (s->begin[0] || s->begin[1] || s->begin[2] || s->end[0] || s->end[1] || s->end[2])
-        for (int axis = 0; axis < 3; axis++) /* a precision of 0 prints nothing for 0 */
-            fprintf(out, "%s%" PRId64 ":%.0" PRId64 "%s", axis == 0 ? "crop " : ",", s->begin[axis],
-                    s->end[axis], axis == 2 ? "; " : "");
+        fprintf(out, "crop %s; ", cli_spell_crop(s).text);
     if (s->mirror > 1) fprintf(out, "mirror %d; ", s->mirror);
     if (s->refine > 1) fprintf(out, "refine %d; ", s->refine);
     if (input->voxel_from_file)

@@ -32,7 +32,7 @@ typedef struct cli_study {
     const cli_property *property;
     unsigned axes; /* a bit for each */
     double tolerance;
-    uint64_t repeats;
+    int repeats;
     bool profile, periodic;
     const char *only_field;       /* the one to write; NULL for both */
     const char *files[CLI_FILES]; /* as typed, or NULL */
@@ -47,11 +47,6 @@ cli_study cli_study_of(cli_session *session, const cli_property *property);
 char *cli_study_settings(const cli_study *study);
 /* Without any leading "./". */
 const char *cli_plain_path(const char *path);
-
-static inline const char *cli_length_unit(const cli_study *study)
-{
-    return study->input.has_unit ? "m" : "voxel";
-}
 
 /* Child parsers whose input is a cli_study: the options of the input, the solve and the results,
  * and those that give more of each image than its numbers. */

@@ -40,23 +40,15 @@ static error_t check_diffusivities(const cli_study *study)
         least, most, SVX_MAX_CONTRAST);
 }
 
-/* The ending also keeps "--report *.tif" from replacing the first scan. */
 error_t cli_study_add_file(cli_study *study, cli_file kind, const char *name)
 {
     static const char *const endings[CLI_FILES] = {[CLI_PLOT] = ".svg",
                                                    [CLI_REPORT] = ".html",
                                                    [CLI_PROFILE_CSV] = ".csv",
-                                                   [CLI_PREVIEW] = ".png"};
-    cli_session *session = study->input.session;
-    const char *ending = strrchr(name, '.');
-    if (endings[kind] && (!ending || strncasecmp(ending, endings[kind], strlen(".htm")) != 0))
-        return cli_refuse(session, "%s takes a name that ends in %s, not '%s'",
-                          cli_file_option(kind), endings[kind], name);
-    if (study->files[kind])
-        return cli_refuse(session, "%s takes one file, not both '%s' and '%s'",
-                          cli_file_option(kind), study->files[kind], name);
-    study->files[kind] = name;
-    return 0;
+                                                   [CLI_PREVIEW] = ".png",
+                                                   [CLI_MATRIX] = ".mtx"};
+    return cli_parse_file(study->input.session, cli_file_option(kind), name, endings[kind],
+                          &study->files[kind]);
 }
 
 static error_t parse_file(cli_study *study, int key, const char *argument)
@@ -97,7 +89,7 @@ static const struct argp_option study_options[] = {
     {0}};
 
 static const struct argp_child children[] = {
-    {.argp = &cli_input_options}, {.argp = &cli_solver_options}, {0}};
+    {.argp = &cli_input_options}, {.argp = &cli_timings_option}, {0}};
 
 const struct argp cli_study_options = {
     .options = study_options, .parser = parse_study, .children = children};
@@ -115,14 +107,12 @@ static error_t parse_detail(int key, char *argument, struct argp_state *state)
         study->only_field = argument;
         return cli_check_only(session, argument, property->scalar, property->vector);
     case REPEAT:
-        if (cli_natural(cli_whole(argument), 1, MOST_REPEATS, &study->repeats)) return 0;
-        return cli_refuse(session, "--repeat takes a whole number from 1 to %d, not '%s'",
-                          MOST_REPEATS, argument);
+        return cli_parse_int(session, "--repeat", argument, 1, MOST_REPEATS, &study->repeats);
     case ARGP_KEY_END:
         if (study->files[CLI_MATRIX] && !property->assemble)
             return cli_refuse(session, "%s has no matrix to export", property->command);
         if (!study->only_field || study->files[CLI_OUTPUT]) return 0;
-        return cli_refuse(session, "--only chooses what --output writes, so give that too");
+        return cli_refuse(session, "--only needs --output FILE");
     default:
         return parse_file(study, key, argument);
     }

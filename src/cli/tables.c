@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "src/cli/destinations.h"
+#include "src/cli/draft.h"
 #include "src/cli/json.h"
 
 cli_digits cli_number_text(const json_t *number, int digits)

@@ -13,7 +13,6 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 {
     (void)argument;
     cli_session *session = state->input;
-    if (key == ARGP_KEY_INIT) state->child_inputs[0] = session;
     if (key != TIMINGS) return ARGP_ERR_UNKNOWN;
     session->timings = cli_ok(session, svx_timings_start(session->ctx));
     return session->timings ? 0 : ECANCELED;
@@ -23,9 +22,8 @@ static const struct argp_option options[] = {
     {"timings", TIMINGS, NULL, 0,
      "Also print time, messages and bytes by phase and multigrid level. This slows a GPU", -1},
     {0}};
-static const struct argp_child children[] = {{.argp = &cli_backend_options}, {0}};
 
-const struct argp cli_solver_options = {.options = options, .parser = parse, .children = children};
+const struct argp cli_timings_option = {.options = options, .parser = parse};
 
 static json_t *as_json(size_t count, const svx_timing *timings)
 {

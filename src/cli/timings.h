@@ -4,8 +4,8 @@
 
 #include "src/cli/options.h"
 
-/* --timings and --backend, as a child parser whose input is the session. */
-extern const struct argp cli_solver_options;
+/* A child parser whose input is the session. */
+extern const struct argp cli_timings_option;
 
 /* After a command that was asked for them: prints their table, or adds them to its JSON and prints
  * that. Collective. */

@@ -78,13 +78,11 @@ static svx_status select_voxels(job *j, const cli_worker *worker, double *volume
     *volume = 1;
     for (int axis = 0; axis < 3; axis++) {
         shape[axis] = (s->end[axis] > 0 ? s->end[axis] : shape[axis]) - s->begin[axis];
-        shape[axis] *= (int64_t)(s->mirror > 1 ? s->mirror : 1) * (s->refine > 1 ? s->refine : 1);
+        shape[axis] *= (int64_t)s->mirror * s->refine;
         *volume *= (double)shape[axis];
     }
     json_object_set_new(j->outcome, "shape", cli_json_shape(shape));
-    if (s->spacing[0] > 0)
-        json_object_set_new(j->outcome, "voxel_size",
-                            cli_json_reals(3, s->spacing, sizeof *s->spacing));
+    json_object_set_new(j->outcome, "voxel_size", cli_json_voxel_size(s->spacing));
     return SVX_OK;
 }
 
@@ -246,7 +244,7 @@ static svx_status read_and_solve(job *j, const svx_image *image, double seconds_
     if (cli_sample_file(study, CLI_PREVIEW, j->sample, path))
         TRY(svx_image_write_preview(image, &j->selection, path));
     if (wants(j, CLI_REPORT)) TRY(cli_draw_image(&j->pictures, image, &j->selection));
-    for (uint64_t round = 1; round <= study->repeats; round++)
+    for (int round = 1; round <= study->repeats; round++)
         TRY(solve_axes(j, round == study->repeats));
     if (!cli_sample_file(study, CLI_OUTPUT, j->sample, path)) return SVX_OK;
     return svx_output_write(j->grid, path, j->count, j->quantities);

@@ -82,10 +82,10 @@ class Matrices(Case):
 
     @alone
     def test_an_export_replaces_no_image(self):
-        os.rename("layers.tif", "A_b.tif")
-        line = "tortuosity A_b.tif --phase -3 --axis x --export-matrix A.tif"
+        os.rename("layers.tif", "A_b.mtx")
+        line = "tortuosity A_b.mtx --phase -3 --axis x --export-matrix A.mtx"
         done = run(*line.split())
-        self.assert_fails(done, 2, "--export-matrix A_b.tif would overwrite an image")
+        self.assert_fails(done, 2, "--export-matrix A_b.mtx would overwrite an image")
 
     @alone
     def test_the_tables_show_the_same(self):
@@ -100,7 +100,7 @@ class Matrices(Case):
         for line, status, *words in (
             ("a.mtx --rhs ones --max-iterations 3", 1, "after 3 iterations", "true residual"),
             ("bad.mtx --rhs ones --output no/x.mtx", 1, "cannot write no/x.mtx"),
-            ("a.mtx --rhs ones --output ./a.mtx", 2, "replace an input"),
+            ("a.mtx --rhs ones --output ./a.mtx", 2, "overwrite the matrix"),
             ("a.mtx", 2, "--rhs"),
             ("a.mtx b.mtx", 2, "--rhs before"),
             ("a.mtx --rhs wide.mtx", 2, "wide.mtx, line 2", "50"),
