@@ -2,6 +2,7 @@
 #ifndef SVX_KERNELS_VALUES_KERNELS_H
 #define SVX_KERNELS_VALUES_KERNELS_H
 
+#include "kernels/device/bits_shared.h"
 #include "kernels/grid/word_shared.h"
 #include "kernels/launch/launch.h"
 #include "kernels/sort/sort.h"
@@ -19,21 +20,11 @@ SVX_MAP(void_overwritten, size_t count; svx_pairs pairs; uint32_t nowhere; uint3
         a.numbers[a.pairs.items[i]] = a.nowhere;
 }
 
-SVX_FN uint64_t svx_value_bits(size_t bytes, const void *values, size_t at)
-{
-    if (bytes == 8) return ((const uint64_t *)values)[at];
-    return bytes == 4 ? ((const uint32_t *)values)[at] : ((const uint8_t *)values)[at];
-}
-
 SVX_MAP(store_numbered, size_t bytes; const uint32_t *numbers; uint32_t nowhere; const void *from;
         void *values;)
 {
     uint32_t to = a.numbers[i];
-    if (to == a.nowhere) return;
-    uint64_t bits = svx_value_bits(a.bytes, a.from, i);
-    if (a.bytes == 8) ((uint64_t *)a.values)[to] = bits;
-    if (a.bytes == 4) ((uint32_t *)a.values)[to] = (uint32_t)bits;
-    if (a.bytes == 1) ((uint8_t *)a.values)[to] = (uint8_t)bits;
+    if (to != a.nowhere) svx_bits_store(a.bytes, a.values, to, svx_bits_load(a.bytes, a.from, i));
 }
 
 /* One step of SplitMix64, a bijection in which each bit of the input changes all of the output. */
@@ -54,7 +45,7 @@ SVX_MAP(hash_values, const uint64_t *keys; svx_numbering_view voxels; size_t byt
     size_t next = a.voxels.offsets[i];
     for (uint64_t rest = a.voxels.masks[i]; rest; rest &= rest - 1)
         sum += svx_scramble(svx_scramble(first + (uint64_t)svx_lowest_bit(rest)) ^
-                            svx_value_bits(a.bytes, a.values, next++));
+                            svx_bits_load(a.bytes, a.values, next++));
     a.hashes[i] = sum;
 }
 

@@ -3,6 +3,7 @@
 #define SVX_KERNELS_SEGMENTS_ENTRIES_H
 
 #include <sparvox/detail/atomic.h>
+#include <sparvox/detail/search.h>
 #include <sparvox/local_matrix.h>
 
 #include "kernels/launch/launch.h"
@@ -57,15 +58,7 @@ SVX_MAP(merge_triplets, size_t count; const uint64_t *keys; const uint32_t *item
 SVX_MAP(offsets_of_triplets, size_t count; const uint64_t *keys; const uint32_t *entry_of;
         uint64_t * offsets;)
 {
-    size_t low = 0, high = a.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (a.keys[middle] >> 32 < i)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    a.offsets[i] = a.entry_of[low];
+    a.offsets[i] = a.entry_of[svx_lower_bound(a.keys, a.count, (uint64_t)i << 32)];
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include <sparvox/detail/atomic.h>
 #include <sparvox/segments.h>
 
+#include "kernels/device/bits_shared.h"
 #include "kernels/launch/launch.h"
 #include "kernels/segments/strips.h"
 
@@ -62,19 +63,6 @@ SVX_MAP(place_strips, const uint64_t *starts; svx_strip * strips; svx_census * c
         a.long_strips[svx_atomic_add(&a.census->long_strips, UINT32_MAX) - 1] = (uint32_t)i;
 }
 
-SVX_FN uint64_t svx_get_item(const void *items, size_t bytes, size_t i)
-{
-    return bytes == 4 ? ((const uint32_t *)items)[i] : ((const uint64_t *)items)[i];
-}
-
-SVX_FN void svx_set_item(void *items, size_t bytes, size_t i, uint64_t bits)
-{
-    if (bytes == 4)
-        ((uint32_t *)items)[i] = (uint32_t)bits;
-    else
-        ((uint64_t *)items)[i] = bits;
-}
-
 /* Runs over whole strips: the rows that the last one lacks can have slots too, and rank last. */
 SVX_MAP(pack_rows, svx_segments_view view; const uint64_t *offsets; size_t bytes; const void *items;
         uint64_t padding; void *out; uint32_t * misfit;)
@@ -92,8 +80,8 @@ SVX_MAP(pack_rows, svx_segments_view view; const uint64_t *offsets; size_t bytes
     {
         svx_slot_run run = svx_segment_run(segment, g);
         for (size_t j = 0; j < run.count; j++, item++) {
-            uint64_t bits = item < end ? svx_get_item(a.items, a.bytes, item) : a.padding;
-            svx_set_item(a.out, a.bytes, run.first + j * run.step, bits);
+            uint64_t bits = item < end ? svx_bits_load(a.bytes, a.items, item) : a.padding;
+            svx_bits_store(a.bytes, a.out, run.first + j * run.step, bits);
         }
     }
 }

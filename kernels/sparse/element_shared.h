@@ -7,6 +7,7 @@
 
 #include <sparvox/detail/bits.h>
 
+#include "kernels/device/bits_shared.h"
 #include "src/core/types.h"
 
 /* How a column's records are made up. `lanes` items of a kernel share the elements of one: on the
@@ -32,21 +33,13 @@ SVX_FN svx_record_share svx_share_of(svx_record_format format, size_t i)
 SVX_FN uint64_t svx_element_load(svx_record_format format, const void *column, size_t record,
                                  size_t element)
 {
-    size_t at = record * format.width + element, bytes = svx_type_bytes(format.type);
-    if (bytes == 8) return ((const uint64_t *)column)[at];
-    return bytes == 4 ? ((const uint32_t *)column)[at] : ((const uint8_t *)column)[at];
+    return svx_bits_load(svx_type_bytes(format.type), column, record * format.width + element);
 }
 
 SVX_FN void svx_element_store(svx_record_format format, void *column, size_t record, size_t element,
                               uint64_t bits)
 {
-    size_t at = record * format.width + element, bytes = svx_type_bytes(format.type);
-    if (bytes == 8)
-        ((uint64_t *)column)[at] = bits;
-    else if (bytes == 4)
-        ((uint32_t *)column)[at] = (uint32_t)bits;
-    else
-        ((uint8_t *)column)[at] = (uint8_t)bits;
+    svx_bits_store(svx_type_bytes(format.type), column, record * format.width + element, bits);
 }
 
 SVX_FN float svx_element_as_float(uint64_t bits)

@@ -107,7 +107,7 @@ svx_status svx_segments_pack(const svx_segments *segments, svx_type type, const 
 
     svx_fill(ctx, misfit, 0, sizeof *misfit);
     SVX_LAUNCH(ctx, pack_rows, svx_segments_strips(view) << view.strip_shift, view, offsets, bytes,
-               items, svx_get_item(padding, bytes, 0), out, misfit);
+               items, svx_bits_load(bytes, padding, 0), out, misfit);
     SVX_TRY(svx_copy(ctx, &found, misfit, sizeof found));
     SVX_REQUIRE(ctx, !found, "the items of row %u do not fit its slots", found - 1);
     return SVX_OK;
