@@ -5,6 +5,7 @@
 
 #include "kernels/grid/grid_kernels.h"
 #include "kernels/grid/point_shared.h"
+#include "mpi/sums.h"
 #include "src/grid/grid.h"
 #include "src/grid/voxels.h"
 
@@ -151,16 +152,14 @@ static svx_status check_one_phase_each(const svx_grid *grid)
 {
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
-    svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1);
+    svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1), clashes;
     SVX_TRY(scratch.status);
-    double clashes = 0;
     SVX_LAUNCH(ctx, count_phase_clashes, svx_grid_owned_words(grid), sums,
                svx_sparse_vector_field(grid->store, 0), svx_planes_for(grid->phases) - 1);
-    SVX_TRY(svx_copy(ctx, &clashes, sums, sizeof clashes));
-    SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_F64, 1, &clashes));
-    SVX_REQUIRE(ctx, clashes == 0,
+    SVX_TRY(svx_sums_over_ranks(ctx, sums, &clashes));
+    SVX_REQUIRE(ctx, clashes.of[0] == 0,
                 "%.0f voxels were given different phases where boxes overlap or wrap around",
-                clashes);
+                clashes.of[0]);
     return SVX_OK;
 }
 

@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include "kernels/field/field_kernels.h"
+#include "mpi/sums.h"
 #include "src/grid/halo.h"
 
 static bool holds_phases(const svx_field *field)
@@ -19,13 +20,11 @@ svx_status svx_grid_check_phases(const svx_grid *grid)
     if (!grid->phase) return SVX_OK;
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
-    svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1);
+    svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1), unknown;
     SVX_TRY(scratch.status);
-    double unknown = 0;
     SVX_LAUNCH(ctx, count_unknown_phases, svx_grid_owned(grid), sums, grid->phase, grid->phases);
-    SVX_TRY(svx_copy(ctx, &unknown, sums, sizeof unknown));
-    SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_F64, 1, &unknown));
-    SVX_REQUIRE(ctx, unknown == 0,
+    SVX_TRY(svx_sums_over_ranks(ctx, sums, &unknown));
+    SVX_REQUIRE(ctx, unknown.of[0] == 0,
                 "the field \"" SVX_PHASE_FIELD "\" holds values past %zu, the grid's last phase",
                 grid->phases - 1);
     return SVX_OK;

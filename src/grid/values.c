@@ -4,6 +4,7 @@
 #include "kernels/exchange/exchange_kernels.h"
 #include "kernels/field/values_kernels.h"
 #include "kernels/grid/points_kernels.h"
+#include "mpi/parcels.h"
 #include "src/containers/reduce.h"
 #include "src/grid/field.h"
 #include "src/grid/points.h"
@@ -20,27 +21,20 @@ static svx_status send_points(svx_arena *arena, const svx_grid *grid, size_t n,
                               const svx_point *points, route *way, svx_parcels *arrived)
 {
     svx_context *ctx = grid->ctx;
-    size_t ranks = (size_t)ctx->ranks;
-    uint32_t *slot = way->slot = SVX_NEW_HOST(arena, uint32_t, n);
-    int64_t *sent = way->sent = SVX_NEW_HOST(arena, int64_t, ranks + 2);
+    way->slot = SVX_NEW_HOST(arena, uint32_t, n);
     SVX_TRY(arena->status);
     SVX_SCRATCH(scratch, ctx);
     svx_point *inside = SVX_NEW_HOST(&scratch, svx_point, n);
-    svx_point *grouped = SVX_NEW_HOST(&scratch, svx_point, n);
     SVX_TRY(scratch.status);
     SVX_TRY(svx_points_bring_inside(ctx, &grid->domain, n, points, inside));
+    for (size_t i = 0; i < n; i++)
+        way->slot[i] = (uint32_t)svx_owner_of(ctx, grid->cuts, (int64_t)svx_point_key(inside[i]));
 
-    /* A counting sort, whose cursors end up as the groups' bounds. */
-    for (size_t i = 0; i < n; i++) {
-        slot[i] = (uint32_t)svx_owner_of(ctx, grid->cuts, (int64_t)svx_point_key(inside[i]));
-        sent[slot[i] + 2]++;
-    }
-    for (size_t rank = 2; rank <= ranks; rank++) sent[rank] += sent[rank - 1];
-    for (size_t i = 0; i < n; i++) {
-        slot[i] = (uint32_t)sent[slot[i] + 1]++;
-        grouped[slot[i]] = inside[i];
-    }
-    return svx_deliver(arena, (svx_parcels){grouped, sizeof *grouped, sent}, arrived);
+    svx_parcels grouped;
+    SVX_TRY(svx_parcels_group(&scratch, n, sizeof *inside, inside, way->slot, &grouped));
+    way->sent = grouped.firsts;
+    svx_arena_move(&scratch, arena, way->sent);
+    return svx_deliver(arena, grouped, arrived);
 }
 
 static svx_status find_route(svx_arena *arena, const svx_field *field, size_t n,

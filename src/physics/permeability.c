@@ -5,10 +5,10 @@
 #include <math.h>
 
 #include "kernels/diffusion/diffusion_kernels.h"
+#include "mpi/sums.h"
 #include "src/core/timers.h"
 #include "src/physics/sample.h"
 #include "src/physics/stokes.h"
-#include "src/solvers/cg.h"
 #include "src/solvers/inputs.h"
 #include "src/solvers/krylov.h"
 

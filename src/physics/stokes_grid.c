@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "kernels/stokes/stokes_kernels.h"
+#include "mpi/sums.h"
 #include "src/physics/stokes.h"
-#include "src/solvers/cg.h"
 
 static svx_status pad(svx_stokes *stokes)
 {

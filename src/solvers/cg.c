@@ -33,12 +33,6 @@ static svx_status collect(const svx_cg *cg, size_t count, double *totals)
     return svx_all_reduce(ctx, SVX_SUM, SVX_F64, count, totals);
 }
 
-svx_status svx_sums_over_ranks(svx_context *ctx, const svx_sums *sums, svx_sums *total)
-{
-    SVX_TRY(svx_copy(ctx, total, sums, sizeof *total));
-    return svx_all_reduce(ctx, SVX_SUM, SVX_F64, 3, total->of);
-}
-
 /* The largest magnitude in each of some `arrays` of one length. `peaks` is scratch space. */
 static svx_status find_peaks(svx_context *ctx, size_t arrays, const double *const *values,
                              size_t count, uint64_t *peaks, double *out)

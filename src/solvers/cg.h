@@ -5,6 +5,7 @@
 
 #include "kernels/launch/launch.h"
 #include "mpi/exchange.h"
+#include "mpi/sums.h"
 
 /* The calls are collective in the manner of svx_exchange_run. They fill their input's ghosts
  * themselves, and leave this rank's part of a sum in `sums`, in back-end memory. */
@@ -51,8 +52,6 @@ svx_status svx_cg_create(svx_arena *arena, svx_energy problem, svx_cg *out);
  * Its last call to the problem evaluates the solution. Collective. */
 svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage, svx_minimum *out);
 
-/* Adds up the `sums` that an SVX_TOTAL has left on each rank, into host memory. Collective. */
-svx_status svx_sums_over_ranks(svx_context *ctx, const svx_sums *sums, svx_sums *total);
 /* The largest magnitude among the `count` values of each rank, or NaN if there is one. Collective.
  */
 svx_status svx_peak_of(svx_context *ctx, size_t count, const double *values, double *out);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "mpi/ids.h"
+#include "mpi/parcels.h"
 #include "src/solvers/matrix.h"
 
 int64_t *svx_equal_shares(svx_arena *arena, int64_t total)
@@ -21,19 +22,16 @@ svx_status svx_triplets_deliver(svx_arena *arena, const int64_t *firsts, svx_tri
     *arrived = given;
     if (ctx->ranks == 1) return SVX_OK;
     SVX_SCRATCH(scratch, ctx);
-    svx_triplet *grouped = SVX_NEW_HOST(&scratch, svx_triplet, given.count);
-    /* Counted two places up, so that filling the groups leaves their starts in place. */
-    int64_t *starts = SVX_NEW_HOST(&scratch, int64_t, (size_t)ctx->ranks + 2);
+    uint32_t *owners = SVX_NEW_HOST(&scratch, uint32_t, given.count);
     SVX_TRY(scratch.status);
-    const svx_triplet *end = given.items + given.count;
-    for (const svx_triplet *t = given.items; t != end; t++)
-        starts[svx_owner_of(ctx, firsts, t->row) + 2]++;
-    for (int rank = 0; rank < ctx->ranks; rank++) starts[rank + 2] += starts[rank + 1];
-    for (const svx_triplet *t = given.items; t != end; t++)
-        grouped[starts[svx_owner_of(ctx, firsts, t->row) + 1]++] = *t;
+    for (size_t i = 0; i < given.count; i++)
+        owners[i] = (uint32_t)svx_owner_of(ctx, firsts, given.items[i].row);
 
-    svx_parcels parcels;
-    SVX_TRY(svx_deliver(arena, (svx_parcels){grouped, sizeof *grouped, starts}, &parcels));
+    svx_parcels grouped, parcels;
+    SVX_TRY(svx_parcels_group(&scratch, given.count, sizeof *given.items, given.items, owners,
+                              &grouped));
+    svx_arena_drop(&scratch, owners);
+    SVX_TRY(svx_deliver(arena, grouped, &parcels));
     *arrived = (svx_triplets){(size_t)parcels.firsts[ctx->ranks], parcels.items};
     return SVX_OK;
 }

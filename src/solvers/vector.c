@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "kernels/krylov/krylov_kernels.h"
-#include "mpi/collective.h"
+#include "mpi/sums.h"
 
 svx_status svx_vector_create(svx_context *ctx, size_t count, double value, double **out)
 {
@@ -24,8 +24,7 @@ static svx_status measure(svx_context *ctx, size_t count, const double *vector, 
     svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1), squares;
     SVX_TRY(scratch.status);
     SVX_LAUNCH(ctx, vector_squares, count, sums, vector);
-    SVX_TRY(svx_copy(ctx, &squares, sums, sizeof squares));
-    SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_F64, 3, squares.of));
+    SVX_TRY(svx_sums_over_ranks(ctx, sums, &squares));
     *norm = hypot(hypot(sqrt(squares.of[0]) * 0x1p-600, sqrt(squares.of[1])),
                   sqrt(squares.of[2]) * 0x1p600);
     return SVX_OK;
