@@ -18,15 +18,22 @@ typedef struct svx_numbering {
     svx_exchange halo;
 } svx_numbering;
 
-/* Masks of the voxels that the next commit inserts and removes, whichever ranks own them. */
+/* Points inside the domain, in host memory. */
+typedef struct svx_point_list {
+    size_t count, room;
+    svx_point *points;
+} svx_point_list;
+
+/* The voxels that the next commit inserts and removes, whichever ranks own them. */
 typedef struct svx_queue {
-    svx_pile *inserts, *removals;
-    bool escaped; /* an insert lay past the end of an open axis */
+    svx_point_list to_insert, to_remove; /* as the user named them */
+    svx_pile *inserts, *removals;        /* as kernels asked for them */
+    bool escaped;                        /* an insert lay past the end of an open axis */
 } svx_queue;
 
 /* A change replaces every member but those that swap_in (change.c) names. */
 struct svx_grid {
-    svx_arena own_memory; /* this struct */
+    svx_arena own_memory; /* this struct, and the queue's lists */
     svx_arena memory;     /* all that lasts only until the voxels or their owners change */
     svx_context *ctx;
     svx_domain domain;

@@ -51,6 +51,7 @@ static svx_status add_batch(svx_context *ctx, svx_pile **pile, size_t n, const s
 svx_status svx_pile_add_points(svx_context *ctx, svx_pile **pile, const svx_domain *domain,
                                size_t n, const svx_point *points)
 {
+    if (n == 0) return SVX_OK;
     SVX_SCRATCH(scratch, ctx);
     svx_point *inside = SVX_NEW_HOST(&scratch, svx_point, svx_min_size(n, BATCH_POINTS));
     SVX_TRY(scratch.status);

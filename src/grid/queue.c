@@ -1,39 +1,49 @@
 /* Queueing inserts and removals, and committing them. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "kernels/grid/masks_kernels.h"
 #include "src/grid/change.h"
 #include "src/grid/points.h"
 
-/* Works on a copy, so that all ranks can keep what they had if one fails. */
-static svx_status add_to_copy(const svx_grid *grid, svx_pile *queued, size_t n,
-                              const svx_point *points, svx_pile **copy)
+static svx_status make_room(svx_grid *grid, svx_point_list *list, size_t more)
 {
-    svx_block_set blocks;
-    SVX_TRY(svx_pile_add_points(grid->ctx, copy, &grid->domain, n, points));
-    SVX_TRY(svx_pile_sort(queued, &blocks));
-    SVX_TRY(svx_pile_add(grid->ctx, copy, blocks));
-    return svx_pile_sort(*copy, &blocks);
+    if (more <= list->room - list->count) return SVX_OK;
+    SVX_SCRATCH(fresh, grid->ctx);
+    size_t room = more > list->count ? more : list->count;
+    room += svx_min_size(list->count, SIZE_MAX - room);
+    svx_point *points = SVX_NEW_HOST(&fresh, svx_point, room);
+    SVX_TRY(fresh.status);
+    if (list->count > 0) memcpy(points, list->points, list->count * sizeof *points);
+    svx_arena_drop(&grid->own_memory, list->points);
+    svx_arena_absorb(&grid->own_memory, &fresh);
+    *list = (svx_point_list){list->count, room, points};
+    return SVX_OK;
 }
 
-static svx_status enqueue(svx_grid *grid, svx_pile **queued, size_t n, const svx_point *points)
+static svx_status write_past_end(svx_grid *grid, svx_point_list *list, size_t n,
+                                 const svx_point *points)
 {
-    SVX_ON_RETURN(svx_pile_release) svx_pile *copy = NULL;
-    SVX_TRY(svx_agree(grid->ctx, n ? add_to_copy(grid, *queued, n, points, &copy) : SVX_OK));
-    if (n == 0) return SVX_OK;
-    svx_pile *old = *queued;
-    *queued = copy, copy = old;
+    SVX_TRY(make_room(grid, list, n));
+    return svx_points_bring_inside(grid->ctx, &grid->domain, n, points, list->points + list->count);
+}
+
+/* The points count only once all ranks have written theirs. */
+static svx_status enqueue(svx_grid *grid, svx_point_list *list, size_t n, const svx_point *points)
+{
+    SVX_TRY(svx_agree(grid->ctx, n > 0 ? write_past_end(grid, list, n, points) : SVX_OK));
+    list->count += n;
     return SVX_OK;
 }
 
 svx_status svx_grid_insert(svx_grid *grid, size_t n, const svx_point *points)
 {
-    return enqueue(grid, &grid->queue.inserts, n, points);
+    return enqueue(grid, &grid->queue.to_insert, n, points);
 }
 
 svx_status svx_grid_remove(svx_grid *grid, size_t n, const svx_point *points)
 {
-    return enqueue(grid, &grid->queue.removals, n, points);
+    return enqueue(grid, &grid->queue.to_remove, n, points);
 }
 
 svx_status svx_grid_limit_inserts(svx_grid *grid, int64_t most)
@@ -56,7 +66,9 @@ void svx_grid_empty_queue(svx_grid *grid)
     drop_requests(grid);
     svx_pile_release(&grid->queue.inserts);
     svx_pile_release(&grid->queue.removals);
-    grid->queue.escaped = false;
+    svx_arena_drop(&grid->own_memory, grid->queue.to_insert.points);
+    svx_arena_drop(&grid->own_memory, grid->queue.to_remove.points);
+    grid->queue = (svx_queue){0};
 }
 
 static svx_status land_inserts(svx_grid *grid, uint64_t *masks)
@@ -101,7 +113,11 @@ static svx_status apply_removals(const svx_grid *grid, uint64_t *masks)
 static svx_status commit(svx_grid *grid)
 {
     svx_context *ctx = grid->ctx;
-    uint8_t any = grid->requests || grid->queue.inserts || grid->queue.removals;
+    svx_queue *queue = &grid->queue;
+    svx_point_list in = queue->to_insert, out = queue->to_remove;
+    SVX_TRY(svx_pile_add_points(ctx, &queue->inserts, &grid->domain, in.count, in.points));
+    SVX_TRY(svx_pile_add_points(ctx, &queue->removals, &grid->domain, out.count, out.points));
+    uint8_t any = grid->requests || queue->inserts || queue->removals;
     SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_U8, 1, &any));
     if (!any) return SVX_OK;
 
@@ -110,10 +126,10 @@ static svx_status commit(svx_grid *grid)
     SVX_TRY(scratch.status);
     SVX_TRY(apply_removals(grid, masks));
     if (grid->requests) SVX_TRY(land_inserts(grid, masks));
-    if (grid->queue.escaped) return svx_refuse_escape(ctx);
+    if (queue->escaped) return svx_refuse_escape(ctx);
     drop_requests(grid);
     svx_block_set inserts;
-    SVX_TRY(svx_pile_sort(grid->queue.inserts, &inserts));
+    SVX_TRY(svx_pile_sort(queue->inserts, &inserts));
     return svx_grid_reshape(grid, masks, inserts, grid->most_inserts);
 }
 

@@ -71,6 +71,23 @@ static void a_commit_that_changes_nothing_rebuilds_nothing(void **state)
     svx_grid_destroy(grid);
 }
 
+/* Each allocation would be a copy of all that is queued. */
+static void points_may_be_queued_one_at_a_time(void **state)
+{
+    enum { POINTS = 300, ALLOWED = 1000 };
+    svx_context *ctx = *state;
+    svx_grid *grid = NULL;
+    assert_ok(ctx, svx_grid_from_points(ctx, &domains[0], 0, NULL, &grid));
+    ctx->failing_allocation = ALLOWED;
+    for (int32_t k = 0; k < POINTS; k++)
+        assert_ok(ctx, svx_grid_insert(grid, 1, &(svx_point){ctx->rank, 9 * k, 0}));
+    assert_in_range(ALLOWED - ctx->failing_allocation, 1, 10);
+    ctx->failing_allocation = 0;
+    assert_ok(ctx, svx_grid_commit(grid));
+    assert_int_equal(svx_grid_size(grid), POINTS * ctx->ranks);
+    svx_grid_destroy(grid);
+}
+
 static void the_limit_counts_each_new_voxel_once(void **state)
 {
     story s = begin_story(*state, domains[0], 0.002, 1);
@@ -382,7 +399,7 @@ static void a_commit_holds_one_field_of_each_width_twice(void **state)
 TEST_MAIN(TEST(morphology_of_specks_and_of_pinholes), TEST(requests_wrap_and_stop_at_closed_faces),
           TEST(a_grid_may_be_combined_with_itself),
           TEST(a_commit_that_changes_nothing_rebuilds_nothing),
-          TEST(the_limit_counts_each_new_voxel_once),
+          TEST(points_may_be_queued_one_at_a_time), TEST(the_limit_counts_each_new_voxel_once),
           TEST(growth_past_an_open_axis_fails_on_every_rank),
           TEST(rebalancing_waits_for_its_threshold_and_keeps_the_queue),
           TEST(weights_steer_the_cuts), TEST(phases_follow_like_any_field),
