@@ -19,8 +19,11 @@ SVX_API svx_status svx_field_create(svx_grid *grid, const char *name, svx_type t
                                     double background, svx_field **out);
 SVX_API void svx_field_destroy(svx_field *field); /**< On all ranks. Accepts NULL. */
 
-/** NULL if the grid has no field of that name. */
+/** NULL if the grid has no field of that name, and the context's message then says so. A call that
+ * needs a field and returns a status answers that NULL with SVX_ERR_ARGUMENT. */
 SVX_API svx_field *svx_field_find(const svx_grid *grid, const char *name);
+
+/** These two take no NULL. */
 SVX_API const char *svx_field_name(const svx_field *field);
 SVX_API svx_type svx_field_type(const svx_field *field);
 
@@ -62,7 +65,8 @@ typedef struct svx_field_view {
 } svx_field_view;
 
 /** For reading and writing values directly. Until the view is stale, every kernel that reads the
- * field's neighbours sends its halo again; svx_field_read and svx_field_write spare that. */
+ * field's neighbours sends its halo again; svx_field_read and svx_field_write spare that. The
+ * view of NULL is empty. */
 SVX_API svx_field_view svx_field_edit(svx_field *field);
 
 SVX_END_DECLS

@@ -66,6 +66,11 @@ svx_status svx_field_agree(svx_context *ctx, svx_status status, const svx_field 
     return svx_require_same(ctx, (int64_t)identity, complaint);
 }
 
+svx_status svx_field_enter(const svx_field *field, const char *call)
+{
+    return field ? svx_field_agree(field->grid->ctx, SVX_OK, field, call) : SVX_ERR_ARGUMENT;
+}
+
 /* Names become those of HDF5 datasets, where '/' and '.' have meanings. */
 svx_status svx_field_check_name(svx_context *ctx, const char *name)
 {
@@ -107,12 +112,19 @@ svx_field *svx_field_scratch(svx_arena *arena, svx_grid *grid, svx_type type, do
     return make_field(arena, grid, type, background, 0);
 }
 
+static svx_field *look_up(const svx_grid *grid, const char *name)
+{
+    svx_field *field = grid->fields;
+    while (field && strcmp(field->name, name) != 0) field = field->next;
+    return field;
+}
+
 svx_status svx_field_add(svx_grid *grid, const char *name, svx_type type, double background,
                          size_t unset, svx_field **out)
 {
     svx_context *ctx = grid->ctx;
     SVX_TRY(svx_field_check_name(ctx, name));
-    SVX_REQUIRE(ctx, !svx_field_find(grid, name), "the grid has a field \"%s\" already", name);
+    SVX_REQUIRE(ctx, !look_up(grid, name), "the grid has a field \"%s\" already", name);
     SVX_REQUIRE(ctx, type == SVX_F32 || type == SVX_F64 || type == SVX_I32 || type == SVX_U8,
                 "the field \"%s\" must be of SVX_F32, SVX_F64, SVX_I32 or SVX_U8", name);
     SVX_REQUIRE(ctx, can_hold(type, background),
@@ -159,8 +171,8 @@ void svx_field_destroy(svx_field *field)
 
 svx_field *svx_field_find(const svx_grid *grid, const char *name)
 {
-    svx_field *field = grid->fields;
-    while (field && strcmp(field->name, name) != 0) field = field->next;
+    svx_field *field = name ? look_up(grid, name) : NULL;
+    if (!field) svx_set_message(grid->ctx, "the grid has no field \"%s\"", name ? name : "");
     return field;
 }
 
@@ -189,6 +201,7 @@ static svx_status check_alike(const svx_field *field, const svx_field *other)
 
 svx_status svx_field_swap(svx_field *field, svx_field *other)
 {
+    if (!field || !other) return SVX_ERR_ARGUMENT;
     svx_context *ctx = field->grid->ctx;
     svx_status status = check_alike(field, other);
     if (status != SVX_OK) return svx_agree(ctx, status);
@@ -204,6 +217,7 @@ svx_status svx_field_swap(svx_field *field, svx_field *other)
 
 svx_field_view svx_field_edit(svx_field *field)
 {
+    if (!field) return (svx_field_view){0};
     const svx_exchange *halo = &field->grid->voxels.halo;
     field->is_lent = true;
     return (svx_field_view){svx_field_overwrite(field), halo->owned, halo->ghosts, field,

@@ -50,6 +50,9 @@ uint64_t svx_field_identity(const svx_field *field, uint64_t seed);
  * is SVX_OK, `field` may be NULL. */
 svx_status svx_field_agree(svx_context *ctx, svx_status status, const svx_field *field,
                            const char *call);
+/* Begins a collective `call` in that way. The NULL of svx_field_find, which has left its message on
+ * all ranks, is SVX_ERR_ARGUMENT. */
+svx_status svx_field_enter(const svx_field *field, const char *call);
 
 /* Refuses a grid whose phase field names a phase that it does not have. Collective. */
 svx_status svx_grid_check_phases(const svx_grid *grid);

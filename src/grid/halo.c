@@ -97,6 +97,7 @@ static svx_status check_begun(svx_field_view view, bool is_reducing)
 
 svx_status svx_halo_fill_begin(svx_field_view view)
 {
+    if (!view.field) return SVX_ERR_ARGUMENT;
     SVX_TRY(svx_field_agree(view.field->grid->ctx, prepare_to_begin(view), view.field, __func__));
     svx_halo_send(view.field);
     return SVX_OK;
@@ -104,6 +105,7 @@ svx_status svx_halo_fill_begin(svx_field_view view)
 
 svx_status svx_halo_fill_end(svx_field_view view)
 {
+    if (!view.field) return SVX_ERR_ARGUMENT;
     SVX_TRY(svx_field_agree(view.field->grid->ctx, check_begun(view, false), view.field, __func__));
     svx_halo_receive(view.field);
     return SVX_OK;
@@ -111,6 +113,7 @@ svx_status svx_halo_fill_end(svx_field_view view)
 
 svx_status svx_halo_reduce_begin(svx_field_view view)
 {
+    if (!view.field) return SVX_ERR_ARGUMENT;
     svx_field *field = view.field;
     SVX_TRY(svx_field_agree(field->grid->ctx, prepare_to_begin(view), field, __func__));
     svx_exchange_return_begin(occupy(field, true), field->type, field->values);
@@ -128,6 +131,7 @@ static svx_status check_reduction(svx_field_view view, svx_operator op)
 
 svx_status svx_halo_reduce_end(svx_field_view view, svx_operator op)
 {
+    if (!view.field) return SVX_ERR_ARGUMENT;
     svx_field *field = view.field;
     SVX_TRY(svx_field_agree(field->grid->ctx, check_reduction(view, op), field, __func__));
     SVX_TRY(svx_require_same(field->grid->ctx, op, "the ranks differ in the halo's operator"));

@@ -45,6 +45,6 @@ static svx_status label_components(svx_field *field, int64_t *count)
 
 svx_status svx_field_label_components(svx_field *field, int64_t *count)
 {
-    SVX_TRY(svx_field_agree(field->grid->ctx, SVX_OK, field, __func__));
+    SVX_TRY(svx_field_enter(field, __func__));
     return svx_agree(field->grid->ctx, label_components(field, count));
 }

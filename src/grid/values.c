@@ -84,7 +84,7 @@ static svx_status get(const svx_field *field, size_t n, const svx_point *points,
 
 svx_status svx_field_get(const svx_field *field, size_t n, const svx_point *points, void *values)
 {
-    SVX_TRY(svx_field_agree(field->grid->ctx, SVX_OK, field, __func__));
+    SVX_TRY(svx_field_enter(field, __func__));
     return svx_agree(field->grid->ctx, get(field, n, points, values));
 }
 
@@ -122,7 +122,7 @@ static svx_status set(svx_field *field, size_t n, const svx_point *points, const
 
 svx_status svx_field_set(svx_field *field, size_t n, const svx_point *points, const void *values)
 {
-    SVX_TRY(svx_field_agree(field->grid->ctx, SVX_OK, field, __func__));
+    SVX_TRY(svx_field_enter(field, __func__));
     return svx_agree(field->grid->ctx, set(field, n, points, values));
 }
 
@@ -137,12 +137,12 @@ static svx_status copy_owned(const svx_field *field, void *to, const void *from)
 
 svx_status svx_field_read(const svx_field *field, void *values)
 {
-    return copy_owned(field, values, field->values);
+    return field ? copy_owned(field, values, field->values) : SVX_ERR_ARGUMENT;
 }
 
 svx_status svx_field_write(svx_field *field, const void *values)
 {
-    return copy_owned(field, svx_field_overwrite(field), values);
+    return field ? copy_owned(field, svx_field_overwrite(field), values) : SVX_ERR_ARGUMENT;
 }
 
 static svx_status add_hashes(const svx_field *field, uint64_t *checksum)
@@ -161,6 +161,6 @@ static svx_status add_hashes(const svx_field *field, uint64_t *checksum)
 
 svx_status svx_field_checksum(const svx_field *field, uint64_t *checksum)
 {
-    SVX_TRY(svx_field_agree(field->grid->ctx, SVX_OK, field, __func__));
+    SVX_TRY(svx_field_enter(field, __func__));
     return svx_agree(field->grid->ctx, add_hashes(field, checksum));
 }

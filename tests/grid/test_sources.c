@@ -1,4 +1,6 @@
 /* Grids from points, arrays and functions, and their fields' values by coordinate. */
+#include <sparvox/halo.h>
+
 #include "grid/model.h"
 
 static const svx_domain domains[] = {
@@ -160,6 +162,34 @@ static void the_phases_are_an_ordinary_field(void **state)
     svx_grid_destroy(m.grid);
 }
 
+static void a_field_that_was_not_found_is_an_error_that_names_it(void **state)
+{
+    model m = model_of_noise(*state, domains[1], 0, 0.5, 1);
+    model_build(&m, 2);
+    svx_field *missing = svx_field_find(m.grid, "presure");
+    svx_field_view view = svx_field_edit(missing);
+    assert_true(!missing && !view.values && view.owned == 0);
+    double value = 0;
+    uint64_t checksum = 0;
+    const svx_status statuses[] = {svx_field_get(missing, 1, &(svx_point){0}, &value),
+                                   svx_field_set(missing, 1, &(svx_point){0}, &value),
+                                   svx_field_read(missing, &value),
+                                   svx_field_write(missing, &value),
+                                   svx_field_swap(missing, m.fields[0]),
+                                   svx_field_swap(m.fields[0], missing),
+                                   svx_field_checksum(missing, &checksum),
+                                   svx_field_label_components(missing, NULL),
+                                   svx_halo_fill_begin(view),
+                                   svx_halo_fill_end(view),
+                                   svx_halo_reduce_begin(view),
+                                   svx_halo_reduce_end(view, SVX_SUM)};
+    for (size_t k = 0; k < sizeof statuses / sizeof *statuses; k++)
+        assert_int_equal(statuses[k], SVX_ERR_ARGUMENT);
+    check_message(m.ctx, "no field \"presure\"");
+    model_check(&m);
+    svx_grid_destroy(m.grid);
+}
+
 static void the_last_value_of_the_highest_rank_is_set(void **state)
 {
     model m = model_of_noise(*state, domains[4], 0, 1, 1);
@@ -277,7 +307,9 @@ static void each_allocation_may_fail(void **state)
 TEST_MAIN(TEST(points_may_repeat_and_wrap), TEST(points_reach_the_ends_of_open_space),
           TEST(arrays_may_overlap_and_wrap), TEST(a_function_is_asked_once_per_voxel),
           TEST(a_function_may_give_more_blocks_than_one_batch),
-          TEST(the_phases_are_an_ordinary_field), TEST(the_last_value_of_the_highest_rank_is_set),
+          TEST(the_phases_are_an_ordinary_field),
+          TEST(a_field_that_was_not_found_is_an_error_that_names_it),
+          TEST(the_last_value_of_the_highest_rank_is_set),
           TEST(values_go_in_and_out_in_the_order_of_the_points),
           TEST(one_rank_s_point_outside_is_refused_on_all),
           TEST(bad_labels_and_boxes_are_refused_on_all_ranks), TEST(each_allocation_may_fail))
