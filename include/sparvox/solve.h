@@ -51,9 +51,9 @@ typedef struct svx_solve_result {
 } svx_solve_result;
 
 /** Improves the first guess in `x` until its true residual is within the tolerance. Collective.
- * `options` may be NULL. SVX_ERR_CONVERGENCE: a breakdown, a zero on the diagonal under Jacobi, a
- * stall or the iteration limit; `x` is then the best that was checked, and `*result` tells of it.
- */
+ * `options` and `result` may be NULL. SVX_ERR_CONVERGENCE: a breakdown, a zero on the diagonal
+ * under Jacobi, a stall or the iteration limit; `x` is then the best that was checked, and
+ * `*result` tells of it. */
 SVX_API svx_status svx_matrix_solve(const svx_matrix *matrix, const svx_solve_options *options,
                                     const double *b, double *x, svx_solve_result *result);
 

@@ -1,7 +1,8 @@
 /* The course of a solve: choosing a method, judging each run by the true residual, and saying what
  * went wrong. */
 #include <inttypes.h>
-#include <string.h>
+
+#include <sparvox/detail/bits.h>
 
 #include "mpi/collective.h"
 #include "src/core/timers.h"
@@ -11,10 +12,14 @@ enum {
     FEWEST_BY_DEFAULT = 10000,
     MOST_BY_DEFAULT = 100000,
     FUTILE_RUNS = 3, /* in a row, before a method is given up */
+    PATIENCE = 1000, /* with a method that was forced on a matrix that it is not for */
     FIRST_RESTART = 30,
     LONGEST_RESTART = 1000,
     LARGEST_BASIS = 1 << 25 /* entries over all ranks, up to which the restart length grows */
 };
+
+/* Of the asymmetry: what rounding leaves in a product, and in entries that were printed. */
+static const double rounded = 1e-12, printed = 1e-6;
 
 static const struct method {
     const char *name, *title;
@@ -55,9 +60,9 @@ static svx_status check_problem(svx_context *ctx, const svx_krylov_problem *prob
                 "the tolerance must lie between 0 and 1, not at %g", o->tolerance);
     SVX_REQUIRE(ctx, o->max_iterations >= 0 && o->restart >= 0,
                 "the iteration limit and the restart length cannot be negative");
-    int64_t same[] = {0, (int64_t)o->max_iterations << 32 | o->restart,
+    int64_t same[] = {(int64_t)svx_bits_of(o->tolerance),
+                      (int64_t)o->max_iterations << 32 | o->restart,
                       o->method << 2 | o->no_preconditioner << 1 | !o->preconditioner.apply};
-    memcpy(same, &o->tolerance, sizeof *same);
     for (size_t s = 0; s < sizeof same / sizeof *same; s++)
         SVX_TRY(svx_require_same(ctx, same[s], "the ranks pass different options to the solver"));
     return SVX_OK;
@@ -116,7 +121,7 @@ static svx_status invert_diagonal(course *c, bool absolute)
 }
 
 /* Compares u . Av with v . Au for noise, scaled so that a few huge rows do not hide the rest. */
-static svx_status probe_symmetry(course *c, bool *symmetric)
+static svx_status probe_symmetry(course *c, double slack, bool *symmetric)
 {
     svx_krylov *k = &c->k;
     SVX_SCRATCH(scratch, k->ctx);
@@ -134,7 +139,7 @@ static svx_status probe_symmetry(course *c, bool *symmetric)
     SVX_LAUNCH(k->ctx, krylov_asymmetry, k->rows, k->sums, noise[0], noise[1], product[0],
                product[1]);
     SVX_TRY(svx_krylov_collect(k, 1));
-    *symmetric = fabs(k->sums->of[0]) <= 1e-12 * sqrt(k->sums->of[1]);
+    *symmetric = fabs(k->sums->of[0]) <= slack * sqrt(k->sums->of[1]);
     return SVX_OK;
 }
 
@@ -197,7 +202,7 @@ static svx_status choose_and_pursue(course *c)
     int limit = k->problem.options.max_iterations;
     bool symmetric = false;
     SVX_TRY(invert_diagonal(c, true));
-    if (!k->problem.options.preconditioner.apply) SVX_TRY(probe_symmetry(c, &symmetric));
+    if (!k->problem.options.preconditioner.apply) SVX_TRY(probe_symmetry(c, rounded, &symmetric));
     svx_method method = symmetric ? SVX_METHOD_CG : SVX_METHOD_BICGSTAB;
     for (; method != SVX_METHOD_AUTO; method = methods[method].fallback) {
         /* BiCGStab may wander for ever without breaking down. */
@@ -207,6 +212,22 @@ static svx_status choose_and_pursue(course *c)
         if (is_solved(c) || k->end == SVX_RUN_ARRIVED || k->iterations >= limit) break;
     }
     return SVX_OK;
+}
+
+/* CG and MINRES do solve some matrices that are not symmetric, such as those whose only fault is
+ * rows for fixed values. So they get their chance, but not the whole of the default limit. */
+static svx_status pursue_as_told(course *c, bool has_own_limit)
+{
+    svx_krylov *k = &c->k;
+    svx_method method = k->problem.options.method;
+    bool symmetric = true;
+    if (methods[method].needs_symmetry && !has_own_limit) {
+        SVX_TRY(invert_diagonal(c, true));
+        SVX_TRY(probe_symmetry(c, printed, &symmetric));
+    }
+    k->limit = k->problem.options.max_iterations;
+    k->patience = symmetric ? 0 : PATIENCE;
+    return pursue(c, method);
 }
 
 static svx_status explain(course *c)
@@ -228,7 +249,7 @@ static svx_status explain(course *c)
     svx_krylov *k = &c->k;
     const struct method *method = &methods[c->result->method];
     bool symmetric = true;
-    if (method->needs_symmetry) SVX_TRY(probe_symmetry(c, &symmetric));
+    if (method->needs_symmetry) SVX_TRY(probe_symmetry(c, rounded, &symmetric));
     svx_run_end end = k->iterations >= k->limit ? SVX_RUN_AT_LIMIT : k->end;
     return svx_fail(k->ctx, SVX_ERR_CONVERGENCE,
                     "%s %s after %d iteration%s: the true residual is %.3g, above the tolerance "
@@ -243,6 +264,7 @@ static svx_status solve(course *c)
 {
     svx_krylov *k = &c->k;
     SVX_TRY(check_problem(k->ctx, &k->problem));
+    bool has_own_limit = k->problem.options.max_iterations > 0;
     SVX_TRY(prepare(c));
     SVX_TRY(svx_vector_norm(k->ctx, k->b_rows, k->problem.b, &k->b_norm));
     SVX_REQUIRE(k->ctx, isfinite(k->b_norm), "the right-hand side is not finite");
@@ -258,9 +280,8 @@ static svx_status solve(course *c)
     if (is_solved(c)) return SVX_OK;
     if (c->best) svx_krylov_copy(k, c->best, k->problem.x);
 
-    svx_method method = k->problem.options.method;
-    k->limit = k->problem.options.max_iterations;
-    SVX_TRY(method == SVX_METHOD_AUTO ? choose_and_pursue(c) : pursue(c, method));
+    bool chooses = k->problem.options.method == SVX_METHOD_AUTO;
+    SVX_TRY(chooses ? choose_and_pursue(c) : pursue_as_told(c, has_own_limit));
     return is_solved(c) ? SVX_OK : explain(c);
 }
 
@@ -275,6 +296,7 @@ svx_status svx_krylov_solve(svx_context *ctx, const svx_krylov_problem *problem,
                       .rows = problem->a.rows,
                       .b_rows = problem->a.rows - problem->b_zeros,
                       .least_estimate = 1,
+                      .milestone = INFINITY,
                       .energy = NAN},
                 .result = result};
     svx_status status = svx_agree(ctx, solve(&c));

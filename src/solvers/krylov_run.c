@@ -103,8 +103,14 @@ bool svx_krylov_goes_on(svx_krylov *k, double square, double stationary)
     svx_krylov_step step = {++k->iterations, sqrt(square) * (k->unit / k->b_norm), stationary,
                             k->energy};
     k->least_estimate = fmin(k->least_estimate, step.residual);
-    if (!monitor->is_done)
-        svx_progress(k->ctx, "solving", log(k->least_estimate) / log(k->problem.options.tolerance));
+    double done = log(k->least_estimate) / log(k->problem.options.tolerance);
+    if (!monitor->is_done) svx_progress(k->ctx, "solving", fmin(done, 1));
+    if (step.residual < k->milestone / 2) {
+        k->milestone = step.residual;
+        k->milestone_iteration = k->iterations;
+    }
+    if (k->patience > 0 && k->iterations - k->milestone_iteration >= k->patience)
+        k->limit = k->iterations;
 
     if (!(sqrt(square) < diverged))
         k->end = SVX_RUN_BROKE_DOWN;

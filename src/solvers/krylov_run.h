@@ -32,7 +32,10 @@ typedef struct svx_krylov {
     double goal;         /* this run's relative residual */
     int iterations, limit, restart;
     double least_estimate;
-    double energy; /* for the monitor */
+    int patience; /* unless 0: the limit comes once so many iterations do not halve the residual */
+    int milestone_iteration;
+    double milestone; /* the residual when it last halved */
+    double energy;    /* for the monitor */
     svx_run_end end;
 
     svx_status failure; /* of the caller's functions on this rank; the first sticks */

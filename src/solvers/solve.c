@@ -10,7 +10,7 @@ svx_status svx_operator_solve(svx_context *ctx, const svx_linear_operator *a,
 {
     svx_krylov_problem problem = {.a = *a, .b = b, .x = x};
     if (options) problem.options = *options;
-    return svx_krylov_solve(ctx, &problem, result);
+    return svx_krylov_solve(ctx, &problem, result ? result : &(svx_solve_result){0});
 }
 
 static svx_status multiply(void *matrix, const double *in, double *out)
@@ -37,6 +37,6 @@ static svx_status solve(const svx_matrix *matrix, const svx_solve_options *optio
 svx_status svx_matrix_solve(const svx_matrix *matrix, const svx_solve_options *options,
                             const double *b, double *x, svx_solve_result *result)
 {
-    *result = (svx_solve_result){.residual = NAN};
+    if (result) *result = (svx_solve_result){.residual = NAN};
     return svx_agree(matrix->memory.ctx, solve(matrix, options, b, x, result));
 }

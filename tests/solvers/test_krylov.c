@@ -154,6 +154,7 @@ static void a_solution_or_a_zero_right_side_takes_none(void **state)
     assert_ok(p.ctx, svx_matrix_solve(p.matrix, NULL, p.b, p.x, &result));
     assert_ok(p.ctx, svx_matrix_solve(p.matrix, NULL, p.b, p.x, &result));
     assert_int_equal(result.iterations, 0);
+    assert_ok(p.ctx, svx_matrix_solve(p.matrix, NULL, p.b, p.x, NULL));
     double x[N], *zero = test_upload(p.ctx, test_host(sizeof x), sizeof x);
     assert_ok(p.ctx, svx_matrix_solve(p.matrix, NULL, zero, p.x, &result));
     gather(&p, p.x, x);
@@ -179,6 +180,16 @@ static void failures_name_their_cause_and_keep_the_best(void **state)
                  {{0, 0, 0, 0}, {.no_preconditioner = true}, "singular"}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         finish(pose(*state, cases[i].a, 1), cases[i].options, cases[i].says);
+}
+
+static void a_method_for_symmetric_matrices_soon_gives_up_on_others(void **state)
+{
+    svx_solve_options cg = {.method = SVX_METHOD_CG};
+    const band drifting = {-1.2, 2.1, -0.8, 3}, all_but_symmetric = {-1.001, 2.2, -1, 3};
+    assert_in_range(finish(pose(*state, drifting, 1), cg, "not symmetric").iterations, 1000, 1100);
+    finish(pose(*state, all_but_symmetric, 1), cg, NULL);
+    cg.max_iterations = 1200;
+    assert_int_equal(finish(pose(*state, drifting, 1), cg, "not symmetric").iterations, 1200);
 }
 
 static svx_status put(problem *p, const double whole[N], double *out)
@@ -240,6 +251,7 @@ static void a_users_failure_on_one_rank_ends_all(void **state)
             p.failing_call = p.ctx->rank == p.ctx->ranks - 1 ? call : 0;
             svx_linear_operator a = {p.rows.count, {multiply_by_hand, &p}, NULL};
             svx_solve_options options = {.method = method, .preconditioner = {invert_definite, &p}};
+            options.max_iterations = N; /* so that no product goes to a test of symmetry */
             svx_solve_result result;
             assert_status(p.ctx, svx_operator_solve(p.ctx, &a, &options, p.b, p.x, &result),
                           SVX_ERR_FULL);
@@ -298,6 +310,7 @@ static void bad_arguments_are_refused(void **state)
 TEST_MAIN(TEST(every_method_solves_what_it_is_for), TEST(optimal_methods_end_within_the_size),
           TEST(a_diagonal_matrix_takes_one_step_at_any_scale),
           TEST(a_solution_or_a_zero_right_side_takes_none),
+          TEST(a_method_for_symmetric_matrices_soon_gives_up_on_others),
           TEST(failures_name_their_cause_and_keep_the_best),
           TEST(users_bring_operators_and_preconditioners),
           TEST(a_users_failure_on_one_rank_ends_all),
