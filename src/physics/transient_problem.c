@@ -1,0 +1,103 @@
+/* Checking a transient problem, and turning it into fields. */
+#include <math.h>
+
+#include "kernels/diffusion/transient.svx.h"
+#include "src/core/timers.h"
+#include "src/physics/transient.h"
+
+#define DEFAULT_TOLERANCE 1e-8
+
+static svx_status weigh_phases(svx_transient *transient, const svx_transient_problem *problem)
+{
+    const svx_grid *grid = transient->grid;
+    svx_context *ctx = grid->ctx;
+    SVX_REQUIRE(ctx, problem->diffusivity && problem->phases == grid->phases,
+                "the grid needs a diffusivity for each of its %zu phases", grid->phases);
+    SVX_TRY(svx_grid_check_phases(grid));
+    double least = INFINITY, most = 0;
+    for (size_t phase = 0; phase < grid->phases; phase++) {
+        double diffusivity = problem->diffusivity[phase];
+        double rate = problem->surface_rate ? problem->surface_rate[phase] : 0;
+        SVX_REQUIRE(ctx, diffusivity >= 0 && isfinite(diffusivity),
+                    "a diffusivity must be finite and not negative, not %g", diffusivity);
+        SVX_REQUIRE(ctx, rate >= 0 && isfinite(rate),
+                    "a surface rate must be finite and not negative, not %g", rate);
+        SVX_REQUIRE(ctx, rate == 0 || diffusivity == 0,
+                    "phase %zu has both a diffusivity and a surface rate; only a solid can react",
+                    phase);
+        least = diffusivity > 0 ? fmin(least, diffusivity) : least;
+        most = fmax(most, diffusivity);
+    }
+    SVX_REQUIRE(ctx, most > 0, "no phase conducts");
+    for (size_t phase = 0; phase < grid->phases; phase++)
+        transient->relative[phase] = fabs(problem->diffusivity[phase]) / most;
+    transient->phases_differ = least < most;
+    return svx_units_choose(grid, least, most, &transient->units);
+}
+
+static svx_status find_surfaces(svx_transient *transient, const svx_transient_problem *problem)
+{
+    svx_grid *grid = transient->grid;
+    svx_field *scratch = transient->supply;
+    const double *edge = transient->units.edge, rate = transient->units.rate;
+    double is_solid[SVX_MAX_PHASES], *surface_rate = transient->surface_rate;
+    for (size_t phase = 0; phase < grid->phases; phase++) {
+        is_solid[phase] = transient->relative[phase] == 0;
+        surface_rate[phase] = problem->surface_rate ? fabs(problem->surface_rate[phase]) : 0;
+    }
+    SVX_TRY(svx_load_phases(transient->relative, transient->diffusivity));
+    SVX_TRY(svx_load_phases(is_solid, scratch));
+    SVX_TRY(svx_marking_create(&transient->memory, grid, &transient->units, problem->faces, scratch,
+                               &transient->marking));
+    SVX_TRY(svx_load_phases(surface_rate, scratch));
+    svx_totals totals;
+    SVX_TRY(SVX_RUN(grid, find_reaction, &totals, .diffusivity = transient->diffusivity,
+                    .surface_rate = scratch, .reaction = transient->reaction,
+                    .boundary = transient->marking.boundary,
+                    .speed_of_one = {rate * edge[0], rate * edge[1], rate * edge[2]}));
+    transient->voxel_volume = edge[0] * edge[1] * edge[2];
+    transient->conducting_voxels = totals.sum[0];
+    SVX_REQUIRE(grid->ctx, transient->conducting_voxels > 0, "no voxel conducts");
+    return SVX_OK;
+}
+
+static svx_status prepare(svx_grid *grid, const svx_transient_problem *problem, svx_transient **out)
+{
+    SVX_TIMED(grid->ctx, SVX_SETTING_UP);
+    double tolerance = problem->tolerance == 0 ? DEFAULT_TOLERANCE : problem->tolerance;
+    SVX_TRY(svx_check_tolerance(grid->ctx, tolerance));
+    SVX_REQUIRE(grid->ctx, problem->decay >= 0 && isfinite(problem->decay),
+                "the decay rate must be finite and not negative, not %g", problem->decay);
+    svx_arena memory = svx_arena_on(grid->ctx);
+    svx_transient *transient = *out = SVX_NEW_HOST(&memory, svx_transient, 1);
+    SVX_TRY(memory.status);
+    *transient = (svx_transient){.memory = memory,
+                                 .grid = grid,
+                                 .version = grid->version,
+                                 .decay = problem->decay,
+                                 .tolerance = tolerance};
+    SVX_TRY(weigh_phases(transient, problem));
+    svx_field **fields[] = {&transient->diffusivity, &transient->reaction, &transient->supply,
+                            &transient->stage[0], &transient->stage[1]};
+    for (size_t k = 0; k < sizeof fields / sizeof *fields; k++)
+        *fields[k] = svx_field_scratch(&transient->memory, grid, SVX_F64, 0);
+    SVX_TRY(transient->memory.status);
+    return find_surfaces(transient, problem);
+}
+
+svx_status svx_transient_create(svx_grid *grid, const svx_transient_problem *problem,
+                                svx_transient **out)
+{
+    svx_transient *transient = NULL;
+    svx_status status = svx_agree(grid->ctx, prepare(grid, problem, &transient));
+    if (status != SVX_OK) svx_transient_destroy(transient);
+    *out = status == SVX_OK ? transient : NULL;
+    return status;
+}
+
+void svx_transient_destroy(svx_transient *transient)
+{
+    if (!transient) return;
+    svx_system_release(&transient->system);
+    svx_arena_release(&transient->memory);
+}
