@@ -150,7 +150,7 @@ static svx_status check_switchable(svx_context *ctx, svx_backend backend)
 {
     SVX_REQUIRE(ctx, (unsigned)backend <= SVX_BACKEND_CUDA, "there is no back end %d", backend);
     SVX_REQUIRE(ctx, ctx->bytes == 0, "the back end cannot change while its memory is in use");
-    return SVX_OK;
+    return svx_require_same(ctx, backend, "the ranks ask for different back ends");
 }
 
 svx_status svx_context_use(svx_context *ctx, svx_backend backend)

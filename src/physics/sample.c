@@ -9,7 +9,7 @@ svx_status svx_check_axis(const svx_grid *grid, svx_axis axis)
     SVX_REQUIRE(grid->ctx, (unsigned)axis <= SVX_X, "there is no axis %d", axis);
     SVX_REQUIRE(grid->ctx, !grid->domain.periodic[axis],
                 "the axis %c is periodic, so it has no faces to solve between", "zyx"[axis]);
-    return SVX_OK;
+    return svx_require_same(grid->ctx, axis, "the ranks differ in the axis");
 }
 
 void svx_paint_dead_ends(const svx_components *components, svx_axis axis, uint64_t *masks,

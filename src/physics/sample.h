@@ -17,7 +17,7 @@ static inline const char *svx_solving_along(int axis)
     return (const char *[]){"solving along z", "solving along y", "solving along x"}[axis];
 }
 
-/* Refuses an axis without faces. */
+/* Refuses an axis without faces, and ranks that differ in it. Collective. */
 svx_status svx_check_axis(const svx_grid *grid, svx_axis axis);
 
 /* These take `values` on the grid's voxels, and leave in the owned words of `masks`, or find there,

@@ -39,6 +39,22 @@ static void the_back_end_stays_while_its_memory_is_in_use(void **state)
     assert_status(ctx, svx_context_use(ctx, SVX_BACKEND_CPU), SVX_ERR_ARGUMENT);
 }
 
+static void ranks_that_differ_in_the_back_end_get_an_error(void **state)
+{
+    svx_context *ctx = *state;
+    if (ctx->ranks == 1) return;
+    svx_backend before = ctx->backend, wanted = ctx->rank == 0 ? SVX_BACKEND_CPU : SVX_BACKEND_AUTO;
+    assert_status(ctx, svx_context_use(ctx, wanted), SVX_ERR_ARGUMENT);
+    assert_non_null(strstr(svx_context_message(ctx), "different back ends"));
+    assert_int_equal(ctx->backend, before);
+}
+
+static void a_failed_creation_has_a_message_too(void **state)
+{
+    (void)state;
+    assert_non_null(strstr(svx_context_message(NULL), "no context"));
+}
+
 static svx_status sum_unless_last(svx_context *ctx, int64_t *value)
 {
     if (ctx->rank == ctx->ranks - 1) return svx_fail(ctx, SVX_ERR_INPUT, "the last rank gave up");
@@ -115,6 +131,8 @@ static void a_rank_works_alone_and_then_tells_the_others(void **state)
 TEST_MAIN(TEST(memory_is_counted_and_given_back),
           TEST(an_impossible_request_fails_and_leaves_the_context_usable),
           TEST(the_back_end_stays_while_its_memory_is_in_use),
+          TEST(ranks_that_differ_in_the_back_end_get_an_error),
+          TEST(a_failed_creation_has_a_message_too),
           TEST(one_rank_failing_early_ends_a_collective_on_all),
           TEST(unsigned_numbers_keep_their_order_in_a_reduction), TEST(parcels_reach_their_ranks),
           TEST(a_rank_works_alone_and_then_tells_the_others))

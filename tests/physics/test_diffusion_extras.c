@@ -191,6 +191,16 @@ static void a_field_given_twice_and_a_changed_grid_are_refused(void **state)
     finish(j);
 }
 
+static void ranks_that_differ_in_the_axis_get_an_error(void **state)
+{
+    svx_context *ctx = *state;
+    job j = solve(ctx, box_noise(box_empty(17, 9, 9, 1), 0.7, 0), ONE, SVX_Z, 0.1, false);
+    svx_axis axis = ctx->rank == 0 ? SVX_X : SVX_Z;
+    assert_status(ctx, svx_diffusion_solve(j.diffusion, axis, 0.1, NULL, &j.result),
+                  ctx->ranks > 1 ? SVX_ERR_ARGUMENT : SVX_OK);
+    finish(j);
+}
+
 static void the_tightest_tolerance_is_met_at_the_largest_contrast(void **state)
 {
     const double diffusivity[] = {1, 1 / SVX_MAX_CONTRAST};
@@ -248,5 +258,6 @@ TEST_MAIN(TEST(unequal_edges_match_elimination), TEST(the_published_numbers_of_a
           TEST(the_history_falls_to_the_answer), TEST(fields_and_profiles_match_elimination),
           TEST(the_sides_may_be_rings), TEST(the_tightest_tolerance_is_met_at_the_largest_contrast),
           TEST(each_allocation_may_fail_without_a_hang_or_a_leak),
+          TEST(ranks_that_differ_in_the_axis_get_an_error),
           TEST(a_field_given_twice_and_a_changed_grid_are_refused),
           TEST(the_estimate_of_memory_is_close))
