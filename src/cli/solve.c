@@ -138,6 +138,9 @@ static bool read_system(const request *r, job *j)
                         "%s has %" PRId64 " rows and %" PRId64
                         " columns, but only a square matrix can be solved",
                         r->path, rows.total, columns.total);
+    if (rows.total == 0)
+        return cli_stop(session, CLI_BAD_USAGE, "%s has no rows, so there is nothing to solve",
+                        r->path);
     svx_status status = svx_vector_create(ctx, rows.count, 1, &j->b);
     if (status == SVX_OK) status = svx_vector_create(ctx, rows.count, 0, &j->x);
     if (status == SVX_OK && strcmp(r->rhs, "ones") != 0)

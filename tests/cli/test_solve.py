@@ -95,6 +95,7 @@ class Matrices(Case):
     @alone
     def test_refusals_name_their_cause(self):
         Path("wide.mtx").write_text(f"{BANNER} general\n2 3 0\n")
+        Path("empty.mtx").write_text(f"{BANNER} general\n0 0 0\n")
         Path("bad.mtx").write_text(f"{BANNER} general\n2 2 1\n1 1 1,5\n")
         os.mkfifo("pipe.mtx")
         for line, status, *words in (
@@ -107,6 +108,7 @@ class Matrices(Case):
             ("a.mtx --rhs ones --tol 0", 2, "--tol"),
             ("a.mtx --rhs ones --method lu", 2, "gmres"),
             ("wide.mtx --rhs ones", 2, "2 rows and 3 columns"),
+            ("empty.mtx --rhs ones", 2, "empty.mtx has no rows"),
             ("bad.mtx --rhs ones", 2, "bad.mtx, line 3", "decimal point"),
             ("pipe.mtx --rhs ones", 2, "pipe"),
         ):
