@@ -37,11 +37,13 @@ typedef struct svx_sparse_queue {
     uint64_t *sequence, *removed;
 } svx_sparse_queue;
 
+/** Private. */
 SVX_FN void *svx_sparse_cell(const svx_sparse_table *table, size_t column, size_t row)
 {
     return (char *)table->column[column] + row * table->bytes[column];
 }
 
+/** Private. */
 SVX_FN size_t svx_sparse_take_slot(const svx_sparse_slots *slots, size_t block)
 {
     uint32_t slot = block < slots->blocks ? svx_atomic_add(&slots->used[block], 1) : UINT32_MAX - 1;
@@ -106,6 +108,7 @@ SVX_FN void svx_sparse_remove_in(const svx_sparse_queue *queue, size_t block, ui
 }
 
 #ifdef __CUDACC__
+/** Private. */
 __device__ inline size_t svx_sparse_own_block()
 {
     return blockIdx.x + gridDim.x * (blockIdx.y + static_cast<size_t>(gridDim.y) * blockIdx.z);
