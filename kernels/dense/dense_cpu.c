@@ -1,20 +1,32 @@
+#include <string.h>
+
 #include "kernels/dense/dense_shared.h"
 #include "kernels/launch/emit_cpu.h"
 
 enum { ROWS_WORTH_A_THREAD = 128 };
 
-void svx_dense_pivot_cpu(svx_context *ctx, size_t n, size_t pivot, const double *before,
-                         double *after)
+static void eliminate(svx_context *ctx, size_t n, size_t pivot, double *matrix)
 {
+    double *own = matrix + pivot * n, inverse = 1 / own[pivot];
+    own[pivot] = 1;
+    for (size_t k = 0; k < n; k++) own[k] *= inverse;
     SVX_PARALLEL(ctx, n / ROWS_WORTH_A_THREAD)
     for (size_t row = 0; row < n; row++) {
-        svx_row_step step = svx_row_step_for(n, pivot, before, row);
+        double *entries = matrix + row * n;
+        if (row == pivot || entries[pivot] == 0) continue;
+        double share = entries[pivot];
+        entries[pivot] = 0;
 #pragma omp simd
-        for (size_t k = 0; k < n; k++)
-            after[row * n + k] =
-                step.keep * before[row * n + k] + step.take * before[pivot * n + k];
-        after[row * n + pivot] = step.take;
+        for (size_t k = 0; k < n; k++) entries[k] -= share * own[k];
     }
+}
+
+void svx_dense_pivots_cpu(svx_context *ctx, size_t n, size_t first, const double *before,
+                          double *after)
+{
+    memcpy(after, before, n * n * sizeof *after);
+    for (size_t pivot = first; pivot < svx_min_size(first + SVX_PIVOTS_AT_ONCE, n); pivot++)
+        eliminate(ctx, n, pivot, after);
 }
 
 void svx_dense_multiply_cpu(svx_context *ctx, size_t n, const double *matrix, const double *x,

@@ -9,18 +9,9 @@
 
 #include "kernels/launch/launch.h"
 
-SVX_TOTAL(cg_overlap, const double *correction, *product;)
+SVX_MAP(cg_turn, const double *correction; double beta; double *direction;)
 {
-    return svx_terms(a.correction[i] * a.product[i], 0, 0);
-}
-
-/* Sums direction . residual. */
-SVX_TOTAL(cg_turn, const double *correction; double beta; const double *residual;
-          double *direction;)
-{
-    double direction = a.correction[i] + a.beta * a.direction[i];
-    a.direction[i] = direction;
-    return svx_terms(direction * a.residual[i], 0, 0);
+    a.direction[i] = a.correction[i] + a.beta * a.direction[i];
 }
 
 SVX_MAP(cg_step, double alpha; const double *direction, *product; double *solution, *residual;)

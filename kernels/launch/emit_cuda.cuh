@@ -58,8 +58,9 @@ __device__ inline svx_sums svx_block_sums(svx_sums mine)
                      svx_block_sum<SVX_BLOCK_THREADS, 2>(mine.of[2]));
 }
 
-/* Called by every thread. Whichever block arrives last adds up all the blocks, in a fixed order. */
-__device__ inline void svx_grid_sums(svx_sums mine, svx_sum_space *space, svx_sums *out)
+/* Called by every thread. Whichever block arrives last adds up all the blocks, in a fixed order.
+ * True in the one thread that wrote the result. */
+__device__ inline bool svx_grid_sums(svx_sums mine, svx_sum_space *space, svx_sums *out)
 {
     __shared__ bool is_last;
     mine = svx_block_sums(mine);
@@ -70,12 +71,13 @@ __device__ inline void svx_grid_sums(svx_sums mine, svx_sum_space *space, svx_su
         __threadfence();
     }
     __syncthreads();
-    if (!is_last) return;
+    if (!is_last) return false;
     svx_sums all = {};
     for (unsigned block = threadIdx.x; block < gridDim.x; block += SVX_BLOCK_THREADS)
         for (int k = 0; k < SVX_SUM_WIDTH; k++) all.of[k] += __ldcg(&space->partial[k][block]);
     all = svx_block_sums(all);
     if (threadIdx.x == 0) *out = all;
+    return threadIdx.x == 0;
 }
 
 /* Tuned sources include this header for the helpers above, where launch.h has left these empty. */

@@ -2,20 +2,37 @@
 #ifndef SVX_KERNELS_CYCLE_KERNELS_H
 #define SVX_KERNELS_CYCLE_KERNELS_H
 
-#include "kernels/multigrid/cycle_shared.h"
+#include <sparvox/detail/bits.h>
 
-/* Sets a row's right-hand side, and takes the red half-sweep from zero, which needs no links. */
+#include "kernels/multigrid/graph_shared.h"
+#include "kernels/multigrid/level_shared.h"
+
+/* A mask, since compilers would branch on a choice. */
+SVX_FN uint64_t svx_all_if(bool condition)
+{
+    return 0 - (uint64_t)condition;
+}
+
+/* Sets a row's right-hand side. If there is a `guess`, it takes the red half-sweep from zero, which
+ * needs no links. */
 SVX_FN void svx_pose(svx_level_view level, size_t row, double rhs, double *guess)
 {
     level.rhs[row] = rhs;
-    guess[row] = rhs * level.inverse_diagonal[row] * (row < level.reds ? 1.0 : 0.0);
+    if (guess)
+        guess[row] = svx_double_of(svx_bits_of(rhs * level.inverse_diagonal[row]) &
+                                   svx_all_if(row < level.reds));
 }
 
 SVX_FN double svx_sum_members(svx_aggregates aggregates, size_t i, const double *fine)
 {
     double sum = 0;
-    for (uint32_t k = aggregates.start[i]; k < aggregates.start[i + 1]; k++)
-        sum += fine[aggregates.member[k]];
+    for (size_t k = aggregates.start[i], end = aggregates.start[i + 1]; k < end; k += SVX_BATCH) {
+        SVX_UNROLL for (size_t j = 0; j < SVX_BATCH; j++)
+        {
+            uint64_t bits = svx_bits_of(fine[aggregates.member[k + j]]);
+            sum += svx_double_of(bits & svx_all_if(j < end - k));
+        }
+    }
     return sum;
 }
 
@@ -38,23 +55,31 @@ SVX_MAP(pose_shared, const double *sums; const uint32_t *place; svx_level_view c
     svx_pose(a.coarse, a.place[i], a.sums[i], a.guess);
 }
 
-/* Poses what the first trial left unsolved. */
-SVX_MAP(pose_remainder, svx_level_view level; svx_answer answer; const double *product;
-        double *guess;)
+/* Poses what the first trial left unsolved. Clears its `product`, which may be `guess`. */
+SVX_MAP(pose_remainder, svx_level_view level; const svx_mix *mix; double *product, *guess;)
 {
-    svx_pose(a.level, i, a.level.rhs[i] - svx_first_step(a.answer) * a.product[i], a.guess);
+    double rhs = a.level.rhs[i] - a.mix->first * a.product[i];
+    a.product[i] = 0;
+    svx_pose(a.level, i, rhs, a.guess);
 }
 
 /* Per aggregate. Adds to `fine`, or with `replace` overwrites it. */
 SVX_MAP(prolong, svx_aggregates aggregates; const uint32_t *place; svx_answer answer; bool replace;
         double *fine;)
 {
-    svx_mix mix = svx_best_mix(a.answer);
-    uint32_t row = a.place[i];
-    double value = mix.first * a.answer.trial[0][row] + mix.second * a.answer.trial[1][row];
-    for (uint32_t k = a.aggregates.start[i]; k < a.aggregates.start[i + 1]; k++) {
-        double *member = &a.fine[a.aggregates.member[k]];
-        *member = a.replace ? value : *member + value;
+    size_t row = a.place[i], end = a.aggregates.start[i + 1];
+    double value = a.answer.gain * (a.answer.mix->first * a.answer.trial[0][row] +
+                                    a.answer.mix->second * a.answer.trial[1][row]);
+    for (size_t k = a.aggregates.start[i]; k < end; k += SVX_BATCH) {
+        const uint32_t *batch = a.aggregates.member + k;
+        size_t member[SVX_BATCH];
+        double result[SVX_BATCH];
+        SVX_UNROLL for (size_t j = 0; j < SVX_BATCH; j++)
+        {
+            member[j] = batch[j & svx_all_if(j < end - k)];
+            result[j] = a.replace ? value : a.fine[member[j]] + value;
+        }
+        SVX_UNROLL for (size_t j = 0; j < SVX_BATCH; j++) a.fine[member[j]] = result[j];
     }
 }
 

@@ -13,6 +13,10 @@ typedef struct svx_links {
     uint64_t *cell; /* a Morton code; its low three bits place the row in the next level's cell */
 } svx_links;
 
+/* Members are read in batches. So a GPU has their loads in flight together, and a CPU can predict
+ * the loop, which on the voxels runs once. A batch of zeros follows the last member. */
+enum { SVX_BATCH = 4 };
+
 /* Coarse row i stands for the finer rows member[start[i]] up to member[start[i + 1]]. */
 typedef struct svx_aggregates {
     size_t count, members;

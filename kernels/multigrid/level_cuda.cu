@@ -23,44 +23,46 @@ __device__ __forceinline__ svx_sums pass_row(const svx_level_pass &pass, size_t 
         result = svx_pass_over(kind, svx_row_state_of(pass, real));
     }
     if (row >= rows) return {};
-    const double x = pass.in[row];
-    svx_sums terms =
-        svx_terms(x * result, x * pass.level.rhs[row], pass.other ? x * pass.other[row] : 0);
-    pass.out[row] = result;
+    svx_sums terms = {};
+    if (kind == SVX_MEASURE)
+        terms = svx_terms(pass.in[row] * result, pass.in[row] * pass.level.rhs[row],
+                          pass.earlier ? pass.earlier[row] * result : 0);
+    if (pass.out) pass.out[row] = result;
     return terms;
 }
 
-__device__ bool has_strip(const svx_level_pass &pass, size_t row)
+__device__ bool has_strip(size_t number, size_t count)
 {
-    return row - row % SVX_STRIP_ROWS < pass.level.segments.rows;
+    return number - number % SVX_STRIP_ROWS < count;
 }
 
 template <svx_pass_kind kind>
-__global__ void __launch_bounds__(SVX_BLOCK_THREADS) smooth(svx_level_pass pass)
+__global__ void __launch_bounds__(SVX_BLOCK_THREADS) smooth(svx_level_pass pass, svx_row_span span)
 {
-    if (has_strip(pass, svx_thread_number())) pass_row<kind>(pass, svx_thread_number());
+    if (has_strip(svx_thread_number(), span.count))
+        pass_row<kind>(pass, span.first + svx_thread_number());
 }
 
 __global__ void __launch_bounds__(SVX_BLOCK_THREADS)
     measure(svx_level_pass pass, svx_sum_space *space)
 {
     svx_sums mine = {};
-    for (size_t row = svx_thread_number(); has_strip(pass, row);
+    for (size_t row = svx_thread_number(); has_strip(row, pass.level.segments.rows);
          row += gridDim.x * SVX_BLOCK_THREADS)
         svx_add_terms(mine, pass_row<SVX_MEASURE>(pass, row));
-    svx_grid_sums(mine, space, pass.sums);
+    if (svx_grid_sums(mine, space, pass.sums)) svx_finish_measuring(pass);
 }
 
 } // namespace
 
 void svx_level_pass_cuda(svx_context *ctx, svx_level_pass pass)
 {
-    const size_t rows = pass.level.segments.rows;
+    const svx_row_span span = svx_pass_span(pass);
     if (pass.kind == SVX_MEASURE) {
-        measure<<<svx_sum_blocks_for(rows), SVX_BLOCK_THREADS, 0, svx_stream(ctx)>>>(
+        measure<<<svx_sum_blocks_for(span.count), SVX_BLOCK_THREADS, 0, svx_stream(ctx)>>>(
             pass, ctx->cuda->sum_space);
-    } else if (rows > 0) {
+    } else if (span.count > 0) {
         auto kernel = pass.kind == SVX_RELAX ? smooth<SVX_RELAX> : smooth<SVX_RESIDUAL>;
-        kernel<<<svx_blocks_for(rows), SVX_BLOCK_THREADS, 0, svx_stream(ctx)>>>(pass);
+        kernel<<<svx_blocks_for(span.count), SVX_BLOCK_THREADS, 0, svx_stream(ctx)>>>(pass, span);
     }
 }

@@ -53,15 +53,16 @@ SVX_MAP(place_members, const uint32_t *place; uint32_t * member;)
     a.member[i] = a.place[a.member[i]];
 }
 
-/* Writes a row of the matrix into a cleared square array. */
-SVX_MAP(spread_out, svx_links links; const uint32_t *place; size_t rows; double *dense;)
+/* Writes a row of the matrix into a cleared square array, in the place that it has in the graph. */
+SVX_MAP(spread_out, svx_links links; size_t rows; uint32_t * place; double *dense;)
 {
-    double *row = a.dense + a.place[i] * a.rows, diagonal = a.links.leak[i];
+    double *row = a.dense + i * a.rows, diagonal = a.links.leak[i];
     for (size_t k = a.links.start[i], end = k + a.links.length[i]; k < end; k++) {
-        row[a.place[a.links.column[k]]] -= a.links.weight[k];
+        row[a.links.column[k]] -= a.links.weight[k];
         diagonal += a.links.weight[k];
     }
-    row[a.place[i]] = diagonal;
+    row[i] = diagonal;
+    a.place[i] = (uint32_t)i;
 }
 
 #endif

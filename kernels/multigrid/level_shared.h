@@ -5,7 +5,7 @@
 
 #include <sparvox/segments.h>
 
-#include "kernels/launch/launch.h"
+#include "kernels/multigrid/cycle_shared.h"
 
 typedef struct svx_level_view {
     svx_segments_view segments;
@@ -18,17 +18,18 @@ typedef struct svx_level_view {
 typedef enum svx_pass_kind {
     SVX_RELAX,    /* out = in after a Jacobi step */
     SVX_RESIDUAL, /* out = rhs - A in */
-    SVX_MEASURE   /* out = A in; sums = in . A in, in . rhs and, if given, in . other */
+    SVX_MEASURE   /* out = A in, if given; sums = in . A in, in . rhs and earlier . A in */
 } svx_pass_kind;
 
-/* One pass over the matrix. It never writes what it reads: rows of one colour may be linked. */
+/* One pass over the matrix. It may work in place if no two of the rows that it reads are linked. */
 typedef struct svx_level_pass {
     svx_level_view level;
     svx_pass_kind kind;
     size_t begin, end; /* the rows whose links are read */
-    const double *in, *other;
+    const double *in, *earlier;
     double *out;
     svx_sums *sums;
+    svx_mix *mix; /* if given, it is improved by the sums */
 } svx_level_pass;
 
 SVX_DECLARE_TWINS(level_pass, svx_level_pass pass)
@@ -41,6 +42,26 @@ SVX_FN double svx_link_inflow(svx_level_pass pass, size_t slot, double own)
 SVX_FN bool svx_pass_reads(svx_level_pass pass, size_t strip)
 {
     return strip * SVX_STRIP_ROWS < pass.end && (strip + 1) * SVX_STRIP_ROWS > pass.begin;
+}
+
+typedef struct svx_row_span {
+    size_t first, count;
+} svx_row_span;
+
+/* The rows that a pass writes, from the start of a strip on. Outside its range those of a residual
+ * are zero already. */
+SVX_FN svx_row_span svx_pass_span(svx_level_pass pass)
+{
+    bool all = pass.kind == SVX_MEASURE || (pass.kind == SVX_RELAX && pass.in != pass.out);
+    size_t first = all ? 0 : pass.begin - pass.begin % SVX_STRIP_ROWS;
+    size_t end = all ? SIZE_MAX : svx_divide_up(pass.end, SVX_STRIP_ROWS) * SVX_STRIP_ROWS;
+    svx_row_span span = {first, svx_min_size(end, pass.level.segments.rows) - first};
+    return span;
+}
+
+SVX_FN void svx_finish_measuring(svx_level_pass pass)
+{
+    if (pass.mix) *pass.mix = svx_improve_mix(*pass.mix, pass.earlier != NULL, *pass.sums);
 }
 
 typedef struct svx_row_state {

@@ -1,5 +1,4 @@
-/* From voxels to the first coarse level: one row for each connected piece of a cell. A piece is
- * recorded as 256 times its cell, plus its corners. */
+/* From voxels to the first coarse level: one row for each connected piece of a cell. */
 #ifndef SVX_KERNELS_CELLS_KERNELS_H
 #define SVX_KERNELS_CELLS_KERNELS_H
 
@@ -44,122 +43,145 @@ SVX_FN unsigned svx_corners_joined(svx_cells cells, size_t cell, unsigned presen
     return joined;
 }
 
-/* Per cell. Without `pieces` it only counts them, into `first`. */
-SVX_MAP(split_cells, svx_cells cells; uint32_t * first; uint64_t * pieces;)
+/* Per pair of words, which hold 16 cells. */
+SVX_MAP(find_corners, const uint64_t *red, *black; uint8_t * present;)
 {
-    unsigned rest = svx_corners_present(a.cells, i), joined[3];
+    uint64_t lower = a.red[2 * i] | a.black[2 * i], upper = a.red[2 * i + 1] | a.black[2 * i + 1];
+    SVX_UNROLL for (size_t cell = 0; cell < 16; cell++)
+    {
+        a.present[16 * i + cell] = (uint8_t)svx_corners_in(cell, lower, upper);
+    }
+}
+
+/* Per owned cell. Without `pieces` it only counts them, into `first`. */
+SVX_MAP(split_cells, svx_cells cells;)
+{
+    unsigned rest = a.cells.present[i], joined[3];
+    uint32_t next = a.cells.pieces ? a.cells.first[i] : 0;
+    if (rest && a.cells.pieces && a.cells.first[i + 1] == next + 1) {
+        a.cells.pieces[next] = (uint64_t)i << 8 | rest;
+        return;
+    }
     SVX_UNROLL for (int axis = 0; axis < 3; axis++)
     {
-        joined[axis] = svx_corners_joined(a.cells, i, rest, axis);
+        joined[axis] = rest ? svx_corners_joined(a.cells, i, rest, axis) : 0;
     }
-    uint32_t next = a.pieces ? a.first[i] : 0;
     for (; rest; next++) {
-        unsigned piece = rest & (~rest + 1);
-        for (unsigned before = 0; piece != before && piece != rest;) {
+        unsigned piece = rest & (~rest + 1), before = 0;
+        do {
             before = piece;
             SVX_UNROLL for (int axis = 0; axis < 3; axis++)
             {
                 piece |= svx_mirror_corners(piece & joined[axis], axis);
             }
-        }
+        } while (piece != before && piece != rest);
         rest ^= piece;
-        if (a.pieces) a.pieces[next] = (uint64_t)i << 8 | piece;
+        if (a.cells.pieces) a.cells.pieces[next] = (uint64_t)i << 8 | piece;
     }
-    if (!a.pieces) a.first[i] = next;
+    if (!a.cells.pieces) a.cells.first[i] = next;
 }
 
-/* Per piece: becomes its voxels' parent, and counts the red ones. */
-SVX_MAP(adopt_voxels, svx_cells cells; const uint64_t *pieces; uint32_t * member_counts;)
+/* Per piece: becomes its voxels' parent. */
+SVX_MAP(adopt_voxels, svx_cells cells;)
 {
-    uint64_t piece = a.pieces[i];
+    uint64_t piece = a.cells.pieces[i];
     SVX_UNROLL for (int corner = 0; corner < SVX_CORNERS; corner++)
     {
-        uint32_t *parent = svx_colour_of(a.cells, corner).parent;
+        uint32_t *parent = SVX_OF_COLOUR(a.cells, corner, parent);
         if (piece >> corner & 1) parent[svx_corner_row(a.cells, piece >> 8, corner)] = (uint32_t)i;
     }
-    a.member_counts[i] = svx_popcount(piece & SVX_RED_CORNERS);
 }
 
-/* The links from a piece into one cell, summed by the piece that they reach, of which there are at
- * most four. Its arrays are indexed by constants alone, so they stay in registers. */
-typedef struct svx_bundle {
-    uint32_t from, length, column[4];
-    float weight[4];
-} svx_bundle;
+typedef struct svx_piece {
+    uint32_t row;
+    unsigned corners;
+} svx_piece;
 
-/* Leaves out links that carry nothing: those between spacers, and those round a ring of two. */
-SVX_FN void svx_bundle_add(svx_bundle *bundle, uint32_t column, float weight)
+/* The piece of `cell` that holds the first of `corners`, with those of them that it holds. */
+SVX_FN svx_piece svx_first_piece(svx_cells cells, size_t cell, unsigned corners)
 {
-    bool placed = column == bundle->from || weight == 0;
-    SVX_UNROLL for (uint32_t k = 0; k < 4; k++)
+    svx_piece piece = {SVX_NONE, 0};
+    if (cell < cells.owned) {
+        piece.row = cells.first[cell];
+        while (!(cells.pieces[piece.row] & corners & (~corners + 1))) piece.row++;
+        piece.corners = (unsigned)cells.pieces[piece.row] & corners;
+        return piece;
+    }
+    for (; corners; corners &= corners - 1) {
+        int corner = svx_lowest_bit(corners);
+        uint32_t row = SVX_OF_COLOUR(cells, corner, parent)[svx_corner_row(cells, cell, corner)];
+        if (piece.row == SVX_NONE) piece.row = row;
+        if (piece.row == row) piece.corners |= 1U << corner;
+    }
+    return piece;
+}
+
+/* The sum of the links along `axis` from `cell` to the corners `reached` of the cell `there`. */
+SVX_FN float svx_links_between(svx_cells cells, size_t cell, size_t there, unsigned reached,
+                               int axis, bool outward)
+{
+    if (cells.form == SVX_PLAIN) return (float)svx_popcount(reached);
+    float weight = 0;
+    for (; reached; reached &= reached - 1) {
+        int other = svx_lowest_bit(reached), corner = other ^ svx_corner_step(axis);
+        weight += svx_corner_link(cells, corner, svx_corner_row(cells, cell, corner),
+                                  svx_corner_direction(corner, axis, outward),
+                                  svx_corner_row(cells, there, other));
+    }
+    return weight;
+}
+
+/* Links the piece `row` to each piece of the cell `there` that its corners `from` reach, which
+ * inside its own cell may be along any axis. Returns the slot after the last one used. If the links
+ * have no arrays yet, it only makes room. */
+SVX_FN uint32_t svx_link_to_cell(svx_cells cells, uint32_t row, size_t cell, unsigned from,
+                                 size_t there, int dir, svx_links links, uint32_t next)
+{
+    bool inside = dir == SVX_DIRECTIONS;
+    unsigned along[3], present = cells.present[there] & (inside ? ~from : ~0U);
+    SVX_UNROLL for (int axis = 0; axis < 3; axis++)
     {
-        if (placed || (k < bundle->length && bundle->column[k] != column)) continue;
-        bundle->weight[k] += weight;
-        bundle->column[k] = column;
-        bundle->length += k == bundle->length;
-        placed = true;
+        along[axis] = inside || axis == dir / 2 ? svx_mirror_corners(from, axis) & present : 0;
     }
-}
-
-/* Adds the links along `axis` from the corners `contacts` of `cell` into the cell `there`. With one
- * material, two contacts side by side reach the same piece, so all but a diagonal pair go as one.
- */
-SVX_FN void svx_bundle_links(svx_bundle *bundle, svx_cells cells, size_t cell, unsigned contacts,
-                             int axis, bool outward, size_t there)
-{
-    bool plain = cells.form == SVX_PLAIN;
-    bool as_one = plain && (contacts & SVX_RED_CORNERS) && (contacts & ~SVX_RED_CORNERS);
-    for (unsigned rest = contacts; rest; rest = as_one ? 0 : rest & (rest - 1)) {
-        int corner = svx_lowest_bit(rest), other = corner ^ svx_corner_step(axis);
-        uint32_t source = svx_corner_row(cells, there, other);
-        float weight = as_one ? (float)svx_popcount(contacts) : 1;
-        if (!plain)
-            weight = svx_corner_link(cells, corner, svx_corner_row(cells, cell, corner),
-                                     svx_corner_direction(corner, axis, outward), source);
-        svx_bundle_add(bundle, svx_colour_of(cells, other).parent[source], weight);
+    unsigned rest = along[0] | along[1] | along[2];
+    /* With one material, two corners side by side are in one piece, and a diagonal pair may not be.
+     */
+    if (!links.column && cells.form == SVX_PLAIN) {
+        bool one_colour = !(rest & SVX_RED_CORNERS) | !(rest & ~SVX_RED_CORNERS);
+        return next + (one_colour ? svx_popcount(rest) : 1);
     }
-}
-
-/* Returns the slot after the last one used. Writes nothing if the links have no arrays yet. */
-SVX_FN uint32_t svx_bundle_store(svx_bundle bundle, svx_links links, uint32_t next)
-{
-    SVX_UNROLL for (uint32_t k = 0; k < 4; k++)
-    {
-        if (!links.column || k >= bundle.length) break;
-        links.column[next + k] = bundle.column[k];
-        links.weight[next + k] = bundle.weight[k];
+    while (rest) {
+        svx_piece piece = svx_first_piece(cells, there, rest);
+        rest ^= piece.corners;
+        if (links.column) {
+            float weight = 0;
+            SVX_UNROLL for (int axis = 0; axis < 3; axis++)
+            {
+                if (inside || axis == dir / 2)
+                    weight += svx_links_between(cells, cell, there, along[axis] & piece.corners,
+                                                axis, !inside);
+            }
+            /* Links between spacers carry nothing, nor do those round a ring of two. */
+            if (piece.row == row || weight == 0) continue;
+            links.column[next] = piece.row;
+            links.weight[next] = weight;
+        }
+        next++;
     }
-    return next + bundle.length;
+    return next;
 }
 
 /* Stores the links of the piece `row` from slot `next` on, and returns the slot after them. */
-SVX_FN uint32_t svx_link_piece(svx_cells cells, uint32_t row, uint64_t piece, svx_links links,
-                               uint32_t next)
+SVX_FN uint32_t svx_link_piece(svx_cells cells, uint32_t row, svx_links links, uint32_t next)
 {
-    size_t cell = piece >> 8;
-    unsigned corners = piece & 0xff;
-    if (cells.form != SVX_PLAIN) {
-        svx_bundle weak = {row, 0, {0}, {0}};
-        unsigned others = svx_corners_present(cells, cell) & ~corners;
-        for (int axis = 0; others && axis < 3; axis++)
-            svx_bundle_links(&weak, cells, cell, corners & svx_mirror_corners(others, axis), axis,
-                             false, cell);
-        next = svx_bundle_store(weak, links, next);
-    }
+    size_t cell = cells.pieces[row] >> 8;
+    unsigned corners = cells.pieces[row] & 0xff;
+    if (cells.form != SVX_PLAIN)
+        next = svx_link_to_cell(cells, row, cell, corners, cell, SVX_DIRECTIONS, links, next);
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        size_t there = svx_cell_beside(cells.blocks, cell, dir);
-        unsigned contacts = corners & svx_corners_facing(dir) &
-                            svx_mirror_corners(svx_corners_present(cells, there), dir / 2);
-        if (!links.column && cells.form == SVX_PLAIN) {
-            /* Room for a diagonal pair to reach two pieces saves looking at any. */
-            bool one_colour = !(contacts & SVX_RED_CORNERS) | !(contacts & ~SVX_RED_CORNERS);
-            next += one_colour ? svx_popcount(contacts) : 1;
-            continue;
-        }
-        svx_bundle bundle = {row, 0, {0}, {0}};
-        svx_bundle_links(&bundle, cells, cell, contacts, dir / 2, true, there);
-        next = svx_bundle_store(bundle, links, next);
+        next = svx_link_to_cell(cells, row, cell, corners & svx_corners_facing(dir),
+                                svx_cell_beside(cells.blocks, cell, dir), dir, links, next);
     }
     return next;
 }
@@ -170,7 +192,9 @@ SVX_FN float svx_piece_leak(svx_cells cells, uint64_t piece)
     float leak = 0;
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        if (!(cells.held_faces >> dir & 1)) continue;
+        if (!(cells.held_faces >> dir & 1) ||
+            cells.present[svx_cell_beside(cells.blocks, cell, dir)])
+            continue;
         unsigned held = svx_corners_in(cell, svx_on_face(cells.blocks, word, dir),
                                        svx_on_face(cells.blocks, word + 1, dir));
         for (held &= (unsigned)piece; held; held &= held - 1) {
@@ -183,24 +207,24 @@ SVX_FN float svx_piece_leak(svx_cells cells, uint64_t piece)
     }
     for (unsigned rest = cells.red.leak ? piece & 0xff : 0; rest; rest &= rest - 1) {
         int corner = svx_lowest_bit(rest);
-        leak += (float)svx_colour_of(cells, corner).leak[svx_corner_row(cells, cell, corner)];
+        leak += (float)SVX_OF_COLOUR(cells, corner, leak)[svx_corner_row(cells, cell, corner)];
     }
     return leak;
 }
 
-SVX_MAP(count_piece_links, svx_cells cells; const uint64_t *pieces; uint32_t * room;)
+SVX_MAP(size_pieces, svx_cells cells; uint32_t * room, *reds;)
 {
     svx_links none = {NULL, NULL, NULL, NULL, NULL, NULL};
-    a.room[i] = svx_link_piece(a.cells, (uint32_t)i, a.pieces[i], none, 0);
+    a.room[i] = svx_link_piece(a.cells, (uint32_t)i, none, 0);
+    a.reds[i] = svx_popcount(a.cells.pieces[i] & SVX_RED_CORNERS);
 }
 
-SVX_MAP(link_pieces, svx_cells cells; const uint64_t *pieces; svx_links coarse;
-        svx_aggregates reds;)
+SVX_MAP(link_pieces, svx_cells cells; svx_links coarse; svx_aggregates reds;)
 {
-    uint64_t piece = a.pieces[i], cell = piece >> 8,
+    uint64_t piece = a.cells.pieces[i], cell = piece >> 8,
              key = a.cells.blocks.keys[cell / SVX_BLOCK_CELLS];
     uint32_t start = a.coarse.start[i];
-    a.coarse.length[i] = svx_link_piece(a.cells, (uint32_t)i, piece, a.coarse, start) - start;
+    a.coarse.length[i] = svx_link_piece(a.cells, (uint32_t)i, a.coarse, start) - start;
     a.coarse.leak[i] = svx_piece_leak(a.cells, piece);
     a.coarse.cell[i] = key << 6 | svx_morton(cell / 16 % 4, cell / 4 % 4, cell % 4);
 
@@ -208,7 +232,8 @@ SVX_MAP(link_pieces, svx_cells cells; const uint64_t *pieces; svx_links coarse;
     SVX_UNROLL for (int corner = 0; corner < SVX_CORNERS; corner++)
     {
         if ((piece & SVX_RED_CORNERS) >> corner & 1)
-            *member++ = svx_corner_row(a.cells, cell, corner);
+            *member++ = svx_number_of(a.cells.red.voxels, svx_corner_word(cell, corner),
+                                      svx_corner_bit(cell, corner));
     }
 }
 

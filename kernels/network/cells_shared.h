@@ -13,7 +13,7 @@ typedef struct svx_colour_cells {
     const uint8_t *material;
     const double *stored, *leak;
     float *strongest; /* each voxel's strongest link, unless the network is plain */
-    uint32_t *parent; /* each voxel's piece, for ghosts too */
+    uint32_t *parent; /* each voxel's piece; only where there are ghosts, which have no other */
 } svx_colour_cells;
 
 typedef struct svx_cells {
@@ -23,12 +23,16 @@ typedef struct svx_cells {
     svx_conductances conductances;
     unsigned held_faces;
     float theta;
+
+    uint8_t *present; /* each cell's corners, for ghosts and the empty block too */
+    size_t owned;     /* cells */
+    uint32_t *first;  /* each owned cell's first piece */
+    uint64_t *pieces; /* 256 times the cell, plus the piece's corners */
 } svx_cells;
 
-SVX_FN svx_colour_cells svx_colour_of(svx_cells cells, int corner)
-{
-    return SVX_RED_CORNERS >> corner & 1 ? cells.red : cells.black;
-}
+/* One member, since choosing between whole structures would copy them. */
+#define SVX_OF_COLOUR(cells, corner, member)                                                       \
+    (SVX_RED_CORNERS >> (corner)&1 ? (cells).red.member : (cells).black.member)
 
 SVX_FN size_t svx_corner_word(size_t cell, int corner)
 {
@@ -49,30 +53,27 @@ SVX_FN unsigned svx_corners_in(size_t cell, uint64_t lower, uint64_t upper)
     return (bits | bits >> 6) & 0xff;
 }
 
-SVX_FN unsigned svx_corners_present(svx_cells cells, size_t cell)
-{
-    const uint64_t *red = cells.red.voxels.masks + svx_corner_word(cell, 0);
-    const uint64_t *black = cells.black.voxels.masks + svx_corner_word(cell, 0);
-    return svx_corners_in(cell, red[0] | black[0], red[1] | black[1]);
-}
-
 /* The voxel's number among those of its colour. */
 SVX_FN uint32_t svx_corner_row(svx_cells cells, size_t cell, int corner)
 {
-    return svx_number_of(svx_colour_of(cells, corner).voxels, svx_corner_word(cell, corner),
-                         svx_corner_bit(cell, corner));
+    svx_numbering_view voxels = {SVX_OF_COLOUR(cells, corner, voxels.masks),
+                                 SVX_OF_COLOUR(cells, corner, voxels.offsets)};
+    return svx_number_of(voxels, svx_corner_word(cell, corner), svx_corner_bit(cell, corner));
 }
 
 /* From the voxel `row` at `corner`, in direction `dir`, to the voxel `theirs` of the other colour,
  * or for SVX_NONE to a held face. The network is not plain. */
 SVX_FN float svx_corner_link(svx_cells cells, int corner, uint32_t row, int dir, uint32_t theirs)
 {
-    svx_colour_cells own = svx_colour_of(cells, corner);
-    if (cells.form == SVX_STORED) return (float)own.stored[(size_t)dir * own.rows + row];
-    uint32_t column = theirs == SVX_NONE ? (uint32_t)SVX_TO_HELD
-                                         : (uint32_t)SVX_TO_MATERIAL +
-                                               svx_colour_of(cells, corner ^ 1).material[theirs];
-    return (float)svx_conductance(cells.conductances, own.material[row], column, dir);
+    if (cells.form == SVX_STORED) {
+        size_t rows = SVX_OF_COLOUR(cells, corner, rows);
+        return (float)SVX_OF_COLOUR(cells, corner, stored)[(size_t)dir * rows + row];
+    }
+    uint32_t column = SVX_TO_HELD;
+    if (theirs != SVX_NONE)
+        column = SVX_TO_MATERIAL + SVX_OF_COLOUR(cells, corner ^ 1, material)[theirs];
+    return (float)svx_conductance(cells.conductances, SVX_OF_COLOUR(cells, corner, material)[row],
+                                  column, dir);
 }
 
 /* The bit in which corners differ along `axis`. */

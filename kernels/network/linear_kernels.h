@@ -1,4 +1,4 @@
-/* A network's smoother for vectors on both colours. */
+/* A network's operator and smoother for vectors on both colours. */
 #ifndef SVX_KERNELS_LINEAR_KERNELS_H
 #define SVX_KERNELS_LINEAR_KERNELS_H
 
@@ -7,7 +7,11 @@
 SVX_SWEEP(relax, double, const double *rhs; double *values;)
 {
     a.values[i] = (a.rhs[i] + star.pull) / star.diagonal;
-    return 0;
+}
+
+SVX_SWEEP(find_outflow, double, const double *own; double *outflow;)
+{
+    a.outflow[i] = -svx_inflow(star, a.own[i]);
 }
 
 /* Per row of a tabulated side: its conductance to the walls. */

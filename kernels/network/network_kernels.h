@@ -1,13 +1,14 @@
 /* The network's operator and smoother. Red voxels are eliminated: each always takes the weighted
- * mean of its neighbours, so the unknowns and every Krylov vector live on the black half alone. */
+ * mean of its neighbours, so the unknowns and every Krylov vector live on the black half alone.
+ * Residuals and products there are stored divided by the diagonal. */
 #ifndef SVX_KERNELS_NETWORK_KERNELS_H
 #define SVX_KERNELS_NETWORK_KERNELS_H
 
 #include "kernels/network/sweep.h"
 
-SVX_TOTAL(add_partials, const double *partial;)
+SVX_TOTAL(add_partials, const svx_sums *partial;)
 {
-    return svx_terms(a.partial[i], 0, 0);
+    return svx_terms(a.partial[i].of[0], a.partial[i].of[1], 0);
 }
 
 /* A red voxel's value is the rounded mean, and unless the network is plain also what the rounding
@@ -25,78 +26,74 @@ SVX_FN double svx_take_mean(svx_star star, size_t i, double *means, float *remna
 SVX_SWEEP(follow, double, double *mean; float *remnant;)
 {
     svx_take_mean(star, i, a.mean, a.remnant);
-    return 0;
 }
 
-/* The second half, on black. Returns the voxel's part of direction . outflow. */
-SVX_SWEEP(drain, double, const double *direction; double *outflow;)
+/* The second half, on black. Sums the energy's curvature and slope along the direction. */
+SVX_SWEEP_TOTAL(drain, double, 2, const double *direction, *residual; double *product;)
 {
     double own = a.direction[i], outflow = -svx_inflow(star, own);
-    a.outflow[i] = outflow;
-    return own * outflow;
+    a.product[i] = outflow / star.diagonal;
+    return svx_terms(own * outflow, own * star.diagonal * a.residual[i], 0);
 }
 
-/* Adds the flow from red's remnants, and returns that part anew. */
-SVX_SWEEP(drain_remnants, float, const double *direction; double *outflow;)
+/* Adds the flow from red's remnants, and sums the curvature anew. */
+SVX_SWEEP_TOTAL(drain_remnants, float, 1, const double *direction; double *product;)
 {
-    double outflow = a.outflow[i] - star.pull;
-    a.outflow[i] = outflow;
-    return a.direction[i] * outflow;
+    double product = a.product[i] - star.pull / star.diagonal;
+    a.product[i] = product;
+    return svx_terms(a.direction[i] * star.diagonal * product, 0, 0);
 }
 
-/* A voxel's part of the energy: with the links to its neighbours, or only to its held faces. */
-SVX_FN double svx_star_energy(svx_star star, double own, bool held_only)
+SVX_FN double svx_leak_energy(svx_star star, double own)
 {
-    double sum = star.plain ? 0 : (star.leak * own - 2 * star.supply) * own;
+    return star.plain ? 0 : (star.leak * own - 2 * star.supply) * own;
+}
+
+/* On red, which has one end of every link. Sums its part of the energy. */
+SVX_SWEEP_TOTAL(settle, double, 1, const double *supply; double *mean; float *remnant;)
+{
+    star = svx_supplied(star, a.supply, i);
+    double own = svx_take_mean(star, i, a.mean, a.remnant), energy = svx_leak_energy(star, own);
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
         double drop = star.value[dir] - own;
-        sum += (held_only && !star.is_held[dir] ? 0 : star.conductance[dir]) * drop * drop;
+        energy += star.conductance[dir] * drop * drop;
     }
-    return sum;
+    return svx_terms(energy, 0, 0);
 }
 
-/* On red, which has one end of every link. */
-SVX_SWEEP(settle, double, const double *supply; double *mean; float *remnant;)
+/* On black, whose part is in its leaks and held faces. */
+SVX_SWEEP_TOTAL(balance, double, 1, const double *supply, *own; double *residual;)
 {
     star = svx_supplied(star, a.supply, i);
-    return svx_star_energy(star, svx_take_mean(star, i, a.mean, a.remnant), false);
-}
-
-/* On black. */
-SVX_SWEEP(balance, double, const double *supply, *own; double *residual; float *inverse_diagonal;)
-{
-    star = svx_supplied(star, a.supply, i);
-    double own = a.own[i];
-    a.residual[i] = svx_inflow(star, own);
-    a.inverse_diagonal[i] = (float)(1 / star.diagonal);
-    return svx_star_energy(star, own, true);
+    double own = a.own[i], energy = svx_leak_energy(star, own);
+    a.residual[i] = svx_inflow(star, own) / star.diagonal;
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        double drop = a.held[dir] - own;
+        energy += (star.is_held[dir] ? star.conductance[dir] : 0) * drop * drop;
+    }
+    return svx_terms(energy, 0, 0);
 }
 
 SVX_SWEEP(balance_remnants, float, double *residual;)
 {
-    a.residual[i] += star.pull;
-    return 0;
+    a.residual[i] += star.pull / star.diagonal;
 }
 
-/* Red has no residual, so a first sweep from zero changes only black... */
-SVX_MAP(presmooth, const double *residual; const float *inverse_diagonal; double *correction;)
-{
-    a.correction[i] = a.residual[i] * a.inverse_diagonal[i];
-}
-
-/* ...which leaves a residual only on red. */
+/* A first sweep from zero gives black its scaled residual, and leaves a residual only on red. */
 SVX_SWEEP(spill, double, double *residual;)
 {
     a.residual[i] = star.pull;
-    return 0;
 }
 
-/* Black takes in what the coarse levels gave red. */
-SVX_SWEEP(postsmooth, double, double *correction;)
+/* Black takes in what the coarse levels gave red. The correction takes the place of the last
+ * direction's product, and their overlap is summed. */
+SVX_SWEEP_TOTAL(postsmooth, double, 1, const double *residual; double *work;)
 {
-    a.correction[i] += star.pull / star.diagonal;
-    return 0;
+    double correction = a.residual[i] + star.pull / star.diagonal, product = a.work[i];
+    a.work[i] = correction;
+    return svx_terms(correction * star.diagonal * product, 0, 0);
 }
 
 #endif

@@ -69,6 +69,24 @@ SVX_FN double svx_plain_pull(svx_slots slots, const double *values)
            (values[svx_slot(slots, 4)] + values[svx_slot(slots, 5)]);
 }
 
+/* For both slots of a pair at once: 1 if it is at least `least`. Slots are below 2^15. */
+SVX_FN uint32_t svx_slots_reach(uint32_t pair, uint32_t least)
+{
+    return (pair + (0x8000 - least) * 0x10001) >> 15 & 0x10001;
+}
+
+SVX_FN int svx_plain_diagonal(svx_slots slots)
+{
+    uint32_t open = 0, linked = 0;
+    SVX_UNROLL for (int axis = 0; axis < 3; axis++)
+    {
+        open += svx_slots_reach(slots.pair[axis], SVX_SLOT_HELD);
+        linked += svx_slots_reach(slots.pair[axis], SVX_SLOT_WINDOW);
+    }
+    uint32_t halves = linked + SVX_PLAIN_HELD * (open - linked);
+    return (int)((halves + (halves >> 16)) & 0xffff);
+}
+
 /* What a voxel sees. The compiler drops whatever a kernel does not read. */
 typedef struct svx_star {
     bool plain;
@@ -82,7 +100,7 @@ typedef struct svx_star {
 SVX_FN svx_star svx_plain_star(svx_slots slots, const double *values, double pull)
 {
     svx_star star;
-    int diagonal = 0;
+
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
         uint32_t slot = svx_slot(slots, dir);
@@ -90,10 +108,9 @@ SVX_FN svx_star svx_plain_star(svx_slots slots, const double *values, double pul
         star.is_held[dir] = svx_is_held(slot);
         star.value[dir] = values[slot] * (svx_is_held(slot) ? 1.0 / SVX_PLAIN_HELD : 1);
         star.conductance[dir] = conductance;
-        diagonal += conductance;
     }
     star.plain = true;
-    star.diagonal = diagonal;
+    star.diagonal = svx_plain_diagonal(slots);
     star.pull = pull;
     star.leak = star.supply = 0;
     return star;

@@ -39,7 +39,7 @@ __device__ __forceinline__ void svx_stage(const Args &a, svx_chunk chunk, double
     }
 }
 
-template <svx_form form, class Args, double (*body)(Args, size_t, svx_star)>
+template <svx_form form, int terms, class Args, svx_sums (*body)(Args, size_t, svx_star)>
 __global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a)
 {
     extern __shared__ double values[];
@@ -55,38 +55,39 @@ __global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a)
     svx_stage<form>(a, stencil.chunks[blockIdx.x], values, columns);
     __syncthreads();
 
-    double sum = 0;
+    svx_sums sums = {};
 #pragma unroll
     for (int k = 0; k < SVX_SWEEP_DEPTH; k++) {
         size_t row = first + k * SVX_SWEEP_THREADS;
         if (row >= stencil.rows) break;
-        sum += body(a, row,
-                    form == SVX_PLAIN
-                        ? svx_plain_star(slots[k], values, svx_plain_pull(slots[k], values))
-                        : svx_star_of(a.side, form, row, slots[k], values, columns));
+        svx_add_terms(sums,
+                      body(a, row,
+                           form == SVX_PLAIN
+                               ? svx_plain_star(slots[k], values, svx_plain_pull(slots[k], values))
+                               : svx_star_of(a.side, form, row, slots[k], values, columns)));
     }
 
-    if (!a.partial) return;
-    sum = svx_block_sum<SVX_SWEEP_THREADS>(sum);
-    if (threadIdx.x == 0) a.partial[blockIdx.x] = sum;
+    if constexpr (terms > 0) sums.of[0] = svx_block_sum<SVX_SWEEP_THREADS, 0>(sums.of[0]);
+    if constexpr (terms > 1) sums.of[1] = svx_block_sum<SVX_SWEEP_THREADS, 1>(sums.of[1]);
+    for (int k = 0; threadIdx.x == 0 && k < terms; k++) a.partial[blockIdx.x].of[k] = sums.of[k];
 }
 
-template <class Args, double (*body)(Args, size_t, svx_star)>
+template <int terms, class Args, svx_sums (*body)(Args, size_t, svx_star)>
 void svx_launch_sweep(svx_context *ctx, const Args &a)
 {
     const svx_form form = a.side.form;
     const auto chunks = static_cast<unsigned>(svx_stencil_chunks(a.side.stencil));
     const size_t shared = a.side.stencil.most_slots * (sizeof(double) + (form == SVX_TABULATED));
-    auto kernel = form == SVX_PLAIN       ? svx_sweep_kernel<SVX_PLAIN, Args, body>
-                  : form == SVX_TABULATED ? svx_sweep_kernel<SVX_TABULATED, Args, body>
-                                          : svx_sweep_kernel<SVX_STORED, Args, body>;
+    auto kernel = form == SVX_PLAIN       ? svx_sweep_kernel<SVX_PLAIN, terms, Args, body>
+                  : form == SVX_TABULATED ? svx_sweep_kernel<SVX_TABULATED, terms, Args, body>
+                                          : svx_sweep_kernel<SVX_STORED, terms, Args, body>;
     if (chunks > 0) kernel<<<chunks, SVX_SWEEP_THREADS, shared, svx_stream(ctx)>>>(a);
 }
 
-#define SVX_EMIT_SWEEP(name)                                                                       \
+#define SVX_EMIT_SWEEP(name, terms)                                                                \
     void svx_##name##_cuda(svx_context *ctx, svx_##name##_args a)                                  \
     {                                                                                              \
-        svx_launch_sweep<svx_##name##_args, svx_##name##_item>(ctx, a);                            \
+        svx_launch_sweep<terms, svx_##name##_args, svx_##name##_item>(ctx, a);                     \
     }
 
 #endif

@@ -212,5 +212,5 @@ svx_status svx_diffusion_solve(svx_diffusion *diffusion, svx_axis axis, double t
  * there is, the less the coarse levels shrink. */
 int64_t svx_diffusion_estimate_bytes(int64_t voxels, int64_t blocks, size_t phases)
 {
-    return (phases > 1 ? 67 : 58) * voxels + 1250 * blocks;
+    return (phases > 1 ? 60 : 51) * voxels + 1250 * blocks;
 }

@@ -13,8 +13,7 @@ typedef struct cell {
     svx_boundary boundary;
     svx_field *diffusivity, *wobble[3];
     svx_system system;
-    svx_energy dissipation; /* the system's own */
-    int axis;               /* that is being solved for */
+    int axis; /* that is being solved for */
 } cell;
 
 static svx_status find_power(const cell *c, int one, int other, double *power)
@@ -28,27 +27,11 @@ static svx_status find_power(const cell *c, int one, int other, double *power)
 }
 
 /* The network's energy differs from the power by a large constant, so it would lose its digits. */
-static svx_status evaluate(void *self, double *x, double *residual, svx_sums *sums)
+static svx_status find_own_power(void *self, double *power)
 {
     cell *c = self;
-    svx_sums power = {{0}};
-    SVX_TRY(c->dissipation.evaluate(c->dissipation.self, x, residual, sums));
     svx_system_scatter(&c->system, 1, svx_doubles_of(c->wobble[c->axis]));
-    SVX_TRY(find_power(c, c->axis, c->axis, &power.of[0]));
-    if (c->grid->ctx->rank > 0) power.of[0] = 0;
-    return svx_copy(c->grid->ctx, sums, &power, sizeof power);
-}
-
-static void apply(void *self, double *direction, double *product, svx_sums *sums)
-{
-    const cell *c = self;
-    c->dissipation.apply(c->dissipation.self, direction, product, sums);
-}
-
-static void precondition(void *self, const double *residual, double *correction)
-{
-    const cell *c = self;
-    c->dissipation.precondition(c->dissipation.self, residual, correction);
+    return find_power(c, c->axis, c->axis, power);
 }
 
 /* No cluster is held, so each gets a pin. */
@@ -86,9 +69,8 @@ static svx_status solve_axis(const svx_diffusion *diffusion, cell *c, double tol
     for (int colour = 0; colour < SVX_COLOURS; colour++)
         svx_network_gather(&system->network, colour, supply->values, 1, system->supply[colour]);
     svx_cg cg = system->cg;
-    svx_fill(c->grid->ctx, cg.solution, 0, cg.problem.halo->owned * sizeof *cg.solution);
-    cg.problem = (svx_energy){c,     cg.problem.halo, evaluate,
-                              apply, precondition,    least_power(diffusion, c->axis)};
+    svx_fill(c->grid->ctx, cg.solution, 0, cg.problem->black_halo->owned * sizeof *cg.solution);
+    cg.energy = (svx_energy){find_own_power, c, least_power(diffusion, c->axis)};
     return svx_cg_minimise(&cg, (svx_errors){.energy = tolerance}, svx_solving_along(c->axis),
                            power);
 }
@@ -141,7 +123,6 @@ static svx_status solve(svx_diffusion *diffusion, double tolerance)
     svx_progress(ctx, "setting up", 0);
     SVX_TRY(connect(diffusion, &c));
     SVX_TRY(svx_system_prepare(&c.system));
-    c.dissipation = c.system.cg.problem;
     c.diffusivity = svx_field_scratch(&scratch, grid, SVX_F64, 0);
     for (int axis = 0; axis < 3; axis++) {
         c.boundary.along[axis] = diffusion->units.along[axis];

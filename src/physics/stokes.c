@@ -7,7 +7,7 @@
 #include "kernels/krylov/krylov_kernels.h"
 #include "kernels/stokes/stokes_kernels.h"
 
-static const svx_cycle_shape drag_cycle = {1, 1.3}, darcy_cycle = {2, 1.5};
+static const svx_cycle_shape drag_cycle = {1, 1.3, true}, darcy_cycle = {2, 1.5, true};
 enum { MOBILITY_CYCLES = 3 };
 
 static svx_term term_of(const svx_system_block *block, int colour, const double *vector,

@@ -49,7 +49,7 @@ svx_status svx_block_prepare(svx_arena *arena, size_t materials, const double *t
         SVX_LAUNCH(arena->ctx, add_up_walls, rows, network->side[colour], leak);
         leaking.side[colour].leak = leak;
     }
-    return svx_multigrid_create_as(&leaking, shape, &block->multigrid);
+    return svx_multigrid_create(&leaking, shape, &block->multigrid);
 }
 
 void svx_block_fill_ghosts(const svx_system_block *block, double *vector)
@@ -72,9 +72,9 @@ void svx_block_multiply(const svx_system_block *block, const double *in, double 
 {
     const size_t *first = block->first;
     for (int colour = 0; colour < SVX_COLOURS; colour++)
-        SVX_LAUNCH_SWEEP(block->network.grid->ctx, drain, .side = block->network.side[colour],
-                         .source = in + first[!colour], .direction = in + first[colour],
-                         .outflow = out + first[colour]);
+        SVX_LAUNCH_SWEEP(block->network.grid->ctx, find_outflow,
+                         .side = block->network.side[colour], .source = in + first[!colour],
+                         .own = in + first[colour], .outflow = out + first[colour]);
 }
 
 static void relax(const svx_system_block *block, int colour, const double *in, double *out)

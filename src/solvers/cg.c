@@ -6,45 +6,35 @@
 #include "kernels/krylov/cg_kernels.h"
 #include "src/core/timers.h"
 
-enum { USUAL_ITERATIONS = 20, RECENT_RATIOS = 3, MARGIN = 4, MOST_PEAKS = 3 };
+enum { USUAL_ITERATIONS = 20, RECENT_RATIOS = 3, MARGIN = 4 };
+enum { OF_CORRECTION, OF_DIRECTION, OF_SOLUTION, PEAKS };
 
-svx_status svx_cg_create(svx_arena *arena, svx_energy problem, svx_cg *out)
+svx_status svx_cg_create(svx_arena *arena, const svx_dissipation *problem, svx_cg *out)
 {
-    size_t rows = problem.halo->owned, size = svx_exchange_size(problem.halo);
+    size_t size = svx_exchange_size(problem->black_halo);
     *out = (svx_cg){.problem = problem,
                     .solution = SVX_NEW(arena, double, size),
-                    .residual = SVX_NEW(arena, double, rows),
-                    .product = SVX_NEW(arena, double, rows),
+                    .residual = SVX_NEW(arena, double, size),
                     .direction = SVX_NEW(arena, double, size),
-                    .correction = SVX_NEW(arena, double, size),
-                    .sums = SVX_NEW(arena, svx_sums, 2),
-                    .peaks = SVX_NEW(arena, uint64_t, MOST_PEAKS)};
+                    .work = SVX_NEW(arena, double, problem->black_halo->owned),
+                    .peaks = SVX_NEW(arena, uint64_t, PEAKS)};
     return arena->status;
 }
 
-/* Adds up the first term of each of `count` sums over the ranks. */
-static svx_status collect(const svx_cg *cg, size_t count, double *totals)
+/* `peak` is in back-end memory, and starts as 0. */
+static void raise_peak(svx_context *ctx, size_t count, const double *values, uint64_t *peak)
 {
-    svx_context *ctx = cg->problem.halo->ctx;
-    svx_sums sums[2];
-    SVX_TRY(svx_copy(ctx, sums, cg->sums, count * sizeof *sums));
-    for (size_t k = 0; k < count; k++) totals[k] = sums[k].of[0];
-    SVX_TRY(svx_poll(ctx));
-    return svx_all_reduce(ctx, SVX_SUM, SVX_F64, count, totals);
+    SVX_LAUNCH(ctx, raise_peak, svx_divide_up(count, SVX_PEAK_SQUARE) * SVX_PEAK_SIDE, count,
+               values, peak);
 }
 
-/* The largest magnitude in each of some `arrays` of one length. `peaks` is scratch space. */
-static svx_status find_peaks(svx_context *ctx, size_t arrays, const double *const *values,
-                             size_t count, uint64_t *peaks, double *out)
+static svx_status peaks_over_ranks(svx_context *ctx, size_t count, const uint64_t *peaks,
+                                   double *out)
 {
-    uint64_t bits[MOST_PEAKS];
-    svx_fill(ctx, peaks, 0, arrays * sizeof *peaks);
-    for (size_t k = 0; k < arrays; k++)
-        SVX_LAUNCH(ctx, raise_peak, svx_divide_up(count, SVX_PEAK_SQUARE) * SVX_PEAK_SIDE, count,
-                   values[k], &peaks[k]);
-    SVX_TRY(svx_copy(ctx, bits, peaks, arrays * sizeof *peaks));
-    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_I64, arrays, bits));
-    memcpy(out, bits, arrays * sizeof *out);
+    uint64_t bits[PEAKS];
+    SVX_TRY(svx_copy(ctx, bits, peaks, count * sizeof *peaks));
+    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_I64, count, bits));
+    memcpy(out, bits, count * sizeof *out);
     return SVX_OK;
 }
 
@@ -53,7 +43,9 @@ svx_status svx_peak_of(svx_context *ctx, size_t count, const double *values, dou
     SVX_SCRATCH(scratch, ctx);
     uint64_t *peak = SVX_NEW(&scratch, uint64_t, 1);
     SVX_TRY(scratch.status);
-    return find_peaks(ctx, 1, &values, count, peak, out);
+    svx_fill(ctx, peak, 0, sizeof *peak);
+    raise_peak(ctx, count, values, peak);
+    return peaks_over_ranks(ctx, 1, peak, out);
 }
 
 typedef struct state {
@@ -65,56 +57,73 @@ typedef struct state {
     int steps;
 } state;
 
+static svx_status collect(const svx_cg *cg, svx_sums *total)
+{
+    SVX_TRY(svx_poll(cg->problem->ctx));
+    return svx_sums_over_ranks(cg->problem->ctx, cg->problem->sums, total);
+}
+
 static svx_status evaluate(const svx_cg *cg, state *now)
 {
-    SVX_TRY(cg->problem.evaluate(cg->problem.self, cg->solution, cg->residual, cg->sums));
-    SVX_TRY(collect(cg, 1, &now->energy));
-    now->evaluated_energy = now->energy;
+    svx_sums found;
+    svx_dissipation_evaluate(cg->problem, cg->solution, cg->residual);
+    SVX_TRY(cg->energy.find ? cg->energy.find(cg->energy.self, &found.of[0]) : collect(cg, &found));
+    now->evaluated_energy = now->energy = found.of[0];
     now->largest_drop = 0;
     return SVX_OK;
 }
 
+/* Leaves the correction in `work`, and the next direction. */
+static svx_status turn(const svx_cg *cg, const state *now)
+{
+    svx_sums overlap = {{0}};
+    svx_dissipation_precondition(cg->problem, cg->residual, cg->work);
+    if (now->steps > 0) SVX_TRY(collect(cg, &overlap));
+    SVX_LAUNCH(cg->problem->ctx, cg_turn, cg->problem->black_halo->owned, cg->work,
+               -overlap.of[0] / now->curvature, cg->direction);
+    return SVX_OK;
+}
+
 /* The energy hardly sees the voxels that conduct least, and may choose a step too short for them.
- * The correction shows their error all the same. */
+ * The correction, whose peak has been found already, shows their error all the same. */
 static svx_status note_move(const svx_cg *cg, double alpha, state *now)
 {
-    const svx_exchange *halo = cg->problem.halo;
-    const double *vectors[MOST_PEAKS] = {cg->direction, cg->correction, cg->solution};
-    double peaks[MOST_PEAKS];
-    SVX_TRY(find_peaks(halo->ctx, MOST_PEAKS, vectors, halo->owned, cg->peaks, peaks));
-    now->moves[now->steps] = fmax(fabs(alpha) * peaks[0], peaks[1]);
-    now->size = fmax(peaks[2], 1);
+    const svx_exchange *halo = cg->problem->black_halo;
+    double peaks[PEAKS];
+    raise_peak(halo->ctx, halo->owned, cg->direction, &cg->peaks[OF_DIRECTION]);
+    raise_peak(halo->ctx, halo->owned, cg->solution, &cg->peaks[OF_SOLUTION]);
+    SVX_TRY(peaks_over_ranks(halo->ctx, PEAKS, cg->peaks, peaks));
+    now->moves[now->steps] = fmax(fabs(alpha) * peaks[OF_DIRECTION], peaks[OF_CORRECTION]);
+    now->size = fmax(peaks[OF_SOLUTION], 1);
     return SVX_OK;
 }
 
 static svx_status step(const svx_cg *cg, bool watch_solution, state *now)
 {
-    svx_context *ctx = cg->problem.halo->ctx;
-    size_t rows = cg->problem.halo->owned;
-    double overlap = 0;
-    cg->problem.precondition(cg->problem.self, cg->residual, cg->correction);
-    if (now->steps > 0) {
-        SVX_LAUNCH(ctx, cg_overlap, rows, cg->sums, cg->correction, cg->product);
-        SVX_TRY(collect(cg, 1, &overlap));
+    svx_context *ctx = cg->problem->ctx;
+    size_t rows = cg->problem->black_halo->owned;
+    SVX_TRY(turn(cg, now));
+    if (watch_solution) {
+        svx_fill(ctx, cg->peaks, 0, PEAKS * sizeof *cg->peaks);
+        raise_peak(ctx, rows, cg->work, &cg->peaks[OF_CORRECTION]);
     }
 
-    double totals[2];
-    SVX_LAUNCH(ctx, cg_turn, rows, &cg->sums[0], cg->correction, -overlap / now->curvature,
-               cg->residual, cg->direction);
-    cg->problem.apply(cg->problem.self, cg->direction, cg->product, &cg->sums[1]);
-    SVX_TRY(collect(cg, 2, totals));
+    svx_sums along;
+    svx_dissipation_apply(cg->problem, cg->direction, cg->residual, cg->work);
+    SVX_TRY(collect(cg, &along));
     /* Once a problem is solved exactly, as tiny ones are, the direction is zero. */
-    double slope = totals[0], alpha = totals[1] == 0 ? 0 : slope / totals[1];
-    if (!(totals[1] >= 0 && isfinite(alpha)))
+    double curvature = along.of[0], slope = along.of[1];
+    double alpha = curvature == 0 ? 0 : slope / curvature;
+    if (!(curvature >= 0 && isfinite(alpha)))
         return svx_fail(ctx, SVX_ERR_CONVERGENCE, "the solver broke down in iteration %d",
                         now->steps + 1);
 
-    SVX_LAUNCH(ctx, cg_step, rows, alpha, cg->direction, cg->product, cg->solution, cg->residual);
+    SVX_LAUNCH(ctx, cg_step, rows, alpha, cg->direction, cg->work, cg->solution, cg->residual);
     if (watch_solution) SVX_TRY(note_move(cg, alpha, now));
     now->drops[now->steps] = alpha * slope;
     now->largest_drop = fmax(now->largest_drop, alpha * slope);
     now->energy -= alpha * slope;
-    now->curvature = totals[1] > 0 ? totals[1] : 1;
+    now->curvature = curvature > 0 ? curvature : 1;
     now->steps++;
     return SVX_OK;
 }
@@ -137,7 +146,7 @@ static double remainder_of(const double *series, int steps, int usual_steps, dou
 /* The energy's error is the square of the solution's, so it falls in half as many steps. */
 static svx_estimate estimate(const svx_cg *cg, const state *now, svx_errors goal)
 {
-    double least = cg->problem.least_minimum;
+    double least = cg->energy.least_minimum;
     if (least > 0 && now->energy < least) return (svx_estimate){0};
     svx_estimate result = {now->energy, {INFINITY, INFINITY}};
     int usual = goal.solution > 0 ? 2 * USUAL_ITERATIONS : USUAL_ITERATIONS;
@@ -163,10 +172,12 @@ static bool has_drifted(const state *now, svx_errors goal)
 
 svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage, svx_minimum *out)
 {
-    svx_context *ctx = cg->problem.halo->ctx;
+    svx_context *ctx = cg->problem->ctx;
     SVX_TIMED(ctx, SVX_SOLVING);
     state now = {.curvature = 1};
-    svx_fill(ctx, cg->direction, 0, cg->problem.halo->owned * sizeof *cg->direction);
+    size_t bytes = cg->problem->black_halo->owned * sizeof(double);
+    svx_fill(ctx, cg->direction, 0, bytes);
+    svx_fill(ctx, cg->work, 0, bytes);
     SVX_TRY(svx_agree(ctx, SVX_OK));
     SVX_TRY(evaluate(cg, &now));
     double tolerance = goal.solution > 0 ? goal.solution : goal.energy, least_error = 1;

@@ -1,24 +1,17 @@
-/* Flexible conjugate gradients on the energy E(x) = E(0) - 2 b.x + x.Ax. It stops on the error of
- * what is wanted, the minimum or the x that attains it, and never on the residual. */
+/* Flexible conjugate gradients on a network's energy. It stops on the error of what is wanted, the
+ * minimum or the x that attains it, and never on the residual. */
 #ifndef SVX_SOLVERS_CG_H
 #define SVX_SOLVERS_CG_H
 
-#include "kernels/launch/launch.h"
-#include "mpi/exchange.h"
 #include "mpi/sums.h"
+#include "src/solvers/dissipation.h"
 
-/* The calls are collective in the manner of svx_exchange_run. They fill their input's ghosts
- * themselves, and leave this rank's part of a sum in `sums`, in back-end memory. */
+/* Stands in for the network's energy, from which it differs by a constant. */
 typedef struct svx_energy {
+    /* Of the solution as it has just been evaluated. Collective. */
+    svx_status (*find)(void *self, double *energy);
     void *self;
-    const svx_exchange *halo;
-    /* residual = b - A x, and the sum is E(x), from the definition and without cancellation. */
-    svx_status (*evaluate)(void *self, double *x, double *residual, svx_sums *sums);
-    /* product = A direction, and the sum is direction . product. */
-    void (*apply)(void *self, double *direction, double *product, svx_sums *sums);
-    /* correction is about A^-1 residual. */
-    void (*precondition)(void *self, const double *residual, double *correction);
-    double least_minimum; /* if positive: the minimum is known to be either 0 or above this */
+    double least_minimum; /* the minimum is known to be either 0 or above this */
 } svx_energy;
 
 /* Errors, as estimated or as allowed. A goal of 0 leaves that error free. */
@@ -40,14 +33,15 @@ typedef struct svx_minimum {
 } svx_minimum;
 
 typedef struct svx_cg {
-    svx_energy problem;
-    double *solution; /* the caller's first guess goes here */
-    double *residual, *product, *direction, *correction;
-    svx_sums *sums;
+    const svx_dissipation *problem;
+    svx_energy energy; /* the caller may set one */
+    double *solution;  /* the caller's first guess goes here */
+    double *residual, *direction;
+    double *work; /* the correction and the direction's product in turn */
     uint64_t *peaks;
 } svx_cg;
 
-svx_status svx_cg_create(svx_arena *arena, svx_energy problem, svx_cg *out);
+svx_status svx_cg_create(svx_arena *arena, const svx_dissipation *problem, svx_cg *out);
 /* Iterates until the errors are within `goal`, reporting progress as `stage` unless that is NULL.
  * Its last call to the problem evaluates the solution. Collective. */
 svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage, svx_minimum *out);

@@ -17,39 +17,50 @@ static void run_pass(const svx_level *level, svx_level_pass pass, double *in)
     SVX_TWIN(ctx, svx_level_pass)(ctx, pass);
 }
 
-/* Where no link stays within a colour, a half-sweep solves its rows exactly. The pass after it then
- * has only the other colour to read. */
-static void cycle(svx_level *level, double *trial)
+/* Half-sweeps go to and fro between a trial and this, which holds the first. They work in place
+ * unless rows of one colour are linked. */
+static double *guess_for(const svx_level *level, int trial)
 {
-    size_t rows = level->halo.owned, reds = level->view.reds;
-    double *spare = level->spare;
-    run_pass(level, (svx_level_pass){.kind = SVX_RELAX, .begin = reds, .end = rows, .out = trial},
-             spare);
-    run_pass(
-        level,
-        (svx_level_pass){.kind = SVX_RESIDUAL, .end = level->mixed ? rows : reds, .out = spare},
-        trial);
-    correct(level->coarser, spare, false, trial);
-    run_pass(level, (svx_level_pass){.kind = SVX_RELAX, .begin = reds, .end = rows, .out = spare},
-             trial);
-    run_pass(level, (svx_level_pass){.kind = SVX_RELAX, .end = reds, .out = trial}, spare);
+    return level->inverse ? NULL : level->mixed ? level->spare : level->answer.trial[trial];
 }
 
-static void measure(svx_level *level, int trial)
+/* Where no link stays within a colour, a half-sweep solves its rows exactly. The pass after it then
+ * has only the other colour to read. */
+static void cycle(svx_level *level, int step)
+{
+    size_t rows = level->halo.owned, reds = level->view.reds;
+    double *trial = level->answer.trial[step], *guess = guess_for(level, step);
+    run_pass(level, (svx_level_pass){.kind = SVX_RELAX, .begin = reds, .end = rows, .out = trial},
+             guess);
+    run_pass(level,
+             (svx_level_pass){
+                 .kind = SVX_RESIDUAL, .end = level->mixed ? rows : reds, .out = level->spare},
+             trial);
+    correct(level->coarser, level->spare, false, trial);
+    run_pass(level, (svx_level_pass){.kind = SVX_RELAX, .begin = reds, .end = rows, .out = guess},
+             trial);
+    run_pass(level, (svx_level_pass){.kind = SVX_RELAX, .end = reds, .out = trial}, guess);
+}
+
+static void measure(svx_level *level, int step)
 {
     svx_context *ctx = level->memory.ctx;
-    svx_sums *sums = &level->answer.sums[trial], total;
+    bool spread = svx_exchange_is_spread(&level->halo);
     svx_level_pass pass = {.kind = SVX_MEASURE,
                            .begin = level->mixed ? 0 : level->view.reds,
                            .end = level->halo.owned,
-                           .other = trial ? level->product : NULL,
-                           .out = trial ? level->spare : level->product,
-                           .sums = sums};
-    run_pass(level, pass, level->answer.trial[trial]);
-    if (!svx_exchange_is_spread(&level->halo) || level->answer.gain > 0) return;
-    (void)svx_copy(ctx, &total, sums, sizeof total); /* a fault stays on record */
+                           .earlier = step > 0 ? level->answer.trial[0] : NULL,
+                           .out = step + 1 < level->trials ? level->spare : NULL,
+                           .sums = level->sums,
+                           .mix = level->linear || spread ? NULL : level->answer.mix};
+    run_pass(level, pass, level->answer.trial[step]);
+    if (level->linear || !spread) return;
+
+    svx_sums total;
+    (void)svx_copy(ctx, &total, level->sums, sizeof total); /* a fault stays on record */
     svx_sum_unchecked(ctx, 3, total.of);
-    svx_copy_async(ctx, sums, &total, sizeof total);
+    level->shared_mix = svx_improve_mix(level->shared_mix, step, total);
+    svx_copy_async(ctx, level->answer.mix, &level->shared_mix, sizeof level->shared_mix);
 }
 
 static void solve(void *argument)
@@ -57,15 +68,15 @@ static void solve(void *argument)
     svx_level *level = argument;
     svx_context *ctx = level->memory.ctx;
     size_t rows = level->halo.owned;
-    double *const *trials = level->answer.trial;
+    double *first_trial = level->answer.trial[0];
     if (level->inverse)
-        SVX_TWIN(ctx, svx_dense_multiply)(ctx, rows, level->inverse, level->view.rhs, trials[0]);
-    for (int trial = 0; trial < level->answer.trials; trial++) {
-        if (trial > 0)
-            SVX_LAUNCH(ctx, pose_remainder, rows, level->view, level->answer, level->product,
-                       level->spare);
-        cycle(level, trials[trial]);
-        if (level->answer.gain == 0 || trial + 1 < level->answer.trials) measure(level, trial);
+        SVX_TWIN(ctx, svx_dense_multiply)(ctx, rows, level->inverse, level->view.rhs, first_trial);
+    for (int step = 0; step < level->trials; step++) {
+        if (step > 0)
+            SVX_LAUNCH(ctx, pose_remainder, rows, level->view, level->answer.mix, level->spare,
+                       guess_for(level, step));
+        cycle(level, step);
+        if (!level->linear || step + 1 < level->trials) measure(level, step);
     }
 }
 
@@ -81,10 +92,10 @@ static void correct(svx_level *level, const double *residual, bool replace, doub
         (void)svx_synchronize(ctx); /* a fault stays on record */
         svx_share_unchecked(ctx, level->firsts, sizeof(double), level->shared_rhs);
         SVX_LAUNCH(ctx, pose_shared, level->halo.owned, level->shared_rhs, level->place,
-                   level->view, level->spare);
+                   level->view, guess_for(level, 0));
     } else {
         SVX_LAUNCH(ctx, restrict_residual, aggregates.count, aggregates, residual, level->place,
-                   level->view, level->spare);
+                   level->view, guess_for(level, 0));
     }
 
     if (level->replayed)

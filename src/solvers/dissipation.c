@@ -4,9 +4,8 @@
 
 #include "kernels/network/network_kernels.h"
 
-static svx_status evaluate(void *self, double *x, double *residual, svx_sums *sums)
+void svx_dissipation_evaluate(const svx_dissipation *d, double *x, double *residual)
 {
-    const svx_dissipation *d = self;
     size_t red_chunks = svx_stencil_chunks(d->red.stencil);
     svx_settle_args settle = {.side = d->red,
                               .source = x,
@@ -19,8 +18,7 @@ static svx_status evaluate(void *self, double *x, double *residual, svx_sums *su
                                 .partial = d->partial + red_chunks,
                                 .supply = d->supply[SVX_BLACK],
                                 .own = x,
-                                .residual = residual,
-                                .inverse_diagonal = d->inverse_diagonal};
+                                .residual = residual};
     memcpy(settle.held, d->held, sizeof d->held);
     memcpy(balance.held, d->held, sizeof d->held);
 
@@ -33,38 +31,36 @@ static svx_status evaluate(void *self, double *x, double *residual, svx_sums *su
         SVX_LAUNCH_SWEEP(d->ctx, balance_remnants, .side = d->black, .source = d->remnant,
                          .residual = residual);
     }
-    SVX_LAUNCH(d->ctx, add_partials, red_chunks + svx_stencil_chunks(d->black.stencil), sums,
+    SVX_LAUNCH(d->ctx, add_partials, red_chunks + svx_stencil_chunks(d->black.stencil), d->sums,
                d->partial);
-    return SVX_OK;
 }
 
-static void apply(void *self, double *direction, double *product, svx_sums *sums)
+void svx_dissipation_apply(const svx_dissipation *d, double *direction, const double *residual,
+                           double *product)
 {
-    const svx_dissipation *d = self;
     svx_exchange_run(d->black_halo, sizeof(double), direction);
     SVX_LAUNCH_SWEEP(d->ctx, follow, .side = d->red, .source = direction, .mean = d->on_red,
                      .remnant = d->remnant);
     svx_exchange_run(d->red_halo, sizeof(double), d->on_red);
     SVX_LAUNCH_SWEEP(d->ctx, drain, .side = d->black, .source = d->on_red, .partial = d->partial,
-                     .direction = direction, .outflow = product);
+                     .direction = direction, .residual = residual, .product = product);
     if (d->remnant) {
         svx_exchange_run(d->red_halo, sizeof(float), d->remnant);
         SVX_LAUNCH_SWEEP(d->ctx, drain_remnants, .side = d->black, .source = d->remnant,
-                         .partial = d->partial, .direction = direction, .outflow = product);
+                         .partial = d->partial, .direction = direction, .product = product);
     }
-    SVX_LAUNCH(d->ctx, add_partials, svx_stencil_chunks(d->black.stencil), sums, d->partial);
+    SVX_LAUNCH(d->ctx, add_partials, svx_stencil_chunks(d->black.stencil), d->sums, d->partial);
 }
 
-static void precondition(void *self, const double *residual, double *correction)
+void svx_dissipation_precondition(const svx_dissipation *d, double *residual, double *work)
 {
-    const svx_dissipation *d = self;
-    SVX_LAUNCH(d->ctx, presmooth, d->black_halo->owned, residual, d->inverse_diagonal, correction);
-    svx_exchange_run(d->black_halo, sizeof(double), correction);
-    SVX_LAUNCH_SWEEP(d->ctx, spill, .side = d->red, .source = correction, .residual = d->on_red);
+    svx_exchange_run(d->black_halo, sizeof(double), residual);
+    SVX_LAUNCH_SWEEP(d->ctx, spill, .side = d->red, .source = residual, .residual = d->on_red);
     svx_multigrid_correct(d->multigrid, d->on_red);
     svx_exchange_run(d->red_halo, sizeof(double), d->on_red);
     SVX_LAUNCH_SWEEP(d->ctx, postsmooth, .side = d->black, .source = d->on_red,
-                     .correction = correction);
+                     .partial = d->partial, .residual = residual, .work = work);
+    SVX_LAUNCH(d->ctx, add_partials, svx_stencil_chunks(d->black.stencil), d->sums, d->partial);
 }
 
 svx_status svx_dissipation_create(svx_arena *arena, const svx_network *network,
@@ -79,13 +75,10 @@ svx_status svx_dissipation_create(svx_arena *arena, const svx_network *network,
     d->on_red = SVX_NEW(arena, double, svx_exchange_size(d->red_halo));
     if (d->red.form != SVX_PLAIN)
         d->remnant = SVX_NEW(arena, float, svx_exchange_size(d->red_halo));
-    d->inverse_diagonal = SVX_NEW(arena, float, d->black_halo->owned);
-    d->partial = SVX_NEW(arena, double,
-                         svx_stencil_chunks(d->red.stencil) + svx_stencil_chunks(d->black.stencil));
-    return arena->status;
-}
-
-svx_energy svx_dissipation_energy(svx_dissipation *d)
-{
-    return (svx_energy){d, d->black_halo, evaluate, apply, precondition, 0};
+    size_t chunks = svx_stencil_chunks(d->red.stencil) + svx_stencil_chunks(d->black.stencil);
+    d->partial = SVX_NEW(arena, svx_sums, chunks);
+    d->sums = SVX_NEW(arena, svx_sums, 1);
+    SVX_TRY(arena->status);
+    svx_fill(d->ctx, d->partial, 0, chunks * sizeof *d->partial);
+    return SVX_OK;
 }

@@ -7,6 +7,15 @@
 /* After this many doublings one cell covers any box. */
 enum { CELL_DOUBLINGS = 22 };
 
+svx_status svx_aggregates_take(svx_arena *arena, size_t count, size_t members, svx_aggregates *out)
+{
+    *out = (svx_aggregates){count, 0, SVX_NEW(arena, uint32_t, count + 1),
+                            SVX_NEW(arena, uint32_t, members + SVX_BATCH)};
+    SVX_TRY(arena->status);
+    svx_fill(arena->ctx, out->member, 0, (members + SVX_BATCH) * sizeof *out->member);
+    return SVX_OK;
+}
+
 void svx_graph_take_rows(svx_arena *arena, size_t rows, svx_graph *graph)
 {
     graph->links.start = SVX_NEW(arena, uint32_t, rows + 1);
@@ -59,9 +68,7 @@ svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine,
     SVX_TRY(find_pieces(fine, sets, number, &rows));
     out->theta = fine->theta;
 
-    *aggregates = (svx_aggregates){rows, 0, SVX_NEW(keep, uint32_t, rows + 1),
-                                   SVX_NEW(keep, uint32_t, fine_rows)};
-    SVX_TRY(keep->status);
+    SVX_TRY(svx_aggregates_take(keep, rows, fine_rows, aggregates));
     svx_graph_take_rows(arena, rows, out);
     SVX_TRY(arena->status);
     svx_fill(ctx, aggregates->start, 0, rows * sizeof(uint32_t));

@@ -33,6 +33,9 @@ svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine,
 /* Gives every rank the whole of a spread graph, its rows in global order. Collective. */
 svx_status svx_graph_gather(svx_arena *arena, const svx_graph *spread, svx_graph *out);
 
+/* Room for `count` aggregates of up to `members` rows in all. */
+svx_status svx_aggregates_take(svx_arena *arena, size_t count, size_t members, svx_aggregates *out);
+
 /* The arrays with one item per row, then those with one per link. Check the arena's status. */
 void svx_graph_take_rows(svx_arena *arena, size_t rows, svx_graph *graph);
 void svx_graph_take_links(svx_arena *arena, svx_graph *graph);

@@ -12,12 +12,14 @@
 
 /* Below this a level is all latency: every rank takes the whole of it and replays its kernels. */
 enum { SMALL_ROWS = 50000 };
-enum { FEWEST_DIRECT_ROWS = 64, MOST_DIRECT_ROWS = 1024 };
+enum { FEWEST_DIRECT_ROWS = 64, MOST_DIRECT_ROWS = 2048 };
 
-/* Inverting takes rows^3 steps, which this keeps to a few per voxel. */
-static size_t direct_rows(int64_t voxels)
+/* Inverting takes rows^3 steps, which this keeps to a few per voxel on the CPU. A GPU makes a
+ * thousand for less than it takes to launch the levels that they replace. */
+static size_t direct_rows(const svx_context *ctx, int64_t voxels)
 {
-    return (size_t)fmin(fmax(2 * cbrt((double)voxels), FEWEST_DIRECT_ROWS), MOST_DIRECT_ROWS);
+    double rows = (ctx->backend == SVX_BACKEND_CUDA ? 10 : 2) * cbrt((double)voxels);
+    return (size_t)fmin(fmax(rows, FEWEST_DIRECT_ROWS), MOST_DIRECT_ROWS);
 }
 
 static svx_status order_rows(svx_arena *scratch, const svx_graph *graph, svx_level *level,
@@ -66,16 +68,18 @@ static svx_status store_matrix(const svx_graph *graph, svx_level *level)
 static svx_status invert(const svx_graph *graph, svx_level *level)
 {
     svx_context *ctx = level->memory.ctx;
-    size_t rows = graph->halo.owned, entries = rows * rows;
+    size_t rows = graph->halo.owned, entries = rows * rows, turn = 0;
     double *matrix[] = {SVX_NEW(&level->memory, double, entries),
                         SVX_NEW(&level->memory, double, entries)};
+    level->place = SVX_NEW(&level->memory, uint32_t, rows);
+    level->halo = svx_exchange_whole(ctx, rows);
     SVX_TRY(level->memory.status);
     svx_fill(ctx, matrix[0], 0, entries * sizeof(double));
-    SVX_LAUNCH(ctx, spread_out, rows, graph->links, level->place, rows, matrix[0]);
-    for (size_t k = 0; k < rows; k++)
-        SVX_TWIN(ctx, svx_dense_pivot)(ctx, rows, k, matrix[k % 2], matrix[1 - k % 2]);
-    level->inverse = matrix[rows % 2];
-    svx_arena_drop(&level->memory, matrix[1 - rows % 2]);
+    SVX_LAUNCH(ctx, spread_out, rows, graph->links, rows, level->place, matrix[0]);
+    for (size_t first = 0; first < rows; first += SVX_PIVOTS_AT_ONCE, turn = !turn)
+        SVX_TWIN(ctx, svx_dense_pivots)(ctx, rows, first, matrix[turn], matrix[!turn]);
+    level->inverse = matrix[turn];
+    svx_arena_drop(&level->memory, matrix[!turn]);
     return SVX_OK;
 }
 
@@ -124,12 +128,30 @@ static svx_status build_levels(const svx_network *network, svx_level *level)
         svx_progress(scratch.ctx, "setting up", 1 - (double)rows / (double)voxels);
         if (svx_exchange_is_spread(&graph.halo) && (rows <= SMALL_ROWS || stalled))
             SVX_TRY(gather(&scratch, &graph, level));
-        SVX_TRY(store_matrix(&graph, level));
         SVX_TRY(svx_poll(scratch.ctx));
-        if ((size_t)rows <= direct_rows(voxels)) return invert(&graph, level);
+        if ((size_t)rows <= direct_rows(scratch.ctx, voxels)) return invert(&graph, level);
+        SVX_TRY(store_matrix(&graph, level));
         SVX_TRY(descend(&scratch, &graph, level));
         stalled = !svx_shrank(rows, graph.halo.total);
     }
+}
+
+static svx_status take_vectors(svx_level *level)
+{
+    svx_arena *memory = &level->memory;
+    size_t size = svx_exchange_size(&level->halo);
+    svx_answer *answer = &level->answer;
+    level->view.rhs = SVX_NEW(memory, double, level->halo.owned);
+    level->spare = SVX_NEW(memory, double, size);
+    level->sums = SVX_NEW(memory, svx_sums, 1);
+    answer->trial[0] = SVX_NEW(memory, double, size);
+    answer->trial[1] = level->trials == 2 ? SVX_NEW(memory, double, size) : answer->trial[0];
+    answer->mix = SVX_NEW(memory, svx_mix, 1);
+    SVX_TRY(memory->status);
+    svx_fill(memory->ctx, level->spare, 0, size * sizeof *level->spare);
+    svx_mix sum = {.first = 1, .second = level->trials == 2};
+    svx_copy_async(memory->ctx, answer->mix, &sum, sizeof sum);
+    return SVX_OK;
 }
 
 /* A second trial doubles the visits to a level and to all below it. It is allowed while that costs
@@ -138,42 +160,26 @@ static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shap
 {
     double visits = 1;
     for (bool replaying = false; level; level = level->coarser) {
-        svx_arena *memory = &level->memory;
-        size_t rows = level->halo.owned, size = svx_exchange_size(&level->halo);
         bool affordable = 2 * visits * (double)level->halo.total <= 1.5 * (double)voxels;
-        level->answer.trials = level->inverse ? 0 : affordable ? shape.visits : 1;
+        level->trials = level->inverse ? 0 : affordable ? shape.visits : 1;
+        level->linear = shape.linear;
         /* Gains in a row would multiply, and past 2 a second trial above them turns negative. */
-        bool cut_short = level->answer.trials == 1 && shape.visits > 1;
+        bool cut_short = shape.linear && level->trials == 1 && shape.visits > 1;
         level->answer.gain = cut_short ? fmin(shape.gain, 1) : shape.gain;
-        visits *= level->answer.trials;
+        visits *= level->trials;
         level->replayed = !replaying && level->coarser && level->halo.total <= SMALL_ROWS;
         replaying = replaying || level->replayed;
-
-        level->view.rhs = SVX_NEW(memory, double, rows);
-        if (shape.visits > 1 || shape.gain == 0) level->product = SVX_NEW(memory, double, rows);
-        level->spare = SVX_NEW(memory, double, size);
-        level->answer.trial[0] = SVX_NEW(memory, double, size);
-        level->answer.trial[1] =
-            level->answer.trials == 2 ? SVX_NEW(memory, double, size) : level->answer.trial[0];
-        level->answer.sums = SVX_NEW(memory, svx_sums, 2);
-        SVX_TRY(memory->status);
-        svx_fill(memory->ctx, level->answer.sums, 0, 2 * sizeof(svx_sums));
+        SVX_TRY(take_vectors(level));
     }
     return SVX_OK;
 }
 
-svx_status svx_multigrid_create_as(const svx_network *network, svx_cycle_shape shape,
-                                   svx_level **out)
+svx_status svx_multigrid_create(const svx_network *network, svx_cycle_shape shape, svx_level **out)
 {
     SVX_TIMED(network->grid->ctx, SVX_SETTING_UP);
     SVX_TRY(add_level(network->grid->ctx, 1, out));
     SVX_TRY(build_levels(network, *out));
     return prepare_cycle(*out, svx_network_voxels(network), shape);
-}
-
-svx_status svx_multigrid_create(const svx_network *network, svx_level **out)
-{
-    return svx_multigrid_create_as(network, (svx_cycle_shape){.visits = 2}, out);
 }
 
 void svx_multigrid_release(svx_level **first)

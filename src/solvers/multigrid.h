@@ -2,7 +2,8 @@
 #ifndef SVX_SOLVERS_MULTIGRID_H
 #define SVX_SOLVERS_MULTIGRID_H
 
-#include "kernels/multigrid/cycle_shared.h"
+#include "kernels/multigrid/graph_shared.h"
+#include "kernels/multigrid/level_shared.h"
 #include "src/solvers/network.h"
 
 typedef struct svx_level {
@@ -22,23 +23,26 @@ typedef struct svx_level {
     svx_exchange halo;
     bool mixed; /* some of our rows have a link to their own colour */
 
+    int trials; /* none on the last level */
+    bool linear;
     svx_answer answer;
-    double *spare, *product; /* `spare` holds the first half-sweep when a cycle starts */
-    bool replayed;           /* this and all coarser levels run as one recording */
+    svx_sums *sums;
+    svx_mix shared_mix; /* the host's copy, on a level that is spread over ranks */
+    double *spare;      /* for residuals and products; unless mixed, zero on black between uses */
+    bool replayed;      /* this and all coarser levels run as one recording */
     void *recording;
 } svx_level;
 
-/* The most visits to a level for each to the one above, and what its correction is multiplied by.
- * Any gain below 2 gives a linear, symmetric and positive cycle; 0 stands for the K-cycle. */
+/* The most visits to a level for each to the one above, and what its correction is multiplied by,
+ * which must be below 2. A linear cycle is symmetric and positive; any other is a K-cycle. */
 typedef struct svx_cycle_shape {
     int visits;
     double gain;
+    bool linear;
 } svx_cycle_shape;
 
-/* Collective. Release `*out` even after a failure. The first makes a K-cycle. */
-svx_status svx_multigrid_create(const svx_network *network, svx_level **out);
-svx_status svx_multigrid_create_as(const svx_network *network, svx_cycle_shape shape,
-                                   svx_level **out);
+/* Collective. Release `*out` even after a failure. */
+svx_status svx_multigrid_create(const svx_network *network, svx_cycle_shape shape, svx_level **out);
 void svx_multigrid_release(svx_level **first);
 
 /* Turns a residual on the red voxels into the coarse levels' correction there. Collective, in the

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* Steps between pieces overstate the energy of a smooth error, so its correction falls short. */
+static const svx_cycle_shape k_cycle = {.visits = 2, .gain = 1.3};
+
 svx_status svx_system_connect(svx_system *system, const svx_grid *grid, const uint64_t *masks,
                               const svx_medium *medium)
 {
@@ -20,12 +23,12 @@ svx_status svx_system_prepare(svx_system *system)
 {
     svx_arena *memory = &system->memory;
     const svx_network *network = &system->network;
-    SVX_TRY(svx_multigrid_create(network, &system->multigrid));
+    SVX_TRY(svx_multigrid_create(network, k_cycle, &system->multigrid));
     SVX_TRY(svx_dissipation_create(memory, network, system->multigrid, &system->dissipation));
     for (int colour = 0; colour < SVX_COLOURS && network->side[colour].leak; colour++)
         system->dissipation.supply[colour] = system->supply[colour] =
             SVX_NEW(memory, double, network->voxels[colour].halo.owned);
-    return svx_cg_create(memory, svx_dissipation_energy(&system->dissipation), &system->cg);
+    return svx_cg_create(memory, &system->dissipation, &system->cg);
 }
 
 void svx_system_release(svx_system *system)

@@ -2,7 +2,7 @@
 #ifndef SVX_SOLVERS_SYSTEM_H
 #define SVX_SOLVERS_SYSTEM_H
 
-#include "src/solvers/dissipation.h"
+#include "src/solvers/cg.h"
 
 /* It starts as all zeros, and stays where it is once it is connected. */
 typedef struct svx_system {
