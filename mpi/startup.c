@@ -71,7 +71,7 @@ static void start_mpi(void)
         setenv("OMPI_MCA_btl", "self", 0);
     }
     int provided = 0;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
 }
 
 /* HDF5 ends with MPI, and would then print what it leaked while refusing a damaged file. */
