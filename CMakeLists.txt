@@ -5,6 +5,7 @@ project(Sparvox VERSION 0.1.0 LANGUAGES C
 option(SPARVOX_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(SPARVOX_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(SPARVOX_INSTALL "Offer installing and packaging" ${PROJECT_IS_TOP_LEVEL})
+option(SPARVOX_PYTHON "Build the Python package" ${PROJECT_IS_TOP_LEVEL})
 option(SPARVOX_BENCH "Build the benchmarks" OFF)
 option(SPARVOX_WERROR "Treat warnings as errors" OFF)
 
@@ -61,6 +62,9 @@ target_link_libraries(sparvox_command PRIVATE sparvox PNG::PNG jansson xxhash m)
 
 if(SPARVOX_INSTALL)
     include(cmake/Install.cmake)
+endif()
+if(SPARVOX_PYTHON)
+    add_subdirectory(python)
 endif()
 if(SPARVOX_TESTS)
     enable_testing()

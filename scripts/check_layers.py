@@ -19,9 +19,9 @@ LAYERS = (
     "io",
 )
 # These may include only their own headers and the public ones.
-CLIENTS = ("src/cli", "examples")
+CLIENTS = ("src/cli", "examples", "python")
 MPI_HEADERS = ("mpi.h", "mpi/comm.h", "include/sparvox/mpi.h")
-MPI_USERS = ("mpi", "io", "include/sparvox/mpi.h")
+MPI_USERS = ("mpi", "io", "include/sparvox/mpi.h", "python")
 UMBRELLA = "include/sparvox/sparvox.h"
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')

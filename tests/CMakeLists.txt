@@ -165,6 +165,7 @@ add_test(NAME checkpoint_recipe
 set_tests_properties(checkpoint_recipe PROPERTIES DISABLED $<NOT:$<BOOL:${SPARVOX_READERS_PYTHON}>>)
 svx_add_reader_test(files cli/test_files.py sparvox_command)
 add_subdirectory(cli)
+add_subdirectory(python)
 add_subdirectory(docs)
 foreach(backend cpu cuda)
     add_test(NAME simulations.${backend} COMMAND ${SPARVOX_READERS_PYTHON} -B

@@ -36,6 +36,7 @@ def furnish(folder, build):
         (tools / name).chmod(0o755)
     path = f"{tools}{os.pathsep}{os.environ['PATH']}"
     os.environ.update(PATH=path, HOME=str(folder), MPLBACKEND="agg", PYTHONDONTWRITEBYTECODE="1")
+    os.environ["PYTHONPATH"] = str(build / "python")
 
 
 def faults_of(page, build):

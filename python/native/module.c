@@ -1,0 +1,70 @@
+/* The module sparvox._native. */
+#include "python/native/job.h"
+
+static PyObject *new_job(PyTypeObject *type, PyObject *args, PyObject *keywords)
+{
+    (void)keywords;
+    PyObject *comm = NULL;
+    if (!PyArg_ParseTuple(args, "O", &comm)) return NULL;
+    PyObject *job = PyType_GenericAlloc(type, 0);
+    if (job) ((py_job *)job)->comm = Py_NewRef(comm);
+    return job;
+}
+
+static void free_job(PyObject *job)
+{
+    PyTypeObject *type = Py_TYPE(job);
+    Py_DECREF(((py_job *)job)->comm);
+    PyObject_Free(job);
+    Py_DECREF((PyObject *)type);
+}
+
+// clang-format off
+#define NAMED(name, function) {name, (PyCFunction)(function), METH_VARARGS, NULL}
+#define METHOD(name) NAMED(#name, py_##name)
+static PyMethodDef methods[] = {
+    NAMED("__enter__", py_enter), NAMED("__exit__", py_exit),
+    METHOD(share), METHOD(use), METHOD(place), METHOD(describe),
+    METHOD(make_grid), METHOD(add_field), METHOD(load_checkpoint),
+    METHOD(points), METHOD(read), METHOD(get), METHOD(set), METHOD(checksum),
+    METHOD(begin_diffusion), METHOD(solve_diffusion), METHOD(solve_tensor),
+    METHOD(begin_flow), METHOD(solve_flow),
+    METHOD(begin_transient), METHOD(step), METHOD(state), METHOD(find_flux),
+    {0}};
+// clang-format on
+
+static bool add_job_type(PyObject *module)
+{
+    static PyType_Slot slots[] = {{Py_tp_new, __extension__(void *) new_job},
+                                  {Py_tp_dealloc, __extension__(void *) free_job},
+                                  {Py_tp_methods, methods},
+                                  {0}};
+    static PyType_Spec spec = {"sparvox._native.Job", sizeof(py_job), .slots = slots};
+    PyObject *type = PyType_FromSpec(&spec);
+    bool ok = PyModule_AddObjectRef(module, "Job", type) == 0;
+    Py_XDECREF(type);
+    return ok;
+}
+
+static bool add_constants(PyObject *module)
+{
+    return PyModule_AddStringConstant(module, "VERSION", svx_version()) == 0 &&
+           PyModule_AddIntConstant(module, "MAX_PHASES", SVX_MAX_PHASES) == 0 &&
+           PyModule_AddIntConstant(module, "MAX_EDGE", SVX_MAX_EDGE) == 0 &&
+           PyModule_AddIntConstant(module, "AUTO", SVX_BACKEND_AUTO) == 0 &&
+           PyModule_AddIntConstant(module, "CPU", SVX_BACKEND_CPU) == 0 &&
+           PyModule_AddIntConstant(module, "CUDA", SVX_BACKEND_CUDA) == 0;
+}
+
+PyMODINIT_FUNC PyInit__native(void);
+
+PyMODINIT_FUNC PyInit__native(void)
+{
+    static PyMethodDef functions[] = {{"mpi_version", py_mpi_version, METH_NOARGS, NULL}, {0}};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "sparvox._native", .m_size = -1,
+                                     .m_methods = functions};
+    PyObject *module = PyModule_Create(&definition);
+    if (module && !(py_add_exceptions(module) && add_job_type(module) && add_constants(module)))
+        Py_CLEAR(module);
+    return module;
+}

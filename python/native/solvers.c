@@ -1,0 +1,218 @@
+/* A job's solvers. Each fills whichever of the fields "scalar", "z", "y" and "x" the grid has, and
+ * gives its numbers under the names of the command's JSON. */
+#include "python/native/job.h"
+
+static svx_field *scalar(const py_job *job)
+{
+    return svx_field_find(job->grid, "scalar");
+}
+
+static void find_vector(const py_job *job, svx_field *vector[3])
+{
+    static const char *const names[] = {[SVX_Z] = "z", [SVX_Y] = "y", [SVX_X] = "x"};
+    for (int axis = 0; axis < 3; axis++) vector[axis] = svx_field_find(job->grid, names[axis]);
+}
+
+typedef struct per_phase {
+    size_t count;
+    double values[SVX_MAX_PHASES];
+} per_phase;
+
+/* A converter for "O&". */
+static int parse_phases(PyObject *list, void *out)
+{
+    per_phase *phases = out;
+    for (Py_ssize_t i = 0; i < PyList_Size(list) && i < SVX_MAX_PHASES; i++)
+        phases->values[phases->count++] = PyFloat_AsDouble(PyList_GetItem(list, i));
+    return !PyErr_Occurred();
+}
+
+static PyObject *list_of(size_t count, const double *first, size_t stride)
+{
+    PyObject *list = PyList_New((Py_ssize_t)count);
+    for (size_t i = 0; list && i < count; i++) {
+        PyObject *number = PyFloat_FromDouble(first[i * stride / sizeof *first]);
+        if (!number || PyList_SetItem(list, (Py_ssize_t)i, number) != 0) Py_CLEAR(list);
+    }
+    return list;
+}
+
+#define MEMBERS(items, count, member) list_of((size_t)(count), &(items)->member, sizeof *(items))
+
+// clang-format off
+static PyObject *describe_profile(size_t layers, const svx_layer *profile, const char *field)
+{
+    if (!profile) return Py_NewRef(Py_None);
+    return Py_BuildValue("{sN sN sN}",
+        "volume_fraction", MEMBERS(profile, layers, volume_fraction),
+        "percolating_fraction", MEMBERS(profile, layers, percolating_fraction),
+        field, MEMBERS(profile, layers, mean));
+}
+
+static PyObject *describe_diffusion(const svx_diffusion_result *r)
+{
+    return Py_BuildValue("{sd sd sd sd sd sd sd sd sd sL si s{sd sd} s{sN sN} sN}",
+        "tortuosity", r->tortuosity,
+        "percolating_tortuosity", r->percolating_tortuosity,
+        "d_eff", r->d_eff,
+        "formation_factor", r->formation_factor,
+        "bruggeman_exponent", r->bruggeman_exponent,
+        "volume_fraction", r->volume_fraction,
+        "percolating_fraction", r->percolating_fraction,
+        "specific_surface", r->specific_surface,
+        "error_estimate", r->error_estimate,
+        "unknowns", (long long)r->unknowns,
+        "iterations", r->iterations,
+        "seconds", "setup", r->setup_seconds, "solve", r->solve_seconds,
+        "history", "d_eff", MEMBERS(r->history, r->iterations, d_eff),
+                   "error_estimate", MEMBERS(r->history, r->iterations, error_estimate),
+        "profile", describe_profile(r->layers, r->profile, "concentration"));
+}
+
+static PyObject *describe_tensor(const svx_diffusion_tensor *t)
+{
+#define ROW(row) list_of(3, row, sizeof(double))
+    return Py_BuildValue("{s[NNN] sN s[NNN] sd sd si s{sd sd}}",
+        "tensor", ROW(t->d_eff[0]), ROW(t->d_eff[1]), ROW(t->d_eff[2]),
+        "principal_values", ROW(t->principal_values),
+        "principal_axes", ROW(t->principal_axes[0]), ROW(t->principal_axes[1]),
+                          ROW(t->principal_axes[2]),
+        "volume_fraction", t->volume_fraction,
+        "error_estimate", t->error_estimate,
+        "iterations", t->iterations,
+        "seconds", "setup", t->setup_seconds, "solve", t->solve_seconds);
+}
+
+static PyObject *describe_flow(const svx_permeability_result *r)
+{
+    return Py_BuildValue("{sd sd sd sd sd sd sL si s{sd sd} s{sN sN} sN}",
+        "k", r->k,
+        "k_millidarcy", r->k / SVX_MILLIDARCY,
+        "volume_fraction", r->volume_fraction,
+        "percolating_fraction", r->percolating_fraction,
+        "narrow_share", r->narrow_share,
+        "error_estimate", r->error_estimate,
+        "unknowns", (long long)r->unknowns,
+        "iterations", r->iterations,
+        "seconds", "setup", r->setup_seconds, "solve", r->solve_seconds,
+        "history", "k", MEMBERS(r->history, r->iterations, k),
+                   "error_estimate", MEMBERS(r->history, r->iterations, error_estimate),
+        "profile", describe_profile(r->layers, r->profile, "pressure"));
+}
+
+PyObject *py_state(py_job *job, PyObject *args)
+{
+    (void)args;
+    const svx_transient_state *s = &job->state;
+    return Py_BuildValue("{sL sL sd sd sd sd sd sd sd sd}",
+        "steps", (long long)s->steps,
+        "iterations", (long long)s->iterations,
+        "time", s->time,
+        "mean", s->mean,
+        "uptake", s->uptake,
+        "inflow", s->inflow,
+        "outflow", s->outflow,
+        "decayed", s->decayed,
+        "reacted", s->reacted,
+        "mass_balance_error", s->mass_balance_error);
+}
+// clang-format on
+
+PyObject *py_begin_diffusion(py_job *job, PyObject *args)
+{
+    per_phase d = {0};
+    return py_none_if(
+        PyArg_ParseTuple(args, "O&", parse_phases, &d) &&
+        PY_RUN(job, svx_diffusion_create(job->grid, d.count, d.values, &job->diffusion)));
+}
+
+PyObject *py_solve_diffusion(py_job *job, PyObject *args)
+{
+    int axis = 0, profile = 0;
+    double tolerance = 0;
+    if (!PyArg_ParseTuple(args, "idp", &axis, &tolerance, &profile)) return NULL;
+    svx_diffusion_extras extras = {.profile = profile, .concentration = scalar(job)};
+    find_vector(job, extras.flux);
+    const svx_diffusion_result *result = NULL;
+    if (!PY_RUN(job,
+                svx_diffusion_solve(job->diffusion, (svx_axis)axis, tolerance, &extras, &result)))
+        return NULL;
+    return describe_diffusion(result);
+}
+
+PyObject *py_solve_tensor(py_job *job, PyObject *args)
+{
+    double tolerance = 0;
+    const svx_diffusion_tensor *tensor = NULL;
+    if (!PyArg_ParseTuple(args, "d", &tolerance) ||
+        !PY_RUN(job, svx_diffusion_solve_tensor(job->diffusion, tolerance, &tensor)))
+        return NULL;
+    return describe_tensor(tensor);
+}
+
+PyObject *py_begin_flow(py_job *job, PyObject *args)
+{
+    (void)args;
+    return py_none_if(PY_RUN(job, svx_permeability_create(job->grid, &job->permeability)));
+}
+
+PyObject *py_solve_flow(py_job *job, PyObject *args)
+{
+    int axis = 0, profile = 0;
+    double tolerance = 0;
+    if (!PyArg_ParseTuple(args, "idp", &axis, &tolerance, &profile)) return NULL;
+    svx_permeability_extras extras = {.profile = profile, .pressure = scalar(job)};
+    find_vector(job, extras.velocity);
+    const svx_permeability_result *result = NULL;
+    if (!PY_RUN(job, svx_permeability_solve(job->permeability, (svx_axis)axis, tolerance, &extras,
+                                            &result)))
+        return NULL;
+    return describe_flow(result);
+}
+
+/* A converter for "O&": six values or None, by axis and then low before high. */
+static int parse_faces(PyObject *list, void *out)
+{
+    svx_transient_problem *problem = out;
+    for (int side = 0; side < 6 && !PyErr_Occurred(); side++) {
+        PyObject *value = PyList_GetItem(list, side);
+        if (value && value != Py_None)
+            problem->faces[side / 2][side % 2] =
+                (svx_face){.fixed = true, .value = PyFloat_AsDouble(value)};
+    }
+    return !PyErr_Occurred();
+}
+
+PyObject *py_begin_transient(py_job *job, PyObject *args)
+{
+    per_phase d = {0}, rate = {0};
+    svx_transient_problem problem = {.diffusivity = d.values, .surface_rate = rate.values};
+    PyObject *constant = NULL;
+    if (!PyArg_ParseTuple(args, "O&O&O&ddO", parse_phases, &d, parse_phases, &rate, parse_faces,
+                          &problem, &problem.decay, &problem.tolerance, &constant))
+        return NULL;
+    problem.phases = d.count;
+    svx_quantity initial = {.field = scalar(job)};
+    if (constant != Py_None) initial = (svx_quantity){.constant = PyFloat_AsDouble(constant)};
+    return py_none_if(
+        !PyErr_Occurred() &&
+        PY_RUN(job, svx_transient_create(job->grid, &problem, &job->transient)) &&
+        PY_RUN(job, svx_transient_start(job->transient, initial, scalar(job), &job->state)));
+}
+
+PyObject *py_step(py_job *job, PyObject *args)
+{
+    double dt = 0, end = 0;
+    bool ok = PyArg_ParseTuple(args, "dd", &dt, &end) &&
+              PY_RUN(job, svx_transient_step(job->transient, dt, scalar(job), &job->state));
+    if (ok) job->state.time = end;
+    return py_none_if(ok);
+}
+
+PyObject *py_find_flux(py_job *job, PyObject *args)
+{
+    (void)args;
+    svx_field *flux[3];
+    find_vector(job, flux);
+    return py_none_if(PY_RUN(job, svx_transient_flux(job->transient, scalar(job), flux)));
+}

@@ -1,0 +1,180 @@
+"""The steady problems."""
+
+import time
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, TypedDict, Unpack, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._job import TURN, Comm, job_on, require_same
+from ._native import InputError
+from ._options import AXES, Axis, Backend, Fields, Voxel, parse_axes, parse_fields, positive
+from ._phases import Phase
+from ._results import DiffusionTensor, Permeability, Tortuosity
+from ._sample import SCALAR, Sample
+
+MOST_NARROW_SHARE = 0.1  # past it, the unresolved gaps decide the error of k
+
+
+class Options(TypedDict, total=False):
+    tol: float
+    voxel: Voxel
+    fields: Fields
+    profile: bool
+    backend: Backend
+    comm: Comm
+
+
+class Plan:
+    """What is to be found along which axes."""
+
+    def __init__(
+        self, axis: object, tol: float, fields: Fields, names: tuple[str, str], profile: bool
+    ) -> None:
+        self.axes, self.tol, self.profile = parse_axes(axis), positive("tol", tol), bool(profile)
+        self.names, self.fields = names, parse_fields(fields, *names)
+
+    def carry_out(
+        self, sample: Sample, solve: Callable[[int, float, bool], dict[str, Any]]
+    ) -> list[dict[str, Any]]:
+        require_same(sample.job, "axis, tol, fields or profile", vars(self))
+        for name, parts in zip(self.names, ([SCALAR], AXES), strict=True):
+            for part in parts if name in self.fields else ():
+                sample.job.add_field(part)
+        shared_seconds = time.perf_counter() - sample.began
+        results = []
+        for axis in self.axes:
+            found = solve(axis, self.tol, self.profile)
+            found["seconds"]["read"] = sample.read_seconds
+            found["seconds"]["setup"] += shared_seconds if axis == self.axes[0] else 0
+            for table in filter(None, (found["history"], found["profile"])):
+                table.update({name: np.array(column) for name, column in table.items()})
+            fields = sample.read_wanted(self.fields, *self.names)
+            results.append({"axis": AXES[axis]} | found | fields | sample.describe())
+        return results
+
+
+@overload
+def tortuosity(
+    image: ArrayLike, phase: Phase = None, *, axis: Axis = "z", **options: Unpack[Options]
+) -> Tortuosity: ...
+@overload
+def tortuosity(
+    image: ArrayLike, phase: Phase = None, *, axis: Literal["all"], **options: Unpack[Options]
+) -> dict[str, Tortuosity]: ...
+def tortuosity(
+    image: ArrayLike,
+    phase: Phase = None,
+    *,
+    axis: Axis | Literal["all"] = "z",
+    tol: float = 1e-6,
+    voxel: Voxel = None,
+    fields: Fields = False,
+    profile: bool = False,
+    backend: Backend = "auto",
+    comm: Comm = None,
+) -> Tortuosity | dict[str, Tortuosity]:
+    """Solves for steady diffusion between two opposite faces of an image.
+
+    Args:
+        image: Any array with the axes z, y and x.
+        phase: The values that conduct: 0, [0, 2], range(96), or with their diffusivities
+            {170: 1, 85: 1e-4}. Only a bool array has a default, True.
+        axis: "z", "y" or "x"; or "all", for a dict of the three results.
+        tol: The relative error allowed in d_eff, and in any fields.
+        voxel: A voxel's edge in metres, or its three edges.
+        fields: "concentration", "flux", or True for both. They take two to three times as long.
+        profile: Also find the porosity and the mean concentration of each layer.
+        backend: "cpu", "cuda", or "auto" for a GPU if there is one.
+        comm: An mpi4py communicator whose ranks all pass the same arguments, and share the work.
+    """
+    with TURN, job_on(comm) as job:
+        plan = Plan(axis, tol, fields, ("concentration", "flux"), profile)
+        sample = Sample(job, image, phase, voxel, backend)
+        job.begin_diffusion([material.diffusivity for material in sample.materials])
+        results = [Tortuosity(**found) for found in plan.carry_out(sample, job.solve_diffusion)]
+    return {result.axis: result for result in results} if axis == "all" else results[0]
+
+
+@overload
+def permeability(
+    image: ArrayLike, phase: Phase = None, *, axis: Axis = "z", **options: Unpack[Options]
+) -> Permeability: ...
+@overload
+def permeability(
+    image: ArrayLike, phase: Phase = None, *, axis: Literal["all"], **options: Unpack[Options]
+) -> dict[str, Permeability]: ...
+def permeability(
+    image: ArrayLike,
+    phase: Phase = None,
+    *,
+    axis: Axis | Literal["all"] = "z",
+    tol: float = 1e-4,
+    voxel: Voxel = None,
+    fields: Fields = False,
+    profile: bool = False,
+    backend: Backend = "auto",
+    comm: Comm = None,
+) -> Permeability | dict[str, Permeability]:
+    """Solves for slow viscous flow between two opposite faces of an image.
+
+    The arguments are those of tortuosity, but phases take no diffusivity, and the fields are
+    "pressure" and "velocity". It warns if the flow passes through gaps too narrow to resolve.
+    """
+    with TURN, job_on(comm) as job:
+        plan = Plan(axis, tol, fields, ("pressure", "velocity"), profile)
+        if isinstance(phase, Mapping):
+            raise InputError("every phase is the same fluid, so give a list of values, not a dict")
+        sample = Sample(job, image, phase, voxel, backend)
+        job.begin_flow()
+        results = [with_units(found) for found in plan.carry_out(sample, job.solve_flow)]
+    for result in results:
+        if result.narrow_share > MOST_NARROW_SHARE:
+            warnings.warn(
+                f"along {result.axis}, {result.narrow_share:.0%} of the pressure drop is spent in "
+                "throats only one or two voxels wide. The grid cannot resolve those, so k may be "
+                "far off; use a finer scan",
+                RuntimeWarning,
+                stacklevel=2,
+            )
+    return {result.axis: result for result in results} if axis == "all" else results[0]
+
+
+def with_units(found: dict[str, Any]) -> Permeability:
+    k, millidarcy, edges = found.pop("k"), found.pop("k_millidarcy"), found["voxel_size"]
+    area = min(edges) ** 2 if edges else 1
+    found["history"]["k_voxel2"] = found["history"].pop("k") / area
+    return Permeability(
+        k_voxel2=k / area,
+        k_m2=k if edges else None,
+        k_millidarcy=millidarcy if edges else None,
+        **found,
+    )
+
+
+def diffusion_tensor(
+    image: ArrayLike,
+    phase: Phase = None,
+    *,
+    tol: float = 1e-6,
+    voxel: Voxel = None,
+    backend: Backend = "auto",
+    comm: Comm = None,
+) -> DiffusionTensor:
+    """Finds the 3 x 3 effective diffusivity of an image that repeats along every axis.
+
+    The arguments are those of tortuosity.
+    """
+    with TURN, job_on(comm) as job:
+        require_same(job, "tol", positive("tol", tol))
+        sample = Sample(job, image, phase, voxel, backend, periodic=True)
+        job.begin_diffusion([material.diffusivity for material in sample.materials])
+        shared_seconds = time.perf_counter() - sample.began
+        found = job.solve_tensor(tol)
+        found["seconds"]["read"] = sample.read_seconds
+        found["seconds"]["setup"] += shared_seconds
+        for name in ("tensor", "principal_values", "principal_axes"):
+            found[name] = np.array(found[name])
+        return DiffusionTensor(**found, **sample.describe())

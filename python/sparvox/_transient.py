@@ -1,0 +1,126 @@
+"""Transient diffusion."""
+
+import numbers
+import sys
+import time
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._job import TURN, Comm, job_on, require_same
+from ._native import InputError
+from ._options import AXES, Backend, Fields, Voxel, finite, not_negative, parse_fields, positive
+from ._phases import Phase
+from ._results import Transient
+from ._sample import SCALAR, Sample
+from ._volume import Volume
+
+SIDES = [axis + end for axis in AXES for end in "-+"]
+COLUMNS = (
+    "time",
+    "mean",
+    "uptake",
+    "inflow",
+    "outflow",
+    "decayed",
+    "reacted",
+    "mass_balance_error",
+)
+MOST_STEPS = 1e12
+MOST_IMBALANCE = 1e-3
+
+
+def parse_faces(face: Mapping[str, float] | None) -> list[float | None]:
+    face = {} if face is None else face
+    if not isinstance(face, Mapping) or not set(face) <= set(SIDES):
+        raise InputError(f"face takes concentrations for any of {', '.join(SIDES)}, not {face!r}")
+    return [finite(f"the face {side}", face[side]) if side in face else None for side in SIDES]
+
+
+def steps(until: float, dt: float) -> Iterator[tuple[float, float]]:
+    """The length and the end of each, as the command takes them: three of 0.1 end at 0.3."""
+    ratio = until / dt
+    is_whole = (
+        round(ratio) > 0 and abs(ratio - round(ratio)) <= 1e-9 + 4 * sys.float_info.epsilon * ratio
+    )
+    whole_steps = round(ratio) if is_whole else int(ratio)
+    for step in range(1, whole_steps + 1):
+        yield dt, float(f"{step * dt:.15g}")
+    if not is_whole:
+        yield until - whole_steps * dt, until
+
+
+def diffuse(
+    image: ArrayLike,
+    phase: Phase = None,
+    *,
+    until: float,
+    dt: float,
+    face: Mapping[str, float] | None = None,
+    initial: ArrayLike = 0,
+    decay: float = 0,
+    surface: Mapping[Any, float] | None = None,
+    tol: float = 1e-8,
+    voxel: Voxel = None,
+    fields: Fields = "concentration",
+    backend: Backend = "auto",
+    comm: Comm = None,
+) -> Transient:
+    """Follows dc/dt = div(D grad c) - decay c through an image, from time 0.
+
+    Lengths are in voxels; with `voxel`, everything is in metres and seconds. The arguments that are
+    not listed are those of tortuosity.
+
+    Args:
+        until: The time at which to end.
+        dt: The time step.
+        face: Concentrations held on the box, such as {"z-": 1, "z+": 0}. Other faces are closed.
+        initial: The concentration at the start: a number, or an array of the image's shape.
+        decay: The rate of first-order decay.
+        surface: Solids that take up the flux K c, such as {255: 0.01}.
+        tol: The relative error allowed in each solve.
+    """
+    with TURN, job_on(comm) as job:
+        until, dt, tol = positive("until", until), positive("dt", dt), positive("tol", tol)
+        if until / dt > MOST_STEPS:
+            raise InputError(f"until is more than {MOST_STEPS:g} steps of dt away")
+        faces, decay = parse_faces(face), not_negative("decay", decay)
+        wanted = parse_fields(fields, "concentration", "flux")
+        constant = finite("initial", initial) if isinstance(initial, numbers.Real) else None
+        require_same(job, "their options", (until, dt, tol, faces, decay, wanted, constant))
+
+        sample = Sample(job, image, phase, voxel, backend, surface)
+        job.add_field(SCALAR)
+        if constant is None:
+            sample.write(SCALAR, Volume(job, "initial", initial))
+        diffusivity, rates = map(list, zip(*sample.materials, strict=True))
+        job.begin_transient(diffusivity, rates, faces, decay, tol, constant)
+
+        began = time.perf_counter()
+        states = [job.state()]
+        for length, end in steps(until, dt):
+            job.step(length, end)
+            states.append(job.state())
+        setup, solve = began - sample.began, time.perf_counter() - began
+
+        if "flux" in wanted:
+            for part in AXES:
+                job.add_field(part)
+            job.find_flux()
+        result = Transient(
+            checksum=f"{job.checksum(SCALAR):016x}",
+            history={name: np.array([state[name] for state in states]) for name in COLUMNS},
+            seconds={"read": sample.read_seconds, "setup": setup, "solve": solve},
+            **states[-1] | sample.read_wanted(wanted, "concentration", "flux") | sample.describe(),
+        )
+    if result.mass_balance_error > MOST_IMBALANCE:
+        warnings.warn(
+            f"the mass balance is off by {result.mass_balance_error:.0e}, so do not trust the "
+            "amounts; shorten dt or tighten tol",
+            RuntimeWarning,
+            stacklevel=2,
+        )
+    return result

@@ -1,0 +1,100 @@
+"""Reading the caller's arrays a few slices at a time, each rank its own slab of them."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._job import require_same
+from ._native import MAX_EDGE, InputError, Job
+
+BLOCK_VOXELS = 1 << 21
+LEAST_SLICES = 8  # with fewer, a transposed array would waste most of each cache line
+MOST_LISTED = 12
+
+
+class Volume:
+    """Whatever has a shape and can be sliced, as an HDF5 dataset can, is never loaded whole."""
+
+    def __init__(self, job: Job, name: str, array: Any) -> None:
+        if isinstance(array, str | bytes | os.PathLike):
+            raise InputError(
+                f"{name} takes an array; load the file first, say with tifffile.imread"
+            )
+        is_sliceable = hasattr(array, "shape") and hasattr(array, "__getitem__")
+        self.job, self.name = job, name
+        self.array = array if is_sliceable else np.ma.asanyarray(array)
+        self.shape = tuple(int(edge) for edge in self.array.shape)
+        self._check_shape()
+        self.dtype = self._read(slice(0, 1)).dtype.newbyteorder("=")
+        if self.dtype.kind not in "biuf":
+            raise InputError(f"{name} must hold bools, integers or reals, not {self.dtype}")
+        rank, self.ranks = job.place()
+        self.slab = slice(*(self.shape[0] * r // self.ranks for r in (rank, rank + 1)))
+        if self.ranks > 1:
+            what = f"{name}, which is the whole array and not a rank's part"
+            require_same(job, what, (self.shape, self.dtype.str, self._sample()))
+
+    def _check_shape(self) -> None:
+        advice = {2: f"; for one slice, pass {self.name}[None]", 4: "; choose a channel or a frame"}
+        if len(self.shape) != 3:
+            raise InputError(
+                f"{self.name} needs three axes, z, y and x, but has the shape {self.shape}"
+                + advice.get(len(self.shape), "")
+            )
+        if not all(0 < edge <= MAX_EDGE for edge in self.shape):
+            raise InputError(
+                f"{self.name} has the shape {self.shape}; an edge has 1 to {MAX_EDGE} voxels"
+            )
+
+    def _read(self, slices: slice) -> NDArray[Any]:
+        block = self.array[slices]
+        if np.ma.is_masked(block):
+            raise InputError(
+                f"{self.name} has masked voxels, which have no value; give them one with .filled()"
+            )
+        return np.asarray(block)
+
+    def _sample(self) -> bytes:
+        """A hash of some rows of three slices."""
+        digest, stride = hashlib.sha256(), 1 + self.shape[1] * self.shape[2] // BLOCK_VOXELS
+        for z in (0, self.shape[0] // 2, self.shape[0] - 1):
+            digest.update(self._read(slice(z, z + 1))[0, ::stride].astype(float).tobytes())
+        return digest.digest()
+
+    def batches(self) -> Iterator[slice]:
+        """Of slices within the slab. All ranks have equally many, so some may be empty."""
+        step = max(BLOCK_VOXELS // (self.shape[1] * self.shape[2]), LEAST_SLICES)
+        depth, deepest = self.slab.stop - self.slab.start, -(-self.shape[0] // self.ranks)
+        return (slice(min(z, depth), min(z + step, depth)) for z in range(0, deepest, step))
+
+    def block(self, batch: slice) -> NDArray[Any]:
+        return self._read(slice(self.slab.start + batch.start, self.slab.start + batch.stop))
+
+    def require_finite(self, batch: slice, block: NDArray[Any]) -> None:
+        if self.dtype.kind != "f" or (is_finite := np.isfinite(block)).all():
+            return
+        z, y, x = np.unravel_index(is_finite.argmin(), block.shape)
+        raise InputError(
+            f"{self.name} holds {'NaN' if np.isnan(block[z, y, x]) else 'infinity'} at "
+            f"z, y, x = {self.slab.start + batch.start + z}, {y}, {x}; replace such values"
+        )
+
+    def values_in_words(self) -> str:
+        """Collective."""
+
+        def ends(values: list[Any]) -> list[Any]:
+            distinct = sorted(set(values))
+            return distinct[:MOST_LISTED] + distinct[MOST_LISTED:][-1:]
+
+        mine: list[Any] = []
+        for batch in self.batches():
+            distinct = np.unique(self.block(batch))
+            mine = ends(mine + distinct[:MOST_LISTED].tolist() + distinct[-1:].tolist())
+        values = ends([value for theirs in self.job.share(mine) for value in theirs])
+        if len(values) > MOST_LISTED:
+            return f"many values from {values[0]} to {values[-1]}"
+        return f"the value{'s' * (len(values) > 1)} {', '.join(map(str, values))}"

@@ -1,0 +1,50 @@
+"""What the tests of the package share. Usage: test_x.py cpu|cuda [mpi]"""
+
+import sys
+import unittest
+import warnings
+
+import numpy as np
+
+import sparvox
+
+BACKEND, COMM = sys.argv[1], None
+if sys.argv[2:] == ["mpi"]:
+    from mpi4py.MPI import COMM_WORLD as COMM
+ON = {"backend": BACKEND, "comm": COMM}
+
+
+def noise(shape, fill=0.7):
+    return np.random.default_rng(1).random(shape) < fill
+
+
+def slit(gap):
+    """Two walls across y, with room for a flow along z."""
+    pore = np.zeros((6, gap + 2, 3), bool)
+    pore[:, 1:-1] = True
+    return pore
+
+
+def assert_close(got, want, tolerance=1e-6):
+    np.testing.assert_allclose(
+        got, want, rtol=0, atol=tolerance * np.nanmax(np.abs(want), initial=0)
+    )
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.enterContext(warnings.catch_warnings())
+        warnings.simplefilter("error")
+
+    def refuses(self, words, call, *arguments, **options):
+        with self.subTest(words), self.assertRaises(sparvox.InputError) as caught:
+            call(*arguments, **ON | options)
+        self.assertIn(words, str(caught.exception))
+
+
+def main():
+    try:
+        sparvox.tortuosity(slit(1), **ON)
+    except sparvox.DeviceError:
+        sys.exit(77)
+    unittest.main(argv=sys.argv[:1])

@@ -1,0 +1,72 @@
+"""The package gives what the command does, which is the `sparvox` on PATH."""
+
+import contextlib
+import json
+import subprocess
+import tempfile
+
+import numpy as np
+from support import BACKEND, ON, Case, main, noise
+
+import sparvox
+
+IMAGE = noise((10, 9, 8), 0.9) * np.random.default_rng(2).integers(1, 3, (10, 9, 8), "u1")
+OF_THE_RUN = {"command", "input", "failures", "tolerance", "finished", "resumed_at_step"}
+MEASURED = {"seconds", "peak_bytes"}
+
+
+def command(line):
+    words = ["sparvox", *line.split(), "--backend", BACKEND, "--json"]
+    return json.loads(subprocess.run(words, check=True, stdout=subprocess.PIPE).stdout)
+
+
+class Agreement(Case):
+    def setUp(self):
+        self.enterContext(contextlib.chdir(self.enterContext(tempfile.TemporaryDirectory())))
+        np.save("image.npy", IMAGE)
+
+    def agree(self, ours, theirs):
+        for name in theirs.keys() - OF_THE_RUN - MEASURED:
+            with self.subTest(name):
+                if isinstance(theirs[name], dict):
+                    self.agree(ours[name], theirs[name])
+                elif isinstance(theirs[name], str):
+                    self.assertEqual(ours[name], theirs[name])
+                else:
+                    np.testing.assert_allclose(ours[name], theirs[name], rtol=1e-6, atol=0)
+
+    def agree_along_axes(self, results, line):
+        printed = command(f"{line} --profile --voxel 3m,2m,4m")
+        for ours, theirs in zip(results.values(), printed.pop("results"), strict=True):
+            self.agree(vars(ours), printed | theirs)
+
+    def test_tortuosity(self):
+        phases, line = {1: 1, 2: 0.1}, "tortuosity image.npy --phase 1 --phase 2=0.1"
+        results = sparvox.tortuosity(IMAGE, phases, axis="all", profile=True, voxel=(3, 2, 4), **ON)
+        self.agree_along_axes(results, line)
+        self.agree(
+            vars(sparvox.diffusion_tensor(IMAGE, phases, **ON)), command(f"{line} --periodic")
+        )
+
+    def test_permeability(self):
+        with self.assertWarns(RuntimeWarning):
+            results = sparvox.permeability(
+                IMAGE, [1, 2], axis="all", profile=True, voxel=(3, 2, 4), **ON
+            )
+        self.agree_along_axes(results, "permeability image.npy --phase 1..2")
+
+    def test_diffuse_and_its_checkpoint(self):
+        run = {"face": {"z-": 1, "x+": 3}, "surface": {0: 0.5}, "initial": 2, "decay": 0.01}
+        result = sparvox.diffuse(IMAGE, {1: 1, 2: 0.1}, until=0.3, dt=0.1, **run, **ON)
+        printed = command(
+            "diffuse image.npy --phase 1 --phase 2=0.1 --face z-=1 --face x+=3 --surface 0=0.5 "
+            "--initial 2 --decay 0.01 --until 0.3 --dt 0.1 --checkpoint run.h5"
+        )
+        self.agree(vars(result), printed)
+        saved = sparvox.read_checkpoint("run.h5")
+        np.testing.assert_array_equal(saved.dense("concentration"), result.concentration)
+        self.assertEqual(saved.attributes["time"], 0.3)
+
+
+if __name__ == "__main__":
+    main()
