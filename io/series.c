@@ -19,7 +19,6 @@ struct svx_series {
     svx_arena memory;
     svx_context *ctx;
     char path[PATH_MAX - LONGEST_SUFFIX], index[PATH_MAX];
-    double until;
     json_t *frames; /* on rank 0: the name and time of each */
 };
 
@@ -88,37 +87,12 @@ static svx_status write_index(const svx_series *series)
     return svx_file_write(series->ctx, series->index, text, bytes);
 }
 
-static svx_status open_series(svx_context *ctx, const char *path, double until, svx_series **out)
-{
-    SVX_TRY(svx_output_check(ctx, path));
-    SVX_REQUIRE(ctx, strlen(path) < sizeof(*out)->path, "the path of the series is too long");
-    SVX_REQUIRE(ctx, !isnan(until), "the time at which a series goes on cannot be NaN");
-    svx_arena memory = svx_arena_on(ctx);
-    svx_series *series = *out = SVX_NEW_HOST(&memory, svx_series, 1);
-    SVX_TRY(memory.status);
-    *series = (svx_series){.memory = memory, .ctx = ctx, .until = until};
-    snprintf(series->path, sizeof series->path, "%s", path);
-    snprintf(series->index, sizeof series->index, "%s.series", path);
-    return ctx->rank == 0 ? read_index(series) : SVX_OK;
-}
-
-svx_status svx_series_open(svx_context *ctx, const char *path, double until, svx_series **out)
-{
-    svx_series *series = NULL;
-    svx_status status = svx_agree(ctx, open_series(ctx, path, until, &series));
-    if (status != SVX_OK) svx_series_close(series);
-    *out = status == SVX_OK ? series : NULL;
-    return status;
-}
-
 /* ParaView would group frames that were left behind with the new ones. */
-static svx_status drop_frames(svx_series *series, double time)
+static svx_status drop_frames(svx_series *series, double until)
 {
     size_t listed = json_array_size(series->frames), kept = listed;
-    while (kept > 0 &&
-           (frame_time(series, kept - 1) >= time || frame_time(series, kept - 1) > series->until))
+    while (kept > 0 && frame_time(series, kept - 1) > until)
         json_array_remove(series->frames, --kept);
-    series->until = INFINITY;
     if (kept == listed) return SVX_OK;
     SVX_TRY(write_index(series));
     char path[PATH_MAX];
@@ -131,12 +105,37 @@ static svx_status drop_frames(svx_series *series, double time)
     return SVX_OK;
 }
 
+static svx_status open_series(svx_context *ctx, const char *path, double until, svx_series **out)
+{
+    SVX_TRY(svx_output_check(ctx, path));
+    SVX_REQUIRE(ctx, strlen(path) < sizeof(*out)->path, "the path of the series is too long");
+    SVX_REQUIRE(ctx, !isnan(until), "the time at which a series goes on cannot be NaN");
+    svx_arena memory = svx_arena_on(ctx);
+    svx_series *series = *out = SVX_NEW_HOST(&memory, svx_series, 1);
+    SVX_TRY(memory.status);
+    *series = (svx_series){.memory = memory, .ctx = ctx};
+    snprintf(series->path, sizeof series->path, "%s", path);
+    snprintf(series->index, sizeof series->index, "%s.series", path);
+    if (ctx->rank != 0) return SVX_OK;
+    SVX_TRY(read_index(series));
+    return drop_frames(series, until);
+}
+
+svx_status svx_series_open(svx_context *ctx, const char *path, double until, svx_series **out)
+{
+    svx_series *series = NULL;
+    svx_status status = svx_agree(ctx, open_series(ctx, path, until, &series));
+    if (status != SVX_OK) svx_series_close(series);
+    *out = status == SVX_OK ? series : NULL;
+    return status;
+}
+
 static svx_status add_frame(svx_series *series, double time, const svx_grid *grid, size_t count,
                             const svx_output_array *arrays)
 {
     svx_context *ctx = series->ctx;
     SVX_REQUIRE(ctx, isfinite(time), "the time of a frame must be finite, not %g", time);
-    if (ctx->rank == 0) SVX_TRY(drop_frames(series, time));
+    if (ctx->rank == 0) SVX_TRY(drop_frames(series, nextafter(time, -INFINITY)));
     uint64_t frame = json_array_size(series->frames);
     SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_U64, 1, &frame));
     char path[PATH_MAX];

@@ -28,8 +28,8 @@ SVX_API svx_status svx_output_write(const svx_grid *grid, const char *path, size
 typedef struct svx_series svx_series;
 
 /** Continues the series at `path`, if there is one, after its last frame that is no later than
- * `until`: a resumed run passes its time, and a new one -INFINITY. Later frames are deleted when
- * the first new one is added. Collective. Borrows `ctx`. On failure `*out` is NULL. */
+ * `until`: a resumed run passes its time, and a new one -INFINITY. Later frames are deleted.
+ * Collective. Borrows `ctx`. On failure `*out` is NULL. */
 SVX_API svx_status svx_series_open(svx_context *ctx, const char *path, double until,
                                    svx_series **out);
 /** Adds a frame as svx_output_write does, in place of any at `time` or later. Collective. */

@@ -83,6 +83,18 @@ static bool add_frame(run *r)
                                     r->concentration);
 }
 
+/* From the first step on, there is a checkpoint that the CSV and the series belong to. */
+static bool start_afresh(run *r)
+{
+    svx_transient_state *state = &r->outcome.state;
+    svx_quantity initial = {.constant = r->request.initial};
+    bool has_record = r->request.csv || r->request.output;
+    return cli_ok(r->session,
+                  svx_transient_start(r->transient, initial, r->concentration, state)) &&
+           cli_diffuse_record_open(&r->record, state, false) && add_frame(r) &&
+           (!has_record || cli_ok(r->session, svx_checkpointer_save(r->checkpointer, r->grid)));
+}
+
 static bool begin(run *r)
 {
     cli_session *session = r->session;
@@ -92,12 +104,7 @@ static bool begin(run *r)
         (saved && !take_over(r, saved)) ||
         !cli_ok(session, svx_transient_create(r->grid, &r->request.problem, &r->transient)))
         return false;
-    if (!saved) {
-        svx_quantity initial = {.constant = r->request.initial};
-        return cli_ok(session,
-                      svx_transient_start(r->transient, initial, r->concentration, state)) &&
-               cli_diffuse_record_open(&r->record, state, false) && add_frame(r);
-    }
+    if (!saved) return start_afresh(r);
     if (!cli_diffuse_record_open(&r->record, state, true)) return false;
     cli_say(session, "resuming from %s at step %" PRId64 ", time %.15g", r->request.plan.path,
             state->steps, state->time);

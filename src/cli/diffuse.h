@@ -22,6 +22,7 @@ typedef struct cli_diffuse_request {
     svx_checkpoint_plan plan;
     const char *csv, *output, *only_field;
     int64_t output_every;
+    bool has_output_every; /* the default changes with `until` */
 } cli_diffuse_request;
 
 bool cli_diffuse_parse(cli_session *session, int argc, char **argv, cli_diffuse_request *request);

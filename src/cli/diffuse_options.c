@@ -151,11 +151,12 @@ static error_t settle_files(cli_diffuse_request *r)
     bool has_interval = plan->every_steps > 0 || plan->every_seconds > 0;
     if (has_interval && !plan->path)
         return cli_refuse(session, "--checkpoint-every needs --checkpoint FILE");
-    if (r->output_every > 0 && !r->output)
+    r->has_output_every = r->output_every > 0;
+    if (r->has_output_every && !r->output)
         return cli_refuse(session, "--output-every needs --output FILE");
     if (r->only_field && !r->output) return cli_refuse(session, "--only needs --output FILE");
     if (!has_interval) plan->every_seconds = DEFAULT_INTERVAL_SECONDS;
-    if (r->output_every == 0) r->output_every = (r->whole_steps - 1) / DEFAULT_FRAMES + 1;
+    if (!r->has_output_every) r->output_every = (r->whole_steps - 1) / DEFAULT_FRAMES + 1;
     return 0;
 }
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "src/cli/claims.h"
 #include "src/cli/diffuse.h"
@@ -68,11 +69,24 @@ static bool rewind_csv(cli_diffuse_record *record, const svx_transient_state *st
                     path, state->steps);
 }
 
+/* A run with --checkpoint has one before its files get past time 0. So where they are past it and
+ * there is none, its name was probably mistyped. */
+static bool refuse_to_replace(const cli_diffuse_request *r, const char *path)
+{
+    return cli_stop(r->input.session, CLI_BAD_USAGE,
+                    "%s is from an earlier run, but there is no checkpoint %s to go on from; "
+                    "correct that name or, to start afresh, remove the earlier run's files",
+                    path, r->plan.path);
+}
+
 static bool open_csv(cli_diffuse_record *record, const svx_transient_state *state, bool resumed)
 {
-    cli_session *session = record->request->input.session;
-    if (!cli_csv_open(session, record->request->csv, columns, &record->csv)) return false;
+    const cli_diffuse_request *r = record->request;
+    cli_session *session = r->input.session;
+    if (!cli_csv_open(session, r->csv, columns, &record->csv)) return false;
     if (resumed) return rewind_csv(record, state);
+    const json_t *last = json_array_get(record->csv.rows, json_array_size(record->csv.rows) - 1);
+    if (r->plan.path && last && cell(last, "step") != 0) return refuse_to_replace(r, r->csv);
     return cli_csv_keep(session, &record->csv, 0) && append_row(record, state);
 }
 
@@ -121,18 +135,28 @@ bool cli_diffuse_check_files(const cli_diffuse_request *request)
     return cli_rank_0_is_well(session);
 }
 
+/* A frame between two of --output-every marked the end of a run, which this one goes past. */
+static double last_kept_time(const cli_diffuse_request *r, const svx_transient_state *state)
+{
+    bool is_between = r->has_output_every && state->steps % r->output_every != 0;
+    return is_between ? nextafter(state->time, -INFINITY) : state->time;
+}
+
 bool cli_diffuse_record_open(cli_diffuse_record *record, const svx_transient_state *state,
                              bool resumed)
 {
     const cli_diffuse_request *r = record->request;
     cli_session *session = r->input.session;
-    if (r->output &&
-        !cli_ok(session, svx_series_open(session->ctx, r->output, resumed ? state->time : -INFINITY,
-                                         &record->series)))
-        return false;
-    if (!r->csv) return true;
-    if (cli_prints(session)) open_csv(record, state, resumed);
-    return cli_rank_0_is_well(session);
+    char frame[PATH_MAX];
+    if (cli_prints(session) && !resumed && r->plan.path && r->output &&
+        access(frame_path(r->output, 1, frame), F_OK) == 0)
+        refuse_to_replace(r, frame);
+    else if (cli_prints(session) && r->csv)
+        open_csv(record, state, resumed);
+    if (!cli_rank_0_is_well(session)) return false;
+    double until = resumed ? last_kept_time(r, state) : -INFINITY;
+    return !r->output ||
+           cli_ok(session, svx_series_open(session->ctx, r->output, until, &record->series));
 }
 
 bool cli_diffuse_record_row(cli_diffuse_record *record, const svx_transient_state *state)

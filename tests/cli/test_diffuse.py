@@ -102,6 +102,32 @@ class Resuming(Diffuse):
                 self.assertEqual(Path("legs", file.name).read_bytes(), file.read_bytes(), file)
         self.assertEqual([row["step"] for row in rows("legs/up.csv")], list(range(10)))
 
+    def test_a_run_that_is_taken_further_keeps_no_frame_of_its_old_end(self):
+        line = f"{ROCK} --output c.tif --output-every 3 --checkpoint run.h5 --until"
+        for end in 1, 2.8:  # after a short step, and after a whole one
+            self.result(f"{line} {end}")
+            self.result(f"{line} 4.2 --max-steps 1", 75)
+        self.result(f"{line} 4.2")
+        frames = json.loads(Path("c.tif.series").read_text())["files"]
+        self.assertEqual([frame["time"] for frame in frames], [0, 2.1, 4.2])
+        self.assertEqual(len(list(Path().glob("c_*"))), 3)
+
+    def test_a_mistyped_checkpoint_replaces_nothing(self):
+        line = f"{ROCK} --until 1.4 --checkpoint"
+        self.result(f"{line} run.h5 --csv up.csv --output c.tif")
+        before = {file: file.read_bytes() for file in Path().iterdir()}
+        for option, name in ("--csv up.csv", "up.csv"), ("--output c.tif", "c_0001.tif"):
+            self.assert_fails(diffuse(f"{line} rum.h5 {option}"), 2, name, "no checkpoint rum.h5")
+        self.assertEqual({file: file.read_bytes() for file in Path().iterdir()}, before)
+
+    def test_a_run_that_fails_before_its_first_checkpoint_is_due_can_go_on(self):
+        line = f"{ROCK} --until 2.1 --checkpoint run.h5 --csv up.csv --output c.tif"
+        os.mkdir("c_0002.tif")
+        self.assert_fails(diffuse(line), 1, "c_0002.tif")
+        os.rmdir("c_0002.tif")
+        self.assertEqual(self.result(line)["resumed_at_step"], 0)
+        self.assertEqual([row["step"] for row in rows("up.csv")], [0, 1, 2, 3])
+
     def test_names_what_differs_from_the_checkpoint(self):
         line = f"{ROCK} --until 1.4 --checkpoint run.h5"
         self.result(line)
