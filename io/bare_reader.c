@@ -7,6 +7,7 @@
 
 #include <sparvox/detail/portable.h>
 
+#include "io/input_file.h"
 #include "io/reader.h"
 
 enum { BAND_BYTES = 1 << 18 }; /* to stay in the cache */
@@ -82,7 +83,7 @@ static bool read_bare_slice(const svx_reading *reading, int thread, int64_t z, s
     bool ok = descriptor >= 0 && read_rows(reading, thread, descriptor, z);
     if (!ok)
         svx_words_add(message, "%s cannot be read in slice %" PRId64 ": %s", file, z,
-                      errno ? strerror(errno) : "it has been cut short since it was opened");
+                      svx_read_failure(errno));
     if (own >= 0) close(own);
     return ok;
 }

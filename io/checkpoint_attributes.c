@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
+#include "io/words.h"
 #include "mpi/collective.h"
 #include "src/core/types.h"
 #include "src/grid/field.h"
@@ -74,25 +74,17 @@ svx_status svx_attributes_check(svx_context *ctx, size_t count, const svx_attrib
                             "the ranks differ in the names, kinds, types or counts of attributes");
 }
 
-/* With as few digits as tell it from its neighbours. */
-static void spell_real(double value, bool single, char text[NUMBER_BYTES])
-{
-    for (int digits = 6; digits <= 17; digits++) {
-        snprintf(text, NUMBER_BYTES, "%.*g", digits, value);
-        if (single ? strtof(text, NULL) == value : strtod(text, NULL) == value) return;
-    }
-}
-
 static void spell_item(svx_attribute a, size_t i, char text[NUMBER_BYTES])
 {
     const void *values = a.values;
     if (a.kind == SVX_TEXT_SETTING) {
         unsigned char c = ((const unsigned char *)values)[i];
         snprintf(text, NUMBER_BYTES, c < ' ' || c == 0x7f ? "\\x%02x" : "%c", c);
-    } else if (a.type == SVX_F64) {
-        spell_real(((const double *)values)[i], false, text);
-    } else if (a.type == SVX_F32) {
-        spell_real(((const float *)values)[i], true, text);
+    } else if (a.type == SVX_F64 || a.type == SVX_F32) {
+        bool is_single = a.type == SVX_F32;
+        double real = is_single ? ((const float *)values)[i] : ((const double *)values)[i];
+        snprintf(text, NUMBER_BYTES, "%.*s", NUMBER_BYTES - 1,
+                 svx_real_in_words(real, is_single).text);
     } else if (a.type == SVX_U64) {
         snprintf(text, NUMBER_BYTES, "%" PRIu64, ((const uint64_t *)values)[i]);
     } else {

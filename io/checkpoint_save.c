@@ -29,7 +29,7 @@ static svx_status add_whole(svx_context *ctx, svx_hdf5_writer *writer, const cha
     svx_hdf5_dataset dataset;
     SVX_TRY(svx_hdf5_add_dataset(writer, name, type, (int64_t)count, 1, &dataset));
     if (ctx->rank > 0) return add_checksum(ctx, writer, name, 0);
-    SVX_TRY(svx_hdf5_write_rows(&dataset, 0, count, SVX_MEMORY_HOST, values));
+    SVX_TRY(svx_hdf5_write_rows(&dataset, 0, count, values));
     return add_checksum(ctx, writer, name, svx_whole_checksum(values, count * dataset.row_bytes));
 }
 
@@ -52,8 +52,8 @@ static svx_status add_spread(svx_context *ctx, svx_hdf5_writer *writer, const ch
         if (on_gpu) SVX_TRY(svx_copy(ctx, buffer, source, piece.rows * row_bytes));
         if (on_gpu) source = buffer;
         checksum += svx_piece_checksum(run, row_bytes, piece, source);
-        SVX_TRY(svx_hdf5_write_rows(&dataset, run.first_row + (int64_t)piece.row, piece.rows,
-                                    SVX_MEMORY_HOST, source));
+        SVX_TRY(
+            svx_hdf5_write_rows(&dataset, run.first_row + (int64_t)piece.row, piece.rows, source));
     }
     return add_checksum(ctx, writer, name, checksum);
 }

@@ -1,10 +1,9 @@
 /* A checkpoint's blocks and fields, checked piece by piece as they are read. */
 #include <errno.h>
 #include <inttypes.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "io/checkpoint_reader.h"
+#include "io/input_file.h"
 #include "src/core/types.h"
 
 enum { MASK_BYTES = SVX_BLOCK_WORDS * sizeof(uint64_t), MOST_THREADS = 8 };
@@ -118,37 +117,26 @@ svx_status svx_checkpoint_read_blocks(svx_arena *arena, const svx_checkpoint_rea
  * thread only, so that copying and hashing can use several cores. */
 typedef struct field_source {
     int descriptor;
-    off_t offset; /* of the run's first value */
+    uint64_t offset; /* of the run's first value */
     size_t value_bytes;
     svx_block_rows voxels;
 } field_source;
 
-/* 0, or the reason as in errno. */
-static int read_piece(const field_source *source, svx_piece piece, char *to)
-{
-    size_t bytes = piece.rows * source->value_bytes;
-    off_t offset = source->offset + (off_t)(piece.row * source->value_bytes);
-    for (size_t done = 0; done < bytes;) {
-        ssize_t got = pread(source->descriptor, to + done, bytes - done, offset + (off_t)done);
-        if (got == 0) return ENODATA;
-        if (got < 0 && errno != EINTR) return errno;
-        if (got > 0) done += (size_t)got;
-    }
-    return 0;
-}
-
-/* Reads consecutive pieces, a thread for each, and adds to the checksum. */
+/* Reads consecutive pieces, a thread for each, and adds to the checksum. Gives -1, or the errno of
+ * a failure. */
 static int read_pieces(const field_source *source, int count, const svx_piece *pieces, char *to,
                        uint64_t *checksum)
 {
     uint64_t sum = 0;
-    int error = 0;
+    int error = -1;
 #pragma omp parallel for num_threads(count) reduction(+ : sum) reduction(max : error)
     for (int i = 0; i < count; i++) {
-        char *place = to + (pieces[i].row - pieces[0].row) * source->value_bytes;
-        int failure = read_piece(source, pieces[i], place);
-        if (failure > error) error = failure;
-        sum += svx_piece_checksum(source->voxels, source->value_bytes, pieces[i], place);
+        size_t bytes = source->value_bytes;
+        char *place = to + (pieces[i].row - pieces[0].row) * bytes;
+        if (!svx_read_fully(source->descriptor, source->offset + pieces[i].row * bytes,
+                            pieces[i].rows * bytes, place))
+            error = errno;
+        sum += svx_piece_checksum(source->voxels, bytes, pieces[i], place);
     }
     *checksum += sum;
     return error;
@@ -163,7 +151,7 @@ static svx_status find_source(const svx_checkpoint_reader *reader, const char *n
         return svx_checkpoint_damaged(reader, "its dataset %s cannot be read", name);
     size_t bytes = svx_type_bytes(type);
     haddr_t offset = H5Dget_offset(dataset) + (haddr_t)voxels.first_row * bytes;
-    *out = (field_source){*(int *)descriptor, (off_t)offset, bytes, voxels};
+    *out = (field_source){*(int *)descriptor, offset, bytes, voxels};
     return SVX_OK;
 }
 
@@ -192,9 +180,9 @@ svx_status svx_checkpoint_read_field(const svx_checkpoint_reader *reader,
         size_t first = pieces[0].row;
         char *place = values ? (char *)values + first * bytes : NULL;
         int error = read_pieces(&source, count, pieces, direct ? place : buffer, &checksum);
-        if (error)
+        if (error >= 0)
             return svx_fail(ctx, SVX_ERR_INPUT, "cannot read %s: %s", reader->path,
-                            strerror(error));
+                            svx_read_failure(error));
         if (values && !direct) SVX_TRY(svx_copy(ctx, place, buffer, (next.row - first) * bytes));
     }
     return svx_checkpoint_check_sum(reader, path.text, checksum);

@@ -12,7 +12,7 @@
 #include "mpi/comm.h"
 #include "src/core/types.h"
 
-enum { METADATA_BYTES = 1 << 16, PIECE_BYTES = 1 << 23 };
+enum { METADATA_BYTES = 1 << 16 };
 
 struct svx_hdf5_writer {
     svx_context *ctx;
@@ -118,25 +118,12 @@ svx_status svx_hdf5_add_dataset(svx_hdf5_writer *writer, const char *name, svx_t
 /* Ranks write their ranges independently. Those are long and contiguous, so a collective transfer
  * has nothing to merge; and under Open MPI it reports success on a full disk. */
 svx_status svx_hdf5_write_rows(const svx_hdf5_dataset *dataset, int64_t first, size_t rows,
-                               svx_memory where, const void *values)
+                               const void *values)
 {
-    svx_context *ctx = dataset->writer->ctx;
-    SVX_SCRATCH(scratch, ctx);
-    size_t row_bytes = dataset->row_bytes;
-    size_t most = svx_min_size(rows, svx_divide_up(PIECE_BYTES, row_bytes));
-    bool on_gpu = where == SVX_MEMORY_BACKEND && ctx->backend == SVX_BACKEND_CUDA;
-    char *buffer = on_gpu ? SVX_NEW_PINNED(&scratch, char, most *row_bytes) : NULL;
-    SVX_TRY(scratch.status);
-    for (size_t done = 0; done < rows; done += most) {
-        size_t count = svx_min_size(most, rows - done);
-        char *piece = (char *)values + done * row_bytes;
-        if (on_gpu) SVX_TRY(svx_copy(ctx, buffer, piece, count * row_bytes));
-        errno = 0;
-        SVX_TRY(check(dataset->writer,
-                      svx_hdf5_move_rows(SVX_HDF5_WRITE, dataset->id, dataset->type,
-                                         first + (int64_t)done, count, on_gpu ? buffer : piece)));
-    }
-    return SVX_OK;
+    errno = 0;
+    return check(dataset->writer,
+                 rows == 0 || svx_hdf5_move_rows(SVX_HDF5_WRITE, dataset->id, dataset->type, first,
+                                                 rows, (void *)values));
 }
 
 static svx_status reserve(const svx_hdf5_writer *writer, int64_t bytes)

@@ -44,9 +44,9 @@ typedef struct svx_hdf5_dataset {
 svx_status svx_hdf5_add_dataset(svx_hdf5_writer *writer, const char *name, svx_type type,
                                 int64_t rows, size_t columns, svx_hdf5_dataset *out);
 
-/* Writes `rows` rows from row `first` on; back-end memory passes through a small buffer. Local: a
- * rank calls it as often as it likes, or never. */
+/* Writes `rows` rows from row `first` on, from host memory. Local: a rank
+ * calls it as often as it likes, or never. */
 svx_status svx_hdf5_write_rows(const svx_hdf5_dataset *dataset, int64_t first, size_t rows,
-                               svx_memory where, const void *values);
+                               const void *values);
 
 #endif

@@ -95,17 +95,6 @@ svx_status svx_interpret_array(const svx_indexer *in, int rank, const int64_t *e
     return svx_choose_channel(in, axes->channel < 0 ? 1 : extents[axes->channel]);
 }
 
-bool svx_read_fully(int descriptor, uint64_t offset, size_t bytes, void *to)
-{
-    errno = 0;
-    for (size_t done = 0; done < bytes;) {
-        ssize_t got = pread(descriptor, (char *)to + done, bytes - done, (off_t)(offset + done));
-        if (got <= 0) return false;
-        done += (size_t)got;
-    }
-    return true;
-}
-
 const char *svx_slice_file(const char *path, const svx_layout *layout, int64_t z,
                            char buffer[PATH_MAX])
 {

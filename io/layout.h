@@ -128,8 +128,6 @@ svx_status svx_choose_channel(const svx_indexer *in, int64_t channels);
 svx_status svx_interpret_array(const svx_indexer *in, int rank, const int64_t *extents,
                                svx_array_axes *axes);
 
-/* At the end of the file, gives false with errno 0. */
-bool svx_read_fully(int descriptor, uint64_t offset, size_t bytes, void *to);
 /* The file that holds slice `z` of the image at `path`. It may be written in `buffer`. */
 const char *svx_slice_file(const char *path, const svx_layout *layout, int64_t z,
                            char buffer[PATH_MAX]);

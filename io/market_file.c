@@ -12,6 +12,8 @@
 
 #include <sparvox/matrix_market.h>
 
+#include "io/input_file.h"
+
 enum { FIRST_LOOK = 1 << 14, LONGEST_HEADER = 1 << 26 };
 
 static const char example[] = "%%MatrixMarket matrix coordinate real general";
@@ -37,12 +39,8 @@ svx_status svx_market_load(svx_arena *arena, const svx_market_file *file, int64_
     size_t bytes = (size_t)((end < file->bytes ? end : file->bytes) - begin);
     char *text = SVX_NEW_HOST(arena, char, bytes);
     SVX_TRY(arena->status);
-    for (size_t done = 0; done < bytes;) {
-        ssize_t got = pread(file->descriptor, text + done, bytes - done, begin + (int64_t)done);
-        if (got == 0) return cannot_read(file, "it has shrunk while being read");
-        if (got < 0 && errno != EINTR) return cannot_read(file, strerror(errno));
-        if (got > 0) done += (size_t)got;
-    }
+    if (!svx_read_fully(file->descriptor, (uint64_t)begin, bytes, text))
+        return cannot_read(file, svx_read_failure(errno));
     *out = (svx_span){text, text + bytes};
     return SVX_OK;
 }

@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <sparvox/output.h>
-
 #include "io/market_text.h"
 #include "io/output_file.h"
 #include "src/core/timers.h"
@@ -84,11 +82,6 @@ static svx_status write_listing(svx_context *ctx, const char *path, const listin
     svx_output_file file;
     SVX_TRY(svx_output_file_begin(ctx, path, &file));
     return svx_output_file_end(&file, store(ctx, list, &file));
-}
-
-svx_status svx_matrix_market_check(svx_context *ctx, const char *path)
-{
-    return svx_agree(ctx, ctx->rank == 0 ? svx_file_check(ctx, path) : SVX_OK);
 }
 
 static int print_triplet(const void *items, size_t i, char *line)

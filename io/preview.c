@@ -1,4 +1,5 @@
 /* One picture of an image's three central slices, side by side and named. */
+#include <png.h>
 #include <string.h>
 
 #include <sparvox/output.h>
@@ -9,12 +10,12 @@
 
 enum { MOST_PIXELS = 512, MARGIN = 24, DOT = 3, LETTER_DOTS = 5, PAPER = 225 };
 
-static uint8_t *pixel_at(svx_picture picture, size_t row, size_t column)
+static uint8_t *pixel_at(svx_slice picture, size_t row, size_t column)
 {
     return picture.pixels + 3 * (row * picture.width + column);
 }
 
-static void write_axis_name(svx_picture sheet, int axis, size_t row, size_t column)
+static void write_axis_name(svx_slice sheet, int axis, size_t row, size_t column)
 {
     static const uint8_t letters[3][LETTER_DOTS] = {{0x1f, 0x02, 0x04, 0x08, 0x1f},
                                                     {0x11, 0x0a, 0x04, 0x04, 0x04},
@@ -25,19 +26,19 @@ static void write_axis_name(svx_picture sheet, int axis, size_t row, size_t colu
                 memset(pixel_at(sheet, row + y, column + x), 0, 3);
 }
 
-static svx_status lay_out(svx_arena *arena, const svx_picture sections[3], svx_picture *sheet)
+static svx_status lay_out(svx_arena *arena, const svx_slice sections[3], svx_slice *sheet)
 {
     size_t height = 0, lefts[4] = {MARGIN}, gap = (MARGIN - LETTER_DOTS * DOT) / 2;
     for (int axis = 0; axis < 3; axis++) {
         if (sections[axis].height > height) height = sections[axis].height;
         lefts[axis + 1] = lefts[axis] + sections[axis].width + 2 * MARGIN;
     }
-    *sheet = (svx_picture){height + 2 * MARGIN, lefts[3] - MARGIN, 3, NULL};
+    *sheet = (svx_slice){height + 2 * MARGIN, lefts[3] - MARGIN, NULL};
     sheet->pixels = SVX_NEW_HOST(arena, uint8_t, sheet->height * sheet->width * 3);
     SVX_TRY(arena->status);
     memset(sheet->pixels, PAPER, sheet->height * sheet->width * 3);
     for (int axis = 0; axis < 3; axis++) {
-        svx_picture section = sections[axis];
+        svx_slice section = sections[axis];
         for (size_t row = 0; row < section.height; row++)
             memcpy(pixel_at(*sheet, MARGIN + row, lefts[axis]), pixel_at(section, row, 0),
                    3 * section.width);
@@ -50,49 +51,34 @@ static svx_status lay_out(svx_arena *arena, const svx_picture sections[3], svx_p
     return SVX_OK;
 }
 
+static svx_status write_png(svx_arena *arena, svx_slice picture, const char *path)
+{
+    png_image png = {.version = PNG_IMAGE_VERSION,
+                     .width = (png_uint_32)picture.width,
+                     .height = (png_uint_32)picture.height,
+                     .format = PNG_FORMAT_RGB};
+    size_t count = PNG_IMAGE_PNG_SIZE_MAX(png);
+    uint8_t *bytes = SVX_NEW_HOST(arena, uint8_t, count);
+    SVX_TRY(arena->status);
+    if (!png_image_write_to_memory(&png, bytes, &count, 0, picture.pixels, 0, NULL))
+        return svx_fail(arena->ctx, SVX_ERR_OUTPUT, "cannot write %s: %s", path, png.message);
+    return svx_file_write(arena->ctx, path, bytes, count);
+}
+
 static svx_status write_preview(const svx_image *image, const svx_selection *selection,
                                 const char *path)
 {
     svx_context *ctx = image->memory.ctx;
     SVX_SCRATCH(scratch, ctx);
-    svx_picture sections[3], sheet;
+    svx_slice sections[3], sheet;
     SVX_TRY(svx_image_sections(&scratch, image, selection, MOST_PIXELS, sections));
     if (ctx->rank > 0) return SVX_OK;
-    uint8_t *bytes = NULL;
-    size_t count = 0;
     SVX_TRY(lay_out(&scratch, sections, &sheet));
-    SVX_TRY(svx_png_encode(&scratch, sheet, &bytes, &count));
-    return svx_file_write(ctx, path, bytes, count);
+    return write_png(&scratch, sheet, path);
 }
 
 svx_status svx_image_write_preview(const svx_image *image, const svx_selection *selection,
                                    const char *path)
 {
     return svx_agree(image->memory.ctx, write_preview(image, selection, path));
-}
-
-static svx_status draw_slices(const svx_image *image, const svx_selection *selection,
-                              size_t most_pixels, svx_slice slices[3])
-{
-    svx_context *ctx = image->memory.ctx;
-    SVX_REQUIRE(ctx, most_pixels >= 1 && most_pixels <= UINT16_MAX,
-                "a slice may have from 1 to %d pixels along an edge", UINT16_MAX);
-    SVX_REQUIRE(ctx, ctx->rank > 0 || (slices[0].pixels && slices[1].pixels && slices[2].pixels),
-                "there is no memory for the slices' pixels");
-    SVX_SCRATCH(scratch, ctx);
-    svx_picture sections[3];
-    SVX_TRY(svx_image_sections(&scratch, image, selection, most_pixels, sections));
-    for (int axis = 0; axis < 3; axis++) {
-        svx_picture drawn = sections[axis];
-        slices[axis] = (svx_slice){drawn.height, drawn.width, slices[axis].pixels};
-        if (ctx->rank == 0)
-            memcpy(slices[axis].pixels, drawn.pixels, 3 * drawn.height * drawn.width);
-    }
-    return SVX_OK;
-}
-
-svx_status svx_image_draw_slices(const svx_image *image, const svx_selection *selection,
-                                 size_t most_pixels, svx_slice slices[3])
-{
-    return svx_agree(image->memory.ctx, draw_slices(image, selection, most_pixels, slices));
 }

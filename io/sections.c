@@ -120,7 +120,7 @@ static void colour(const sampler *s, const svx_selection *selection, svx_value_r
 }
 
 static svx_status paint(svx_arena *arena, const svx_image *image, const svx_selection *selection,
-                        const sampler *s, svx_picture sections[3])
+                        const sampler *s, svx_slice sections[3])
 {
     svx_value_range greys = finite_extremes(s);
     for (int axis = 0; axis < 3; axis++) {
@@ -130,7 +130,7 @@ static svx_status paint(svx_arena *arena, const svx_image *image, const svx_sele
         size_t height = s->rulers[of_rows].pixels, width = s->rulers[of_columns].pixels;
         uint8_t *pixels = SVX_NEW_HOST(arena, uint8_t, height * width * 3);
         SVX_TRY(arena->status);
-        sections[axis] = (svx_picture){height, width, 3, pixels};
+        sections[axis] = (svx_slice){height, width, pixels};
         for (size_t i = 0; i < height * width; i++) {
             size_t slot[3] = {0};
             slot[of_rows] = s->rulers[of_rows].slot_of_pixel[i / width];
@@ -144,7 +144,7 @@ static svx_status paint(svx_arena *arena, const svx_image *image, const svx_sele
 
 svx_status svx_image_sections(svx_arena *arena, const svx_image *image,
                               const svx_selection *selection, size_t most_pixels,
-                              svx_picture sections[3])
+                              svx_slice sections[3])
 {
     svx_context *ctx = arena->ctx;
     memset(sections, 0, 3 * sizeof *sections);
@@ -164,4 +164,30 @@ svx_status svx_image_sections(svx_arena *arena, const svx_image *image,
     for (int section = 0; section < 3; section++)
         SVX_TRY(svx_all_reduce(ctx, SVX_OR, SVX_U64, slots_in(&s, section), s.values[section]));
     return ctx->rank == 0 ? paint(arena, image, selection, &s, sections) : SVX_OK;
+}
+
+static svx_status draw_slices(const svx_image *image, const svx_selection *selection,
+                              size_t most_pixels, svx_slice slices[3])
+{
+    svx_context *ctx = image->memory.ctx;
+    SVX_REQUIRE(ctx, most_pixels >= 1 && most_pixels <= UINT16_MAX,
+                "a slice may have from 1 to %d pixels along an edge", UINT16_MAX);
+    SVX_REQUIRE(ctx, ctx->rank > 0 || (slices[0].pixels && slices[1].pixels && slices[2].pixels),
+                "there is no memory for the slices' pixels");
+    SVX_SCRATCH(scratch, ctx);
+    svx_slice sections[3];
+    SVX_TRY(svx_image_sections(&scratch, image, selection, most_pixels, sections));
+    for (int axis = 0; axis < 3; axis++) {
+        svx_slice drawn = sections[axis];
+        slices[axis] = (svx_slice){drawn.height, drawn.width, slices[axis].pixels};
+        if (ctx->rank == 0)
+            memcpy(slices[axis].pixels, drawn.pixels, 3 * drawn.height * drawn.width);
+    }
+    return SVX_OK;
+}
+
+svx_status svx_image_draw_slices(const svx_image *image, const svx_selection *selection,
+                                 size_t most_pixels, svx_slice slices[3])
+{
+    return svx_agree(image->memory.ctx, draw_slices(image, selection, most_pixels, slices));
 }

@@ -2,8 +2,9 @@
 #ifndef SVX_IO_SECTIONS_H
 #define SVX_IO_SECTIONS_H
 
-#include "io/png.h"
 #include <sparvox/image.h>
+
+#include "src/core/context.h"
 
 /* Section `axis` is the slice shape[axis] / 2 of the selection's box, mirrored and refined as its
  * grid is. Of the other two axes, the earlier runs down and the later across. Stored values are
@@ -12,6 +13,6 @@
  * edge. Only rank 0 gets them, in `arena`. Collective, up to the caller's svx_agree. */
 svx_status svx_image_sections(svx_arena *arena, const svx_image *image,
                               const svx_selection *selection, size_t most_pixels,
-                              svx_picture sections[3]);
+                              svx_slice sections[3]);
 
 #endif

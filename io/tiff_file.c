@@ -7,6 +7,8 @@
 
 #include <sparvox/detail/portable.h>
 
+#include "io/input_file.h"
+
 enum { COMPLAINT_BYTES = 256 };
 
 static _Thread_local char first_error[COMPLAINT_BYTES], first_warning[COMPLAINT_BYTES];

@@ -8,6 +8,7 @@
 
 #include <sparvox/detail/portable.h>
 
+#include "io/input_file.h"
 #include "io/reader.h"
 #include "io/tiff_volume.h"
 

@@ -101,7 +101,7 @@ static svx_status write_dataset(svx_hdf5_writer *writer, const job *j, dataset d
         size_t rows = 0;
         while (block < d.blocks && rows * file.row_bytes + MOST_BYTES_PER_BLOCK <= BUFFER_BYTES)
             rows += d.make(j, block++, (char *)j->buffer + rows * file.row_bytes);
-        SVX_TRY(svx_hdf5_write_rows(&file, d.first, rows, SVX_MEMORY_HOST, j->buffer));
+        SVX_TRY(svx_hdf5_write_rows(&file, d.first, rows, j->buffer));
         d.first += (int64_t)rows;
         svx_progress(j->snapshot->ctx, "writing", (double)block / (double)d.blocks);
     }
@@ -113,7 +113,7 @@ static svx_status write_count(svx_hdf5_writer *writer, const svx_context *ctx, c
 {
     svx_hdf5_dataset file;
     SVX_TRY(svx_hdf5_add_dataset(writer, name, SVX_I64, ctx->ranks, 1, &file));
-    return svx_hdf5_write_rows(&file, ctx->rank, 1, SVX_MEMORY_HOST, &count);
+    return svx_hdf5_write_rows(&file, ctx->rank, 1, &count);
 }
 
 static svx_status write_mesh(svx_hdf5_writer *writer, const job *j)

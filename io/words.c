@@ -15,24 +15,24 @@ void svx_words_add(svx_words *words, const char *format, ...)
     va_end(arguments);
 }
 
-static void add_value(svx_words *words, svx_sample_type type, double value)
+svx_words svx_real_in_words(double value, bool is_single)
 {
-    bool single = type.kind == SVX_FLOATING && type.bits < 64;
-    char text[32] = "";
-    for (int digits = single ? 6 : 15; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value + 0.0); /* adding 0 turns -0 into 0 */
-        if (single ? strtof(text, NULL) == (float)value : strtod(text, NULL) == value) break;
+    svx_words words;
+    for (int digits = is_single ? 6 : 15; digits <= 17; digits++) {
+        snprintf(words.text, sizeof words.text, "%.*g", digits, value);
+        if (is_single ? strtof(words.text, NULL) == (float)value
+                      : strtod(words.text, NULL) == value)
+            break;
     }
-    svx_words_add(words, "%s", text);
+    return words;
 }
 
 svx_words svx_range_in_words(svx_sample_type type, svx_value_range range)
 {
-    svx_words words = {""};
-    add_value(&words, type, range.low);
-    if (range.high == range.low) return words;
-    svx_words_add(&words, "..");
-    add_value(&words, type, range.high);
+    bool is_single = type.kind == SVX_FLOATING && type.bits < 64;
+    svx_words words = svx_real_in_words(range.low + 0.0, is_single); /* adding 0 turns -0 into 0 */
+    if (range.high != range.low)
+        svx_words_add(&words, "..%s", svx_real_in_words(range.high + 0.0, is_single).text);
     return words;
 }
 

@@ -14,9 +14,6 @@ SVX_BEGIN_DECLS
 /** Whether the file's start or its name says that it is meant as Matrix Market. */
 SVX_API bool svx_matrix_market_recognize(svx_context *ctx, const char *path);
 
-/** Fails as writing to `path` would, so that a long run can find out first. Changes nothing. */
-SVX_API svx_status svx_matrix_market_check(svx_context *ctx, const char *path);
-
 /** The ranks get equal shares of the rows. Borrows `ctx`. On failure `*out` is NULL. */
 SVX_API svx_status svx_matrix_read(svx_context *ctx, const char *path, svx_matrix **out);
 SVX_API svx_status svx_matrix_write(const svx_matrix *matrix, const char *path);

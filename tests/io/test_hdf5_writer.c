@@ -15,7 +15,7 @@ typedef struct job {
     int failing_rank;
 } job;
 
-/* The last rank writes several pieces from back-end memory, the first one row, the rest nothing. */
+/* The first rank writes one row, the last all the others, and the rest nothing. */
 static svx_status write_table(svx_hdf5_writer *writer, void *user)
 {
     const job *j = user;
@@ -26,12 +26,11 @@ static svx_status write_table(svx_hdf5_writer *writer, void *user)
     SVX_TRY(svx_hdf5_add_group(writer, "group"));
     SVX_TRY(svx_hdf5_add_dataset(writer, "group/table", SVX_I32, ROWS, COLUMNS, &table));
     if (ctx->rank == j->failing_rank) return svx_fail(ctx, SVX_ERR_MEMORY, "planted");
-    if (ctx->rank == 0) SVX_TRY(svx_hdf5_write_rows(&table, 0, 1, SVX_MEMORY_HOST, values));
+    if (ctx->rank == 0) SVX_TRY(svx_hdf5_write_rows(&table, 0, 1, values));
     if (ctx->rank == ctx->ranks - 1)
-        SVX_TRY(svx_hdf5_write_rows(&table, 1, ROWS - 1, SVX_MEMORY_BACKEND,
-                                    (int32_t *)test_upload(ctx, values, BYTES) + COLUMNS));
+        SVX_TRY(svx_hdf5_write_rows(&table, 1, ROWS - 1, values + COLUMNS));
     SVX_TRY(svx_hdf5_add_dataset(writer, "empty", SVX_F64, 0, 1, &empty));
-    SVX_TRY(svx_hdf5_write_rows(&empty, 0, 0, SVX_MEMORY_BACKEND, NULL));
+    SVX_TRY(svx_hdf5_write_rows(&empty, 0, 0, NULL));
     SVX_TRY(svx_hdf5_add_attribute(writer, "group/table", "pair", SVX_I64, 2, (int64_t[]){1, -7}));
     return svx_hdf5_add_text(writer, "group", "kind", "Table");
 }

@@ -142,7 +142,7 @@ static void lists_labels_only_while_they_are_few(void **state)
 }
 
 /* Label 0 is black, 1 the phase's blue and 2 white. */
-static void compare_section(box b, int axis, svx_picture picture)
+static void compare_section(box b, int axis, svx_slice picture)
 {
     static const uint8_t colours[][3] = {{0, 0, 0}, {0, 114, 178}, {255, 255, 255}};
     int down = axis == SVX_Z ? SVX_Y : SVX_Z, across = axis == SVX_X ? SVX_Y : SVX_X;
@@ -169,7 +169,7 @@ static void draws_the_central_slices_to_scale(void **state)
     } sizes[] = {{300, {240, 48, 160}}, {30, {30, 6, 20}}};
     for (int i = 0; i < 4; i++) {
         SVX_SCRATCH(arena, ctx);
-        svx_picture sections[3];
+        svx_slice sections[3];
         svx_image *image = open_box(ctx, b, (stack){.fortran = i % 2});
         assert_ok(ctx, svx_image_sections(&arena, image, &selection, sizes[i / 2].most, sections));
         svx_image_close(image);
