@@ -6,6 +6,8 @@
 #include <string.h>
 #include <tiff.h>
 
+#include "io/plain_locale.h"
+
 enum {
     /* ImageJ's own tags: the length of each entry, and the entries. */
     TAG_ENTRY_BYTES = 50838,
@@ -151,15 +153,14 @@ static void put_directory(tape *t, const svx_imagej_stack *stack, const places *
 }
 
 /* All that precedes the pixels. The directory points ahead, so this runs twice. */
-static void put_head(tape *t, const svx_imagej_stack *stack, places *at)
+static void put_head(tape *t, const svx_imagej_stack *stack,
+                     const char description[DESCRIPTION_BYTES], places *at)
 {
-    char description[DESCRIPTION_BYTES] = "";
-    describe(stack, description);
     PUT(t, uint16_t, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? TIFF_BIGENDIAN : TIFF_LITTLEENDIAN,
         TIFF_VERSION_CLASSIC);
     PUT(t, uint32_t, 8);
     put_directory(t, stack, at, 0, description);
-    at->description = put(t, description, sizeof description);
+    at->description = put(t, description, DESCRIPTION_BYTES);
     at->resolution[SVX_X] = put_resolution(t, stack, SVX_X);
     at->resolution[SVX_Y] = put_resolution(t, stack, SVX_Y);
     put_entries(t, stack, at);
@@ -176,8 +177,15 @@ svx_status svx_imagej_lay_out(const svx_output_file *file, const svx_imagej_stac
                         "cannot write %s: %" PRId64 " pages of %" PRId64 " x %" PRId64
                         " are too much for a TIFF stack; a .hdf file holds only the active voxels",
                         file->path, pages, shape[SVX_Y], shape[SVX_X]);
+    char description[DESCRIPTION_BYTES] = "";
+    SVX_ON_RETURN(svx_plain_locale_release) locale_t plain = (locale_t)0;
+    SVX_TRY(svx_plain_locale_create(file->ctx, &plain));
+    locale_t usual = uselocale(plain);
+    describe(stack, description);
+    uselocale(usual);
+
     places at = {0};
-    put_head(&(tape){0}, stack, &at);
+    put_head(&(tape){0}, stack, description, &at);
     int64_t pixels_end = at.pixels + pages * page_bytes(stack);
     int64_t tail_bytes = (pages - 1) * DIRECTORY_BYTES(PAGE_TAGS);
     if (pixels_end + tail_bytes > UINT32_MAX) tail_bytes = 0;
@@ -187,7 +195,7 @@ svx_status svx_imagej_lay_out(const svx_output_file *file, const svx_imagej_stac
     tape head = {SVX_NEW_HOST(&scratch, char, (size_t)at.pixels), 0};
     tape tail = {SVX_NEW_HOST(&scratch, char, (size_t)tail_bytes), 0};
     SVX_TRY(scratch.status);
-    put_head(&head, stack, &at);
+    put_head(&head, stack, description, &at);
     for (int64_t page = 1; page < pages && tail_bytes > 0; page++)
         put_directory(&tail, stack, &at, page, NULL);
     *pixels_at = at.pixels;

@@ -156,6 +156,7 @@ svx_add_test(io/hdf5_writer INTERNAL RANKS 1 3 SOURCES support/folder.c)
 add_executable(write_fields io/write_fields.c)
 target_link_libraries(write_fields PRIVATE test_support sparvox_internal)
 svx_add_reader_test(output io/test_output.py write_fields)
+set_property(TEST output.cpu.1 APPEND PROPERTY ENVIRONMENT LOCPATH=${CMAKE_CURRENT_BINARY_DIR})
 svx_add_test(io/checkpoint INTERNAL RANKS 1 7 SOURCES io/saved.c support/folder.c)
 target_compile_definitions(test_checkpoint PRIVATE
     VERSION_1_FILE="${CMAKE_CURRENT_SOURCE_DIR}/io/checkpoint_v1.h5")

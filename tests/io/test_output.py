@@ -91,7 +91,7 @@ class Output(unittest.TestCase):
         self.assertEqual(facts["Labels"], labels * 11)
         self.assertEqual(facts["Ranges"][2:6], (1, 10, 0, 16))
         edges = [np.divide(*tags[f"{axis}Resolution"].value[::-1]) for axis in "YX"]
-        self.assertEqual(facts["unit"], "micron")
+        self.assertEqual((facts["unit"], facts["min"]), ("micron", facts["Ranges"][0]))
         assert_allclose([facts["spacing"], *edges], [3, 0.5, 0.7], rtol=1e-9)
 
     @unittest.skipIf(RANKS > 1, "one rank lays out the file")

@@ -1,4 +1,5 @@
 /* Writes fields into the current folder, for test_output.py to read. That has the same formulas. */
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -71,7 +72,9 @@ static void writes_scalars_and_a_vector_in_a_box(void **state)
           add_ramp(ctx, grid, "x", SVX_F32, 0, (svx_point){0, 0, 1})}},
         {"sum é", {add_ramp(ctx, grid, "sum", SVX_U8, 200, (svx_point){1, 1, 1})}},
         {.fields = {add_ramp(ctx, grid, "signed", SVX_I32, -5, (svx_point){0, 0, -1})}}};
+    setlocale(LC_ALL, "commas"); /* if the build could make it */
     write_both(ctx, grid, "box", 4, quantities);
+    setlocale(LC_ALL, "C");
 }
 
 static void writes_every_field_of_odd_grids(void **state)
