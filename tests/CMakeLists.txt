@@ -177,6 +177,8 @@ foreach(backend cpu cuda)
         ENVIRONMENT "${SVX_TEST_ENVIRONMENT};PYTHONPATH=${PROJECT_SOURCE_DIR}/examples"
         DISABLED $<NOT:$<BOOL:${SPARVOX_READERS_PYTHON}>>)
 endforeach()
+add_test(NAME api COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/api/test_promised.py
+    $<TARGET_FILE:sparvox>)
 add_test(NAME layers COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_layers.py)
 add_test(NAME outside COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/examples/test_outside.py
     ${SPARVOX_HAS_CUDA} ${CMAKE_COMMAND} -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}
