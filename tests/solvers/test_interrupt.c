@@ -19,7 +19,7 @@ static svx_status find_diffusivity(const svx_grid *grid, answer *out)
     svx_diffusion *diffusion = NULL;
     const svx_diffusion_result *result = NULL;
     SVX_TRY(svx_diffusion_create(grid, 1, &(double){1}, &diffusion));
-    svx_status status = svx_diffusion_solve(diffusion, SVX_Z, 1e-2, &result);
+    svx_status status = svx_diffusion_solve(diffusion, SVX_Z, 1e-2, NULL, &result);
     if (status == SVX_OK) *out = (answer){result->d_eff, result->iterations};
     svx_diffusion_destroy(diffusion);
     return status;
