@@ -40,12 +40,13 @@ def run_shell(block):
     if any(re.search(CHANGES_THE_MACHINE, command) for command, _ in steps):
         raise Fault("it would change this machine; mark it as covered by another test")
     records = [Path(f".step{index}").resolve() for index in range(len(steps))]
-    # One shell, so that a cd or an export lasts. The subshell hands the status on to an `echo $?`.
+    # One shell, so that a cd lasts. The subshell hands the status on to an `echo $?`.
     script = "".join(
         f"{{ {command}\n}} >'{record}.out' 2>'{record}.err'\n"
         f"status=$?; echo $status >'{record}.status'; (exit $status)\n"
         for (command, _), record in zip(steps, records)
     )
+    script = f"source ~/.exports\n{script}export -p | grep -v PWD= >~/.exports"
     for stale in Path().glob(".step*"):
         stale.unlink()
     shell = run(["bash", "-o", "pipefail", "-c", script], stdin=subprocess.DEVNULL)
@@ -103,7 +104,7 @@ def check_covered(block, cover):
 
 
 def save(block, name, later):
-    if not any(Path(name).name in other.text for other in later):
+    if not any(Path(name).parts[0] in other.text for other in later):
         raise Fault(f"no later block uses {name}")
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_text(block.text)

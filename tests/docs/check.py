@@ -26,8 +26,9 @@ def furnish(folder, build):
     for name in ("bench", "examples", "jobs"):
         (folder / name).symlink_to(ROOT / name)
     (folder / "build").mkdir()
-    for name in ("bench", "examples", "sparvox"):
+    for name in ("bench", "cmake_install.cmake", "examples", "sparvox"):
         (folder / "build" / name).symlink_to(build / name)
+    (folder / ".exports").touch()
     tools = folder / ".tools"
     tools.mkdir()
     (tools / "sparvox").symlink_to(build / "sparvox")

@@ -31,6 +31,7 @@ kept
 ```
 ```sh
 grep kept note.txt
+test $N = 1.23456
 ```
 ```python
 x = 2

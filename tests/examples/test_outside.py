@@ -1,10 +1,9 @@
-"""The tutorial's CMakeLists.txt works in a project of its own.
+"""A project of its own can add Sparvox's sources as a subdirectory.
 
 Usage: test_outside.py ON|OFF CMAKE..., the first for CUDA. The library is not compiled again.
 """
 
 import json
-import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +15,14 @@ ROOT = Path(__file__).resolve().parents[2]
 CUDA, *CONFIGURE = sys.argv[1:]
 CONFIGURE += [f"-DSPARVOX_CUDA={CUDA}", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"]
 KERNEL = "#include <sparvox/kernel.h>\nSVX_KERNEL(%s, SVX_SELF, SVX_OUT(u)) { svx_put(v, a.u, 1); }"
+LISTS = """cmake_minimum_required(VERSION 3.22)
+project(patterns C)
+add_subdirectory(sparvox)
+add_executable(gray_scott gray_scott.c)
+target_link_libraries(gray_scott PRIVATE Sparvox::sparvox)
+svx_add_kernels(gray_scott gray_scott.svx.h)
+svx_add_kernels(gray_scott heat/step.svx.h flow/step.svx.h)
+"""
 
 
 def write_project(folder):
@@ -25,10 +32,7 @@ def write_project(folder):
     for name in ("heat", "flow"):
         (folder / name).mkdir()
         (folder / name / "step.svx.h").write_text(KERNEL % name)
-    lists = re.search(r"```cmake\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)[1]
-    (folder / "CMakeLists.txt").write_text(
-        lists + "svx_add_kernels(gray_scott heat/step.svx.h flow/step.svx.h)\n"
-    )
+    (folder / "CMakeLists.txt").write_text(LISTS)
 
 
 class Outside(unittest.TestCase):
