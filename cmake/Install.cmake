@@ -1,5 +1,5 @@
-# What `cmake --install` gives, in the components library, command and development. Each part finds
-# the others by relative paths, so the tree may be moved.
+# What `cmake --install` gives, in the components library, command, development and manual. Each
+# part finds the others by relative paths, so the tree may be moved.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
@@ -14,6 +14,29 @@ install(TARGETS sparvox sparvox_static EXPORT SparvoxTargets
     INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS sparvox_command RUNTIME COMPONENT command)
 install(DIRECTORY include/sparvox TYPE INCLUDE COMPONENT development)
+
+set(documents ${CMAKE_INSTALL_DATAROOTDIR}/doc/sparvox)
+install(FILES LICENSE RENAME copyright DESTINATION ${documents} COMPONENT library)
+install(FILES README.md DESTINATION ${documents} COMPONENT manual)
+install(DIRECTORY docs examples jobs DESTINATION ${documents} COMPONENT manual
+    USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+
+# Man pages and completion come from running the command.
+find_package(Python3 3.9 COMPONENTS Interpreter)
+if(Python3_FOUND AND NOT CMAKE_CROSSCOMPILING)
+    set(manual ${PROJECT_BINARY_DIR}/manual)
+    add_custom_command(OUTPUT ${manual}/completions/sparvox
+        COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/write_manual.py
+            $<TARGET_FILE:sparvox_command> ${manual}
+        DEPENDS sparvox_command scripts/write_manual.py scripts/completion.bash
+        COMMENT "Writing the man pages and the completion" VERBATIM)
+    add_custom_target(sparvox_manual ALL DEPENDS ${manual}/completions/sparvox)
+    install(DIRECTORY ${manual}/man/ TYPE MAN COMPONENT manual OPTIONAL)
+    install(DIRECTORY ${manual}/completions DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/bash-completion
+        COMPONENT command OPTIONAL)
+else()
+    message(NOTICE "No man pages or completion: they need Python 3.9 and a command that runs here")
+endif()
 
 # find_package(Sparvox)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Sparvox)
