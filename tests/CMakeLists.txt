@@ -168,6 +168,7 @@ svx_add_reader_test(files cli/test_files.py sparvox_command)
 add_subdirectory(cli)
 add_subdirectory(python)
 add_subdirectory(docs)
+add_subdirectory(install)
 foreach(backend cpu cuda)
     add_test(NAME simulations.${backend} COMMAND ${SPARVOX_READERS_PYTHON} -B
         ${CMAKE_CURRENT_SOURCE_DIR}/examples/test_simulations.py ${backend}
