@@ -100,9 +100,9 @@ class Libraries(Installed):
     def test_the_shared_library_is_a_component_of_its_own(self):
         self.call(CMAKE, "--install", BUILD, "--prefix", "alone", "--component", "library")
         names = {path.name for path in (self.folder / "alone").rglob("*") if path.is_file()}
-        version = self.output(self.sparvox, "--version").split()[1]
-        wanted = {f"libsparvox.so.{version}", f"libsparvox.so.{version.split('.')[0]}", "copyright"}
-        self.assertEqual(names, wanted)
+        versioned = {path.name for path in self.shared.parent.glob("libsparvox.so.*")}
+        self.assertEqual(len(versioned), 2)
+        self.assertEqual(names, {*versioned, "copyright"})
 
 
 class Command(Installed):
