@@ -279,7 +279,7 @@ void cli_info_image(const cli_input *input, const char *preview)
     svx_image *image = NULL;
     svx_selection selection;
     findings f = {.input = input};
-    svx_status status = cli_input_open(input, session->ctx, input->path, &image, &selection);
+    svx_status status = cli_input_open(input, input->path, &image, &selection);
     if (status == SVX_OK && preview) status = svx_image_write_preview(image, &selection, preview);
     if (status == SVX_OK) status = examine(image, selection, &f);
     if (status != SVX_OK) {

@@ -43,10 +43,10 @@ static inline const char *cli_length_unit(const cli_input *input)
     return input->has_unit ? "m" : "voxel";
 }
 
-/* Opens one image on `ctx`, which need not be the session's, and gives the selection as it applies
- * to that image. A failure only leaves its message in `ctx`, and `*image` NULL. Collective. */
-svx_status cli_input_open(const cli_input *input, svx_context *ctx, const char *path,
-                          svx_image **image, svx_selection *selection);
+/* Opens one image, and gives the selection as it applies to that image. A failure is not said, and
+ * leaves `*image` NULL. Collective. */
+svx_status cli_input_open(const cli_input *input, const char *path, svx_image **image,
+                          svx_selection *selection);
 
 /* For a command with one image: checks it, only then starts the back end, and reads. It completes
  * `input->selection`. A failure stops the session and gives NULL. */

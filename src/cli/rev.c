@@ -113,9 +113,8 @@ static bool find_region(const request *r, int64_t begin[3], int64_t shape[3])
     cli_session *session = input->session;
     svx_image *image = NULL;
     svx_selection selection;
-    bool ok =
-        cli_ok(session, cli_input_open(input, session->ctx, input->path, &image, &selection)) &&
-        cli_ok(session, svx_image_check(image, &selection));
+    bool ok = cli_ok(session, cli_input_open(input, input->path, &image, &selection)) &&
+              cli_ok(session, svx_image_check(image, &selection));
     if (ok) svx_image_shape(image, shape);
     for (int axis = 0; axis < 3 && ok; axis++) {
         begin[axis] = selection.begin[axis];

@@ -41,6 +41,13 @@ void cli_say(cli_session *session, const char *format, ...) __attribute__((forma
 #define cli_stop(session, status, ...)                                                             \
     (cli_say(session, __VA_ARGS__), (session)->exit_status = (status), false)
 
+/* Passes a failure up to whoever will say it. */
+#define CLI_TRY(call)                                                                              \
+    do {                                                                                           \
+        svx_status tried = (call);                                                                 \
+        if (tried != SVX_OK) return tried;                                                         \
+    } while (0)
+
 typedef struct cli_message {
     char text[4096];
 } cli_message;

@@ -1,4 +1,4 @@
-/* Solving one sample after another on the session's context, and writing the files of each. */
+/* Solving one sample after another on the session's context. */
 #ifndef SVX_CLI_WORKER_H
 #define SVX_CLI_WORKER_H
 
