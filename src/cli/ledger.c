@@ -63,10 +63,11 @@ static void list_columns(const cli_study *study, const char **names)
 /* A row whose cells the user has cleared is not a blocked axis, and is solved again. */
 static bool has_numbers(const cli_property *property, const json_t *row)
 {
-    bool has = json_is_integer(json_object_get(row, "unknowns"));
+    bool has = true;
+    bool may_lack_chief = cli_is_blocked(row) || cli_is_infinite(property, row);
     for (const cli_column *column = property->columns; has && column->key; column++)
-        has = !cli_is_chief(column) || cli_is_blocked(row) ||
-              !isnan(cli_json_number(row, column->key));
+        if (column->traits & CLI_COUNT || (cli_is_chief(column) && !may_lack_chief))
+            has = !isnan(cli_json_number(row, column->key));
     return has;
 }
 

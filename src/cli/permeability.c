@@ -63,11 +63,15 @@ static void describe(double voxel_area, bool has_unit, const svx_permeability_re
         json_object_set_new(result, "profile", cli_json_profile(r->layers, r->profile, "pressure"));
 }
 
-static svx_status create(const svx_grid *grid, const cli_input *input, void **solver)
+/* A whole image without solid is a mistake, and is refused. A cube of one may well lie in a pore:
+ * it gets no solver, and an infinite k. */
+static svx_status create(const svx_grid *grid, const cli_study *study, void **solver)
 {
-    (void)input;
+    const int64_t *shape = svx_grid_domain(grid)->shape;
+    bool is_in_pore =
+        study->samples->size > 0 && svx_grid_size(grid) == shape[0] * shape[1] * shape[2];
     svx_permeability *permeability = NULL;
-    svx_status status = svx_permeability_create(grid, &permeability);
+    svx_status status = is_in_pore ? SVX_OK : svx_permeability_create(grid, &permeability);
     *solver = permeability;
     return status;
 }
@@ -79,8 +83,15 @@ static svx_status solve(void *solver, svx_axis axis, double tolerance, const cli
     const svx_permeability_extras wanted = {
         extras->profile, extras->scalar,
         .velocity = {velocity[SVX_Z], velocity[SVX_Y], velocity[SVX_X]}};
-    const svx_permeability_result *found = NULL;
-    svx_status status = svx_permeability_solve(solver, axis, tolerance, &wanted, &found);
+    const svx_permeability_result in_pore = {.k = INFINITY,
+                                             .narrow_share = NAN,
+                                             .volume_fraction = 1,
+                                             .percolating_fraction = 1,
+                                             .unknowns = svx_grid_size(extras->grid),
+                                             .history = &(svx_permeability_iterate){0}};
+    const svx_permeability_result *found = &in_pore;
+    svx_status status =
+        solver ? svx_permeability_solve(solver, axis, tolerance, &wanted, &found) : SVX_OK;
     if (status == SVX_OK)
         describe(find_voxel_area(extras->grid, extras->input), extras->input->has_unit, found,
                  result);
@@ -94,13 +105,19 @@ static void destroy(void *solver)
 
 static void warn(cli_session *session, const json_t *results)
 {
-    size_t count = json_array_size(results), narrow = 0;
+    size_t count = json_array_size(results), narrow = 0, infinite = 0;
     double most = 0;
     for (size_t i = 0; i < count; i++) {
         double share = cli_json_number(json_array_get(results, i), "narrow_share");
         narrow += share > most_narrow_share;
         most = fmax(most, share);
+        infinite += cli_is_infinite(&cli_permeability_property, json_array_get(results, i));
     }
+    if (infinite > 0)
+        cli_say(session,
+                "warning: %zu of %zu results are of cubes without solid. Their k is infinite, and "
+                "is left out of its mean",
+                infinite, count);
     if (narrow == 0) return;
     cli_say(
         session,
@@ -122,6 +139,7 @@ const cli_property cli_permeability_property = {
     .scalar = "pressure",
     .vector = "velocity",
     .tolerance = 1e-4,
+    .needs_solid = true,
     .caveat =
         "At a scan's own resolution, k can be off by 15% or more; --refine 2 shows by how much.",
     .create = create,

@@ -30,6 +30,7 @@ typedef struct cli_extras {
     svx_field *scalar, *vector[3];
     const svx_grid *grid; /* these two are always given, for the units */
     const cli_input *input;
+    const void **shared; /* at first NULL: what one axis leaves for the others of its solver */
 } cli_extras;
 
 struct cli_study;
@@ -37,24 +38,24 @@ struct cli_study;
 typedef struct cli_property {
     const char *command, *title;
     const char *method; /* a few sentences for the report */
-    /* The first is the headline, and the last is empty. "unknowns" is 0 for a blocked axis. */
+    /* The first is the headline, and the last is empty. Any "unknowns" is 0 for a blocked axis. */
     const cli_column *columns;
     const char *scalar, *vector; /* the fields' names; the scalar falls from 1 to 0 */
     double tolerance;            /* the default */
+    bool needs_solid;            /* or it is infinite */
     bool takes_diffusivity;      /* as in --phase 1=0.5 */
     const char *caveat;          /* for under a table; may be NULL */
 
     /* These are collective. `create` does the work that all axes share. */
-    svx_status (*create)(const svx_grid *grid, const cli_input *input, void **solver);
+    svx_status (*create)(const svx_grid *grid, const struct cli_study *study, void **solver);
     /* Adds the columns to `result`, and "seconds", "history" and any "profile", as the manual
      * describes them for tortuosity. */
     svx_status (*solve)(void *solver, svx_axis axis, double tolerance, const cli_extras *extras,
                         json_t *result);
     /* The system that `solve` solves, for --export-matrix; may be NULL. */
     svx_status (*assemble)(const void *solver, svx_axis axis, svx_matrix **a, double **b);
-    void (*destroy)(void *solver); /* accepts NULL */
-    /* The rest of the command under --periodic; NULL if that is not offered. */
-    void (*periodic)(struct cli_study *study);
+    void (*destroy)(void *solver);       /* accepts NULL */
+    const struct cli_property *periodic; /* takes its place under --periodic; may be NULL */
     /* Says what is doubtful in a run's `results`; may be NULL. On the rank that prints. */
     void (*warn)(cli_session *session, const json_t *results);
 } cli_property;
@@ -84,7 +85,12 @@ static inline int cli_axis_of(const json_t *result)
 
 static inline bool cli_is_blocked(const json_t *result)
 {
-    return json_integer_value(json_object_get(result, "unknowns")) == 0;
+    return cli_json_number(result, "unknowns") == 0;
+}
+
+static inline bool cli_is_infinite(const cli_property *property, const json_t *result)
+{
+    return property->needs_solid && cli_json_number(result, "volume_fraction") == 1;
 }
 
 static inline double cli_seconds_of(const json_t *result)

@@ -29,7 +29,7 @@ static json_t *summarise(const cli_study *study, const json_t *results, int64_t 
 {
     static const char *const needless[] = {"input", "shape", "axis", "size", "history"};
     json_t *crops = json_array(), *result = NULL;
-    int blocked = 0;
+    int blocked = 0, all_fluid = 0;
     size_t i = 0;
     json_array_foreach (results, i, result) {
         if (cli_json_number(result, "size") != (double)size || cli_axis_of(result) != axis)
@@ -39,10 +39,13 @@ static json_t *summarise(const cli_study *study, const json_t *results, int64_t 
             json_object_del(crop, needless[k]);
         json_array_append_new(crops, crop);
         blocked += cli_is_blocked(result);
+        all_fluid += cli_is_infinite(study->property, result);
     }
     json_t *group =
         json_pack("{sI ss sI si}", "size", (json_int_t)size, "axis", cli_axis_name(axis), "samples",
                   (json_int_t)json_array_size(crops), "blocked", blocked);
+    if (study->property->needs_solid)
+        json_object_set_new(group, "all_fluid", json_integer(all_fluid));
     for (const cli_column *column = study->property->columns; column->key; column++)
         if (cli_is_quantity(column))
             json_object_set_new(group, column->key, describe(crops, column->key));

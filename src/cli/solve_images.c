@@ -7,6 +7,7 @@
 #include "src/cli/ranks.h"
 #include "src/cli/report.h"
 #include "src/cli/tables.h"
+#include "src/cli/tensor.h"
 
 /* "--phase 1 2" would otherwise be solved for 1 alone before the image "2" is missed. */
 static error_t refuse_stray_values(const cli_input *input)
@@ -24,14 +25,32 @@ enum { PERIODIC = 256 };
 
 static const struct argp_option periodic_option[] = {
     {"periodic", PERIODIC, NULL, 0,
-     "Let the image repeat along every axis, and print the 3 x 3 tensor", 3},
+     "Let each image repeat along every axis, and print the 3 x 3 tensor", 3},
     {0}};
+
+static error_t make_periodic(cli_study *study)
+{
+    study->property = study->property->periodic;
+    for (int axis = 0; axis < 3; axis++) study->input.selection.periodic[axis] = true;
+    const char *option = study->axes != CLI_ALL_AXES ? "--axis"
+                         : study->profile            ? "--profile"
+                                                     : NULL;
+    for (cli_file kind = 0; kind < CLI_FILES; kind++)
+        if (study->files[kind] && kind != CLI_CSV && kind != CLI_PREVIEW)
+            option = cli_file_option(kind);
+    if (!option) return 0;
+    return cli_refuse(study->input.session,
+                      "--periodic gives the whole tensor and no fields, so leave out %s", option);
+}
 
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
     (void)argument;
     cli_study *study = state->input;
-    if (key == ARGP_KEY_END) return refuse_stray_values(&study->input);
+    if (key == ARGP_KEY_END)
+        return refuse_stray_values(&study->input) || (study->periodic && make_periodic(study))
+                   ? EINVAL
+                   : 0;
     if (key == PERIODIC) {
         study->periodic = true;
         return 0;
@@ -59,10 +78,14 @@ static void list_samples(cli_study *study)
 static json_t *as_json(const cli_study *study, const cli_findings *findings)
 {
     json_t *first = json_array_get(findings->outcomes, 0);
-    if (!study->is_batch)
-        return json_pack("{sO sO sO* sO}", "input", json_object_get(first, "input"), "shape",
-                         json_object_get(first, "shape"), "voxel_size",
-                         json_object_get(first, "voxel_size"), "results", findings->results);
+    if (!study->is_batch) {
+        json_t *fields = json_pack("{sO sO sO*}", "input", json_object_get(first, "input"), "shape",
+                                   json_object_get(first, "shape"), "voxel_size",
+                                   json_object_get(first, "voxel_size"));
+        if (study->periodic) json_object_update_new(fields, cli_tensor_of(findings->results));
+        json_object_set(fields, "results", findings->results);
+        return fields;
+    }
     json_t *inputs = json_array();
     for (size_t i = 0; i < study->count; i++)
         json_array_append(inputs, json_object_get(json_array_get(findings->outcomes, i), "input"));
@@ -76,6 +99,8 @@ static void present(const cli_study *study, const cli_findings *findings)
         cli_findings_print_json(study, findings, as_json(study, findings));
     else if (study->is_batch)
         cli_print_batch(study, findings->results);
+    else if (study->periodic)
+        cli_print_tensor(findings->results);
     else
         cli_print_image(study, findings->results);
     if (!session->json && study->profile) cli_print_profiles(study, findings->results);
@@ -104,10 +129,7 @@ void cli_solve_images(cli_session *session, const cli_property *property, int ar
     if (cli_all_are_well(session) && study.samples &&
         cli_parse(session, &command, argc, argv, &study)) {
         list_samples(&study);
-        if (study.periodic)
-            property->periodic(&study);
-        else if (cli_batch_run(&study, &findings) && cli_prints(session))
-            present(&study, &findings);
+        if (cli_batch_run(&study, &findings) && cli_prints(session)) present(&study, &findings);
     }
     cli_findings_free(&findings);
     free(study.samples);

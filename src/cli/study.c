@@ -70,6 +70,7 @@ char *cli_study_settings(const cli_study *study)
     if (!out) return NULL;
     print_phases(out, &study->input);
     print_selection(out, &study->input);
+    if (study->periodic) fputs("periodic; ", out);
     fprintf(out, "tol %s", cli_exactly(study->tolerance).text);
     fclose(out);
     return text;

@@ -1,114 +1,89 @@
-/* sparvox tortuosity --periodic: the diffusion tensor of an image that repeats along every axis. */
 #include "src/cli/tensor.h"
 
 #include <sparvox/diffusion.h>
 
 #include "src/cli/tables.h"
 
-static bool options_fit(const cli_study *study)
-{
-    bool fit = study->input.path_count == 1 && study->axes == CLI_ALL_AXES && !study->profile &&
-               study->repeats == 1;
-    for (int file = 0; file < CLI_FILES; file++) fit = fit && !study->files[file];
-    return fit ||
-           cli_stop(study->input.session, CLI_BAD_USAGE,
-                    "--periodic prints the tensor of one image; leave out any further image, "
-                    "--axis, --profile, --repeat and the options that write files");
-}
-
-static svx_status solve(const cli_study *study, svx_voxels *voxels, svx_diffusion_tensor *out)
-{
-    const cli_input *input = &study->input;
-    double began = cli_now();
-    svx_grid *grid = NULL;
-    svx_diffusion *diffusion = NULL;
-    const svx_diffusion_tensor *tensor = NULL;
-    svx_status status = svx_grid_from_voxels(voxels, &grid);
-    svx_voxels_destroy(voxels);
-    if (status == SVX_OK)
-        status =
-            svx_diffusion_create(grid, input->selection.phases, input->diffusivity, &diffusion);
-    double grid_seconds = cli_now() - began;
-    if (status == SVX_OK) status = svx_diffusion_solve_tensor(diffusion, study->tolerance, &tensor);
-    if (status == SVX_OK) {
-        *out = *tensor;
-        out->setup_seconds += grid_seconds;
-    }
-    svx_diffusion_destroy(diffusion);
-    svx_grid_destroy(grid);
-    return status;
-}
+const cli_column cli_tensor_columns[] = {
+    {"d_eff_z", "D_eff z", .traits = CLI_CHIEF},
+    {"d_eff_y", "D_eff y", .traits = CLI_CHIEF},
+    {"d_eff_x", "D_eff x", .traits = CLI_CHIEF},
+    {"volume_fraction", "volume fraction", .traits = CLI_CHIEF},
+    {"error_estimate", "error estimate", .traits = CLI_ROUGH},
+    {"iterations", "iterations", .traits = CLI_COUNT},
+    {0}};
 
 static json_t *vector(const double values[3])
 {
     return cli_json_reals(3, values, sizeof *values);
 }
 
-static json_t *matrix(const double rows[3][3])
+static void describe(const svx_diffusion_tensor *t, int axis, bool is_first, json_t *result)
 {
-    return json_pack("[ooo]", vector(rows[0]), vector(rows[1]), vector(rows[2]));
-}
-
-static void print_json(const cli_study *study, const svx_diffusion_tensor *tensor,
-                       size_t peak_bytes)
-{
-    const cli_input *input = &study->input;
-    cli_session *session = input->session;
+    for (int other = 0; other < 3; other++)
+        json_object_set_new(result, cli_tensor_columns[other].key,
+                            cli_json_real(t->d_eff[axis][other]));
+    const double(*along)[3] = t->principal_axes;
     // clang-format off
-    cli_json_print(session, json_pack("{so so so so so sf sf sf si s{sf sf sf sf sf} sI}",
-        "input", cli_json_text(input->path),
-        "shape", cli_json_shape(input->shape),
-        "tensor", matrix(tensor->d_eff),
-        "principal_values", vector(tensor->principal_values),
-        "principal_axes", matrix(tensor->principal_axes),
-        "volume_fraction", tensor->volume_fraction,
-        "tolerance", study->tolerance,
-        "error_estimate", tensor->error_estimate,
-        "iterations", tensor->iterations,
-        "seconds", "start", session->start_seconds,
-                   "read", input->read_seconds,
-                   "setup", tensor->setup_seconds,
-                   "solve", tensor->solve_seconds,
-                   "total", cli_now() - session->began,
-        "peak_bytes", (json_int_t)peak_bytes));
+    json_object_update_new(result, json_pack("{sf so si so s[ooo] s{sf sf}}",
+        "volume_fraction", t->volume_fraction,
+        "error_estimate", cli_json_real(t->error_estimate),
+        "iterations", t->iterations,
+        "principal_values", vector(t->principal_values),
+        "principal_axes", vector(along[0]), vector(along[1]), vector(along[2]),
+        "seconds", "setup", is_first ? t->setup_seconds : 0,
+                   "solve", is_first ? t->solve_seconds : 0));
     // clang-format on
 }
 
-static void print_table(const cli_input *input, const svx_diffusion_tensor *tensor)
+/* The first axis solves for them all. */
+svx_status cli_tensor_solve(void *solver, svx_axis axis, double tolerance, const cli_extras *extras,
+                            json_t *result)
 {
-    json_t *shape = cli_json_shape(input->shape);
-    printf("%s: %s voxels (z, y, x), periodic, volume fraction %#.6g\n\n%-16s%13s%13s%13s\n",
-           input->path, cli_shape_text(shape).text, tensor->volume_fraction, "D_eff", "z", "y",
-           "x");
-    json_decref(shape);
-    for (int axis = 0; axis < 3; axis++) {
-        const double *row = tensor->d_eff[axis];
-        printf("%-16s%13.6g%13.6g%13.6g\n", cli_axis_name(axis), row[0], row[1], row[2]);
-    }
-    printf("\n%-16s%13s%13s%13s\n", "principal value", "z", "y", "x");
-    for (int k = 0; k < 3; k++) {
-        const double *along = tensor->principal_axes[k];
-        printf("%-16.6g%13.4f%13.4f%13.4f\n", tensor->principal_values[k], along[0], along[1],
-               along[2]);
-    }
-    for (int axis = 0; axis < 3; axis++)
-        if (tensor->d_eff[axis][axis] == 0)
-            printf("\nNo connected path goes round %s.\n", cli_axis_name(axis));
+    const svx_diffusion_tensor *tensor = *extras->shared;
+    bool is_first = !tensor;
+    if (is_first) CLI_TRY(svx_diffusion_solve_tensor(solver, tolerance, &tensor));
+    *extras->shared = tensor;
+    describe(tensor, axis, is_first, result);
+    return SVX_OK;
 }
 
-void cli_diffusion_tensor(cli_study *study)
+static double entry(const json_t *results, size_t row, size_t column)
 {
-    cli_input *input = &study->input;
-    cli_session *session = input->session;
-    if (!options_fit(study)) return;
-    for (int axis = 0; axis < 3; axis++) input->selection.periodic[axis] = true;
-    svx_voxels *voxels = cli_input_read(input);
-    svx_diffusion_tensor tensor = {0};
-    if (!voxels || !cli_ok(session, solve(study, voxels, &tensor))) return;
-    size_t peak_bytes = svx_context_peak_bytes(session->ctx);
-    if (!cli_prints(session)) return;
-    if (session->json)
-        print_json(study, &tensor, peak_bytes);
-    else
-        print_table(input, &tensor);
+    return cli_json_number(json_array_get(results, row), cli_tensor_columns[column].key);
+}
+
+json_t *cli_tensor_of(const json_t *results)
+{
+    json_t *rows = json_array();
+    for (size_t row = 0; row < 3; row++)
+        json_array_append_new(rows, json_pack("[fff]", entry(results, row, 0),
+                                              entry(results, row, 1), entry(results, row, 2)));
+    const json_t *first = json_array_get(results, 0);
+    return json_pack("{so sO sO}", "tensor", rows, "principal_values",
+                     json_object_get(first, "principal_values"), "principal_axes",
+                     json_object_get(first, "principal_axes"));
+}
+
+void cli_print_tensor(const json_t *results)
+{
+    const json_t *first = json_array_get(results, 0);
+    printf("%s: %s voxels (z, y, x), periodic, volume fraction %#.6g\n\n%-16s%13s%13s%13s\n",
+           cli_json_word(first, "input"), cli_shape_text(json_object_get(first, "shape")).text,
+           cli_json_number(first, "volume_fraction"), "D_eff", "z", "y", "x");
+    for (size_t row = 0; row < 3; row++)
+        printf("%-16s%13.6g%13.6g%13.6g\n", cli_axis_name((int)row), entry(results, row, 0),
+               entry(results, row, 1), entry(results, row, 2));
+    printf("\n%-16s%13s%13s%13s\n", "principal value", "z", "y", "x");
+    for (size_t k = 0; k < 3; k++) {
+        double z = 0, y = 0, x = 0;
+        json_unpack(json_array_get(json_object_get(first, "principal_axes"), k), "[fff]", &z, &y,
+                    &x);
+        printf("%-16.6g%13.4f%13.4f%13.4f\n",
+               json_number_value(json_array_get(json_object_get(first, "principal_values"), k)), z,
+               y, x);
+    }
+    for (size_t axis = 0; axis < 3; axis++)
+        if (entry(results, axis, axis) == 0)
+            printf("\nNo connected path goes round %s.\n", cli_axis_name((int)axis));
 }

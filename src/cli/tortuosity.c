@@ -51,8 +51,9 @@ static void describe(const svx_diffusion_result *r, json_t *result)
                             cli_json_profile(r->layers, r->profile, "concentration"));
 }
 
-static svx_status create(const svx_grid *grid, const cli_input *input, void **solver)
+static svx_status create(const svx_grid *grid, const cli_study *study, void **solver)
 {
+    const cli_input *input = &study->input;
     svx_diffusion *diffusion = NULL;
     svx_status status =
         svx_diffusion_create(grid, input->selection.phases, input->diffusivity, &diffusion);
@@ -82,6 +83,12 @@ static void destroy(void *solver)
     svx_diffusion_destroy(solver);
 }
 
+static const cli_property periodic = {.command = "tortuosity",
+                                      .columns = cli_tensor_columns,
+                                      .create = create,
+                                      .solve = cli_tensor_solve,
+                                      .destroy = destroy};
+
 const cli_property cli_tortuosity_property = {
     .command = "tortuosity",
     .title = "Tortuosity",
@@ -99,7 +106,7 @@ const cli_property cli_tortuosity_property = {
     .solve = solve,
     .assemble = assemble,
     .destroy = destroy,
-    .periodic = cli_diffusion_tensor};
+    .periodic = &periodic};
 
 void cli_tortuosity(cli_session *session, int argc, char **argv)
 {

@@ -23,6 +23,7 @@ typedef struct job {
     svx_voxels *voxels;
     svx_grid *grid;
     void *solver;
+    const void *shared;
     cli_own_files files;
 } job;
 
@@ -80,8 +81,9 @@ static json_t *new_result(const job *j, int axis)
 
 static void skip_what_is_done(job *j)
 {
-    bool may_skip =
-        cli_prints(j->session) && !j->study->profile && cli_ledger_find_files(j->ledger, j->sample);
+    bool shows_more_than_rows = j->study->profile || (j->study->periodic && !j->study->is_batch);
+    bool may_skip = cli_prints(j->session) && !shows_more_than_rows &&
+                    cli_ledger_find_files(j->ledger, j->sample);
     j->axes = j->study->axes;
     for (int axis = 0; axis < 3 && cli_prints(j->session); axis++) {
         if (!(j->axes >> axis & 1)) continue;
@@ -102,7 +104,7 @@ static void skip_what_is_done(job *j)
 static svx_status solve_axis(job *j, int axis, bool counts, json_t *result)
 {
     const cli_study *study = j->study;
-    cli_extras extras = {.grid = j->grid, .input = &study->input};
+    cli_extras extras = {.grid = j->grid, .input = &study->input, .shared = &j->shared};
     if (counts) {
         CLI_TRY(cli_own_files_export(&j->files, j->solver, axis, result));
         CLI_TRY(cli_own_files_ask(&j->files, j->grid, axis, &extras));
@@ -126,7 +128,7 @@ static void drop_grid(job *j)
 {
     j->study->property->destroy(j->solver);
     svx_grid_destroy(j->grid);
-    j->solver = NULL;
+    j->shared = j->solver = NULL;
     j->grid = NULL;
 }
 
@@ -140,7 +142,7 @@ static svx_status solve_axes(job *j, bool is_last_round)
         svx_voxels_destroy(j->voxels);
         j->voxels = NULL;
     }
-    CLI_TRY(j->study->property->create(j->grid, &j->study->input, &j->solver));
+    CLI_TRY(j->study->property->create(j->grid, j->study, &j->solver));
     double shared_seconds = cli_now() - began;
     for (int axis = 0; axis < 3; axis++) {
         if (!(j->axes >> axis & 1)) continue;

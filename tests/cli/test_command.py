@@ -81,7 +81,7 @@ class Answers(Case):
         self.assert_close(found["principal_axes"][2][0], 1)
         command = ["tortuosity", "layers.tif", "--phase", "-3", "--periodic", "--backend", BACKEND]
         self.assertIn("No connected path goes round z.", self.succeed(*command).stdout)
-        self.assert_fails(run(*command, "--csv", "out.csv"), 2, "--periodic")
+        self.assert_fails(run(*command, "--output", "out.hdf"), 2, "--periodic", "--output")
 
     def test_layers_conduct_in_series_and_side_by_side(self):
         out = self.solve("layers.tif", "--phase -3=2 --phase 20..26=1e-3")

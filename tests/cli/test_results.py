@@ -339,6 +339,17 @@ class Batches(Case):
         for option in others if RANKS == 1 else []:
             self.assertEqual(len(solved(solve(line + option))), 2, option)
 
+    def test_periodic_images_get_a_row_for_each_row_of_their_tensors(self):
+        line = "tortuosity --phase 1 --periodic --csv out.csv"
+        run(line, "b.tif")
+        out = solve(line, "b.tif", "c.tif", "d.tif")
+        self.assertEqual(solved(out), [(f"{name}.tif", axis) for name in "cd" for axis in "zyx"])
+        tensor = solve(line, "c.tif")["tensor"]
+        self.assertEqual((len(read_rows()), np.count_nonzero(tensor)), (9, 9))
+        for rows in out["results"], read_rows():
+            got = [[float(r[f"d_eff_{a}"]) for a in "zyx"] for r in rows if r["input"] == "c.tif"]
+            assert_allclose(got, tensor, atol=2e-6)
+
     def test_each_image_gets_its_fields_and_a_lost_file_is_made_again(self):
         os.mkdir("out")
         line = self.LINE + " --output out/{}.tif --only concentration"
@@ -526,6 +537,17 @@ class Permeability(Case):
         one = solve("permeability a.tif --phase 1 --axis z --crop", crop)["results"][0]
         assert_allclose(cube["k_voxel2"], one["k_voxel2"], 2e-4)
         self.assertEqual(out["tolerance"], 1e-4)
+
+    def test_a_cube_within_a_pore_counts_for_all_but_k(self):
+        self.slit(6)
+        line = "rev slit.tif --phase 1 --sizes 5 --samples 8 --axis z --property permeability"
+        for _ in range(2):  # the second time, from the file
+            (group,) = solve(line + " --csv out.csv")["results"]
+            in_pore = [1 <= crop["origin"][1] <= 2 for crop in group["crops"]]
+            self.assertEqual([crop["k_voxel2"] is None for crop in group["crops"]], in_pore)
+            self.assertEqual((group["all_fluid"], len(read_rows())), (sum(in_pore), 8))
+        assert_allclose(group["volume_fraction"]["mean"], np.mean(np.where(in_pore, 1, 0.8)))
+        assert_allclose(group["k_voxel2"]["mean"], 0.8 * (8**2 + 2) / 12, 1e-4)
 
     def test_a_diffusivity_or_a_box_without_solid_is_refused(self):
         self.assertIn("=D", run("permeability a.tif --phase 1=2", status=2).stderr)
