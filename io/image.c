@@ -83,7 +83,9 @@ svx_status svx_image_open(svx_context *ctx, const char *path, const svx_image_op
 
 void svx_image_close(svx_image *image)
 {
-    if (image) svx_arena_release(&image->memory);
+    if (!image) return;
+    svx_arena_release(&image->cache->ahead);
+    svx_arena_release(&image->memory);
 }
 
 void svx_image_shape(const svx_image *image, int64_t shape[3])

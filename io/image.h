@@ -10,6 +10,10 @@ typedef struct svx_image_cache {
     uint8_t *has_slice; /* which of them this rank has read */
     size_t phases;      /* the same on all ranks: ranges that the image is known to hold */
     svx_value_range values[SVX_MAX_PHASES];
+
+    svx_arena ahead; /* holds the blocks that were read ahead, of the selection with that hash */
+    struct svx_block_list *blocks;
+    uint64_t selection;
 } svx_image_cache;
 
 struct svx_image {

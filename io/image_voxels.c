@@ -1,5 +1,6 @@
 /* From stored values to voxels: rows become phase codes, then bit planes, then blocks. */
 #include <math.h>
+#include <xxhash.h>
 
 #include "io/bit_planes.h"
 #include "io/phases.h"
@@ -7,6 +8,9 @@
 #include "src/core/timers.h"
 #include "src/grid/voxels.h"
 #include <sparvox/detail/block.h>
+
+/* Their masks take tens of megabytes. */
+enum { MOST_VOXELS_AHEAD = 1 << 28 };
 
 typedef struct selector {
     svx_arena *memory;
@@ -78,30 +82,31 @@ static svx_status cut_batch(void *user, int64_t begin, int64_t end)
     return svx_bit_planes_cut(s->memory, &s->bits, begin, end, &s->blocks);
 }
 
-static svx_status move_to_backend(const selector *s, const svx_selection *selection,
+static svx_status move_to_backend(svx_arena *arena, const svx_image *image,
+                                  const svx_selection *selection, const svx_block_list *blocks,
                                   svx_voxels **out)
 {
-    svx_context *ctx = s->memory->ctx;
-    size_t at = 0, record_words = s->bits.planes * SVX_BLOCK_WORDS;
-    for (const svx_block_list *list = s->blocks; list; list = list->next) at += list->blocks;
-    svx_domain domain = svx_selection_domain(s->sorter.image, selection);
+    svx_context *ctx = arena->ctx;
+    size_t at = 0, record_words = svx_planes_for(selection->phases) * SVX_BLOCK_WORDS;
+    for (const svx_block_list *list = blocks; list; list = list->next) at += list->blocks;
+    svx_domain domain = svx_selection_domain(image, selection);
     SVX_TRY(svx_voxels_reserve(ctx, &domain, selection->phases, at, out));
-    for (const svx_block_list *list = s->blocks; list; list = list->next) {
+    for (const svx_block_list *list = blocks; list; list = list->next) {
         at -= list->blocks;
         svx_copy_async(ctx, (*out)->keys + at, list->keys, list->blocks * sizeof(uint64_t));
         svx_copy_async(ctx, (*out)->records + at * record_words, list->records,
                        list->blocks * record_words * sizeof(uint64_t));
-        svx_arena_drop(s->memory, list->keys);
+        svx_arena_drop(arena, list->keys);
     }
     return svx_synchronize(ctx);
 }
 
-static svx_status select_voxels(const svx_image *image, const svx_selection *selection,
-                                svx_voxels **out)
+static svx_status read_blocks(svx_arena *arena, const svx_image *image,
+                              const svx_selection *selection, svx_block_list **out)
 {
     svx_context *ctx = image->memory.ctx;
     SVX_SCRATCH(scratch, ctx);
-    selector s = {.memory = &scratch};
+    selector s = {.memory = arena};
     SVX_TRY(svx_phase_sorter_on(&scratch, image, selection, &s.sorter));
     svx_tiling tiling = svx_selection_tiling(image, selection);
     size_t threads = (size_t)ctx->threads;
@@ -116,8 +121,51 @@ static svx_status select_voxels(const svx_image *image, const svx_selection *sel
     SVX_TRY(
         svx_image_visit(image, tiling.crop,
                         &(svx_visitor){"reading", choose_row_function(&s), cut_batch, .user = &s}));
-    SVX_TRY(svx_phase_sorter_confirm(&s.sorter));
-    return move_to_backend(&s, selection, out);
+    *out = s.blocks;
+    return svx_phase_sorter_confirm(&s.sorter);
+}
+
+/* Of all that decides the blocks. */
+static uint64_t hash_of(const svx_image *image, const svx_selection *selection)
+{
+    svx_tiling tiling = svx_selection_tiling(image, selection);
+    return XXH3_64bits_withSeed(selection->values, selection->phases * sizeof *selection->values,
+                                XXH3_64bits(&tiling, sizeof tiling));
+}
+
+svx_status svx_image_read_ahead(svx_image *image, const svx_selection *selection)
+{
+    svx_context *ctx = image->memory.ctx;
+    SVX_TIMED(ctx, SVX_READING);
+    SVX_TRY(svx_image_check(image, selection));
+    svx_tiling tiling = svx_selection_tiling(image, selection);
+    int64_t voxels = tiling.shape[0] * tiling.shape[1] * tiling.shape[2];
+    if (svx_tiling_copies(&tiling) > 1 || voxels / ctx->ranks > MOST_VOXELS_AHEAD) return SVX_OK;
+
+    SVX_SCRATCH(memory, ctx);
+    svx_block_list *blocks = NULL;
+    SVX_TRY(svx_agree(ctx, read_blocks(&memory, image, selection, &blocks)));
+    svx_image_cache *cache = image->cache;
+    svx_arena_release(&cache->ahead);
+    cache->ahead = svx_arena_keep(&memory);
+    cache->blocks = blocks;
+    cache->selection = hash_of(image, selection);
+    return SVX_OK;
+}
+
+static svx_status select_voxels(const svx_image *image, const svx_selection *selection,
+                                svx_voxels **out)
+{
+    SVX_SCRATCH(memory, image->memory.ctx);
+    svx_image_cache *cache = image->cache;
+    svx_block_list *blocks = cache->blocks;
+    if (cache->selection == hash_of(image, selection)) {
+        memory = svx_arena_keep(&cache->ahead);
+        cache->selection = 0;
+    } else {
+        SVX_TRY(read_blocks(&memory, image, selection, &blocks));
+    }
+    return move_to_backend(&memory, image, selection, blocks, out);
 }
 
 svx_status svx_image_select(const svx_image *image, const svx_selection *selection,

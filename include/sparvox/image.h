@@ -82,6 +82,11 @@ SVX_API svx_status svx_image_check(const svx_image *image, const svx_selection *
 SVX_API svx_status svx_image_select(const svx_image *image, const svx_selection *selection,
                                     svx_voxels **out);
 
+/** A hint that svx_image_select will follow with this selection: reads it now, into host memory,
+ * as while a GPU wakes. It leaves a large, mirrored or refined one until then, since that may be
+ * refused unread. Collective. Takes no back-end memory. */
+SVX_API svx_status svx_image_read_ahead(svx_image *image, const svx_selection *selection);
+
 /* The next three calls read the image in the host memory of a few slices. */
 
 enum { SVX_MAX_LABELS = 256, SVX_LARGEST_LISTED = 3 };

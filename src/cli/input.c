@@ -13,20 +13,36 @@ svx_status cli_input_open(const cli_input *input, const char *path, svx_image **
     return status;
 }
 
+svx_status cli_input_select(cli_session *session, svx_image *image, const svx_selection *selection,
+                            svx_voxels **voxels, double *seconds)
+{
+    bool is_first = !session->has_backend;
+    double began = cli_now(), started_before = session->start_seconds;
+    *voxels = NULL;
+    if (is_first && session->backend != SVX_BACKEND_CPU) {
+        svx_context_wake_gpu(session->ctx);
+        CLI_TRY(svx_image_read_ahead(image, selection));
+    }
+    if (is_first && !cli_start_backend(session)) return SVX_OK;
+    CLI_TRY(svx_image_select(image, selection, voxels));
+    *seconds += cli_now() - began - (session->start_seconds - started_before);
+    if (is_first) cli_announce_backend(session);
+    return SVX_OK;
+}
+
 svx_voxels *cli_input_read(cli_input *input)
 {
     cli_session *session = input->session;
-    double began = cli_now(), started_before = session->start_seconds;
+    double began = cli_now();
     svx_image *image = NULL;
     svx_voxels *voxels = NULL;
     svx_selection *selection = &input->selection;
-    bool ok = cli_ok(session, cli_input_open(input, input->path, &image, selection)) &&
-              cli_ok(session, svx_image_check(image, selection)) && cli_start_backend(session) &&
-              cli_ok(session, svx_image_select(image, selection, &voxels));
+    svx_status status = cli_input_open(input, input->path, &image, selection);
+    if (status == SVX_OK) status = svx_image_check(image, selection);
+    input->read_seconds = cli_now() - began;
+    if (status == SVX_OK)
+        status = cli_input_select(session, image, selection, &voxels, &input->read_seconds);
     svx_image_close(image);
-    if (!ok) return NULL;
-    svx_voxels_shape(voxels, input->shape);
-    input->read_seconds = cli_now() - began - (session->start_seconds - started_before);
-    cli_announce_backend(session);
+    if (cli_ok(session, status) && voxels) svx_voxels_shape(voxels, input->shape);
     return voxels;
 }

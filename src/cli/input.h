@@ -48,8 +48,14 @@ static inline const char *cli_length_unit(const cli_input *input)
 svx_status cli_input_open(const cli_input *input, const char *path, svx_image **image,
                           svx_selection *selection);
 
-/* For a command with one image: checks it, only then starts the back end, and reads. It completes
- * `input->selection`. A failure stops the session and gives NULL. */
+/* Reads a selection that has passed its check, and adds the time to `*seconds`. A back end that has
+ * not started does so meanwhile; if it cannot, that stops the session and leaves `*voxels` NULL.
+ * Other failures are not said. Collective. */
+svx_status cli_input_select(cli_session *session, svx_image *image, const svx_selection *selection,
+                            svx_voxels **voxels, double *seconds);
+
+/* All of that for a command with one image. It completes `input->selection`. A failure stops the
+ * session and gives NULL. */
 svx_voxels *cli_input_read(cli_input *input);
 
 #endif

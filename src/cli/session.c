@@ -59,6 +59,7 @@ bool cli_start_backend(cli_session *session)
     double began = cli_now();
     svx_status status = svx_context_use(session->ctx, session->backend);
     session->start_seconds += cli_now() - began;
+    session->has_backend = status == SVX_OK;
     return status == SVX_OK ||
            cli_stop(session, CLI_BAD_USAGE, "%s; without a GPU, use --backend cpu",
                     svx_context_message(session->ctx));

@@ -14,6 +14,7 @@ typedef struct cli_session {
     double began, start_seconds;
     cli_progress progress;
     svx_backend backend; /* as asked for */
+    bool has_backend;    /* it has started */
     bool json, timings;
     struct json_t *held_json; /* the output, while it waits for the timings */
     int exit_status;

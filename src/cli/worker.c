@@ -156,15 +156,12 @@ static svx_status solve_axes(job *j, bool is_last_round)
     return SVX_OK;
 }
 
-/* A lone image is checked before the back end starts, so that a mistake is refused at once. */
-static svx_status read_and_solve(job *j, const svx_image *image, double seconds_to_open)
+static svx_status read_and_solve(job *j, svx_image *image, double read_seconds)
 {
     const cli_study *study = j->study;
-    if (!study->is_batch && !cli_start_backend(j->session)) return SVX_OK;
-    double began = cli_now();
-    CLI_TRY(svx_image_select(image, &j->selection, &j->voxels));
-    json_object_set_new(j->outcome, "read_seconds", json_real(seconds_to_open + cli_now() - began));
-    if (!study->is_batch) cli_announce_backend(j->session);
+    CLI_TRY(cli_input_select(j->session, image, &j->selection, &j->voxels, &read_seconds));
+    if (!j->voxels) return SVX_OK;
+    json_object_set_new(j->outcome, "read_seconds", json_real(read_seconds));
     CLI_TRY(cli_own_files_draw(&j->files, image, &j->selection));
     for (int round = 1; round <= study->repeats; round++)
         CLI_TRY(solve_axes(j, round == study->repeats));

@@ -252,6 +252,26 @@ static void takes_crops_from_its_cache_once_it_has_their_slices(void **state)
     svx_image_close(image);
 }
 
+static void takes_what_was_read_ahead_for_that_selection_alone(void **state)
+{
+    svx_context *ctx = *state;
+    stack s = {.shape = {30, 9, 77}};
+    s.samples = stack_draw(s.shape, 4, (uint64_t[]){9, 0, 128, 255});
+    const char *path = stack_write(ctx, s);
+    svx_selection ahead = {3, three, .begin = {2, 0, 30}};
+    svx_image *image;
+    assert_ok(ctx, svx_image_open(ctx, path, NULL, &image));
+    assert_ok(ctx, svx_image_read_ahead(image, &ahead));
+    compare_opened(ctx, image, s, labels, (svx_selection){3, three, .begin = {2, 1, 30}});
+    compare_opened(ctx, image, s, labels, (svx_selection){2, three, .begin = {2, 0, 30}});
+    if (ctx->rank == 0) assert_int_equal(truncate(path, 8), 0);
+    stack_wait(ctx);
+    compare_opened(ctx, image, s, labels, ahead);
+    svx_voxels *voxels;
+    assert_status(ctx, svx_image_select(image, &ahead, &voxels), SVX_ERR_INPUT);
+    svx_image_close(image);
+}
+
 static void reads_a_calibration_whatever_the_locale(void **state)
 {
     stack s = {{2, 2, 2}, .description = "<OME><Pixels SizeZ=\"2\" PhysicalSizeZ=\"1.5\"/>"};
@@ -287,4 +307,5 @@ TEST_MAIN(TEST(reads_integers_of_every_width), TEST(reads_floats_of_every_width)
           TEST(reads_every_way_of_storing), TEST(crops_mirrors_and_refines_boxes_of_any_size),
           TEST(keeps_the_most_phases_apart), TEST(lets_a_crop_lack_a_value_of_the_image),
           TEST(takes_crops_from_its_cache_once_it_has_their_slices),
+          TEST(takes_what_was_read_ahead_for_that_selection_alone),
           TEST(reads_a_calibration_whatever_the_locale), TEST(reports_progress_on_the_first_rank))
