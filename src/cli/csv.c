@@ -147,7 +147,8 @@ static bool read_header(cli_session *session, cli_csv *csv, const char *const *c
             return cli_stop(
                 session, CLI_BAD_USAGE,
                 "cannot add to %s: its first line lacks the column '%s'; choose another "
-                "name or, if Sparvox wrote it, save it again in UTF-8 with commas",
+                "name or, if Sparvox wrote it, put its header back in the first line and save it "
+                "in UTF-8 with commas",
                 csv->path, *columns);
     return true;
 }

@@ -201,6 +201,10 @@ class Refusals(Case):
                 "tortuosity layers.tif --phase 20..22 --phase 22": ["overlap"],
                 "tortuosity layers.tif --phase 20 --phase 21=1e-13": ["1e-13", "limit"],
                 "tortuosity layers.tif" + " --phase 1" * 129: ["128"],
+                "diffuse layers.tif --csv a.csv --csv b.csv": ["--csv takes one file"],
+                "solve a.mtx --output x.mtx --output y.mtx": ["--output takes one file"],
+                "tortuosity --export-matrix layers.tif b.tif": [".mtx"],
+                "info a.mtx --crop :1,:,:": ["a matrix", "leave out"],
                 "generate cubes s.tif": ["spheres"],
                 "generate spheres": ["file"],
                 "generate spheres s.tif --shape 5,5": ["--shape"],
@@ -212,9 +216,10 @@ class Refusals(Case):
         self.assertEqual(os.listdir(), ["layers.tif"])
 
     def test_cuda_without_a_gpu_is_an_error(self):
-        line = "tortuosity layers.tif --phase 20 --backend cuda"
-        done = run(*line.split(), env=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
-        self.assert_fails(done, 2, "GPU", "--backend cpu")
+        no_gpu = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+        for line in "tortuosity layers.tif --phase 20", "info layers.tif", "generate spheres s.tif":
+            done = run(*line.split(), "--backend", "cuda", env=no_gpu)
+            self.assert_fails(done, 2, "GPU", "--backend cpu")
 
     def test_help_is_printed_once_with_examples(self):
         for command in ([], ["tortuosity"], ["generate"]):
