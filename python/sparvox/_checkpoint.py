@@ -19,7 +19,7 @@ class Checkpoint:
     """0 along an open axis, which has no box."""
     periodic: tuple[bool, bool, bool]
     spacing: tuple[float, float, float]
-    """All 0 for cubes with no unit."""
+    """A voxel's edges; all 0 for cubes of edge 1."""
     voxels: int
     attributes: dict[str, Any]
     """Each is a string, a number or an array."""

@@ -48,10 +48,10 @@ def parse_voxel(voxel: object) -> tuple[float, ...]:
     """All 0 for cubes with no unit."""
     if voxel is None:
         return (0, 0, 0)
-    edges = list(voxel) if isinstance(voxel, Iterable) else [voxel] * 3
-    if isinstance(voxel, str) or len(edges) != 3:
+    edges = np.array(voxel, object)
+    if isinstance(voxel, str) or edges.shape not in ((), (3,)):
         raise InputError(f"voxel takes an edge in metres such as 2e-6, or three, not {voxel!r}")
-    return tuple(positive("voxel", edge) for edge in edges)
+    return tuple(positive("voxel", edge) for edge in np.broadcast_to(edges, 3))
 
 
 def parse_fields(fields: Fields, scalar: str, vector: str) -> set[str]:

@@ -115,7 +115,8 @@ class Arrays(Case):
             self.refuses("initial", diffuse, PORE, initial=bad, **run)
         for name, bad in {"axis": 3, "backend": "gpu", "fields": "pressure", "comm": 0}.items():
             self.refuses(f"{name} takes", tortuosity, PORE, **{name: bad})
-        self.refuses("voxel takes", tortuosity, PORE, voxel="2um")
+        for bad in ("2um", [1, 2], {1, 2, 3}):
+            self.refuses("voxel", tortuosity, PORE, voxel=bad)
         self.refuses("face takes", diffuse, PORE, face={"z": 1}, **run)
         self.refuses("steps of dt", diffuse, PORE, until=1e300, dt=1e-300)
         self.refuses("initial holds NaN", diffuse, PORE, initial=PORE * np.nan, **run)
