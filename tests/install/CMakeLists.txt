@@ -9,3 +9,10 @@ foreach(name installed fetched)
     set_tests_properties(${name} PROPERTIES TIMEOUT 1800 ENVIRONMENT "${SVX_TEST_ENVIRONMENT}")
 endforeach()
 set_tests_properties(installed PROPERTIES DISABLED $<NOT:$<BOOL:${SPARVOX_INSTALL}>>)
+
+if(TARGET sparvox_python)
+    get_directory_property(python DIRECTORY ${PROJECT_SOURCE_DIR}/python DEFINITION Python_EXECUTABLE)
+    add_test(NAME wheel COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_wheel.py)
+    set_tests_properties(wheel PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800 PROCESSORS 2
+        ENVIRONMENT "${SVX_TEST_ENVIRONMENT};SPARVOX_CASES=${SPARVOX_CASES}")
+endif()

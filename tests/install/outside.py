@@ -40,6 +40,19 @@ class InFolder(unittest.TestCase):
     def output(cls, *command, **options):
         return cls.call(*command, **options).stdout
 
+    @classmethod
+    def commit_sources(cls, *others):
+        """The URL of a new repository, which unlike the checkout's has what is not committed."""
+        origin = cls.folder / "origin"
+        for name in ("CMakeLists.txt", "cmake", "include", "io", "kernels", "mpi", "src", *others):
+            (origin / name).parent.mkdir(parents=True, exist_ok=True)
+            (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, origin / name)
+        git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test"]
+        cls.call(*git, "init", "--initial-branch=main")
+        cls.call(*git, "add", ".")
+        cls.call(*git, "commit", "--no-gpg-sign", "--message=all")
+        return origin.as_uri()
+
 
 class RunsTheProject:
     """The tests of project/, for an InFolder that has called build_project."""

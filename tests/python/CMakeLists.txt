@@ -17,7 +17,7 @@ set(here ${CMAKE_CURRENT_SOURCE_DIR})
 function(add_python_test name label ranks lacking)
     add_test(NAME python.${name} COMMAND ${ARGN})
     set_tests_properties(python.${name} PROPERTIES
-        SKIP_RETURN_CODE 77 TIMEOUT 1800 PROCESSORS ${ranks} LABELS "python;${label}"
+        SKIP_RETURN_CODE 77 TIMEOUT 900 PROCESSORS ${ranks} LABELS "python;${label}"
         DISABLED ${lacking} ENVIRONMENT "${SVX_TEST_ENVIRONMENT};PYTHONPATH=${PROJECT_BINARY_DIR}/python"
         ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR})
 endfunction()
@@ -32,8 +32,3 @@ foreach(backend cpu cuda)
     endforeach()
 endforeach()
 add_python_test(process cpu 2 ${lacks_numpy} ${python} ${here}/test_process.py ${mpiexec})
-
-add_python_test(wheel cpu 2 ${lacks_numpy} ${python} ${here}/test_wheel.py)
-if(SPARVOX_CASES)
-    set_property(TEST python.wheel APPEND PROPERTY ENVIRONMENT SPARVOX_CASES=${SPARVOX_CASES})
-endif()

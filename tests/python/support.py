@@ -37,7 +37,7 @@ class Case(unittest.TestCase):
         warnings.simplefilter("error")
 
     def refuses(self, words, call, *arguments, **options):
-        with self.subTest(words), self.assertRaises(sparvox.InputError) as caught:
+        with self.assertRaises(sparvox.InputError, msg=words) as caught:
             call(*arguments, **ON | options)
         self.assertIn(words, str(caught.exception))
 
