@@ -47,4 +47,20 @@ SVX_MAP(find_rim, svx_blocks_view blocks; size_t owned_blocks; const uint32_t *a
                                   a.owned_blocks * SVX_BLOCK_WORDS + i);
 }
 
+/* Per ghost word: keeps of the rim what touches an owned voxel by a face. */
+SVX_MAP(narrow_rim, svx_blocks_view blocks; size_t owned_words; const uint64_t *masks;
+        uint64_t * rim;)
+{
+    size_t word = a.owned_words + i;
+    uint64_t touched = 0;
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        size_t beside = svx_word_beside(a.blocks, word, dir);
+        if (beside < a.owned_words)
+            touched |= svx_facing_across(a.masks[beside], dir,
+                                         svx_seam(a.blocks, word / SVX_BLOCK_WORDS, dir));
+    }
+    a.rim[i] &= touched;
+}
+
 #endif

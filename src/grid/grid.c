@@ -17,8 +17,7 @@ svx_status svx_grid_link(svx_grid *grid)
 
     SVX_LAUNCH(ctx, take_masks, owned_words, blocks.records, blocks.planes, masks);
     svx_fill(ctx, masks + owned_words, 0, (words - owned_words) * sizeof *masks);
-    SVX_TRY(svx_grid_find_rim(grid, masks));
-    return svx_numbering_create(&grid->memory, grid, masks, &grid->voxels);
+    return svx_grid_number_voxels(grid, masks);
 }
 
 static svx_status add_phase_field(svx_grid *grid, size_t planes)

@@ -41,7 +41,7 @@ struct svx_grid {
     svx_pile *store; /* the owned blocks' records, as in voxels.h, until the grid is complete */
     svx_blocks_view blocks;
     svx_exchange halo;   /* of blocks */
-    const uint64_t *rim; /* per ghost word: the places that touch an owned voxel */
+    const uint64_t *rim; /* per ghost word: the places that share a face with an owned voxel */
 
     svx_numbering voxels;
     size_t phases;
@@ -97,8 +97,8 @@ svx_status svx_grid_distribute(svx_grid *grid, svx_block_set blocks, const int64
 /* Derives the rest of the topology from those two, by the next steps. Collective. */
 svx_status svx_grid_link(svx_grid *grid);
 svx_status svx_grid_find_neighbours(svx_grid *grid);
-/* From the owned `masks`, while the ghosts' are empty. Local. */
-svx_status svx_grid_find_rim(svx_grid *grid, const uint64_t *masks);
+/* Sets `voxels` and `rim` from the owned `masks`, while the ghosts' are empty. */
+svx_status svx_grid_number_voxels(svx_grid *grid, uint64_t *masks);
 
 /* The SVX_AROUND blocks about each of `count` from `first` on; see around_shared.h. Local. */
 svx_status svx_grid_blocks_around(svx_arena *arena, const svx_grid *grid, size_t first,

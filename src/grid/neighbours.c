@@ -117,7 +117,9 @@ svx_status svx_grid_blocks_around(svx_arena *arena, const svx_grid *grid, size_t
     return SVX_OK;
 }
 
-svx_status svx_grid_find_rim(svx_grid *grid, const uint64_t *masks)
+/* A user's kernel may read across edges and corners, so the grid's own voxels have ghosts there.
+ * The solvers, which number some of them later, need none. */
+svx_status svx_grid_number_voxels(svx_grid *grid, uint64_t *masks)
 {
     SVX_SCRATCH(scratch, grid->ctx);
     size_t ghost_words = grid->halo.ghosts * SVX_BLOCK_WORDS;
@@ -128,5 +130,8 @@ svx_status svx_grid_find_rim(svx_grid *grid, const uint64_t *masks)
     SVX_LAUNCH(grid->ctx, find_rim, ghost_words, grid->blocks, grid->halo.owned, around, masks,
                rim);
     grid->rim = rim;
+    SVX_TRY(svx_numbering_create(&grid->memory, grid, masks, &grid->voxels));
+    SVX_LAUNCH(grid->ctx, narrow_rim, ghost_words, grid->blocks, svx_grid_owned_words(grid), masks,
+               rim);
     return SVX_OK;
 }
