@@ -17,7 +17,7 @@ svx_bit_planes svx_bit_planes_on(svx_arena *arena, svx_tiling tiling, size_t pla
 {
     size_t row_words = svx_divide_up((size_t)svx_tiling_edge(&tiling, SVX_X), 64);
     size_t rows = (size_t)(slices * tiling.shape[SVX_Y]);
-    svx_bit_planes bits = {.tiling = tiling, .planes = planes, .row_words = row_words};
+    svx_bit_planes bits = {.tiling = tiling, .planes = planes, .row_words = row_words, .parts = 1};
     bits.words = SVX_NEW_HOST(arena, uint64_t, rows * planes * row_words);
     bits.blank = SVX_NEW_HOST(arena, uint64_t, planes * row_words);
     return bits;
@@ -227,13 +227,15 @@ static svx_status cut_slab(svx_arena *arena, const slab *s, svx_block_list **lis
 {
     svx_context *ctx = arena->ctx;
     const svx_bit_planes *bits = s->bits;
-    int64_t bars = ((s->high - 1) / EDGE - s->low / EDGE + 1) * s->bars_per_layer;
+    int64_t all = ((s->high - 1) / EDGE - s->low / EDGE + 1) * s->bars_per_layer;
+    int64_t skipped = all * bits->part / bits->parts;
+    int64_t bars = all * (bits->part + 1) / bits->parts - skipped;
     SVX_SCRATCH(scratch, ctx);
     size_t *firsts = SVX_NEW_HOST(&scratch, size_t, (size_t)bars + 1);
     SVX_TRY(scratch.status);
 #pragma omp parallel for num_threads(ctx->threads)
     for (int64_t number = 0; number < bars; number++) {
-        bar b = bar_at(s, number);
+        bar b = bar_at(s, skipped + number);
         for (size_t word = 0; word < bits->row_words; word++)
             firsts[number + 1] += svx_popcount(occupied_blocks(&b, word));
     }
@@ -246,7 +248,7 @@ static svx_status cut_slab(svx_arena *arena, const slab *s, svx_block_list **lis
     uint64_t *records = keys + blocks;
 #pragma omp parallel for num_threads(ctx->threads)
     for (int64_t number = 0; number < bars; number++) {
-        bar b = bar_at(s, number);
+        bar b = bar_at(s, skipped + number);
         cut_bar(bits, &b, keys + firsts[number], records + firsts[number] * record_words);
     }
     *added = (svx_block_list){*list, blocks, keys, records};

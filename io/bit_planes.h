@@ -12,6 +12,7 @@ typedef struct svx_bit_planes {
     uint64_t *words;       /* by slice, row and plane */
     const uint64_t *blank; /* an empty row in all planes */
     bool is_transposed;    /* the blocks are to have z and x exchanged */
+    int64_t part, parts;   /* this rank cuts one of so many parts of the slices */
 } svx_bit_planes;
 
 /* Blocks in host memory, as svx_voxels holds them. The records share the keys' allocation. */

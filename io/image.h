@@ -44,6 +44,7 @@ typedef struct svx_visitor {
     svx_status (*batch)(void *user, int64_t begin, int64_t end);
     void *user;
     int64_t batch_slices; /* batches end at its multiples; 0 is svx_batch_slices */
+    bool leaves_none_out; /* a rank whose share is empty visits the slice where it would begin */
 } svx_visitor;
 
 /* A multiple of 8 that keeps all threads busy. */

@@ -122,6 +122,7 @@ svx_status svx_image_visit(const svx_image *image, svx_box box, const svx_visito
     int64_t slices = (int64_t)svx_box_edge(box, SVX_Z);
     int64_t first = svx_share_begins(ctx, slices, ctx->rank);
     int64_t last = svx_share_begins(ctx, slices, ctx->rank + 1);
+    if (first == last && visitor->leaves_none_out) last++;
     if (first == last) return SVX_OK;
     return (image->cache->samples ? read_cache : read_file)(image, box, first, last, visitor);
 }

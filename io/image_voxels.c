@@ -101,6 +101,16 @@ static svx_status move_to_backend(svx_arena *arena, const svx_image *image,
     return svx_synchronize(ctx);
 }
 
+/* Where ranks outnumber slices, several read the same one and each keeps a part of it. */
+static void share_slice(const svx_context *ctx, selector *s)
+{
+    int64_t slices = s->bits.tiling.shape[SVX_Z];
+    if (slices >= ctx->ranks) return;
+    int64_t first_reader = (s->first_slice * ctx->ranks + slices - 1) / slices;
+    s->bits.part = ctx->rank - first_reader;
+    s->bits.parts = ((s->first_slice + 1) * ctx->ranks + slices - 1) / slices - first_reader;
+}
+
 static svx_status read_blocks(svx_arena *arena, const svx_image *image,
                               const svx_selection *selection, svx_block_list **out)
 {
@@ -116,11 +126,12 @@ static svx_status read_blocks(svx_arena *arena, const svx_image *image,
         svx_bit_planes_on(&scratch, tiling, svx_planes_for(selection->phases), (int64_t)slices);
     s.bits.is_transposed = image->layout.is_transposed;
     s.first_slice = svx_share_begins(ctx, tiling.shape[SVX_Z], ctx->rank);
+    share_slice(ctx, &s);
     s.codes = SVX_NEW_HOST(&scratch, uint8_t, threads * 64 * s.bits.row_words);
     SVX_TRY(scratch.status);
-    SVX_TRY(
-        svx_image_visit(image, tiling.crop,
-                        &(svx_visitor){"reading", choose_row_function(&s), cut_batch, .user = &s}));
+    SVX_TRY(svx_image_visit(image, tiling.crop,
+                            &(svx_visitor){"reading", choose_row_function(&s), cut_batch,
+                                           .user = &s, .leaves_none_out = true}));
     *out = s.blocks;
     return svx_phase_sorter_confirm(&s.sorter);
 }
