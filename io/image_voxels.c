@@ -2,6 +2,7 @@
 #include <math.h>
 #include <xxhash.h>
 
+#include "io/admission.h"
 #include "io/bit_planes.h"
 #include "io/phases.h"
 #include "mpi/collective.h"
@@ -18,7 +19,7 @@ typedef struct selector {
     svx_bit_planes bits;
     int64_t first_slice; /* of the batch in `bits` */
     uint8_t *codes;      /* a row for each thread */
-    double active;       /* voxels so far, with all their copies */
+    svx_admission admission;
     svx_block_list *blocks;
     uint8_t low[SVX_MAX_PHASES], span[SVX_MAX_PHASES]; /* for match_row */
 } selector;
@@ -57,27 +58,20 @@ static svx_row_fn *choose_row_function(selector *s)
     return match_row;
 }
 
-/* The grid has the last word. This only keeps a hopeless job from filling the host first. */
-static svx_status check_size(selector *s, int64_t slices)
+static svx_status admit_batch(selector *s, int64_t slices)
 {
-    svx_context *ctx = s->memory->ctx;
-    const svx_tiling *tiling = &s->bits.tiling;
-    double most = (double)UINT32_MAX * ctx->ranks, along_axis = tiling->mirror * tiling->refine;
-    int64_t crop = tiling->shape[SVX_Z] * tiling->shape[SVX_Y] * tiling->shape[SVX_X];
-    if ((double)(crop * svx_tiling_copies(tiling)) <= most) return SVX_OK;
-    s->active += (double)svx_bit_planes_count(&s->bits, slices) * along_axis * along_axis;
-    if (s->active <= most) return SVX_OK;
-    return svx_fail(ctx, SVX_ERR_LIMIT,
-                    "%s gives at least %.3g active voxels, which need more than %.0f ranks; "
-                    "use more ranks, a crop, or less mirroring and refining",
-                    s->sorter.image->path, s->active, floor(s->active / UINT32_MAX));
+    if (!s->admission.is_in_doubt) return SVX_OK;
+    double along_axis = s->bits.tiling.mirror * s->bits.tiling.refine;
+    double voxels = (double)svx_bit_planes_count(&s->bits, slices) * along_axis * along_axis;
+    double blocks = s->blocks ? (double)s->blocks->blocks : 0; /* of the batch before */
+    return svx_admission_add(&s->admission, slices, voxels, blocks);
 }
 
 static svx_status cut_batch(void *user, int64_t begin, int64_t end)
 {
     selector *s = user;
     SVX_TRY(svx_phase_sorter_check(&s->sorter));
-    SVX_TRY(check_size(s, end - begin));
+    SVX_TRY(admit_batch(s, end - begin));
     s->first_slice = end;
     return svx_bit_planes_cut(s->memory, &s->bits, begin, end, &s->blocks);
 }
@@ -112,11 +106,12 @@ static void share_slice(const svx_context *ctx, selector *s)
 }
 
 static svx_status read_blocks(svx_arena *arena, const svx_image *image,
-                              const svx_selection *selection, svx_block_list **out)
+                              const svx_selection *selection, svx_admission admission,
+                              svx_block_list **out)
 {
     svx_context *ctx = image->memory.ctx;
     SVX_SCRATCH(scratch, ctx);
-    selector s = {.memory = arena};
+    selector s = {.memory = arena, .admission = admission};
     SVX_TRY(svx_phase_sorter_on(&scratch, image, selection, &s.sorter));
     svx_tiling tiling = svx_selection_tiling(image, selection);
     size_t threads = (size_t)ctx->threads;
@@ -155,7 +150,8 @@ svx_status svx_image_read_ahead(svx_image *image, const svx_selection *selection
 
     SVX_SCRATCH(memory, ctx);
     svx_block_list *blocks = NULL;
-    SVX_TRY(svx_agree(ctx, read_blocks(&memory, image, selection, &blocks)));
+    svx_admission unchecked = {0}; /* so few do no harm, and the back end is not known yet */
+    SVX_TRY(svx_agree(ctx, read_blocks(&memory, image, selection, unchecked, &blocks)));
     svx_image_cache *cache = image->cache;
     svx_arena_release(&cache->ahead);
     cache->ahead = svx_arena_keep(&memory);
@@ -174,7 +170,9 @@ static svx_status select_voxels(const svx_image *image, const svx_selection *sel
         memory = svx_arena_keep(&cache->ahead);
         cache->selection = 0;
     } else {
-        SVX_TRY(read_blocks(&memory, image, selection, &blocks));
+        svx_admission admission;
+        SVX_TRY(svx_admission_begin(image, selection, &admission));
+        SVX_TRY(read_blocks(&memory, image, selection, admission, &blocks));
     }
     return move_to_backend(&memory, image, selection, blocks, out);
 }

@@ -117,6 +117,7 @@ svx_add_test(grid/components INTERNAL RANKS 1 3 7 SOURCES support/box.c)
 svx_add_test(physics/diffusion INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c)
 svx_add_test(physics/diffusion_extras INTERNAL RANKS 1 3
     SOURCES support/box.c physics/exact.c grid/model.c)
+svx_add_test(physics/job INTERNAL RANKS 1 3 SOURCES support/box.c support/folder.c)
 svx_add_test(physics/tensor INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c)
 svx_add_test(physics/diffusion_matrix INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c)
 svx_add_test(physics/permeability INTERNAL RANKS 1 3

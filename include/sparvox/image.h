@@ -5,7 +5,7 @@
 #ifndef SVX_IMAGE_H
 #define SVX_IMAGE_H
 
-#include <sparvox/grid.h>
+#include <sparvox/job.h>
 
 SVX_BEGIN_DECLS
 
@@ -58,6 +58,9 @@ typedef struct svx_selection {
     bool periodic[3];  /**< As in svx_domain. */
     double spacing[3]; /**< Of the image's voxels, as in svx_domain. */
     bool is_unitless;  /**< Likewise. */
+    /** If it has a kind, svx_image_select refuses as svx_job_check would: from the crop alone if
+     * that is mirrored or refined, and otherwise as soon as not even the grid would fit. */
+    svx_job job;
 } svx_selection;
 
 /** Checks the structure of a file or a folder of slices, without reading its voxels or taking

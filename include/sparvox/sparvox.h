@@ -13,6 +13,7 @@
 #include <sparvox/hash_map.h>
 #include <sparvox/hash_map_view.h>
 #include <sparvox/image.h>
+#include <sparvox/job.h>
 #include <sparvox/kernel.h>
 #include <sparvox/local_matrix.h>
 #include <sparvox/match_counter.h>

@@ -41,11 +41,16 @@ static bool plan_checkpoints(run *r)
 static bool read_image(run *r)
 {
     cli_session *session = r->session;
+    svx_job *job = &r->request.input.selection.job;
+    *job = (svx_job){.kind = SVX_JOB_TRANSIENT,
+                     .diffusivity = r->request.input.diffusivity,
+                     .field_bytes = sizeof(double) + (r->request.output ? 3 * sizeof(float) : 0)};
     svx_voxels *voxels = cli_input_read(&r->request.input);
     bool ok = voxels && cli_ok(session, svx_grid_from_voxels(voxels, &r->grid));
     svx_voxels_destroy(voxels);
-    if (!ok || !cli_ok(session, svx_field_create(r->grid, CLI_CONCENTRATION, SVX_F64, NAN,
-                                                 &r->concentration)))
+    if (!ok || !cli_ok(session, svx_job_check(job, r->grid)) ||
+        !cli_ok(session,
+                svx_field_create(r->grid, CLI_CONCENTRATION, SVX_F64, NAN, &r->concentration)))
         return false;
 
     /* Even the checksum of a constant field tells where the voxels are. */

@@ -20,6 +20,17 @@ static bool writes(const cli_own_files *files, const char *field)
     return wants(files, CLI_OUTPUT) && (!only || strcmp(only, field) == 0);
 }
 
+/* Fields that are written last until the end; those for the report, for one axis. */
+void cli_own_files_size_up(const cli_own_files *files, svx_job *job)
+{
+    const cli_property *property = files->study->property;
+    bool writes_vector = writes(files, property->vector), reports = wants(files, CLI_REPORT);
+    size_t written = (size_t)writes(files, property->scalar) + 3 * (size_t)writes_vector;
+    size_t fields = written * (size_t)__builtin_popcount(job->axes) + (reports ? 4 - written : 0);
+    job->field_bytes = fields * sizeof(float);
+    job->finds_flux = (writes_vector || reports) && job->kind == SVX_JOB_DIFFUSION;
+}
+
 svx_status cli_own_files_draw(cli_own_files *files, const svx_image *image,
                               const svx_selection *selection)
 {

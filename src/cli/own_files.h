@@ -1,5 +1,6 @@
 /* The files that a sample has of its own, gathered while it is solved. The calls come in this
- * order, and do nothing for a file that was not asked for. All but the last are collective. */
+ * order, and do nothing for a file that was not asked for. All but the first and the last are
+ * collective. */
 #ifndef SVX_CLI_OWN_FILES_H
 #define SVX_CLI_OWN_FILES_H
 
@@ -16,6 +17,9 @@ typedef struct cli_own_files {
     svx_output_array arrays[6];
     char names[6][SVX_MAX_NAME + 1];
 } cli_own_files;
+
+/* Adds to `job` the fields that they will need. */
+void cli_own_files_size_up(const cli_own_files *files, svx_job *job);
 
 /* The preview, and the report's slices of the image. */
 svx_status cli_own_files_draw(cli_own_files *files, const svx_image *image,

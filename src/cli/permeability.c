@@ -138,6 +138,7 @@ const cli_property cli_permeability_property = {
     .columns = columns,
     .scalar = "pressure",
     .vector = "velocity",
+    .job = SVX_JOB_PERMEABILITY,
     .tolerance = 1e-4,
     .needs_solid = true,
     .caveat =

@@ -41,10 +41,11 @@ typedef struct cli_property {
     /* The first is the headline, and the last is empty. Any "unknowns" is 0 for a blocked axis. */
     const cli_column *columns;
     const char *scalar, *vector; /* the fields' names; the scalar falls from 1 to 0 */
-    double tolerance;            /* the default */
-    bool needs_solid;            /* or it is infinite */
-    bool takes_diffusivity;      /* as in --phase 1=0.5 */
-    const char *caveat;          /* for under a table; may be NULL */
+    svx_job_kind job;
+    double tolerance;       /* the default */
+    bool needs_solid;       /* or it is infinite */
+    bool takes_diffusivity; /* as in --phase 1=0.5 */
+    const char *caveat;     /* for under a table; may be NULL */
 
     /* These are collective. `create` does the work that all axes share. */
     svx_status (*create)(const svx_grid *grid, const struct cli_study *study, void **solver);

@@ -85,6 +85,7 @@ static void destroy(void *solver)
 
 static const cli_property periodic = {.command = "tortuosity",
                                       .columns = cli_tensor_columns,
+                                      .job = SVX_JOB_TENSOR,
                                       .create = create,
                                       .solve = cli_tensor_solve,
                                       .destroy = destroy};
@@ -100,6 +101,7 @@ const cli_property cli_tortuosity_property = {
     .columns = columns,
     .scalar = "concentration",
     .vector = "flux",
+    .job = SVX_JOB_DIFFUSION,
     .tolerance = 1e-6,
     .takes_diffusivity = true,
     .create = create,

@@ -133,8 +133,9 @@ static void drop_grid(job *j)
 }
 
 /* In the last round, the voxels make way for the solver. */
-static svx_status solve_axes(job *j, bool is_last_round)
+static svx_status solve_axes(job *j, int round)
 {
+    bool is_last_round = round == j->study->repeats;
     drop_grid(j);
     double began = cli_now();
     CLI_TRY(svx_grid_from_voxels(j->voxels, &j->grid));
@@ -142,6 +143,7 @@ static svx_status solve_axes(job *j, bool is_last_round)
         svx_voxels_destroy(j->voxels);
         j->voxels = NULL;
     }
+    if (round == 1) CLI_TRY(svx_job_check(&j->selection.job, j->grid));
     CLI_TRY(j->study->property->create(j->grid, j->study, &j->solver));
     double shared_seconds = cli_now() - began;
     for (int axis = 0; axis < 3; axis++) {
@@ -159,12 +161,14 @@ static svx_status solve_axes(job *j, bool is_last_round)
 static svx_status read_and_solve(job *j, svx_image *image, double read_seconds)
 {
     const cli_study *study = j->study;
+    j->selection.job =
+        (svx_job){study->property->job, j->axes, .diffusivity = study->input.diffusivity};
+    cli_own_files_size_up(&j->files, &j->selection.job);
     CLI_TRY(cli_input_select(j->session, image, &j->selection, &j->voxels, &read_seconds));
     if (!j->voxels) return SVX_OK;
     json_object_set_new(j->outcome, "read_seconds", json_real(read_seconds));
     CLI_TRY(cli_own_files_draw(&j->files, image, &j->selection));
-    for (int round = 1; round <= study->repeats; round++)
-        CLI_TRY(solve_axes(j, round == study->repeats));
+    for (int round = 1; round <= study->repeats; round++) CLI_TRY(solve_axes(j, round));
     return cli_own_files_write_fields(&j->files, j->grid);
 }
 

@@ -207,10 +207,3 @@ svx_status svx_diffusion_solve(svx_diffusion *diffusion, svx_axis axis, double t
     *out = status == SVX_OK ? &diffusion->result : NULL;
     return status;
 }
-
-/* Fitted to scans of rocks and electrodes. Blocks stand in for the surface too: the more of it
- * there is, the less the coarse levels shrink. */
-int64_t svx_diffusion_estimate_bytes(int64_t voxels, int64_t blocks, size_t phases)
-{
-    return (phases > 1 ? 60 : 51) * voxels + 1250 * blocks;
-}

@@ -32,6 +32,13 @@ foreach(backend cpu cuda)
         ${script} ${backend} 3 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${sparvox})
 endforeach()
 
+set(script ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_scale.py)
+foreach(backend cpu cuda)
+    add_command_test(scale ${backend} 1 ${script} ${backend} 1 ${sparvox})
+    add_command_test(scale ${backend} 3
+        ${script} ${backend} 3 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${sparvox})
+endforeach()
+
 add_library(cannot_reserve MODULE cannot_reserve.c)
 foreach(backend cpu cuda)
     add_command_test(survival ${backend} 4

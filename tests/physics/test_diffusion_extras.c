@@ -232,32 +232,10 @@ static void each_allocation_may_fail_without_a_hang_or_a_leak(void **state)
     finish(j);
 }
 
-static void check_estimate(svx_context *ctx, box b, const double *diffusivity)
-{
-    ctx->peak_bytes = 0;
-    job j = solve(ctx, b, diffusivity, SVX_Z, 0.1, false);
-    int64_t estimate =
-        svx_diffusion_estimate_bytes(svx_grid_size(j.grid), j.grid->halo.total, b.phases);
-    assert_close((double)estimate, (double)ctx->peak_bytes, 0.15);
-    finish(j);
-}
-
-static void the_estimate_of_memory_is_close(void **state)
-{
-    if (svx_context_ranks(*state) > 1) return;
-    box open = box_noise(box_empty(128, 128, 128, 1), 1, 0);
-    check_estimate(*state, open, ONE);
-    box grains = box_balls(open, 0, 400, 11, 1);
-    check_estimate(*state, grains, ONE);
-    grains.phases = 2;
-    check_estimate(*state, box_balls(grains, 2, 200, 8, 2), (double[]){1, 1e-3});
-}
-
 TEST_MAIN(TEST(unequal_edges_match_elimination), TEST(the_published_numbers_of_a_channel),
           TEST(the_staircase_of_a_ball_is_half_as_large_again),
           TEST(the_history_falls_to_the_answer), TEST(fields_and_profiles_match_elimination),
           TEST(the_sides_may_be_rings), TEST(the_tightest_tolerance_is_met_at_the_largest_contrast),
           TEST(each_allocation_may_fail_without_a_hang_or_a_leak),
           TEST(ranks_that_differ_in_the_axis_get_an_error),
-          TEST(a_field_given_twice_and_a_changed_grid_are_refused),
-          TEST(the_estimate_of_memory_is_close))
+          TEST(a_field_given_twice_and_a_changed_grid_are_refused))

@@ -1,0 +1,70 @@
+#include "src/physics/footprint.h"
+
+#include <math.h>
+
+#include <sparvox/detail/block.h>
+#include <sparvox/diffusion.h>
+
+#include "src/grid/voxels.h"
+
+/* All figures are bytes, fitted to scans of rocks and electrodes; tests/physics/test_job.c holds
+ * them against the peak. Blocks stand in for the surface too: the more of it there is, the less the
+ * coarse levels shrink. */
+typedef struct cost {
+    double unknown, mixed_unknown; /* where the conductances are alike, and where not */
+    double block;                  /* that has unknowns */
+    double voxel;                  /* solved for or not */
+} cost;
+
+static const cost of_solve[] = {[SVX_JOB_DIFFUSION] = {51, 60, 700, 0},
+                                [SVX_JOB_TENSOR] = {123, 123, 700, 0},
+                                [SVX_JOB_PERMEABILITY] = {380, 380, 700, 0},
+                                [SVX_JOB_TRANSIENT] = {73, 73, 700, 50}};
+/* For each block: of a grid and its components, and of each mask while a grid is built. */
+static const double OF_GRID = 550, OF_MASK = 200;
+/* For each voxel: of working out the fields that a caller wants, once the solver has gone. */
+static const double OF_VALUES = 9, OF_FLUX = 43;
+
+svx_census svx_census_of(const svx_job *job, const svx_domain *domain, size_t phases, double blocks,
+                         double voxels)
+{
+    const double *edge = domain->spacing;
+    double least = INFINITY, most = 0;
+    for (size_t phase = 0; phase < phases && job->diffusivity; phase++) {
+        if (job->diffusivity[phase] > 0) least = fmin(least, job->diffusivity[phase]);
+        most = fmax(most, job->diffusivity[phase]);
+    }
+    return (svx_census){blocks, voxels, voxels, phases,
+                        least < most || edge[0] != edge[1] || edge[1] != edge[2]};
+}
+
+svx_census svx_census_of_box(const svx_job *job, const svx_domain *domain, size_t phases)
+{
+    double blocks = 1, voxels = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        blocks *= ceil((double)domain->shape[axis] / SVX_BLOCK_EDGE);
+        voxels *= (double)domain->shape[axis];
+    }
+    return svx_census_of(job, domain, phases, blocks, voxels);
+}
+
+double svx_footprint(const svx_job *job, svx_census census)
+{
+    cost each = of_solve[job->kind];
+    double solved_blocks = census.blocks * census.unknowns / fmax(census.voxels, 1);
+    double solve = (census.is_mixed ? each.mixed_unknown : each.unknown) * census.unknowns +
+                   each.block * solved_blocks + each.voxel * census.voxels;
+    double results = (job->finds_flux        ? OF_FLUX
+                      : job->field_bytes > 0 ? OF_VALUES
+                                             : 0) *
+                     census.voxels;
+    double fields = (double)(job->field_bytes + (census.phases > 1)) * census.voxels;
+    return fmax(OF_GRID * census.blocks + fields + fmax(solve, results),
+                OF_MASK * (double)svx_planes_for(census.phases) * census.blocks);
+}
+
+int64_t svx_diffusion_estimate_bytes(int64_t voxels, int64_t blocks, size_t phases)
+{
+    svx_census census = {(double)blocks, (double)voxels, (double)voxels, phases, phases > 1};
+    return (int64_t)svx_footprint(&(svx_job){.kind = SVX_JOB_DIFFUSION}, census);
+}

@@ -1,0 +1,22 @@
+/* The back-end memory that a job takes at its peak, to within 15%. */
+#ifndef SVX_PHYSICS_FOOTPRINT_H
+#define SVX_PHYSICS_FOOTPRINT_H
+
+#include <sparvox/job.h>
+
+/* The size of a job, on one rank or on all. */
+typedef struct svx_census {
+    double blocks, voxels;
+    double unknowns; /* the voxels that are solved for; with none, the grid is all there is */
+    size_t phases;
+    bool is_mixed; /* the conductances differ, by diffusivity or by the voxels' edges */
+} svx_census;
+
+/* Of any voxels in `domain`, with every one of them solved for. */
+svx_census svx_census_of(const svx_job *job, const svx_domain *domain, size_t phases, double blocks,
+                         double voxels);
+/* The same if the whole box is active. */
+svx_census svx_census_of_box(const svx_job *job, const svx_domain *domain, size_t phases);
+double svx_footprint(const svx_job *job, svx_census census);
+
+#endif

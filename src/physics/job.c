@@ -1,0 +1,127 @@
+#include "src/physics/job.h"
+
+#include <math.h>
+
+#include "kernels/diffusion/diffusion_kernels.h"
+#include "mpi/room.h"
+#include "src/grid/components.h"
+#include "src/grid/field.h"
+
+svx_status svx_job_validate(svx_context *ctx, const svx_job *job)
+{
+    SVX_REQUIRE(ctx, job, "the job is NULL");
+    SVX_REQUIRE(ctx, (unsigned)job->kind <= SVX_JOB_TRANSIENT, "there is no kind of job %d",
+                job->kind);
+    SVX_REQUIRE(ctx, job->axes < 8, "a job's axes are three bits, not %u", job->axes);
+    return svx_require_same(ctx, 8 * job->kind + job->axes, "the ranks differ in the job");
+}
+
+static svx_census all_solved_for(const svx_job *job, const svx_grid *grid)
+{
+    return svx_census_of(job, &grid->domain, grid->phases, (double)grid->halo.owned,
+                         (double)svx_grid_owned(grid));
+}
+
+/* Of this rank's voxels in `masks`, each with the weight of its phase if there are `weights`. */
+static svx_status weigh(const svx_grid *grid, const uint64_t *masks, const double *weights,
+                        double *total)
+{
+    SVX_SCRATCH(scratch, grid->ctx);
+    double *of_phase = NULL;
+    svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1);
+    SVX_TRY(scratch.status);
+    if (weights) SVX_TRY(SVX_UPLOAD(&scratch, weights, grid->phases, &of_phase));
+    SVX_LAUNCH(grid->ctx, weigh_voxels, svx_grid_owned_words(grid), sums, grid->voxels.view, masks,
+               grid->phase, of_phase);
+    return svx_copy(grid->ctx, total, &sums->of[weights != NULL], sizeof *total);
+}
+
+static svx_status count_conducting(const svx_job *job, const svx_grid *grid, double *count)
+{
+    double conducts[SVX_MAX_PHASES];
+    for (size_t phase = 0; phase < grid->phases; phase++)
+        conducts[phase] = job->diffusivity[phase] > 0;
+    SVX_TRY(svx_grid_check_phases(grid));
+    return weigh(grid, grid->voxels.view.masks, conducts, count);
+}
+
+static svx_status count_percolating(const svx_job *job, const svx_grid *grid, double *count)
+{
+    SVX_SCRATCH(scratch, grid->ctx);
+    svx_components components;
+    uint64_t *masks = SVX_NEW(&scratch, uint64_t, svx_grid_owned_words(grid));
+    SVX_TRY(scratch.status);
+    SVX_TRY(svx_components_create(&scratch, grid, &components));
+    *count = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        double along = 0;
+        if (job->axes && !(job->axes >> axis & 1)) continue;
+        svx_components_select(&components, 3U << 2 * axis, masks);
+        SVX_TRY(weigh(grid, masks, NULL, &along));
+        *count = fmax(*count, along);
+    }
+    return SVX_OK;
+}
+
+svx_status svx_job_census(const svx_job *job, const svx_grid *grid, svx_census *out)
+{
+    *out = all_solved_for(job, grid);
+    if (job->kind == SVX_JOB_DIFFUSION || job->kind == SVX_JOB_PERMEABILITY)
+        return count_percolating(job, grid, &out->unknowns);
+    bool may_have_solids = job->kind == SVX_JOB_TRANSIENT && job->diffusivity && grid->phases > 1;
+    return may_have_solids ? count_conducting(job, grid, &out->unknowns) : SVX_OK;
+}
+
+/* Gives the `total` of the bytes that the ranks have `wanted`, and the room for it. */
+static svx_status size_up(svx_context *ctx, double wanted, double *total, svx_room *room)
+{
+    *total = wanted;
+    SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_F64, 1, total));
+    return svx_room_find(ctx, wanted, room);
+}
+
+static svx_status require_room(svx_context *ctx, double wanted)
+{
+    double total = 0;
+    svx_room room;
+    SVX_TRY(size_up(ctx, wanted, &total, &room));
+    return total <= room.bytes ? SVX_OK : svx_room_refuse(ctx, room, "about", total);
+}
+
+/* Most jobs fit even if every voxel is solved for, and then nothing need be counted. */
+static svx_status check(const svx_job *job, const svx_grid *grid)
+{
+    svx_context *ctx = grid->ctx;
+    SVX_TRY(svx_job_validate(ctx, job));
+    double total = 0;
+    svx_room room;
+    svx_census census = all_solved_for(job, grid);
+    SVX_TRY(size_up(ctx, svx_footprint(job, census), &total, &room));
+    if (total <= room.bytes) return SVX_OK;
+    SVX_TRY(svx_job_census(job, grid, &census));
+    return require_room(ctx, svx_footprint(job, census));
+}
+
+svx_status svx_job_check(const svx_job *job, const svx_grid *grid)
+{
+    return svx_agree(grid->ctx, check(job, grid));
+}
+
+svx_status svx_job_check_tiled(const svx_job *job, const svx_grid *grid, int mirror, int refine)
+{
+    svx_context *ctx = grid->ctx;
+    svx_census census;
+    SVX_TRY(svx_job_census(job, grid, &census));
+    SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_F64, 1, &census.unknowns));
+    svx_domain tiled = grid->domain;
+    for (int axis = 0; axis < 3; axis++) tiled.shape[axis] *= (int64_t)mirror * refine;
+
+    /* Refining multiplies the blocks on the surface by its square, and those within by its cube. */
+    double voxels = (double)svx_grid_size(grid), copies = pow(mirror, 3), parts = pow(refine, 3);
+    double full = voxels / pow(SVX_BLOCK_EDGE, 3), partial = (double)grid->halo.total - full;
+    census.blocks = fmin(copies * (full * parts + partial * refine * refine),
+                         svx_census_of_box(job, &tiled, grid->phases).blocks);
+    census.voxels = copies * parts * voxels;
+    census.unknowns *= copies * parts;
+    return require_room(ctx, svx_footprint(job, census) / ctx->ranks);
+}
