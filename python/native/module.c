@@ -25,7 +25,7 @@ static void free_job(PyObject *job)
 static PyMethodDef methods[] = {
     NAMED("__enter__", py_enter), NAMED("__exit__", py_exit),
     METHOD(share), METHOD(use), METHOD(place), METHOD(describe),
-    METHOD(make_grid), METHOD(add_field), METHOD(load_checkpoint),
+    METHOD(make_grid), METHOD(require_room), METHOD(add_field), METHOD(load_checkpoint),
     METHOD(points), METHOD(read), METHOD(get), METHOD(set), METHOD(checksum),
     METHOD(begin_diffusion), METHOD(solve_diffusion), METHOD(solve_tensor),
     METHOD(begin_flow), METHOD(solve_flow),
@@ -53,7 +53,11 @@ static bool add_constants(PyObject *module)
            PyModule_AddIntConstant(module, "MAX_EDGE", SVX_MAX_EDGE) == 0 &&
            PyModule_AddIntConstant(module, "AUTO", SVX_BACKEND_AUTO) == 0 &&
            PyModule_AddIntConstant(module, "CPU", SVX_BACKEND_CPU) == 0 &&
-           PyModule_AddIntConstant(module, "CUDA", SVX_BACKEND_CUDA) == 0;
+           PyModule_AddIntConstant(module, "CUDA", SVX_BACKEND_CUDA) == 0 &&
+           PyModule_AddIntConstant(module, "DIFFUSION", SVX_JOB_DIFFUSION) == 0 &&
+           PyModule_AddIntConstant(module, "TENSOR", SVX_JOB_TENSOR) == 0 &&
+           PyModule_AddIntConstant(module, "PERMEABILITY", SVX_JOB_PERMEABILITY) == 0 &&
+           PyModule_AddIntConstant(module, "TRANSIENT", SVX_JOB_TRANSIENT) == 0;
 }
 
 PyMODINIT_FUNC PyInit__native(void);

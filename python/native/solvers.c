@@ -118,6 +118,17 @@ PyObject *py_state(py_job *job, PyObject *args)
 }
 // clang-format on
 
+PyObject *py_require_room(py_job *job, PyObject *args)
+{
+    per_phase d = {0};
+    int kind = 0, axes = 0, fields = 0, finds_flux = 0;
+    if (!PyArg_ParseTuple(args, "iiO&ip", &kind, &axes, parse_phases, &d, &fields, &finds_flux))
+        return NULL;
+    svx_job work = {(svx_job_kind)kind, (unsigned)axes, d.values, (size_t)fields * sizeof(double),
+                    finds_flux};
+    return py_none_if(PY_RUN(job, svx_job_check(&work, job->grid)));
+}
+
 PyObject *py_begin_diffusion(py_job *job, PyObject *args)
 {
     per_phase d = {0};

@@ -34,6 +34,7 @@ class Sample:
         chosen = [] if phase is None else conductors(phase)
         labeller = Labeller(chosen + solids(surface), self.image.dtype)
         self.materials = labeller.materials
+        self.diffusivity = [material.diffusivity for material in self.materials]
         require_same(job, "phase", (len(chosen), labeller.spans, labeller.labels, self.materials))
 
         began = time.perf_counter()

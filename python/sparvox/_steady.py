@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._job import TURN, Comm, job_on, require_same
-from ._native import InputError
+from ._native import DIFFUSION, PERMEABILITY, TENSOR, InputError
 from ._options import AXES, Axis, Backend, Fields, Voxel, parse_axes, parse_fields, positive
 from ._phases import Phase
 from ._results import DiffusionTensor, Permeability, Tortuosity
@@ -36,13 +36,19 @@ class Plan:
         self.axes, self.tol, self.profile = parse_axes(axis), positive("tol", tol), bool(profile)
         self.names, self.fields = names, parse_fields(fields, *names)
 
+    def prepare(self, sample: Sample, kind: int) -> None:
+        """Makes the fields, if there is room for them and for the solve."""
+        job, (scalar, vector) = sample.job, (name in self.fields for name in self.names)
+        require_same(job, "axis, tol, fields or profile", vars(self))
+        parts = [SCALAR] * scalar + list(AXES) * vector
+        axes = sum(1 << axis for axis in self.axes)
+        job.require_room(kind, axes, sample.diffusivity, len(parts), "flux" in self.fields)
+        for part in parts:
+            job.add_field(part)
+
     def carry_out(
         self, sample: Sample, solve: Callable[[int, float, bool], dict[str, Any]]
     ) -> list[dict[str, Any]]:
-        require_same(sample.job, "axis, tol, fields or profile", vars(self))
-        for name, parts in zip(self.names, ([SCALAR], AXES), strict=True):
-            for part in parts if name in self.fields else ():
-                sample.job.add_field(part)
         shared_seconds = time.perf_counter() - sample.began
         results = []
         for axis in self.axes:
@@ -93,7 +99,8 @@ def tortuosity(
     with TURN, job_on(comm) as job:
         plan = Plan(axis, tol, fields, ("concentration", "flux"), profile)
         sample = Sample(job, image, phase, voxel, backend)
-        job.begin_diffusion([material.diffusivity for material in sample.materials])
+        plan.prepare(sample, DIFFUSION)
+        job.begin_diffusion(sample.diffusivity)
         results = [Tortuosity(**found) for found in plan.carry_out(sample, job.solve_diffusion)]
     return {result.axis: result for result in results} if axis == "all" else results[0]
 
@@ -128,6 +135,7 @@ def permeability(
         if isinstance(phase, Mapping):
             raise InputError("every phase is the same fluid, so give a list of values, not a dict")
         sample = Sample(job, image, phase, voxel, backend)
+        plan.prepare(sample, PERMEABILITY)
         job.begin_flow()
         results = [with_units(found) for found in plan.carry_out(sample, job.solve_flow)]
     for result in results:
@@ -170,7 +178,8 @@ def diffusion_tensor(
     with TURN, job_on(comm) as job:
         require_same(job, "tol", positive("tol", tol))
         sample = Sample(job, image, phase, voxel, backend, periodic=True)
-        job.begin_diffusion([material.diffusivity for material in sample.materials])
+        job.require_room(TENSOR, 0, sample.diffusivity, 0, False)
+        job.begin_diffusion(sample.diffusivity)
         shared_seconds = time.perf_counter() - sample.began
         found = job.solve_tensor(tol)
         found["seconds"]["read"] = sample.read_seconds

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._job import TURN, Comm, job_on, require_same
-from ._native import InputError
+from ._native import TRANSIENT, InputError
 from ._options import AXES, Backend, Fields, Voxel, finite, not_negative, parse_fields, positive
 from ._phases import Phase
 from ._results import Transient
@@ -93,6 +93,7 @@ def diffuse(
         require_same(job, "their options", (until, dt, tol, faces, decay, wanted, constant))
 
         sample = Sample(job, image, phase, voxel, backend, surface)
+        job.require_room(TRANSIENT, 0, sample.diffusivity, 4 if "flux" in wanted else 1, False)
         job.add_field(SCALAR)
         if constant is None:
             sample.write(SCALAR, Volume(job, "initial", initial))

@@ -3,8 +3,10 @@
 import contextlib
 import ctypes
 import linecache
+import os
 import signal
 import unittest
+from unittest import mock
 
 import numpy as np
 from support import BACKEND, COMM, ON, Case, assert_close, main, noise, slit
@@ -83,6 +85,17 @@ class Failures(Case):
     def test_a_box_too_large_for_memory(self):
         with self.assertRaises(MemoryError):
             sparvox.tortuosity(np.broadcast_to(True, (2**20,) * 3), **ON)
+
+    @mock.patch.dict(os.environ, SPARVOX_MEMORY_MB="1")
+    def test_a_solve_that_cannot_fit_says_what_would_do(self):
+        for call, options in (
+            (sparvox.tortuosity, {}),
+            (sparvox.permeability, {}),
+            (sparvox.diffusion_tensor, {}),
+            (sparvox.diffuse, {"until": 1, "dt": 1}),
+        ):
+            with self.assertRaisesRegex(MemoryError, r"\d+ such ranks would do"):
+                call(LARGE, **options, **ON)
 
     @unittest.skipUnless(COMM, "needs several ranks")
     def test_ranks_that_disagree(self):
