@@ -30,6 +30,8 @@ svx_status svx_graph_from_network(svx_arena *arena, svx_arena *keep, const svx_n
 svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine, svx_graph *out,
                              svx_aggregates *aggregates);
 
+/* Whether a level is better gathered than left spread. */
+bool svx_graph_is_small(const svx_graph *spread);
 /* Gives every rank the whole of a spread graph, its rows in global order. Collective. */
 svx_status svx_graph_gather(svx_arena *arena, const svx_graph *spread, svx_graph *out);
 

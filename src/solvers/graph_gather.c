@@ -1,6 +1,19 @@
 /* Copying a small graph to every rank, so that the levels below it need no messages. */
 #include "src/solvers/graph.h"
 
+/* Repeating a level's work on all ranks pays while that takes less time than its exchanges, so for
+ * more rows on a GPU. Aggregates never cross ranks, so each rank must also have enough rows to
+ * coarsen. The last bound is what keeps a rank's memory from growing with the job. */
+enum { CPU_ROWS = 5000, GPU_ROWS = 50000, ROWS_FOR_EACH_RANK = 256, MOST_ROWS = 400000 };
+
+bool svx_graph_is_small(const svx_graph *spread)
+{
+    const svx_context *ctx = spread->halo.ctx;
+    int64_t rows = spread->halo.total;
+    return rows <= (ctx->backend == SVX_BACKEND_CUDA ? GPU_ROWS : CPU_ROWS) ||
+           (rows <= (int64_t)ROWS_FOR_EACH_RANK * ctx->ranks && rows <= MOST_ROWS);
+}
+
 typedef struct shared_row {
     uint64_t cell;
     uint32_t length;

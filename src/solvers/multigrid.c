@@ -10,7 +10,7 @@
 #include "src/core/timers.h"
 #include "src/solvers/graph.h"
 
-/* Below this a level is all latency: every rank takes the whole of it and replays its kernels. */
+/* Below this a level is all latency: a GPU, which has the whole of it, replays its kernels. */
 enum { SMALL_ROWS = 50000 };
 enum { FEWEST_DIRECT_ROWS = 64, MOST_DIRECT_ROWS = 2048 };
 
@@ -126,7 +126,7 @@ static svx_status build_levels(const svx_network *network, svx_level *level)
         SVX_TIMED_LEVEL(scratch.ctx, level->depth, graph.halo.owned);
         int64_t rows = graph.halo.total;
         svx_progress(scratch.ctx, "setting up", 1 - (double)rows / (double)voxels);
-        if (svx_exchange_is_spread(&graph.halo) && (rows <= SMALL_ROWS || stalled))
+        if (svx_exchange_is_spread(&graph.halo) && (svx_graph_is_small(&graph) || stalled))
             SVX_TRY(gather(&scratch, &graph, level));
         SVX_TRY(svx_poll(scratch.ctx));
         if ((size_t)rows <= direct_rows(scratch.ctx, voxels)) return invert(&graph, level);

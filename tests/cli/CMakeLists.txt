@@ -38,6 +38,9 @@ foreach(backend cpu cuda)
     add_command_test(scale ${backend} 3
         ${script} ${backend} 3 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${sparvox})
 endforeach()
+add_command_test(many_ranks cpu 64
+    ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_many_ranks.py
+    cpu 64 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 64 ${sparvox})
 
 add_library(cannot_reserve MODULE cannot_reserve.c)
 foreach(backend cpu cuda)
