@@ -7,6 +7,9 @@
 #include "io/layout.h"
 #include "io/units.h"
 
+/* HDF5 spends kilobytes of memory on each chunk that it reads, even on one that is not stored. */
+enum { HARMLESS_CHUNKS = 1 << 15 };
+
 /* Of 0 bits unless it is a number. h5py's booleans are enumerations, and PyTables' bit fields. */
 static svx_sample_type sample_type(hid_t dataset)
 {
@@ -98,15 +101,22 @@ static svx_status check_filters(const svx_indexer *in, hid_t properties)
     return SVX_OK;
 }
 
-static bool is_all_written(hid_t dataset, hid_t properties, int rank, const int64_t *extents)
+/* 0 for a dataset that is in one piece. */
+static double count_chunks(hid_t properties, int rank, const int64_t *extents)
 {
-    if (H5Pget_layout(properties) != H5D_CHUNKED) return H5Dget_storage_size(dataset) > 0;
-    SVX_HDF5_ID(space, H5Dget_space(dataset));
-    hsize_t chunk[H5S_MAX_RANK], written = 0;
-    if (H5Pget_chunk(properties, rank, chunk) != rank) return false;
+    hsize_t chunk[H5S_MAX_RANK];
+    if (H5Pget_chunk(properties, rank, chunk) != rank) return 0;
     double chunks = 1;
     for (int axis = 0; axis < rank; axis++)
         chunks *= ceil((double)extents[axis] / (double)chunk[axis]);
+    return chunks;
+}
+
+static bool is_all_written(hid_t dataset, double chunks)
+{
+    if (chunks == 0) return H5Dget_storage_size(dataset) > 0;
+    SVX_HDF5_ID(space, H5Dget_space(dataset));
+    hsize_t written = 0;
     return H5Dget_num_chunks(dataset, space, &written) >= 0 && (double)written >= chunks;
 }
 
@@ -122,12 +132,15 @@ static svx_status check_storage(const svx_indexer *in, hid_t dataset, int rank,
     SVX_TRY(check_filters(in, properties));
     H5D_fill_value_t fill = H5D_FILL_VALUE_DEFAULT;
     H5Pfill_value_defined(properties, &fill);
-    if (fill == H5D_FILL_VALUE_USER_DEFINED || is_all_written(dataset, properties, rank, extents))
-        return SVX_OK;
-    return svx_refuse(in,
-                      "is incomplete: parts of %s were never written; save it again, with a fill "
-                      "value if that is meant",
-                      name);
+    double chunks = count_chunks(properties, rank, extents);
+    if (fill != H5D_FILL_VALUE_USER_DEFINED && !is_all_written(dataset, chunks))
+        return svx_refuse(in,
+                          "is incomplete: parts of %s were never written; save it again, with a "
+                          "fill value if that is meant",
+                          name);
+    if (chunks <= HARMLESS_CHUNKS || chunks <= (double)in->file_bytes) return SVX_OK;
+    return svx_refuse(in, "cuts %s into %.0f chunks, nearly all empty; save it with larger ones",
+                      name, chunks);
 }
 
 /* As Fiji's HDF5 plug-in and ilastik write it. */

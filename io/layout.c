@@ -13,7 +13,7 @@
 
 /* Deflate reaches 1032 to 1. Past both of these, a header is lying. */
 #define MOST_COMPRESSION 0x1p16
-#define HARMLESS_BYTES 0x1p30
+#define HARMLESS_BYTES 0x1p26
 
 void svx_explain_refusal(const svx_indexer *in, const char *format, ...)
 {

@@ -10,6 +10,7 @@
 
 /* Lengths are whole numbers of steps, so that no machine rounds them differently. */
 enum { STEPS_PER_VOXEL = 256, MOST_SPHERES = 1 << 30, SOLID = 255 };
+#define MOST_VOXELS (INT64_C(1) << 40)
 
 typedef struct packing {
     const svx_spheres *spec;
@@ -155,6 +156,8 @@ static svx_status check(svx_context *ctx, const svx_spheres *spec)
                     "an edge must be 1 to %d voxels, not %" PRId64, SVX_MAX_EDGE, shape[axis]);
     SVX_REQUIRE(ctx, shape[SVX_Y] * shape[SVX_X] <= SVX_MAX_SLICE_VOXELS,
                 "a slice may have at most %" PRId64 " voxels", SVX_MAX_SLICE_VOXELS);
+    SVX_REQUIRE(ctx, shape[SVX_Z] * shape[SVX_Y] * shape[SVX_X] <= MOST_VOXELS,
+                "the shape has more voxels than the limit of %" PRId64, MOST_VOXELS);
     SVX_REQUIRE(ctx, spec->porosity > 0 && spec->porosity < 1,
                 "the porosity must be a fraction above 0 and below 1, not %g", spec->porosity);
     SVX_REQUIRE(ctx, spec->radius >= 1 && spec->radius <= SVX_MAX_EDGE,

@@ -41,6 +41,9 @@ endforeach()
 add_command_test(many_ranks cpu 64
     ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_many_ranks.py
     cpu 64 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 64 ${sparvox})
+add_test(NAME limits
+    COMMAND ${SPARVOX_READERS_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_limits.py ${sparvox})
+set_tests_properties(limits PROPERTIES DISABLED $<NOT:$<BOOL:${SPARVOX_READERS_PYTHON}>>)
 
 add_library(cannot_reserve MODULE cannot_reserve.c)
 foreach(backend cpu cuda)
