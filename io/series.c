@@ -53,21 +53,31 @@ static bool is_own_index(const svx_series *series)
     return own;
 }
 
+static svx_status out_of_memory(const svx_series *series)
+{
+    return svx_fail(series->ctx, SVX_ERR_MEMORY, "out of host memory for %s", series->index);
+}
+
+/* Only errno tells whether Jansson failed for lack of memory or over its input. */
 static svx_status read_index(svx_series *series)
 {
     svx_context *ctx = series->ctx;
+    errno = 0;
     json_t *probe = describe_frame(series, 0, 0);
+    if (!probe && errno == ENOMEM) return out_of_memory(series);
     SVX_REQUIRE(ctx, probe, "the name of the series %s must be in UTF-8", series->path);
     json_decref(probe);
     SVX_TRY(svx_file_check(ctx, series->index));
     if (access(series->index, F_OK) != 0) {
         series->frames = json_array();
-        return SVX_OK;
+        return series->frames ? SVX_OK : out_of_memory(series);
     }
+    errno = 0;
     json_t *index = json_load_file(series->index, JSON_DECODE_INT_AS_REAL, NULL);
     series->frames = json_incref(json_object_get(index, "files"));
     json_decref(index);
     if (is_own_index(series)) return SVX_OK;
+    if (errno == ENOMEM) return out_of_memory(series);
     return svx_fail(ctx, SVX_ERR_INPUT,
                     "%s is not the list of frames that Sparvox wrote under that name; remove it or "
                     "choose another name",
@@ -80,10 +90,9 @@ static svx_status write_index(const svx_series *series)
     json_t *index = json_pack("{ss sO}", "file-series-version", "1.0", "files", series->frames);
     size_t bytes = json_dumpb(index, NULL, 0, JSON_INDENT(1));
     char *text = SVX_NEW_HOST(&scratch, char, bytes);
-    if (text) json_dumpb(index, text, bytes, JSON_INDENT(1));
+    bool is_whole = text && bytes > 0 && json_dumpb(index, text, bytes, JSON_INDENT(1)) == bytes;
     json_decref(index);
-    SVX_TRY(scratch.status);
-    if (bytes == 0) return svx_fail(series->ctx, SVX_ERR_MEMORY, "out of host memory");
+    if (!is_whole) return out_of_memory(series);
     return svx_file_write(series->ctx, series->index, text, bytes);
 }
 
@@ -143,7 +152,7 @@ static svx_status add_frame(svx_series *series, double time, const svx_grid *gri
     SVX_TRY(svx_output_write(grid, path, count, arrays));
     if (ctx->rank != 0) return SVX_OK;
     if (json_array_append_new(series->frames, describe_frame(series, frame, time)) != 0)
-        return svx_fail(ctx, SVX_ERR_MEMORY, "out of host memory");
+        return out_of_memory(series);
     return write_index(series);
 }
 

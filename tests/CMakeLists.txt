@@ -8,6 +8,9 @@ add_library(test_support STATIC support/test.c)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_support PUBLIC cmocka m)
 
+add_library(test_internal_support STATIC support/failing.c)
+target_link_libraries(test_internal_support PUBLIC test_support sparvox_internal)
+
 # svx_add_test(folder/name [INTERNAL] [CUDA] [RANKS n...] [SOURCES file...])
 # Builds folder/test_name.c and runs it on each back end and rank count. INTERNAL tests may use the
 # library's private headers. CUDA tests are folder/test_name.cu, for what only the GPU offers.
@@ -30,7 +33,7 @@ function(svx_add_test path)
 
     add_executable(test_${name} ${source} ${test_SOURCES})
     target_link_libraries(test_${name} PRIVATE
-        test_support $<IF:$<BOOL:${test_INTERNAL}>,sparvox_internal,sparvox>)
+        test_support $<IF:$<BOOL:${test_INTERNAL}>,test_internal_support,sparvox>)
     foreach(backend IN LISTS backends)
         foreach(ranks IN LISTS test_RANKS)
             set(launcher)
@@ -73,6 +76,8 @@ set_tests_properties(skip PROPERTIES ENVIRONMENT "${SVX_TEST_ENVIRONMENT}")
 
 svx_add_test(core/context INTERNAL RANKS 1 3)
 svx_add_test(core/timings INTERNAL RANKS 1 2 4 SOURCES support/box.c)
+svx_add_test(core/out_of_memory INTERNAL RANKS 3 SOURCES support/folder.c io/saved.c io/stack.c)
+target_link_options(test_out_of_memory PRIVATE -Wl,--wrap=calloc)
 
 # Scan
 svx_add_test(containers/scan INTERNAL)

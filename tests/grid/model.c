@@ -182,20 +182,3 @@ void check_message(const svx_context *ctx, const char *words)
     if (!strstr(svx_context_message(ctx), words))
         fail_msg("\"%s\" lacks \"%s\"", svx_context_message(ctx), words);
 }
-
-size_t fail_each_allocation(svx_context *ctx, svx_status (*attempt)(void *), void (*check)(void *),
-                            void *argument)
-{
-    size_t held = ctx->allocations;
-    for (size_t failures = 0;; failures++) {
-        ctx->failing_allocation = ctx->rank == ctx->ranks / 2 ? failures + 1 : 0;
-        svx_status status = attempt(argument);
-        uint8_t failed = ctx->failing_allocation == 0;
-        ctx->failing_allocation = 0;
-        assert_ok(ctx, svx_all_reduce(ctx, SVX_MIN, SVX_U8, 1, &failed));
-        assert_status(ctx, status, failed ? SVX_ERR_MEMORY : SVX_OK);
-        if (!failed) return failures;
-        assert_int_equal(ctx->allocations, held);
-        if (check) check(argument);
-    }
-}

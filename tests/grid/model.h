@@ -3,7 +3,7 @@
 #define SVX_TESTS_MODEL_H
 
 #include "src/grid/field.h"
-#include "support/test.h"
+#include "support/failing.h"
 
 enum { MODEL_FIELDS = 5 };
 
@@ -43,10 +43,5 @@ void model_check(const model *m);
 #define assert_refused(ctx, call, words)                                                           \
     (assert_status(ctx, call, SVX_ERR_ARGUMENT), check_message(ctx, words))
 void check_message(const svx_context *ctx, const char *words);
-
-/* Calls `attempt` with each allocation of the middle rank failing in turn, until it succeeds. After
- * each failure, `check` must pass and no memory may be lost. Returns the number of failures. */
-size_t fail_each_allocation(svx_context *ctx, svx_status (*attempt)(void *), void (*check)(void *),
-                            void *argument);
 
 #endif

@@ -149,26 +149,5 @@ static void false_claims_are_refused(void **state)
     assert_true(is_refused(ctx, folder_path(ctx, "")) && is_refused(ctx, folder_path(ctx, "none")));
 }
 
-static void any_allocation_may_fail_on_one_rank(void **state)
-{
-    svx_context *ctx = *state;
-    const char *path = fresh_file(ctx);
-    svx_grid *grid = saved_make(ctx, EDGE), *loaded = NULL;
-    for (int loading = 0; loading < 2; loading++) {
-        svx_status status = SVX_ERR_MEMORY;
-        for (size_t nth = 1, held = ctx->allocations; status == SVX_ERR_MEMORY; nth++) {
-            assert_int_equal(ctx->allocations, held);
-            ctx->failing_allocation = ctx->rank == ctx->ranks - 1 ? nth : 0;
-            status = loading ? svx_checkpoint_load(ctx, path, 0, NULL, &loaded)
-                             : svx_checkpoint_save(grid, path, 0, NULL);
-            ctx->failing_allocation = 0;
-        }
-        assert_ok(ctx, status);
-    }
-    assert_int_equal(folder_count(ctx, "*.partial*"), 0);
-    saved_check(ctx, EDGE, loaded);
-    svx_grid_destroy(grid);
-}
-
 TEST_MAIN(TEST(a_flipped_bit_gives_an_error_or_the_right_data), TEST(a_truncated_file_is_refused),
-          TEST(false_claims_are_refused), TEST(any_allocation_may_fail_on_one_rank))
+          TEST(false_claims_are_refused))
