@@ -42,12 +42,19 @@ static svx_status check_writable(svx_context *ctx, const char *path)
     return SVX_OK;
 }
 
+static svx_status check_seconds(svx_context *ctx, const char *name, double seconds)
+{
+    SVX_REQUIRE(ctx, seconds >= 0 && isfinite(seconds),
+                "a checkpoint plan's %s must be finite and not negative, not %g", name, seconds);
+    return SVX_OK;
+}
+
 static svx_status check_plan(svx_context *ctx, const svx_checkpoint_plan *plan)
 {
-    SVX_REQUIRE(ctx,
-                plan->every_steps >= 0 && plan->max_steps >= 0 && plan->every_seconds >= 0 &&
-                    plan->max_seconds >= 0,
-                "the steps and seconds of a checkpoint plan may not be negative");
+    SVX_REQUIRE(ctx, plan->every_steps >= 0 && plan->max_steps >= 0,
+                "the steps of a checkpoint plan may not be negative");
+    SVX_TRY(check_seconds(ctx, "every_seconds", plan->every_seconds));
+    SVX_TRY(check_seconds(ctx, "max_seconds", plan->max_seconds));
     SVX_TRY(svx_require_same(ctx, plan->path != NULL, "only some ranks have a checkpoint's path"));
     SVX_TRY(svx_attributes_check(ctx, plan->attribute_count, plan->attributes));
     return plan->path && ctx->rank == 0 ? check_writable(ctx, plan->path) : SVX_OK;

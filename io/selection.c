@@ -1,6 +1,7 @@
 #include "io/selection.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "io/survey.h"
 #include "mpi/collective.h"
@@ -72,6 +73,8 @@ static svx_status check_phases(const svx_image *image, const svx_selection *sele
     SVX_REQUIRE(ctx, selection->phases <= SVX_MAX_PHASES,
                 "%zu phases are too many; the limit is %d", selection->phases, SVX_MAX_PHASES);
     for (size_t i = 0; i < selection->phases; i++) {
+        SVX_REQUIRE(ctx, !isnan(values[i].low) && !isnan(values[i].high),
+                    "the values of phase %zu cannot be NaN", i);
         SVX_REQUIRE(ctx, values[i].low <= values[i].high,
                     "the phase %s is empty; put its lower end first",
                     svx_range_in_words(type, values[i]).text);

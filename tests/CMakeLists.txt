@@ -76,6 +76,7 @@ set_tests_properties(skip PROPERTIES ENVIRONMENT "${SVX_TEST_ENVIRONMENT}")
 
 svx_add_test(core/context INTERNAL RANKS 1 3)
 svx_add_test(core/timings INTERNAL RANKS 1 2 4 SOURCES support/box.c)
+svx_add_test(core/not_finite INTERNAL SOURCES support/box.c support/folder.c io/stack.c)
 svx_add_test(core/out_of_memory INTERNAL RANKS 3 SOURCES support/folder.c io/saved.c io/stack.c)
 target_link_options(test_out_of_memory PRIVATE -Wl,--wrap=calloc)
 

@@ -109,8 +109,8 @@ static svx_status move_to_cuts(svx_grid *grid, svx_grid *draft)
 static svx_status rebalance(svx_grid *grid, const svx_field *field, double threshold)
 {
     svx_context *ctx = grid->ctx;
-    SVX_REQUIRE(ctx, threshold >= 1,
-                "the threshold is the largest load over the mean, so at least 1, not %g",
+    SVX_REQUIRE(ctx, threshold >= 1 && isfinite(threshold),
+                "the threshold is the largest load over the mean, so finite and at least 1, not %g",
                 threshold);
     int64_t bits = 0, *weights = NULL;
     memcpy(&bits, &threshold, sizeof bits);

@@ -76,7 +76,7 @@ static svx_status start(svx_transient *transient, svx_quantity initial, svx_fiel
     SVX_TRY(svx_transient_load(transient, transient->stage[1]));
     SVX_TRY(take_stock(transient, transient->stage[0], &first));
     SVX_REQUIRE(transient->grid->ctx, isfinite(first.concentration),
-                "the initial concentration must be finite wherever a voxel conducts");
+                "the initial concentration is NaN or infinite at a voxel that conducts");
     svx_store_doubles(transient->stage[0]->values, concentration);
     *state = (svx_transient_state){.initial_amount = first.concentration * transient->voxel_volume,
                                    .mean = first.concentration / transient->conducting_voxels};

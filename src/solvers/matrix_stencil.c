@@ -1,4 +1,5 @@
 /* A matrix from a stencil on a grid. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "kernels/matrix/stencil_terms_kernels.h"
@@ -12,6 +13,8 @@ static svx_status check_term(const svx_grid *grid, svx_stencil_term term, size_t
     SVX_REQUIRE(grid->ctx, llabs(s.z) <= 1 && llabs(s.y) <= 1 && llabs(s.x) <= 1,
                 "term %zu steps by (%d, %d, %d), but a stencil reaches only from -1 to 1", k, s.z,
                 s.y, s.x);
+    SVX_REQUIRE(grid->ctx, isfinite(term.weight), "the weight of term %zu must be finite, not %g",
+                k, term.weight);
     SVX_REQUIRE(grid->ctx, !term.factor || term.factor->grid == grid,
                 "the factor of term %zu is a field of another grid", k);
     return SVX_OK;

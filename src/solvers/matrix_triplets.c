@@ -1,5 +1,6 @@
 /* A matrix from triplets on any rank. The host routes them; the back end sorts and merges them. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "mpi/ids.h"
@@ -68,6 +69,8 @@ static svx_status check(svx_context *ctx, svx_matrix_shape shape, svx_triplets g
                     "triplet %zu of rank %d lies at (%" PRId64 ", %" PRId64
                     "), outside the matrix of %" PRId64 " by %" PRId64,
                     i, ctx->rank, t.row, t.column, shape.rows, shape.columns);
+        SVX_REQUIRE(ctx, isfinite(t.value), "triplet %zu of rank %d is not finite: it holds %g", i,
+                    ctx->rank, t.value);
     }
     return SVX_OK;
 }

@@ -173,7 +173,7 @@ static void refuses_selections_that_make_no_sense(void **state)
         {{1, &zero, .refine = SVX_MAX_REFINE + 1}, "not 65"},
         {{.phases = SVX_MAX_PHASES + 1, &zero}, "129 phases"},
         {{.phases = 1, &(svx_value_range){5, 2}}, "5..2 is empty"},
-        {{.phases = 1, &(svx_value_range){NAN, NAN}}, "is empty"},
+        {{.phases = 1, &(svx_value_range){NAN, NAN}}, "NaN"},
         {{.phases = 2, (svx_value_range[]){{0, 128}, {128, 128}}}, "0..128 and 128 overlap"}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         expect(*state, path, cases[i].selection, SVX_ERR_ARGUMENT, cases[i].words);
