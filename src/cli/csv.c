@@ -136,6 +136,14 @@ static bool has_text(const json_t *array, const char *text)
     return false;
 }
 
+static bool refuse_quote(cli_session *session, const cli_csv *csv, size_t row)
+{
+    return cli_stop(
+        session, CLI_BAD_USAGE,
+        "cannot add to %s: row %zu has a quotation mark out of place; mend or remove it", csv->path,
+        row);
+}
+
 static bool read_header(cli_session *session, cli_csv *csv, const char *const *columns, reader *r)
 {
     if (strncmp(r->next, "\xef\xbb\xbf", 3) == 0) r->next += 3;
@@ -150,7 +158,7 @@ static bool read_header(cli_session *session, cli_csv *csv, const char *const *c
                 "name or, if Sparvox wrote it, put its header back in the first line and save it "
                 "in UTF-8 with commas",
                 csv->path, *columns);
-    return true;
+    return r->line_end || (r->next == r->end && !r->in_quotes) || refuse_quote(session, csv, 1);
 }
 
 /* Returns false, and adds nothing, for a line that stops before the last of the `columns` does. */
@@ -186,10 +194,7 @@ static bool read_rows(cli_session *session, cli_csv *csv, const char *const *col
         bool whole = add_row(csv, columns, r);
         if (whole && (r->line_end || r->next == r->end)) continue;
         if (r->next < r->end || (r->in_quotes && !is_last_line))
-            return cli_stop(session, CLI_BAD_USAGE,
-                            "cannot add to %s: row %zu has a quotation mark out of place; mend or "
-                            "remove it",
-                            csv->path, json_array_size(csv->rows) + (whole ? 1 : 2));
+            return refuse_quote(session, csv, json_array_size(csv->rows) + (whole ? 1 : 2));
         cli_say(session, "the last row of %s was cut short, and is removed", csv->path);
         *size = start - r->begin;
     }
