@@ -8,11 +8,15 @@ option(SPARVOX_INSTALL "Offer installing and packaging" ${PROJECT_IS_TOP_LEVEL})
 option(SPARVOX_PYTHON "Build the Python package" ${PROJECT_IS_TOP_LEVEL})
 option(SPARVOX_BENCH "Build the benchmarks" OFF)
 option(SPARVOX_WERROR "Treat warnings as errors" OFF)
+option(SPARVOX_SANITIZE "Build with AddressSanitizer and UBSan, and build the fuzzers" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Kernels.cmake)
 include(cmake/Symbols.cmake)
+if(SPARVOX_SANITIZE)
+    include(cmake/Sanitizers.cmake)
+endif()
 
 file(GLOB library_sources CONFIGURE_DEPENDS
     src/core/*.c kernels/*/*_cpu.c mpi/*.c src/containers/*.c src/grid/*.c src/solvers/*.c

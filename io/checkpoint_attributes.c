@@ -160,7 +160,8 @@ svx_status svx_attributes_compare(svx_context *ctx, const char *path,
 void svx_attributes_restore(const svx_checkpoint_contents *file, size_t count,
                             const svx_attribute *attributes)
 {
-    for (const svx_attribute *a = attributes; a < attributes + count; a++) {
+    for (size_t i = 0; i < count; i++) {
+        const svx_attribute *a = &attributes[i];
         const svx_attribute *saved = find(file->attribute_count, file->attributes, a->name);
         if (saved && a->kind == SVX_STATE && a->count > 0)
             memcpy(a->values, saved->values, svx_attribute_bytes(*a));

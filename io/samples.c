@@ -169,7 +169,7 @@ svx_value_range svx_samples_round(svx_sample_type type, svx_value_range range)
         uint8_t any = 0;                                                                           \
         for (size_t i = 0; i < count; i++) {                                                       \
             T value = ((const T *)wide)[i];                                                        \
-            uint8_t mark = (value >= low) & (value <= high) ? code : 0;                            \
+            uint8_t mark = ((value >= low) & (value <= high)) ? code : 0;                          \
             codes[i] |= mark;                                                                      \
             any |= mark;                                                                           \
         }                                                                                          \

@@ -73,7 +73,7 @@ static void in_steady_solves(void **state)
     const svx_diffusion_tensor *tensor = NULL;
     assert_refuses("diffusivity", svx_diffusion_create(grid, 1, &bad, &diffusion));
     assert_ok(ctx, svx_diffusion_create(grid, 1, &(double){1}, &diffusion));
-    assert_refuses("tolerance", svx_diffusion_solve(diffusion, SVX_Z, bad, &result));
+    assert_refuses("tolerance", svx_diffusion_solve(diffusion, SVX_Z, bad, NULL, &result));
     assert_ok(ctx, svx_diffusion_create(ring, 1, &(double){1}, &periodic));
     assert_refuses("tolerance", svx_diffusion_solve_tensor(periodic, bad, &tensor));
 

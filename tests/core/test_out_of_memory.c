@@ -70,7 +70,7 @@ static svx_status solve_image(void *argument)
     if (status == SVX_OK) status = svx_image_select(image, &selection, &voxels);
     if (status == SVX_OK) status = svx_grid_from_voxels(voxels, &grid);
     if (status == SVX_OK) status = svx_diffusion_create(grid, 2, (double[]){1, 0.25}, &diffusion);
-    if (status == SVX_OK) status = svx_diffusion_solve(diffusion, SVX_Z, 1e-6, &result);
+    if (status == SVX_OK) status = svx_diffusion_solve(diffusion, SVX_Z, 1e-6, NULL, &result);
     if (status == SVX_OK) j->d_eff = result->d_eff;
     svx_diffusion_destroy(diffusion);
     svx_grid_destroy(grid);

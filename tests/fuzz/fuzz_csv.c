@@ -1,0 +1,28 @@
+/* A CSV file as a user has left it. If it can be added to, no row may be lost or changed. */
+#include <string.h>
+
+#include "fuzz/fuzz.h"
+#include "src/cli/csv.h"
+
+void fuzz_one(svx_context *ctx, const uint8_t *data, size_t size)
+{
+    static const char *const columns[] = {"a", "b", NULL};
+    static const char awkward[] = "x,\"y\"\r\nz";
+    cli_session session = {.ctx = ctx};
+    cli_csv before = {0}, after = {0};
+    json_t *row = json_pack("{si ss}", "a", 1, "b", awkward);
+    fuzz_write("", data, size);
+    if (cli_csv_open(&session, FUZZ_PATH, columns, &before)) {
+        assert(cli_csv_append(&session, &before, row));
+        assert(cli_csv_open(&session, FUZZ_PATH, columns, &after));
+        size_t last = json_array_size(before.rows);
+        const char *cell =
+            json_string_value(json_object_get(json_array_get(after.rows, last), "b"));
+        assert(cell && strcmp(cell, awkward) == 0);
+        json_array_remove(after.rows, last);
+        assert(json_equal(before.rows, after.rows));
+    }
+    json_decref(row);
+    cli_csv_close(&before);
+    cli_csv_close(&after);
+}

@@ -1,0 +1,36 @@
+/* A command line, with a word on each line. The command is parsed but never run. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "fuzz/fuzz.h"
+#include "src/cli/options.h"
+
+enum { MOST_WORDS = 300 };
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names, under --wrap
+__typeof__(cli_parse) __real_cli_parse, __wrap_cli_parse;
+
+bool __wrap_cli_parse(cli_session *session, const struct argp *command, int argc, char **argv,
+                      void *input)
+{
+    bool accepted = __real_cli_parse(session, command, argc, argv, input);
+    assert(session->exit_status == 0 || (!accepted && session->exit_status == CLI_BAD_USAGE));
+    return false;
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+void fuzz_one(svx_context *ctx, const uint8_t *data, size_t size)
+{
+    static __typeof__(cli_info) *const commands[] = {
+        cli_tortuosity, cli_permeability, cli_rev, cli_diffuse, cli_solve, cli_info, cli_generate};
+    if (size == 0) return;
+    char *text = strndup((const char *)data, size), *words[MOST_WORDS + 1] = {0};
+    int count = 0;
+    /* Each word has its own memory, so that reading past its end is seen. */
+    for (char *rest = text; rest && count < MOST_WORDS;)
+        words[count++] = strdup(strsep(&rest, "\n"));
+    cli_session session = {.ctx = ctx, .command_line = words};
+    commands[data[0] % (sizeof commands / sizeof *commands)](&session, count, words);
+    while (count > 0) free(words[--count]);
+    free(text);
+}
