@@ -242,6 +242,9 @@ static svx_status survey_fields(svx_arena *arena, svx_checkpoint_reader *reader)
         if (rows != reader->contents.voxels ||
             !read_numbers(reader->file, path.text, "background", SVX_F64, 1, &field->background))
             return svx_checkpoint_damaged(reader, "its dataset %s has the wrong form", path.text);
+        if (svx_field_check_type(reader->ctx, field->name, field->type, field->background) !=
+            SVX_OK)
+            return svx_checkpoint_damaged(reader, "%s", reader->ctx->message);
         if (field->type == SVX_U8 && strcmp(field->name, SVX_PHASE_FIELD) == 0)
             lacks_phases = false;
     }

@@ -89,6 +89,16 @@ static bool can_hold(svx_type type, double value)
     return type == SVX_F64 || !isfinite(value) || fabs(value) <= FLT_MAX;
 }
 
+svx_status svx_field_check_type(svx_context *ctx, const char *name, svx_type type,
+                                double background)
+{
+    SVX_REQUIRE(ctx, type == SVX_F32 || type == SVX_F64 || type == SVX_I32 || type == SVX_U8,
+                "the field \"%s\" must be of SVX_F32, SVX_F64, SVX_I32 or SVX_U8", name);
+    SVX_REQUIRE(ctx, can_hold(type, background),
+                "the type of the field \"%s\" cannot hold its background, %g", name, background);
+    return SVX_OK;
+}
+
 static svx_field *make_field(svx_arena *arena, svx_grid *grid, svx_type type, double background,
                              size_t unset)
 {
@@ -125,10 +135,7 @@ svx_status svx_field_add(svx_grid *grid, const char *name, svx_type type, double
     svx_context *ctx = grid->ctx;
     SVX_TRY(svx_field_check_name(ctx, name));
     SVX_REQUIRE(ctx, !look_up(grid, name), "the grid has a field \"%s\" already", name);
-    SVX_REQUIRE(ctx, type == SVX_F32 || type == SVX_F64 || type == SVX_I32 || type == SVX_U8,
-                "the field \"%s\" must be of SVX_F32, SVX_F64, SVX_I32 or SVX_U8", name);
-    SVX_REQUIRE(ctx, can_hold(type, background),
-                "the type of the field \"%s\" cannot hold its background, %g", name, background);
+    SVX_TRY(svx_field_check_type(ctx, name, type, background));
 
     SVX_SCRATCH(memory, ctx);
     svx_field *field = make_field(&memory, grid, type, background, unset);

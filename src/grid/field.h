@@ -29,6 +29,9 @@ struct svx_field {
 };
 
 svx_status svx_field_check_name(svx_context *ctx, const char *name);
+/* Refuses a type that no field may have, or that cannot hold `background`. */
+svx_status svx_field_check_type(svx_context *ctx, const char *name, svx_type type,
+                                double background);
 /* The local part of svx_field_create. It leaves the first `unset` values to the caller. */
 svx_status svx_field_add(svx_grid *grid, const char *name, svx_type type, double background,
                          size_t unset, svx_field **out);

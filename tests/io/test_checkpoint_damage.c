@@ -126,6 +126,11 @@ static const char *tamper(hid_t file, int trick)
     case 9:
         H5Adelete(file, "format");
         return "not a checkpoint";
+    case 10: {
+        SVX_HDF5_ID(dataset, H5Dopen2(file, "fields/flag", H5P_DEFAULT));
+        set_attribute(dataset, "background", &(int64_t){256});
+        return "cannot hold its background, 256";
+    }
     default:
         return "";
     }
@@ -134,7 +139,7 @@ static const char *tamper(hid_t file, int trick)
 static void false_claims_are_refused(void **state)
 {
     svx_context *ctx = *state;
-    for (int trick = 0; trick < 10; trick++) {
+    for (int trick = 0; trick < 11; trick++) {
         const char *path = fresh_file(ctx), *complaint = "";
         if (ctx->rank == 0) {
             SVX_HDF5_ID(file, H5Fopen(path, H5F_ACC_RDWR, H5P_DEFAULT));
