@@ -172,8 +172,8 @@ static svx_status draw_slices(const svx_image *image, const svx_selection *selec
     svx_context *ctx = image->memory.ctx;
     SVX_REQUIRE(ctx, most_pixels >= 1 && most_pixels <= UINT16_MAX,
                 "a slice may have from 1 to %d pixels along an edge", UINT16_MAX);
-    SVX_REQUIRE(ctx, ctx->rank > 0 || (slices[0].pixels && slices[1].pixels && slices[2].pixels),
-                "there is no memory for the slices' pixels");
+    if (ctx->rank == 0 && !(slices[0].pixels && slices[1].pixels && slices[2].pixels))
+        return svx_fail(ctx, SVX_ERR_MEMORY, "there is no memory for the slices' pixels");
     SVX_SCRATCH(scratch, ctx);
     svx_slice sections[3];
     SVX_TRY(svx_image_sections(&scratch, image, selection, most_pixels, sections));

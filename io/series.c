@@ -76,8 +76,10 @@ static svx_status read_index(svx_series *series)
     json_t *index = json_load_file(series->index, JSON_DECODE_INT_AS_REAL, NULL);
     series->frames = json_incref(json_object_get(index, "files"));
     json_decref(index);
-    if (is_own_index(series)) return SVX_OK;
+    bool is_own = is_own_index(series);
+    /* Even if it seems sound: Jansson's parser drops a character that it has no room for. */
     if (errno == ENOMEM) return out_of_memory(series);
+    if (is_own) return SVX_OK;
     return svx_fail(ctx, SVX_ERR_INPUT,
                     "%s is not the list of frames that Sparvox wrote under that name; remove it or "
                     "choose another name",

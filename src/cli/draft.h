@@ -10,6 +10,7 @@ typedef struct cli_draft {
     FILE *stream; /* NULL if there was no memory even for this */
     char *text;
     size_t bytes;
+    bool lacks_a_part; /* for which its writer had no memory */
 } cli_draft;
 
 FILE *cli_draft_begin(cli_draft *draft);

@@ -78,8 +78,9 @@ static void print_base64(FILE *out, const uint8_t *bytes, size_t count)
     }
 }
 
-void cli_html_picture(FILE *out, svx_slice picture, const char *description)
+bool cli_html_picture(FILE *out, svx_slice picture, const char *description)
 {
+    if (picture.width == 0) return false;
     png_image png = {.version = PNG_IMAGE_VERSION,
                      .width = (png_uint_32)picture.width,
                      .height = (png_uint_32)picture.height,
@@ -92,6 +93,7 @@ void cli_html_picture(FILE *out, svx_slice picture, const char *description)
     print_base64(out, bytes, count);
     fputs("'>\n", out);
     free(bytes);
+    return count > 0;
 }
 
 void cli_html_begin(FILE *out, const char *title, const char *subject)

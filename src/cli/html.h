@@ -12,7 +12,8 @@
 void cli_html_text(FILE *out, const char *text);
 /* Our own words, in which "_" begins a subscript. */
 void cli_html_words(FILE *out, const char *words);
-void cli_html_picture(FILE *out, svx_slice picture, const char *description);
+/* False if it has no pixels, or there is no memory to encode them. */
+bool cli_html_picture(FILE *out, svx_slice picture, const char *description);
 
 /* Up to and with the heading "`title` of `subject`". */
 void cli_html_begin(FILE *out, const char *title, const char *subject);

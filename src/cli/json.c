@@ -4,6 +4,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+/* As after a kill, the launcher ends the other ranks, and every file is whole or absent. */
+static void *allocate_or_exit(size_t bytes)
+{
+    void *memory = malloc(bytes);
+    if (memory) return memory;
+    fputs("sparvox: out of memory for the results\n", stderr);
+    _exit(CLI_FAILED);
+}
+
+void cli_json_start(void)
+{
+    json_set_alloc_funcs(allocate_or_exit, free);
+}
 
 json_t *cli_json_text(const char *text)
 {

@@ -8,6 +8,10 @@
 
 #include "src/cli/session.h"
 
+/* From now on, the process ends if Jansson runs out of memory. Its values are built in hundreds of
+ * places, and going on without one would leave a gap in the results that nobody is told of. */
+void cli_json_start(void);
+
 /* If `text` is not UTF-8, its bytes past ASCII are spelled \xNN. */
 json_t *cli_json_text(const char *text);
 /* null unless `value` is finite. */

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "src/cli/json.h"
 #include "src/cli/timings.h"
 
 static const struct command {
@@ -68,6 +69,7 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     cli_diffuse_catch_signals(argv);
+    cli_json_start();
     /* Kernels then load at the start rather than in the middle of a timed solve. */
     setenv("CUDA_MODULE_LOADING", "EAGER", 0);
 

@@ -16,6 +16,7 @@ typedef struct page {
     const cli_study *study;
     const json_t *outcome, *results;
     const cli_pictures *pictures;
+    cli_draft *draft;
 } page;
 
 static void print_summary(const page *p)
@@ -65,7 +66,7 @@ static void print_slice(const page *p, svx_slice slice, const char *description)
     double longest =
         fmax((double)all[SVX_Z].height, fmax((double)all[SVX_Y].height, (double)all[SVX_Y].width));
     fprintf(p->out, "<figure><div style='width:%.2f%%'>", 100 * (double)slice.width / longest);
-    cli_html_picture(p->out, slice, description);
+    if (!cli_html_picture(p->out, slice, description)) p->draft->lacks_a_part = true;
     fputs("</div>", p->out);
 }
 
@@ -229,8 +230,12 @@ bool cli_report_image(const cli_study *study, const json_t *outcome, const cli_p
                       const char *path)
 {
     cli_draft draft;
-    page p = {cli_draft_begin(&draft), study, outcome, json_object_get(outcome, "results"),
-              pictures};
+    page p = {cli_draft_begin(&draft),
+              study,
+              outcome,
+              json_object_get(outcome, "results"),
+              pictures,
+              &draft};
     if (p.out) {
         cli_html_begin(p.out, study->property->title, cli_json_word(outcome, "input"));
         print_summary(&p);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "src/cli/numbers.h"
@@ -72,6 +73,8 @@ char *cli_study_settings(const cli_study *study)
     print_selection(out, &study->input);
     if (study->periodic) fputs("periodic; ", out);
     fprintf(out, "tol %s", cli_exactly(study->tolerance).text);
-    fclose(out);
-    return text;
+    bool is_whole = !ferror(out);
+    if (fclose(out) == 0 && is_whole) return text;
+    free(text);
+    return NULL;
 }

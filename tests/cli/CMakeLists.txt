@@ -45,6 +45,13 @@ add_test(NAME limits
     COMMAND ${SPARVOX_READERS_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_limits.py ${sparvox})
 set_tests_properties(limits PROPERTIES DISABLED $<NOT:$<BOOL:${SPARVOX_READERS_PYTHON}>>)
 
+add_executable(failing_command failing_command.c $<TARGET_OBJECTS:sparvox_command>)
+target_link_libraries(failing_command PRIVATE sparvox PNG::PNG jansson xxhash m
+    -Wl,--wrap=malloc,--wrap=calloc,--wrap=open_memstream)
+add_command_test(command_out_of_memory cpu 3
+    ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_out_of_memory.py
+    cpu 3 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:failing_command>)
+
 add_library(cannot_reserve MODULE cannot_reserve.c)
 foreach(backend cpu cuda)
     add_command_test(survival ${backend} 4

@@ -85,7 +85,7 @@ static void a_solve_from_an_image_file(void **state)
     for (int i = 0; i < DEPTH * HEIGHT * WIDTH; i++) samples[i] = i / (HEIGHT * WIDTH) % 2;
     const stack layers = {{DEPTH, HEIGHT, WIDTH}, samples, .compression = COMPRESSION_LZW};
     job j = {.ctx = *state, .path = stack_write(*state, layers)};
-    assert_true(fail_on(0, solve_image, &j) > 100);
+    for (int rank = 0; rank < 2; rank++) assert_true(fail_on(rank, solve_image, &j) > 100);
     assert_close(j.d_eff, 2 / (1 + 1 / 0.25), 1e-6);
 }
 
