@@ -38,8 +38,12 @@ function(svx_add_sealed_archive target objects)
         list(APPEND runtime -lcudart_static)
     endif()
     set(seal ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/seal)
+    set(linker ${CMAKE_LINKER})
+    if(linker MATCHES "lld[^/]*$") # CMake's choice for clang, but it cannot dissolve groups
+        set(linker ld.bfd)
+    endif()
     add_custom_command(OUTPUT ${sealed}
-        COMMAND ${CMAKE_COMMAND} -E env LD=${CMAKE_LINKER} NM=${CMAKE_NM} OBJCOPY=${CMAKE_OBJCOPY}
+        COMMAND ${CMAKE_COMMAND} -E env LD=${linker} NM=${CMAKE_NM} OBJCOPY=${CMAKE_OBJCOPY}
             ${seal} ${sealed} $<TARGET_OBJECTS:${objects}> ${runtime}
         DEPENDS ${seal} ${objects} $<TARGET_OBJECTS:${objects}>
         COMMENT "Sealing the static library" COMMAND_EXPAND_LISTS VERBATIM)

@@ -10,7 +10,8 @@ function(svx_add_example source)
     target_link_libraries(${name} PRIVATE Sparvox::sparvox)
     add_test(NAME example.${name} COMMAND ${name} ${example_ARGS})
     set_tests_properties(example.${name} PROPERTIES LABELS example
-        PASS_REGULAR_EXPRESSION "${example_PRINTS}" SKIP_REGULAR_EXPRESSION "^skipped:")
+        PASS_REGULAR_EXPRESSION "${example_PRINTS}" SKIP_REGULAR_EXPRESSION "^skipped:"
+        FAIL_REGULAR_EXPRESSION "Sanitizer") # a test of the output ignores the exit status
 endfunction()
 
 # Scan

@@ -79,9 +79,7 @@ svx_add_test(core/timings INTERNAL RANKS 1 2 4 SOURCES support/box.c)
 svx_add_test(core/not_finite INTERNAL SOURCES support/box.c support/folder.c io/stack.c)
 svx_add_test(core/out_of_memory INTERNAL RANKS 3 SOURCES support/folder.c io/saved.c io/stack.c)
 target_link_options(test_out_of_memory PRIVATE -Wl,--wrap=calloc)
-if(SPARVOX_SANITIZE)
-    add_subdirectory(fuzz)
-endif()
+add_subdirectory(fuzz)
 
 # Scan
 svx_add_test(containers/scan INTERNAL)

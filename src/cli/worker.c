@@ -211,7 +211,7 @@ json_t *cli_worker_solve(cli_worker *worker, const cli_sample *sample)
              worker->ledger,
              sample,
              .outcome = json_pack("{so}", "input", cli_json_text(sample->path)),
-             .files = {study, sample}};
+             .files = {study, .sample = sample}};
     double began = cli_now(), volume = 0;
     svx_status status = open_image(worker, sample->path);
     if (status == SVX_OK) status = select_voxels(&j, worker, &volume);

@@ -96,7 +96,7 @@ static svx_status iterate(svx_permeability *permeability, svx_stokes *stokes, do
     const svx_grid *grid = permeability->grid;
     double length = (double)grid->blocks.shape[stokes->axis] * stokes->units.edge[stokes->axis];
     watch w = {permeability, (svx_axis)stokes->axis, goal, length * length / svx_box_voxels(grid)};
-    svx_krylov_problem problem = {.a = {stokes->rows, {svx_stokes_multiply, stokes}},
+    svx_krylov_problem problem = {.a = {.rows = stokes->rows, {svx_stokes_multiply, stokes}},
                                   .options = {.method = SVX_METHOD_MINRES,
                                               .tolerance = 1e-100, /* the monitor decides */
                                               .max_iterations = MOST_ITERATIONS,

@@ -1,3 +1,13 @@
+# A plain build never compiles these files, but must list them for clang-tidy.
+if(NOT SPARVOX_SANITIZE)
+    file(GLOB sources CONFIGURE_DEPENDS *.c ../support/sanitizer_settings.c)
+    add_library(fuzz_for_lint OBJECT EXCLUDE_FROM_ALL ${sources})
+    target_include_directories(fuzz_for_lint PRIVATE ..)
+    target_link_libraries(fuzz_for_lint PRIVATE sparvox_internal)
+    target_compile_options(fuzz_for_lint PRIVATE -UNDEBUG)
+    return()
+endif()
+
 add_library(fuzz_support STATIC fuzz.c)
 target_include_directories(fuzz_support PUBLIC ..)
 target_link_libraries(fuzz_support PUBLIC sparvox_internal)

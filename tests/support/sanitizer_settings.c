@@ -23,10 +23,11 @@ const char *__lsan_default_options(void)
 }
 
 /* Open MPI leaks, mostly as it starts and ends. To pick those leaks out by their whole stacks would
- * take seconds a run; the few that remain are known by the library that called malloc. */
+ * take seconds a run; the few that remain, and OpenMP's, are known by the library that called
+ * malloc. */
 const char *__lsan_default_suppressions(void)
 {
-    return "leak:libpmix\nleak:libevent\nleak:/openmpi/\n";
+    return "leak:libpmix\nleak:libevent\nleak:/openmpi/\nleak:libomp.so\n";
 }
 
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
