@@ -31,6 +31,7 @@ SVX_TOTAL(weigh_voxels, svx_numbering_view voxels; const uint64_t *masks; const 
 SVX_TOTAL(count_surface, svx_blocks_view blocks; const uint64_t *masks;)
 {
     uint64_t own = a.masks[i];
+    if (!own) return svx_terms(0, 0, 0);
     uint32_t faces[3] = {0, 0, 0};
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {

@@ -99,40 +99,62 @@ SVX_FN void svx_sort_members(uint32_t *member, uint32_t count)
     }
 }
 
-/* A coarse row being summed, in room for all its members' links. A short one is searched from its
- * start; a long one is a hash table until it is closed. */
+/* A coarse row being summed. Its first few links are searched in a thread's own memory. A row that
+ * outgrows that becomes a hash table in its own place, which has room for all its members' links.
+ */
+enum { SVX_LONGEST_SEARCH = 24 };
+
 typedef struct svx_open_row {
     uint32_t *column;
     float *weight;
     uint32_t room, length;
-    bool hashed;
 } svx_open_row;
 
-enum { SVX_LONGEST_SEARCH = 128 };
-
-SVX_FN void svx_row_add(svx_open_row *row, uint32_t column, float weight)
+SVX_FN void svx_row_hash(svx_open_row *row, uint32_t column, float weight)
 {
-    uint32_t k = 0;
-    if (row->hashed) {
-        k = (uint32_t)((uint64_t)(column * 0x9e3779b1u) * row->room >> 32);
-        while (row->column[k] != SVX_NONE && row->column[k] != column)
-            k = k + 1 < row->room ? k + 1 : 0;
-    } else {
-        while (k < row->length && row->column[k] != column) k++;
-    }
-    bool fresh = row->hashed ? row->column[k] == SVX_NONE : k == row->length;
+    uint32_t k = (uint32_t)((uint64_t)(column * 0x9e3779b1u) * row->room >> 32);
+    while (row->column[k] != SVX_NONE && row->column[k] != column)
+        k = k + 1 < row->room ? k + 1 : 0;
+    bool fresh = row->column[k] == SVX_NONE;
     row->weight[k] = fresh ? weight : row->weight[k] + weight;
-    if (fresh) row->column[k] = column;
+    row->column[k] = column;
     row->length += fresh;
 }
 
-SVX_FN void svx_row_close(svx_open_row row)
+/* False if there is no room for a new column. */
+SVX_FN bool svx_row_search(svx_open_row *row, uint32_t column, float weight)
 {
-    for (uint32_t from = 0, to = 0; row.hashed && to < row.length; from++) {
-        if (row.column[from] == SVX_NONE) continue;
-        row.column[to] = row.column[from];
-        row.weight[to++] = row.weight[from];
+    uint32_t k = 0;
+    while (k < row->length && row->column[k] != column) k++;
+    if (k == row->room) return false;
+    row->weight[k] = k == row->length ? weight : row->weight[k] + weight;
+    row->column[k] = column;
+    row->length += k == row->length;
+    return true;
+}
+
+/* Adds the links of the `members` of coarse row `own` to `row`, and gives their leak. False if a
+ * search ran out of room. */
+SVX_FN bool svx_sum_links(svx_links fine, const uint32_t *parent, uint32_t own,
+                          const uint32_t *member, uint32_t members, bool hashed, svx_open_row *row,
+                          float *leak)
+{
+    *leak = 0;
+    for (uint32_t m = 0; m < members; m++) {
+        *leak += fine.leak[member[m]];
+        for (size_t k = fine.start[member[m]], end = k + fine.length[member[m]]; k < end; k++) {
+            uint32_t column = parent[fine.column[k]];
+            float weight = fine.weight[k];
+            if (column == own) continue;
+            if (column == SVX_NONE)
+                *leak += weight;
+            else if (hashed)
+                svx_row_hash(row, column, weight);
+            else if (!svx_row_search(row, column, weight))
+                return false;
+        }
     }
+    return true;
 }
 
 /* Per coarse row: the Galerkin sums, in the order of the members so that they repeat. */
@@ -142,22 +164,25 @@ SVX_MAP(merge_rows, svx_links fine, coarse; svx_aggregates aggregates; const uin
     uint32_t members = a.aggregates.start[i + 1] - a.aggregates.start[i];
     svx_sort_members(member, members);
 
-    uint32_t start = a.coarse.start[i], room = a.coarse.start[i + 1] - start;
-    svx_open_row row = {a.coarse.column + start, a.coarse.weight + start, room, 0,
-                        room > SVX_LONGEST_SEARCH};
-    for (uint32_t k = 0; row.hashed && k < room; k++) row.column[k] = SVX_NONE;
-    float leak = 0;
-    for (uint32_t m = 0; m < members; m++) {
-        leak += a.fine.leak[member[m]];
-        for (size_t k = a.fine.start[member[m]], end = k + a.fine.length[member[m]]; k < end; k++) {
-            uint32_t column = a.parent[a.fine.column[k]];
-            if (column == SVX_NONE)
-                leak += a.fine.weight[k];
-            else if (column != i)
-                svx_row_add(&row, column, a.fine.weight[k]);
+    uint32_t start = a.coarse.start[i], columns[SVX_LONGEST_SEARCH];
+    float leak, weights[SVX_LONGEST_SEARCH];
+    svx_open_row few = {columns, weights, SVX_LONGEST_SEARCH, 0};
+    svx_open_row row = {a.coarse.column + start, a.coarse.weight + start,
+                        a.coarse.start[i + 1] - start, 0};
+    if (svx_sum_links(a.fine, a.parent, (uint32_t)i, member, members, false, &few, &leak)) {
+        for (; row.length < few.length; row.length++) {
+            row.column[row.length] = columns[row.length];
+            row.weight[row.length] = weights[row.length];
+        }
+    } else {
+        for (uint32_t k = 0; k < row.room; k++) row.column[k] = SVX_NONE;
+        svx_sum_links(a.fine, a.parent, (uint32_t)i, member, members, true, &row, &leak);
+        for (uint32_t from = 0, to = 0; to < row.length; from++) {
+            if (row.column[from] == SVX_NONE) continue;
+            row.column[to] = row.column[from];
+            row.weight[to++] = row.weight[from];
         }
     }
-    svx_row_close(row);
     a.coarse.length[i] = row.length;
     a.coarse.leak[i] = leak;
 }

@@ -2,25 +2,16 @@
 #ifndef SVX_KERNELS_CYCLE_KERNELS_H
 #define SVX_KERNELS_CYCLE_KERNELS_H
 
-#include <sparvox/detail/bits.h>
-
+#include "kernels/launch/choose.h"
 #include "kernels/multigrid/graph_shared.h"
 #include "kernels/multigrid/level_shared.h"
-
-/* A mask, since compilers would branch on a choice. */
-SVX_FN uint64_t svx_all_if(bool condition)
-{
-    return 0 - (uint64_t)condition;
-}
 
 /* Sets a row's right-hand side. If there is a `guess`, it takes the red half-sweep from zero, which
  * needs no links. */
 SVX_FN void svx_pose(svx_level_view level, size_t row, double rhs, double *guess)
 {
     level.rhs[row] = rhs;
-    if (guess)
-        guess[row] = svx_double_of(svx_bits_of(rhs * level.inverse_diagonal[row]) &
-                                   svx_all_if(row < level.reds));
+    if (guess) guess[row] = svx_double_only_if(row < level.reds, rhs * level.inverse_diagonal[row]);
 }
 
 SVX_FN double svx_sum_members(svx_aggregates aggregates, size_t i, const double *fine)
@@ -29,8 +20,7 @@ SVX_FN double svx_sum_members(svx_aggregates aggregates, size_t i, const double 
     for (size_t k = aggregates.start[i], end = aggregates.start[i + 1]; k < end; k += SVX_BATCH) {
         SVX_UNROLL for (size_t j = 0; j < SVX_BATCH; j++)
         {
-            uint64_t bits = svx_bits_of(fine[aggregates.member[k + j]]);
-            sum += svx_double_of(bits & svx_all_if(j < end - k));
+            sum += svx_double_only_if(j == 0 || k + j < end, fine[aggregates.member[k + j]]);
         }
     }
     return sum;
@@ -55,12 +45,11 @@ SVX_MAP(pose_shared, const double *sums; const uint32_t *place; svx_level_view c
     svx_pose(a.coarse, a.place[i], a.sums[i], a.guess);
 }
 
-/* Poses what the first trial left unsolved. Clears its `product`, which may be `guess`. */
+/* Poses what the first trial left unsolved. Clears its `product`, unless that is `guess`. */
 SVX_MAP(pose_remainder, svx_level_view level; const svx_mix *mix; double *product, *guess;)
 {
-    double rhs = a.level.rhs[i] - a.mix->first * a.product[i];
-    a.product[i] = 0;
-    svx_pose(a.level, i, rhs, a.guess);
+    svx_pose(a.level, i, a.level.rhs[i] - a.mix->first * a.product[i], a.guess);
+    if (a.product != a.guess) a.product[i] = 0;
 }
 
 /* Per aggregate. Adds to `fine`, or with `replace` overwrites it. */
@@ -76,7 +65,7 @@ SVX_MAP(prolong, svx_aggregates aggregates; const uint32_t *place; svx_answer an
         double result[SVX_BATCH];
         SVX_UNROLL for (size_t j = 0; j < SVX_BATCH; j++)
         {
-            member[j] = batch[j & svx_all_if(j < end - k)];
+            member[j] = batch[svx_only_if(k + j < end, j)];
             result[j] = a.replace ? value : a.fine[member[j]] + value;
         }
         SVX_UNROLL for (size_t j = 0; j < SVX_BATCH; j++) a.fine[member[j]] = result[j];

@@ -21,6 +21,16 @@ SVX_MAP(place_rows, svx_links links; const uint32_t *is_red; size_t reds;
     a.lengths[a.place[i]] = a.links.length[i];
 }
 
+/* Moves each row to the place of its rank in its strip, which spares the CPU two shuffles in every
+ * pass. The strip in which the colours meet stays as it is. */
+SVX_MAP(sort_strips, svx_segments_view segments; size_t reds; uint32_t * place; uint8_t * ranks;)
+{
+    uint32_t row = a.place[i], within = row % SVX_STRIP_ROWS, rank = a.segments.ranks[row];
+    bool stays = row / SVX_STRIP_ROWS == a.reds / SVX_STRIP_ROWS;
+    a.place[i] = stays ? row : row - within + rank;
+    a.ranks[a.place[i]] = (uint8_t)rank;
+}
+
 /* Sets `*mixed` if a row has a link to its own colour. Such links count extra in the smoother's
  * diagonal: two rows relaxed together across a strong one would only swap their errors. */
 SVX_MAP(fill_level, svx_links links; const uint32_t *place, *is_red; svx_level_view level;
@@ -33,6 +43,7 @@ SVX_MAP(fill_level, svx_links links; const uint32_t *place, *is_red; svx_level_v
     bool mixed = false;
     SVX_UNROLL for (int group = 0; group < SVX_STRIP_GROUPS; group++)
     {
+        if (segment.rank >= (uint32_t)SVX_STRIP_ROWS >> group) break;
         svx_slot_run run = svx_segment_run(segment, group);
         for (size_t k = 0, slot = run.first; k < run.count; k++, next++, slot += run.step) {
             uint32_t column = next < end ? a.place[a.links.column[next]] : row;

@@ -148,7 +148,7 @@ SVX_FN uint32_t svx_link_to_cell(svx_cells cells, uint32_t row, size_t cell, uns
      */
     if (!links.column && cells.form == SVX_PLAIN) {
         bool one_colour = !(rest & SVX_RED_CORNERS) | !(rest & ~SVX_RED_CORNERS);
-        return next + (one_colour ? svx_popcount(rest) : 1);
+        return next + (uint32_t)svx_choose(one_colour, svx_popcount(rest), 1);
     }
     while (rest) {
         svx_piece piece = svx_first_piece(cells, there, rest);
@@ -162,7 +162,7 @@ SVX_FN uint32_t svx_link_to_cell(svx_cells cells, uint32_t row, size_t cell, uns
                                                 axis, !inside);
             }
             /* Links between spacers carry nothing, nor do those round a ring of two. */
-            if (piece.row == row || weight == 0) continue;
+            if (piece.row == row || (cells.form != SVX_PLAIN && weight == 0)) continue;
             links.column[next] = piece.row;
             links.weight[next] = weight;
         }
@@ -229,11 +229,10 @@ SVX_MAP(link_pieces, svx_cells cells; svx_links coarse; svx_aggregates reds;)
     a.coarse.cell[i] = key << 6 | svx_morton(cell / 16 % 4, cell / 4 % 4, cell % 4);
 
     uint32_t *member = a.reds.member + a.reds.start[i];
-    SVX_UNROLL for (int corner = 0; corner < SVX_CORNERS; corner++)
-    {
-        if ((piece & SVX_RED_CORNERS) >> corner & 1)
-            *member++ = svx_number_of(a.cells.red.voxels, svx_corner_word(cell, corner),
-                                      svx_corner_bit(cell, corner));
+    for (unsigned rest = piece & SVX_RED_CORNERS; rest; rest &= rest - 1) {
+        int corner = svx_lowest_bit(rest);
+        *member++ = svx_number_of(a.cells.red.voxels, svx_corner_word(cell, corner),
+                                  svx_corner_bit(cell, corner));
     }
 }
 

@@ -3,6 +3,7 @@
 #ifndef SVX_KERNELS_CELLS_SHARED_H
 #define SVX_KERNELS_CELLS_SHARED_H
 
+#include "kernels/launch/choose.h"
 #include "kernels/network/network_shared.h"
 
 enum { SVX_BLOCK_CELLS = 64, SVX_CORNERS = 8, SVX_RED_CORNERS = 0x69 };
@@ -41,7 +42,7 @@ SVX_FN size_t svx_corner_word(size_t cell, int corner)
 
 SVX_FN int svx_corner_bit(size_t cell, int corner)
 {
-    return (int)(cell / 4 % 4 * 16 + cell % 4 * 2) + (corner & 2) * 4 + (corner & 1);
+    return (int)((cell & 12) * 4 + (cell & 3) * 2) + (corner & 2) * 4 + (corner & 1);
 }
 
 /* The cell's corners among the bits of the two words that it lies in. */
@@ -102,14 +103,13 @@ SVX_FN unsigned svx_mirror_corners(unsigned corners, int axis)
 
 SVX_FN size_t svx_cell_beside(svx_blocks_view blocks, size_t cell, int dir)
 {
-    int shift = 4 - dir / 2 * 2;
-    size_t block = cell / SVX_BLOCK_CELLS, at = cell >> shift & 3;
-    size_t last = (size_t)svx_seam(blocks, block, dir) / 2,
-           beside = blocks.neighbours[block * SVX_DIRECTIONS + (size_t)dir];
-    bool leaves = at == (dir % 2 ? last : 0);
-    size_t next = dir % 2 ? (leaves ? 0 : at + 1) : (leaves ? last : at - 1);
-    return (leaves ? beside : block) * SVX_BLOCK_CELLS +
-           ((cell % SVX_BLOCK_CELLS) ^ (at ^ next) << shift);
+    size_t step = (size_t)16 >> dir / 2 * 2, block = cell / SVX_BLOCK_CELLS;
+    size_t last = (size_t)svx_seam(blocks, block, dir) / 2 * step, at = cell & 3 * step;
+    size_t twin =
+        (size_t)blocks.neighbours[block * SVX_DIRECTIONS + (size_t)dir] * SVX_BLOCK_CELLS +
+        cell % SVX_BLOCK_CELLS;
+    return dir % 2 ? svx_choose(at == last, twin - last, cell + step)
+                   : svx_choose(at == 0, twin + last, cell - step);
 }
 
 #endif

@@ -1,6 +1,8 @@
 /* The network's operator and smoother. Red voxels are eliminated: each always takes the weighted
  * mean of its neighbours, so the unknowns and every Krylov vector live on the black half alone.
- * Residuals and products there are stored divided by the diagonal. */
+ * Residuals and products there are stored divided by the diagonal.
+ *
+ * A body makes all its loads before it divides: a GPU moves none across a division. */
 #ifndef SVX_KERNELS_NETWORK_KERNELS_H
 #define SVX_KERNELS_NETWORK_KERNELS_H
 
@@ -31,17 +33,18 @@ SVX_SWEEP(follow, double, double *mean; float *remnant;)
 /* The second half, on black. Sums the energy's curvature and slope along the direction. */
 SVX_SWEEP_TOTAL(drain, double, 2, const double *direction, *residual; double *product;)
 {
-    double own = a.direction[i], outflow = -svx_inflow(star, own);
+    double own = a.direction[i], residual = a.residual[i], outflow = -svx_inflow(star, own);
     a.product[i] = outflow / star.diagonal;
-    return svx_terms(own * outflow, own * star.diagonal * a.residual[i], 0);
+    return svx_terms(own * outflow, own * star.diagonal * residual, 0);
 }
 
 /* Adds the flow from red's remnants, and sums the curvature anew. */
 SVX_SWEEP_TOTAL(drain_remnants, float, 1, const double *direction; double *product;)
 {
-    double product = a.product[i] - star.pull / star.diagonal;
+    double own = a.direction[i], product = a.product[i];
+    product -= star.pull / star.diagonal;
     a.product[i] = product;
-    return svx_terms(a.direction[i] * star.diagonal * product, 0, 0);
+    return svx_terms(own * star.diagonal * product, 0, 0);
 }
 
 SVX_FN double svx_leak_energy(svx_star star, double own)
@@ -91,7 +94,8 @@ SVX_SWEEP(spill, double, double *residual;)
  * direction's product, and their overlap is summed. */
 SVX_SWEEP_TOTAL(postsmooth, double, 1, const double *residual; double *work;)
 {
-    double correction = a.residual[i] + star.pull / star.diagonal, product = a.work[i];
+    double product = a.work[i], correction = a.residual[i];
+    correction += star.pull / star.diagonal;
     a.work[i] = correction;
     return svx_terms(correction * star.diagonal * product, 0, 0);
 }

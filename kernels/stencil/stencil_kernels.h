@@ -5,6 +5,7 @@
 
 #include <sparvox/detail/atomic.h>
 
+#include "kernels/launch/choose.h"
 #include "kernels/launch/launch.h"
 #include "kernels/stencil/stencil_shared.h"
 
@@ -92,70 +93,95 @@ SVX_MAP(place_rims, svx_stencil_draft draft; uint32_t * most_slots;)
     svx_atomic_max(a.most_slots, SVX_SLOT_WINDOW + chunk->window_size + chunk->rim_size);
 }
 
-/* What one word's rows find in one direction. */
+/* Where most of a word's neighbours in one direction lie: along z in the word beside, and otherwise
+ * in its own. */
 typedef struct svx_outlook {
-    uint64_t linked, far,
-        held;        /* rows with a neighbour; with one in the rim; against a held face */
-    uint64_t beside; /* the sources in the word beside */
-    uint32_t beside_offset;
-    int seam;
+    uint64_t sources,
+        near; /* in that word; the rows with a neighbour there, if it is in the window */
+    uint32_t offset;
 } svx_outlook;
 
-SVX_FN svx_outlook svx_look(svx_stencil_draft draft, size_t word, int dir, unsigned held_faces)
+SVX_FN svx_outlook svx_look(svx_stencil_draft draft, svx_source_range window, size_t word, int dir)
+{
+    size_t there = dir <= SVX_UP_Z ? svx_word_beside(draft.blocks, word, dir) : word;
+    uint64_t sources = draft.sources.masks[there];
+    uint64_t linked = dir <= SVX_UP_Z ? sources : svx_facing_within(sources, dir);
+    svx_outlook outlook = {sources,
+                           svx_only_if(svx_in_window(window, draft.sources, there), linked),
+                           SVX_SLOT_WINDOW + draft.sources.offsets[there]};
+    return outlook;
+}
+
+/* For the row whose bit is `one`. SVX_SLOT_CLOSED unless its neighbour is near. */
+SVX_FN uint32_t svx_near_slot(svx_outlook outlook, uint64_t one, int dir, uint32_t window)
+{
+    int step = dir <= SVX_UP_Z ? 0 : dir <= SVX_UP_Y ? 8 : 1;
+    uint64_t neighbour = dir % 2 ? one << step : one >> step;
+    uint32_t slot = outlook.offset + svx_popcount(outlook.sources & (neighbour - 1)) - window;
+    return (uint32_t)svx_only_if((outlook.near & one) != 0, slot);
+}
+
+/* Fills in the slots that are neither near nor closed, in one direction. Returns the next free
+ * place in the rim. */
+SVX_FN uint32_t svx_assign_others(svx_stencil_draft draft, svx_source_range window, size_t word,
+                                  int dir, uint64_t near, bool held, uint32_t rim)
 {
     svx_numbering_view sources = draft.sources;
-    svx_source_range window = svx_common_window(draft, word);
     size_t beside = svx_word_beside(draft.blocks, word, dir);
-    uint64_t within = svx_facing_within(sources.masks[word], dir);
-    int seam = svx_seam(draft.blocks, word / SVX_BLOCK_WORDS, dir);
+    int seam = svx_seam(draft.blocks, word / SVX_BLOCK_WORDS, dir), shift = dir % 2 * 16;
+    uint64_t rows = draft.rows.masks[word] & ~near;
     uint64_t across = svx_facing_across(sources.masks[beside], dir, seam);
-    svx_outlook outlook = {within | across,
-                           (svx_in_window(window, sources, word) ? 0 : within) |
-                               (svx_in_window(window, sources, beside) ? 0 : across),
-                           held_faces >> dir & 1 ? svx_on_face(draft.blocks, word, dir) : 0,
-                           sources.masks[beside],
-                           sources.offsets[beside],
-                           seam};
-    return outlook;
+    uint64_t linked = across | svx_facing_within(sources.masks[word], dir);
+    uint64_t far = svx_in_window(window, sources, beside) ? ~across : UINT64_MAX;
+    uint32_t *pairs = draft.stencil.slots[dir / 2];
+
+    for (uint64_t rest = rows & linked; rest; rest &= rest - 1) {
+        int bit = svx_lowest_bit(rest);
+        size_t row = svx_number_of(draft.rows, word, bit);
+        svx_chunk chunk = draft.stencil.chunks[row / SVX_CHUNK_ROWS];
+        uint32_t source = svx_number_of(sources, across >> bit & 1 ? beside : word,
+                                        svx_bit_beside(bit, dir, seam));
+        uint32_t at = source - chunk.window;
+        if (far >> bit & 1) {
+            at = chunk.window_size + (rim - chunk.rim);
+            draft.stencil.rim[rim++] = source;
+        }
+        pairs[row] |= (SVX_SLOT_WINDOW + at) << shift;
+    }
+    for (rows &= held ? svx_on_face(draft.blocks, word, dir) : 0; rows; rows &= rows - 1)
+        pairs[svx_number_of(draft.rows, word, svx_lowest_bit(rows))] |=
+            (uint32_t)(SVX_SLOT_HELD + dir) << shift;
+    return rim;
 }
 
 /* Per word. */
 SVX_MAP(assign_slots, svx_stencil_draft draft; unsigned held_faces;)
 {
     svx_stencil stencil = a.draft.stencil;
-    uint64_t rows = a.draft.rows.masks[i], own = a.draft.sources.masks[i];
+    uint64_t rows = a.draft.rows.masks[i];
     if (!rows) return;
+    svx_source_range window = svx_common_window(a.draft, i);
     svx_outlook outlook[SVX_DIRECTIONS];
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        outlook[dir] = svx_look(a.draft, i, dir, a.held_faces);
+        outlook[dir] = svx_look(a.draft, window, i, dir);
     }
 
-    uint32_t rim = a.draft.rim_offsets[i], own_offset = a.draft.sources.offsets[i];
     for (size_t row = a.draft.rows.offsets[i]; rows; rows &= rows - 1, row++) {
-        svx_chunk chunk = stencil.chunks[row / SVX_CHUNK_ROWS];
-        int bit = svx_lowest_bit(rows);
-        uint32_t slot[SVX_DIRECTIONS];
-        SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+        uint64_t one = rows & (~rows + 1);
+        uint32_t first = stencil.chunks[row / SVX_CHUNK_ROWS].window;
+        SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir += 2)
         {
-            svx_outlook there = outlook[dir];
-            bool across = svx_facing_across(UINT64_MAX, dir, there.seam) >> bit & 1;
-            uint32_t source =
-                (across ? there.beside_offset : own_offset) +
-                svx_bits_below(across ? there.beside : own, svx_bit_beside(bit, dir, there.seam));
-            uint32_t wall = there.held >> bit & 1 ? SVX_SLOT_HELD + dir : SVX_SLOT_CLOSED;
-            uint32_t linked =
-                0 - (uint32_t)(there.linked >> bit & 1); /* too erratic to branch on */
-            slot[dir] = wall | (linked & (SVX_SLOT_WINDOW + source - chunk.window));
-            if (there.far >> bit & 1) {
-                slot[dir] = SVX_SLOT_WINDOW + chunk.window_size + (rim - chunk.rim);
-                stencil.rim[rim++] = source;
-            }
+            stencil.slots[dir / 2][row] = svx_near_slot(outlook[dir], one, dir, first) |
+                                          svx_near_slot(outlook[dir + 1], one, dir + 1, first)
+                                              << 16;
         }
-        SVX_UNROLL for (size_t axis = 0; axis < 3; axis++)
-        {
-            stencil.slots[axis][row] = slot[2 * axis] | slot[2 * axis + 1] << 16;
-        }
+    }
+    uint32_t rim = a.draft.rim_offsets[i];
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        rim = svx_assign_others(a.draft, window, i, dir, outlook[dir].near, a.held_faces >> dir & 1,
+                                rim);
     }
 }
 

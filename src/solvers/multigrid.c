@@ -12,7 +12,7 @@
 
 /* Below this a level is all latency: a GPU, which has the whole of it, replays its kernels. */
 enum { SMALL_ROWS = 50000 };
-enum { FEWEST_DIRECT_ROWS = 64, MOST_DIRECT_ROWS = 2048 };
+enum { FEWEST_DIRECT_ROWS = 64, MOST_DIRECT_ROWS = 2560 };
 
 /* Inverting takes rows^3 steps, which this keeps to a few per voxel on the CPU. A GPU makes a
  * thousand for less than it takes to launch the levels that they replace. */
@@ -31,6 +31,7 @@ static svx_status order_rows(svx_arena *scratch, const svx_graph *graph, svx_lev
     *is_red = SVX_NEW(scratch, uint32_t, size);
     SVX_TRY(scratch->status);
     level->place = SVX_NEW(&level->memory, uint32_t, size + 1);
+    uint8_t *ranks = SVX_NEW(&level->memory, uint8_t, rows);
     SVX_TRY(level->memory.status);
 
     SVX_LAUNCH(ctx, mark_reds, rows, graph->links.cell, *is_red, level->place);
@@ -38,9 +39,12 @@ static svx_status order_rows(svx_arena *scratch, const svx_graph *graph, svx_lev
     SVX_TRY(svx_counts_to_offsets(ctx, rows, level->place, &level->view.reds));
     SVX_LAUNCH(ctx, place_rows, rows, graph->links, *is_red, level->view.reds, level->place,
                lengths);
-    SVX_TRY(svx_exchange_derive(&level->memory, rows, 1,
-                                &(svx_renumbering){&graph->halo, level->place}, &level->halo));
-    return svx_segments_create(ctx, rows, lengths, NULL, &level->segments);
+    SVX_TRY(svx_segments_create(ctx, rows, lengths, NULL, &level->segments));
+    level->view.segments = svx_segments_get_view(level->segments);
+    SVX_LAUNCH(ctx, sort_strips, rows, level->view.segments, level->view.reds, level->place, ranks);
+    level->view.segments.ranks = ranks;
+    return svx_exchange_derive(&level->memory, rows, 1,
+                               &(svx_renumbering){&graph->halo, level->place}, &level->halo);
 }
 
 static svx_status store_matrix(const svx_graph *graph, svx_level *level)
@@ -52,7 +56,6 @@ static svx_status store_matrix(const svx_graph *graph, svx_level *level)
 
     size_t rows = graph->halo.owned, slots = svx_segments_slots(level->segments);
     svx_level_view *view = &level->view;
-    view->segments = svx_segments_get_view(level->segments);
     view->column = SVX_NEW(&level->memory, uint32_t, slots);
     view->weight = SVX_NEW(&level->memory, float, slots);
     view->leak = SVX_NEW(&level->memory, float, rows);

@@ -13,19 +13,30 @@
 #ifndef SVX_DETAIL_STRIP_H
 #define SVX_DETAIL_STRIP_H
 
+#include <string.h>
+
 #include <sparvox/segments.h>
+
+SVX_FN bool svx_is_in_rank_order(const uint8_t *ranks)
+{
+    uint8_t in_order[SVX_STRIP_ROWS];
+    SVX_UNROLL for (int r = 0; r < SVX_STRIP_ROWS; r++) in_order[r] = (uint8_t)r;
+    return memcmp(ranks, in_order, sizeof in_order) == 0;
+}
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): some arguments are types. */
 
 /* A full column-major strip, in rank order: each column of a group is one vector loop. The arrays
  * are set by loops since gcc turns an initialiser into `rep stos`, which costs a fifth of a strip.
- */
+ * `ranks` is NULL if the rows are in that order already. */
 #define SVX_DEFINE_FULL_STRIP(name, T, Arguments, identity, combine, term)                         \
     SVX_FN void name(svx_strip strip, const uint8_t *ranks, Arguments a, const T *own, T *out)     \
     {                                                                                              \
         _Alignas(32) T mine[SVX_STRIP_ROWS], result[SVX_STRIP_ROWS];                               \
         SVX_UNROLL for (int p = 0; p < SVX_STRIP_ROWS; p++) mine[p] = 0, result[p] = identity;     \
-        if (own) SVX_UNROLL for (int r = 0; r < SVX_STRIP_ROWS; r++) mine[ranks[r]] = own[r];      \
+        if (own)                                                                                   \
+            SVX_UNROLL for (int r = 0; r < SVX_STRIP_ROWS; r++) mine[ranks ? ranks[r] : r] =       \
+                own[r];                                                                            \
         size_t slot = strip.start;                                                                 \
         SVX_UNROLL for (int g = 0; g < SVX_STRIP_GROUPS; g++)                                      \
         {                                                                                          \
@@ -36,7 +47,7 @@
                     result[p] = combine(result[p], term(a, slot + p, mine[p]));                    \
             }                                                                                      \
         }                                                                                          \
-        SVX_UNROLL for (int r = 0; r < SVX_STRIP_ROWS; r++) out[r] = result[ranks[r]];             \
+        SVX_UNROLL for (int r = 0; r < SVX_STRIP_ROWS; r++) out[r] = result[ranks ? ranks[r] : r]; \
     }
 
 /* One row of any layout. Both forms combine a row's terms from first to last. */
@@ -59,7 +70,10 @@
     {                                                                                              \
         size_t first = strip << view.strip_shift;                                                  \
         size_t rows = svx_min_size(view.rows - first, (size_t)1 << view.strip_shift);              \
-        if (rows == SVX_STRIP_ROWS && view.order == SVX_COLUMN_MAJOR)                              \
+        bool full = rows == SVX_STRIP_ROWS && view.order == SVX_COLUMN_MAJOR;                      \
+        if (full && svx_is_in_rank_order(view.ranks + first))                                      \
+            name##_full(view.strips[strip], NULL, a, own, out);                                    \
+        else if (full)                                                                             \
             name##_full(view.strips[strip], view.ranks + first, a, own, out);                      \
         else                                                                                       \
             for (size_t r = 0; r < rows; r++)                                                      \
