@@ -12,6 +12,9 @@
 
 /* Below this a level is all latency: a GPU, which has the whole of it, replays its kernels. */
 enum { SMALL_ROWS = 50000 };
+/* From so many visits in a cycle on, only every other level doubles them: each visit to a level
+ * that is spread over many ranks waits for the network, and more of them save no iteration. */
+enum { MANY_VISITS = 16 };
 enum { FEWEST_DIRECT_ROWS = 64, MOST_DIRECT_ROWS = 2560 };
 
 /* Inverting takes rows^3 steps, which this keeps to a few per voxel on the CPU. A GPU makes a
@@ -162,14 +165,15 @@ static svx_status take_vectors(svx_level *level)
 static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shape shape)
 {
     double visits = 1;
-    for (bool replaying = false; level; level = level->coarser) {
+    for (bool replaying = false, rests = false; level; level = level->coarser) {
         bool affordable = 2 * visits * (double)level->halo.total <= 1.5 * (double)voxels;
-        level->trials = level->inverse ? 0 : affordable ? shape.visits : 1;
+        level->trials = level->inverse ? 0 : affordable && !rests ? shape.visits : 1;
         level->linear = shape.linear;
         /* Gains in a row would multiply, and past 2 a second trial above them turns negative. */
         bool cut_short = shape.linear && level->trials == 1 && shape.visits > 1;
         level->answer.gain = cut_short ? fmin(shape.gain, 1) : shape.gain;
         visits *= level->trials;
+        rests = !shape.linear && level->trials > 1 && visits >= MANY_VISITS;
         level->replayed = !replaying && level->coarser && level->halo.total <= SMALL_ROWS;
         replaying = replaying || level->replayed;
         SVX_TRY(take_vectors(level));
