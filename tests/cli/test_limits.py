@@ -193,19 +193,20 @@ class HugeClaims(Case):
             self.assert_refused(line, word)
 
 
-class NotFinite(Case):
-    # Where a number can stand in an option's argument, by the name that the help gives to that.
-    FORMS = {
-        "V[=D]": ["{}", "0..{}", "0={}"],
-        "V=K": ["{}=1", "1={}"],
-        "SIDE=C": ["z-={}"],
-        "SIZE": ["{}um", "1,{},1"],
-        "TIME": ["{}s"],
-        "Z,Y,X": ["1,1,{}"],
-        "Z0:Z1,Y0:Y1,X0:X1": ["0:{},:,:"],
-    }
-    NAMES = ("FILE", "PATH", ".mtx")
+# Where a number can stand in an option's argument, by the name that the help gives to that.
+FORMS = {
+    "V[=D]": ["{}", "0..{}", "0={}"],
+    "V=K": ["{}=1", "1={}"],
+    "SIDE=C": ["z-={}"],
+    "SIZE": ["{}um", "1,{},1"],
+    "TIME": ["{}s"],
+    "Z,Y,X": ["1,1,{}"],
+    "Z0:Z1,Y0:Y1,X0:X1": ["0:{},:,:"],
+}
+NAMES = ("FILE", "PATH", ".mtx")
 
+
+class NotFinite(Case):
     def test_every_option_of_every_command(self):
         commands = re.findall(r"^  (\w+)  ", run("--help").stdout, re.MULTILINE)
         self.assertCountEqual(commands, LINES)
@@ -214,12 +215,12 @@ class NotFinite(Case):
             options = re.findall(r"^ +(--[\w-]+)=(\S+)", run(f"{command} --help").stdout, re.M)
             self.assertGreater(len(options), 3)
             for option, form in options:
-                if any(name in form for name in self.NAMES):
+                if any(name in form for name in NAMES):
                     continue
                 # Commands share many options, which need all the values only once.
                 values = ["nan"] if (option, form) in seen else ["nan", "inf", "1e999"]
                 seen.add((option, form))
-                for place in self.FORMS.get(form, ["{}"]):
+                for place in FORMS.get(form, ["{}"]):
                     for value in values:
                         argument = place.format(value)
                         extra = "--shape 8,8,8 --offset 128" * (option == "--dtype")

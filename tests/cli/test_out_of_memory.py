@@ -56,8 +56,9 @@ class OutOfMemory(Case):
                 self.assertRegex(done.stderr, "sparvox: .*memory")
                 failures += 1
             if "failing now" not in done.stderr:
-                self.assertEqual(done.returncode, 0, done.stderr)
-                return failures
+                break
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return failures
 
     def test_one_image_with_all_its_files(self):
         line = "tortuosity layers.tif --csv out/a.csv --report out/a.html --profile-csv out/b.csv"

@@ -17,7 +17,9 @@ def command(number, line):
 
 def npy(version, dtype, order, shape, samples):
     header = f"{{'descr': '{dtype}', 'fortran_order': {order}, 'shape': {shape}, }}\n".encode()
-    return bytes([version, 0]) + len(header).to_bytes(2 * min(version, 2), "little") + header + samples
+    return (
+        bytes([version, 0]) + len(header).to_bytes(2 * min(version, 2), "little") + header + samples
+    )
 
 
 def stack(pages, description, samples=1, planar=0, channel=-1):
@@ -71,7 +73,11 @@ SEEDS = {
         market("array double general", "3 1\n1\n2\n3"),
     ],
     "checkpoint": [bytes(1024)],
-    "csv": [b"a,b\n1,2\n3,", b'a,b,"c\n1,2\n', b'\xef\xbb\xbfb,"c,d",a\r\n"x""y",,"1\n2"\r\n\r\n4,5,6'],
+    "csv": [
+        b"a,b\n1,2\n3,",
+        b'a,b,"c\n1,2\n',
+        b'\xef\xbb\xbfb,"c,d",a\r\n"x""y",,"1\n2"\r\n\r\n4,5,6',
+    ],
 }
 
 
