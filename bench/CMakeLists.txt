@@ -45,10 +45,11 @@ svx_add_bench(krylov.c INTERNAL)
 svx_add_bench(reading.c LIBRARIES TIFF::TIFF OpenMP::OpenMP_C m)
 
 # Tortuosity
+svx_add_bench(copy.cu)
 svx_find_library(hypre HYPRE.h HYPRE)
 if(TARGET hypre)
     add_executable(bench_hypre hypre.c) # not linked to Sparvox, which it checks
     target_link_libraries(bench_hypre PRIVATE hypre MPI::MPI_C TIFF::TIFF)
 else()
-    message(NOTICE "No hypre (libhypre-dev): bench/tortuosity.py will have no peer on the CPU")
+    message(NOTICE "No hypre (libhypre-dev): bench/performance.py will have no peer on the CPU")
 endif()

@@ -1,4 +1,4 @@
-/* The peer of bench/tortuosity.py: diffusion along z by hypre's BoomerAMG-PCG, one rank per core.
+/* The peer of bench/parts/cpu.py: diffusion along z by hypre's BoomerAMG-PCG, one rank per core.
  *
  * Usage: bench_hypre IMAGE.tif VALUE AGGRESSIVE_LEVELS, for an 8-bit stack in strips. It shares no
  * code with Sparvox, so its answer is a check too. Reading, percolation and assembly are not timed.

@@ -9,7 +9,7 @@ import json
 import sys
 from pathlib import Path
 
-from tortuosity import BenchError, output_of, seconds
+from parts.runs import BenchError, output_of, seconds
 
 TOLERANCE = 1e-4
 K = {"z": 0.0500214651, "y": 0.0543793452, "x": 0.0563476607}  # from an independent solver

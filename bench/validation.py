@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from tortuosity import BenchError, Json, output_of
+from parts.runs import BenchError, Json, output_of
 
 FLUID = 0
 

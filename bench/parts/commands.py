@@ -1,0 +1,45 @@
+"""Whole commands on a GPU, from start to exit."""
+
+import json
+import statistics
+import time
+
+from parts.runs import JOBS, Bench, BenchError, Json, checked, output_of, print_table
+
+BEREA = JOBS["Berea 400^3"]
+CUBES = 100
+# The options, and the target in seconds on an H100.
+COMMANDS = {"tortuosity": ("", 1.2), "rev": (f"--sizes 128 --samples {CUBES}", 5.0)}
+RUNS = 5
+
+
+def time_once(bench: Bench, name: str) -> Json:
+    command = bench.command(name, BEREA, f"{COMMANDS[name][0]} --backend cuda")
+    began = time.perf_counter()
+    output = output_of(command)
+    wall = time.perf_counter() - began
+    run: Json = json.loads(output)
+    if name == "tortuosity":
+        checked(run["results"][0], BEREA.d_eff)
+    elif [len(axis["crops"]) for axis in run["results"]] != [CUBES] * 3:
+        raise BenchError("rev left out some cubes")
+    return {"wall": wall, "device": run["device"], "seconds": run.get("seconds")}
+
+
+def measure(bench: Bench) -> Json:
+    return {name: [time_once(bench, name) for _ in range(RUNS)] for name in COMMANDS}
+
+
+def line(name: str, runs: list[Json]) -> list[object]:
+    options, target = COMMANDS[name]
+    walls = [run["wall"] for run in runs]
+    spread = f"{min(walls):.2f} to {max(walls):.2f}"
+    return [f"{name} {options}".strip(), f"{statistics.median(walls):.2f}", spread, target]
+
+
+def report(commands: Json) -> None:
+    print_table(
+        f"Berea 400^3, three axes, start to exit, on {commands['rev'][0]['device']}",
+        ["Command", f"Median of {RUNS}, s", "Range", "Target, s"],
+        (line(name, runs) for name, runs in commands.items()),
+    )

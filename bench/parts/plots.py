@@ -1,0 +1,65 @@
+"""The pictures of docs/performance.md and docs/scaling.md."""
+
+from pathlib import Path
+
+from matplotlib import rcParams
+from matplotlib.figure import Figure
+
+from parts import gpu, scaling
+from parts.runs import Json, seconds
+
+rcParams.update({"font.size": 9, "axes.spines.top": False, "axes.spines.right": False})
+
+
+def draw_gpu(jobs: Json) -> Figure:
+    figure = Figure(figsize=(9, 2.9), layout="tight")
+    against, time, memory = figure.subplots(1, 3, width_ratios=(3, 2, 2))
+    places = range(len(gpu.HYPRE))
+    ours = [seconds(jobs[name]["warm"]) for name in gpu.HYPRE]
+    for shift, label, times, colour in (
+        (-0.2, "Sparvox", ours, "C0"),
+        (0.2, "hypre", list(gpu.HYPRE.values()), "0.7"),
+    ):
+        bars = against.barh([y + shift for y in places], times, 0.4, label=label, color=colour)
+        against.bar_label(bars, fmt="%.3g", padding=2)
+    against.set_yticks(places, [name.replace("^3", "³") for name in gpu.HYPRE])
+    against.set(xlabel="seconds for one axis", xlim=(0, 2))
+    against.invert_yaxis()
+    against.legend(frameon=False)
+
+    berea = [runs for name, runs in jobs.items() if name.startswith("Berea")]
+    millions = [runs["warm"]["unknowns"] / 1e6 for runs in berea]
+    time.plot(millions, [1e9 * seconds(r["warm"]) / r["warm"]["unknowns"] for r in berea], "o-")
+    memory.plot(millions, [gpu.bytes_each(runs["cold"]) for runs in berea], "o-")
+    for plot, unit in ((time, "nanoseconds"), (memory, "bytes")):
+        plot.set(xscale="log", xlabel="million unknowns of Berea", ylabel=f"{unit} for each")
+        plot.set_xticks(millions, [f"{count:.0f}" for count in millions])
+        plot.set_ylim(0, 1.15 * plot.get_ylim()[1])
+        plot.minorticks_off()
+    return figure
+
+
+def draw_scaling(runs: Json) -> Figure:
+    figure = Figure(figsize=(9, 2.9), layout="tight")
+    measured, *models = figure.subplots(1, 3)
+    ranks = [run["ranks"] for run in runs["strong"]]
+    titles = ("MODEL: 6.4 G unknowns in all", "MODEL: 100 M on each GPU")
+    for kind, model, title in zip(scaling.KINDS, models, titles):
+        measured.plot(ranks, scaling.efficiencies(runs[kind]), "o-", label=kind)
+        for (name, design), style in zip(scaling.DESIGNS.items(), (":C7", "--C2")):
+            totals = [sum(parts.values()) for parts in scaling.modelled(runs, kind, design)]
+            model.plot(scaling.GPUS, totals, style, label=name)
+        model.set(title=title, xlabel="H100 GPUs", ylabel="seconds")
+    measured.set(title="Measured on the CPU", xlabel="ranks", ylabel="efficiency")
+    for plot, ticks in zip(figure.axes, (ranks, scaling.GPUS, scaling.GPUS)):
+        plot.set_xscale("log", base=2)
+        plot.set_xticks(ticks, [str(tick) for tick in ticks])
+        plot.set_ylim(bottom=0)
+        plot.legend(frameon=False)
+    return figure
+
+
+def draw(measured: dict[str, Json], folder: Path) -> None:
+    for part, drawing in (("gpu", draw_gpu), ("scaling", draw_scaling)):
+        if part in measured:
+            drawing(measured[part]).savefig(folder / f"{part}.png", dpi=100)
