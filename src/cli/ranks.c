@@ -15,6 +15,12 @@ bool cli_all_are_well(cli_session *session)
     return session->exit_status == 0;
 }
 
+bool cli_all_have_memory(cli_session *session, bool has_memory)
+{
+    if (!has_memory) session->exit_status = CLI_FAILED;
+    return cli_all_are_well(session) || cli_stop(session, CLI_FAILED, "out of memory");
+}
+
 bool cli_rank_0_is_well(cli_session *session)
 {
     svx_context_broadcast(session->ctx, 0, &session->exit_status, sizeof session->exit_status);

@@ -8,6 +8,8 @@
 
 /* Gives every rank the gravest exit status of any. */
 bool cli_all_are_well(cli_session *session);
+/* If any rank has not, the run stops and says so. */
+bool cli_all_have_memory(cli_session *session, bool has_memory);
 /* Quicker, where only rank 0 can have failed: it alone looks at files. */
 bool cli_rank_0_is_well(cli_session *session);
 /* Adds the members of every other rank's `object` to rank 0's. */

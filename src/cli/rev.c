@@ -144,15 +144,15 @@ static bool place_cubes(request *r, const int64_t begin[3], const int64_t shape[
     cli_study *study = &r->study;
     study->count = r->count * (size_t)r->samples;
     study->samples = calloc(study->count, sizeof *study->samples);
-    if (!study->samples) (void)cli_stop(study->input.session, CLI_FAILED, "out of memory");
-    for (int64_t i = 0; study->samples && i < (int64_t)study->count; i++) {
+    if (!cli_all_have_memory(study->input.session, study->samples) || !study->samples) return false;
+    for (int64_t i = 0; i < (int64_t)study->count; i++) {
         cli_sample *cube = &study->samples[i];
         *cube = (cli_sample){study->input.path, r->sizes[i / r->samples], .number = i % r->samples};
         for (int axis = 0; axis < 3; axis++)
             cube->origin[axis] =
                 begin[axis] + draw_place(r->seed, cube, axis, shape[axis] - cube->size + 1);
     }
-    return cli_all_are_well(study->input.session);
+    return true;
 }
 
 void cli_rev(cli_session *session, int argc, char **argv)

@@ -125,8 +125,7 @@ void cli_solve_images(cli_session *session, const cli_property *property, int ar
     cli_findings findings = {0};
     study.input.paths = calloc((size_t)argc, sizeof *study.input.paths);
     study.samples = calloc((size_t)argc, sizeof *study.samples);
-    if (!study.input.paths || !study.samples) (void)cli_stop(session, CLI_FAILED, "out of memory");
-    if (cli_all_are_well(session) && study.samples &&
+    if (cli_all_have_memory(session, study.input.paths && study.samples) && study.samples &&
         cli_parse(session, &command, argc, argv, &study)) {
         list_samples(&study);
         if (cli_batch_run(&study, &findings) && cli_prints(session)) present(&study, &findings);
