@@ -18,16 +18,17 @@
 set -uo pipefail
 backend=cuda
 sparvox=${SPARVOX:-$(command -v sparvox || echo build/sparvox)}
+checkpoint=checkpoint-$SLURM_JOB_NAME.h5
 
 if (($# == 0)); then
-    set -- "sample-$SLURM_JOB_ID.tif" --phase 0 --face z-=1 --until 100 --dt 10 \
-        --checkpoint "sample-$SLURM_JOB_ID.h5"
+    set -- "sample-$SLURM_JOB_ID.tif" --phase 0 --face z-=1 --until 100 --dt 10
+    checkpoint=sample-$SLURM_JOB_ID.h5
     srun --mpi=pmix "$sparvox" generate spheres "$1" --porosity 0.3 --shape 64,64,64 || exit
 fi
 
 # The run is in the background, because a shell handles signals only between commands.
 srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" "$sparvox" diffuse \
-    --checkpoint "checkpoint-$SLURM_JOB_NAME.h5" --checkpoint-every 10m "$@" --backend "$backend" &
+    --checkpoint "$checkpoint" --checkpoint-every 10m "$@" --backend "$backend" &
 run=$! warned=false ended=false
 trap 'warned=true; kill -USR1 $run' USR1
 trap 'ended=true' TERM # scancel, or preemption, which Slurm requeues by itself

@@ -37,11 +37,11 @@ def setUpModule():
     call(SPARVOX, "generate", "spheres", "a rock.tif", "--shape", "20,20,20", "--porosity", "0.6")
 
 
-def submit(name, ranks, *arguments):
+def submit(name, ranks, *arguments, options=()):
     """Only the resources change: this Slurm has no accounts, one node and no GPU."""
     script = re.sub(RESOURCES, "", (HERE.parents[1] / "jobs" / name).read_text())
     Path(name).write_text(script.replace("backend=cuda", "backend=cpu"))
-    return call("sbatch", "--parsable", f"-n{ranks}", "-c2", name, *arguments).strip()
+    return call("sbatch", "--parsable", f"-n{ranks}", "-c2", *options, name, *arguments).strip()
 
 
 def show(job, key):
@@ -125,7 +125,8 @@ class LongRun(unittest.TestCase):
         end = legs[-1][1] + 2
         line += ["--until", str(end)]
         resumed = submit("long-run.sbatch", 2, *line)
-        straight = submit("long-run.sbatch", 2, *line, "--csv=straight.csv", "--checkpoint=new.h5")
+        line[line.index("uptake.csv")] = "straight.csv"
+        straight = submit("long-run.sbatch", 2, *line, options=["-Jnew"])
         self.assertEqual(outcome(resumed) | outcome(straight), {"COMPLETED"})
         self.assertEqual(results(resumed)[0]["resumed_at_step"], end - 2)
         self.assertEqual(results(resumed)[0]["checksum"], results(straight)[0]["checksum"])
