@@ -173,7 +173,7 @@ class Formats(Files):
             file.create_virtual_dataset("virtual", layout, fillvalue=1)
         self.refused("a.h5", "", "--dataset", "/half", "/entry/scan 1")
         self.refused("a.h5", "--dataset half", "never written")
-        self.refused("a.h5", "--dataset huge", "cannot hold")
+        self.refused("a.h5", "--dataset huge", "nearly all empty")
         self.refused("a.h5", "--dataset virtual", "other files")
         self.assertEqual(self.info("a.h5", "--dataset meant")["mean"], 1)
 

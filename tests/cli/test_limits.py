@@ -70,10 +70,10 @@ class Case(unittest.TestCase):
         np.save("a.npy", (np.arange(512) % 7 == 0).reshape(8, 8, 8))
         write_matrix("a.mtx", "coordinate real general", "1 1 1\n1 1 2")
 
-    def assert_refused(self, line, *words):
+    def assert_refused(self, line, *words, status=2):
         with self.subTest(line):
             done = run(line)
-            self.assertEqual((done.returncode, done.stdout), (2, ""), done.stderr)
+            self.assertEqual((done.returncode, done.stdout), (status, ""), done.stderr)
             for word in words:
                 self.assertIn(word, done.stderr)
 
@@ -169,13 +169,16 @@ class HugeClaims(Case):
                 file.attrs.modify(name, np.full_like(file.attrs[name], 2**60))
             self.assert_refused(f"diffuse {LINES['diffuse']} --checkpoint run.h5", "damaged")
 
-    def test_options(self):
+    def test_tilings_that_do_not_fit(self):
         np.save("wide.npy", np.zeros((1, 250, 250), bool))
+        for image in IMAGE, "wide.npy --phase 0":
+            line = f"tortuosity {image} --mirror 256 --refine 64"
+            self.assert_refused(line, "such ranks would do", status=1)
+
+    def test_options(self):
         for line, word in {
             f"tortuosity {IMAGE} --mirror 257": "--mirror",
             f"tortuosity {IMAGE} --refine 65": "--refine",
-            f"tortuosity {IMAGE} --mirror 256 --refine 64": "more ranks",
-            "tortuosity wide.npy --phase 0 --mirror 256 --refine 64": "more ranks",
             f"tortuosity {IMAGE} --repeat {10**7}": "--repeat",
             f"tortuosity {IMAGE} --crop 0:{2**62},:,:": "crop",
             f"info a.npy --channel {2**31}": "--channel",

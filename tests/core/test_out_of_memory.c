@@ -4,7 +4,9 @@
 #include <errno.h>
 #include <hdf5.h>
 #include <jansson.h>
+#include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -153,7 +155,8 @@ static void writing_fields(void **state)
     svx_grid_destroy(j.grid);
 }
 
-/* Jansson's requests join the count of the context's. */
+/* Jansson's requests join the count of the context's. The name is short because Jansson 2.14 itself
+ * aborts if its buffer fails to grow at the end of a string. */
 static svx_context *counting;
 
 static void *allocate_for_jansson(size_t bytes)
@@ -174,10 +177,21 @@ static svx_status replace_last_frame(void *argument)
     return status;
 }
 
+static size_t count_frames(const job *j)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s.series", j->path);
+    json_set_alloc_funcs(malloc, free);
+    json_t *index = json_load_file(path, 0, NULL);
+    size_t frames = json_array_size(json_object_get(index, "files"));
+    json_decref(index);
+    return frames;
+}
+
 static void continuing_a_series(void **state)
 {
     svx_context *ctx = counting = *state;
-    job j = {.ctx = ctx, .path = folder_path(ctx, "a_name_of_some_length.tif")};
+    job j = {.ctx = ctx, .path = folder_path(ctx, "a.tif")};
     svx_field *field = NULL;
     svx_series *series = NULL;
     assert_ok(ctx, svx_grid_from_points(ctx, &(svx_domain){0}, 1, &(svx_point){0}, &j.grid));
@@ -185,12 +199,20 @@ static void continuing_a_series(void **state)
     assert_ok(ctx, svx_series_open(ctx, j.path, -INFINITY, &series));
     assert_ok(ctx, svx_series_add(series, 0, j.grid, 0, NULL));
     svx_series_close(series);
-    json_set_alloc_funcs(allocate_for_jansson, free);
-    assert_true(fail_on(0, replace_last_frame, &j) > 50);
-    json_set_alloc_funcs(malloc, free);
-    json_t *index = json_load_file(folder_path(ctx, "a_name_of_some_length.tif.series"), 0, NULL);
-    assert_int_equal(json_array_size(json_object_get(index, "files")), 2);
-    json_decref(index);
+    /* Jansson's parser lives through some failures, so success is allowed if nothing is missing. */
+    size_t nth = 0;
+    for (uint8_t failed = 1; failed;) {
+        json_set_alloc_funcs(allocate_for_jansson, free);
+        nth++;
+        ctx->failing_allocation = ctx->rank == 0 ? nth : 0;
+        svx_status status = replace_last_frame(&j);
+        failed = ctx->failing_allocation == 0;
+        ctx->failing_allocation = 0;
+        assert_ok(ctx, svx_all_reduce(ctx, SVX_MIN, SVX_U8, 1, &failed));
+        if (status != SVX_OK) assert_status(ctx, status, failed ? SVX_ERR_MEMORY : SVX_OK);
+        assert_in_range(count_frames(&j), status == SVX_OK ? 2 : 1, 2);
+    }
+    assert_true(nth > 50);
     svx_grid_destroy(j.grid);
 }
 

@@ -41,7 +41,7 @@ def dense(name, field, shape):
 
 def neighbours(box):
     """The sum over the six, in a box that wraps round."""
-    return sum(sum(np.roll(box, -d, axis) for axis in (2, 1, 0)) for d in (-1, 1))
+    return sum(sum(np.roll(box, -d, axis) for axis in (0, 1, 2)) for d in (-1, 1))
 
 
 def closed_neighbours(box):

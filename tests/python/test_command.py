@@ -44,9 +44,9 @@ class Agreement(Case):
         phases, line = {1: 1, 2: 0.1}, "tortuosity image.npy --phase 1 --phase 2=0.1"
         results = sparvox.tortuosity(IMAGE, phases, axis="all", profile=True, voxel=(3, 2, 4), **ON)
         self.agree_along_axes(results, line)
-        self.agree(
-            vars(sparvox.diffusion_tensor(IMAGE, phases, **ON)), command(f"{line} --periodic")
-        )
+        printed = command(f"{line} --periodic")
+        del printed["results"]  # the tensor again, row by row
+        self.agree(vars(sparvox.diffusion_tensor(IMAGE, phases, **ON)), printed)
 
     def test_permeability(self):
         with self.assertWarns(RuntimeWarning):
