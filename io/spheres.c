@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include <sparvox/detail/mix.h>
 #include <sparvox/image.h>
 
 #include "io/tiff_writer.h"
@@ -26,13 +27,9 @@ typedef struct packing {
 /* Counted from the corner of the margin. The hash is SplitMix64's. */
 static int64_t centre(const packing *p, uint32_t sphere, svx_axis axis)
 {
-    uint64_t bits = p->spec->seed;
-    for (int round = 0; round < 2; round++) {
-        bits += 0x9e3779b97f4a7c15 * (round == 0 ? 1 : 3 * (uint64_t)sphere + axis);
-        bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-        bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-        bits ^= bits >> 31;
-    }
+    const uint64_t step = 0x9e3779b97f4a7c15;
+    uint64_t bits =
+        svx_hash_mix(svx_hash_mix(p->spec->seed + step) + step * (3 * (uint64_t)sphere + axis));
     uint64_t steps = (uint64_t)(p->spec->shape[axis] + 2 * p->margin) * STEPS_PER_VOXEL;
     // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): every edge is at least 1
     return (int64_t)(bits % steps);

@@ -30,6 +30,12 @@ static inline size_t svx_exchange_size(const svx_exchange *plan)
     return plan->owned + plan->ghosts;
 }
 
+/* The global id of an own item or a ghost. */
+static inline int64_t svx_exchange_id(const svx_exchange *plan, size_t item)
+{
+    return item < plan->owned ? plan->first + (int64_t)item : plan->ghost_ids[item - plan->owned];
+}
+
 /* Tells the owners of the ascending `ghost_ids` what to send. Collective. `firsts` is from
  * svx_number_globally. Later items may be up to `widest` bytes each. */
 svx_status svx_exchange_create(svx_arena *arena, const int64_t *firsts, size_t ghosts,

@@ -2,6 +2,8 @@
 #ifndef SVX_KERNELS_VALUES_KERNELS_H
 #define SVX_KERNELS_VALUES_KERNELS_H
 
+#include <sparvox/detail/mix.h>
+
 #include "kernels/device/bits_shared.h"
 #include "kernels/grid/word_shared.h"
 #include "kernels/launch/launch.h"
@@ -27,13 +29,10 @@ SVX_MAP(store_numbered, size_t bytes; const uint32_t *numbers; uint32_t nowhere;
     if (to != a.nowhere) svx_bits_store(a.bytes, a.values, to, svx_bits_load(a.bytes, a.from, i));
 }
 
-/* One step of SplitMix64, a bijection in which each bit of the input changes all of the output. */
+/* One step of SplitMix64. */
 SVX_FN uint64_t svx_scramble(uint64_t bits)
 {
-    bits += 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return bits ^ bits >> 31;
+    return svx_hash_mix(bits + 0x9e3779b97f4a7c15);
 }
 
 /* Per word: the sum of a hash of each voxel's place and value. Users keep these: never change it.

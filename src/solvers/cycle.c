@@ -24,6 +24,18 @@ static double *guess_for(const svx_level *level, int trial)
     return level->inverse ? NULL : level->mixed ? level->spare : level->answer.trial[trial];
 }
 
+/* An aggregate that crosses ranks reads its foreign members as ghosts, and their share of its
+ * correction goes back the same way. */
+static void correct_across_ranks(svx_level *level, double *trial)
+{
+    const svx_exchange *halo = &level->halo;
+    svx_exchange_run(halo, sizeof(double), level->spare);
+    svx_fill(halo->ctx, trial + halo->owned, 0, halo->ghosts * sizeof *trial);
+    correct(level->coarser, level->spare, false, trial);
+    svx_exchange_return_begin(halo, SVX_F64, trial);
+    svx_exchange_return_end(halo, SVX_F64, SVX_SUM, trial);
+}
+
 /* Where no link stays within a colour, a half-sweep solves its rows exactly. The pass after it then
  * has only the other colour to read. */
 static void cycle(svx_level *level, int step)
@@ -36,7 +48,10 @@ static void cycle(svx_level *level, int step)
              (svx_level_pass){
                  .kind = SVX_RESIDUAL, .end = level->mixed ? rows : reds, .out = level->spare},
              trial);
-    correct(level->coarser, level->spare, false, trial);
+    if (level->lends_rows)
+        correct_across_ranks(level, trial);
+    else
+        correct(level->coarser, level->spare, false, trial);
     run_pass(level, (svx_level_pass){.kind = SVX_RELAX, .begin = reds, .end = rows, .out = guess},
              trial);
     run_pass(level, (svx_level_pass){.kind = SVX_RELAX, .end = reds, .out = trial}, guess);

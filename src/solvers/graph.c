@@ -30,31 +30,60 @@ void svx_graph_take_links(svx_arena *arena, svx_graph *graph)
     graph->links.weight = SVX_NEW(arena, float, graph->room);
 }
 
+svx_links svx_links_on_host(svx_arena *arena, size_t rows, size_t room)
+{
+    return (svx_links){
+        .start = SVX_NEW_HOST(arena, uint32_t, rows + 1),
+        .length = SVX_NEW_HOST(arena, uint32_t, rows),
+        .column = SVX_NEW_HOST(arena, uint32_t, room),
+        .weight = SVX_NEW_HOST(arena, float, room),
+        .leak = SVX_NEW_HOST(arena, float, rows),
+        .cell = SVX_NEW_HOST(arena, uint64_t, rows),
+    };
+}
+
+svx_status svx_links_copy(svx_arena *arena, svx_memory where, svx_links from, size_t rows,
+                          size_t room, svx_links *to)
+{
+    SVX_TRY(SVX_DUPLICATE(arena, where, from.start, rows, &to->start));
+    SVX_TRY(SVX_DUPLICATE(arena, where, from.length, rows, &to->length));
+    SVX_TRY(SVX_DUPLICATE(arena, where, from.leak, rows, &to->leak));
+    SVX_TRY(SVX_DUPLICATE(arena, where, from.cell, rows, &to->cell));
+    SVX_TRY(SVX_DUPLICATE(arena, where, from.column, room, &to->column));
+    return SVX_DUPLICATE(arena, where, from.weight, room, &to->weight);
+}
+
 /* Joins rows into sets and numbers their leaders. A level that hardly shrank would cost as much as
  * the one before and add nothing, so cells widen, theta falls and leaky rows stay in, until one
  * does. In the end that joins every link within a rank. */
-static svx_status find_pieces(svx_graph *fine, svx_sets sets, uint32_t *number, size_t *pieces)
+static svx_status find_pieces(svx_graph *fine, svx_sets sets, uint32_t *number, size_t *pieces,
+                              bool *stalled)
 {
     svx_context *ctx = fine->halo.ctx;
+    SVX_SCRATCH(scratch, ctx);
     size_t rows = fine->halo.owned;
     bool spread = svx_exchange_is_spread(&fine->halo);
+    float first_theta = fine->theta;
+    uint64_t *first_cells = NULL;
+    if (spread) SVX_TRY(SVX_UPLOAD(&scratch, fine->links.cell, rows, &first_cells));
 
-    for (int attempt = 1;; attempt++) {
+    for (int attempt = 1; !spread || attempt <= CELL_DOUBLINGS; attempt++) {
         SVX_LAUNCH(ctx, widen_cells, rows, fine->links, rows, attempt == 1, sets);
         SVX_LAUNCH(ctx, join_rows, rows, fine->links, fine->theta, sets);
         SVX_LAUNCH(ctx, mark_leaders, rows, sets, number);
         SVX_TRY(svx_counts_to_offsets(ctx, rows, number, pieces));
         int64_t total = (int64_t)*pieces;
         if (spread) SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_I64, 1, &total));
-
-        if (svx_shrank(fine->halo.total, total) || (spread && attempt == CELL_DOUBLINGS))
-            return SVX_OK;
+        if (10 * total <= 9 * fine->halo.total) return SVX_OK;
         fine->theta /= 2;
     }
+    *stalled = true;
+    fine->theta = first_theta;
+    return svx_copy(ctx, fine->links.cell, first_cells, rows * sizeof *first_cells);
 }
 
 svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine, svx_graph *out,
-                             svx_aggregates *aggregates)
+                             svx_aggregates *aggregates, bool *stalled)
 {
     svx_context *ctx = arena->ctx;
     SVX_SCRATCH(scratch, ctx);
@@ -65,7 +94,9 @@ svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine,
     uint32_t *turn = SVX_NEW(&scratch, uint32_t, fine_rows);
     uint32_t *parent = SVX_NEW(&scratch, uint32_t, svx_exchange_size(&fine->halo));
     SVX_TRY(scratch.status);
-    SVX_TRY(find_pieces(fine, sets, number, &rows));
+    *stalled = false;
+    SVX_TRY(find_pieces(fine, sets, number, &rows, stalled));
+    if (*stalled) return SVX_OK;
     out->theta = fine->theta;
 
     SVX_TRY(svx_aggregates_take(keep, rows, fine_rows, aggregates));

@@ -3,9 +3,6 @@
 #include "src/containers/offsets.h"
 #include "src/solvers/graph.h"
 
-/* The share of its ends' strongest links that makes a link strong. */
-#define THETA 0.2f
-
 static svx_status describe(svx_arena *arena, const svx_network *network, int colour,
                            svx_colour_cells *out)
 {
@@ -55,7 +52,7 @@ svx_status svx_graph_from_network(svx_arena *arena, svx_arena *keep, const svx_n
                        .form = red->form,
                        .conductances = red->conductances,
                        .held_faces = network->held_faces,
-                       .theta = red->form == SVX_PLAIN ? 0 : THETA};
+                       .theta = red->form == SVX_PLAIN ? 0 : SVX_FIRST_THETA};
     size_t rows = 0;
     SVX_TRY(describe(&scratch, network, SVX_RED, &cells.red));
     SVX_TRY(describe(&scratch, network, SVX_BLACK, &cells.black));

@@ -2,7 +2,7 @@
 #include "src/solvers/graph.h"
 
 /* Repeating a level's work on all ranks pays while that takes less time than its exchanges, so for
- * more rows on a GPU. Aggregates never cross ranks, so each rank must also have enough rows to
+ * more rows on a GPU. Pieces do not cross ranks, so each rank must also have enough rows to
  * coarsen. The last bound is what keeps a rank's memory from growing with the job. */
 enum { CPU_ROWS = 5000, GPU_ROWS = 50000, ROWS_FOR_EACH_RANK = 256, MOST_ROWS = 400000 };
 
@@ -25,28 +25,13 @@ typedef struct shared_link {
     float weight;
 } shared_link;
 
-static svx_status copy_links(svx_arena *arena, svx_memory where, svx_links from, size_t rows,
-                             size_t room, svx_links *to)
-{
-    SVX_TRY(SVX_DUPLICATE(arena, where, from.start, rows, &to->start));
-    SVX_TRY(SVX_DUPLICATE(arena, where, from.length, rows, &to->length));
-    SVX_TRY(SVX_DUPLICATE(arena, where, from.leak, rows, &to->leak));
-    SVX_TRY(SVX_DUPLICATE(arena, where, from.cell, rows, &to->cell));
-    SVX_TRY(SVX_DUPLICATE(arena, where, from.column, room, &to->column));
-    return SVX_DUPLICATE(arena, where, from.weight, room, &to->weight);
-}
-
 static void write_own_part(const svx_exchange *halo, svx_links own, shared_row *rows,
                            shared_link *links)
 {
     for (size_t row = 0; row < halo->owned; row++) {
         rows[row] = (shared_row){own.cell[row], own.length[row], own.leak[row]};
-        for (size_t k = own.start[row], end = k + own.length[row]; k < end; k++) {
-            size_t local = own.column[k];
-            int64_t id = local < halo->owned ? halo->first + (int64_t)local
-                                             : halo->ghost_ids[local - halo->owned];
-            *links++ = (shared_link){(uint32_t)id, own.weight[k]};
-        }
+        for (size_t k = own.start[row], end = k + own.length[row]; k < end; k++)
+            *links++ = (shared_link){(uint32_t)svx_exchange_id(halo, own.column[k]), own.weight[k]};
     }
 }
 
@@ -55,14 +40,7 @@ static svx_status assemble(svx_arena *arena, const shared_row *rows, const share
 {
     SVX_SCRATCH(scratch, arena->ctx);
     size_t count = out->halo.owned;
-    svx_links whole = {
-        .start = SVX_NEW_HOST(&scratch, uint32_t, count + 1),
-        .length = SVX_NEW_HOST(&scratch, uint32_t, count),
-        .column = SVX_NEW_HOST(&scratch, uint32_t, out->room),
-        .weight = SVX_NEW_HOST(&scratch, float, out->room),
-        .leak = SVX_NEW_HOST(&scratch, float, count),
-        .cell = SVX_NEW_HOST(&scratch, uint64_t, count),
-    };
+    svx_links whole = svx_links_on_host(&scratch, count, out->room);
     SVX_TRY(scratch.status);
     for (size_t row = 0; row < count; row++) {
         whole.start[row + 1] = whole.start[row] + rows[row].length;
@@ -74,7 +52,7 @@ static svx_status assemble(svx_arena *arena, const shared_row *rows, const share
         whole.column[k] = links[k].column;
         whole.weight[k] = links[k].weight;
     }
-    return copy_links(arena, SVX_MEMORY_BACKEND, whole, count, out->room, &out->links);
+    return svx_links_copy(arena, SVX_MEMORY_BACKEND, whole, count, out->room, &out->links);
 }
 
 svx_status svx_graph_gather(svx_arena *arena, const svx_graph *spread, svx_graph *out)
@@ -85,7 +63,8 @@ svx_status svx_graph_gather(svx_arena *arena, const svx_graph *spread, svx_graph
     svx_links own;
     size_t own_links = 0;
     int64_t *link_firsts = NULL;
-    SVX_TRY(copy_links(&scratch, SVX_MEMORY_HOST, spread->links, halo->owned, spread->room, &own));
+    SVX_TRY(
+        svx_links_copy(&scratch, SVX_MEMORY_HOST, spread->links, halo->owned, spread->room, &own));
     for (size_t row = 0; row < halo->owned; row++) own_links += own.length[row];
     SVX_TRY(svx_number_globally(&scratch, own_links, &link_firsts));
 

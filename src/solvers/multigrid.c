@@ -116,8 +116,10 @@ static svx_status descend(svx_arena *arena, svx_graph *graph, svx_level *level)
     SVX_TRY(add_level(arena->ctx, level->depth + 1, &level->coarser));
     SVX_ON_RETURN(svx_arena_release) svx_arena finer = svx_arena_keep(arena);
     svx_graph fine = *graph;
+    svx_arena *keep = &level->coarser->memory;
     svx_aggregates *aggregates = &level->coarser->aggregates;
-    SVX_TRY(svx_graph_coarsen(arena, &level->coarser->memory, &fine, graph, aggregates));
+    SVX_TRY(svx_graph_coarsen(arena, keep, &fine, graph, aggregates, &level->lends_rows));
+    if (level->lends_rows) SVX_TRY(svx_graph_form_stars(arena, keep, &fine, graph, aggregates));
     SVX_LAUNCH(finer.ctx, place_members, aggregates->members, level->place, aggregates->member);
     return SVX_OK;
 }
@@ -128,17 +130,16 @@ static svx_status build_levels(const svx_network *network, svx_level *level)
     svx_graph graph;
     int64_t voxels = svx_network_voxels(network);
     SVX_TRY(svx_graph_from_network(&scratch, &level->memory, network, &graph, &level->aggregates));
-    for (bool stalled = false;; level = level->coarser) {
+    for (;; level = level->coarser) {
         SVX_TIMED_LEVEL(scratch.ctx, level->depth, graph.halo.owned);
         int64_t rows = graph.halo.total;
         svx_progress(scratch.ctx, "setting up", 1 - (double)rows / (double)voxels);
-        if (svx_exchange_is_spread(&graph.halo) && (svx_graph_is_small(&graph) || stalled))
+        if (svx_exchange_is_spread(&graph.halo) && svx_graph_is_small(&graph))
             SVX_TRY(gather(&scratch, &graph, level));
         SVX_TRY(svx_poll(scratch.ctx));
         if ((size_t)rows <= direct_rows(scratch.ctx, voxels)) return invert(&graph, level);
         SVX_TRY(store_matrix(&graph, level));
         SVX_TRY(descend(&scratch, &graph, level));
-        stalled = !svx_shrank(rows, graph.halo.total);
     }
 }
 

@@ -21,7 +21,8 @@ typedef struct svx_level {
     svx_segments *segments;
     svx_level_view view;
     svx_exchange halo;
-    bool mixed; /* some of our rows have a link to their own colour */
+    bool mixed;      /* some of our rows have a link to their own colour */
+    bool lends_rows; /* the coarser level's aggregates cross ranks */
 
     int trials; /* none on the last level */
     bool linear;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include <sparvox/diffusion.h>
+#include <sparvox/timings.h>
 
 #include "mpi/collective.h"
 #include "physics/exact.h"
@@ -102,6 +103,30 @@ static void many_separate_crooked_channels(void **state)
             for (int64_t z = 0; z <= DEPTH; z++)
                 b.label[z < 10 ? box_index(b, z, y, x) : box_index(b, z - 1, y, x + 1)] = 1;
     assert_close(solve(*state, b, ONE, SVX_Z, 1e-6).d_eff, DEPTH / (6.0 * (DEPTH + 1)), 1e-6);
+}
+
+/* Each is a piece of its own in every rank that it crosses, so only stars can join them. */
+static void channels_that_cross_all_ranks_are_not_gathered(void **state)
+{
+    svx_context *ctx = *state;
+    bool on_cpu = svx_context_backend(ctx) == SVX_BACKEND_CPU;
+    const int64_t edge = on_cpu ? 64 : 256, depth = 3 * edge, most_gathered = on_cpu ? 5000 : 50000;
+    const double diffusivity[] = {1, 0.25};
+    box b = box_empty(depth, edge, edge, 2);
+    for (int64_t z = 0; z < depth; z++)
+        for (int64_t y = 0; y < edge; y++)
+            for (int64_t x = y % 2; x < edge; x += 2)
+                b.label[box_index(b, z, y, x)] = 1 + ((z + 3 * x + 5 * y) % depth < edge);
+    assert_ok(ctx, svx_timings_start(ctx));
+    svx_diffusion_result result = solve(ctx, b, diffusivity, SVX_Z, 1e-6);
+    assert_close(result.d_eff, 1.0 / 4, 1e-6);
+    assert_true(result.iterations <= 12);
+
+    size_t count = 0;
+    const svx_timing *timings = NULL;
+    assert_ok(ctx, svx_timings_get(ctx, &count, &timings));
+    for (const svx_timing *t = timings; t < timings + count && ctx->ranks > 1; t++)
+        assert_true(t->exchanges > 0 || t->rows <= most_gathered);
 }
 
 static void check_against_elimination(svx_context *ctx, box b, const double *diffusivity, int axis)
@@ -291,4 +316,5 @@ TEST_MAIN(TEST(an_open_box_has_the_diffusivity_of_its_phase),
           TEST(mirroring_changes_neither_the_answer_nor_much_the_iterations),
           TEST(a_solve_repeats_bit_for_bit_on_any_number_of_threads),
           TEST(bad_arguments_are_refused_on_every_rank),
-          TEST(each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak))
+          TEST(each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak),
+          TEST(channels_that_cross_all_ranks_are_not_gathered))

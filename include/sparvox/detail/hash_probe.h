@@ -6,6 +6,7 @@
 #ifndef SVX_DETAIL_HASH_PROBE_H
 #define SVX_DETAIL_HASH_PROBE_H
 
+#include <sparvox/detail/mix.h>
 #include <sparvox/detail/slab_pool.h>
 
 /* The two keys that look like these marks have a bucket to themselves, the last, in which they are
@@ -34,14 +35,6 @@ typedef struct svx_claim {
     svx_slot *slot;
     bool is_new;
 } svx_claim;
-
-/* The finaliser of SplitMix64: every bit of the key stirs every bit of the result. */
-SVX_FN uint64_t svx_hash_mix(uint64_t key)
-{
-    key = (key ^ key >> 30) * 0xbf58476d1ce4e5b9;
-    key = (key ^ key >> 27) * 0x94d049bb133111eb;
-    return key ^ key >> 31;
-}
 
 SVX_FN uint32_t svx_hash_scale(uint32_t hash, uint32_t range)
 {
