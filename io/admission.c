@@ -4,15 +4,20 @@
 
 #include "src/physics/job.h"
 
-static svx_status check_by_crop(const svx_image *image, const svx_selection *selection,
-                                svx_tiling tiling)
+/* Readers' shares of an image are uneven, and are evened out only afterwards. */
+static const double UNEVEN = 2;
+
+static svx_status check_by_crop(svx_admission admission, svx_tiling tiling)
 {
+    const svx_selection *selection = admission.selection;
     svx_selection crop = *selection;
     crop.mirror = crop.refine = 1;
-    crop.job.kind = SVX_JOB_NONE;
+    admission.selection = &crop;
+    admission.copies = (double)svx_tiling_copies(&tiling);
+    admission.is_in_doubt = admission.is_watched = true;
     svx_voxels *voxels = NULL;
     svx_grid *grid = NULL;
-    SVX_TRY(svx_image_select(image, &crop, &voxels));
+    SVX_TRY(svx_image_read_admitted(admission, &voxels));
     svx_status status = svx_grid_from_voxels(voxels, &grid);
     svx_voxels_destroy(voxels);
     if (status == SVX_OK)
@@ -35,13 +40,14 @@ svx_status svx_admission_begin(const svx_image *image, const svx_selection *sele
     svx_tiling tiling = svx_selection_tiling(image, selection);
     SVX_TRY(svx_job_validate(ctx, job));
     svx_census box = svx_census_of_box(job, &domain, selection->phases);
-    *out = (svx_admission){image, selection, .is_in_doubt = box.voxels > most_voxels(ctx)};
+    *out = (svx_admission){image, selection, .copies = 1,
+                           .is_in_doubt = box.voxels > most_voxels(ctx)};
     if (job->kind == SVX_JOB_NONE) return SVX_OK;
 
     double bytes = svx_footprint(job, box);
     SVX_TRY(svx_room_find(ctx, bytes / ctx->ranks, &out->room));
     if (bytes <= out->room.bytes) return SVX_OK;
-    if (svx_tiling_copies(&tiling) > 1) return check_by_crop(image, selection, tiling);
+    if (svx_tiling_copies(&tiling) > 1) return check_by_crop(*out, tiling);
     out->is_in_doubt = out->is_watched = true;
     return SVX_OK;
 }
@@ -55,11 +61,12 @@ static svx_status check_room(const svx_admission *a)
     svx_domain domain = svx_selection_domain(a->image, s);
     svx_census blocks = {.blocks = a->blocks, .phases = s->phases};
     double least = svx_footprint(&s->job, blocks);
-    if (least <= a->room.bytes && a->voxels <= most_voxels(ctx)) return SVX_OK;
+    double share = fmin(1, UNEVEN / ctx->ranks) * a->room.bytes;
+    if (least <= share && a->voxels <= most_voxels(ctx)) return SVX_OK;
 
     double bytes =
         svx_footprint(&s->job, svx_census_of(&s->job, &domain, s->phases, a->blocks, a->voxels)) *
-        (double)svx_selection_tiling(a->image, s).shape[SVX_Z] / a->slices;
+        (double)svx_selection_tiling(a->image, s).shape[SVX_Z] / a->slices * a->copies;
     if (bytes <= a->room.bytes) return SVX_OK;
     return svx_room_refuse(ctx, a->room, "up to about", bytes);
 }

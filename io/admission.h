@@ -10,6 +10,7 @@ typedef struct svx_admission {
     const svx_image *image;
     const svx_selection *selection;
     svx_room room;
+    double copies;    /* of `selection` in the job, where it is only the crop of a larger one */
     bool is_in_doubt; /* the job may not fit, or the ranks may have too many voxels to number */
     bool is_watched;  /* by its memory */
     double slices, voxels, blocks; /* that this rank has read, with all their copies */
@@ -22,5 +23,8 @@ svx_status svx_admission_begin(const svx_image *image, const svx_selection *sele
  * even the grid could be built. Local. */
 svx_status svx_admission_add(svx_admission *admission, int64_t slices, double voxels,
                              double blocks);
+
+/* The reader, in image_voxels.c: svx_image_select once the admission has begun. Collective. */
+svx_status svx_image_read_admitted(svx_admission admission, svx_voxels **out);
 
 #endif

@@ -160,21 +160,41 @@ svx_status svx_image_read_ahead(svx_image *image, const svx_selection *selection
     return SVX_OK;
 }
 
+static svx_status read_voxels(svx_admission admission, svx_voxels **out)
+{
+    SVX_SCRATCH(memory, admission.image->memory.ctx);
+    svx_block_list *blocks = NULL;
+    SVX_TRY(read_blocks(&memory, admission.image, admission.selection, admission, &blocks));
+    return move_to_backend(&memory, admission.image, admission.selection, blocks, out);
+}
+
+static svx_status hand_over(const svx_image *image, svx_status status, svx_voxels **voxels)
+{
+    status = svx_agree(image->memory.ctx, status);
+    if (status == SVX_OK) return SVX_OK;
+    svx_voxels_destroy(*voxels);
+    *voxels = NULL;
+    return status;
+}
+
+svx_status svx_image_read_admitted(svx_admission admission, svx_voxels **out)
+{
+    *out = NULL;
+    return hand_over(admission.image, read_voxels(admission, out), out);
+}
+
 static svx_status select_voxels(const svx_image *image, const svx_selection *selection,
                                 svx_voxels **out)
 {
-    SVX_SCRATCH(memory, image->memory.ctx);
     svx_image_cache *cache = image->cache;
-    svx_block_list *blocks = cache->blocks;
     if (cache->selection == hash_of(image, selection)) {
-        memory = svx_arena_keep(&cache->ahead);
+        SVX_ON_RETURN(svx_arena_release) svx_arena memory = svx_arena_keep(&cache->ahead);
         cache->selection = 0;
-    } else {
-        svx_admission admission;
-        SVX_TRY(svx_admission_begin(image, selection, &admission));
-        SVX_TRY(read_blocks(&memory, image, selection, admission, &blocks));
+        return move_to_backend(&memory, image, selection, cache->blocks, out);
     }
-    return move_to_backend(&memory, image, selection, blocks, out);
+    svx_admission admission;
+    SVX_TRY(svx_admission_begin(image, selection, &admission));
+    return read_voxels(admission, out);
 }
 
 svx_status svx_image_select(const svx_image *image, const svx_selection *selection,
@@ -183,9 +203,5 @@ svx_status svx_image_select(const svx_image *image, const svx_selection *selecti
     SVX_TIMED(image->memory.ctx, SVX_READING);
     *out = NULL;
     SVX_TRY(svx_image_check(image, selection));
-    svx_voxels *voxels = NULL;
-    svx_status status = svx_agree(image->memory.ctx, select_voxels(image, selection, &voxels));
-    if (status != SVX_OK) svx_voxels_destroy(voxels);
-    *out = status == SVX_OK ? voxels : NULL;
-    return status;
+    return hand_over(image, select_voxels(image, selection, out), out);
 }

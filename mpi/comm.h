@@ -12,6 +12,7 @@ enum { SVX_GHOSTS_TAG, SVX_NOTICE_TAG, SVX_PARCEL_TAG };
 typedef struct svx_comm {
     MPI_Comm all, node;
     int place_on_node;
+    int unseen; /* ranks on this node that work apart from this context, on jobs like its own */
     bool ends_mpi;
     bool is_waking; /* the GPU, on that thread */
     pthread_t waker;

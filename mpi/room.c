@@ -29,8 +29,11 @@ static svx_status make_claim(svx_context *ctx, double wanted, int neighbours, cl
                     stated);
         out->supplies[SVX_SUPPLIES - 1] =
             (svx_supply){(uint64_t)ctx->rank, 1e6 * (double)megabytes, 0};
-    } else if (wanted * neighbours >= TRIFLE) {
+    } else if (wanted * (neighbours + ctx->comm->unseen) >= TRIFLE) {
         SVX_TWIN(ctx, svx_find_supplies)(ctx, out->supplies);
+        /* Linux would grant each lone rank all that is free, and then kill one. A GPU says no. */
+        for (int k = 0; k < SVX_SUPPLIES - 1 && ctx->backend == SVX_BACKEND_CPU; k++)
+            out->supplies[k].free /= 1 + ctx->comm->unseen;
     }
     return SVX_OK;
 }

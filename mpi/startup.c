@@ -173,6 +173,8 @@ svx_status svx_context_create_alone(svx_context *ctx, svx_context **out)
     alone->threads = ctx->threads;
     alone->timers = ctx->timers;
     alone->comm->place_on_node = ctx->comm->place_on_node;
+    MPI_Comm_size(ctx->comm->node, &alone->comm->unseen);
+    alone->comm->unseen += ctx->comm->unseen - 1;
     svx_status status = svx_context_use(alone, ctx->backend);
     if (status == SVX_OK) return SVX_OK;
     svx_set_message(ctx, "%s", alone->message);

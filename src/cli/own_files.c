@@ -29,6 +29,7 @@ void cli_own_files_size_up(const cli_own_files *files, svx_job *job)
     size_t fields = written * (size_t)__builtin_popcount(job->axes) + (reports ? 4 - written : 0);
     job->field_bytes = fields * sizeof(float);
     job->finds_flux = (writes_vector || reports) && job->kind == SVX_JOB_DIFFUSION;
+    job->assembles = wants(files, CLI_MATRIX);
 }
 
 svx_status cli_own_files_draw(cli_own_files *files, const svx_image *image,

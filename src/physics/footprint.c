@@ -6,6 +6,7 @@
 #include <sparvox/diffusion.h>
 
 #include "src/grid/voxels.h"
+#include "src/solvers/graph.h"
 
 /* All figures are bytes, fitted to scans of rocks and electrodes; tests/physics/test_job.c holds
  * them against the peak. Blocks stand in for the surface too: the more of it there is, the less the
@@ -14,12 +15,16 @@ typedef struct cost {
     double unknown, mixed_unknown; /* where the conductances are alike, and where not */
     double block;                  /* that has unknowns */
     double voxel;                  /* solved for or not */
+    double multigrids;
 } cost;
 
-static const cost of_solve[] = {[SVX_JOB_DIFFUSION] = {51, 60, 700, 0},
-                                [SVX_JOB_TENSOR] = {123, 123, 700, 0},
-                                [SVX_JOB_PERMEABILITY] = {380, 380, 700, 0},
-                                [SVX_JOB_TRANSIENT] = {73, 73, 700, 50}};
+static const cost of_solve[] = {[SVX_JOB_DIFFUSION] = {51, 60, 700, 0, 1},
+                                [SVX_JOB_TENSOR] = {123, 123, 700, 0, 1},
+                                [SVX_JOB_PERMEABILITY] = {380, 380, 700, 0, 4},
+                                [SVX_JOB_TRANSIENT] = {73, 73, 700, 50, 1}};
+/* For each unknown: of a multigrid whose levels shrink along only three, two or one of the axes; of
+ * the conductances that an odd ring makes it store; and of an assembled matrix. */
+static const double OF_WEAK_AXES[] = {0, 16, 66}, OF_STORED = 46, OF_MATRIX = 185;
 /* For each block: of a grid and its components, and of each mask while a grid is built. */
 static const double OF_GRID = 550, OF_MASK = 200;
 /* For each voxel: of working out the fields that a caller wants, once the solver has gone. */
@@ -34,8 +39,14 @@ svx_census svx_census_of(const svx_job *job, const svx_domain *domain, size_t ph
         if (job->diffusivity[phase] > 0) least = fmin(least, job->diffusivity[phase]);
         most = fmax(most, job->diffusivity[phase]);
     }
-    return (svx_census){blocks, voxels, voxels, phases,
-                        least < most || edge[0] != edge[1] || edge[1] != edge[2]};
+    svx_census census = {blocks, voxels, voxels, phases, .is_mixed = least < most};
+    double shortest = fmin(edge[0], fmin(edge[1], edge[2]));
+    for (int axis = 0; axis < 3; axis++) {
+        census.is_mixed |= edge[axis] != shortest;
+        census.weak_axes += pow(shortest / edge[axis], 2) < SVX_FIRST_THETA;
+        census.has_odd_ring |= domain->periodic[axis] && domain->shape[axis] % 2;
+    }
+    return census;
 }
 
 svx_census svx_census_of_box(const svx_job *job, const svx_domain *domain, size_t phases)
@@ -52,8 +63,12 @@ double svx_footprint(const svx_job *job, svx_census census)
 {
     cost each = of_solve[job->kind];
     double solved_blocks = census.blocks * census.unknowns / fmax(census.voxels, 1);
-    double solve = (census.is_mixed ? each.mixed_unknown : each.unknown) * census.unknowns +
-                   each.block * solved_blocks + each.voxel * census.voxels;
+    double unknown = (census.is_mixed ? each.mixed_unknown : each.unknown) +
+                     each.multigrids * OF_WEAK_AXES[census.weak_axes] +
+                     (census.has_odd_ring ? OF_STORED : 0);
+    double solve =
+        unknown * census.unknowns + each.block * solved_blocks + each.voxel * census.voxels;
+    if (job->assembles) solve = fmax(solve, OF_MATRIX * census.unknowns);
     double results = (job->finds_flux        ? OF_FLUX
                       : job->field_bytes > 0 ? OF_VALUES
                                              : 0) *
@@ -65,6 +80,7 @@ double svx_footprint(const svx_job *job, svx_census census)
 
 int64_t svx_diffusion_estimate_bytes(int64_t voxels, int64_t blocks, size_t phases)
 {
-    svx_census census = {(double)blocks, (double)voxels, (double)voxels, phases, phases > 1};
+    svx_census census = {(double)blocks, (double)voxels, (double)voxels, phases,
+                         .is_mixed = phases > 1};
     return (int64_t)svx_footprint(&(svx_job){.kind = SVX_JOB_DIFFUSION}, census);
 }

@@ -10,6 +10,8 @@ typedef struct svx_census {
     double unknowns; /* the voxels that are solved for; with none, the grid is all there is */
     size_t phases;
     bool is_mixed; /* the conductances differ, by diffusivity or by the voxels' edges */
+    int weak_axes; /* along which the voxels are too long to be joined at first */
+    bool has_odd_ring;
 } svx_census;
 
 /* Of any voxels in `domain`, with every one of them solved for. */

@@ -119,8 +119,9 @@ svx_status svx_job_check_tiled(const svx_job *job, const svx_grid *grid, int mir
     /* Refining multiplies the blocks on the surface by its square, and those within by its cube. */
     double voxels = (double)svx_grid_size(grid), copies = pow(mirror, 3), parts = pow(refine, 3);
     double full = voxels / pow(SVX_BLOCK_EDGE, 3), partial = (double)grid->halo.total - full;
-    census.blocks = fmin(copies * (full * parts + partial * refine * refine),
-                         svx_census_of_box(job, &tiled, grid->phases).blocks);
+    svx_census box = svx_census_of_box(job, &tiled, grid->phases);
+    census.has_odd_ring = box.has_odd_ring;
+    census.blocks = fmin(copies * (full * parts + partial * refine * refine), box.blocks);
     census.voxels = copies * parts * voxels;
     census.unknowns *= copies * parts;
     return require_room(ctx, svx_footprint(job, census) / ctx->ranks);

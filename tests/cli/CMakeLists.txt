@@ -2,6 +2,9 @@ set(sparvox $<TARGET_FILE:sparvox_command>)
 
 # Keeps mpirun from waiting a second after each refusal.
 list(APPEND SVX_TEST_ENVIRONMENT OMPI_MCA_odls_base_sigkill_timeout=0)
+if(SPARVOX_SANITIZE)
+    list(APPEND SVX_TEST_ENVIRONMENT SVX_SANITIZED=1)
+endif()
 
 function(add_command_test name backend ranks)
     add_test(NAME ${name}.${backend}.${ranks} COMMAND ${ARGN})

@@ -76,6 +76,10 @@ class Memory(Sample):
             "tortuosity s.tif --phase 0 --refine 2 --tol 0.1 --output c.hdf",
             "tortuosity s.tif --phase 0 --phase 255=0.1 --mirror 2 --axis z --tol 0.1",
             "tortuosity s.tif --phase 0 --mirror 2 --periodic --tol 0.1",
+            "tortuosity s.tif --phase 0 --crop 0:27,0:28,0:28 --mirror 3 --periodic --tol 0.1",
+            "tortuosity s.tif --phase 0 --mirror 2 --axis z --tol 0.1 --voxel 10,1,1",
+            "tortuosity s.tif --phase 0 --mirror 2 --axis z --tol 0.1 --voxel 3,3,1",
+            "tortuosity s.tif --phase 0 --mirror 2 --axis z --tol 0.1 --export-matrix a.mtx",
             "permeability s.tif --phase 0 --mirror 2 --axis z --tol 0.1",
             f"diffuse s.tif --phase 0 --surface 255=1 --mirror 2 {STEP}",
         ):
@@ -97,9 +101,11 @@ class Memory(Sample):
     def test_a_large_file_is_refused_before_it_is_all_read(self):
         with open("zeros.raw", "wb") as file:
             file.truncate(2**30)
-        done = start("tortuosity zeros.raw --shape 16384,256,256 --dtype u8 --phase 0", 1)
-        self.assertIn("up to about", done.stderr)
-        self.assertGreater(self.refusal(done)[0], 40 * 2**30)
+        for mirror in (1, 2):
+            line = "tortuosity zeros.raw --shape 16384,256,256 --dtype u8 --phase 0 --mirror"
+            done = start(f"{line} {mirror}", 100 // RANKS)
+            self.assertIn("up to about", done.stderr)
+            self.assertAlmostEqual(self.refusal(done)[0] / mirror**3 / 2**30, 55, delta=5)
 
     def test_what_does_not_percolate_takes_no_room(self):
         write_stack("wall.tif", (32, 32, 32), lambda z, y, x: (z == 16 and x + y > 0) or x + y == 1)
@@ -109,7 +115,7 @@ class Memory(Sample):
 
     @alone
     @unittest.skipIf(BACKEND == "cuda", "the driver reserves more addresses than that")
-    @unittest.skipIf("ASAN_OPTIONS" in os.environ, "so does the sanitizer")
+    @unittest.skipIf("SVX_SANITIZED" in os.environ, "so does the sanitizer")
     def test_a_limit_on_the_process_is_heeded(self):
         def limit():
             resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))

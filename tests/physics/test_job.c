@@ -9,6 +9,7 @@
 #include <sparvox/transient.h>
 
 #include "kernels/device/supply.h"
+#include "mpi/room.h"
 #include "src/grid/grid.h"
 #include "src/physics/job.h"
 #include "support/box.h"
@@ -91,7 +92,8 @@ static void run_transient(const svx_job *job, svx_grid *grid)
 static void check_estimate(svx_context *ctx, box b, svx_job_kind kind, const double *diffusivity,
                            size_t field_bytes)
 {
-    svx_job job = {kind, 1U << SVX_Z, diffusivity, field_bytes, field_bytes > sizeof(double)};
+    svx_job job = {kind, 1U << SVX_Z, diffusivity, field_bytes,
+                   .finds_flux = field_bytes > sizeof(double)};
     svx_grid *grid = box_grid(ctx, b);
     svx_census census;
     ctx->peak_bytes = ctx->bytes;
@@ -166,6 +168,18 @@ static void the_machine_itself_sets_a_limit(void **state)
     svx_grid_destroy(grid);
 }
 
+static void ranks_that_work_alone_divide_their_node(void **state)
+{
+    svx_context *ctx = *state, *alone = NULL;
+    if (svx_context_backend(ctx) != SVX_BACKEND_CPU) return;
+    svx_room of_all, of_one;
+    assert_ok(ctx, svx_context_create_alone(ctx, &alone));
+    assert_ok(ctx, svx_room_find(ctx, 1e9, &of_all));
+    assert_ok(alone, svx_room_find(alone, 1e9, &of_one));
+    assert_close(of_one.bytes * ctx->ranks, of_all.bytes, 0.4); /* other programs take some too */
+    svx_context_destroy(alone);
+}
+
 static void put(svx_context *ctx, const char *name, const char *text)
 {
     folder_write(ctx, folder_path(ctx, name), text, strlen(text));
@@ -200,4 +214,4 @@ static void the_tightest_control_group_counts(void **state)
 
 TEST_MAIN(TEST(the_estimate_for_steady_diffusion_is_close), TEST(the_other_estimates_are_close),
           TEST(only_what_percolates_needs_room), TEST(the_machine_itself_sets_a_limit),
-          TEST(the_tightest_control_group_counts))
+          TEST(ranks_that_work_alone_divide_their_node), TEST(the_tightest_control_group_counts))
