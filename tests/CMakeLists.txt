@@ -150,6 +150,7 @@ set_property(TEST market.cpu.1 market.cpu.3 market.cuda.1 market.cuda.3
 # Kernels
 svx_add_test(grid/kernels INTERNAL RANKS 1 2 3 SOURCES support/box.c)
 svx_add_kernels(test_kernels grid/probes.svx.h)
+target_compile_options(test_kernels PRIVATE $<$<COMPILE_LANGUAGE:C>:-ffp-contract=off>) # as kernels are
 svx_add_test(grid/totals RANKS 1 3)
 svx_add_kernels(test_totals grid/totals.svx.h)
 svx_add_test(grid/halo INTERNAL RANKS 1 3 SOURCES support/box.c)
@@ -169,6 +170,8 @@ svx_add_test(io/checkpoint INTERNAL RANKS 1 7 SOURCES io/saved.c support/folder.
 target_compile_definitions(test_checkpoint PRIVATE
     VERSION_1_FILE="${CMAKE_CURRENT_SOURCE_DIR}/io/checkpoint_v1.h5")
 svx_add_test(io/checkpoint_damage INTERNAL RANKS 1 3 SOURCES io/saved.c support/folder.c)
+set_property(TEST checkpoint_damage.cpu.1 checkpoint_damage.cpu.3 APPEND PROPERTY
+    ENVIRONMENT LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/io/damaged_hdf5.supp)
 add_test(NAME checkpoint_recipe
     COMMAND ${SPARVOX_READERS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/io/test_checkpoint_recipe.py)
 set_tests_properties(checkpoint_recipe PROPERTIES DISABLED $<NOT:$<BOOL:${SPARVOX_READERS_PYTHON}>>)

@@ -123,9 +123,10 @@ static svx_status pack(svx_matrix *matrix, const int64_t *firsts, svx_triplets o
     svx_context *ctx = matrix->memory.ctx;
     const svx_exchange *halo = &matrix->halo;
     SVX_SCRATCH(host, ctx);
-    uint32_t *places = SVX_NEW_HOST(&host, uint32_t, 2 * count), *columns = places + count;
+    uint32_t *places = SVX_NEW_HOST(&host, uint32_t, 2 * count);
     double *values = SVX_NEW_HOST(&host, double, count);
     SVX_TRY(host.status);
+    uint32_t *columns = places + count;
     for (size_t i = 0, next = 0; next < count; i++) {
         svx_triplet t = ours.items[i];
         if (is_ghost(ctx, firsts, t.column) != (b != NULL)) continue;

@@ -24,10 +24,10 @@ const char *__lsan_default_options(void)
 
 /* Open MPI leaks, mostly as it starts and ends. To pick those leaks out by their whole stacks would
  * take seconds a run; the few that remain, and OpenMP's, are known by the library that called
- * malloc. */
+ * malloc. The last is glibc's, when it makes a locale while LOCPATH is set. */
 const char *__lsan_default_suppressions(void)
 {
-    return "leak:libpmix\nleak:libevent\nleak:/openmpi/\nleak:libomp.so\n";
+    return "leak:libpmix\nleak:libevent\nleak:/openmpi/\nleak:libomp.so\nleak:argz_add_sep\n";
 }
 
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
