@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures `sparvox tortuosity` against its targets and peers, and checks every answer.
+"""Measures `sparvox tortuosity` against its targets and peers, and checks the answers.
 
 IMAGES holds berea_400.tif, ketton_256.tif and nmc_electrode_256.tif. Each part leaves what it
 measured in FOLDER, so parts may run on different machines. All that are there are then printed,
@@ -40,6 +40,7 @@ def main() -> int:
     for name, part in PARTS.items():
         record = args.folder / f"{name}.json"
         if name in args.parts:
+            record.unlink(missing_ok=True)
             try:
                 record.write_text(json.dumps(part.measure(bench)))
             except BenchError as error:

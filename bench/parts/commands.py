@@ -4,13 +4,24 @@ import json
 import statistics
 import time
 
-from parts.runs import JOBS, Bench, BenchError, Json, checked, output_of, print_table
+from parts.runs import JOBS, Bench, BenchError, Json, checked, first_result, output_of, print_table
 
 BEREA = JOBS["Berea 400^3"]
-CUBES = 100
+ALONG_EACH_AXIS = (BEREA.d_eff, 0.04165204195, 0.04320080594)
+CUBES, EDGE = 100, 128
 # The options, and the target in seconds on an H100.
-COMMANDS = {"tortuosity": ("", 1.2), "rev": (f"--sizes 128 --samples {CUBES}", 5.0)}
+COMMANDS = {"tortuosity": ("", 1.2), "rev": (f"--sizes {EDGE} --samples {CUBES}", 5.0)}
 RUNS = 5
+
+
+def check_cubes(bench: Bench, axis: Json) -> None:
+    """The last one against a closer solve of its own, on the CPU."""
+    if len(axis["crops"]) != CUBES:
+        raise BenchError("rev left out some cubes")
+    cube = axis["crops"][-1]
+    crop = ",".join(f"{begin}:{begin + EDGE}" for begin in cube["origin"])
+    options = f"--crop {crop} --axis {axis['axis']} --tol 1e-9 --backend cpu"
+    checked(cube, first_result(output_of(bench.command("tortuosity", BEREA, options)))["d_eff"])
 
 
 def time_once(bench: Bench, name: str) -> Json:
@@ -19,10 +30,11 @@ def time_once(bench: Bench, name: str) -> Json:
     output = output_of(command)
     wall = time.perf_counter() - began
     run: Json = json.loads(output)
-    if name == "tortuosity":
-        checked(run["results"][0], BEREA.d_eff)
-    elif [len(axis["crops"]) for axis in run["results"]] != [CUBES] * 3:
-        raise BenchError("rev left out some cubes")
+    for k, d_eff in enumerate(ALONG_EACH_AXIS):
+        if name == "tortuosity":
+            checked(run["results"][k], d_eff)
+        else:
+            check_cubes(bench, run["results"][k])
     return {"wall": wall, "device": run["device"], "seconds": run.get("seconds")}
 
 

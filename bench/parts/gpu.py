@@ -16,6 +16,7 @@ TARGETS = {
     "Berea 800^3": 0.20,
     "Berea 1600^3": 2.0,
 }
+MOST_BYTES = 64
 
 
 def measure(bench: Bench) -> Json:
@@ -49,7 +50,8 @@ def line(name: str, cold: Json, warm: Json) -> list[object]:
 def report(jobs: Json) -> None:
     card = jobs["Berea 400^3"]["warm"]["device"]
     print_table(
-        f"Seconds for one axis on {card}. Warm is with --repeat 2.",
+        f"Seconds for one axis on {card}. Warm is with --repeat 2. "
+        f"The target for the largest is {MOST_BYTES} bytes for each unknown.",
         ["Image", "Unknowns", "Cold", "Warm", "Set-up", "Iterations", "Bytes", "Target", "hypre"],
         (line(name, **runs) for name, runs in jobs.items()),
     )

@@ -51,7 +51,7 @@ def draw_scaling(runs: Json) -> Figure:
             model.plot(scaling.GPUS, totals, style, label=name)
         model.set(title=title, xlabel="H100 GPUs", ylabel="seconds")
     measured.set(title="Measured on the CPU", xlabel="ranks", ylabel="efficiency")
-    for plot, ticks in zip(figure.axes, (ranks, scaling.GPUS, scaling.GPUS)):
+    for plot, ticks in zip(figure.axes, (ranks, scaling.GPUS[1::2], scaling.GPUS[1::2])):
         plot.set_xscale("log", base=2)
         plot.set_xticks(ticks, [str(tick) for tick in ticks])
         plot.set_ylim(bottom=0)

@@ -21,8 +21,7 @@ WEAK_UNKNOWNS, STRONG_UNKNOWNS = 100e6, 6.4e9  # on each GPU; in all, as Berea m
 
 def solve(bench: Bench, ranks: int, options: str) -> Json:
     command = bench.command("tortuosity", BEREA, f"--axis z --backend cpu {options}")
-    result = first_result(bench.on_ranks(ranks, command))
-    return result if "--crop" in options else checked(result, BEREA.d_eff, f"{ranks} ranks: it")
+    return first_result(bench.on_ranks(ranks, command))
 
 
 def measure(bench: Bench) -> Json:
@@ -32,6 +31,11 @@ def measure(bench: Bench) -> Json:
         "weak": [solve(bench, n, f"--repeat 2 --crop {WEAK_CROPS[n]}") for n in counts],
         "many": solve(bench, MANY_RANKS, "--timings"),
     }
+    for run in (*runs["strong"], runs["many"]):
+        checked(run, BEREA.d_eff, f"{run['ranks']} ranks: it")
+    for run in runs["weak"]:
+        alone = solve(bench, 1, f"--tol 1e-9 --crop {WEAK_CROPS[run['ranks']]}")
+        checked(run, alone["d_eff"], f"{run['ranks']} ranks, on a crop: it")
     one, many = runs["strong"][0]["iterations"], runs["many"]["iterations"]
     if abs(one - many) > 1:
         raise BenchError(f"{MANY_RANKS} ranks take {many} iterations, and one takes {one}")

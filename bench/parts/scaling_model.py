@@ -24,8 +24,9 @@ HOP = 3e-6  # an exchange takes one, and a collective one for each doubling of t
 ON_HOST = 1 / 2e9  # for each byte of ids that the set-up sends
 
 # A rank's part of Berea's pores falls into about this many pieces, times its unknowns to the power
-# of 2/3: 17 in a cube of edge 100, and 43 at 200. They cannot be joined until they are gathered.
+# of 2/3: 17 in a cube of edge 100, and 43 at 200. Only stars join them, which halves a level.
 PIECES = 0.004
+STAR_SHRINKAGE = 2
 DIRECT_ROWS = 2560
 PARTS = ("set-up", "arithmetic", "halo bytes", "waits on spread levels", "gathered levels")
 
@@ -95,15 +96,18 @@ def predict(counts: Counts, unknowns: float, gpus: int, design: Design) -> dict[
 
     pieces = PIECES * math.pow(own, 2 / 3) * gpus
     rows, depth, visits = unknowns / counts.first_shrinkage + pieces, 1, 1
-    finer_rows = unknowns
-    while design.gathered_rows(gpus) < rows <= 0.9 * finer_rows:
+    while design.gathered_rows(gpus) < rows:
         visits *= design.steps(depth)
         seconds["arithmetic"] += visits * rows / gpus * ROW_STEP
         seconds["halo bytes"] += visits * counts.step.sending(rows / gpus)
         seconds["waits on spread levels"] += visits * counts.step.waiting(gpus)
         set_up += counts.level_set_up.waiting(gpus)
         set_up += counts.level_set_up.sending(rows / gpus, ON_HOST)
-        finer_rows, rows, depth = rows, (rows - pieces) / counts.shrinkage + pieces, depth + 1
+        coarser = (rows - pieces) / counts.shrinkage + pieces
+        if coarser > 0.9 * rows:
+            coarser = pieces = rows / STAR_SHRINKAGE
+            seconds["waits on spread levels"] += visits * 2 * (SYNCHRONISE + HOP)
+        rows, depth = coarser, depth + 1
 
     gathering = SYNCHRONISE + HOP * math.log2(gpus) + 8 * rows * (TO_NETWORK + TO_HOST)
     seconds["gathered levels"] = visits * gathering
