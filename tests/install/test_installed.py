@@ -44,6 +44,15 @@ class FindPackage(RunsTheProject, Installed):
         for program in "build/walk_sparvox", "build/walk_sparvox_static":
             self.assertEqual("svx_walk_pass_cuda" in self.output("nm", program), HAS_CUDA)
 
+    def configure(self, source, build):
+        self.call(CMAKE, "-S", source, "-B", build, f"-DCMAKE_PREFIX_PATH={self.prefix}", CC=CC)
+
+    def test_kernels_link_from_a_static_library_in_another_folder(self):
+        self.configure(ROOT / "tests/install/nested", "nested")
+        self.call(CMAKE, "--build", "nested")
+        self.assertRegex(self.output("nested/app/app"), r"^(cpu|cuda) 3\n$")
+        self.assertEqual("svx_walk_pass_cuda" in self.output("nm", "nested/app/app"), HAS_CUDA)
+
 
 class Libraries(Installed):
     def test_both_show_exactly_what_the_headers_declare(self):

@@ -1,0 +1,6 @@
+int take_a_walk(void);
+
+int main(void)
+{
+    return take_a_walk();
+}
