@@ -13,7 +13,7 @@ typedef struct svx_comm {
     MPI_Comm all, node;
     int place_on_node;
     int unseen; /* ranks on this node that work apart from this context, on jobs like its own */
-    bool ends_mpi;
+    bool holds_mpi; /* the last context that does so ends it */
     bool is_waking; /* the GPU, on that thread */
     pthread_t waker;
     bool takes_device_memory; /* the user's word for it: MPI's own is not reliable */

@@ -2,6 +2,7 @@
 #include <hdf5.h>
 #include <omp.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +12,26 @@
 #include "mpi/collective.h"
 #include "mpi/comm.h"
 #include "src/core/timers.h"
+
+/* The contexts that keep alive an MPI that we started. Like MPI, it belongs to the process. */
+static atomic_int mpi_holders;
+
+static bool is_mpi_running(void)
+{
+    int started = 0, ended = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    return started && !ended;
+}
+
+/* MPI would abort on any of these. */
+static bool is_usable(MPI_Comm comm)
+{
+    if (!is_mpi_running() || comm == MPI_COMM_NULL) return false;
+    int joins_two_groups = 0;
+    MPI_Comm_test_inter(comm, &joins_two_groups);
+    return !joins_two_groups;
+}
 
 /* Ranks that may run on the same cores divide them, unless the user has chosen a thread count. */
 static int count_threads(MPI_Comm node)
@@ -29,6 +50,8 @@ static int count_threads(MPI_Comm node)
 
 svx_status svx_context_create_on(MPI_Comm comm, svx_context **out)
 {
+    *out = NULL;
+    if (!is_usable(comm)) return SVX_ERR_ARGUMENT;
     int ranks = 1;
     MPI_Comm_size(comm, &ranks);
     svx_context *ctx = calloc(1, sizeof *ctx);
@@ -38,7 +61,6 @@ svx_status svx_context_create_on(MPI_Comm comm, svx_context **out)
     if (!all_have_memory || !ctx || !own) {
         free(ctx);
         free(own);
-        *out = NULL;
         return SVX_ERR_MEMORY;
     }
 
@@ -90,7 +112,8 @@ svx_status svx_context_create(svx_context **out)
     if (ended) return SVX_ERR_ARGUMENT;
     if (!running) start_mpi();
     SVX_TRY(svx_context_create_on(MPI_COMM_WORLD, out));
-    (*out)->comm->ends_mpi = !running;
+    (*out)->comm->holds_mpi = !running || mpi_holders > 0;
+    if ((*out)->comm->holds_mpi) mpi_holders++;
     return SVX_OK;
 }
 
@@ -122,10 +145,12 @@ void svx_context_destroy(svx_context *ctx)
     if (ctx->timers && ctx->timers->memory.ctx == ctx) svx_arena_release(&ctx->timers->memory);
     svx_arena_release(&ctx->user_memory);
     ctx->device->close(ctx);
-    svx_meetings_close(ctx->comm);
-    MPI_Comm_free(&ctx->comm->node);
-    MPI_Comm_free(&ctx->comm->all);
-    if (ctx->comm->ends_mpi) end_mpi();
+    if (is_mpi_running()) {
+        svx_meetings_close(ctx->comm);
+        MPI_Comm_free(&ctx->comm->node);
+        MPI_Comm_free(&ctx->comm->all);
+        if (ctx->comm->holds_mpi && --mpi_holders == 0) end_mpi();
+    }
     free(ctx->comm);
     free(ctx);
 }

@@ -75,6 +75,14 @@ add_test(NAME skip COMMAND test_skip cpu)
 set_tests_properties(skip PROPERTIES ENVIRONMENT "${SVX_TEST_ENVIRONMENT}")
 
 svx_add_test(core/context INTERNAL RANKS 1 3)
+add_executable(test_lifetime core/test_lifetime.c)
+target_link_libraries(test_lifetime PRIVATE sparvox MPI::MPI_C)
+foreach(mpi ours theirs)
+    add_test(NAME lifetime.${mpi}
+        COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:test_lifetime> ${mpi})
+    set_tests_properties(lifetime.${mpi} PROPERTIES TIMEOUT 600 PROCESSORS 2 LABELS cpu
+        ENVIRONMENT "${SVX_TEST_ENVIRONMENT}")
+endforeach()
 svx_add_test(core/timings INTERNAL RANKS 1 2 4 SOURCES support/box.c)
 svx_add_test(core/not_finite INTERNAL SOURCES support/box.c support/folder.c io/stack.c)
 svx_add_test(core/out_of_memory INTERNAL RANKS 3 SOURCES support/folder.c io/saved.c io/stack.c)

@@ -8,7 +8,8 @@
 
 SVX_BEGIN_DECLS
 
-/** Like svx_context_create, on a private duplicate of `comm`. Collective. */
+/** Like svx_context_create, on a private duplicate of `comm`. Collective. SVX_ERR_ARGUMENT: MPI
+ * is not running, or `comm` is MPI_COMM_NULL or an intercommunicator. */
 SVX_API svx_status svx_context_create_on(MPI_Comm comm, svx_context **out);
 
 SVX_END_DECLS

@@ -37,7 +37,9 @@ int svx_context_ranks(const svx_context *ctx)
 
 const char *svx_context_message(const svx_context *ctx)
 {
-    return ctx ? ctx->message : "there is no context: MPI has ended, or host memory ran out";
+    if (ctx) return ctx->message;
+    return "there is no context: MPI is not running, the communicator is null or joins two groups, "
+           "or host memory ran out";
 }
 
 void svx_set_message(svx_context *ctx, const char *format, ...)
