@@ -32,13 +32,14 @@ static PyObject *describe_contents(const svx_checkpoint_contents *c, const svx_g
 {
     const svx_domain *d = svx_grid_domain(grid);
     // clang-format off
-    return Py_BuildValue("{sL s{sN sL} s(LLL) s(NNN) s(ddd) sL sN sN}",
+    return Py_BuildValue("{sL s{sN sL} s(LLL) s(NNN) s(ddd) sN sL sN sN}",
         "format_version", (long long)c->version,
         "saved_by", "version", PyUnicode_DecodeFSDefault(c->writer), "ranks", (long long)c->ranks,
         "shape", (long long)d->shape[0], (long long)d->shape[1], (long long)d->shape[2],
         "periodic", PyBool_FromLong(d->periodic[0]), PyBool_FromLong(d->periodic[1]),
                     PyBool_FromLong(d->periodic[2]),
         "spacing", d->spacing[0], d->spacing[1], d->spacing[2],
+        "unitless", PyBool_FromLong(d->is_unitless),
         "voxels", (long long)svx_grid_size(grid),
         "fields", list_each(c, c->field_count, describe_field),
         "attributes", list_each(c, c->attribute_count, describe_attribute));

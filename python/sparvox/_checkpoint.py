@@ -20,6 +20,8 @@ class Checkpoint:
     periodic: tuple[bool, bool, bool]
     spacing: tuple[float, float, float]
     """A voxel's edges; all 0 for cubes of edge 1."""
+    unitless: bool
+    """Those edges are bare numbers, and not metres."""
     voxels: int
     attributes: dict[str, Any]
     """Each is a string, a number or an array."""

@@ -3,7 +3,7 @@
 import numbers
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +27,19 @@ class Span(NamedTuple):
     high: Any
 
 
+def refuse_pair(low: object, high: object) -> NoReturn:
+    between = f"the bool array ({low} <= image) & (image <= {high})"
+    if isinstance(low, numbers.Integral) and isinstance(high, numbers.Integral):
+        between = f"range({low}, {int(high) + 1})"
+    raise InputError(
+        f"the phase ({low}, {high}) could be read in two ways; pass {between} for all values from "
+        f"{low} to {high}, or [{low}, {high}] for just those two"
+    )
+
+
 def conductors(phase: Phase) -> list[tuple[object, Material]]:
+    if isinstance(phase, tuple) and [isinstance(v, numbers.Real) for v in phase] == [True, True]:
+        refuse_pair(*phase)
     if isinstance(phase, Mapping):
         return [(v, Material(positive(f"the diffusivity of {v}", d))) for v, d in phase.items()]
     if isinstance(phase, np.ndarray):

@@ -61,6 +61,17 @@ class Plan:
             results.append({"axis": AXES[axis]} | found | fields | sample.describe())
         return results
 
+    def warn_if_flat(self, sample: Sample) -> None:
+        if len(self.axes) == 1 and sample.image.shape[self.axes[0]] == 1:
+            name = AXES[self.axes[0]]
+            others = " or ".join(f'"{other}"' for other in AXES if other != name)
+            warnings.warn(
+                f"image is one voxel long along {name}, so every path runs straight through it; "
+                f"to solve within the slice, pass axis={others}",
+                RuntimeWarning,
+                stacklevel=3,
+            )
+
 
 @overload
 def tortuosity(
@@ -102,6 +113,7 @@ def tortuosity(
         plan.prepare(sample, DIFFUSION)
         job.begin_diffusion(sample.diffusivity)
         results = [Tortuosity(**found) for found in plan.carry_out(sample, job.solve_diffusion)]
+    plan.warn_if_flat(sample)
     return {result.axis: result for result in results} if axis == "all" else results[0]
 
 
@@ -138,6 +150,7 @@ def permeability(
         plan.prepare(sample, PERMEABILITY)
         job.begin_flow()
         results = [with_units(found) for found in plan.carry_out(sample, job.solve_flow)]
+    plan.warn_if_flat(sample)
     for result in results:
         if result.narrow_share > MOST_NARROW_SHARE:
             warnings.warn(

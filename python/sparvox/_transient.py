@@ -78,7 +78,7 @@ def diffuse(
         until: The time at which to end.
         dt: The time step.
         face: Concentrations held on the box, such as {"z-": 1, "z+": 0}. Other faces are closed.
-        initial: The concentration at the start: a number, or an array of the image's shape.
+        initial: The concentration at the start: a number, or an array of the whole image's shape.
         decay: The rate of first-order decay.
         surface: Solids that take up the flux K c, such as {255: 0.01}.
         tol: The relative error allowed in each solve.

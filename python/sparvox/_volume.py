@@ -40,6 +40,8 @@ class Volume:
 
     def _check_shape(self) -> None:
         advice = {2: f"; for one slice, pass {self.name}[None]", 4: "; choose a channel or a frame"}
+        if self.name == "image":
+            advice[2] += ', and axis="y" or "x" if the call takes an axis'
         if len(self.shape) != 3:
             raise InputError(
                 f"{self.name} needs three axes, z, y and x, but has the shape {self.shape}"

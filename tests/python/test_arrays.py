@@ -82,7 +82,11 @@ class Arrays(Case):
         for absent in (0, 3.5, 259, -253, range(4, 100)):
             self.refuses(f"no voxel of the phase {absent};", tortuosity, IMAGE.astype("u1"), absent)
         self.refuses("no voxel of the phase 255", tortuosity, PORE, 255)
-        self.refuses("no voxel of the phase 0", tortuosity, IMAGE, (0, 100))
+        self.refuses("no voxel of the phase 0", tortuosity, IMAGE, [0, 100])
+        self.refuses(
+            "range(3, 101) for all values from 3 to 100, or [3, 100]", tortuosity, IMAGE, (3, 100)
+        )
+        self.refuses("(0.5 <= image) & (image <= 3)", tortuosity, IMAGE * 1.0, (0.5, 3))
         self.refuses("3 is named twice", tortuosity, IMAGE, {3: 1, range(5): 2})
         self.refuses("an image of integers", tortuosity, IMAGE * 1.0, range(5))
         self.refuses("a step of 1", tortuosity, IMAGE, range(3, 101, 2))
@@ -90,7 +94,7 @@ class Arrays(Case):
         self.refuses("not a dict", permeability, IMAGE, {3: 2})
 
     def test_what_is_no_image(self):
-        self.refuses("pass image[None]", tortuosity, PORE[0])
+        self.refuses('pass image[None], and axis="y" or "x"', tortuosity, PORE[0])
         self.refuses("choose a channel", tortuosity, PORE[..., None])
         self.refuses("the shape ()", tortuosity, None)
         self.refuses("an edge has 1 to", tortuosity, PORE[:, :0])

@@ -59,6 +59,15 @@ class Steady(Case):
         assert_close(result.velocity, want[:, result.slab], 1e-5)
         assert_close(result.pressure[:, 3, 1], (1 - centres(6) / 6)[result.slab], 1e-5)
 
+    def test_a_solve_across_a_single_slice_brings_a_warning(self):
+        flat = slit(8)[:1]
+        for solve in sparvox.tortuosity, sparvox.permeability:
+            with self.assertWarnsRegex(RuntimeWarning, 'along z, .* axis="y" or "x"') as caught:
+                solve(flat, **ON)
+            self.assertEqual(caught.filename, __file__)
+            for axis in "x", "all":
+                solve(flat, axis=axis, **ON)
+
     def test_narrow_throats_bring_a_warning(self):
         with self.assertWarnsRegex(RuntimeWarning, "along z, 100% of the pressure drop"):
             result = sparvox.permeability(slit(1), **ON)
