@@ -50,7 +50,7 @@ def faults_of(page, build):
         if "```" in page.prose:
             yield "a block is not closed"
         yield from broken_links(page)
-        yield from unknown_names("\n".join(page.code_spans()))
+        yield from unknown_names("\n".join([*page.code_spans(), *page.split_names()]))
         if page.path.name == "commands.md":
             yield from unmatched_options(page)
         yield from failing_blocks(page, build)

@@ -42,6 +42,14 @@ class Page:
     def code_spans(self):
         return [" ".join(span.split()) for span in re.findall(r"`([^`]+)`", self.prose)]
 
+    def split_names(self):
+        """The names in a table's first column, joined to the prefix that heads it."""
+        for prefix, rows in re.findall(
+            r"^\| `(svx_\w+_)` \|.*\n((?:\|.*\n)+)", self.prose, re.MULTILINE
+        ):
+            for row in rows.splitlines():
+                yield from (prefix + rest for rest in re.findall(r"`(\w+)`", row.split("|")[1]))
+
     def links(self):
         return re.findall(r"\]\(([^)\s]+)\)", re.sub(r"`[^`]+`", "", self.prose))
 

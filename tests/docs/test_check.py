@@ -56,6 +56,7 @@ FAULTY = {
     "[a](nowhere.md)": "leads nowhere",
     "[a](#nowhere)": "leads nowhere",
     "`svx_grid_comm`": "not in the code",
+    "| `svx_grid_` | Does |\n|---|---|\n| `erode`, `comm` | `a` |\n": "svx_grid_comm is not in",
     "`src/cli/nothing.c`": "no file",
     "`sparvox info --tol 1`": "no option --tol",
     "```sh\ntrue\n": "not closed",

@@ -97,7 +97,7 @@ class Libraries(Installed):
                 self.output("pkg-config", *options, "sparvox", PKG_CONFIG_PATH=folder)
             )
 
-        shared = [*flags("--libs"), f"-Wl,-rpath,{self.shared.parent}"]
+        shared = [*flags("--libs"), f"-Wl,-rpath,{flags('--variable=libdir')[0]}"]
         static = ["-l:libsparvox.a", "-Wl,--as-needed", *flags("--static", "--libs")]
         for libraries in shared, static:
             self.call(
