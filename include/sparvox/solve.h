@@ -65,9 +65,9 @@ typedef struct svx_linear_operator {
 } svx_linear_operator;
 
 /** Like svx_matrix_solve. */
-SVX_API svx_status svx_operator_solve(svx_context *ctx, const svx_linear_operator *a,
-                                      const svx_solve_options *options, const double *b, double *x,
-                                      svx_solve_result *result);
+SVX_API svx_status svx_linear_operator_solve(svx_context *ctx, const svx_linear_operator *a,
+                                             const svx_solve_options *options, const double *b,
+                                             double *x, svx_solve_result *result);
 
 SVX_END_DECLS
 #endif

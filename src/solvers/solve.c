@@ -4,9 +4,9 @@
 #include "src/solvers/krylov.h"
 #include "src/solvers/matrix.h"
 
-svx_status svx_operator_solve(svx_context *ctx, const svx_linear_operator *a,
-                              const svx_solve_options *options, const double *b, double *x,
-                              svx_solve_result *result)
+svx_status svx_linear_operator_solve(svx_context *ctx, const svx_linear_operator *a,
+                                     const svx_solve_options *options, const double *b, double *x,
+                                     svx_solve_result *result)
 {
     svx_krylov_problem problem = {.a = *a, .b = b, .x = x};
     if (options) problem.options = *options;
@@ -31,7 +31,7 @@ static svx_status solve(const svx_matrix *matrix, const svx_solve_options *optio
     SVX_TRY(scratch.status);
     SVX_TRY(svx_matrix_diagonal(matrix, diagonal));
     svx_linear_operator a = {matrix->rows.count, {multiply, (void *)matrix}, diagonal};
-    return svx_operator_solve(ctx, &a, options, b, x, result);
+    return svx_linear_operator_solve(ctx, &a, options, b, x, result);
 }
 
 svx_status svx_matrix_solve(const svx_matrix *matrix, const svx_solve_options *options,

@@ -229,7 +229,7 @@ static void users_bring_operators_and_preconditioners(void **state)
             svx_linear_operator a = {p.rows.count, {multiply_by_hand, &p}, NULL};
             svx_solve_options options = {.method = method, .preconditioner = {invert_definite, &p}};
             svx_solve_result result;
-            assert_ok(p.ctx, svx_operator_solve(p.ctx, &a, &options, p.b, p.x, &result));
+            assert_ok(p.ctx, svx_linear_operator_solve(p.ctx, &a, &options, p.b, p.x, &result));
             assert_true(measure(&p).residual <= 1e-8);
             assert_in_range(result.iterations, 1, exact ? 1 : 13); /* a condition number of 2.3 */
             svx_matrix_destroy(p.matrix);
@@ -253,7 +253,7 @@ static void a_users_failure_on_one_rank_ends_all(void **state)
             svx_solve_options options = {.method = method, .preconditioner = {invert_definite, &p}};
             options.max_iterations = N; /* so that no product goes to a test of symmetry */
             svx_solve_result result;
-            assert_status(p.ctx, svx_operator_solve(p.ctx, &a, &options, p.b, p.x, &result),
+            assert_status(p.ctx, svx_linear_operator_solve(p.ctx, &a, &options, p.b, p.x, &result),
                           SVX_ERR_FULL);
             assert_non_null(
                 strstr(p.ctx->message, call % 2 ? "operator failed" : "preconditioner failed"));
