@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
-project(Sparvox VERSION 0.1.0 LANGUAGES C
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/sparvox/version.h)
+file(STRINGS include/sparvox/version.h version REGEX "^#define SVX_VERSION_[A-Z]+ [0-9]+$")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version . version)
+project(Sparvox VERSION ${version} LANGUAGES C
     DESCRIPTION "Computing on sparse 3D grids, on GPUs or CPUs, across MPI ranks")
 
 option(SPARVOX_CUDA "Build the CUDA back end if nvcc is found" ON)

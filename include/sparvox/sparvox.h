@@ -34,5 +34,6 @@
 #include <sparvox/transient.h>
 #include <sparvox/types.h>
 #include <sparvox/vector.h>
+#include <sparvox/version.h>
 
 #endif

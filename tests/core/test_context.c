@@ -1,4 +1,7 @@
+#include <stdio.h>
 #include <string.h>
+
+#include <sparvox/version.h>
 
 #include "mpi/collective.h"
 #include "support/test.h"
@@ -53,6 +56,15 @@ static void a_failed_creation_has_a_message_too(void **state)
 {
     (void)state;
     assert_non_null(strstr(svx_context_message(NULL), "no context"));
+}
+
+static void the_library_has_the_version_of_its_headers(void **state)
+{
+    (void)state;
+    char want[40];
+    snprintf(want, sizeof want, "%d.%d.%d", SVX_VERSION_MAJOR, SVX_VERSION_MINOR,
+             SVX_VERSION_PATCH);
+    assert_string_equal(svx_version(), want);
 }
 
 static svx_status sum_unless_last(svx_context *ctx, int64_t *value)
@@ -133,6 +145,7 @@ TEST_MAIN(TEST(memory_is_counted_and_given_back),
           TEST(the_back_end_stays_while_its_memory_is_in_use),
           TEST(ranks_that_differ_in_the_back_end_get_an_error),
           TEST(a_failed_creation_has_a_message_too),
+          TEST(the_library_has_the_version_of_its_headers),
           TEST(one_rank_failing_early_ends_a_collective_on_all),
           TEST(unsigned_numbers_keep_their_order_in_a_reduction), TEST(parcels_reach_their_ranks),
           TEST(a_rank_works_alone_and_then_tells_the_others))
