@@ -197,6 +197,9 @@ foreach(backend cpu cuda)
         ENVIRONMENT "${SVX_TEST_ENVIRONMENT};PYTHONPATH=${PROJECT_SOURCE_DIR}/examples"
         DISABLED $<NOT:$<BOOL:${SPARVOX_READERS_PYTHON}>>)
 endforeach()
+add_test(NAME validation COMMAND ${Python3_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/bench/validation.py
+    --build ${PROJECT_BINARY_DIR} --backend cpu)
+set_tests_properties(validation PROPERTIES TIMEOUT 600 ENVIRONMENT "${SVX_TEST_ENVIRONMENT}")
 add_test(NAME api COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/api/test_promised.py
     $<TARGET_FILE:sparvox>)
 add_test(NAME layers COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_layers.py)
