@@ -1,3 +1,18 @@
+# On its own, as where it is installed, this folder is a project that uses an installed Sparvox.
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+    cmake_minimum_required(VERSION 3.22)
+    project(SparvoxExamples C)
+    find_package(Sparvox 0.1 REQUIRED)
+    svx_choose_kernel_back_ends()
+    set(SPARVOX_HAS_CUDA ${svx_has_cuda})
+    if(SPARVOX_HAS_CUDA)
+        enable_language(CUDA)
+        set(CMAKE_CUDA_STANDARD 17)
+        add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
+    endif()
+    enable_testing()
+endif()
+
 # svx_add_example(file PRINTS regex [ARGS argument...]) builds an example, and tests that its output
 # matches. A CUDA example exits with 77 where there is no GPU, after printing "skipped:".
 function(svx_add_example source)

@@ -53,6 +53,11 @@ class FindPackage(RunsTheProject, Installed):
         self.assertRegex(self.output("nested/app/app"), r"^(cpu|cuda) 3\n$")
         self.assertEqual("svx_walk_pass_cuda" in self.output("nm", "nested/app/app"), HAS_CUDA)
 
+    def test_the_examples_are_a_project_of_their_own(self):
+        self.configure(self.prefix / "share/doc/sparvox/examples", "examples")
+        self.call(CMAKE, "--build", "examples", "--target", "tortuosity")
+        self.assertIn(SOLVED, self.output("examples/tortuosity"))
+
 
 class Libraries(Installed):
     def test_both_show_exactly_what_the_headers_declare(self):
@@ -193,6 +198,21 @@ class Command(Installed):
             *({p.relative_to(top) for p in top.rglob("*")} for top in (usr, self.prefix))
         )
         self.assert_solves(usr / "bin/sparvox")
+
+    @needs("cmake", "cpack", "dpkg-shlibdeps", "file")
+    @unittest.skipIf(os.environ.get("LOADEDMODULES"), "no package owns the modules' libraries")
+    def test_the_script_packages_a_build_of_its_own(self):
+        """Unoptimised and without CUDA, for speed. It must not heed CFLAGS."""
+        build = self.folder / "build-package"
+        script = ROOT / "scripts/package", "-DSPARVOX_CUDA=OFF", "-DCMAKE_BUILD_TYPE=None"
+        self.call(*script, SPARVOX_BUILD=str(build), SPARVOX_NO_INSTALL="1", CC=CC, CFLAGS="-DLEAK")
+        self.assertNotIn("-DLEAK", (build / "compile_commands.json").read_text())
+        (package,) = build.glob("sparvox_*.deb")
+        self.call("dpkg-deb", "--extract", package, "packaged")
+        usr = self.folder / "packaged/usr"
+        self.assertNotIn("PATH", self.output("readelf", "--dynamic", usr / "bin/sparvox"))
+        libraries = next(usr.rglob("libsparvox.so")).parent
+        self.assert_solves("env", f"LD_LIBRARY_PATH={libraries}", usr / "bin/sparvox")
 
 
 if __name__ == "__main__":
