@@ -48,7 +48,8 @@ typedef bool svx_poll_fn(void *user);
 SVX_API const char *svx_version(void);
 
 /** Makes a context on all ranks of the job, with the CPU back end. Collective. If MPI is not
- * running, this starts it and svx_context_destroy ends it for good. See also sparvox/mpi.h. */
+ * running, this starts it, and it ends for good with the last context that was made here. See also
+ * sparvox/mpi.h. */
 SVX_API svx_status svx_context_create(svx_context **out);
 /** Makes a context of this rank alone, with the threads, back end and GPU that it has in `ctx`: for
  * small jobs that are best done one per rank. Destroy it before `ctx`. On failure `*out` is NULL.
