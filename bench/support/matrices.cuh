@@ -120,7 +120,8 @@ inline std::vector<csr> diffusion_levels(const bench &b, const svx_image *image,
     b.check(svx_units_choose(grid, 1, 1, &medium.units));
     b.check(svx_network_create(&arena, grid, masks.data, &medium, &network));
     b.check(svx_graph_from_network(&arena, &arena, &network, &coarse[0], &aggregates));
-    b.check(svx_graph_coarsen(&arena, &arena, &coarse[0], &coarse[1], &aggregates));
+    bool stalled; /* never on one rank */
+    b.check(svx_graph_coarsen(&arena, &arena, &coarse[0], &coarse[1], &aggregates, &stalled));
 
     std::vector<csr> levels = {assemble(b, unknowns.halo.owned, 64 * svx_grid_owned_words(grid),
                                         seven_points{grid->blocks, unknowns.view})};
