@@ -56,8 +56,9 @@ static double load_on(const claim *claims, int count, int own, int k, double *pa
 svx_status svx_room_find(svx_context *ctx, double wanted, svx_room *out)
 {
     SVX_SCRATCH(scratch, ctx);
-    int neighbours = 1;
+    int neighbours = 1, own = 0;
     MPI_Comm_size(ctx->comm->node, &neighbours);
+    MPI_Comm_rank(ctx->comm->node, &own);
     claim mine, *claims = SVX_NEW_HOST(&scratch, claim, (size_t)neighbours);
     SVX_TRY(scratch.status);
     SVX_TRY(make_claim(ctx, wanted, neighbours, &mine));
@@ -65,8 +66,7 @@ svx_status svx_room_find(svx_context *ctx, double wanted, svx_room *out)
     MPI_Allgather(&mine, sizeof mine, MPI_BYTE, claims, sizeof mine, MPI_BYTE, ctx->comm->node);
 
     double loads[SVX_SUPPLIES], sums[SVX_SUPPLIES + 1] = {[SVX_SUPPLIES] = wanted};
-    for (int k = 0; k < SVX_SUPPLIES; k++)
-        loads[k] = load_on(claims, neighbours, ctx->comm->place_on_node, k, &sums[k]);
+    for (int k = 0; k < SVX_SUPPLIES; k++) loads[k] = load_on(claims, neighbours, own, k, &sums[k]);
     SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_F64, SVX_SUPPLIES, loads));
     SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_F64, SVX_SUPPLIES + 1, sums));
     int tightest = 0;
