@@ -18,7 +18,8 @@ static svx_status read_slices(const svx_reader *reader, const svx_reading *readi
 {
     svx_context *ctx = reading->arena->ctx;
     int64_t first_failed = end;
-#pragma omp parallel for num_threads(ctx->threads) schedule(dynamic)
+    /* Visitors note the first fault that each thread meets, so each must go upwards. */
+#pragma omp parallel for num_threads(ctx->threads) schedule(monotonic : dynamic)
     for (int64_t z = begin; z < end; z++) {
         svx_words message;
         message.text[0] = '\0';
