@@ -106,7 +106,8 @@ svx_status cli_draw_fields(cli_pictures *pictures, const svx_grid *grid, int axi
 
     svx_status status = svx_field_get(fields->scalar, count, points, values);
     for (size_t part = 0; part < 3 && status == SVX_OK; part++)
-        status = svx_field_get(fields->vector[part], count, points, values + (part + 1) * count);
+        status = svx_field_get(fields->vector[part], count, points,
+                               values ? values + (part + 1) * count : NULL);
     if (status == SVX_OK && count > 0) {
         out->scalar.height = out->vector.height = size.height;
         out->scalar.width = out->vector.width = size.width;
