@@ -60,6 +60,7 @@ class Failures(Case):
             sparvox.permeability(LARGE, tol=1e-10, **ON)
 
     def test_ctrl_c_ends_a_solve_and_leaks_nothing(self):
+        sparvox.permeability(LARGE, tol=0.1, **ON)  # CUDA loads each kernel when it first runs
         self.interrupt_flow()
         before = bytes_in_use()
         for _ in range(3):
