@@ -25,7 +25,6 @@ def profile(bench: Bench) -> list[Json]:
         log = Path(folder) / "log.csv"
         ncu = ["ncu", "--csv", "--log-file", str(log), "--metrics", f"{NANOSECONDS},{BYTES}"]
         ncu += ["--print-units", "base", "--clock-control", "none", "--cache-control", "none"]
-        ncu += ["--graph-profiling", "graph"]  # one by one, the small levels take minutes
         solve = bench.command("tortuosity", JOBS[JOB], "--axis z --backend cuda")
         checked(first_result(output_of(ncu + solve)), JOBS[JOB].d_eff)
         return list(csv.DictReader(x for x in log.read_text().splitlines() if x.startswith('"')))
