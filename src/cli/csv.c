@@ -205,8 +205,9 @@ static bool read_file(cli_session *session, cli_csv *csv, const char *const *col
                       off_t *size)
 {
     char *text = calloc((size_t)*size + 1, 1);
+    if (!text) return cannot_write(session, csv);
     reader r = {text, text, text + *size, false, NULL};
-    bool ok = (text && pread(file, text, (size_t)*size, 0) == *size) || cannot_write(session, csv);
+    bool ok = pread(file, text, (size_t)*size, 0) == *size || cannot_write(session, csv);
     ok = ok && read_header(session, csv, columns, &r) && read_rows(session, csv, columns, &r, size);
     free(text);
     return ok;
