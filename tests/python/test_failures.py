@@ -60,12 +60,11 @@ class Failures(Case):
             sparvox.permeability(LARGE, tol=1e-10, **ON)
 
     def test_ctrl_c_ends_a_solve_and_leaks_nothing(self):
-        sparvox.permeability(LARGE, tol=0.1, **ON)  # CUDA loads each kernel when it first runs
         self.interrupt_flow()
         before = bytes_in_use()
         for _ in range(3):
             self.interrupt_flow()
-        self.assertLess(bytes_in_use() - before, 3 * 48**3)  # less than the labels alone
+        self.assertLess(bytes_in_use() - before, 3 * LARGE.size)  # less than the labels alone
 
     def test_ctrl_c_ends_a_run_of_many_steps(self):
         with self.assertRaises(KeyboardInterrupt), ctrl_c(lambda line: "job.step" in line):
