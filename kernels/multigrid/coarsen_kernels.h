@@ -31,7 +31,8 @@ SVX_MAP(widen_cells, svx_links fine; size_t rows; bool drop_leaky; svx_sets sets
     if (host >= a.rows || 4 * strongest < total + leak) host = (uint32_t)i;
     a.fine.cell[i] >>= 3;
     a.sets.set[i] = (uint32_t)i;
-    a.sets.host[i] = total == 0 || (a.drop_leaky && leak >= 5 * total) ? SVX_NONE : host;
+    a.sets.host[i] =
+        total == 0 || (a.drop_leaky && svx_mostly_leaks(leak, total)) ? SVX_NONE : host;
     if (a.sets.strongest) a.sets.strongest[i] = strongest;
 }
 

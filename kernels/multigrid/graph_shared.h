@@ -29,4 +29,11 @@ SVX_FN bool svx_is_strong(float weight, float theta, float one_end, float other_
     return weight >= theta * (one_end > other_end ? one_end : other_end);
 }
 
+/* Such a row gets no coarser one. The smoother solves it, and it would pin any row that it joined.
+ */
+SVX_FN bool svx_mostly_leaks(float leak, float links)
+{
+    return leak >= 5 * links;
+}
+
 #endif

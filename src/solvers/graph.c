@@ -4,9 +4,6 @@
 #include "kernels/multigrid/coarsen_kernels.h"
 #include "src/containers/offsets.h"
 
-/* After this many doublings one cell covers any box. */
-enum { CELL_DOUBLINGS = 22 };
-
 svx_status svx_aggregates_take(svx_arena *arena, size_t count, size_t members, svx_aggregates *out)
 {
     *out = (svx_aggregates){count, 0, SVX_NEW(arena, uint32_t, count + 1),
@@ -53,33 +50,49 @@ svx_status svx_links_copy(svx_arena *arena, svx_memory where, svx_links from, si
     return SVX_DUPLICATE(arena, where, from.weight, room, &to->weight);
 }
 
-/* Joins rows into sets and numbers their leaders. A level that hardly shrank would cost as much as
- * the one before and add nothing, so cells widen, theta falls and leaky rows stay in, until one
- * does. In the end that joins every link within a rank. */
-static svx_status find_pieces(svx_graph *fine, svx_sets sets, uint32_t *number, size_t *pieces,
-                              bool *stalled)
+/* Joins rows into sets, in cells twice as wide, and numbers their leaders. */
+static svx_status join(const svx_graph *fine, bool drop_leaky, svx_sets sets, uint32_t *number,
+                       size_t *pieces)
+{
+    svx_context *ctx = fine->halo.ctx;
+    size_t rows = fine->halo.owned;
+    SVX_LAUNCH(ctx, widen_cells, rows, fine->links, rows, drop_leaky, sets);
+    SVX_LAUNCH(ctx, join_rows, rows, fine->links, fine->theta, sets);
+    SVX_LAUNCH(ctx, mark_leaders, rows, sets, number);
+    return svx_counts_to_offsets(ctx, rows, number, pieces);
+}
+
+/* A level that hardly shrank would cost as much as the one before, and add nothing. */
+static bool shrinks(const svx_graph *fine, int64_t pieces)
+{
+    return 10 * pieces <= 9 * fine->halo.total;
+}
+
+/* Cells widen, theta falls and leaky rows stay in, until it shrinks: in the end all links join. */
+static svx_status find_whole_pieces(svx_graph *fine, svx_sets sets, uint32_t *number,
+                                    size_t *pieces)
+{
+    for (bool is_first = true;; is_first = false, fine->theta /= 2) {
+        SVX_TRY(join(fine, is_first, sets, number, pieces));
+        if (shrinks(fine, (int64_t)*pieces)) return SVX_OK;
+    }
+}
+
+/* One attempt only. What the ranks' borders keep apart must not be made up for within the ranks,
+ * where a lower theta would join fast islands across slow gaps. */
+static svx_status find_spread_pieces(svx_graph *fine, svx_sets sets, uint32_t *number,
+                                     size_t *pieces, bool *stalled)
 {
     svx_context *ctx = fine->halo.ctx;
     SVX_SCRATCH(scratch, ctx);
     size_t rows = fine->halo.owned;
-    bool spread = svx_exchange_is_spread(&fine->halo);
-    float first_theta = fine->theta;
-    uint64_t *first_cells = NULL;
-    if (spread) SVX_TRY(SVX_UPLOAD(&scratch, fine->links.cell, rows, &first_cells));
-
-    for (int attempt = 1; !spread || attempt <= CELL_DOUBLINGS; attempt++) {
-        SVX_LAUNCH(ctx, widen_cells, rows, fine->links, rows, attempt == 1, sets);
-        SVX_LAUNCH(ctx, join_rows, rows, fine->links, fine->theta, sets);
-        SVX_LAUNCH(ctx, mark_leaders, rows, sets, number);
-        SVX_TRY(svx_counts_to_offsets(ctx, rows, number, pieces));
-        int64_t total = (int64_t)*pieces;
-        if (spread) SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_I64, 1, &total));
-        if (10 * total <= 9 * fine->halo.total) return SVX_OK;
-        fine->theta /= 2;
-    }
-    *stalled = true;
-    fine->theta = first_theta;
-    return svx_copy(ctx, fine->links.cell, first_cells, rows * sizeof *first_cells);
+    uint64_t *cells = NULL;
+    SVX_TRY(SVX_UPLOAD(&scratch, fine->links.cell, rows, &cells));
+    SVX_TRY(join(fine, true, sets, number, pieces));
+    int64_t total = (int64_t)*pieces;
+    SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_I64, 1, &total));
+    *stalled = !shrinks(fine, total);
+    return *stalled ? svx_copy(ctx, fine->links.cell, cells, rows * sizeof *cells) : SVX_OK;
 }
 
 svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine, svx_graph *out,
@@ -95,7 +108,9 @@ svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine,
     uint32_t *parent = SVX_NEW(&scratch, uint32_t, svx_exchange_size(&fine->halo));
     SVX_TRY(scratch.status);
     *stalled = false;
-    SVX_TRY(find_pieces(fine, sets, number, &rows, stalled));
+    SVX_TRY(svx_exchange_is_spread(&fine->halo)
+                ? find_spread_pieces(fine, sets, number, &rows, stalled)
+                : find_whole_pieces(fine, sets, number, &rows));
     if (*stalled) return SVX_OK;
     out->theta = fine->theta;
 

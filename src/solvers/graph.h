@@ -24,7 +24,7 @@ typedef struct svx_graph {
 svx_status svx_graph_from_network(svx_arena *arena, svx_arena *keep, const svx_network *network,
                                   svx_graph *out, svx_aggregates *aggregates);
 /* The next level, of pieces that stay within a rank. Spoils `fine`'s cells. If `*stalled`, too few
- * links are left within the ranks: it makes nothing and spoils nothing. */
+ * rows of a spread graph would join: it makes nothing and spoils nothing. */
 svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine, svx_graph *out,
                              svx_aggregates *aggregates, bool *stalled);
 /* The next level of a spread graph that stalled. Its aggregates have ghosts among their members. */

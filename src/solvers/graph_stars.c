@@ -1,4 +1,4 @@
-/* Coarsening across ranks, for a graph that has few links left within them.
+/* Coarsening across ranks, for a graph that has few strong links left within them.
  *
  * Rows form stars: a leader, and neighbours whose strongest link goes to it. So every member is the
  * leader's rank's own or one of its ghosts. Such graphs are small, and this runs on the host. */
@@ -11,12 +11,14 @@
 #include "src/solvers/graph.h"
 
 /* A row that could follow a leader misses all its chances once in 2^ROUNDS. */
-enum { ROUNDS = 8, NOBODY = -1 };
+enum { ROUNDS = 8 };
+/* In place of a leader's id, or of a parent's. */
+enum { UNDECIDED = -1, DROPPED = -2 };
 
 typedef struct stars {
     const svx_exchange *halo;
     svx_links links;
-    uint32_t *closest; /* each own row's strongest neighbour; SVX_NONE if it has none */
+    uint32_t *closest; /* each own row's strongest neighbour */
     int64_t *leader;   /* by global id, for own rows and ghosts */
     int64_t *parent;   /* likewise: the coarse row */
     int64_t *staging;  /* in back-end memory */
@@ -37,12 +39,17 @@ static void fill_ghosts(const stars *s, int64_t *items)
     (void)svx_copy(s->halo->ctx, items, s->staging, bytes);
 }
 
-static uint32_t closest_to(svx_links links, size_t row)
+static void look_around(stars *s, size_t row)
 {
-    size_t best = links.start[row], end = best + links.length[row];
-    for (size_t k = best; k < end; k++)
-        if (links.weight[k] > links.weight[best]) best = k;
-    return best < end ? links.column[best] : SVX_NONE;
+    size_t best = s->links.start[row], end = best + s->links.length[row];
+    float total = 0;
+    for (size_t k = best; k < end; k++) {
+        total += s->links.weight[k];
+        if (s->links.weight[k] > s->links.weight[best]) best = k;
+    }
+    bool drops = svx_mostly_leaks(s->links.leak[row], total);
+    s->leader[row] = drops ? DROPPED : UNDECIDED;
+    s->closest[row] = drops ? SVX_NONE : s->links.column[best];
 }
 
 static bool leads(const stars *s, size_t row)
@@ -53,15 +60,15 @@ static bool leads(const stars *s, size_t row)
 /* A coin for each row and round keeps followers from forming chains. */
 static bool may_follow(const stars *s, size_t row, int round)
 {
-    return s->leader[row] == NOBODY &&
+    return s->leader[row] == UNDECIDED &&
            svx_hash_mix((uint64_t)svx_exchange_id(s->halo, row)) >> round & 1;
 }
 
 static void follow(stars *s, size_t row, int round)
 {
     uint32_t closest = s->closest[row];
-    if (closest == SVX_NONE || !may_follow(s, row, round)) return;
-    if (leads(s, closest) || (s->leader[closest] == NOBODY && !may_follow(s, closest, round)))
+    if (!may_follow(s, row, round)) return;
+    if (leads(s, closest) || (s->leader[closest] == UNDECIDED && !may_follow(s, closest, round)))
         s->leader[row] = svx_exchange_id(s->halo, closest);
 }
 
@@ -72,12 +79,12 @@ static void lead_if_followed(stars *s, size_t row)
         if (s->leader[s->links.column[k]] == id) s->leader[row] = id;
 }
 
-/* A row that is left alone leads itself, unless it has no links: the smoother solves that. */
+/* A row that is left alone leads itself. */
 static void choose_leaders(stars *s)
 {
     size_t rows = s->halo->owned;
-    for (size_t row = 0; row < rows; row++) s->closest[row] = closest_to(s->links, row);
-    for (size_t row = 0; row < svx_exchange_size(s->halo); row++) s->leader[row] = NOBODY;
+    for (size_t row = 0; row < rows; row++) look_around(s, row);
+    fill_ghosts(s, s->leader);
     for (int round = 0; round < ROUNDS; round++) {
         for (size_t row = 0; row < rows; row++) follow(s, row, round);
         fill_ghosts(s, s->leader);
@@ -85,8 +92,7 @@ static void choose_leaders(stars *s)
         fill_ghosts(s, s->leader);
     }
     for (size_t row = 0; row < rows; row++)
-        if (s->leader[row] == NOBODY && s->closest[row] != SVX_NONE)
-            s->leader[row] = svx_exchange_id(s->halo, row);
+        if (s->leader[row] == UNDECIDED) s->leader[row] = svx_exchange_id(s->halo, row);
 }
 
 static svx_status number_stars(svx_arena *arena, stars *s, int64_t **firsts)
@@ -96,10 +102,11 @@ static svx_status number_stars(svx_arena *arena, stars *s, int64_t **firsts)
     SVX_TRY(svx_number_globally(arena, count, firsts));
     SVX_TRY(svx_agree(arena->ctx, SVX_OK));
     int64_t next = (*firsts)[arena->ctx->rank];
-    for (size_t row = 0; row < rows; row++) s->parent[row] = leads(s, row) ? next++ : NOBODY;
+    for (size_t row = 0; row < rows; row++) s->parent[row] = leads(s, row) ? next++ : DROPPED;
     fill_ghosts(s, s->parent);
     for (size_t row = 0; row < rows; row++)
-        if (s->leader[row] != NOBODY && !leads(s, row)) s->parent[row] = s->parent[s->closest[row]];
+        if (s->leader[row] != DROPPED && !leads(s, row))
+            s->parent[row] = s->parent[s->closest[row]];
     fill_ghosts(s, s->parent);
     return SVX_OK;
 }
@@ -139,11 +146,12 @@ static svx_status deliver_terms(svx_arena *arena, const stars *s, size_t room,
     SVX_TRY(scratch.status);
     for (size_t row = 0; row < s->halo->owned; row++) {
         int64_t own = s->parent[row];
-        if (own == NOBODY) continue;
+        if (own == DROPPED) continue;
         terms[count++] = (term){own, own, s->links.leak[row]};
         for (size_t k = s->links.start[row], end = k + s->links.length[row]; k < end; k++) {
             int64_t other = s->parent[s->links.column[k]];
-            if (other != own) terms[count++] = (term){own, other, s->links.weight[k]};
+            if (other == own) continue;
+            terms[count++] = (term){own, other == DROPPED ? own : other, s->links.weight[k]};
         }
     }
     for (size_t k = 0; k < count; k++)

@@ -105,22 +105,23 @@ static void many_separate_crooked_channels(void **state)
     assert_close(solve(*state, b, ONE, SVX_Z, 1e-6).d_eff, DEPTH / (6.0 * (DEPTH + 1)), 1e-6);
 }
 
-/* Each is a piece of its own in every rank that it crosses, so only stars can join them. */
+/* Each is a piece of its own in every rank that it crosses, so only stars can join them. Pieces
+ * that made up for that within a rank would span the slow stretches, and hide the error. */
 static void channels_that_cross_all_ranks_are_not_gathered(void **state)
 {
     svx_context *ctx = *state;
     bool on_cpu = svx_context_backend(ctx) == SVX_BACKEND_CPU;
     const int64_t edge = on_cpu ? 64 : 256, depth = 3 * edge, most_gathered = on_cpu ? 5000 : 50000;
-    const double diffusivity[] = {1, 0.25};
+    const double diffusivity[] = {1, 1e-7};
     box b = box_empty(depth, edge, edge, 2);
     for (int64_t z = 0; z < depth; z++)
         for (int64_t y = 0; y < edge; y++)
             for (int64_t x = y % 2; x < edge; x += 2)
-                b.label[box_index(b, z, y, x)] = 1 + ((z + 3 * x + 5 * y) % depth < edge);
+                b.label[box_index(b, z, y, x)] = 1 + ((z + 3 * x + 5 * y) / 16 % 3 == 0);
     assert_ok(ctx, svx_timings_start(ctx));
     svx_diffusion_result result = solve(ctx, b, diffusivity, SVX_Z, 1e-6);
-    assert_close(result.d_eff, 1.0 / 4, 1e-6);
-    assert_true(result.iterations <= 12);
+    assert_close(result.d_eff, 0.5 / (2.0 / 3 + 1e7 / 3), 1e-6);
+    assert_in_range(result.iterations, 1, 20);
 
     size_t count = 0;
     const svx_timing *timings = NULL;
