@@ -180,8 +180,7 @@ static svx_status draw_slices(const svx_image *image, const svx_selection *selec
     for (int axis = 0; axis < 3; axis++) {
         svx_slice drawn = sections[axis];
         slices[axis] = (svx_slice){drawn.height, drawn.width, slices[axis].pixels};
-        if (ctx->rank == 0)
-            memcpy(slices[axis].pixels, drawn.pixels, 3 * drawn.height * drawn.width);
+        if (drawn.pixels) memcpy(slices[axis].pixels, drawn.pixels, 3 * drawn.height * drawn.width);
     }
     return SVX_OK;
 }

@@ -32,9 +32,10 @@ static svx_status merge(svx_context *ctx, size_t *count)
     SVX_REQUIRE(ctx, timers, "there are no timings before svx_timings_start");
     SVX_TIMED(ctx, SVX_UNMARKED); /* brings the books up to date */
     svx_books all = timers->books;
-    SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_F64, sizeof all.times / (sizeof(double)), all.times));
-    SVX_TRY(
-        svx_all_reduce(ctx, SVX_MAX, SVX_I64, sizeof all.counts / (sizeof(int64_t)), all.counts));
+    size_t times = ACCOUNTS * sizeof(svx_times) / sizeof(double);
+    size_t counts = ACCOUNTS * sizeof(svx_counts) / sizeof(int64_t);
+    SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_F64, times, all.times));
+    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_I64, counts, all.counts));
     for (int account = 0; account < ACCOUNTS; account++) {
         svx_times time = all.times[account];
         svx_counts n = all.counts[account];

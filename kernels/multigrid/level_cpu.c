@@ -18,8 +18,9 @@ SVX_FN void pass_strip(svx_level_pass pass, svx_pass_kind kind, size_t first, si
     strip_inflow(pass.level.segments, strip, pass, pass.in + first, inflow);
     SVX_INDEPENDENT for (size_t k = 0; k < count; k++)
     {
-        out[k] =
-            svx_pass_result(pass, kind, first + k, svx_row_state_of(pass, first + k), inflow[k]);
+        svx_row_state state = svx_row_state_of(pass, first + k);
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the strip has `count` rows
+        out[k] = svx_pass_result(pass, kind, first + k, state, inflow[k]);
     }
 }
 

@@ -72,9 +72,10 @@ static bool shrinks(const svx_graph *fine, int64_t pieces)
 static svx_status find_whole_pieces(svx_graph *fine, svx_sets sets, uint32_t *number,
                                     size_t *pieces)
 {
-    for (bool is_first = true;; is_first = false, fine->theta /= 2) {
+    for (bool is_first = true;; is_first = false) {
         SVX_TRY(join(fine, is_first, sets, number, pieces));
         if (shrinks(fine, (int64_t)*pieces)) return SVX_OK;
+        fine->theta /= 2;
     }
 }
 
