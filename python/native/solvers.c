@@ -125,7 +125,7 @@ PyObject *py_require_room(py_job *job, PyObject *args)
     if (!PyArg_ParseTuple(args, "iiO&ip", &kind, &axes, parse_phases, &d, &fields, &finds_flux))
         return NULL;
     svx_job work = {(svx_job_kind)kind, (unsigned)axes, d.values, (size_t)fields * sizeof(double),
-                    finds_flux};
+                    .finds_flux = finds_flux};
     return py_none_if(PY_RUN(job, svx_job_check(&work, job->grid)));
 }
 
