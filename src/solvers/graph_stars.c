@@ -2,13 +2,11 @@
  *
  * Rows form stars: a leader, and neighbours whose strongest link goes to it. So every member is the
  * leader's rank's own or one of its ghosts. Such graphs are small, and this runs on the host. */
-#include <stdlib.h>
-
 #include <sparvox/detail/mix.h>
 
 #include "mpi/ids.h"
-#include "mpi/parcels.h"
 #include "src/solvers/graph.h"
+#include "src/solvers/matrix.h"
 
 /* A row that could follow a leader misses all its chances once in 2^ROUNDS. */
 enum { ROUNDS = 8 };
@@ -23,12 +21,6 @@ typedef struct stars {
     int64_t *parent;   /* likewise: the coarse row */
     int64_t *staging;  /* in back-end memory */
 } stars;
-
-/* A share of a coarse link or, where the two ids are the same, of a leak. */
-typedef struct term {
-    int64_t row, column;
-    double weight;
-} term;
 
 /* A fault stays on record for the next agreement. */
 static void fill_ghosts(const stars *s, int64_t *items)
@@ -100,7 +92,6 @@ static svx_status number_stars(svx_arena *arena, stars *s, int64_t **firsts)
     size_t rows = s->halo->owned, count = 0;
     for (size_t row = 0; row < rows; row++) count += leads(s, row);
     SVX_TRY(svx_number_globally(arena, count, firsts));
-    SVX_TRY(svx_agree(arena->ctx, SVX_OK));
     int64_t next = (*firsts)[arena->ctx->rank];
     for (size_t row = 0; row < rows; row++) s->parent[row] = leads(s, row) ? next++ : DROPPED;
     fill_ghosts(s, s->parent);
@@ -136,56 +127,45 @@ static svx_status list_members(svx_arena *keep, const stars *s, const int64_t *f
     return svx_copy(ctx, out->member, member, out->members * sizeof *member);
 }
 
+/* A term is a share of a coarse link or, on the diagonal, of a leak. */
 static svx_status deliver_terms(svx_arena *arena, const stars *s, size_t room,
-                                const int64_t *firsts, svx_parcels *out)
+                                const int64_t *firsts, svx_triplets *out)
 {
     SVX_SCRATCH(scratch, arena->ctx);
     size_t most = s->halo->owned + room, count = 0;
-    term *terms = SVX_NEW_HOST(&scratch, term, most);
-    uint32_t *owners = SVX_NEW_HOST(&scratch, uint32_t, most);
+    svx_triplet *terms = SVX_NEW_HOST(&scratch, svx_triplet, most);
     SVX_TRY(scratch.status);
     for (size_t row = 0; row < s->halo->owned; row++) {
         int64_t own = s->parent[row];
         if (own == DROPPED) continue;
-        terms[count++] = (term){own, own, s->links.leak[row]};
+        terms[count++] = (svx_triplet){own, own, s->links.leak[row]};
         for (size_t k = s->links.start[row], end = k + s->links.length[row]; k < end; k++) {
             int64_t other = s->parent[s->links.column[k]];
             if (other == own) continue;
-            terms[count++] = (term){own, other == DROPPED ? own : other, s->links.weight[k]};
+            terms[count++] = (svx_triplet){own, other == DROPPED ? own : other, s->links.weight[k]};
         }
     }
-    for (size_t k = 0; k < count; k++)
-        owners[k] = (uint32_t)svx_owner_of(arena->ctx, firsts, terms[k].row);
-    svx_parcels parcels;
-    SVX_TRY(svx_parcels_group(&scratch, count, sizeof *terms, terms, owners, &parcels));
-    return svx_deliver(arena, parcels, out);
+    return svx_triplets_deliver(arena, firsts, (svx_triplets){count, terms}, out);
 }
 
-/* By weight too, so that both ends of a link add up its shares alike. */
-static int compare_terms(const void *one, const void *other)
+/* Leaves one term for each pair of ids, in order, and returns how many. They are sorted by value
+ * too, so both ends of a link add up its shares alike. */
+static size_t add_like_terms(svx_triplets all)
 {
-    const term *a = one, *b = other;
-    if (a->row != b->row) return a->row < b->row ? -1 : 1;
-    if (a->column != b->column) return a->column < b->column ? -1 : 1;
-    return (a->weight > b->weight) - (a->weight < b->weight);
-}
-
-/* Leaves one term for each pair of ids, in order, and returns how many. */
-static size_t add_like_terms(size_t count, term *terms)
-{
+    svx_triplet *terms = all.items;
     size_t kept = 0;
-    if (count > 0) qsort(terms, count, sizeof *terms, compare_terms);
-    for (size_t k = 0; k < count; k++) {
+    if (all.count > 0) svx_triplets_sort(all);
+    for (size_t k = 0; k < all.count; k++) {
         if (kept > 0 && terms[kept - 1].row == terms[k].row &&
             terms[kept - 1].column == terms[k].column)
-            terms[kept - 1].weight += terms[k].weight;
+            terms[kept - 1].value += terms[k].value;
         else
             terms[kept++] = terms[k];
     }
     return kept;
 }
 
-static svx_status plan_halo(svx_arena *arena, size_t count, const term *terms,
+static svx_status plan_halo(svx_arena *arena, size_t count, const svx_triplet *terms,
                             const int64_t *firsts, svx_exchange *out)
 {
     svx_context *ctx = arena->ctx;
@@ -193,13 +173,13 @@ static svx_status plan_halo(svx_arena *arena, size_t count, const term *terms,
     int64_t *ids = SVX_NEW_HOST(&scratch, int64_t, count);
     SVX_TRY(scratch.status);
     size_t ghosts = 0;
-    for (const term *t = terms; t < terms + count; t++)
+    for (const svx_triplet *t = terms; t < terms + count; t++)
         if (svx_owner_of(ctx, firsts, t->column) != ctx->rank) ids[ghosts++] = t->column;
     return svx_exchange_create(arena, firsts, svx_ids_sort(ghosts, ids), ids, sizeof(double), out);
 }
 
 /* A star stays in its leader's cell, which does not widen: stars grow more slowly than cells. */
-static svx_status assemble(svx_arena *arena, const stars *s, size_t count, const term *terms,
+static svx_status assemble(svx_arena *arena, const stars *s, size_t count, const svx_triplet *terms,
                            svx_graph *out)
 {
     SVX_SCRATCH(scratch, arena->ctx);
@@ -210,17 +190,17 @@ static svx_status assemble(svx_arena *arena, const stars *s, size_t count, const
         if (leads(s, row)) links.cell[s->parent[row] - halo->first] = s->links.cell[row];
 
     out->room = 0;
-    for (const term *t = terms; t < terms + count; t++) {
+    for (const svx_triplet *t = terms; t < terms + count; t++) {
         size_t row = (size_t)(t->row - halo->first), column = (size_t)(t->column - halo->first);
         if (t->column == t->row) {
-            links.leak[row] = (float)t->weight;
+            links.leak[row] = (float)t->value;
             continue;
         }
         if (column >= halo->owned)
             column = halo->owned + svx_ids_below(halo->ghosts, halo->ghost_ids, t->column);
         if (links.length[row]++ == 0) links.start[row] = (uint32_t)out->room;
         links.column[out->room] = (uint32_t)column;
-        links.weight[out->room++] = (float)t->weight;
+        links.weight[out->room++] = (float)t->value;
     }
     return svx_links_copy(arena, SVX_MEMORY_BACKEND, links, halo->owned, out->room, &out->links);
 }
@@ -240,11 +220,11 @@ svx_status svx_graph_form_stars(svx_arena *arena, svx_arena *keep, const svx_gra
     choose_leaders(&s);
 
     int64_t *firsts = NULL;
-    svx_parcels terms;
+    svx_triplets terms;
     SVX_TRY(number_stars(&scratch, &s, &firsts));
     SVX_TRY(list_members(keep, &s, firsts, aggregates));
     SVX_TRY(deliver_terms(&scratch, &s, fine->room, firsts, &terms));
-    size_t count = add_like_terms((size_t)terms.firsts[arena->ctx->ranks], terms.items);
+    size_t count = add_like_terms(terms);
     SVX_TRY(plan_halo(arena, count, terms.items, firsts, &out->halo));
     out->theta = fine->theta;
     return assemble(arena, &s, count, terms.items, out);
