@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include <sparvox/timings.h>
 
@@ -58,14 +59,21 @@ static void print_table(size_t count, const svx_timing *timings)
     puts("Times are means over the ranks; each count is the largest on any rank.");
 }
 
+/* A batch solves its other images even if one is refused. */
+static bool has_run(const cli_session *session, size_t count, const svx_timing *timings)
+{
+    for (const svx_timing *t = timings; t < timings + count; t++)
+        if (strcmp(t->phase, "solve") == 0) return true;
+    return count > 1 && session->exit_status != CLI_BAD_USAGE; /* "other" is always there */
+}
+
 void cli_timings_report(cli_session *session)
 {
     size_t count = 0;
     const svx_timing *timings = NULL;
     if (!cli_ok(session, svx_timings_get(session->ctx, &count, &timings)) || !cli_prints(session))
         return;
-    bool has_run = count > 1 && session->exit_status != CLI_BAD_USAGE; /* "other" is always there */
-    if (session->json ? !session->held_json : !has_run) return;
+    if (session->json ? !session->held_json : !has_run(session, count, timings)) return;
     if (svx_context_backend(session->ctx) == SVX_BACKEND_CUDA)
         cli_say(session, "with --timings the GPU waits at every level and replays no CUDA graph, "
                          "so this run was slower than one without");

@@ -61,6 +61,11 @@ class Timings(Sample):
         self.assertEqual("CUDA graph" in done.stderr, BACKEND == "cuda")
         self.assert_fails(start("tortuosity absent.tif --phase 0 --timings"), 2, "absent.tif")
 
+    def test_a_batch_with_a_missing_image_has_its_table(self):
+        done = start("tortuosity s.tif absent.tif --phase 0 --axis z --timings")
+        self.assertEqual(done.returncode, 2)
+        self.assertRegex(done.stdout, r"(?s)\nphase +level .*\nsolve +1 ")
+
 
 class Memory(Sample):
     def refusal(self, done):
