@@ -1,5 +1,6 @@
 """Whole commands on a GPU, from start to exit."""
 
+import functools
 import json
 import statistics
 import time
@@ -14,14 +15,25 @@ COMMANDS = {"tortuosity": ("", 1.2), "rev": (f"--sizes {EDGE} --samples {CUBES}"
 RUNS = 5
 
 
-def check_cubes(bench: Bench, axis: Json) -> None:
-    """The last one against a closer solve of its own, on the CPU."""
+@functools.cache
+def closer_cubes(bench: Bench) -> list[Json]:
+    """The same cubes on the CPU. The last of each axis is checked against a crop solved alone."""
+    closely = "--tol 1e-9 --backend cpu"
+    output = output_of(bench.command("rev", BEREA, f"{COMMANDS['rev'][0]} {closely}"))
+    axes: list[Json] = json.loads(output)["results"]
+    for axis in axes:
+        cube = axis["crops"][-1]
+        crop = ",".join(f"{begin}:{begin + EDGE}" for begin in cube["origin"])
+        alone = bench.command("tortuosity", BEREA, f"--crop {crop} --axis {axis['axis']} {closely}")
+        checked(cube, first_result(output_of(alone))["d_eff"])
+    return axes
+
+
+def check_cubes(axis: Json, closer: Json) -> None:
     if len(axis["crops"]) != CUBES:
         raise BenchError("rev left out some cubes")
-    cube = axis["crops"][-1]
-    crop = ",".join(f"{begin}:{begin + EDGE}" for begin in cube["origin"])
-    options = f"--crop {crop} --axis {axis['axis']} --tol 1e-9 --backend cpu"
-    checked(cube, first_result(output_of(bench.command("tortuosity", BEREA, options)))["d_eff"])
+    for cube, reference in zip(axis["crops"], closer["crops"]):
+        checked(cube, reference["d_eff"])
 
 
 def time_once(bench: Bench, name: str) -> Json:
@@ -34,7 +46,7 @@ def time_once(bench: Bench, name: str) -> Json:
         if name == "tortuosity":
             checked(run["results"][k], d_eff)
         else:
-            check_cubes(bench, run["results"][k])
+            check_cubes(run["results"][k], closer_cubes(bench)[k])
     return {"wall": wall, "device": run["device"], "seconds": run.get("seconds")}
 
 

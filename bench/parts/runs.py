@@ -88,7 +88,7 @@ def error_of(result: Json, d_eff: float) -> float:
 
 
 def checked(result: Json, d_eff: float, who: str = "Sparvox") -> Json:
-    if not error_of(result, d_eff) <= TOLERANCE:
+    if not abs(result["d_eff"] - d_eff) <= TOLERANCE * d_eff:  # which is 0 in a blocked cube
         raise BenchError(f"{who} gives D_eff {result['d_eff']:.10g}, not {d_eff:.10g}")
     return result
 
