@@ -119,6 +119,18 @@ class Libraries(Installed):
         self.assertEqual(names, {*versioned, "copyright"})
 
 
+class Manual(Installed):
+    def test_its_links_lead_to_installed_files(self):
+        pages = list((self.prefix / "share/doc/sparvox").rglob("*.md"))
+        targets = [
+            page.parent / name
+            for page in pages
+            for name in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())
+        ]
+        self.assertGreater(len(targets), len(pages))
+        self.assertEqual([target for target in targets if not target.exists()], [])
+
+
 class Command(Installed):
     def commands(self):
         listing = self.output(self.sparvox, "--help").split("Commands:\n")[1].split("\n\n")[0]
