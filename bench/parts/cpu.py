@@ -3,18 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from parts.runs import (
-    JOBS,
-    TOLERANCE,
-    Bench,
-    BenchError,
-    Job,
-    Json,
-    checked,
-    error_of,
-    print_table,
-    seconds,
-)
+from parts.runs import JOBS, Bench, BenchError, Job, Json, agrees, checked, print_table, seconds
 
 NAMES = ("Ketton 256^3", "Electrode pores 256^3")
 TARGET = 8
@@ -29,7 +18,7 @@ def run_hypre(bench: Bench, job: Job, ours: Json) -> Iterator[Json]:
         converged = checked(results[-1], ours["d_eff"], "hypre, checking Sparvox,")
         if converged["unknowns"] != ours["unknowns"]:
             raise BenchError(f"hypre has {converged['unknowns']} unknowns, not {ours['unknowns']}")
-        yield from (r for r in results if error_of(r, converged["d_eff"]) <= TOLERANCE)
+        yield from (r for r in results if agrees(r, converged["d_eff"]))
 
 
 def compare(bench: Bench, job: Job) -> Json:

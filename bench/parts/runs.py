@@ -83,12 +83,13 @@ def seconds(result: Json) -> float:
     return float(result["seconds"]["setup"] + result["seconds"]["solve"])
 
 
-def error_of(result: Json, d_eff: float) -> float:
-    return abs(float(result["d_eff"]) / d_eff - 1)
+def agrees(result: Json, d_eff: float) -> bool:
+    """Without dividing, as a blocked cube's D_eff is 0."""
+    return abs(float(result["d_eff"]) - d_eff) <= TOLERANCE * d_eff
 
 
 def checked(result: Json, d_eff: float, who: str = "Sparvox") -> Json:
-    if not abs(result["d_eff"] - d_eff) <= TOLERANCE * d_eff:  # which is 0 in a blocked cube
+    if not agrees(result, d_eff):
         raise BenchError(f"{who} gives D_eff {result['d_eff']:.10g}, not {d_eff:.10g}")
     return result
 
