@@ -5,15 +5,14 @@
 #include <thrust/equal.h>
 #include <thrust/execution_policy.h>
 
+#include <sparvox/detail/mix.h>
+
 #include "support/bench.cuh"
 
 /* The `i`-th number of SplitMix64. */
 __host__ __device__ inline uint64_t bench_random(uint64_t i)
 {
-    uint64_t bits = (i + 1) * 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return bits ^ bits >> 31;
+    return svx_hash_mix((i + 1) * 0x9e3779b97f4a7c15);
 }
 
 template <class T, class Item>
