@@ -50,7 +50,8 @@ SVX_API svx_status svx_poisson_create(svx_grid *grid, const svx_poisson_problem 
  *
  * A cluster with no fixed voxel or face and b = 0 leaves a constant free, so it keeps the mean of
  * its starting values. Unless f adds up to 0 over such a cluster there is no solution:
- * SVX_ERR_ARGUMENT. */
+ * SVX_ERR_ARGUMENT. An imbalance that is rounding, or negligible for u, is removed instead. An f
+ * that is negligible costs no iterations. */
 SVX_API svx_status svx_poisson_solve(svx_poisson *poisson, svx_quantity f, double tolerance,
                                      svx_field *u, svx_poisson_result *result);
 SVX_API void svx_poisson_destroy(svx_poisson *poisson); /**< Accepts NULL. */

@@ -97,22 +97,66 @@ SVX_MAP(sum_floating, svx_clusters clusters; const double *values; svx_cluster_s
     }
 }
 
-/* Adds `factor` times each floating cluster's mean to its `values`. Counts the clusters whose sum
- * is more than `slack` times their magnitudes, and a quantum for each voxel. */
-SVX_TOTAL(add_means, svx_clusters clusters; svx_cluster_sums totals; double factor, slack;
-          double *values;)
+/* Adds `factor` times each floating cluster's mean to its `values`. */
+SVX_MAP(add_means, svx_clusters clusters; svx_cluster_sums totals; double factor; double *values;)
 {
-    uint32_t unbalanced = 0;
     for (size_t piece = a.clusters.first[i]; piece < a.clusters.first[i + 1]; piece++) {
         if (!svx_floats(a.clusters, piece)) continue;
         uint32_t root = a.clusters.root[piece];
         double sum = (double)(int64_t)a.totals.values[root], size = (double)a.clusters.sizes[root];
-        unbalanced += a.clusters.leads[piece] &&
-                      fabs(sum) > a.slack * (double)a.totals.magnitudes[root] + size;
         for (svx_walk walk = svx_walk_of(a.clusters, i, piece); svx_walk_on(a.clusters, &walk);)
             a.values[walk.voxel] += a.factor * (sum / size) * a.totals.quantum;
     }
-    return svx_terms(unbalanced, 0, 0);
+}
+
+/* The size of the sum over a piece's cluster. It is 0 unless that floats, and the sum is more than
+ * its terms lost if they were floats, and a quantum for each. */
+SVX_FN double svx_imbalance(svx_clusters clusters, svx_cluster_sums totals, size_t piece)
+{
+    uint32_t root = clusters.root[piece];
+    double sum = fabs((double)(int64_t)totals.values[root]);
+    double slack = 1e-6 * (double)totals.magnitudes[root] + (double)clusters.sizes[root];
+    return sum > slack ? sum * totals.quantum : 0;
+}
+
+/* The rounding of each term that would leave such an imbalance, since it adds up at random. */
+SVX_FN double svx_scatter_of(svx_clusters clusters, size_t piece, double imbalance)
+{
+    return imbalance / sqrt((double)clusters.sizes[clusters.root[piece]]);
+}
+
+/* Flags the unbalanced clusters in which some source stands clear of the noise. An imbalance beyond
+ * `harmless` can only pass as rounding, and so it shows how large that is. */
+SVX_MAP(find_signals, svx_clusters clusters; svx_cluster_sums totals; const double *sources;
+        double harmless, noise_floor, clearance; uint64_t * signals;)
+{
+    for (size_t piece = a.clusters.first[i]; piece < a.clusters.first[i + 1]; piece++) {
+        double imbalance = svx_imbalance(a.clusters, a.totals, piece), peak = 0;
+        if (imbalance == 0) continue;
+        double noise = imbalance > a.harmless ? svx_scatter_of(a.clusters, piece, imbalance) : 0;
+        for (svx_walk walk = svx_walk_of(a.clusters, i, piece); svx_walk_on(a.clusters, &walk);)
+            peak = fmax(peak, fabs(a.sources[walk.voxel]));
+        if (peak > fmax(a.noise_floor, a.clearance * noise))
+            svx_atomic_or_64(&a.signals[a.clusters.root[piece]], 1);
+    }
+}
+
+/* Clears the sources of the unbalanced clusters that have no signal. Counts the clusters whose
+ * imbalance is neither harmless nor rounding. */
+SVX_TOTAL(drop_noise, svx_clusters clusters; svx_cluster_sums totals; const uint64_t *signals;
+          double harmless, most_noise; double *sources;)
+{
+    uint32_t unsolvable = 0;
+    for (size_t piece = a.clusters.first[i]; piece < a.clusters.first[i + 1]; piece++) {
+        double imbalance = svx_imbalance(a.clusters, a.totals, piece);
+        if (imbalance == 0) continue;
+        unsolvable += a.clusters.leads[piece] && imbalance > a.harmless &&
+                      svx_scatter_of(a.clusters, piece, imbalance) > a.most_noise;
+        if (a.signals[a.clusters.root[piece]]) continue;
+        for (svx_walk walk = svx_walk_of(a.clusters, i, piece); svx_walk_on(a.clusters, &walk);)
+            a.sources[walk.voxel] = 0;
+    }
+    return svx_terms(unsolvable, 0, 0);
 }
 
 #endif

@@ -12,6 +12,15 @@ SVX_KERNEL(find_range, SVX_SELF, SVX_IN(values))
     svx_max(v, svx_at(v, a.values, 0, 0, 0));
 }
 
+/* The `values` of the fixed voxels or of the others, with 0 for the rest. */
+SVX_KERNEL(keep_part, SVX_SELF, SVX_IN(values), SVX_IN_AS(uint8_t, marks), SVX_OUT(part),
+           SVX_PARAMS(bool fixed))
+{
+    double value = svx_at(v, a.values, 0, 0, 0);
+    bool is_fixed = svx_at(v, a.marks, 0, 0, 0) & SVX_LEFT_OUT;
+    svx_put(v, a.part, is_fixed == a.fixed ? value : 0);
+}
+
 /* A voxel's own `term`, and what would flow in from fixed faces and voxels if its value were 0.
  * That is its supply; or with all those values 1, its leak. */
 SVX_KERNEL(add_fixed_links, SVX_STAR, SVX_IN(conductivity, term, values), SVX_IN_AS(uint8_t, marks),

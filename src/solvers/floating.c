@@ -4,8 +4,8 @@
 
 #include "kernels/network/floating_kernels.h"
 
-/* Of a cluster's supplies, what may be rounding: they may have been floats. */
-#define SLACK 1e-6
+/* How many times its rounding a source must be to count as more than that. */
+#define CLEARANCE 100
 
 static svx_clusters clusters_of(const svx_floating *floating)
 {
@@ -61,31 +61,62 @@ svx_status svx_floating_pin(svx_arena *arena, const svx_grid *grid, double *leak
     return SVX_OK;
 }
 
-/* Adds `factor` times each cluster's mean of `from` to `to`, and counts the means beyond SLACK. */
-static svx_status add_means(const svx_floating *floating, const double *from, double factor,
-                            double *to, svx_sums *unbalanced)
+static svx_status sum_clusters(svx_arena *arena, const svx_floating *floating, const double *values,
+                               svx_cluster_sums *out)
 {
     const svx_components *components = &floating->components;
     const svx_grid *grid = components->grid;
     svx_context *ctx = grid->ctx;
-    SVX_SCRATCH(scratch, ctx);
     size_t pieces = components->halo.owned;
     double peak = 0;
-    SVX_TRY(svx_peak_of(ctx, grid->voxels.halo.owned, from, &peak));
+    SVX_TRY(svx_peak_of(ctx, grid->voxels.halo.owned, values, &peak));
     SVX_REQUIRE(ctx, isfinite(peak), "a source or value is not finite, or too large");
-    svx_cluster_sums totals = {fmax(peak * (0x1p-62 * (double)svx_grid_size(grid)), DBL_TRUE_MIN),
-                               SVX_NEW(&scratch, uint64_t, pieces),
-                               SVX_NEW(&scratch, uint64_t, pieces)};
-    svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1);
+    *out = (svx_cluster_sums){fmax(peak * (0x1p-62 * (double)svx_grid_size(grid)), DBL_TRUE_MIN),
+                              SVX_NEW(arena, uint64_t, pieces), SVX_NEW(arena, uint64_t, pieces)};
+    SVX_TRY(arena->status);
+    svx_fill(ctx, out->values, 0, pieces * sizeof(uint64_t));
+    svx_fill(ctx, out->magnitudes, 0, pieces * sizeof(uint64_t));
+    SVX_LAUNCH(ctx, sum_floating, grid->halo.owned, clusters_of(floating), values, *out);
+    SVX_TRY(svx_components_total(components, SVX_SUM, out->values));
+    return svx_components_total(components, SVX_SUM, out->magnitudes);
+}
+
+svx_status svx_floating_add_means(const svx_floating *floating, const double *from, double factor,
+                                  double *to)
+{
+    if (floating->count == 0) return SVX_OK;
+    const svx_grid *grid = floating->components.grid;
+    SVX_SCRATCH(scratch, grid->ctx);
+    svx_cluster_sums totals;
+    SVX_TRY(sum_clusters(&scratch, floating, from, &totals));
+    SVX_LAUNCH(grid->ctx, add_means, grid->halo.owned, clusters_of(floating), totals, factor, to);
+    return SVX_OK;
+}
+
+svx_status svx_floating_screen(const svx_floating *floating, svx_leeway leeway, double *sources)
+{
+    if (floating->count == 0) return SVX_OK;
+    const svx_grid *grid = floating->components.grid;
+    svx_context *ctx = grid->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    size_t pieces = floating->components.halo.owned;
+    uint64_t *signals = SVX_NEW(&scratch, uint64_t, pieces);
+    svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1), unsolvable;
     SVX_TRY(scratch.status);
-    svx_fill(ctx, totals.values, 0, pieces * sizeof(uint64_t));
-    svx_fill(ctx, totals.magnitudes, 0, pieces * sizeof(uint64_t));
-    SVX_LAUNCH(ctx, sum_floating, grid->halo.owned, clusters_of(floating), from, totals);
-    SVX_TRY(svx_components_total(components, SVX_SUM, totals.values));
-    SVX_TRY(svx_components_total(components, SVX_SUM, totals.magnitudes));
-    SVX_LAUNCH(ctx, add_means, grid->halo.owned, sums, clusters_of(floating), totals, factor, SLACK,
-               to);
-    return svx_sums_over_ranks(ctx, sums, unbalanced);
+    svx_cluster_sums totals;
+    SVX_TRY(sum_clusters(&scratch, floating, sources, &totals));
+    svx_fill(ctx, signals, 0, pieces * sizeof *signals);
+    SVX_LAUNCH(ctx, find_signals, grid->halo.owned, clusters_of(floating), totals, sources,
+               leeway.harmless, leeway.noise_floor, CLEARANCE, signals);
+    SVX_TRY(svx_components_total(&floating->components, SVX_OR, signals));
+    SVX_LAUNCH(ctx, drop_noise, grid->halo.owned, sums, clusters_of(floating), totals, signals,
+               leeway.harmless, leeway.most_noise, sources);
+    SVX_TRY(svx_sums_over_ranks(ctx, sums, &unsolvable));
+    SVX_REQUIRE(ctx, unsolvable.of[0] == 0,
+                "there is no solution: f does not add up to 0 in %.0f of the clusters that have no "
+                "fixed value and b = 0; fix a voxel in each, remove them, or take out f's mean",
+                unsolvable.of[0]);
+    return SVX_OK;
 }
 
 /* Solves with the pins held where they are, then shifts the clusters back to their means. Gives the
@@ -104,8 +135,8 @@ static svx_status solve_and_shift(const svx_floating *floating, svx_system *syst
     SVX_TRY(add_at_pins(floating, values, pinned, &counts));
     SVX_TRY(svx_system_solve(system, pinned, tolerance, values, out));
     SVX_TRY(svx_peak_of(grid->ctx, voxels, values, &peak_pinned));
-    SVX_TRY(add_means(floating, values, -1, values, &counts));
-    SVX_TRY(add_means(floating, before, 1, values, &counts));
+    SVX_TRY(svx_floating_add_means(floating, values, -1, values));
+    SVX_TRY(svx_floating_add_means(floating, before, 1, values));
     SVX_TRY(svx_peak_of(grid->ctx, voxels, values, &peak));
     *shrinkage = peak > 0 ? peak_pinned / peak : 1;
     return SVX_OK;
@@ -115,12 +146,7 @@ svx_status svx_floating_solve(const svx_floating *floating, svx_system *system, 
                               double tolerance, double *values, svx_minimum *out)
 {
     if (floating->count == 0) return svx_system_solve(system, supply, tolerance, values, out);
-    svx_sums unbalanced;
-    SVX_TRY(add_means(floating, supply, -1, supply, &unbalanced));
-    SVX_REQUIRE(floating->components.grid->ctx, unbalanced.of[0] == 0,
-                "there is no solution: f does not add up to 0 in %.0f of the clusters that have no "
-                "fixed value and b = 0; fix a voxel in each, remove them, or take out f's mean",
-                unbalanced.of[0]);
+    SVX_TRY(svx_floating_add_means(floating, supply, -1, supply));
 
     /* A pin that starts far from its cluster's mean inflates what the error is relative to. */
     double shrinkage = 1;
@@ -130,13 +156,4 @@ svx_status svx_floating_solve(const svx_floating *floating, svx_system *system, 
     SVX_TRY(solve_and_shift(floating, system, supply, tolerance, values, out, &shrinkage));
     out->iterations += earlier;
     return SVX_OK;
-}
-
-svx_status svx_floating_correct(const svx_floating *floating, svx_system *system, double *supply,
-                                double tolerance, double size, double *values, svx_minimum *out)
-{
-    svx_sums counts;
-    if (floating->count > 0) SVX_TRY(add_means(floating, supply, -1, supply, &counts));
-    SVX_TRY(svx_system_correct(system, supply, tolerance, size, values, out));
-    return floating->count > 0 ? add_means(floating, values, -1, values, &counts) : SVX_OK;
 }

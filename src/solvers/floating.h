@@ -19,12 +19,24 @@ typedef struct svx_floating {
 svx_status svx_floating_pin(svx_arena *arena, const svx_grid *grid, double *leak,
                             svx_floating *out);
 
-/* As svx_system_solve, but each floating cluster keeps the mean of its `values`. Refuses one whose
- * supplies add up to more than their rounding. Spoils `supply`. */
+/* Adds `factor` times each floating cluster's mean of `from` to `to`, which may be the same. */
+svx_status svx_floating_add_means(const svx_floating *floating, const double *from, double factor,
+                                  double *to);
+
+/* How far the sources of a floating cluster may be from adding up to 0. */
+typedef struct svx_leeway {
+    double harmless;    /* a sum that does not matter, whatever caused it */
+    double most_noise;  /* the most rounding that a typical source may carry */
+    double noise_floor; /* sources that are all below this, and unbalanced, are mere noise */
+} svx_leeway;
+
+/* Refuses a cluster whose `sources` are beyond the leeway, and clears them in one where they are
+ * unbalanced and mere noise. `most_noise` has a say in the refusal alone. */
+svx_status svx_floating_screen(const svx_floating *floating, svx_leeway leeway, double *sources);
+
+/* As svx_system_solve, but each floating cluster keeps the mean of its `values`, and the mean of
+ * its `supply` is taken out. */
 svx_status svx_floating_solve(const svx_floating *floating, svx_system *system, double *supply,
                               double tolerance, double *values, svx_minimum *out);
-/* Likewise for svx_system_correct. The `values` start as 0, and no imbalance is refused. */
-svx_status svx_floating_correct(const svx_floating *floating, svx_system *system, double *supply,
-                                double tolerance, double size, double *values, svx_minimum *out);
 
 #endif

@@ -11,6 +11,12 @@
 /* A tolerance that the iteration reaches whatever its rounding; see refine. */
 #define ROUGH 1e-3
 
+/* The rounding in an f is that of the numbers it was made from, which we never see. They are taken
+ * to be near 1 at least, and at most some way above the largest f so far. */
+#define NOISE_OF_ONE 1e-13
+#define NOISE_OF_DOUBLES 1e-11
+#define NOISE_OF_FLOATS 1e-6
+
 struct svx_poisson {
     svx_arena memory, floating_memory;
     svx_grid *grid;
@@ -20,7 +26,17 @@ struct svx_poisson {
     svx_marking marking;
     svx_floating floating;
     svx_system system;
+    double weakest_link;
+    double reach;     /* the most that a supply of 1 in every voxel moves u; 0 until it is needed */
+    double largest_f; /* of all solves; it has a say in what is refused, but in no answer */
 };
+
+/* One solve's arguments and work space. All fields hold doubles. */
+typedef struct task {
+    double tolerance;
+    svx_field *f; /* in the user's units */
+    svx_field *values, *spare[2];
+} task;
 
 static svx_status load_conductivity(svx_poisson *poisson, svx_quantity a, bool *varies)
 {
@@ -35,6 +51,8 @@ static svx_status load_conductivity(svx_poisson *poisson, svx_quantity a, bool *
                 "do not conduct",
                 least);
     SVX_TRY(svx_units_choose(grid, least, most, &poisson->units));
+    const double *along = poisson->units.along;
+    poisson->weakest_link = least / most * fmin(fmin(along[0], along[1]), along[2]);
     *varies = least < most;
     return svx_load_quantity(a, "the coefficient a", most, poisson->conductivity);
 }
@@ -122,54 +140,168 @@ void svx_poisson_destroy(svx_poisson *poisson)
     svx_arena_release(&poisson->memory);
 }
 
-/* Where f cancels within a region that is only weakly held, the iteration's own rounding is a
- * source that moves u by more than the tolerance. So what the equations still lack is found without
- * that rounding, and solved for. The two `spare` fields are spoilt. */
-static svx_status refine(svx_poisson *poisson, svx_quantity f, double tolerance,
-                         svx_field *const spare[2], svx_field *values, svx_minimum *minimum)
+static svx_status peak_of(const svx_field *field, double *out)
 {
-    svx_grid *grid = poisson->grid;
-    svx_field *source = spare[0], *correction = spare[0], *defect = spare[1], *sum = spare[1];
-    size_t voxels = svx_grid_owned(grid);
-    int earlier = minimum->iterations;
-    double size = 0;
-    SVX_TRY(svx_peak_of(grid->ctx, voxels, values->values, &size));
-    SVX_TRY(svx_load_quantity(f, "f", 1, source));
-    SVX_TRY(SVX_RUN(grid, find_defects, NULL, .conductivity = poisson->conductivity,
-                    .b = poisson->b, .f = source, .values = values, .marks = poisson->marking.marks,
-                    .defect = defect, .boundary = poisson->marking.boundary,
-                    .rate = poisson->units.rate));
-    svx_fill(grid->ctx, svx_doubles_of(correction), 0, voxels * sizeof(double));
-    SVX_TRY(svx_floating_correct(&poisson->floating, &poisson->system, svx_doubles_of(defect),
-                                 tolerance, size, svx_doubles_of(correction), minimum));
-    minimum->iterations += earlier;
-    SVX_TRY(SVX_RUN(grid, add_correction, NULL, .values = values, .correction = correction,
-                    .sum = sum));
-    svx_copy_async(grid->ctx, svx_doubles_of(values), sum->values, voxels * sizeof(double));
-    return SVX_OK;
+    return svx_peak_of(field->grid->ctx, svx_grid_owned(field->grid), field->values, out);
 }
 
-/* Leaves the solution in `values`, and u as it was. */
-static svx_status improve(svx_poisson *poisson, svx_quantity f, double tolerance,
-                          const svx_field *u, svx_field *values, svx_minimum *minimum)
+static svx_status find_reach(svx_poisson *poisson)
 {
     svx_grid *grid = poisson->grid;
     SVX_SCRATCH(scratch, grid->ctx);
-    svx_field *term = svx_field_scratch(&scratch, grid, SVX_F64, 0);
-    svx_field *supply = svx_field_scratch(&scratch, grid, SVX_F64, 0);
+    svx_field *ones = svx_field_scratch(&scratch, grid, SVX_F64, 0);
+    svx_field *response = svx_field_scratch(&scratch, grid, SVX_F64, 0);
     SVX_TRY(scratch.status);
+    svx_minimum minimum;
+    double peak = 0;
+    SVX_TRY(svx_load_quantity((svx_quantity){.constant = 1}, "f", 1, ones));
+    svx_fill(grid->ctx, svx_doubles_of(response), 0, svx_grid_owned(grid) * sizeof(double));
+    SVX_TRY(svx_system_solve(&poisson->system, ones->values, SVX_MAX_TOLERANCE,
+                             svx_doubles_of(response), &minimum));
+    SVX_TRY(peak_of(response, &peak));
+    poisson->reach = 2 * peak; /* for that tolerance, and for a shift back to a cluster's mean */
+    return SVX_OK;
+}
+
+/* Bounds how far supplies of at most `supply` move values as large as `size`, relative to that. By
+ * the maximum principle the worst is to have them everywhere. Finding what that does takes a solve,
+ * so the bound is infinite where it has no hope of meeting the tolerance. */
+static svx_status bound_effect(svx_poisson *poisson, double supply, double size, double tolerance,
+                               double *out)
+{
+    *out = supply == 0 ? 0 : INFINITY;
+    if (!(supply > 0 && supply <= tolerance * size)) return SVX_OK;
+    if (poisson->reach == 0) SVX_TRY(find_reach(poisson));
+    *out = poisson->reach * (supply / size);
+    return SVX_OK;
+}
+
+/* Refuses an f that has no solution, and clears it where it is noise. Tells whether it is
+ * negligible for a u as large as `size`. */
+static svx_status screen(svx_poisson *poisson, const task *t, double size, bool floats,
+                         bool *negligible)
+{
+    double rate = poisson->units.rate, peak = 0, effect = 0;
+    SVX_TRY(peak_of(t->f, &peak));
+    SVX_TRY(bound_effect(poisson, peak / rate, size, t->tolerance, &effect));
+    *negligible = effect <= t->tolerance;
+    if (poisson->floating.count == 0) return SVX_OK;
+
+    double largest = fmax(poisson->largest_f, peak);
+    /* Where conduction is slow, a tiny f may still make a u that is not. */
+    double usual = NOISE_OF_ONE * fmin(rate, 1);
+    svx_leeway leeway = {.noise_floor = 10 * usual, .most_noise = INFINITY};
+    if (!*negligible) {
+        leeway.harmless = t->tolerance * size * poisson->weakest_link * rate;
+        leeway.most_noise = fmax(usual, (floats ? NOISE_OF_FLOATS : NOISE_OF_DOUBLES) * largest);
+    }
+    SVX_TRY(svx_floating_screen(&poisson->floating, leeway, svx_doubles_of(t->f)));
+    poisson->largest_f = largest;
+    SVX_TRY(peak_of(t->f, &peak));
+    *negligible = *negligible || peak == 0;
+    return SVX_OK;
+}
+
+/* What the equations lack at `values`, less what no values can make up. */
+static svx_status find_defect(const svx_poisson *poisson, svx_field *f, svx_field *values,
+                              svx_field *defect)
+{
+    SVX_TRY(SVX_RUN(poisson->grid, find_defects, NULL, .conductivity = poisson->conductivity,
+                    .b = poisson->b, .f = f, .values = values, .marks = poisson->marking.marks,
+                    .defect = defect, .boundary = poisson->marking.boundary,
+                    .rate = poisson->units.rate));
+    return svx_floating_add_means(&poisson->floating, defect->values, -1, svx_doubles_of(defect));
+}
+
+static svx_status bound_error(svx_poisson *poisson, const task *t, svx_field *guess, double *out)
+{
+    double defect = 0, size = 0;
+    SVX_TRY(find_defect(poisson, t->f, guess, t->spare[1]));
+    SVX_TRY(peak_of(t->spare[1], &defect));
+    SVX_TRY(peak_of(guess, &size));
+    return bound_effect(poisson, defect, size, t->tolerance, out);
+}
+
+static void take_values(const task *t, const svx_field *from)
+{
+    svx_copy_async(from->grid->ctx, svx_doubles_of(t->values), from->values,
+                   svx_grid_owned(from->grid) * sizeof(double));
+}
+
+/* Tries the answers that take no iteration: u as it is, and u at rest, as it would be if nothing
+ * fed it. The `error` is within the tolerance if the values now hold one. */
+static svx_status try_guesses(svx_poisson *poisson, const task *t, double *error)
+{
+    SVX_TRY(bound_error(poisson, t, t->values, error));
+    if (*error <= t->tolerance) return SVX_OK;
+    svx_field *at_rest = t->spare[0];
+    SVX_TRY(SVX_RUN(poisson->grid, keep_part, NULL, .values = t->values,
+                    .marks = poisson->marking.marks, .part = at_rest, .fixed = true));
+    SVX_TRY(
+        svx_floating_add_means(&poisson->floating, t->values->values, 1, svx_doubles_of(at_rest)));
+    SVX_TRY(bound_error(poisson, t, at_rest, error));
+    if (*error <= t->tolerance) take_values(t, at_rest);
+    return SVX_OK;
+}
+
+/* Where f cancels within a region that is only weakly held, the iteration's own rounding is a
+ * source that moves u by more than the tolerance. So what the equations still lack is found without
+ * that rounding, and solved for. */
+static svx_status refine(svx_poisson *poisson, const task *t, svx_minimum *minimum)
+{
+    svx_grid *grid = poisson->grid;
+    svx_field *defect = t->spare[1], *sum = t->spare[1];
+    double *correction = svx_doubles_of(t->spare[0]), size = 0;
+    int earlier = minimum->iterations;
+    SVX_TRY(peak_of(t->values, &size));
+    SVX_TRY(find_defect(poisson, t->f, t->values, defect));
+    svx_fill(grid->ctx, correction, 0, svx_grid_owned(grid) * sizeof *correction);
+    SVX_TRY(svx_system_correct(&poisson->system, defect->values, t->tolerance, size, correction,
+                               minimum));
+    SVX_TRY(svx_floating_add_means(&poisson->floating, correction, -1, correction));
+    minimum->iterations += earlier;
+    SVX_TRY(SVX_RUN(grid, add_correction, NULL, .values = t->values, .correction = t->spare[0],
+                    .sum = sum));
+    take_values(t, sum);
+    return SVX_OK;
+}
+
+static svx_status iterate(svx_poisson *poisson, const task *t, svx_poisson_result *result)
+{
+    svx_field *term = t->spare[0], *supply = t->spare[1];
+    svx_minimum minimum;
     double least = 0, most = 0;
-    SVX_TRY(load_term(poisson, f, "f", term, &least, &most));
+    SVX_TRY(load_term(poisson, (svx_quantity){.field = t->f}, "f", term, &least, &most));
     bool may_cancel = least < 0 && most > 0;
-    SVX_TRY(svx_load_finite((svx_quantity){.field = u}, "the starting u", values, &least, &most));
-    SVX_TRY(SVX_RUN(grid, add_fixed_links, NULL, .conductivity = poisson->conductivity,
-                    .term = term, .values = values, .marks = poisson->marking.marks,
+    SVX_TRY(SVX_RUN(poisson->grid, add_fixed_links, NULL, .conductivity = poisson->conductivity,
+                    .term = term, .values = t->values, .marks = poisson->marking.marks,
                     .total = supply, .boundary = poisson->marking.boundary, .if_fixed = 0));
     SVX_TRY(svx_floating_solve(&poisson->floating, &poisson->system, svx_doubles_of(supply),
-                               may_cancel ? fmax(tolerance, ROUGH) : tolerance,
-                               svx_doubles_of(values), minimum));
-    if (!may_cancel) return SVX_OK;
-    return refine(poisson, f, tolerance, (svx_field *[]){term, supply}, values, minimum);
+                               may_cancel ? fmax(t->tolerance, ROUGH) : t->tolerance,
+                               svx_doubles_of(t->values), &minimum));
+    if (may_cancel) SVX_TRY(refine(poisson, t, &minimum));
+    *result = (svx_poisson_result){minimum.last.errors.solution, minimum.iterations};
+    return SVX_OK;
+}
+
+/* Leaves the solution in the task's values, and u as it was. */
+static svx_status improve(svx_poisson *poisson, svx_quantity f, const svx_field *u, const task *t,
+                          svx_poisson_result *result)
+{
+    double least = 0, most = 0;
+    SVX_TRY(svx_load_finite(f, "f", t->spare[0], &least, &most));
+    SVX_TRY(SVX_RUN(poisson->grid, keep_part, NULL, .values = t->spare[0],
+                    .marks = poisson->marking.marks, .part = t->f, .fixed = false));
+    SVX_TRY(
+        svx_load_finite((svx_quantity){.field = u}, "the starting u", t->values, &least, &most));
+    bool floats = u->type == SVX_F32 || (f.field && f.field->type == SVX_F32), negligible = false;
+    SVX_TRY(screen(poisson, t, fmax(-least, most), floats, &negligible));
+
+    /* Any other f is iterated on, however good u is. A time-stepping loop would else see its error
+     * grow to the tolerance and be cut back for ever, and never come to rest. */
+    *result = (svx_poisson_result){.error_estimate = INFINITY};
+    if (negligible) SVX_TRY(try_guesses(poisson, t, &result->error_estimate));
+    return result->error_estimate <= t->tolerance ? SVX_OK : iterate(poisson, t, result);
 }
 
 static svx_status solve(svx_poisson *poisson, svx_quantity f, double tolerance, svx_field *u,
@@ -181,16 +313,19 @@ static svx_status solve(svx_poisson *poisson, svx_quantity f, double tolerance, 
     SVX_TRY(svx_check_tolerance(ctx, tolerance));
     SVX_TRY(svx_check_result_field(grid, u, "u"));
     SVX_SCRATCH(scratch, ctx);
-    svx_field *values = svx_field_scratch(&scratch, grid, SVX_F64, 0);
+    task t = {.tolerance = tolerance};
+    t.f = svx_field_scratch(&scratch, grid, SVX_F64, 0);
+    t.values = svx_field_scratch(&scratch, grid, SVX_F64, 0);
+    for (int k = 0; k < 2; k++) t.spare[k] = svx_field_scratch(&scratch, grid, SVX_F64, 0);
     SVX_TRY(scratch.status);
-    svx_minimum minimum;
+    svx_poisson_result found;
     double peak = 0;
-    SVX_TRY(improve(poisson, f, tolerance, u, values, &minimum));
-    SVX_TRY(svx_peak_of(ctx, grid->voxels.halo.owned, values->values, &peak));
+    SVX_TRY(improve(poisson, f, u, &t, &found));
+    SVX_TRY(peak_of(t.values, &peak));
     SVX_REQUIRE(ctx, peak <= (u->type == SVX_F32 ? FLT_MAX : DBL_MAX),
                 "the solution reaches %g, which the field \"%s\" cannot hold", peak, u->name);
-    svx_store_doubles(values->values, u);
-    if (result) *result = (svx_poisson_result){minimum.last.errors.solution, minimum.iterations};
+    svx_store_doubles(t.values->values, u);
+    if (result) *result = found;
     return svx_synchronize(ctx);
 }
 

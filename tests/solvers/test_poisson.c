@@ -306,6 +306,140 @@ static void one_bad_value_is_refused_by_name_on_every_rank(void **state)
     svx_grid_destroy(grid);
 }
 
+static const double NOISE = 0.1 + 0.2 - 0.3;
+
+/* Two voxels that nothing holds, and their solver. */
+typedef struct pair {
+    box box;
+    svx_grid *grid;
+    svx_poisson *poisson;
+    double u[2];
+} pair;
+
+static pair pair_of(svx_context *ctx, double a, double edge)
+{
+    pair p = {.box = pores(1, 1, 2, 1, 0)};
+    for (int axis = 0; axis < 3; axis++) p.box.spacing[axis] = edge;
+    p.grid = box_grid(ctx, p.box);
+    assert_ok(ctx, svx_poisson_create(p.grid, &(svx_poisson_problem){.a.constant = a}, &p.poisson));
+    return p;
+}
+
+enum { REFUSED = -1 };
+
+/* Returns the iterations. */
+static int solve_pair(pair *p, double f0, double f1, double u0, double u1)
+{
+    svx_field *f = box_field(p->grid, p->box, "f", (double[]){f0, f1});
+    svx_field *u = box_field(p->grid, p->box, "u", (double[]){u0, u1});
+    svx_poisson_result result;
+    if (svx_poisson_solve(p->poisson, (svx_quantity){.field = f}, 1e-6, u, &result) != SVX_OK) {
+        check_message(p->grid->ctx, "no solution");
+        result.iterations = REFUSED;
+    }
+    memcpy(p->u, box_values(u, p->box), sizeof p->u);
+    svx_field_destroy(f);
+    svx_field_destroy(u);
+    return result.iterations;
+}
+
+static void pair_destroy(pair p)
+{
+    svx_poisson_destroy(p.poisson);
+    svx_grid_destroy(p.grid);
+}
+
+static void noise_costs_no_iterations(void **state)
+{
+    const double cases[][4] = {{NOISE, 0, 0, 0},      {NOISE, 0, 1, 1}, {NOISE, 0, 1, 2},
+                               {NOISE, 0, 1, -1},     {0, 0, 1, 2},     {NOISE, -NOISE, 1, 2},
+                               {1e-3, 0, 1e13, -1e13}};
+    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+        const double *c = cases[k];
+        pair p = pair_of(*state, 1, 1);
+        for (int round = 0; round < 2; round++) {
+            assert_int_equal(solve_pair(&p, c[0], c[1], c[2], c[3]), 0);
+            assert_true(p.u[0] == (c[2] + c[3]) / 2 && p.u[1] == p.u[0]);
+            assert_true(solve_pair(&p, 1, -1, 0, 0) > 0);
+        }
+        pair_destroy(p);
+    }
+}
+
+static void noise_leaves_a_held_answer_as_it_is(void **state)
+{
+    box b = pores(17, 9, 9, 0.5, 1); /* with sealed pores too */
+    equation e = {b, .a = uniform(b, 1, 2, 2), .faces[SVX_Z] = {ONE, ZERO}};
+    double *answer = exact_solve(&e, uniform(b, 0, 1, 3));
+    e.f = uniform(b, -NOISE, NOISE, 4);
+    assert_int_equal(check(*state, &e, answer, answer, SVX_MIN_TOLERANCE), 0);
+}
+
+/* Each f is below the tolerance, but together they move u by more. */
+static void a_faint_f_over_a_long_way_is_not_negligible(void **state)
+{
+    box b = pores(200, 2, 2, 1, 0);
+    equation e = {b, .a = uniform(b, 1, 1, 0), .f = uniform(b, 1e-9, 1e-9, 0)};
+    e.faces[SVX_Z][0] = ONE;
+    check_against_elimination(*state, &e, uniform(b, 1, 1, 0));
+    e.faces[SVX_Z][0] = (svx_face){0};
+    for (size_t v = 0; v < b.volume / 2; v++) e.f[v] *= -1;
+    check_against_elimination(*state, &e, uniform(b, 1, 1, 0));
+}
+
+static void noise_in_one_cluster_leaves_the_others_solved(void **state)
+{
+    box b = pores(20, 9, 9, 0.33, 1);
+    equation e = {b, .a = uniform(b, 1, 2, 2)};
+    double *u = uniform(b, 0, 1e-3, 3), *noise = uniform(b, 0, NOISE, 4);
+    size_t *cluster = box_components(b);
+    for (size_t v = 0; v < b.volume; v++) u[v] *= (double)(cluster[v] % 2);
+    e.f = source_for(&e, u);
+    double *want = exact_solve(&e, uniform(b, 0, 0, 0));
+    for (size_t v = 0; v < b.volume; v++) e.f[v] += noise[v];
+    check(*state, &e, NULL, want, SVX_MIN_TOLERANCE);
+}
+
+static void small_is_not_noise(void **state)
+{
+    pair p = pair_of(*state, 1, 1);
+    assert_int_equal(solve_pair(&p, 1, 0, 1, 1), REFUSED);
+    assert_int_equal(solve_pair(&p, 1e-12, 0, 0, 0), REFUSED);
+    assert_true(solve_pair(&p, 1, -1, 0, 0) > 0);
+    assert_int_equal(solve_pair(&p, 1e-9, 0, 0, 0), REFUSED);
+    assert_true(solve_pair(&p, 1e-30, -1e-30, p.u[0] + 1, p.u[1] - 1) > 0);
+    assert_close(p.u[0], 0.5e-30, 1e-6);
+
+    /* The imbalance is negligible for u, and the rest is not. */
+    assert_true(solve_pair(&p, 1e-5 + 4e-7, -1e-5 + 4e-7, 1, 1) > 0);
+    assert_close(p.u[0] - p.u[1], 1e-5, 0.1);
+    pair_destroy(p);
+
+    p = pair_of(*state, 1e-9, 1e-6);
+    assert_int_equal(solve_pair(&p, 1e-12, 1e-12, 0, 0), REFUSED);
+    pair_destroy(p);
+    p = pair_of(*state, 1e-15, 1);
+    assert_int_equal(solve_pair(&p, NOISE, 0, 1, 1), REFUSED);
+    pair_destroy(p);
+}
+
+static void earlier_solves_widen_what_is_accepted_but_change_no_answer(void **state)
+{
+    pair p = pair_of(*state, 1, 1);
+    assert_int_equal(solve_pair(&p, 1e-4 + 2e-8, -1e-4, 0, 0), REFUSED);
+    double first = 0;
+    for (int k = 0; k < 2; k++) {
+        double large = k ? 1e20 : 1e6;
+        assert_true(solve_pair(&p, large, -large, 0, 0) > 0);
+        assert_int_equal(solve_pair(&p, 1e-8, 0, 0, 0), 0);
+        assert_true(solve_pair(&p, 1e-4 + 2e-8, -1e-4, 0, 0) > 0);
+        assert_close(p.u[0], (1e-4 + 1e-8) / 2, 1e-6);
+        if (k == 0) first = p.u[0];
+        assert_true(p.u[0] == first);
+    }
+    pair_destroy(p);
+}
+
 static void misuse_is_refused(void **state)
 {
     svx_context *ctx = *state;
@@ -367,6 +501,8 @@ static void each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak(void *
                    box_field(grid, b, "f", source_for(&e, uniform(b, -1, 1, 3)))};
     assert_ok(ctx, solve_roughly(&one)); /* so that the grid has what it keeps for kernels */
     assert_true(fail_each_allocation(ctx, solve_roughly, NULL, &one) > 50);
+    one.f = box_field(grid, b, "noise", uniform(b, 0, NOISE, 4));
+    assert_true(fail_each_allocation(ctx, solve_roughly, NULL, &one) > 50);
     svx_grid_destroy(grid);
 }
 
@@ -377,5 +513,9 @@ TEST_MAIN(TEST(faces_voxels_and_b_each_hold_the_solution),
           TEST(a_floating_cluster_keeps_its_mean), TEST(values_may_have_any_size),
           TEST(iterations_stay_few_on_a_large_odd_torus),
           TEST(an_unbounded_ball_with_constants_and_floats), TEST(nothing_to_solve_for_is_no_error),
-          TEST(one_bad_value_is_refused_by_name_on_every_rank), TEST(misuse_is_refused),
+          TEST(one_bad_value_is_refused_by_name_on_every_rank), TEST(noise_costs_no_iterations),
+          TEST(noise_leaves_a_held_answer_as_it_is),
+          TEST(a_faint_f_over_a_long_way_is_not_negligible),
+          TEST(noise_in_one_cluster_leaves_the_others_solved), TEST(small_is_not_noise),
+          TEST(earlier_solves_widen_what_is_accepted_but_change_no_answer), TEST(misuse_is_refused),
           TEST(each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak))
