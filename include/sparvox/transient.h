@@ -1,4 +1,4 @@
-/* sparvox/transient.h: steps of dc/dt = div(D grad c) - decay c, with reacting surfaces.
+/* sparvox/transient.h: steps of P dc/dt = div(D grad c) - P decay c, with reacting surfaces.
  * docs/methods.md has the equations. If the domain has a spacing, units are metres and seconds. */
 #ifndef SVX_TRANSIENT_H
 #define SVX_TRANSIENT_H
@@ -9,7 +9,7 @@ SVX_BEGIN_DECLS
 
 /** Name the fields that you set: zero is the default of all but the first two. */
 typedef struct svx_transient_problem {
-    size_t phases; /**< As many as the grid has. The two arrays are in host memory. */
+    size_t phases; /**< As many as the grid has. The arrays are in host memory. */
     /** Per phase: positive, or 0 for a solid, which holds no concentration. */
     const double *diffusivity;
     /** Per phase, or NULL: a solid's surface takes up this speed times the concentration on it. It
@@ -17,13 +17,18 @@ typedef struct svx_transient_problem {
     const double *surface_rate;
     double decay;         /**< A rate; not negative. */
     svx_face faces[3][2]; /**< As in svx_poisson_problem. */
-    double tolerance; /**< Of each solve, relative to the largest concentration. 0 means 1e-8. */
+    /** Of each solve, relative to the largest concentration. 0 means 1e-8. A step tightens one
+     * that would spoil its accuracy. */
+    double tolerance;
+    /** Per phase, or NULL for all 1: P, the share of a voxel that holds the concentration. It is
+     * above 0 and at most 1 for the phases that conduct, and ignored for the solids. */
+    const double *porosity;
 } svx_transient_problem;
 
 /** With the concentration, this is all that a run has to save. Every rank has the same. An amount
- * is a concentration times a volume. */
+ * is a concentration times a volume times its porosity. */
 typedef struct svx_transient_state {
-    int64_t steps, iterations; /**< So far. */
+    int64_t steps, iterations; /**< So far. A step counts once, however it is divided. */
     double time; /**< A step adds to it and never uses it, so the caller may round it. */
     double initial_amount;
     /** Amounts so far, each from its own rate. What a face passes in a step is in or out as a
@@ -31,7 +36,7 @@ typedef struct svx_transient_state {
     double inflow, outflow, decayed, reacted;
 
     /* Each step works these out anew. */
-    double mean;   /**< The concentration, over the voxels that conduct. */
+    double mean;   /**< The concentration, over the voxels that conduct, weighted by porosity. */
     double uptake; /**< The amount now, less the initial one. */
     /** What the four amounts above leave unexplained of the uptake, over the largest amount. */
     double mass_balance_error;
@@ -49,10 +54,18 @@ SVX_API svx_status svx_transient_create(svx_grid *grid, const svx_transient_prob
 SVX_API svx_status svx_transient_start(svx_transient *transient, svx_quantity initial,
                                        svx_field *concentration, svx_transient_state *state);
 
-/** Advances both by `dt`, or on failure neither. Collective. On one back end and partition, the
- * outcome depends on the arguments alone, bit for bit. Each change of `dt` costs a new set-up. */
+/** Advances both by `dt`, or on failure neither. It divides the step so that the mean stays right
+ * to 1e-3 of the range of the starting and fixed values (and 0, under decay or reaction), and no
+ * value leaves that range by more. Collective. On one back end and partition, the outcome depends
+ * on the arguments alone, bit for bit. Dividing, and each change of `dt`, costs a new set-up. */
 SVX_API svx_status svx_transient_step(svx_transient *transient, double dt, svx_field *concentration,
                                       svx_transient_state *state);
+
+/** For a caller with no time step in mind: the length and the end of the step that follows `steps`
+ * others. The first is about as long as the fastest change takes. From the tenth on there are
+ * twenty to each factor of ten in time, and all end at round numbers. Local to the rank. */
+SVX_API void svx_transient_suggest_step(const svx_transient *transient, int64_t steps, double *dt,
+                                        double *end);
 
 /** -D grad c along z, y and x, as the mean over a voxel's two faces, fixed and reacting ones
  * included. Each field is of SVX_F32 or SVX_F64, or NULL; the solids get its background.

@@ -21,7 +21,7 @@ typedef struct cost {
 static const cost of_solve[] = {[SVX_JOB_DIFFUSION] = {51, 60, 700, 0, 1},
                                 [SVX_JOB_TENSOR] = {123, 123, 700, 0, 1},
                                 [SVX_JOB_PERMEABILITY] = {380, 380, 700, 0, 4},
-                                [SVX_JOB_TRANSIENT] = {73, 73, 700, 50, 1}};
+                                [SVX_JOB_TRANSIENT] = {73, 73, 700, 66, 1}};
 /* For each unknown: of a multigrid whose levels shrink along only three, two or one of the axes; of
  * the conductances that an odd ring makes it store; and of an assembled matrix. */
 static const double OF_WEAK_AXES[] = {0, 16, 66}, OF_STORED = 46, OF_MATRIX = 185;

@@ -15,15 +15,37 @@ static double inertia(const svx_transient *transient, double dt)
     return 1 / (GAMMA * dt * transient->units.rate);
 }
 
+static const svx_interval UNLIMITED = {-INFINITY, INFINITY};
+
+/* The fixed faces as they look from `base`. */
+static svx_boundary boundary_above(const svx_transient *transient, double base)
+{
+    svx_boundary boundary = transient->marking.boundary;
+    for (int dir = 0; dir < SVX_DIRECTIONS; dir++) boundary.value[dir] -= base;
+    return boundary;
+}
+
+static svx_status shift(svx_transient *transient, svx_field *from, double by, svx_interval limits,
+                        svx_field *to, svx_interval *range)
+{
+    svx_totals totals;
+    SVX_TRY(SVX_RUN(transient->grid, shift_concentration, range ? &totals : NULL, .from = from,
+                    .marks = transient->marking.marks, .to = to, .by = by, .low = limits.low,
+                    .high = limits.high));
+    if (range) *range = (svx_interval){totals.min, totals.max};
+    return SVX_OK;
+}
+
 /* The first stage starts from `before`. The second starts from where the first one's rate leads in
  * the rest of the step, and guesses that it lasts to the end. */
-static svx_status pose(svx_transient *transient, int stage, double dt, svx_field *before)
+static svx_status pose(svx_transient *transient, int stage, double base)
 {
     return SVX_RUN(transient->grid, pose_stage, NULL, .diffusivity = transient->diffusivity,
-                   .before = before, .first = stage == 0 ? before : transient->stage[0],
+                   .porosity = transient->porosity, .before = transient->before,
+                   .first = stage == 0 ? transient->before : transient->stage[0],
                    .marks = transient->marking.marks, .supply = transient->supply,
-                   .guess = transient->stage[stage], .boundary = transient->marking.boundary,
-                   .inertia = inertia(transient, dt), .to_start = (1 - GAMMA) / GAMMA,
+                   .guess = transient->stage[stage], .boundary = boundary_above(transient, base),
+                   .inertia = inertia(transient, transient->dt), .to_start = (1 - GAMMA) / GAMMA,
                    .to_guess = 1 / GAMMA);
 }
 
@@ -36,10 +58,11 @@ static svx_status check_concentration(const svx_transient *transient, const svx_
     return SVX_OK;
 }
 
-svx_status svx_transient_load(svx_transient *transient, svx_field *concentration)
+svx_status svx_transient_load(svx_transient *transient, svx_field *concentration,
+                              svx_interval *range)
 {
     SVX_TRY(check_concentration(transient, concentration));
-    return pose(transient, 0, INFINITY, concentration);
+    return shift(transient, concentration, 0, UNLIMITED, transient->stage[0], range);
 }
 
 /* Sums over the voxels, in the network's units. */
@@ -48,7 +71,8 @@ typedef struct stock {
 } stock;
 
 /* One pass for each axis that has a fixed face, and at least one. */
-static svx_status take_stock(svx_transient *transient, svx_field *concentration, stock *out)
+static svx_status take_stock(svx_transient *transient, svx_field *concentration, double base,
+                             stock *out)
 {
     *out = (stock){0};
     unsigned faces = transient->marking.fixed_faces ? transient->marking.fixed_faces : 1;
@@ -56,9 +80,9 @@ static svx_status take_stock(svx_transient *transient, svx_field *concentration,
         if (!(faces >> low & 3)) continue;
         svx_totals totals;
         SVX_TRY(SVX_RUN(transient->grid, take_stock, &totals, .diffusivity = transient->diffusivity,
-                        .reaction = transient->reaction, .concentration = concentration,
-                        .marks = transient->marking.marks, .boundary = transient->marking.boundary,
-                        .axis = low / 2));
+                        .porosity = transient->porosity, .reaction = transient->reaction,
+                        .concentration = concentration, .marks = transient->marking.marks,
+                        .boundary = boundary_above(transient, base), .axis = low / 2));
         out->concentration = totals.sum[SVX_AMOUNT];
         out->reaction = totals.sum[SVX_REACTION];
         out->inflow[low] = totals.sum[SVX_THROUGH_LOW_FACE];
@@ -73,13 +97,13 @@ static svx_status start(svx_transient *transient, svx_quantity initial, svx_fiel
     SVX_TRY(check_concentration(transient, concentration));
     stock first;
     SVX_TRY(svx_load_quantity(initial, "the initial concentration", 1, transient->stage[1]));
-    SVX_TRY(svx_transient_load(transient, transient->stage[1]));
-    SVX_TRY(take_stock(transient, transient->stage[0], &first));
+    SVX_TRY(svx_transient_load(transient, transient->stage[1], NULL));
+    SVX_TRY(take_stock(transient, transient->stage[0], 0, &first));
     SVX_REQUIRE(transient->grid->ctx, isfinite(first.concentration),
                 "the initial concentration is NaN or infinite at a voxel that conducts");
     svx_store_doubles(transient->stage[0]->values, concentration);
     *state = (svx_transient_state){.initial_amount = first.concentration * transient->voxel_volume,
-                                   .mean = first.concentration / transient->conducting_voxels};
+                                   .mean = first.concentration / transient->storage};
     return svx_synchronize(transient->grid->ctx);
 }
 
@@ -93,18 +117,18 @@ static svx_status set_up(svx_transient *transient, double dt)
 {
     SVX_TIMED(transient->grid->ctx, SVX_SETTING_UP);
     svx_grid *grid = transient->grid;
-    double rate = transient->units.rate,
-           everywhere = inertia(transient, dt) + transient->decay / rate;
-    SVX_REQUIRE(grid->ctx, everywhere >= SVX_LEAST_ANCHOR,
+    double rate = transient->units.rate, least = SVX_LEAST_ANCHOR / transient->least_porosity;
+    double everywhere = inertia(transient, dt) + transient->decay / rate;
+    SVX_REQUIRE(grid->ctx, everywhere >= least,
                 "the time step %g is too long for these voxels and diffusivities; the limit is %g",
-                dt, 1 / (GAMMA * SVX_LEAST_ANCHOR * rate));
+                dt, 1 / (GAMMA * least * rate));
     transient->dt = 0;
     svx_system_release(&transient->system);
     svx_field *leak = transient->supply;
     SVX_TRY(SVX_RUN(grid, find_leak, NULL, .diffusivity = transient->diffusivity,
-                    .reaction = transient->reaction, .marks = transient->marking.marks,
-                    .leak = leak, .boundary = transient->marking.boundary,
-                    .everywhere = everywhere));
+                    .porosity = transient->porosity, .reaction = transient->reaction,
+                    .marks = transient->marking.marks, .leak = leak,
+                    .boundary = transient->marking.boundary, .everywhere = everywhere));
     svx_medium medium = {.units = transient->units,
                          .of_phase = transient->phases_differ ? transient->relative : NULL,
                          .leak = leak->values};
@@ -115,70 +139,49 @@ static svx_status set_up(svx_transient *transient, double dt)
 }
 
 /* Integrates with the method's own weights, so that only the solves' errors are left in the
- * balance. A face counts as a whole and over the whole step, in which the first stage may
- * overshoot.
- */
-static void integrate(const svx_transient *transient, double dt, const stock stages[SVX_STAGES],
-                      svx_transient_state *state)
+ * balance. */
+static void integrate(const svx_transient *transient, int stage, const stock *now,
+                      svx_attempt *attempt)
 {
-    double first = (1 - GAMMA) * dt * transient->voxel_volume,
-           second = GAMMA * dt * transient->voxel_volume, rate = transient->units.rate;
-    state->decayed +=
-        transient->decay * (first * stages[0].concentration + second * stages[1].concentration);
-    state->reacted += rate * (first * stages[0].reaction + second * stages[1].reaction);
-    for (int dir = 0; dir < SVX_DIRECTIONS; dir++) {
-        double inflow = rate * (first * stages[0].inflow[dir] + second * stages[1].inflow[dir]);
-        state->inflow += fmax(inflow, 0);
-        state->outflow += fmax(-inflow, 0);
-    }
-    state->time += dt;
-    state->steps++;
+    double weight = (stage == 0 ? 1 - GAMMA : GAMMA) * transient->dt * transient->voxel_volume;
+    attempt->decayed += weight * transient->decay * now->concentration;
+    attempt->reacted += weight * transient->units.rate * now->reaction;
+    for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+        attempt->inflow[dir] += weight * transient->units.rate * now->inflow[dir];
 }
 
-static void balance(const svx_transient *transient, double sum, svx_transient_state *state)
+static svx_status solve_stage(svx_transient *transient, const svx_step_plan *plan, int stage,
+                              svx_attempt *attempt)
 {
-    double amount = sum * transient->voxel_volume, largest = fabs(amount);
-    const double others[] = {state->initial_amount, state->inflow, state->outflow, state->decayed,
-                             state->reacted};
-    for (size_t k = 0; k < sizeof others / sizeof *others; k++)
-        largest = fmax(largest, fabs(others[k]));
-    state->mean = sum / transient->conducting_voxels;
-    state->uptake = amount - state->initial_amount;
-    double explained = state->inflow - state->outflow - state->decayed - state->reacted;
-    state->mass_balance_error = largest > 0 ? fabs(state->uptake - explained) / largest : 0;
+    svx_minimum minimum;
+    stock now;
+    SVX_TRY(pose(transient, stage, plan->base));
+    SVX_TRY(svx_system_correct(&transient->system, transient->supply->values, plan->tolerance,
+                               plan->size, svx_doubles_of(transient->stage[stage]), &minimum));
+    SVX_TRY(take_stock(transient, transient->stage[stage], plan->base, &now));
+    attempt->iterations += minimum.iterations;
+    attempt->sum = now.concentration + plan->base * transient->storage;
+    integrate(transient, stage, &now, attempt);
+    return SVX_OK;
 }
 
-static svx_status step(svx_transient *transient, double dt, svx_field *concentration,
-                       svx_transient_state *state)
+svx_status svx_transient_attempt(svx_transient *transient, const svx_step_plan *plan,
+                                 svx_field *concentration, svx_attempt *out)
 {
-    SVX_TIMED(transient->grid->ctx, SVX_SOLVING);
-    svx_context *ctx = transient->grid->ctx;
-    SVX_TRY(check_concentration(transient, concentration));
-    SVX_REQUIRE(ctx, dt > 0 && isfinite(dt), "the time step must be positive and finite, not %g",
-                dt);
-    SVX_TRY(svx_require_same(ctx, (int64_t)svx_bits_of(dt), "the ranks disagree on the time step"));
+    double dt = plan->dt / plan->parts;
     if (dt != transient->dt) SVX_TRY(set_up(transient, dt));
-
-    stock stocks[SVX_STAGES];
-    int iterations = 0;
-    for (int stage = 0; stage < SVX_STAGES; stage++) {
-        svx_minimum minimum;
-        SVX_TRY(pose(transient, stage, dt, concentration));
-        SVX_TRY(svx_system_solve(&transient->system, transient->supply->values,
-                                 transient->tolerance, svx_doubles_of(transient->stage[stage]),
-                                 &minimum));
-        SVX_TRY(take_stock(transient, transient->stage[stage], &stocks[stage]));
-        iterations += minimum.iterations;
+    *out = (svx_attempt){0};
+    svx_field *last = transient->stage[SVX_STAGES - 1];
+    for (int part = 0; part < plan->parts; part++) {
+        SVX_TRY(shift(transient, part == 0 ? concentration : last, part == 0 ? -plan->base : 0,
+                      UNLIMITED, transient->before, NULL));
+        for (int stage = 0; stage < SVX_STAGES; stage++)
+            SVX_TRY(solve_stage(transient, plan, stage, out));
     }
-    svx_store_doubles(transient->stage[SVX_STAGES - 1]->values, concentration);
-    state->iterations += iterations;
-    integrate(transient, dt, stocks, state);
-    balance(transient, stocks[SVX_STAGES - 1].concentration, state);
-    return svx_synchronize(ctx);
-}
-
-svx_status svx_transient_step(svx_transient *transient, double dt, svx_field *concentration,
-                              svx_transient_state *state)
-{
-    return svx_agree(transient->grid->ctx, step(transient, dt, concentration, state));
+    svx_totals totals;
+    SVX_TRY(SVX_RUN(transient->grid, find_surprise, &totals, .before = transient->before,
+                    .first = transient->stage[0], .second = last, .marks = transient->marking.marks,
+                    .to_guess = 1 / GAMMA));
+    out->surprise = totals.max;
+    return shift(transient, last, plan->base, plan->limits, transient->stage[0], &out->range);
 }

@@ -20,7 +20,7 @@ static svx_status load_with_sinks(const svx_transient *transient, int axis, svx_
 static svx_status find_fluxes(svx_transient *transient, svx_field *concentration,
                               svx_field *const flux[3])
 {
-    SVX_TRY(svx_transient_load(transient, concentration));
+    SVX_TRY(svx_transient_load(transient, concentration, NULL));
     SVX_TRY(svx_flux_check(transient->grid, flux, concentration));
     for (int axis = 0; axis < 3; axis++) {
         if (!flux[axis]) continue;

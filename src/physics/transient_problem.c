@@ -35,6 +35,31 @@ static svx_status weigh_phases(svx_transient *transient, const svx_transient_pro
     return svx_units_choose(grid, least, most, &transient->units);
 }
 
+static svx_status find_storage(svx_transient *transient, const svx_transient_problem *problem)
+{
+    svx_grid *grid = transient->grid;
+    double porosity[SVX_MAX_PHASES] = {0};
+    transient->least_porosity = 1;
+    transient->fastest_rate = transient->decay;
+    for (size_t phase = 0; phase < grid->phases; phase++) {
+        if (transient->relative[phase] == 0) continue;
+        double share = porosity[phase] = problem->porosity ? problem->porosity[phase] : 1;
+        SVX_REQUIRE(grid->ctx, share > 0 && share <= 1,
+                    "a porosity must be above 0 and at most 1, not %g", share);
+        transient->least_porosity = fmin(transient->least_porosity, share);
+        transient->fastest_rate = fmax(transient->fastest_rate,
+                                       transient->units.rate * transient->relative[phase] / share);
+    }
+    svx_totals totals;
+    SVX_TRY(svx_load_phases(porosity, transient->porosity));
+    SVX_TRY(SVX_RUN(grid, sum_porosity, &totals, .porosity = transient->porosity));
+    const double *edge = transient->units.edge;
+    transient->voxel_volume = edge[0] * edge[1] * edge[2];
+    transient->storage = totals.sum[0];
+    SVX_REQUIRE(grid->ctx, transient->storage > 0, "no voxel conducts");
+    return SVX_OK;
+}
+
 static svx_status find_surfaces(svx_transient *transient, const svx_transient_problem *problem)
 {
     svx_grid *grid = transient->grid;
@@ -55,9 +80,7 @@ static svx_status find_surfaces(svx_transient *transient, const svx_transient_pr
                     .surface_rate = scratch, .reaction = transient->reaction,
                     .boundary = transient->marking.boundary,
                     .speed_of_one = {rate * edge[0], rate * edge[1], rate * edge[2]}));
-    transient->voxel_volume = edge[0] * edge[1] * edge[2];
-    transient->conducting_voxels = totals.sum[0];
-    SVX_REQUIRE(grid->ctx, transient->conducting_voxels > 0, "no voxel conducts");
+    transient->reacts = totals.sum[0] > 0;
     return SVX_OK;
 }
 
@@ -77,11 +100,13 @@ static svx_status prepare(svx_grid *grid, const svx_transient_problem *problem, 
                                  .decay = problem->decay,
                                  .tolerance = tolerance};
     SVX_TRY(weigh_phases(transient, problem));
-    svx_field **fields[] = {&transient->diffusivity, &transient->reaction, &transient->supply,
-                            &transient->stage[0], &transient->stage[1]};
+    svx_field **fields[] = {&transient->diffusivity, &transient->porosity, &transient->reaction,
+                            &transient->supply,      &transient->before,   &transient->stage[0],
+                            &transient->stage[1]};
     for (size_t k = 0; k < sizeof fields / sizeof *fields; k++)
         *fields[k] = svx_field_scratch(&transient->memory, grid, SVX_F64, 0);
     SVX_TRY(transient->memory.status);
+    SVX_TRY(find_storage(transient, problem));
     return find_surfaces(transient, problem);
 }
 

@@ -83,7 +83,8 @@ static double error_of_a_mode(svx_context *ctx, int steps)
         mode[v] = sin(M_PI * ((double)box_coordinate(b, v, SVX_Z) + 0.5) / DEPTH);
     run r = begin(
         ctx, b,
-        (svx_transient_problem){.diffusivity = ONE, .decay = decay, .faces[SVX_Z] = {EMPTY, EMPTY}},
+        (svx_transient_problem){
+            .diffusivity = ONE, .decay = decay, .faces[SVX_Z] = {EMPTY, EMPTY}, .tolerance = 1e-10},
         0);
     svx_quantity initial = {.field = box_field(r.grid, b, "mode", mode)};
     assert_ok(ctx, svx_transient_start(r.transient, initial, r.concentration, &r.state));
@@ -98,9 +99,9 @@ static double error_of_a_mode(svx_context *ctx, int steps)
 
 static void halving_the_step_quarters_the_error(void **state)
 {
-    double coarse = error_of_a_mode(*state, 10), middle = error_of_a_mode(*state, 20);
+    double coarse = error_of_a_mode(*state, 40), middle = error_of_a_mode(*state, 80);
     assert_close(coarse / middle, 4, 0.03);
-    assert_close(middle / error_of_a_mode(*state, 40), 4, 0.015);
+    assert_close(middle / error_of_a_mode(*state, 160), 4, 0.015);
 }
 
 static void isolated_clusters_decay_too(void **state)
@@ -149,52 +150,160 @@ static svx_transient_problem everything(void)
                                    .faces[SVX_Z] = {FULL, {true, 0.2}}};
 }
 
-/* The same two stages, each by elimination, on the voxels that conduct. */
-static double *naive_step(box all, const double *before, double dt)
+/* With a last entry of 1 for the fixed faces, the equation is dc/dt = A c. */
+enum { PLACES = 9 * 3 * 2, ORDER = PLACES + 1 };
+typedef struct matrix {
+    long double at[ORDER][ORDER];
+} matrix;
+
+static double porosity_at(box b, const svx_transient_problem *problem, size_t v)
 {
-    const double gamma = 1 - sqrt(0.5);
-    svx_transient_problem problem = everything();
-    box b = all;
-    b.label = test_host(b.volume);
-    for (size_t v = 0; v < b.volume; v++) b.label[v] = all.label[v] <= 2 ? all.label[v] : 0;
-    equation e = {b, .a = box_lookup(b, DIFFUSIVITY), box_lookup(b, DIFFUSIVITY),
-                  box_lookup(b, DIFFUSIVITY)};
-    memcpy(e.faces, problem.faces, sizeof e.faces);
-    for (size_t v = 0; v < b.volume; v++) {
-        e.b[v] = 1 / (gamma * dt) + problem.decay;
-        e.f[v] = before[v] / (gamma * dt);
-        for (int dir = 0; dir < 6 && b.label[v]; dir++) {
-            size_t next = box_beside(b, v, dir);
-            double h = box_edge(b, dir / 2);
-            if (next != SIZE_MAX && all.label[next] == 3)
-                e.b[v] += 1 / (1 / SURFACE_RATE[2] + h / (2 * e.a[v])) / h;
-        }
-    }
-    const double *first = exact_solve(&e, before);
-    for (size_t v = 0; v < b.volume; v++)
-        e.f[v] += (1 - gamma) / gamma * (first[v] - before[v]) / (gamma * dt);
-    return exact_solve(&e, before);
+    if (!b.label[v] || problem->diffusivity[b.label[v] - 1] == 0) return 0;
+    return problem->porosity ? problem->porosity[b.label[v] - 1] : 1;
 }
 
-static void steps_match_elimination_with_all_terms_at_once(void **state)
+static matrix naive_rates(box b, const svx_transient_problem *problem)
 {
-    for (unsigned rings = 0; rings < 8; rings += 6) {
-        box b = box_wrapped(box_noise(box_empty(18, 7, 6, 4), 0.9, rings), rings);
-        memcpy(b.spacing, (double[]){1, 0.5, 2}, sizeof b.spacing);
-        run r = begin(*state, b, everything(), 0.5);
-        const double *want = box_lookup(b, (double[]){0.5, 0.5, 0, 0});
-        for (int step = 0; step < 3; step++) {
-            advance(&r, 1, step < 2 ? 40 : 0.3);
-            want = naive_step(b, want, step < 2 ? 40 : 0.3);
+    matrix a = {0};
+    const double *d = box_lookup(b, problem->diffusivity);
+    for (size_t v = 0; v < PLACES; v++) {
+        for (int dir = 0; dir < 6 && d[v] > 0; dir++) {
+            size_t next = box_beside(b, v, dir);
+            double h = box_edge(b, dir / 2), half = h / (2 * d[v]), speed = 0;
+            svx_face face = problem->faces[dir / 2][dir % 2];
+            if (next == SIZE_MAX)
+                speed = face.fixed / half;
+            else if (d[next] > 0)
+                speed = 1 / (half + h / (2 * d[next]));
+            else if (b.label[next] && problem->surface_rate)
+                speed = 1 / (half + 1 / problem->surface_rate[b.label[next] - 1]);
+            long double rate = speed / h / porosity_at(b, problem, v);
+            a.at[v][v] -= rate;
+            if (next == SIZE_MAX) a.at[v][PLACES] += rate * face.value;
+            if (next != SIZE_MAX && d[next] > 0) a.at[v][next] += rate;
         }
+        a.at[v][v] -= problem->decay;
+    }
+    return a;
+}
+
+/* exp(A dt) - I, by doubling a step so short that Euler's method is exact. */
+static matrix naive_change(matrix a, double dt)
+{
+    double fastest = 0;
+    for (int i = 0; i < ORDER; i++) fastest = fmax(fastest, (double)-a.at[i][i]);
+    int doublings = 24 + ilogb(fmax(fastest * dt, 1));
+    for (int i = 0; i < ORDER * ORDER; i++) a.at[i / ORDER][i % ORDER] *= ldexp(dt, -doublings);
+    while (doublings-- > 0) {
+        const matrix half = a;
+        for (int i = 0; i < ORDER; i++)
+            for (int k = 0; k < ORDER; k++)
+                for (int j = 0; j < ORDER && half.at[i][k] != 0; j++)
+                    a.at[i][j] += half.at[i][k] * (half.at[k][j] + (j == k));
+    }
+    return a;
+}
+
+static void naive_step(const matrix *change, long double c[ORDER])
+{
+    long double by[ORDER] = {0};
+    for (int i = 0; i < ORDER; i++)
+        for (int j = 0; j < ORDER; j++) by[i] += change->at[i][j] * c[j];
+    for (int i = 0; i < ORDER; i++) c[i] += by[i];
+}
+
+typedef struct trial {
+    svx_transient_problem problem;
+    double initial, low, high;
+} trial;
+
+/* Gives the worst error of any value, over the range. The mean is held to the promise. */
+static double follow(svx_context *ctx, box b, const trial *t, int steps, double dt)
+{
+    run r = begin(ctx, b, t->problem, t->initial);
+    const matrix change = naive_change(naive_rates(b, &t->problem), dt);
+    long double want[ORDER];
+    for (int v = 0; v < ORDER; v++) want[v] = v < PLACES ? t->initial : 1;
+    double worst = 0, allowed = 1e-3 * (t->high - t->low);
+    while (steps-- > 0) {
+        advance(&r, 1, dt);
+        naive_step(&change, want);
         const double *got = box_values(r.concentration, b);
-        double sum = 0, count = 0;
-        for (size_t v = 0; v < b.volume; v++) {
-            bool conducts = b.label[v] == 1 || b.label[v] == 2;
-            assert_true(conducts ? fabs(got[v] - want[v]) < 1e-7 : isnan(got[v]));
-            sum += want[v], count += conducts;
+        double amount = 0, storage = 0;
+        for (size_t v = 0; v < PLACES; v++) {
+            double porosity = porosity_at(b, &t->problem, v);
+            if (porosity == 0) continue;
+            assert_true(got[v] >= t->low - allowed && got[v] <= t->high + allowed);
+            worst = fmax(worst, fabs(got[v] - (double)want[v]));
+            amount += porosity * (double)want[v], storage += porosity;
         }
-        assert_close(end(&r).mean, sum / count, 1e-7);
+        assert_true(fabs(r.state.mean - amount / storage) <= allowed);
+        assert_true(fabs(r.state.uptake - (amount - t->initial * storage)) <= allowed * storage);
+    }
+    end(&r);
+    return worst / (t->high - t->low);
+}
+
+static void any_steps_stay_close_to_the_exponential(void **state)
+{
+    const double contrast[] = {1, 1e-6, 0, 0}, fast[] = {0, 0, 1e4, 0};
+    const double porosity[] = {0.7, 0.01, NAN, 0};
+    const trial trials[] = {
+        {everything(), 0.5, 0, 1},
+        {{.diffusivity = DIFFUSIVITY,
+          SURFACE_RATE,
+          0.05,
+          .faces[SVX_Z][0] = FULL,
+          .porosity = porosity},
+         0.5,
+         0,
+         1},
+        {{.diffusivity = contrast, .faces[SVX_Z] = {FULL, {true, -1}}, .tolerance = 0.1}, 0, -1, 1},
+        {{.diffusivity = DIFFUSIVITY, .faces[SVX_Z][1] = {true, 1e6 + 1}, .tolerance = 0.1},
+         1e6,
+         1e6,
+         1e6 + 1},
+        {{.diffusivity = DIFFUSIVITY, .decay = 3}, -2, -2, 0},
+        {{.diffusivity = DIFFUSIVITY, fast}, 1, 0, 1}};
+    uint64_t seed = 0;
+    for (size_t k = 0; k < sizeof trials / sizeof *trials; k++) {
+        for (int power = -2; power <= 4; power += 2) {
+            box b = box_wrapped(box_noise(box_empty(9, 3, 2, 4), 0.95, ++seed), k % 2 * 2);
+            memcpy(b.spacing, (double[]){1, 0.5, 2}, sizeof b.spacing);
+            assert_true(follow(*state, b, &trials[k], 4, pow(10, power)) < 2e-3);
+        }
+    }
+}
+
+static void decay_leaves_nothing_negative(void **state)
+{
+    run r = begin(*state, slab(3, 1), (svx_transient_problem){.diffusivity = ONE, .decay = 1}, 1);
+    for (int step = 1; step <= 6; step++) {
+        advance(&r, 1, 10);
+        assert_true(r.state.mean >= 0 && r.state.mean < 1e-3);
+        assert_true(box_values(r.concentration, r.box)[0] >= 0);
+    }
+    end(&r);
+}
+
+static void suggested_steps_end_at_round_times(void **state)
+{
+    const double ends[][2] = {{1, 1e-3}, {3, 3e-3}, {11, 0.011}, {18, 0.025}, {30, 0.1}, {93, 140}};
+    const svx_transient_problem problems[] = {{.diffusivity = (double[]){800}},
+                                              {.diffusivity = ONE, .porosity = (double[]){1e-3}},
+                                              {.diffusivity = ONE, .decay = 2000}};
+    for (size_t k = 0; k < sizeof problems / sizeof *problems; k++) {
+        run r = begin(*state, slab(3, 1), problems[k], 1);
+        double dt = 0, last = 0, time = 0;
+        for (int64_t steps = 0; steps < 100; steps++) {
+            svx_transient_suggest_step(r.transient, steps, &dt, &last);
+            assert_close(time += dt, last, 1e-14);
+        }
+        for (size_t i = 0; i < sizeof ends / sizeof *ends; i++) {
+            svx_transient_suggest_step(r.transient, (int64_t)ends[i][0] - 1, &dt, &last);
+            assert_true(last == ends[i][1]);
+        }
+        end(&r);
     }
 }
 
@@ -243,6 +352,9 @@ static void bad_arguments_are_refused_and_change_nothing(void **state)
         {4, .diffusivity = DIFFUSIVITY, (double[]){0, 0, -1, 0}},
         {4, .diffusivity = DIFFUSIVITY, .decay = -1},
         {4, .diffusivity = DIFFUSIVITY, .tolerance = 1},
+        {4, .diffusivity = DIFFUSIVITY, .porosity = (double[]){1, 0, 1, 1}},
+        {4, .diffusivity = DIFFUSIVITY, .porosity = (double[]){1.5, 1, 1, 1}},
+        {4, .diffusivity = DIFFUSIVITY, .porosity = (double[]){NAN, 1, 1, 1}},
         {4, .diffusivity = DIFFUSIVITY, .faces[0][0] = {true, INFINITY}}};
     svx_transient *none = NULL;
     for (size_t k = 0; k < sizeof bad / sizeof *bad; k++)
@@ -275,7 +387,7 @@ static svx_status take_first_step(void *argument)
     svx_transient *transient = NULL;
     problem.tolerance = SVX_MAX_TOLERANCE;
     svx_status status = svx_transient_create(r->grid, &problem, &transient);
-    if (status == SVX_OK) status = svx_transient_step(transient, 1, r->concentration, &r->state);
+    if (status == SVX_OK) status = svx_transient_step(transient, 0.3, r->concentration, &r->state);
     svx_transient_destroy(transient);
     return status;
 }
@@ -289,7 +401,8 @@ static void a_step_that_runs_out_of_memory_is_not_counted(void **state)
 
 TEST_MAIN(TEST(a_slab_fills_as_the_series_says), TEST(halving_the_step_quarters_the_error),
           TEST(isolated_clusters_decay_too), TEST(one_huge_step_lands_on_the_steady_state),
-          TEST(steps_match_elimination_with_all_terms_at_once),
+          TEST(any_steps_stay_close_to_the_exponential), TEST(decay_leaves_nothing_negative),
+          TEST(suggested_steps_end_at_round_times),
           TEST(a_resumed_run_has_the_bits_of_one_never_stopped),
           TEST(the_mass_balance_shows_tampering),
           TEST(a_step_that_runs_out_of_memory_is_not_counted),
