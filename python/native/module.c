@@ -29,7 +29,7 @@ static PyMethodDef methods[] = {
     METHOD(points), METHOD(read), METHOD(get), METHOD(set), METHOD(checksum),
     METHOD(begin_diffusion), METHOD(solve_diffusion), METHOD(solve_tensor),
     METHOD(begin_flow), METHOD(solve_flow),
-    METHOD(begin_transient), METHOD(step), METHOD(state), METHOD(find_flux),
+    METHOD(begin_transient), METHOD(suggest_step), METHOD(step), METHOD(state), METHOD(find_flux),
     {0}};
 // clang-format on
 

@@ -211,6 +211,14 @@ PyObject *py_begin_transient(py_job *job, PyObject *args)
         PY_RUN(job, svx_transient_start(job->transient, initial, scalar(job), &job->state)));
 }
 
+PyObject *py_suggest_step(py_job *job, PyObject *args)
+{
+    (void)args;
+    double dt = 0, end = 0;
+    svx_transient_suggest_step(job->transient, job->state.steps, &dt, &end);
+    return Py_BuildValue("dd", dt, end);
+}
+
 PyObject *py_step(py_job *job, PyObject *args)
 {
     double dt = 0, end = 0;

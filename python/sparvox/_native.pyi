@@ -26,7 +26,8 @@ def mpi_version() -> str: ...
 class Job:
     """If one rank raises inside the `with` block, the others do in their next collective method.
 
-    All are collective but place, points, read and state. Arrays must be in C order.
+    All are collective but place, points, read, suggest_step and state. Arrays must be in C
+    order.
     """
 
     def __new__(cls, comm: object, /) -> Self: ...
@@ -78,6 +79,8 @@ class Job:
         /,
     ) -> None:
         """With no `initial`, it starts from what the field holds."""
+    def suggest_step(self) -> tuple[float, float]:
+        """The length and the end of the next."""
     def step(self, dt: float, end: float, /) -> None: ...
     def state(self) -> dict[str, Any]: ...
     def find_flux(self) -> None: ...

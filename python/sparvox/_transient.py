@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._job import TURN, Comm, job_on, require_same
-from ._native import TRANSIENT, InputError
+from ._native import TRANSIENT, InputError, Job
 from ._options import AXES, Backend, Fields, Voxel, finite, not_negative, parse_fields, positive
 from ._phases import Phase
 from ._results import Transient
@@ -53,12 +53,21 @@ def steps(until: float, dt: float) -> Iterator[tuple[float, float]]:
         yield until - whole_steps * dt, until
 
 
+def suggested_steps(job: Job, until: float) -> Iterator[tuple[float, float]]:
+    """Likewise for a run with no dt. Each must be taken before the next is asked for."""
+    now = 0.0
+    while now < until:
+        length, end = job.suggest_step()
+        yield (length, end) if end <= until else (until - now, until)
+        now = end
+
+
 def diffuse(
     image: ArrayLike,
     phase: Phase = None,
     *,
     until: float,
-    dt: float,
+    dt: float | None = None,
     face: Mapping[str, float] | None = None,
     initial: ArrayLike = 0,
     decay: float = 0,
@@ -71,12 +80,13 @@ def diffuse(
 ) -> Transient:
     """Follows dc/dt = div(D grad c) - decay c through an image, from time 0.
 
-    Lengths are in voxels; with `voxel`, everything is in metres and seconds. The arguments that are
-    not listed are those of tortuosity.
+    Lengths are in voxels; with `voxel`, everything is in metres and seconds, and each phase needs
+    its diffusivity, as in {0: 2e-9}. The arguments that are not listed are those of tortuosity.
 
     Args:
         until: The time at which to end.
-        dt: The time step.
+        dt: The time between the entries of `history`; by default it grows as time goes on. The
+            solver divides these steps as accuracy needs.
         face: Concentrations held on the box, such as {"z-": 1, "z+": 0}. Other faces are closed.
         initial: The concentration at the start: a number, or an array of the whole image's shape.
         decay: The rate of first-order decay.
@@ -84,8 +94,9 @@ def diffuse(
         tol: The relative error allowed in each solve.
     """
     with TURN, job_on(comm) as job:
-        until, dt, tol = positive("until", until), positive("dt", dt), positive("tol", tol)
-        if until / dt > MOST_STEPS:
+        until, tol = positive("until", until), positive("tol", tol)
+        dt = None if dt is None else positive("dt", dt)
+        if dt and until / dt > MOST_STEPS:
             raise InputError(f"until is more than {MOST_STEPS:g} steps of dt away")
         faces, decay = parse_faces(face), not_negative("decay", decay)
         wanted = parse_fields(fields, "concentration", "flux")
@@ -93,6 +104,11 @@ def diffuse(
         require_same(job, "their options", (until, dt, tol, faces, decay, wanted, constant))
 
         sample = Sample(job, image, phase, voxel, backend, surface)
+        if sample.spacing[0] and not isinstance(phase, Mapping):
+            raise InputError(
+                "voxel has a unit, so each phase needs its diffusivity in m^2/s, such as "
+                "phase={0: 2e-9}, or phase={True: 2e-9} for a bool array"
+            )
         job.require_room(TRANSIENT, 0, sample.diffusivity, 4 if "flux" in wanted else 1, False)
         job.add_field(SCALAR)
         if constant is None:
@@ -102,7 +118,7 @@ def diffuse(
 
         began = time.perf_counter()
         states = [job.state()]
-        for length, end in steps(until, dt):
+        for length, end in steps(until, dt) if dt else suggested_steps(job, until):
             job.step(length, end)
             states.append(job.state())
         setup, solve = began - sample.began, time.perf_counter() - began

@@ -4,8 +4,6 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct run {
@@ -72,10 +70,6 @@ static bool take_over(run *r, svx_grid *saved)
     if (!r->concentration || state->steps < 0)
         return cli_stop(r->session, CLI_BAD_USAGE, "%s was altered after sparvox diffuse saved it",
                         path);
-    if (state->steps > r->request.whole_steps)
-        return cli_stop(r->session, CLI_BAD_USAGE,
-                        "%s is at time %.15g already; give a later --until, or name another file",
-                        path, state->time);
     r->outcome.resumed_at_step = state->steps;
     return true;
 }
@@ -100,28 +94,36 @@ static bool start_afresh(run *r)
            (!has_record || cli_ok(r->session, svx_checkpointer_save(r->checkpointer, r->grid)));
 }
 
+/* A new run is held to this. One of release 0.1 may have begun with a D of 1, and goes on so. */
+static bool has_diffusivities(const run *r)
+{
+    const char *phase = r->request.bare_phase;
+    return !phase || !r->request.input.has_unit ||
+           cli_stop(r->session, CLI_BAD_USAGE,
+                    "--voxel has a unit, so --phase %s needs its diffusivity in m^2/s, such as "
+                    "--phase %s=2e-9",
+                    phase, phase);
+}
+
 static bool begin(run *r)
 {
     cli_session *session = r->session;
     svx_transient_state *state = &r->outcome.state;
     svx_grid *saved = NULL;
     if (!cli_ok(session, svx_checkpointer_resume(r->checkpointer, &saved)) ||
-        (saved && !take_over(r, saved)) ||
+        !(saved ? take_over(r, saved) : has_diffusivities(r)) ||
         !cli_ok(session, svx_transient_create(r->grid, &r->request.problem, &r->transient)))
         return false;
+    cli_diffuse_count_steps(&r->request, r->transient);
     if (!saved) return start_afresh(r);
+    if (state->steps > r->request.whole_steps)
+        return cli_stop(session, CLI_BAD_USAGE,
+                        "%s is at time %.15g already; give a later --until, or name another file",
+                        r->request.plan.path, state->time);
     if (!cli_diffuse_record_open(&r->record, state, true)) return false;
     cli_say(session, "resuming from %s at step %" PRId64 ", time %.15g", r->request.plan.path,
             state->steps, state->time);
     return true;
-}
-
-/* Three steps of 0.1 end at 0.3. */
-static double time_after(int64_t steps, double dt)
-{
-    char digits[32];
-    snprintf(digits, sizeof digits, "%.15g", (double)steps * dt);
-    return strtod(digits, NULL);
 }
 
 static bool step(run *r, double dt, double end)
@@ -143,7 +145,9 @@ static bool advance(run *r)
     const svx_transient_state *state = &r->outcome.state;
     svx_context_on_progress(r->session->ctx, NULL, NULL); /* the steps' own would only flicker */
     while (state->steps < request->whole_steps) {
-        if (!step(r, request->dt, time_after(state->steps + 1, request->dt))) return false;
+        double dt = 0, end = 0;
+        cli_diffuse_next_step(request, r->transient, state->steps, &dt, &end);
+        if (!step(r, dt, end)) return false;
         if (state->steps % request->output_every == 0 && !add_frame(r)) return false;
         bool is_last = state->steps == request->whole_steps;
         svx_advice advice = svx_checkpointer_advise(r->checkpointer);

@@ -16,7 +16,9 @@ typedef struct cli_diffuse_request {
     cli_input input; /* its phases are sorted, and include the reacting solids */
     double surface_rate[SVX_MAX_PHASES];
     svx_transient_problem problem;
-    double initial, until, dt;
+    const char *bare_phase; /* the first --phase that has no D, or NULL */
+    double initial, until;
+    double dt; /* 0 for the steps that the library suggests */
     int64_t whole_steps;
     double short_step; /* what those leave of `until`; mostly 0 */
     svx_checkpoint_plan plan;
@@ -26,6 +28,11 @@ typedef struct cli_diffuse_request {
 } cli_diffuse_request;
 
 bool cli_diffuse_parse(cli_session *session, int argc, char **argv, cli_diffuse_request *request);
+/* Sets `whole_steps`, `short_step` and the default `output_every`. */
+void cli_diffuse_count_steps(cli_diffuse_request *request, const svx_transient *transient);
+/* The length and the end of the whole step that follows `steps` others. */
+void cli_diffuse_next_step(const cli_diffuse_request *request, const svx_transient *transient,
+                           int64_t steps, double *dt, double *end);
 
 /* What a checkpoint holds beside the grid: the state, and all that decides the answer. */
 typedef struct cli_diffuse_attributes {

@@ -1,6 +1,7 @@
 /* The command line of sparvox diffuse. */
 #include <float.h>
 #include <math.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,7 +26,7 @@ enum {
     OUTPUT_EVERY,
     ONLY
 };
-enum { DEFAULT_INTERVAL_SECONDS = 600, DEFAULT_FRAMES = 10 };
+enum { DEFAULT_INTERVAL_SECONDS = 600 };
 static const double most_steps = 1e12;
 
 typedef struct material {
@@ -130,17 +131,13 @@ static error_t list_phases(parsing *p)
     return 0;
 }
 
-static error_t count_steps(cli_diffuse_request *r)
+static error_t check_times(const cli_diffuse_request *r)
 {
     cli_session *session = r->input.session;
-    if (r->until == 0 || r->dt == 0)
-        return cli_refuse(session, "give the end and the time step, such as --until 1000 --dt 10");
-    double ratio = r->until / r->dt, nearest = round(ratio);
-    if (ratio > most_steps)
+    if (r->until == 0)
+        return cli_refuse(session, "give the time at which to end, such as --until 1000");
+    if (r->dt > 0 && r->until / r->dt > most_steps)
         return cli_refuse(session, "--until is more than %g steps of --dt away", most_steps);
-    bool is_whole = nearest > 0 && fabs(ratio - nearest) <= 1e-9 + 4 * DBL_EPSILON * ratio;
-    r->whole_steps = (int64_t)(is_whole ? nearest : ratio);
-    r->short_step = is_whole ? 0 : r->until - (double)r->whole_steps * r->dt;
     return 0;
 }
 
@@ -156,7 +153,6 @@ static error_t settle_files(cli_diffuse_request *r)
         return cli_refuse(session, "--output-every needs --output FILE");
     if (r->only_field && !r->output) return cli_refuse(session, "--only needs --output FILE");
     if (!has_interval) plan->every_seconds = DEFAULT_INTERVAL_SECONDS;
-    if (!r->has_output_every) r->output_every = (r->whole_steps - 1) / DEFAULT_FRAMES + 1;
     return 0;
 }
 
@@ -214,7 +210,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         r->only_field = argument;
         return cli_check_only(session, argument, CLI_CONCENTRATION, CLI_FLUX);
     case ARGP_KEY_END:
-        return list_phases(p) || count_steps(r) || settle_files(r) ? EINVAL : 0;
+        return list_phases(p) || check_times(r) || settle_files(r) ? EINVAL : 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }
@@ -226,37 +222,49 @@ static const struct argp_option options[] = {
     {"decay", DECAY, "K", 0, "The rate of first-order decay (default 0)", 3},
     {"surface", SURFACE, "V=K", 0, "The solid V, or LO..HI, takes up the flux K c. Repeatable", 3},
     {"until", UNTIL, "T", 0, "The time at which to end", 4},
-    {"dt", DT, "DT", 0, "The time step", 4},
+    {"dt", DT, "DT", 0, "Between reported steps (default: longer as time goes on)", 4},
     {"tol", TOLERANCE, "TOL", 0, "Relative error allowed in each solve (default 1e-8)", 4},
     {"csv", CSV, "FILE", 0, "Write the uptake and the mass balance at every step", 5},
     {"output", OUTPUT, "FILE", 0, "Write concentration and flux as a series of .hdf or .tif", 5},
     {"only", ONLY, "FIELD", 0, "Write just this one of the two fields", 5},
-    {"output-every", OUTPUT_EVERY, "STEPS", 0, "Between frames (default: a tenth of the run)", 5},
+    {"output-every", OUTPUT_EVERY, "STEPS", 0, "Between frames (default: a tenth of the steps)", 5},
     {"checkpoint", CHECKPOINT, "FILE", 0, "Save to FILE, and resume from it if it exists", 6},
     {"checkpoint-every", CHECKPOINT_EVERY, "N", 0, "Steps, or a time such as 10m (the default)", 6},
     {"max-steps", MAX_STEPS, "N", 0, "Save and exit with 75 after N steps of this run", 6},
     {"max-time", MAX_TIME, "TIME", 0, "Save and exit with 75 within a time such as 55m", 6},
     {0}};
 
-static const struct argp_child children[] = {
-    {.argp = &cli_input_options}, {.argp = &cli_timings_option}, {0}};
+/* Passes everything on. Afterwards, a D that was left out cannot be told from a D of 1. */
+static error_t parse_input(int key, char *argument, struct argp_state *state)
+{
+    _Static_assert(offsetof(cli_diffuse_request, input) == 0, "the input stands for the request");
+    cli_diffuse_request *r = state->input;
+    size_t phases = r->input.selection.phases;
+    error_t error = cli_input_options.parser(key, argument, state);
+    if (r->input.selection.phases > phases && !r->bare_phase && !strchr(argument, '='))
+        r->bare_phase = argument;
+    return error;
+}
 
 static const struct argp command = {
     .options = options,
     .parser = parse,
-    .children = children,
-    .args_doc = "IMAGE --phase V --until T --dt DT",
+    .args_doc = "IMAGE --phase V --until T",
     .doc = "Follows dc/dt = div(D grad c) - decay c through the chosen voxels. Lengths are in "
-           "voxels; with --voxel, everything is in metres and seconds.\v"
+           "voxels; with --voxel, everything is in metres and seconds, and each phase needs its D. "
+           "The solver divides the steps as accuracy needs.\v"
            "With --checkpoint, SIGUSR1 and SIGTERM make it save and exit with 75. The same command "
            "then goes on, on any number of ranks.\n\n"
            "Examples:\n"
-           "  sparvox diffuse rock.tif --phase 0 --face z-=1 --until 1000 --dt 10\n"
+           "  sparvox diffuse rock.tif --phase 0 --face z-=1 --until 1000\n"
            "  sparvox diffuse rock.tif --phase 0=2e-9 --voxel 2um --face z-=1 \\\n"
            "    --surface 255=1e-6 --until 60 --dt 0.1 --csv up.csv --checkpoint run.h5"};
 
 bool cli_diffuse_parse(cli_session *session, int argc, char **argv, cli_diffuse_request *request)
 {
     *request = (cli_diffuse_request){.input.session = session, .problem.tolerance = 1e-8};
-    return cli_parse(session, &command, argc, argv, &(parsing){.request = request});
+    struct argp input = cli_input_options, whole = command;
+    input.parser = parse_input;
+    whole.children = (struct argp_child[]){{.argp = &input}, {.argp = &cli_timings_option}, {0}};
+    return cli_parse(session, &whole, argc, argv, &(parsing){.request = request});
 }

@@ -38,19 +38,23 @@ class Diffuse(Case):
 
 
 class Answers(Diffuse):
-    def test_a_slab_fills_at_second_order_in_time(self):
+    def test_a_slab_fills_rightly_whatever_the_step(self):
         """The modes of the finite volumes themselves, so that only the time step is in error."""
-        n, end = 12, 24
+        n = 12
         write_stack("slab.tif", (2, 3, n), lambda *voxel: 0)
-        angles = [(k + 0.5) * math.pi / (2 * n) for k in range(n)]
-        exact = 1 - sum(
-            math.exp(-4 * math.sin(a) ** 2 * end) / (n * math.sin(a)) ** 2 / 2 for a in angles
-        )
-        line = f"slab.tif --phase 0 --face x+=1 --until {end} --dt"
-        errors = [self.result(f"{line} {dt}")["mean"] - exact for dt in (2, 1, 0.5)]
-        self.assertLess(abs(errors[2]), 1e-5)
-        for coarse, fine in zip(errors, errors[1:]):
-            self.assertAlmostEqual(math.log2(coarse / fine), 2, delta=0.1)
+        sines = [math.sin((k + 0.5) * math.pi / (2 * n)) for k in range(n)]
+        for options in "", "--dt 2", "--dt 150", "--dt 1000", "--dt 40 --tol 0.1":
+            self.result(
+                f"slab.tif --phase 0 --initial 500 --face x+=501 --until 450 --csv up.csv {options}"
+            )
+            for row in rows("up.csv"):
+                left = sum(math.exp(-4 * s**2 * row["time"]) / (n * s) ** 2 / 2 for s in sines)
+                self.assertAlmostEqual(row["mean"], 501 - left, delta=1e-3, msg=options)
+
+    def test_without_dt_the_steps_grow(self):
+        self.result("layers.tif --phase=-3=10 --face z-=1 --until 1.7 --csv up.csv")
+        want = [k / 10 for k in (*range(13), 14, 16, 17)]
+        self.assertEqual([row["time"] for row in rows("up.csv")], want)
 
     def test_a_reacting_wall_in_metres_and_seconds(self):
         h, d, k = 2e-6, 1e-9, 5e-5
@@ -66,8 +70,8 @@ class Answers(Diffuse):
         self.assert_close(last["inflow"], last["uptake"] + last["reacted"])
 
     def test_a_poor_mass_balance_is_pointed_out(self):
-        line = "rock.tif --voxel 2um --face z-=1 --until 2 --dt 1 --phase"
-        self.assertIn("m^2/s", diffuse(f"{line} 0 --tol 1e-3").stderr)
+        line = "rock.tif --voxel 2um --face z-=1 --face x-=1 --until 20 --dt 10 --phase"
+        self.assertIn("m^2/s", diffuse(f"{line} 0..3=1").stderr)
         self.assertNotIn("balance", diffuse(f"{line} 0=1e-9").stderr)
 
     def test_the_last_step_is_short_if_need_be(self):
@@ -101,6 +105,26 @@ class Resuming(Diffuse):
             for file in Path("straight").glob("[cu]*"):
                 self.assertEqual(Path("legs", file.name).read_bytes(), file.read_bytes(), file)
         self.assertEqual([row["step"] for row in rows("legs/up.csv")], list(range(10)))
+
+    def test_without_dt_a_later_end_gives_the_same_bits(self):
+        line = f"{ROCK.removesuffix(' --dt 0.7')} --until"
+        want = self.result(f"{line} 33 --csv straight.csv")
+        legs = "--csv legs.csv --checkpoint run.h5"
+        self.assertEqual(self.result(f"{line} 13 {legs}")["steps"], 13)
+        self.assertEqual(self.result(f"{line} 33 {legs} --max-steps 2", 75)["time"], 16)
+        self.assertEqual(self.result(f"{line} 33 {legs}")["checksum"], want["checksum"])
+        self.assertEqual(rows("legs.csv"), rows("straight.csv"))
+        self.assert_fails(diffuse(f"{line} 29 {legs}"), 2, "at time 30 already")
+        self.assert_fails(diffuse(f"{line} 40 {legs} --dt 1"), 2, "--dt")
+
+    def test_a_phase_needs_its_d_in_metres_unless_the_run_began_with_1(self):
+        line = "rock.tif --phase 2=0.1 --face z-=1 --until 2 --dt 1 --checkpoint run.h5 --voxel"
+        self.assert_fails(diffuse(f"{line} 1m --phase 0"), 2, "m^2/s", "--phase 0=2e-9")
+        self.assertFalse(Path("run.h5").exists())
+        self.result(f"{line} 1m --phase 0=1 --max-steps 1", 75)
+        self.assertEqual(self.result(f"{line} 1m --phase 0")["resumed_at_step"], 1)
+        os.remove("run.h5")
+        self.result(f"{line} 2,1,1 --phase 0")
 
     def test_a_run_that_is_taken_further_keeps_no_frame_of_its_old_end(self):
         line = f"{ROCK} --output c.tif --output-every 3 --checkpoint run.h5 --until"

@@ -122,6 +122,7 @@ class Arrays(Case):
         for bad in ("2um", [1, 2], {1, 2, 3}):
             self.refuses("voxel", tortuosity, PORE, voxel=bad)
         self.refuses("face takes", diffuse, PORE, face={"z": 1}, **run)
+        self.refuses("needs its diffusivity", diffuse, PORE, voxel=2e-6, **run)
         self.refuses("steps of dt", diffuse, PORE, until=1e300, dt=1e-300)
         self.refuses("initial holds NaN", diffuse, PORE, initial=PORE * np.nan, **run)
         self.refuses("initial has the shape", diffuse, PORE, initial=PORE.T, **run)

@@ -67,10 +67,15 @@ class Agreement(Case):
         np.testing.assert_array_equal(saved.dense("concentration"), result.concentration)
         self.assertEqual(saved.attributes["time"], 0.3)
 
+    def test_diffuse_without_dt(self):
+        result = sparvox.diffuse(IMAGE, 1, face={"z-": 1}, until=17, **ON)
+        self.agree(vars(result), command("diffuse image.npy --phase 1 --face z-=1 --until 17"))
+        self.assertEqual(result.history["time"].tolist(), [*range(13), 14, 16, 17])
+
     def test_a_checkpoint_says_whether_its_edges_have_a_unit(self):
         for voxel, unitless in ("3,1,1", True), ("3m,1m,1m", False):
             run = f"--voxel {voxel} --until 1 --dt 1 --checkpoint {unitless}.h5"
-            command(f"diffuse image.npy --phase 1 --face z-=1 {run}")
+            command(f"diffuse image.npy --phase 1=1 --face z-=1 {run}")
             saved = sparvox.read_checkpoint(f"{unitless}.h5")
             self.assertEqual((saved.spacing, saved.unitless), ((3, 1, 1), unitless))
 
