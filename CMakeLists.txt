@@ -35,7 +35,7 @@ add_library(Sparvox::sparvox ALIAS sparvox)
 target_include_directories(sparvox PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set_target_properties(sparvox PROPERTIES
     VERSION ${PROJECT_VERSION}
-    SOVERSION 0 # goes up whenever a public struct grows
+    SOVERSION 1 # goes up whenever a public struct grows
     # What svx_add_kernels needs to know in a project that sees none of our variables.
     SVX_HAS_CUDA ${SPARVOX_HAS_CUDA} SVX_CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}"
     SVX_CPU_FLAGS "${SPARVOX_CPU_FLAGS}"

@@ -36,7 +36,7 @@ svx_status svx_admission_begin(const svx_image *image, const svx_selection *sele
 {
     svx_context *ctx = image->memory.ctx;
     const svx_job *job = &selection->job;
-    svx_domain domain = svx_selection_domain(image, selection);
+    svx_domain domain = svx_image_domain(image, selection);
     svx_tiling tiling = svx_selection_tiling(image, selection);
     SVX_TRY(svx_job_validate(ctx, job));
     svx_census box = svx_census_of_box(job, &domain, selection->phases);
@@ -58,7 +58,7 @@ static svx_status check_room(const svx_admission *a)
 {
     svx_context *ctx = a->image->memory.ctx;
     const svx_selection *s = a->selection;
-    svx_domain domain = svx_selection_domain(a->image, s);
+    svx_domain domain = svx_image_domain(a->image, s);
     svx_census blocks = {.blocks = a->blocks, .phases = s->phases};
     double least = svx_footprint(&s->job, blocks);
     double share = fmin(1, UNEVEN / ctx->ranks) * a->room.bytes;

@@ -3,6 +3,7 @@
 #include "io/checkpoint_reader.h"
 #include "src/core/timers.h"
 #include "src/grid/field.h"
+#include "src/grid/outside.h"
 
 typedef struct inspection {
     svx_checkpoint_contents contents; /* first, so that the user's pointer is ours too */
@@ -14,7 +15,9 @@ static svx_status verify(svx_arena *arena, svx_checkpoint_reader *reader)
     SVX_SCRATCH(scratch, reader->ctx);
     svx_block_rows voxels;
     SVX_TRY(svx_checkpoint_open(arena, reader));
-    SVX_TRY(svx_checkpoint_read_blocks(&scratch, reader, &voxels, NULL));
+    if (reader->outside.keys)
+        SVX_TRY(svx_checkpoint_read_blocks(&scratch, reader, reader->outside, &voxels, NULL));
+    SVX_TRY(svx_checkpoint_read_blocks(&scratch, reader, reader->active, &voxels, NULL));
     for (size_t i = 0; i < reader->contents.field_count; i++)
         SVX_TRY(svx_checkpoint_read_field(reader, &reader->contents.fields[i], voxels, NULL));
     return SVX_OK;
@@ -53,9 +56,13 @@ static svx_status load_blocks(const svx_checkpoint_reader *reader, svx_grid **gr
     SVX_SCRATCH(scratch, ctx);
     svx_block_rows voxels;
     svx_block_set blocks;
-    SVX_TRY(svx_checkpoint_read_blocks(&scratch, reader, &voxels, &blocks));
+    SVX_TRY(svx_checkpoint_read_blocks(&scratch, reader, reader->active, &voxels, &blocks));
     const int64_t *cuts = contents->ranks == ctx->ranks ? reader->cuts : NULL;
-    return svx_grid_build_cut(ctx, &contents->domain, blocks, cuts, grid);
+    SVX_TRY(svx_grid_build_cut(ctx, &contents->domain, blocks, cuts, grid));
+    (*grid)->scan = reader->scan;
+    if (!reader->outside.keys) return SVX_OK;
+    SVX_TRY(svx_checkpoint_read_blocks(&scratch, reader, reader->outside, &voxels, &blocks));
+    return svx_outside_attach(*grid, blocks);
 }
 
 static svx_status load_fields(const svx_checkpoint_reader *reader, svx_grid *grid)

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <sparvox/image.h>
+
 #include "io/checkpoint_attributes.h"
 #include "io/checkpoint_reader.h"
 #include "src/core/types.h"
@@ -97,6 +99,22 @@ static svx_status read_header(svx_arena *arena, svx_checkpoint_reader *reader)
     return svx_checkpoint_damaged(reader, "%s", reader->ctx->message);
 }
 
+static svx_status read_scan(svx_checkpoint_reader *reader)
+{
+    int64_t scan[3] = {1, 1, SVX_EDGES_PLAIN};
+    bool is_sound = (H5Aexists(reader->file, "scan") == 0 ||
+                     read_numbers(reader->file, "/", "scan", SVX_I64, 3, scan)) &&
+                    scan[0] >= 1 && scan[0] <= SVX_MAX_MIRROR && scan[1] >= 1 &&
+                    scan[1] <= SVX_MAX_REFINE && scan[2] >= 0 && scan[2] <= SVX_EDGES_IN_DOUBT;
+    for (int axis = 0; axis < 3 && is_sound; axis++) {
+        int64_t edge = reader->contents.domain.shape[axis], copies = scan[0] * scan[1];
+        is_sound = copies == 1 || (edge > 0 && edge % copies == 0);
+    }
+    if (!is_sound) return svx_checkpoint_damaged(reader, "its %s cannot be read", "header");
+    reader->scan = (svx_scan_facts){(int)scan[0], (int)scan[1], (svx_edges_source)scan[2]};
+    return SVX_OK;
+}
+
 /* Other kinds of link could lead into other files. */
 static bool lies_in_file(hid_t file, const char *name)
 {
@@ -177,15 +195,27 @@ static svx_status read_cuts(svx_arena *arena, svx_checkpoint_reader *reader)
     return in_order ? SVX_OK : svx_checkpoint_damaged(reader, "its %s are out of order", "cuts");
 }
 
-static svx_status survey_blocks(svx_checkpoint_reader *reader)
+static svx_status survey_pair(svx_checkpoint_reader *reader, svx_saved_blocks *saved)
 {
     svx_type key_type = SVX_U8, mask_type = SVX_U8;
     int64_t masks = 0;
-    SVX_TRY(survey(reader, "keys", 1, &key_type, &reader->contents.blocks));
-    SVX_TRY(survey(reader, "masks", SVX_BLOCK_WORDS, &mask_type, &masks));
-    if (key_type == SVX_U64 && mask_type == SVX_U64 && masks == reader->contents.blocks)
-        return SVX_OK;
-    return svx_checkpoint_damaged(reader, "its dataset %s has the wrong form", "keys or masks");
+    SVX_TRY(survey(reader, saved->keys, 1, &key_type, &saved->blocks));
+    SVX_TRY(survey(reader, saved->masks, SVX_BLOCK_WORDS, &mask_type, &masks));
+    if (key_type == SVX_U64 && mask_type == SVX_U64 && masks == saved->blocks) return SVX_OK;
+    return svx_checkpoint_damaged(reader, "its dataset %s or %s has the wrong form", saved->keys,
+                                  saved->masks);
+}
+
+static svx_status survey_blocks(svx_checkpoint_reader *reader)
+{
+    reader->active = (svx_saved_blocks){"keys", "masks", .voxels = reader->contents.voxels};
+    SVX_TRY(survey_pair(reader, &reader->active));
+    reader->contents.blocks = reader->active.blocks;
+    if (H5Aexists(reader->file, "outside") == 0) return SVX_OK;
+    reader->outside = (svx_saved_blocks){.keys = "outside_keys", .masks = "outside_masks"};
+    if (!read_numbers(reader->file, "/", "outside", SVX_I64, 1, &reader->outside.voxels))
+        return svx_checkpoint_damaged(reader, "its %s cannot be read", "outside");
+    return survey_pair(reader, &reader->outside);
 }
 
 typedef struct names {
@@ -305,6 +335,7 @@ svx_status svx_checkpoint_open(svx_arena *arena, svx_checkpoint_reader *reader)
 {
     SVX_TRY(open_file(reader));
     SVX_TRY(read_header(arena, reader));
+    SVX_TRY(read_scan(reader));
     SVX_TRY(read_cuts(arena, reader));
     SVX_TRY(survey_blocks(reader));
     SVX_TRY(survey_fields(arena, reader));

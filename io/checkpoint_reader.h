@@ -7,11 +7,19 @@
 #include "io/hdf5_library.h"
 #include "src/grid/pile.h"
 
+/* A pair of datasets, and what they should hold. */
+typedef struct svx_saved_blocks {
+    const char *keys, *masks; /* NULL if the file has no such pair */
+    int64_t blocks, voxels;
+} svx_saved_blocks;
+
 typedef struct svx_checkpoint_reader {
     svx_context *ctx;
     const char *path;
     hid_t file;
     svx_checkpoint_contents contents;
+    svx_scan_facts scan;
+    svx_saved_blocks active, outside;
     int64_t *cuts;     /* of the ranks that saved it */
     int64_t unclaimed; /* bytes of the file that no dataset has claimed yet */
 } svx_checkpoint_reader;
@@ -34,10 +42,11 @@ void svx_checkpoint_close(svx_checkpoint_reader *reader);
 svx_status svx_checkpoint_check_sum(const svx_checkpoint_reader *reader, const char *dataset,
                                     uint64_t part);
 
-/* Checks this rank's equal share of the blocks, and says where their voxels' values lie. If `kept`
- * is not NULL, it gets them in back-end memory. Collective. */
+/* Checks this rank's equal share of the `saved` blocks, and says where their voxels' values lie. If
+ * `kept` is not NULL, it gets them in back-end memory. Collective. */
 svx_status svx_checkpoint_read_blocks(svx_arena *arena, const svx_checkpoint_reader *reader,
-                                      svx_block_rows *voxels, svx_block_set *kept);
+                                      svx_saved_blocks saved, svx_block_rows *voxels,
+                                      svx_block_set *kept);
 /* Checks a field, of which `values` in back-end memory, if not NULL, gets `voxels`. Collective. */
 svx_status svx_checkpoint_read_field(const svx_checkpoint_reader *reader,
                                      const svx_checkpoint_field *field, svx_block_rows voxels,

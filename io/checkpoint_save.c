@@ -4,6 +4,7 @@
 #include "src/core/timers.h"
 #include "src/core/types.h"
 #include "src/grid/field.h"
+#include "src/grid/outside.h"
 
 enum { BYTES_PER_DATASET = 1024 /* more than its header, its name and its attributes */ };
 
@@ -65,6 +66,7 @@ static svx_status add_header(svx_hdf5_writer *writer, const svx_grid *grid)
     int64_t phases = (int64_t)grid->phases;
     uint8_t periodic[] = {domain->periodic[0], domain->periodic[1], domain->periodic[2]};
     uint8_t unitless = domain->is_unitless;
+    int64_t scan[] = {svx_scan_mirror(grid->scan), svx_scan_refine(grid->scan), grid->scan.edges};
     SVX_TRY(svx_hdf5_add_text(writer, "/", "format", SVX_CHECKPOINT_FORMAT));
     SVX_TRY(svx_hdf5_add_attribute(writer, "/", "version", SVX_I64, 0, &version));
     SVX_TRY(svx_hdf5_add_text(writer, "/", "writer", svx_version()));
@@ -72,6 +74,7 @@ static svx_status add_header(svx_hdf5_writer *writer, const svx_grid *grid)
     SVX_TRY(svx_hdf5_add_attribute(writer, "/", "periodic", SVX_U8, 3, periodic));
     SVX_TRY(svx_hdf5_add_attribute(writer, "/", "spacing", SVX_F64, 3, domain->spacing));
     SVX_TRY(svx_hdf5_add_attribute(writer, "/", "unitless", SVX_U8, 0, &unitless));
+    SVX_TRY(svx_hdf5_add_attribute(writer, "/", "scan", SVX_I64, 3, scan));
     SVX_TRY(svx_hdf5_add_attribute(writer, "/", "phases", SVX_I64, 0, &phases));
     return svx_hdf5_add_attribute(writer, "/", "voxels", SVX_I64, 0, &voxels);
 }
@@ -115,12 +118,27 @@ static svx_status add_grid(svx_hdf5_writer *writer, const svx_grid *grid)
     return svx_hdf5_add_attribute(writer, "fields", "checksum", SVX_U64, 0, &names);
 }
 
+static svx_status add_outside(svx_hdf5_writer *writer, const svx_grid *grid)
+{
+    svx_context *ctx = grid->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    svx_block_set own = grid->outside->blocks.own;
+    int64_t *firsts = NULL;
+    SVX_TRY(svx_number_globally(&scratch, own.count, &firsts));
+    svx_block_rows run = {firsts[ctx->rank], firsts[ctx->rank], own.count, NULL};
+    SVX_TRY(svx_hdf5_add_attribute(writer, "/", "outside", SVX_I64, 0, &grid->outside->voxels));
+    SVX_TRY(add_spread(ctx, writer, "outside_keys", SVX_U64, 1, firsts[ctx->ranks], run, own.keys));
+    return add_spread(ctx, writer, "outside_masks", SVX_U64, SVX_BLOCK_WORDS, firsts[ctx->ranks],
+                      run, own.records);
+}
+
 static svx_status add_everything(svx_hdf5_writer *writer, void *user)
 {
     const saving *job = user;
     SVX_TRY(add_header(writer, job->grid));
     SVX_TRY(add_attributes(writer, job));
-    return add_grid(writer, job->grid);
+    SVX_TRY(add_grid(writer, job->grid));
+    return job->grid->outside ? add_outside(writer, job->grid) : SVX_OK;
 }
 
 static svx_status read_back(const char *draft, void *user)
@@ -147,8 +165,11 @@ static svx_status measure(const saving *job, int64_t *bytes)
                         SVX_MAX_CHECKPOINT_ITEMS);
     for (size_t i = 0; i < job->attribute_count; i++)
         whole += svx_attribute_bytes(job->attributes[i]);
-    *bytes = (int64_t)(whole + (fields + job->attribute_count) * BYTES_PER_DATASET) +
-             grid->halo.total * (int64_t)sizeof(uint64_t[1 + SVX_BLOCK_WORDS]) +
+    int64_t outside_blocks = grid->outside ? (int64_t)grid->outside->blocks.own.count : 0;
+    if (grid->outside) SVX_TRY(svx_all_reduce(grid->ctx, SVX_SUM, SVX_I64, 1, &outside_blocks));
+    size_t datasets = fields + job->attribute_count + (grid->outside ? 2 : 0);
+    *bytes = (int64_t)(whole + datasets * BYTES_PER_DATASET) +
+             (grid->halo.total + outside_blocks) * (int64_t)sizeof(uint64_t[1 + SVX_BLOCK_WORDS]) +
              svx_grid_size(grid) * (int64_t)per_voxel;
     return SVX_OK;
 }

@@ -55,8 +55,9 @@ static svx_status check_blocks(const svx_checkpoint_reader *reader, size_t count
     return SVX_OK;
 }
 
-static svx_status stream_blocks(const svx_checkpoint_reader *reader, svx_block_rows run,
-                                size_t *starts, uint64_t *kept_keys, uint64_t *kept_masks)
+static svx_status stream_blocks(const svx_checkpoint_reader *reader, svx_saved_blocks saved,
+                                svx_block_rows run, size_t *starts, uint64_t *kept_keys,
+                                uint64_t *kept_masks)
 {
     svx_context *ctx = reader->ctx;
     SVX_SCRATCH(scratch, ctx);
@@ -66,13 +67,13 @@ static svx_status stream_blocks(const svx_checkpoint_reader *reader, svx_block_r
     SVX_TRY(scratch.status);
     int64_t previous = -1;
     if (run.first_block > 0)
-        SVX_TRY(read_rows(reader, "keys", SVX_U64, run.first_block - 1, 1, &previous));
+        SVX_TRY(read_rows(reader, saved.keys, SVX_U64, run.first_block - 1, 1, &previous));
 
     uint64_t key_sum = 0, mask_sum = 0;
     for (svx_piece piece = {0}; svx_piece_advance(run, MASK_BYTES, &piece);) {
         int64_t first = run.first_block + (int64_t)piece.block;
-        SVX_TRY(read_rows(reader, "keys", SVX_U64, first, piece.blocks, keys));
-        SVX_TRY(read_rows(reader, "masks", SVX_U64, first, piece.blocks, masks));
+        SVX_TRY(read_rows(reader, saved.keys, SVX_U64, first, piece.blocks, keys));
+        SVX_TRY(read_rows(reader, saved.masks, SVX_U64, first, piece.blocks, masks));
         SVX_TRY(check_blocks(reader, piece.blocks, keys, masks, &previous, starts + piece.block));
         key_sum += svx_piece_checksum(run, sizeof *keys, piece, keys);
         mask_sum += svx_piece_checksum(run, MASK_BYTES, piece, masks);
@@ -81,8 +82,8 @@ static svx_status stream_blocks(const svx_checkpoint_reader *reader, svx_block_r
         SVX_TRY(svx_copy(ctx, kept_masks + piece.block * SVX_BLOCK_WORDS, masks,
                          piece.blocks * MASK_BYTES));
     }
-    SVX_TRY(svx_checkpoint_check_sum(reader, "keys", key_sum));
-    return svx_checkpoint_check_sum(reader, "masks", mask_sum);
+    SVX_TRY(svx_checkpoint_check_sum(reader, saved.keys, key_sum));
+    return svx_checkpoint_check_sum(reader, saved.masks, mask_sum);
 }
 
 static int64_t share_before(int64_t total, int rank, int ranks)
@@ -91,23 +92,24 @@ static int64_t share_before(int64_t total, int rank, int ranks)
 }
 
 svx_status svx_checkpoint_read_blocks(svx_arena *arena, const svx_checkpoint_reader *reader,
-                                      svx_block_rows *voxels, svx_block_set *kept)
+                                      svx_saved_blocks saved, svx_block_rows *voxels,
+                                      svx_block_set *kept)
 {
     svx_context *ctx = reader->ctx;
-    int64_t total = reader->contents.blocks, first = share_before(total, ctx->rank, ctx->ranks);
+    int64_t total = saved.blocks, first = share_before(total, ctx->rank, ctx->ranks);
     size_t count = (size_t)(share_before(total, ctx->rank + 1, ctx->ranks) - first);
     size_t *starts = SVX_NEW_HOST(arena, size_t, count + 1);
     uint64_t *keys = kept ? SVX_NEW(arena, uint64_t, count) : NULL;
     uint64_t *masks = kept ? SVX_NEW(arena, uint64_t, count * SVX_BLOCK_WORDS) : NULL;
     SVX_TRY(arena->status);
-    SVX_TRY(
-        stream_blocks(reader, (svx_block_rows){first, first, count, NULL}, starts, keys, masks));
+    SVX_TRY(stream_blocks(reader, saved, (svx_block_rows){first, first, count, NULL}, starts, keys,
+                          masks));
 
     int64_t *firsts = NULL;
     SVX_TRY(svx_number_globally(arena, starts[count], &firsts));
-    if (firsts[ctx->ranks] != reader->contents.voxels)
+    if (firsts[ctx->ranks] != saved.voxels)
         return svx_checkpoint_damaged(reader, "its masks hold %" PRId64 " voxels, not %" PRId64,
-                                      firsts[ctx->ranks], reader->contents.voxels);
+                                      firsts[ctx->ranks], saved.voxels);
     *voxels = (svx_block_rows){first, firsts[ctx->rank], count, starts};
     if (kept) *kept = (svx_block_set){count, 1, keys, masks};
     return SVX_OK;

@@ -4,6 +4,11 @@
 
 #include "io/reader.h"
 
+/* This rank's part of a selection, in host memory. */
+typedef struct svx_read_blocks {
+    struct svx_block_list *active, *outside;
+} svx_read_blocks;
+
 /* What reading has taught, so that many crops need not repeat it. */
 typedef struct svx_image_cache {
     uint8_t *samples;   /* widened, of the whole image; NULL if that is too large */
@@ -12,7 +17,7 @@ typedef struct svx_image_cache {
     svx_value_range values[SVX_MAX_PHASES];
 
     svx_arena ahead; /* holds the blocks that were read ahead, of the selection with that hash */
-    struct svx_block_list *blocks;
+    svx_read_blocks blocks;
     uint64_t selection;
 } svx_image_cache;
 

@@ -16,19 +16,25 @@ enum { MOST_VOXELS_AHEAD = 1 << 28 };
 typedef struct selector {
     svx_arena *memory;
     svx_phase_sorter sorter;
-    svx_bit_planes bits;
-    int64_t first_slice; /* of the batch in `bits` */
-    uint8_t *codes;      /* a row for each thread */
+    svx_bit_planes bits, outside; /* the latter has no planes unless one is named */
+    int64_t first_slice;          /* of the batch in `bits` */
+    uint8_t *codes;               /* two rows for each thread */
     svx_admission admission;
-    svx_block_list *blocks;
+    svx_read_blocks blocks;
     uint8_t low[SVX_MAX_PHASES], span[SVX_MAX_PHASES]; /* for match_row */
 } selector;
 
 static void sort_row(void *user, int thread, int64_t z, int64_t y, const void *samples)
 {
     const selector *s = user;
-    uint8_t *codes = s->codes + (size_t)thread * 64 * s->bits.row_words;
+    uint8_t *codes = s->codes + (size_t)thread * 2 * 64 * s->bits.row_words;
     svx_phase_sorter_code(&s->sorter, thread, z, y, samples, codes);
+    if (s->outside.planes) {
+        uint8_t *is_outside = codes + 64 * s->bits.row_words;
+        for (int64_t x = 0; x < s->bits.tiling.shape[SVX_X]; x++)
+            is_outside[x] = codes[x] == SVX_CODE_OF_OUTSIDE;
+        svx_bit_planes_set(&s->outside, z - s->first_slice, y, is_outside);
+    }
     svx_bit_planes_set(&s->bits, z - s->first_slice, y, codes);
 }
 
@@ -45,7 +51,8 @@ static svx_row_fn *choose_row_function(selector *s)
 {
     svx_sample_type type = s->sorter.image->layout.type;
     const svx_tiling *tiling = &s->bits.tiling;
-    if (svx_sample_bytes(type) > 1 || svx_tiling_copies(tiling) > 1 || tiling->shape[SVX_X] < 64)
+    if (svx_sample_bytes(type) > 1 || svx_tiling_copies(tiling) > 1 || tiling->shape[SVX_X] < 64 ||
+        s->outside.planes)
         return sort_row;
     double least = type.kind == SVX_SIGNED ? INT8_MIN : 0;
     for (size_t phase = 0; phase < s->sorter.selection->phases; phase++) {
@@ -63,7 +70,8 @@ static svx_status admit_batch(selector *s, int64_t slices)
     if (!s->admission.is_in_doubt) return SVX_OK;
     double along_axis = s->bits.tiling.mirror * s->bits.tiling.refine;
     double voxels = (double)svx_bit_planes_count(&s->bits, slices) * along_axis * along_axis;
-    double blocks = s->blocks ? (double)s->blocks->blocks : 0; /* of the batch before */
+    double blocks =
+        s->blocks.active ? (double)s->blocks.active->blocks : 0; /* of the batch before */
     return svx_admission_add(&s->admission, slices, voxels, blocks);
 }
 
@@ -73,18 +81,18 @@ static svx_status cut_batch(void *user, int64_t begin, int64_t end)
     SVX_TRY(svx_phase_sorter_check(&s->sorter));
     SVX_TRY(admit_batch(s, end - begin));
     s->first_slice = end;
-    return svx_bit_planes_cut(s->memory, &s->bits, begin, end, &s->blocks);
+    if (s->outside.planes)
+        SVX_TRY(svx_bit_planes_cut(s->memory, &s->outside, begin, end, &s->blocks.outside));
+    return svx_bit_planes_cut(s->memory, &s->bits, begin, end, &s->blocks.active);
 }
 
-static svx_status move_to_backend(svx_arena *arena, const svx_image *image,
-                                  const svx_selection *selection, const svx_block_list *blocks,
-                                  svx_voxels **out)
+static svx_status move_list(svx_arena *arena, const svx_domain *domain, size_t phases,
+                            const svx_block_list *blocks, svx_voxels **out)
 {
     svx_context *ctx = arena->ctx;
-    size_t at = 0, record_words = svx_planes_for(selection->phases) * SVX_BLOCK_WORDS;
+    size_t at = 0, record_words = svx_planes_for(phases) * SVX_BLOCK_WORDS;
     for (const svx_block_list *list = blocks; list; list = list->next) at += list->blocks;
-    svx_domain domain = svx_selection_domain(image, selection);
-    SVX_TRY(svx_voxels_reserve(ctx, &domain, selection->phases, at, out));
+    SVX_TRY(svx_voxels_reserve(ctx, domain, phases, at, out));
     for (const svx_block_list *list = blocks; list; list = list->next) {
         at -= list->blocks;
         svx_copy_async(ctx, (*out)->keys + at, list->keys, list->blocks * sizeof(uint64_t));
@@ -93,6 +101,17 @@ static svx_status move_to_backend(svx_arena *arena, const svx_image *image,
         svx_arena_drop(arena, list->keys);
     }
     return svx_synchronize(ctx);
+}
+
+static svx_status move_to_backend(svx_arena *arena, const svx_image *image,
+                                  const svx_selection *selection, svx_read_blocks blocks,
+                                  svx_voxels **out)
+{
+    svx_domain domain = svx_image_domain(image, selection);
+    SVX_TRY(move_list(arena, &domain, selection->phases, blocks.active, out));
+    (*out)->scan = svx_selection_scan(image, selection);
+    if (!svx_names_outside(selection)) return SVX_OK;
+    return move_list(arena, &domain, 1, blocks.outside, &(*out)->outside);
 }
 
 /* Where ranks outnumber slices, several read the same one and each keeps a part of it. */
@@ -107,7 +126,7 @@ static void share_slice(const svx_context *ctx, selector *s)
 
 static svx_status read_blocks(svx_arena *arena, const svx_image *image,
                               const svx_selection *selection, svx_admission admission,
-                              svx_block_list **out)
+                              svx_read_blocks *out)
 {
     svx_context *ctx = image->memory.ctx;
     SVX_SCRATCH(scratch, ctx);
@@ -122,7 +141,13 @@ static svx_status read_blocks(svx_arena *arena, const svx_image *image,
     s.bits.is_transposed = image->layout.is_transposed;
     s.first_slice = svx_share_begins(ctx, tiling.shape[SVX_Z], ctx->rank);
     share_slice(ctx, &s);
-    s.codes = SVX_NEW_HOST(&scratch, uint8_t, threads * 64 * s.bits.row_words);
+    if (svx_names_outside(selection)) {
+        s.outside = svx_bit_planes_on(&scratch, tiling, 1, (int64_t)slices);
+        s.outside.is_transposed = s.bits.is_transposed;
+        s.outside.part = s.bits.part;
+        s.outside.parts = s.bits.parts;
+    }
+    s.codes = SVX_NEW_HOST(&scratch, uint8_t, threads * 2 * 64 * s.bits.row_words);
     SVX_TRY(scratch.status);
     SVX_TRY(svx_image_visit(image, tiling.crop,
                             &(svx_visitor){"reading", choose_row_function(&s), cut_batch,
@@ -135,8 +160,13 @@ static svx_status read_blocks(svx_arena *arena, const svx_image *image,
 static uint64_t hash_of(const svx_image *image, const svx_selection *selection)
 {
     svx_tiling tiling = svx_selection_tiling(image, selection);
-    return XXH3_64bits_withSeed(selection->values, selection->phases * sizeof *selection->values,
-                                XXH3_64bits(&tiling, sizeof tiling));
+    svx_placed_cylinder cylinder = svx_cylinder_place(image, selection);
+    uint64_t hash = XXH3_64bits_withSeed(&tiling, sizeof tiling, selection->phases);
+    for (size_t nth = 0; nth < svx_selection_ranges(selection); nth++) {
+        svx_value_range range = svx_selection_range(selection, nth);
+        hash = XXH3_64bits_withSeed(&range, sizeof range, hash);
+    }
+    return XXH3_64bits_withSeed(&cylinder, sizeof cylinder, hash);
 }
 
 svx_status svx_image_read_ahead(svx_image *image, const svx_selection *selection)
@@ -149,7 +179,7 @@ svx_status svx_image_read_ahead(svx_image *image, const svx_selection *selection
     if (svx_tiling_copies(&tiling) > 1 || voxels / ctx->ranks > MOST_VOXELS_AHEAD) return SVX_OK;
 
     SVX_SCRATCH(memory, ctx);
-    svx_block_list *blocks = NULL;
+    svx_read_blocks blocks;
     svx_admission unchecked = {0}; /* so few do no harm, and the back end is not known yet */
     SVX_TRY(svx_agree(ctx, read_blocks(&memory, image, selection, unchecked, &blocks)));
     svx_image_cache *cache = image->cache;
@@ -163,7 +193,7 @@ svx_status svx_image_read_ahead(svx_image *image, const svx_selection *selection
 static svx_status read_voxels(svx_admission admission, svx_voxels **out)
 {
     SVX_SCRATCH(memory, admission.image->memory.ctx);
-    svx_block_list *blocks = NULL;
+    svx_read_blocks blocks;
     SVX_TRY(read_blocks(&memory, admission.image, admission.selection, admission, &blocks));
     return move_to_backend(&memory, admission.image, admission.selection, blocks, out);
 }

@@ -13,14 +13,24 @@ typedef struct svx_phase_notes {
     int64_t at[3];     /* where in the crop */
 } svx_phase_notes;
 
+bool svx_next_run_inside(const uint8_t *codes, size_t width, size_t run[2])
+{
+    for (run[0] = run[1]; run[0] < width && codes[run[0]] == SVX_CODE_OF_OUTSIDE;) run[0]++;
+    const uint8_t *end = memchr(codes + run[0], SVX_CODE_OF_OUTSIDE, width - run[0]);
+    run[1] = end ? (size_t)(end - codes) : width;
+    return run[0] < width;
+}
+
 svx_status svx_phase_sorter_on(svx_arena *arena, const svx_image *image,
                                const svx_selection *selection, svx_phase_sorter *sorter)
 {
     *sorter = (svx_phase_sorter){.image = image,
                                  .selection = selection,
-                                 .crop = svx_selection_tiling(image, selection).crop};
-    for (size_t phase = 0; phase < selection->phases; phase++)
-        sorter->ranges[phase] = svx_samples_round(image->layout.type, selection->values[phase]);
+                                 .crop = svx_selection_tiling(image, selection).crop,
+                                 .cylinder = svx_cylinder_place(image, selection)};
+    for (size_t nth = 0; nth < svx_selection_ranges(selection); nth++)
+        sorter->ranges[nth] =
+            svx_samples_round(image->layout.type, svx_selection_range(selection, nth));
     sorter->notes = SVX_NEW_HOST(arena, svx_phase_notes, (size_t)arena->ctx->threads);
     return arena->status;
 }
@@ -37,15 +47,23 @@ void svx_phase_sorter_code(const svx_phase_sorter *sorter, int thread, int64_t z
     svx_sample_type type = sorter->image->layout.type;
     svx_phase_notes *notes = &sorter->notes[thread];
     size_t width = svx_box_edge(sorter->crop, SVX_X);
-    memset(codes, 0, width);
-    for (size_t phase = 0; phase < sorter->selection->phases; phase++) {
-        if (svx_samples_mark(type, samples, width, sorter->ranges[phase], svx_code_of_phase(phase),
-                             codes))
-            svx_phase_sorter_note(sorter, thread, phase);
+    memset(codes, SVX_CODE_OF_SOLID, width);
+    for (size_t nth = 0; nth < svx_selection_ranges(sorter->selection); nth++) {
+        uint8_t code =
+            nth < sorter->selection->phases ? svx_code_of_phase(nth) : SVX_CODE_OF_OUTSIDE;
+        if (svx_samples_mark(type, samples, width, sorter->ranges[nth], code, codes))
+            svx_phase_sorter_note(sorter, thread, nth);
     }
+    size_t run[2];
+    svx_cylinder_cut_row(&sorter->cylinder, z, y, width, run);
+    memset(codes, SVX_CODE_OF_OUTSIDE, run[0]);
+    memset(codes + run[1], SVX_CODE_OF_OUTSIDE, width - run[1]);
+
     if (type.kind != SVX_FLOATING || notes->not_finite != 0) return;
-    size_t x = svx_samples_find_not_finite(type, samples, width, &notes->not_finite);
-    if (x < width) memcpy(notes->at, (int64_t[]){z, y, (int64_t)x}, sizeof notes->at);
+    const uint8_t *held = (const uint8_t *)samples + run[0] * svx_sample_bytes(type);
+    size_t x =
+        run[0] + svx_samples_find_not_finite(type, held, run[1] - run[0], &notes->not_finite);
+    if (x < run[1]) memcpy(notes->at, (int64_t[]){z, y, (int64_t)x}, sizeof notes->at);
 }
 
 svx_status svx_phase_sorter_check(const svx_phase_sorter *sorter)
@@ -71,7 +89,7 @@ svx_status svx_phase_sorter_confirm(const svx_phase_sorter *sorter)
     const svx_image *image = sorter->image;
     svx_context *ctx = image->memory.ctx;
     svx_image_cache *cache = image->cache;
-    size_t phases = sorter->selection->phases;
+    size_t phases = svx_selection_ranges(sorter->selection);
     uint8_t seen[SVX_MAX_PHASES] = {0};
     for (size_t phase = 0; phase < phases; phase++) {
         svx_value_range range = sorter->ranges[phase];
@@ -86,10 +104,13 @@ svx_status svx_phase_sorter_confirm(const svx_phase_sorter *sorter)
     if (memchr(seen, 0, phases)) SVX_TRY(svx_image_survey(image, sorter->selection, seen, &values));
     for (size_t phase = 0; phase < phases; phase++)
         if (!seen[phase])
-            return svx_fail(
-                ctx, SVX_ERR_INPUT, "%s has no voxel of the phase %s; it holds %s", image->path,
-                svx_range_in_words(image->layout.type, sorter->selection->values[phase]).text,
-                values.text);
+            return svx_fail(ctx, SVX_ERR_INPUT, "%s has no voxel of the %s %s; it holds %s",
+                            image->path,
+                            phase < sorter->selection->phases ? "phase" : "outside value",
+                            svx_range_in_words(image->layout.type,
+                                               svx_selection_range(sorter->selection, phase))
+                                .text,
+                            values.text);
     cache->phases = phases;
     memcpy(cache->values, sorter->ranges, sizeof cache->values);
     return SVX_OK;

@@ -62,6 +62,13 @@ size_t svx_samples_find_not_finite(svx_sample_type type, const void *wide, size_
 
 /* `range` with its ends moved to the values that they stand for. It may be left empty. */
 svx_value_range svx_samples_round(svx_sample_type type, svx_value_range range);
+/* Whether a sample of that `value` is in the `range`, which need not be rounded. */
+static inline bool svx_range_holds(svx_sample_type type, svx_value_range range, double value)
+{
+    range = svx_samples_round(type, range);
+    return value >= range.low && value <= range.high;
+}
+
 /* ORs `code` into codes[i] wherever sample i is in the rounded `range`. Tells whether any is. */
 bool svx_samples_mark(svx_sample_type type, const void *wide, size_t count, svx_value_range range,
                       uint8_t code, uint8_t *codes);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "io/selection.h"
+#include "io/cylinder.h"
 #include "mpi/collective.h"
 
 /* The places of the crop that the pixels along one stored axis show. */
@@ -107,22 +107,23 @@ const uint8_t *svx_phase_colour(size_t phase)
 }
 
 static void colour(const sampler *s, const svx_selection *selection, svx_value_range greys,
-                   double value, uint8_t pixel[3])
+                   double value, bool in_cylinder, uint8_t pixel[3])
 {
-    static const uint8_t not_finite[3] = {255, 0, 0};
+    static const uint8_t not_finite[3] = {255, 0, 0}, outside[3] = {250, 226, 200};
     double share = (value - greys.low) / (greys.high - greys.low);
     memset(pixel, isfinite(share) ? (int)lround(255 * share) : 128, 3);
     if (!isfinite(value)) memcpy(pixel, not_finite, 3);
-    for (size_t phase = 0; phase < selection->phases; phase++) {
-        svx_value_range range = svx_samples_round(s->type, selection->values[phase]);
-        if (value >= range.low && value <= range.high) memcpy(pixel, svx_phase_colour(phase), 3);
-    }
+    for (size_t nth = 0; nth < svx_selection_ranges(selection); nth++)
+        if (svx_range_holds(s->type, svx_selection_range(selection, nth), value))
+            memcpy(pixel, nth < selection->phases ? svx_phase_colour(nth) : outside, 3);
+    if (!in_cylinder) memcpy(pixel, outside, 3);
 }
 
 static svx_status paint(svx_arena *arena, const svx_image *image, const svx_selection *selection,
                         const sampler *s, svx_slice sections[3])
 {
     svx_value_range greys = finite_extremes(s);
+    svx_placed_cylinder cylinder = svx_cylinder_place(image, selection);
     for (int axis = 0; axis < 3; axis++) {
         int section = svx_stored_axis(image, axis);
         int of_rows = svx_stored_axis(image, down[axis]);
@@ -136,7 +137,11 @@ static svx_status paint(svx_arena *arena, const svx_image *image, const svx_sele
             slot[of_rows] = s->rulers[of_rows].slot_of_pixel[i / width];
             slot[of_columns] = s->rulers[of_columns].slot_of_pixel[i % width];
             double value = *value_at(s, section, slot[down[section]], slot[across[section]]);
-            colour(s, selection, greys, value, pixels + 3 * i);
+            int64_t at[3];
+            for (int k = 0; k < 3; k++)
+                at[k] = k == section ? s->rulers[k].centre : s->rulers[k].place_of_slot[slot[k]];
+            colour(s, selection, greys, value, svx_cylinder_holds(&cylinder, at[0], at[1], at[2]),
+                   pixels + 3 * i);
         }
     }
     return SVX_OK;
@@ -152,7 +157,7 @@ svx_status svx_image_sections(svx_arena *arena, const svx_image *image,
     SVX_SCRATCH(scratch, ctx);
     svx_tiling tiling = svx_selection_tiling(image, selection);
     sampler s = {.type = image->layout.type};
-    count_pixels(image, svx_selection_domain(image, selection), most_pixels, s.rulers);
+    count_pixels(image, svx_image_domain(image, selection), most_pixels, s.rulers);
     for (int axis = 0; axis < 3; axis++)
         SVX_TRY(mark_ruler(&scratch, &tiling, axis, &s.rulers[axis]));
     for (int section = 0; section < 3; section++)

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
+#include "io/cylinder.h"
 #include "io/survey.h"
 #include "mpi/collective.h"
 
@@ -20,16 +22,47 @@ svx_tiling svx_selection_tiling(const svx_image *image, const svx_selection *sel
     return tiling;
 }
 
-svx_domain svx_selection_domain(const svx_image *image, const svx_selection *selection)
+/* Files store edges with few digits, so equal ones may differ by this share. */
+static const double ROUNDING_OF_EDGES = 1e-4;
+
+/* Gives the edges of the image's voxels, or all 0 for cubes of edge 1. */
+static svx_edges_source find_edges(const svx_image *image, const svx_selection *selection,
+                                   double edges[3])
+{
+    const double *own = image->header.spacing;
+    memcpy(edges, selection->spacing, sizeof selection->spacing);
+    if (edges[0] != 0 || edges[1] != 0 || edges[2] != 0) return SVX_EDGES_PLAIN;
+    double shortest = INFINITY, longest = 0;
+    bool lacks_one = false;
+    for (int axis = 0; axis < 3; axis++) {
+        if (own[axis] > 0) shortest = fmin(shortest, own[axis]);
+        longest = fmax(longest, own[axis]);
+        lacks_one |= own[axis] == 0 && image->header.shape[axis] > 1;
+    }
+    if (longest <= shortest * (1 + ROUNDING_OF_EDGES)) return SVX_EDGES_PLAIN;
+    if (lacks_one) return SVX_EDGES_IN_DOUBT;
+    for (int axis = 0; axis < 3; axis++) edges[axis] = own[axis] > 0 ? own[axis] / shortest : 1;
+    return SVX_EDGES_FROM_FILE;
+}
+
+svx_scan_facts svx_selection_scan(const svx_image *image, const svx_selection *selection)
 {
     svx_tiling tiling = svx_selection_tiling(image, selection);
-    const double *given = selection->spacing;
-    bool splits_cubes = tiling.refine > 1 && given[0] == 0 && given[1] == 0 && given[2] == 0;
+    double edges[3];
+    return (svx_scan_facts){tiling.mirror, tiling.refine, find_edges(image, selection, edges)};
+}
+
+svx_domain svx_image_domain(const svx_image *image, const svx_selection *selection)
+{
+    svx_tiling tiling = svx_selection_tiling(image, selection);
+    double edges[3];
+    find_edges(image, selection, edges);
+    bool splits_cubes = tiling.refine > 1 && edges[0] == 0 && edges[1] == 0 && edges[2] == 0;
     svx_domain domain = {.is_unitless = selection->is_unitless || selection->spacing[SVX_Z] == 0};
     for (int axis = 0; axis < 3; axis++) {
         domain.shape[axis] = svx_tiling_edge(&tiling, svx_stored_axis(image, axis));
         domain.periodic[axis] = selection->periodic[axis];
-        domain.spacing[axis] = (splits_cubes ? 1 : given[axis]) / tiling.refine;
+        domain.spacing[axis] = (splits_cubes ? 1 : edges[axis]) / tiling.refine;
     }
     return domain;
 }
@@ -65,41 +98,47 @@ static svx_status check_box(const svx_image *image, const svx_selection *selecti
                     image->path);
 }
 
-static svx_status check_phases(const svx_image *image, const svx_selection *selection)
+static svx_status check_range(const svx_image *image, const svx_selection *selection, size_t nth)
 {
     svx_context *ctx = image->memory.ctx;
     svx_sample_type type = image->layout.type;
-    const svx_value_range *values = selection->values;
-    SVX_REQUIRE(ctx, selection->phases <= SVX_MAX_PHASES,
-                "%zu phases are too many; the limit is %d", selection->phases, SVX_MAX_PHASES);
-    for (size_t i = 0; i < selection->phases; i++) {
-        SVX_REQUIRE(ctx, !isnan(values[i].low) && !isnan(values[i].high),
-                    "the values of phase %zu cannot be NaN", i);
-        SVX_REQUIRE(ctx, values[i].low <= values[i].high,
-                    "the phase %s is empty; put its lower end first",
-                    svx_range_in_words(type, values[i]).text);
-        SVX_REQUIRE(ctx,
-                    type.kind == SVX_FLOATING || type.bits < 64 ||
-                        (values[i].low < 0x1p53 && values[i].high > -0x1p53),
-                    "the phase %s lies past 2^53, where the values of %s cannot be told apart; "
-                    "save it with smaller labels",
-                    svx_range_in_words(type, values[i]).text, image->path);
-        svx_value_range range = svx_samples_round(type, values[i]);
-        for (size_t j = 0; j < i; j++) {
-            svx_value_range other = svx_samples_round(type, values[j]);
-            SVX_REQUIRE(ctx, range.high < other.low || other.high < range.low,
-                        "the phases %s and %s overlap; give each value to one phase only",
-                        svx_range_in_words(type, values[j]).text,
-                        svx_range_in_words(type, values[i]).text);
-        }
+    svx_value_range values = svx_selection_range(selection, nth);
+    bool is_phase = nth < selection->phases;
+    const char *kind = is_phase ? "phase" : "outside";
+    SVX_REQUIRE(ctx, !isnan(values.low) && !isnan(values.high),
+                "the values of %s %zu cannot be NaN", kind,
+                is_phase ? nth : nth - selection->phases);
+    svx_words name = svx_range_in_words(type, values);
+    SVX_REQUIRE(ctx, values.low <= values.high, "the %s %s is empty; put its lower end first", kind,
+                name.text);
+    SVX_REQUIRE(ctx,
+                type.kind == SVX_FLOATING || type.bits < 64 ||
+                    (values.low < 0x1p53 && values.high > -0x1p53),
+                "the %s %s lies past 2^53, where the values of %s cannot be told apart; save it "
+                "with smaller labels",
+                kind, name.text, image->path);
+    svx_value_range range = svx_samples_round(type, values);
+    for (size_t phase = 0; phase < nth && phase < selection->phases; phase++) {
+        svx_value_range other = svx_samples_round(type, selection->values[phase]);
+        if (range.high < other.low || other.high < range.low) continue;
+        return svx_fail(ctx, SVX_ERR_ARGUMENT,
+                        is_phase ? "the phases %s and %s overlap; give each value to one phase only"
+                                 : "the phase %s and the outside %s overlap; if they store the "
+                                   "same value, tell them apart with `cylinder`",
+                        svx_range_in_words(type, selection->values[phase]).text, name.text);
     }
     return SVX_OK;
 }
 
 svx_status svx_selection_check(const svx_image *image, const svx_selection *selection)
 {
+    size_t ranges = svx_selection_ranges(selection);
     SVX_TRY(check_box(image, selection));
-    return check_phases(image, selection);
+    SVX_REQUIRE(image->memory.ctx, ranges <= SVX_MAX_PHASES,
+                "%zu phases%s are too many; the limit is %d", ranges,
+                selection->outside_ranges ? " and outside values" : "", SVX_MAX_PHASES);
+    for (size_t nth = 0; nth < ranges; nth++) SVX_TRY(check_range(image, selection, nth));
+    return svx_cylinder_check(image, selection);
 }
 
 static svx_status check(const svx_image *image, const svx_selection *selection)

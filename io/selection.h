@@ -3,6 +3,7 @@
 #define SVX_IO_SELECTION_H
 
 #include "io/image.h"
+#include "src/grid/scan_facts.h"
 
 /* The box that a selection makes, with the defaults filled in and its axes in the stored order. */
 typedef struct svx_tiling {
@@ -12,8 +13,24 @@ typedef struct svx_tiling {
 } svx_tiling;
 
 svx_tiling svx_selection_tiling(const svx_image *image, const svx_selection *selection);
-/* The same box in the user's axes, mirrored and refined. */
-svx_domain svx_selection_domain(const svx_image *image, const svx_selection *selection);
+svx_scan_facts svx_selection_scan(const svx_image *image, const svx_selection *selection);
+
+static inline bool svx_names_outside(const svx_selection *selection)
+{
+    return selection->outside_ranges > 0 || selection->cylinder.is_given;
+}
+
+/* The phases' ranges of values, and then those of the outside. */
+static inline size_t svx_selection_ranges(const svx_selection *selection)
+{
+    return selection->phases + selection->outside_ranges;
+}
+
+static inline svx_value_range svx_selection_range(const svx_selection *selection, size_t nth)
+{
+    return nth < selection->phases ? selection->values[nth]
+                                   : selection->outside[nth - selection->phases];
+}
 
 static inline int64_t svx_tiling_edge(const svx_tiling *tiling, int axis)
 {

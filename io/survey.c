@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "io/selection.h"
+#include "io/phases.h"
 #include "mpi/collective.h"
 
 enum { MOST_NAMED = 16, BYTE_VALUES = 256, LANES = 4 };
@@ -17,7 +17,8 @@ typedef struct tally {
 } tally;
 
 typedef struct surveyor {
-    const svx_selection *selection; /* whose phases are looked for; may be NULL */
+    const svx_selection *selection; /* whose ranges are looked for; may be NULL */
+    const svx_phase_sorter *sorter; /* whose outside is left out; may be NULL */
     svx_sample_type type;
     size_t width;
     /* These have a part for each thread. Equal neighbours are counted in different lanes, so that
@@ -76,6 +77,7 @@ static tally merge(const tally *tallies, int count)
         all.found.least = fmin(all.found.least, t->found.least);
         all.found.most = fmax(all.found.most, t->found.most);
         all.found.not_finite += t->found.not_finite;
+        all.found.outside += t->found.outside;
         all.has_too_many |= t->has_too_many;
         all.sum += t->sum;
     }
@@ -90,26 +92,40 @@ static void count_bytes(const uint8_t *bytes, size_t count, int64_t lanes[LANES]
         for (size_t i = 0; i < count; i++) lanes[i % LANES][bytes[i]]++;
 }
 
+static void count_samples(const surveyor *s, int thread, const uint8_t *samples, size_t count)
+{
+    if (svx_sample_bytes(s->type) == 1) {
+        count_bytes(samples, count, s->of_bytes[thread]);
+        return;
+    }
+    double *values = s->values + (size_t)thread * s->width;
+    svx_samples_to_doubles(s->type, samples, count, values);
+    for (size_t x = 0, end = 1; x < count; x = end++) {
+        while (end < count && values[end] == values[x]) end++;
+        add_value(&s->tallies[thread], values[x], (int64_t)(end - x));
+    }
+}
+
 static void survey_row(void *user, int thread, int64_t z, int64_t y, const void *samples)
 {
-    (void)z, (void)y;
     const surveyor *s = user;
     tally *t = &s->tallies[thread];
-    if (svx_sample_bytes(s->type) == 1) {
-        count_bytes(samples, s->width, s->of_bytes[thread]);
-    } else {
-        double *values = s->values + (size_t)thread * s->width;
-        svx_samples_to_doubles(s->type, samples, s->width, values);
-        for (size_t x = 0, end = 1; x < s->width; x = end++) {
-            while (end < s->width && values[end] == values[x]) end++;
-            add_value(t, values[x], (int64_t)(end - x));
+    uint8_t *codes = s->codes + (size_t)thread * s->width;
+    if (s->sorter) {
+        svx_phase_sorter_code(s->sorter, thread, z, y, samples, codes);
+        t->found.outside += (int64_t)s->width;
+        for (size_t run[2] = {0, 0}; svx_next_run_inside(codes, s->width, run);) {
+            count_samples(s, thread, (const uint8_t *)samples + run[0] * svx_sample_bytes(s->type),
+                          run[1] - run[0]);
+            t->found.outside -= (int64_t)(run[1] - run[0]);
         }
+    } else {
+        count_samples(s, thread, samples, s->width);
     }
-    for (size_t phase = 0; s->selection && phase < s->selection->phases; phase++) {
-        if (t->has_phase[phase]) continue;
-        svx_value_range range = svx_samples_round(s->type, s->selection->values[phase]);
-        t->has_phase[phase] = svx_samples_mark(s->type, samples, s->width, range, 1,
-                                               s->codes + (size_t)thread * s->width);
+    for (size_t nth = 0; s->selection && nth < svx_selection_ranges(s->selection); nth++) {
+        if (t->has_phase[nth]) continue;
+        svx_value_range range = svx_samples_round(s->type, svx_selection_range(s->selection, nth));
+        t->has_phase[nth] = svx_samples_mark(s->type, samples, s->width, range, 1, codes);
     }
 }
 
@@ -123,13 +139,13 @@ static void add_counted_bytes(const surveyor *s, int thread)
     }
 }
 
-static svx_status survey(const svx_image *image, svx_box box, const svx_selection *selection,
-                         tally *all)
+static svx_status survey(const svx_image *image, svx_box box, surveyor s, tally *all)
 {
     svx_context *ctx = image->memory.ctx;
     SVX_SCRATCH(scratch, ctx);
     size_t width = svx_box_edge(box, SVX_X), threads = (size_t)ctx->threads;
-    surveyor s = {.selection = selection, .type = image->layout.type, .width = width};
+    s.type = image->layout.type;
+    s.width = width;
     s.tallies = SVX_NEW_HOST(&scratch, tally, threads);
     s.of_bytes = svx_arena_take(&scratch, SVX_MEMORY_HOST, threads, sizeof *s.of_bytes);
     s.values = SVX_NEW_HOST(&scratch, double, (threads * width));
@@ -176,7 +192,8 @@ svx_status svx_image_survey(const svx_image *image, const svx_selection *selecti
                             uint8_t has_phase[SVX_MAX_PHASES], svx_words *values)
 {
     tally all;
-    SVX_TRY(survey(image, svx_selection_tiling(image, &(svx_selection){0}).crop, selection, &all));
+    SVX_TRY(survey(image, svx_selection_tiling(image, &(svx_selection){0}).crop,
+                   (surveyor){.selection = selection}, &all));
     memcpy(has_phase, all.has_phase, sizeof all.has_phase);
     *values = tally_in_words(image->layout.type, &all);
     return SVX_OK;
@@ -188,13 +205,23 @@ static svx_status count_values(const svx_image *image, const svx_selection *sele
     SVX_TRY(svx_selection_check(image, selection));
     svx_tiling tiling = svx_selection_tiling(image, selection);
     tally all;
-    SVX_TRY(survey(image, tiling.crop, NULL, &all));
+    SVX_SCRATCH(scratch, image->memory.ctx);
+    svx_selection outside = *selection;
+    svx_phase_sorter sorter;
+    outside.phases = 0;
+    SVX_TRY(svx_phase_sorter_on(&scratch, image, &outside, &sorter));
+    SVX_TRY(survey(image, tiling.crop,
+                   (surveyor){.sorter = svx_names_outside(selection) ? &sorter : NULL}, &all));
+    if (outside.outside_ranges > 0) SVX_TRY(svx_phase_sorter_confirm(&sorter));
     *values = all.found;
-    int64_t finite = tiling.shape[0] * tiling.shape[1] * tiling.shape[2] - values->not_finite;
+    int64_t sample = tiling.shape[0] * tiling.shape[1] * tiling.shape[2] - values->outside;
+    SVX_REQUIRE(image->memory.ctx, sample > 0, "every voxel is outside, so there is no sample");
+    int64_t finite = sample - values->not_finite;
     values->mean = finite > 0 ? (double)(all.sum / finite) : NAN;
     if (finite == 0) values->least = values->most = NAN;
-    memcpy(values->shape, svx_selection_domain(image, selection).shape, sizeof values->shape);
+    memcpy(values->shape, svx_image_domain(image, selection).shape, sizeof values->shape);
     values->not_finite *= svx_tiling_copies(&tiling);
+    values->outside *= svx_tiling_copies(&tiling);
     for (size_t i = 0; i < values->labels; i++)
         values->label[i].voxels *= svx_tiling_copies(&tiling);
     return SVX_OK;

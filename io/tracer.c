@@ -116,7 +116,7 @@ static void cut_runs(svx_tracer *t, int64_t z, svx_run_list *runs)
             (z == 0) | (z == shape[SVX_Z] - 1) << 1 | (y == 0) << 2 | (y == shape[SVX_Y] - 1) << 3;
         for (int64_t x = 0, end = 0; x < width; x = end) {
             end = end_of_run(row, x, width);
-            if (!row[x]) continue;
+            if (row[x] == SVX_CODE_OF_SOLID || row[x] == SVX_CODE_OF_OUTSIDE) continue;
             runs->items[runs->count++] =
                 (svx_run){y * width + x, y * width + end, (uint32_t)t->clusters, row[x]};
             t->cluster[t->clusters++] =

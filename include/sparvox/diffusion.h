@@ -5,28 +5,41 @@
 #include <sparvox/matrix.h>
 #include <sparvox/poisson.h>
 #include <sparvox/profile.h>
+#include <sparvox/sample.h>
 
 SVX_BEGIN_DECLS
 
 typedef struct svx_diffusion svx_diffusion;
+
+/** Name the fields that you set: zero is the default of all but the first two. */
+typedef struct svx_diffusion_problem {
+    size_t phases;             /**< As many as the grid has. The two arrays are in host memory. */
+    const double *diffusivity; /**< Per phase: positive. */
+    /** Per phase, or NULL: the share of its voxels that is pore, up to 1. It weighs the phase in
+     * the effective fraction, and leaves d_eff alone. 0 stands for its share of the largest
+     * diffusivity. */
+    const double *porosity;
+    svx_walls walls;
+} svx_diffusion_problem;
 
 /** The answer as it stood after one iteration. */
 typedef struct svx_diffusion_iterate {
     double d_eff, error_estimate;
 } svx_diffusion_iterate;
 
-/** With several phases, a porosity weighs each by its share of the largest diffusivity, D. */
+/** D is the largest diffusivity. Fractions are shares of the sample: the box, less any outside. */
 typedef struct svx_diffusion_result {
-    double d_eff;      /**< 0 if no cluster joins the two faces. */
-    double tortuosity; /**< Porosity x D / d_eff. Like the next two, infinite if d_eff is 0. */
-    double percolating_tortuosity; /**< The same, by the porosity that joins both faces. */
+    double d_eff; /**< 0 if no cluster joins the two faces. */
+    /** Effective fraction x D / d_eff. Like the next two, infinite if d_eff is 0. */
+    double tortuosity;
+    double percolating_tortuosity; /**< The same, by the part that joins both faces. */
     double formation_factor;       /**< D / d_eff, also known as the MacMullin number. */
-    double bruggeman_exponent;   /**< d_eff = D x porosity ^ this. NaN if blocked or all is pore. */
-    double volume_fraction;      /**< The share of the box that conducts. */
+    /** d_eff = D x effective fraction ^ this. NaN if blocked or all is pore. */
+    double bruggeman_exponent;
+    double volume_fraction;      /**< The share that conducts. */
     double percolating_fraction; /**< The share in clusters that join both faces. */
-    /** The area of the voxel faces between active and absent voxels, over the box's volume: per
-     * metre, or per voxel edge. This staircase is 1.5 times a smooth surface that favours no
-     * direction, however fine the voxels are. */
+    /** The area of the walls between active and absent voxels, over the sample's volume: per metre,
+     * or per voxel edge. */
     double specific_surface;
     double error_estimate; /**< Of d_eff, relative. */
     int64_t unknowns;      /**< Voxels in clusters that join both faces. */
@@ -37,6 +50,10 @@ typedef struct svx_diffusion_result {
     const svx_diffusion_iterate *history; /**< One for each iteration. */
     const svx_layer *profile;             /**< From the low face up; NULL unless asked for. */
     size_t layers;                        /**< In the profile. */
+
+    /** The two fractions above, with each phase weighed by its porosity. */
+    double effective_fraction, effective_percolating_fraction;
+    svx_warnings warnings;
 } svx_diffusion_result;
 
 /** What a solve can give besides. Name those that you want; fields are of SVX_F32 or SVX_F64. */
@@ -60,11 +77,16 @@ typedef struct svx_diffusion_tensor {
     double error_estimate;
     int iterations; /**< Of the three solves together. */
     double setup_seconds, solve_seconds;
+    double effective_fraction; /**< As in svx_diffusion_result. */
+    svx_warnings warnings;
 } svx_diffusion_tensor;
 
 /** Does the work that all axes share. Collective. Borrows `grid`, which needs a shape and must not
- * change; its voxels' edges may differ. `diffusivity` has one positive value for each of the grid's
- * `phases`, in host memory. On failure `*out` is NULL. */
+ * change; its voxels' edges may differ. On failure `*out` is NULL. */
+SVX_API svx_status svx_diffusion_create_for(const svx_grid *grid,
+                                            const svx_diffusion_problem *problem,
+                                            svx_diffusion **out);
+/** The same for a problem that sets nothing else. */
 SVX_API svx_status svx_diffusion_create(const svx_grid *grid, size_t phases,
                                         const double *diffusivity, svx_diffusion **out);
 /** Solves for steady diffusion along `axis`, until the estimated relative error of d_eff is within

@@ -6,6 +6,7 @@
 #define SVX_IMAGE_H
 
 #include <sparvox/job.h>
+#include <sparvox/sample.h>
 
 SVX_BEGIN_DECLS
 
@@ -45,6 +46,18 @@ typedef struct svx_value_range {
     double low, high;
 } svx_value_range;
 
+/** A round sample along an axis. It holds the voxels whose centres are within its radius. */
+typedef struct svx_cylinder {
+    bool is_given;
+    svx_axis axis;
+    /** In voxels; if their two edges across the axis differ, the shorter. 0 is the largest that
+     * fits in the crop. */
+    double radius;
+    bool has_centre; /**< Otherwise it is the middle of the crop. */
+    /** Along the other two axes, in the order z, y, x. The image's first voxel is at 0. */
+    double centre[2];
+} svx_cylinder;
+
 /** Which voxels of an image are active. Name the fields that you set: zero is the default of all
  * but the first two, and of any that a later release adds. */
 typedef struct svx_selection {
@@ -55,12 +68,20 @@ typedef struct svx_selection {
     /** Parts that each voxel is split into along each axis. It divides the spacing, even that of
      * cubes of edge 1, so lengths keep their unit. */
     int refine;
-    bool periodic[3];  /**< As in svx_domain. */
-    double spacing[3]; /**< Of the image's voxels, as in svx_domain. */
-    bool is_unitless;  /**< Likewise. */
+    bool periodic[3]; /**< As in svx_domain. */
+    /** Of the image's voxels, as in svx_domain. If it is all 0 and the file's calibration gives
+     * unequal edges, their proportions are used: the shortest is 1, with no unit. */
+    double spacing[3];
+    bool is_unitless; /**< As in svx_domain. */
     /** If it has a kind, svx_image_select refuses as svx_job_check would: from the crop alone if
      * that is mirrored or refined, and otherwise as soon as not even the grid would fit. */
     svx_job job;
+
+    /** What is no part of the sample, as in svx_grid_set_outside: the voxels that store these
+     * values, which no phase may have, and all that the cylinder does not hold. */
+    size_t outside_ranges;
+    const svx_value_range *outside;
+    svx_cylinder cylinder;
 } svx_selection;
 
 /** Checks the structure of a file or a folder of slices, without reading its voxels or taking
@@ -79,6 +100,8 @@ SVX_API double svx_metres_in(const char *unit);
 /** Refuses a selection that is wrong whatever the voxels are, as svx_image_select would. With no
  * phases, the message lists the image's values. Collective. Takes no back-end memory. */
 SVX_API svx_status svx_image_check(const svx_image *image, const svx_selection *selection);
+/** The domain that a selection's grid will have, once the selection has passed that check. */
+SVX_API svx_domain svx_image_domain(const svx_image *image, const svx_selection *selection);
 /** Reads the selected voxels, each rank its share of the slices. Collective. They borrow the
  * context but not the image. A phase that the whole image lacks is SVX_ERR_INPUT, and the message
  * lists the image's values; so is NaN or infinity in the crop. On failure `*out` is NULL. */
@@ -90,7 +113,7 @@ SVX_API svx_status svx_image_select(const svx_image *image, const svx_selection 
  * refused unread. Collective. Takes no back-end memory. */
 SVX_API svx_status svx_image_read_ahead(svx_image *image, const svx_selection *selection);
 
-/* The next three calls read the image in the host memory of a few slices. */
+/* The next calls read the image in the host memory of a few slices. */
 
 enum { SVX_MAX_LABELS = 256, SVX_LARGEST_LISTED = 3 };
 
@@ -99,13 +122,14 @@ typedef struct svx_label {
     int64_t voxels;
 } svx_label;
 
-/** The values in a selection's box, after mirroring and refining. */
+/** The values in a selection's sample, after mirroring and refining. */
 typedef struct svx_image_values {
     int64_t shape[3];
     double least, most, mean; /**< Of the finite values; NaN if there is none. */
     int64_t not_finite;       /**< Voxels that hold NaN or infinity. */
     size_t labels;            /**< Distinct finite values; 0 if there are too many to list. */
     svx_label label[SVX_MAX_LABELS]; /**< Ascending. */
+    int64_t outside;                 /**< Voxels of the box that are no part of the sample. */
 } svx_image_values;
 
 /** Needs no phases. Collective. */
@@ -124,7 +148,22 @@ typedef struct svx_connectivity {
 SVX_API svx_status svx_image_connectivity(const svx_image *image, const svx_selection *selection,
                                           svx_connectivity *of_phases);
 
-/** Writes a PNG of the selection's three central slices, with its phases, if any, in colour.
+/** What a solve would say of the image itself: of its calibration, and that it looks like a core
+ * plug. Needs no phases. Collective. */
+SVX_API svx_status svx_image_warnings(const svx_image *image, const svx_selection *selection,
+                                      svx_warnings *warnings);
+
+typedef struct svx_cube {
+    int64_t size, number; /**< Its edge, and which one it is among those of that size. */
+    int64_t origin[3];    /**< Its first voxel in the image. */
+} svx_cube;
+
+/** Gives each cube a random origin such that it lies within the crop and the sample. That depends
+ * on its size, its number and the seed, but not on the other cubes. Collective. */
+SVX_API svx_status svx_image_place_cubes(const svx_image *image, const svx_selection *selection,
+                                         uint64_t seed, size_t count, svx_cube *cubes);
+
+/** Writes a PNG of the selection's three central slices, with its phases and outside in colour.
  * Collective. `path` changes only once the whole file is on disk. */
 SVX_API svx_status svx_image_write_preview(const svx_image *image, const svx_selection *selection,
                                            const char *path);

@@ -5,6 +5,7 @@
 
 #include <sparvox/face_field.h>
 #include <sparvox/profile.h>
+#include <sparvox/sample.h>
 
 SVX_BEGIN_DECLS
 
@@ -18,14 +19,14 @@ typedef struct svx_permeability_iterate {
 } svx_permeability_iterate;
 
 typedef struct svx_permeability_result {
-    /** Viscosity x flow x length / (whole cross-section x pressure drop), in the square of the unit
-     * of the grid's spacing. 0 if no cluster joins the two faces. */
+    /** Viscosity x flow x length / (sample's cross-section x pressure drop), in the square of the
+     * unit of the grid's spacing. 0 if no cluster joins the two faces. */
     double k;
     double error_estimate; /**< Of k, relative. It leaves out the error of the voxels' size. */
-    /** The share of the pressure drop that is spent in gaps of one or two voxels, which are too
-     * narrow for the grid to resolve. NaN if nothing flows. */
+    /** The share of the pressure drop that is spent in gaps of one or two voxels, in any
+     * direction. Refining does not widen them. NaN if nothing flows. */
     double narrow_share;
-    double volume_fraction;      /**< The share of the box that is fluid. */
+    double volume_fraction;      /**< The share of the sample that is fluid. */
     double percolating_fraction; /**< The share in clusters that join both faces. */
     int64_t unknowns;            /**< Voxels in those clusters. */
     int iterations;
@@ -35,6 +36,8 @@ typedef struct svx_permeability_result {
     const svx_permeability_iterate *history; /**< One for each iteration. */
     const svx_layer *profile; /**< Of the pressure, from the low face up; NULL unless asked for. */
     size_t layers;            /**< In the profile. */
+
+    svx_warnings warnings;
 } svx_permeability_result;
 
 /** What a solve can give besides. Name those that you want; fields are of SVX_F32 or SVX_F64.

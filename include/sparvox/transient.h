@@ -4,6 +4,7 @@
 #define SVX_TRANSIENT_H
 
 #include <sparvox/poisson.h>
+#include <sparvox/sample.h>
 
 SVX_BEGIN_DECLS
 
@@ -23,6 +24,7 @@ typedef struct svx_transient_problem {
     /** Per phase, or NULL for all 1: P, the share of a voxel that holds the concentration. It is
      * above 0 and at most 1 for the phases that conduct, and ignored for the solids. */
     const double *porosity;
+    svx_walls walls; /**< The area of the surfaces that react. */
 } svx_transient_problem;
 
 /** With the concentration, this is all that a run has to save. Every rank has the same. An amount
@@ -66,6 +68,10 @@ SVX_API svx_status svx_transient_step(svx_transient *transient, double dt, svx_f
  * twenty to each factor of ten in time, and all end at round numbers. Local to the rank. */
 SVX_API void svx_transient_suggest_step(const svx_transient *transient, int64_t steps, double *dt,
                                         double *end);
+
+/** What is doubtful about a run that has come to `state`. Local to the rank. */
+SVX_API svx_warnings svx_transient_warnings(const svx_transient *transient,
+                                            const svx_transient_state *state);
 
 /** -D grad c along z, y and x, as the mean over a voxel's two faces, fixed and reacting ones
  * included. Each field is of SVX_F32 or SVX_F64, or NULL; the solids get its background.

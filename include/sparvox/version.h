@@ -6,7 +6,7 @@
 
 /* CMakeLists.txt and pyproject.toml read these lines. */
 #define SVX_VERSION_MAJOR 0
-#define SVX_VERSION_MINOR 1
+#define SVX_VERSION_MINOR 2
 #define SVX_VERSION_PATCH 0
 
 #endif

@@ -17,31 +17,14 @@ SVX_MAP(linear_profile, svx_blocks_view blocks; svx_numbering_view voxels; int a
     }
 }
 
-/* Per word: counts the voxels in `masks`, and sums their `diffusivity` if that is given. */
+/* Per word: counts the voxels in `masks`, and sums the `weights` of their phases if given. */
 SVX_TOTAL(weigh_voxels, svx_numbering_view voxels; const uint64_t *masks; const uint8_t *phase;
-          const double *diffusivity;)
+          const double *weights;)
 {
     double sum = 0;
-    for (uint64_t rest = a.diffusivity ? a.masks[i] : 0; rest; rest &= rest - 1)
-        sum += a.diffusivity[a.phase[svx_number_of(a.voxels, i, svx_lowest_bit(rest))]];
+    for (uint64_t rest = a.weights ? a.masks[i] : 0; rest; rest &= rest - 1)
+        sum += a.weights[a.phase[svx_number_of(a.voxels, i, svx_lowest_bit(rest))]];
     return svx_terms(svx_popcount(a.masks[i]), sum, 0);
-}
-
-/* Per word: sums, for each axis, the voxels' faces that look at an absent voxel in the box. */
-SVX_TOTAL(count_surface, svx_blocks_view blocks; const uint64_t *masks;)
-{
-    uint64_t own = a.masks[i];
-    if (!own) return svx_terms(0, 0, 0);
-    uint32_t faces[3] = {0, 0, 0};
-    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
-    {
-        uint64_t beside = a.masks[svx_word_beside(a.blocks, i, dir)];
-        uint64_t covered =
-            svx_facing_within(own, dir) | svx_on_face(a.blocks, i, dir) |
-            svx_facing_across(beside, dir, svx_seam(a.blocks, i / SVX_BLOCK_WORDS, dir));
-        faces[dir / 2] += svx_popcount(own & ~covered);
-    }
-    return svx_terms(faces[0], faces[1], faces[2]);
 }
 
 /* Per word: gives `value` to the voxels in `masks`. */

@@ -10,18 +10,34 @@
 #include "kernels/network/boundary_shared.h"
 
 /* Half a voxel and the reaction on a solid's surface lie in series. `speed_of_one` is the surface
- * rate that makes a conductance of 1 along each axis. */
-SVX_KERNEL(find_reaction, SVX_STAR, SVX_IN(diffusivity, surface_rate), SVX_OUT(reaction),
-           SVX_PARAMS(svx_boundary boundary; double speed_of_one[3]))
+ * rate that makes a conductance of 1. Gives the conductance through the high face across `axis`,
+ * plus `of_low` times that through the low one. */
+SVX_KERNEL(find_sinks, SVX_STAR, SVX_IN(diffusivity, surface_rate, low_weight, high_weight),
+           SVX_OUT(sinks), SVX_PARAMS(int axis; double along, speed_of_one, of_low))
 {
-    double here = svx_at(v, a.diffusivity, 0, 0, 0), reaction = 0;
+    double rate[2] = {0, 0}, half_voxel = 0.5 / (a.along * svx_at(v, a.diffusivity, 0, 0, 0));
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        reaction += 1 / (a.speed_of_one[dir / 2] / SVX_BESIDE(v, a.surface_rate, dir) +
-                         0.5 / (a.boundary.along[dir / 2] * here));
+        double beside = SVX_BESIDE(v, a.surface_rate, dir);
+        rate[dir % 2] += dir / 2 == a.axis ? beside : 0;
     }
-    svx_put(v, a.reaction, reaction);
-    svx_sum(v, reaction);
+    double low = a.speed_of_one / (rate[0] * svx_at(v, a.low_weight, 0, 0, 0));
+    double high = a.speed_of_one / (rate[1] * svx_at(v, a.high_weight, 0, 0, 0));
+    svx_put(v, a.sinks, a.of_low / (low + half_voxel) + 1 / (high + half_voxel));
+}
+
+SVX_KERNEL(add_sinks, SVX_SELF, SVX_IN(earlier, sinks), SVX_OUT(sum))
+{
+    double sum = svx_at(v, a.earlier, 0, 0, 0) + svx_at(v, a.sinks, 0, 0, 0);
+    svx_put(v, a.sum, sum);
+    svx_sum(v, sum);
+}
+
+SVX_KERNEL(add_flux_to_sinks, SVX_SELF, SVX_IN(flux, sinks, concentration), SVX_OUT(sum),
+           SVX_PARAMS(double unit))
+{
+    double to_sinks = svx_at(v, a.sinks, 0, 0, 0) * svx_at(v, a.concentration, 0, 0, 0);
+    svx_put(v, a.sum, svx_at(v, a.flux, 0, 0, 0) + to_sinks / 2 * a.unit);
 }
 
 SVX_KERNEL(sum_porosity, SVX_SELF, SVX_IN(porosity))

@@ -113,13 +113,19 @@ SVX_FN int svx_bit_beside(int bit, int dir, int seam)
     return layer == 0 ? bit + stride * seam : bit - stride;
 }
 
+/* The places in a block's word `z` that lie in its layer `within` across `axis`. */
+SVX_FN uint64_t svx_layer_of_block(int z, int axis, int within)
+{
+    if (axis == 0) return within == z ? UINT64_MAX : 0;
+    return axis == 1 ? SVX_FIRST_ROW << 8 * within : SVX_FIRST_COLUMN << within;
+}
+
 /* The places in `word` whose coordinate along `axis` is `layer`. */
 SVX_FN uint64_t svx_in_layer(svx_blocks_view blocks, size_t word, int axis, int64_t layer)
 {
-    int64_t within = layer - svx_coordinate_of(blocks, word, 0, axis);
-    if (axis == 0) return within == 0 ? UINT64_MAX : 0;
+    int64_t within = layer - svx_block_origin(blocks.keys[word / SVX_BLOCK_WORDS], axis);
     if (within < 0 || within >= SVX_BLOCK_EDGE) return 0;
-    return axis == 1 ? SVX_FIRST_ROW << 8 * within : SVX_FIRST_COLUMN << within;
+    return svx_layer_of_block((int)(word % SVX_BLOCK_WORDS), axis, (int)within);
 }
 
 /* The voxels of `word` that lie against the box's face `dir`, if the axis has faces. */

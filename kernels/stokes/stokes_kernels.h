@@ -7,7 +7,7 @@
 
 #include <sparvox/detail/search.h>
 
-#include "kernels/grid/word_shared.h"
+#include "kernels/grid/window_shared.h"
 #include "kernels/launch/launch.h"
 
 /* The places in `word` whose neighbour in direction `dir` is set. No axis is periodic. */
@@ -151,22 +151,29 @@ SVX_MAP(grade_mobility, const double *sums, *counts; uint8_t * grades;)
     a.grades[i] = (uint8_t)(grade > 0 ? (grade < SVX_GRADES ? grade : SVX_GRADES - 1) : 0);
 }
 
-/* The fluid with more of it, or the box's face, on both sides along `axis`. */
-SVX_MAP(find_cores, svx_blocks_view blocks; const uint64_t *fluid; int axis; uint64_t * cores;)
+/* The places of a `plane` that balls cover. A ball is a voxel and the 18 that share a face or an
+ * edge with it, and the planes from one below to one above hold the balls' centres. */
+SVX_FN svx_plane svx_covered_by_balls(svx_plane below, svx_plane plane, svx_plane above)
 {
-    uint64_t cores = a.fluid[i];
-    for (int dir = 2 * a.axis; dir < 2 * a.axis + 2; dir++)
-        cores &= svx_facing(a.blocks, a.fluid, i, dir) | svx_on_face(a.blocks, i, dir);
-    a.cores[i] = cores;
+    return svx_either(svx_grown_to_square(plane), svx_grown_to_cross(svx_either(below, above)));
 }
 
-/* Adds the fluid that no core lies next to: there the gap is one or two voxels wide. */
-SVX_MAP(mark_narrows, svx_blocks_view blocks; const uint64_t *fluid, *cores; int axis;
-        uint64_t * narrows;)
+/* Per word of the windows' blocks: the `fluid` that no ball within the fluid reaches. There the gap
+ * is less than three of the scan's voxels wide, whichever way it lies. */
+SVX_MAP(mark_narrows, svx_windows_view windows; const uint64_t *fluid; uint64_t * narrows;)
 {
-    uint64_t wide = a.cores[i] | svx_facing(a.blocks, a.cores, i, 2 * a.axis) |
-                    svx_facing(a.blocks, a.cores, i, 2 * a.axis + 1);
-    a.narrows[i] |= a.fluid[i] & ~wide;
+    size_t window = i / SVX_BLOCK_WORDS, word = a.windows.first * SVX_BLOCK_WORDS + i;
+    int z = svx_window_place(a.windows, svx_window_lead(a.windows, window, 0),
+                             (int)(i % SVX_BLOCK_WORDS));
+    const svx_plane *plane = a.windows.planes + window * SVX_WINDOW_EDGE + z;
+    svx_plane centres[3];
+    SVX_UNROLL for (int k = -1; k <= 1; k++)
+    {
+        centres[k + 1] = svx_not(
+            svx_covered_by_balls(svx_not(plane[k - 1]), svx_not(plane[k]), svx_not(plane[k + 1])));
+    }
+    svx_plane wide = svx_covered_by_balls(centres[0], centres[1], centres[2]);
+    a.narrows[word] = a.fluid[word] & ~svx_window_word(a.windows, window, &wide);
 }
 
 /* The power that drag takes on the faces of narrow voxels, and on all. */

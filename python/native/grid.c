@@ -53,6 +53,28 @@ PyObject *py_make_grid(py_job *job, PyObject *args)
     return py_none_if(ok);
 }
 
+PyObject *py_set_outside(py_job *job, PyObject *args)
+{
+    Py_ssize_t begin = 0, end = 0;
+    Py_buffer labels;
+    if (!PyArg_ParseTuple(args, "(nn)y*", &begin, &end, &labels)) return NULL;
+    const svx_domain *domain = svx_grid_domain(job->grid);
+    svx_box slab = {.begin = {begin}, .end = {end, domain->shape[SVX_Y], domain->shape[SVX_X]}};
+    svx_grid *outside = NULL;
+    bool ok = holds(&labels, (size_t)((end - begin) * slab.end[SVX_Y] * slab.end[SVX_X]), 1) &&
+              PY_RUN(job, svx_grid_from_array(job->ctx, domain, slab, 1, labels.buf, &outside)) &&
+              PY_RUN(job, svx_grid_set_outside(job->grid, outside));
+    svx_grid_destroy(outside);
+    PyBuffer_Release(&labels);
+    return py_none_if(ok);
+}
+
+PyObject *py_sample_axes(py_job *job, PyObject *args)
+{
+    (void)args;
+    return PyLong_FromUnsignedLong(svx_grid_sample_axes(job->grid));
+}
+
 PyObject *py_add_field(py_job *job, PyObject *args)
 {
     const char *name = NULL;

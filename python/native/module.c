@@ -26,10 +26,12 @@ static PyMethodDef methods[] = {
     NAMED("__enter__", py_enter), NAMED("__exit__", py_exit),
     METHOD(share), METHOD(use), METHOD(place), METHOD(describe),
     METHOD(make_grid), METHOD(require_room), METHOD(add_field), METHOD(load_checkpoint),
+    METHOD(set_outside), METHOD(sample_axes),
     METHOD(points), METHOD(read), METHOD(get), METHOD(set), METHOD(checksum),
     METHOD(begin_diffusion), METHOD(solve_diffusion), METHOD(solve_tensor),
     METHOD(begin_flow), METHOD(solve_flow),
-    METHOD(begin_transient), METHOD(suggest_step), METHOD(step), METHOD(state), METHOD(find_flux),
+    METHOD(begin_transient), METHOD(suggest_step), METHOD(step), METHOD(state), METHOD(warnings),
+    METHOD(find_flux),
     {0}};
 // clang-format on
 
@@ -60,11 +62,20 @@ static bool add_constants(PyObject *module)
            PyModule_AddIntConstant(module, "TRANSIENT", SVX_JOB_TRANSIENT) == 0;
 }
 
+static PyObject *metres_in(PyObject *module, PyObject *args)
+{
+    (void)module;
+    const char *unit = NULL;
+    return PyArg_ParseTuple(args, "s", &unit) ? PyFloat_FromDouble(svx_metres_in(unit)) : NULL;
+}
+
 PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void)
 {
-    static PyMethodDef functions[] = {{"mpi_version", py_mpi_version, METH_NOARGS, NULL}, {0}};
+    static PyMethodDef functions[] = {{"mpi_version", py_mpi_version, METH_NOARGS, NULL},
+                                      {"metres_in", metres_in, METH_VARARGS, NULL},
+                                      {0}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "sparvox._native", .m_size = -1,
                                      .m_methods = functions};
     PyObject *module = PyModule_Create(&definition);

@@ -37,6 +37,16 @@ static PyObject *list_of(size_t count, const double *first, size_t stride)
     return list;
 }
 
+static PyObject *list_warnings(svx_warnings warnings)
+{
+    PyObject *list = PyList_New((Py_ssize_t)warnings.count);
+    for (size_t i = 0; list && i < warnings.count; i++) {
+        PyObject *text = PyUnicode_FromString(warnings.text[i]);
+        if (!text || PyList_SetItem(list, (Py_ssize_t)i, text) != 0) Py_CLEAR(list);
+    }
+    return list;
+}
+
 #define MEMBERS(items, count, member) list_of((size_t)(count), &(items)->member, sizeof *(items))
 
 // clang-format off
@@ -51,7 +61,10 @@ static PyObject *describe_profile(size_t layers, const svx_layer *profile, const
 
 static PyObject *describe_diffusion(const svx_diffusion_result *r)
 {
-    return Py_BuildValue("{sd sd sd sd sd sd sd sd sd sL si s{sd sd} s{sN sN} sN}",
+    return Py_BuildValue("{sN sd sd sd sd sd sd sd sd sd sd sd sL si s{sd sd} s{sN sN} sN}",
+        "warnings", list_warnings(r->warnings),
+        "effective_fraction", r->effective_fraction,
+        "effective_percolating_fraction", r->effective_percolating_fraction,
         "tortuosity", r->tortuosity,
         "percolating_tortuosity", r->percolating_tortuosity,
         "d_eff", r->d_eff,
@@ -72,7 +85,9 @@ static PyObject *describe_diffusion(const svx_diffusion_result *r)
 static PyObject *describe_tensor(const svx_diffusion_tensor *t)
 {
 #define ROW(row) list_of(3, row, sizeof(double))
-    return Py_BuildValue("{s[NNN] sN s[NNN] sd sd si s{sd sd}}",
+    return Py_BuildValue("{sN sd s[NNN] sN s[NNN] sd sd si s{sd sd}}",
+        "warnings", list_warnings(t->warnings),
+        "effective_fraction", t->effective_fraction,
         "tensor", ROW(t->d_eff[0]), ROW(t->d_eff[1]), ROW(t->d_eff[2]),
         "principal_values", ROW(t->principal_values),
         "principal_axes", ROW(t->principal_axes[0]), ROW(t->principal_axes[1]),
@@ -85,7 +100,8 @@ static PyObject *describe_tensor(const svx_diffusion_tensor *t)
 
 static PyObject *describe_flow(const svx_permeability_result *r)
 {
-    return Py_BuildValue("{sd sd sd sd sd sd sL si s{sd sd} s{sN sN} sN}",
+    return Py_BuildValue("{sN sd sd sd sd sd sd sL si s{sd sd} s{sN sN} sN}",
+        "warnings", list_warnings(r->warnings),
         "k", r->k,
         "k_millidarcy", r->k / SVX_MILLIDARCY,
         "volume_fraction", r->volume_fraction,
@@ -118,6 +134,12 @@ PyObject *py_state(py_job *job, PyObject *args)
 }
 // clang-format on
 
+PyObject *py_warnings(py_job *job, PyObject *args)
+{
+    (void)args;
+    return list_warnings(svx_transient_warnings(job->transient, &job->state));
+}
+
 PyObject *py_require_room(py_job *job, PyObject *args)
 {
     per_phase d = {0};
@@ -129,12 +151,22 @@ PyObject *py_require_room(py_job *job, PyObject *args)
     return py_none_if(PY_RUN(job, svx_job_check(&work, job->grid)));
 }
 
+/* A converter for "O&", from whether the walls are bare faces. */
+static int parse_walls(PyObject *is_bare, void *out)
+{
+    *(svx_walls *)out = is_bare == Py_True ? SVX_WALLS_VOXEL : SVX_WALLS_DEFAULT;
+    return 1;
+}
+
 PyObject *py_begin_diffusion(py_job *job, PyObject *args)
 {
-    per_phase d = {0};
-    return py_none_if(
-        PyArg_ParseTuple(args, "O&", parse_phases, &d) &&
-        PY_RUN(job, svx_diffusion_create(job->grid, d.count, d.values, &job->diffusion)));
+    per_phase d = {0}, porosity = {0};
+    svx_diffusion_problem problem = {.diffusivity = d.values, .porosity = porosity.values};
+    if (!PyArg_ParseTuple(args, "O&O&O&", parse_phases, &d, parse_phases, &porosity, parse_walls,
+                          &problem.walls))
+        return NULL;
+    problem.phases = d.count;
+    return py_none_if(PY_RUN(job, svx_diffusion_create_for(job->grid, &problem, &job->diffusion)));
 }
 
 PyObject *py_solve_diffusion(py_job *job, PyObject *args)
@@ -196,11 +228,13 @@ static int parse_faces(PyObject *list, void *out)
 
 PyObject *py_begin_transient(py_job *job, PyObject *args)
 {
-    per_phase d = {0}, rate = {0};
-    svx_transient_problem problem = {.diffusivity = d.values, .surface_rate = rate.values};
+    per_phase d = {0}, porosity = {0}, rate = {0};
+    svx_transient_problem problem = {
+        .diffusivity = d.values, .surface_rate = rate.values, .porosity = porosity.values};
     PyObject *constant = NULL;
-    if (!PyArg_ParseTuple(args, "O&O&O&ddO", parse_phases, &d, parse_phases, &rate, parse_faces,
-                          &problem, &problem.decay, &problem.tolerance, &constant))
+    if (!PyArg_ParseTuple(args, "O&O&O&O&O&ddO", parse_phases, &d, parse_phases, &porosity,
+                          parse_walls, &problem.walls, parse_phases, &rate, parse_faces, &problem,
+                          &problem.decay, &problem.tolerance, &constant))
         return NULL;
     problem.phases = d.count;
     svx_quantity initial = {.field = scalar(job)};

@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Iterable, Mapping
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
@@ -18,6 +18,8 @@ Phase: TypeAlias = Values | Iterable[Values] | Mapping[Any, float] | None
 class Material(NamedTuple):
     diffusivity: float
     surface_rate: float = 0
+    porosity: float = 0
+    """0 if none is given."""
 
 
 class Span(NamedTuple):
@@ -47,6 +49,27 @@ def conductors(phase: Phase) -> list[tuple[object, Material]]:
     if isinstance(phase, Iterable) and not isinstance(phase, range | str | bytes):
         return [(values, Material(1)) for values in phase]
     return [(phase, Material(1))]
+
+
+def with_porosities(
+    chosen: list[tuple[object, Material]], porosity: Mapping[Any, float] | None
+) -> list[tuple[object, Material]]:
+    if porosity is None:
+        return chosen
+    if not isinstance(porosity, Mapping):
+        raise InputError(f"porosity takes phases and shares such as {{85: 0.5}}, not {porosity!r}")
+    for values, share in porosity.items():
+        if not any(values == named for named, _ in chosen):
+            raise InputError(f"porosity names {values}, which is not one of the phases")
+        if positive(f"the porosity of {values}", share) > 1:
+            raise InputError(f"the porosity of {values} must be at most 1, not {share}")
+    return [(v, m._replace(porosity=float(porosity.get(v, 0)))) for v, m in chosen]
+
+
+def outsiders(outside: Phase) -> list[tuple[object, Material]]:
+    if isinstance(outside, Mapping):
+        raise InputError(f"outside takes values such as 2 or [2, 3], not {outside!r}")
+    return [] if outside is None else conductors(outside)
 
 
 def solids(surface: Mapping[Any, float] | None) -> list[tuple[object, Material]]:
@@ -102,6 +125,14 @@ class Labeller:
         for before, after in pairwise(sorted(span for span in self.spans if span)):
             if before.high >= after.low:
                 raise InputError(f"the value {after.low} is named twice; each has one phase")
+
+    def refuse_overlap(self, outside: "Labeller") -> None:
+        for ours, theirs in product(filter(None, self.spans), filter(None, outside.spans)):
+            if ours.low <= theirs.high and theirs.low <= ours.high:
+                raise InputError(
+                    f"the value {max(ours.low, theirs.low)} is both in a phase and outside; if the "
+                    "two store the same value, tell them apart with cylinder="
+                )
 
     def label(self, block: NDArray[Any], out: NDArray[np.uint8]) -> None:
         """Adds to `out`, which is all 0."""

@@ -25,6 +25,8 @@ class Result:
     """Of back-end memory, on the rank that took most."""
     slab: slice = field(repr=False)
     """The slices along z that this rank's fields cover; alone, all of them."""
+    warnings: list[str]
+    """Reasons to doubt the result. Each is issued as a RuntimeWarning too."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -32,7 +34,7 @@ class AlongAxis(Result):
     axis: str
     volume_fraction: float
     percolating_fraction: float
-    """The share of the box in clusters that join both faces."""
+    """The share of the sample in clusters that join both faces."""
     unknowns: int
     """The voxels in those clusters."""
     error_estimate: float
@@ -46,11 +48,14 @@ class AlongAxis(Result):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Tortuosity(AlongAxis):
     tortuosity: float
-    """volume_fraction * D / d_eff; infinite if no cluster joins the two faces."""
+    """effective_fraction * D / d_eff; infinite if no cluster joins the two faces."""
     percolating_tortuosity: float
     d_eff: float
     formation_factor: float
     bruggeman_exponent: float
+    effective_fraction: float
+    """The volume fraction, with each phase weighed by its porosity."""
+    effective_percolating_fraction: float
     specific_surface: float
     concentration: Array | None = field(repr=False)
     """From 1 on the low face to 0 on the high one; NaN in solids and closed pores."""
@@ -82,6 +87,7 @@ class DiffusionTensor(Result):
     principal_axes: Array
     """A row for each value."""
     volume_fraction: float
+    effective_fraction: float
     error_estimate: float
 
 

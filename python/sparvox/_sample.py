@@ -2,43 +2,56 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._cylinder import Cylinder, CylinderOption, parse_cylinder
 from ._job import require_same, use_backend
 from ._native import InputError, Job
-from ._options import AXES, Voxel, parse_voxel
-from ._phases import Labeller, Phase, conductors, solids
+from ._options import AXES, Voxel, Walls, has_bare_walls, parse_voxel
+from ._phases import Labeller, Phase, conductors, outsiders, solids, with_porosities
 from ._results import Array
 from ._volume import Volume
+from ._warnings import respell
 
 SCALAR = "scalar"  # the grid's name for it; those of a vector's parts are AXES
 
 
+class Choice(NamedTuple):
+    """The keywords that say what an image's voxels stand for."""
+
+    phase: Phase
+    voxel: Voxel
+    outside: Phase = None
+    cylinder: CylinderOption = None
+    porosity: Mapping[Any, float] | None = None
+    walls: Walls = None
+    surface: Mapping[Any, float] | None = None
+
+
 class Sample:
     def __init__(
-        self,
-        job: Job,
-        image: object,
-        phase: Phase,
-        voxel: Voxel,
-        backend: str,
-        surface: Mapping[Any, float] | None = None,
-        periodic: bool = False,
+        self, job: Job, image: object, choice: Choice, backend: str, periodic: bool = False
     ) -> None:
-        self.job, self.image, self.spacing = job, Volume(job, "image", image), parse_voxel(voxel)
-        if phase is None and self.image.dtype.kind == "b":
-            phase = True
-        chosen = [] if phase is None else conductors(phase)
-        labeller = Labeller(chosen + solids(surface), self.image.dtype)
+        self.job, self.image = job, Volume(job, "image", image)
+        self.spacing, self.warnings = parse_voxel(choice.voxel)
+        self.bare_walls = has_bare_walls(choice.walls)
+        phase = True if choice.phase is None and self.image.dtype.kind == "b" else choice.phase
+        chosen = [] if phase is None else with_porosities(conductors(phase), choice.porosity)
+        labeller = Labeller(chosen + solids(choice.surface), self.image.dtype)
+        outside = Labeller(outsiders(choice.outside), self.image.dtype)
+        labeller.refuse_overlap(outside)
+        cylinder = parse_cylinder(choice.cylinder, self.image.shape, self.spacing)
         self.materials = labeller.materials
         self.diffusivity = [material.diffusivity for material in self.materials]
+        self.porosity = [material.porosity for material in self.materials]
         require_same(job, "phase", (len(chosen), labeller.spans, labeller.labels, self.materials))
+        require_same(job, "outside, cylinder or walls", (outside.spans, cylinder, self.bare_walls))
 
         began = time.perf_counter()
-        self._label(labeller)
+        is_outside = self._label(labeller, outside, cylinder)
         if not chosen:
             raise InputError(
                 f"no phase is chosen, and image holds {self.image.values_in_words()}; say which "
@@ -51,28 +64,43 @@ class Sample:
         slab = (self.image.slab.start, self.image.slab.stop)
         phases = len(self.materials)
         job.make_grid(self.image.shape, self.spacing, periodic, slab, phases, self.labels)
+        if is_outside is not None:
+            job.set_outside(slab, is_outside)
 
-    def _label(self, labeller: Labeller) -> None:
+    def _label(
+        self, labeller: Labeller, outside: Labeller, cylinder: Cylinder | None
+    ) -> NDArray[np.bool_] | None:
+        """Sets `labels`, and tells which voxels are outside, if any were named."""
         image = self.image
         self.labels = np.zeros((image.slab.stop - image.slab.start, *image.shape[1:]), np.uint8)
+        is_outside = np.zeros(self.labels.shape, bool) if outside.spans or cylinder else None
         for batch in image.batches():
             block = image.block(batch)
-            image.require_finite(batch, block)
             labeller.label(block, self.labels[batch])
-        for values, *found in zip(labeller.values, *self.job.share(labeller.found), strict=True):
-            if not any(found):
-                raise InputError(
-                    f"image has no voxel of the phase {values}; it holds {image.values_in_words()}"
-                )
+            if is_outside is not None:
+                outside.label(block, is_outside[batch].view(np.uint8))
+            if is_outside is not None and cylinder:
+                left_out = cylinder.leaves_out(image.slab.start + batch.start, block.shape)
+                is_outside[batch] |= left_out
+                self.labels[batch][left_out] = 0
+                block = np.where(left_out, block.dtype.type(0), block)  # NaN does no harm there
+            image.require_finite(batch, block)
+        for kind, sought in ("phase", labeller), ("outside value", outside):
+            for values, *found in zip(sought.values, *self.job.share(sought.found), strict=True):
+                if not any(found):
+                    held = image.values_in_words()
+                    raise InputError(f"image has no voxel of the {kind} {values}; it holds {held}")
+        return is_outside
 
-    def describe(self) -> dict[str, Any]:
-        """What every result has. Collective."""
+    def describe(self, warnings: list[str]) -> dict[str, Any]:
+        """What every result has. The `warnings` are the library's. Collective."""
         size = self.spacing if self.spacing[0] else None
         return self.job.describe() | {
             "shape": self.image.shape,
             "voxel_size": size,
             "length_unit": "m" if size else "voxel",
             "slab": self.image.slab,
+            "warnings": self.warnings + [respell(warning) for warning in warnings],
         }
 
     def _active(self) -> Iterator[tuple[slice, NDArray[np.bool_], NDArray[np.int32]]]:

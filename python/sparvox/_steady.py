@@ -1,30 +1,36 @@
 """The steady problems."""
 
 import time
-import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypedDict, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._cylinder import CylinderOption
 from ._job import TURN, Comm, job_on, require_same
 from ._native import DIFFUSION, PERMEABILITY, TENSOR, InputError
-from ._options import AXES, Axis, Backend, Fields, Voxel, parse_axes, parse_fields, positive
+from ._options import AXES, Axis, Backend, Fields, Voxel, Walls, parse_axes, parse_fields, positive
 from ._phases import Phase
 from ._results import DiffusionTensor, Permeability, Tortuosity
-from ._sample import SCALAR, Sample
-
-MOST_NARROW_SHARE = 0.1  # past it, the unresolved gaps decide the error of k
+from ._sample import SCALAR, Choice, Sample
+from ._warnings import issue
 
 
 class Options(TypedDict, total=False):
     tol: float
     voxel: Voxel
+    outside: Phase
+    cylinder: CylinderOption
     fields: Fields
     profile: bool
     backend: Backend
     comm: Comm
+
+
+class DiffusionOptions(Options, total=False):
+    porosity: Mapping[Any, float] | None
+    walls: Walls
 
 
 class Plan:
@@ -40,6 +46,8 @@ class Plan:
         """Makes the fields, if there is room for them and for the solve."""
         job, (scalar, vector) = sample.job, (name in self.fields for name in self.names)
         require_same(job, "axis, tol, fields or profile", vars(self))
+        sound = [axis for axis in self.axes if job.sample_axes() >> axis & 1]
+        self.axes = sound or self.axes  # with no sound axis, the solver says why
         parts = [SCALAR] * scalar + list(AXES) * vector
         axes = sum(1 << axis for axis in self.axes)
         job.require_room(kind, axes, sample.diffusivity, len(parts), "flux" in self.fields)
@@ -58,28 +66,23 @@ class Plan:
             for table in filter(None, (found["history"], found["profile"])):
                 table.update({name: np.array(column) for name, column in table.items()})
             fields = sample.read_wanted(self.fields, *self.names)
-            results.append({"axis": AXES[axis]} | found | fields | sample.describe())
-        return results
-
-    def warn_if_flat(self, sample: Sample) -> None:
-        if len(self.axes) == 1 and sample.image.shape[self.axes[0]] == 1:
-            name = AXES[self.axes[0]]
-            others = " or ".join(f'"{other}"' for other in AXES if other != name)
-            warnings.warn(
-                f"image is one voxel long along {name}, so every path runs straight through it; "
-                f"to solve within the slice, pass axis={others}",
-                RuntimeWarning,
-                stacklevel=3,
+            results.append(
+                {"axis": AXES[axis]} | found | fields | sample.describe(found["warnings"])
             )
+        return results
 
 
 @overload
 def tortuosity(
-    image: ArrayLike, phase: Phase = None, *, axis: Axis = "z", **options: Unpack[Options]
+    image: ArrayLike, phase: Phase = None, *, axis: Axis = "z", **options: Unpack[DiffusionOptions]
 ) -> Tortuosity: ...
 @overload
 def tortuosity(
-    image: ArrayLike, phase: Phase = None, *, axis: Literal["all"], **options: Unpack[Options]
+    image: ArrayLike,
+    phase: Phase = None,
+    *,
+    axis: Literal["all"],
+    **options: Unpack[DiffusionOptions],
 ) -> dict[str, Tortuosity]: ...
 def tortuosity(
     image: ArrayLike,
@@ -88,6 +91,10 @@ def tortuosity(
     axis: Axis | Literal["all"] = "z",
     tol: float = 1e-6,
     voxel: Voxel = None,
+    outside: Phase = None,
+    cylinder: CylinderOption = None,
+    porosity: Mapping[Any, float] | None = None,
+    walls: Walls = None,
     fields: Fields = False,
     profile: bool = False,
     backend: Backend = "auto",
@@ -99,9 +106,14 @@ def tortuosity(
         image: Any array with the axes z, y and x.
         phase: The values that conduct: 0, [0, 2], range(96), or with their diffusivities
             {170: 1, 85: 1e-4}. Only a bool array has a default, True.
-        axis: "z", "y" or "x"; or "all", for a dict of the three results.
+        axis: "z", "y" or "x"; or "all", for a dict of results by axis, less any across a plug.
         tol: The relative error allowed in d_eff, and in any fields.
-        voxel: A voxel's edge in metres, or its three edges.
+        voxel: A voxel's edge, such as "5um" or in metres 5e-6; or its three edges.
+        outside: The values that are no part of the sample, such as the air around a core plug.
+        cylinder: The sample is a round plug: "z", or ("z", radius) in voxels, or with the two
+            coordinates of its centre, ("z", radius, y, x).
+        porosity: The share of pore in phases that are themselves porous, such as {85: 0.5}.
+        walls: "voxel" counts a surface as bare voxel faces, not as the smooth wall they stand for.
         fields: "concentration", "flux", or True for both. They take two to three times as long.
         profile: Also find the porosity and the mean concentration of each layer.
         backend: "cpu", "cuda", or "auto" for a GPU if there is one.
@@ -109,11 +121,12 @@ def tortuosity(
     """
     with TURN, job_on(comm) as job:
         plan = Plan(axis, tol, fields, ("concentration", "flux"), profile)
-        sample = Sample(job, image, phase, voxel, backend)
+        choice = Choice(phase, voxel, outside, cylinder, porosity, walls)
+        sample = Sample(job, image, choice, backend)
         plan.prepare(sample, DIFFUSION)
-        job.begin_diffusion(sample.diffusivity)
+        job.begin_diffusion(sample.diffusivity, sample.porosity, sample.bare_walls)
         results = [Tortuosity(**found) for found in plan.carry_out(sample, job.solve_diffusion)]
-    plan.warn_if_flat(sample)
+    issue({result.axis: result.warnings for result in results})
     return {result.axis: result for result in results} if axis == "all" else results[0]
 
 
@@ -132,6 +145,8 @@ def permeability(
     axis: Axis | Literal["all"] = "z",
     tol: float = 1e-4,
     voxel: Voxel = None,
+    outside: Phase = None,
+    cylinder: CylinderOption = None,
     fields: Fields = False,
     profile: bool = False,
     backend: Backend = "auto",
@@ -139,27 +154,18 @@ def permeability(
 ) -> Permeability | dict[str, Permeability]:
     """Solves for slow viscous flow between two opposite faces of an image.
 
-    The arguments are those of tortuosity, but phases take no diffusivity, and the fields are
-    "pressure" and "velocity". It warns if the flow passes through gaps too narrow to resolve.
+    The arguments are those of tortuosity, but phases take no diffusivity or porosity, and the fields
+    are "pressure" and "velocity".
     """
     with TURN, job_on(comm) as job:
         plan = Plan(axis, tol, fields, ("pressure", "velocity"), profile)
         if isinstance(phase, Mapping):
             raise InputError("every phase is the same fluid, so give a list of values, not a dict")
-        sample = Sample(job, image, phase, voxel, backend)
+        sample = Sample(job, image, Choice(phase, voxel, outside, cylinder), backend)
         plan.prepare(sample, PERMEABILITY)
         job.begin_flow()
         results = [with_units(found) for found in plan.carry_out(sample, job.solve_flow)]
-    plan.warn_if_flat(sample)
-    for result in results:
-        if result.narrow_share > MOST_NARROW_SHARE:
-            warnings.warn(
-                f"along {result.axis}, {result.narrow_share:.0%} of the pressure drop is spent in "
-                "throats only one or two voxels wide. The grid cannot resolve those, so k may be "
-                "far off; use a finer scan",
-                RuntimeWarning,
-                stacklevel=2,
-            )
+    issue({result.axis: result.warnings for result in results})
     return {result.axis: result for result in results} if axis == "all" else results[0]
 
 
@@ -181,6 +187,7 @@ def diffusion_tensor(
     *,
     tol: float = 1e-6,
     voxel: Voxel = None,
+    porosity: Mapping[Any, float] | None = None,
     backend: Backend = "auto",
     comm: Comm = None,
 ) -> DiffusionTensor:
@@ -190,13 +197,15 @@ def diffusion_tensor(
     """
     with TURN, job_on(comm) as job:
         require_same(job, "tol", positive("tol", tol))
-        sample = Sample(job, image, phase, voxel, backend, periodic=True)
+        sample = Sample(job, image, Choice(phase, voxel, porosity=porosity), backend, periodic=True)
         job.require_room(TENSOR, 0, sample.diffusivity, 0, False)
-        job.begin_diffusion(sample.diffusivity)
+        job.begin_diffusion(sample.diffusivity, sample.porosity, sample.bare_walls)
         shared_seconds = time.perf_counter() - sample.began
         found = job.solve_tensor(tol)
         found["seconds"]["read"] = sample.read_seconds
         found["seconds"]["setup"] += shared_seconds
         for name in ("tensor", "principal_values", "principal_axes"):
             found[name] = np.array(found[name])
-        return DiffusionTensor(**found, **sample.describe())
+        result = DiffusionTensor(**found | sample.describe(found["warnings"]))
+    issue({"all": result.warnings})
+    return result

@@ -3,20 +3,31 @@
 import numbers
 import sys
 import time
-import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._cylinder import CylinderOption
 from ._job import TURN, Comm, job_on, require_same
 from ._native import TRANSIENT, InputError, Job
-from ._options import AXES, Backend, Fields, Voxel, finite, not_negative, parse_fields, positive
+from ._options import (
+    AXES,
+    Backend,
+    Fields,
+    Voxel,
+    Walls,
+    finite,
+    not_negative,
+    parse_fields,
+    positive,
+)
 from ._phases import Phase
 from ._results import Transient
-from ._sample import SCALAR, Sample
+from ._sample import SCALAR, Choice, Sample
 from ._volume import Volume
+from ._warnings import issue
 
 SIDES = [axis + end for axis in AXES for end in "-+"]
 COLUMNS = (
@@ -30,7 +41,6 @@ COLUMNS = (
     "mass_balance_error",
 )
 MOST_STEPS = 1e12
-MOST_IMBALANCE = 1e-3
 
 
 def parse_faces(face: Mapping[str, float] | None) -> list[float | None]:
@@ -74,6 +84,10 @@ def diffuse(
     surface: Mapping[Any, float] | None = None,
     tol: float = 1e-8,
     voxel: Voxel = None,
+    outside: Phase = None,
+    cylinder: CylinderOption = None,
+    porosity: Mapping[Any, float] | None = None,
+    walls: Walls = None,
     fields: Fields = "concentration",
     backend: Backend = "auto",
     comm: Comm = None,
@@ -92,6 +106,7 @@ def diffuse(
         decay: The rate of first-order decay.
         surface: Solids that take up the flux K c, such as {255: 0.01}.
         tol: The relative error allowed in each solve.
+        porosity: The share of a phase's voxels that stores the concentration; by default 1.
     """
     with TURN, job_on(comm) as job:
         until, tol = positive("until", until), positive("tol", tol)
@@ -103,7 +118,8 @@ def diffuse(
         constant = finite("initial", initial) if isinstance(initial, numbers.Real) else None
         require_same(job, "their options", (until, dt, tol, faces, decay, wanted, constant))
 
-        sample = Sample(job, image, phase, voxel, backend, surface)
+        choice = Choice(phase, voxel, outside, cylinder, porosity, walls, surface)
+        sample = Sample(job, image, choice, backend)
         if sample.spacing[0] and not isinstance(phase, Mapping):
             raise InputError(
                 "voxel has a unit, so each phase needs its diffusivity in m^2/s, such as "
@@ -113,8 +129,11 @@ def diffuse(
         job.add_field(SCALAR)
         if constant is None:
             sample.write(SCALAR, Volume(job, "initial", initial))
-        diffusivity, rates = map(list, zip(*sample.materials, strict=True))
-        job.begin_transient(diffusivity, rates, faces, decay, tol, constant)
+        storage = [share or 1 for share in sample.porosity]
+        rates = [material.surface_rate for material in sample.materials]
+        job.begin_transient(
+            sample.diffusivity, storage, sample.bare_walls, rates, faces, decay, tol, constant
+        )
 
         began = time.perf_counter()
         states = [job.state()]
@@ -131,13 +150,9 @@ def diffuse(
             checksum=f"{job.checksum(SCALAR):016x}",
             history={name: np.array([state[name] for state in states]) for name in COLUMNS},
             seconds={"read": sample.read_seconds, "setup": setup, "solve": solve},
-            **states[-1] | sample.read_wanted(wanted, "concentration", "flux") | sample.describe(),
+            **states[-1],
+            **sample.read_wanted(wanted, "concentration", "flux"),
+            **sample.describe(job.warnings()),
         )
-    if result.mass_balance_error > MOST_IMBALANCE:
-        warnings.warn(
-            f"the mass balance is off by {result.mass_balance_error:.0e}, so do not trust the "
-            "amounts; shorten dt or tighten tol",
-            RuntimeWarning,
-            stacklevel=2,
-        )
+    issue({"all": result.warnings})
     return result

@@ -4,6 +4,7 @@
 #include "src/cli/json.h"
 #include "src/cli/numbers.h"
 #include "src/cli/ranks.h"
+#include "src/cli/warnings.h"
 #include "src/cli/worker.h"
 
 typedef struct batch {
@@ -114,7 +115,8 @@ static void collect(const batch *b, cli_findings *findings)
     if (skipped > 0)
         cli_say(b->session, "skipped %zu of %zu results, which %s had already", skipped, results,
                 b->study->files[CLI_CSV]);
-    if (b->study->property->warn) b->study->property->warn(b->session, findings->results);
+    cli_warnings_gather(findings->results, findings->warnings);
+    cli_warnings_say(b->session, findings->warnings);
 }
 
 static bool prepare(batch *b)
@@ -132,7 +134,8 @@ bool cli_batch_run(const cli_study *study, cli_findings *findings)
 {
     cli_session *session = study->input.session;
     batch b = {study, session, .outcomes = json_object()};
-    *findings = (cli_findings){json_array(), json_array(), json_array(), 0};
+    *findings = (cli_findings){json_array(), json_array(), json_array(),
+                               cli_warnings_of(&study->warnings), 0};
     size_t peak_alone = 0;
     bool ready = prepare(&b);
     if (ready && is_spread(study)) {
@@ -155,6 +158,7 @@ void cli_findings_free(cli_findings *findings)
     json_decref(findings->outcomes);
     json_decref(findings->results);
     json_decref(findings->failures);
+    json_decref(findings->warnings);
 }
 
 void cli_findings_print_json(const cli_study *study, const cli_findings *findings, json_t *fields)
@@ -163,8 +167,9 @@ void cli_findings_print_json(const cli_study *study, const cli_findings *finding
     for (size_t i = 0; i < json_array_size(findings->outcomes); i++)
         read_seconds += json_number_value(
             json_object_get(json_array_get(findings->outcomes, i), "read_seconds"));
-    json_object_update_new(fields, json_pack("{sO sf ss}", "failures", findings->failures,
-                                             "tolerance", study->tolerance, "length_unit",
-                                             cli_length_unit(&study->input)));
+    json_object_update_new(fields,
+                           json_pack("{sO sO sf ss}", "warnings", findings->warnings, "failures",
+                                     findings->failures, "tolerance", study->tolerance,
+                                     "length_unit", cli_length_unit(&study->input)));
     cli_json_print_run(study->input.session, read_seconds, findings->peak_bytes, fields);
 }

@@ -9,6 +9,7 @@ typedef struct cli_findings {
     json_t *outcomes; /* one for each sample, as from cli_worker_solve */
     json_t *results;  /* theirs in one list */
     json_t *failures; /* the "input" and "message" of each that has one */
+    json_t *warnings; /* as from cli_warnings_gather */
     size_t peak_bytes;
 } cli_findings;
 

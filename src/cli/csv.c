@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <sparvox/output.h>
+
 #include "src/cli/numbers.h"
 
 static bool cannot_write(cli_session *session, const cli_csv *csv)
@@ -15,15 +17,29 @@ static bool cannot_write(cli_session *session, const cli_csv *csv)
     return cli_stop(session, CLI_FAILED, "cannot write %s: %s", csv->path, strerror(errno));
 }
 
+/* Whoever held the lock before may have replaced the file. */
+static int lock_current(const char *path, struct stat *facts)
+{
+    for (;;) {
+        int file = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+        if (file < 0) return file;
+        struct flock whole = {.l_type = F_WRLCK};
+        while (fcntl(file, F_SETLKW, &whole) != 0 && errno == EINTR) continue;
+        struct stat named;
+        bool is_known = fstat(file, facts) == 0;
+        if (is_known && (stat(path, &named) != 0 || named.st_ino == facts->st_ino)) return file;
+        close(file);
+        if (!is_known) return -1;
+    }
+}
+
 /* The file is opened anew for each change, since a spreadsheet saves by replacing it. Closing it
  * ends the lock. Where a file system has no locks, appending in one write is all that we can do. */
 static int open_locked(cli_session *session, const cli_csv *csv, off_t *size)
 {
-    int file = open(csv->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    struct flock whole = {.l_type = F_WRLCK};
-    while (file >= 0 && fcntl(file, F_SETLKW, &whole) != 0 && errno == EINTR) continue;
     struct stat facts;
-    if (file < 0 || fstat(file, &facts) != 0) {
+    int file = lock_current(csv->path, &facts);
+    if (file < 0) {
         cannot_write(session, csv);
     } else if (!S_ISREG(facts.st_mode)) {
         (void)cli_stop(session, CLI_FAILED, "cannot write %s: it is not a regular file", csv->path);
@@ -144,9 +160,14 @@ static bool refuse_quote(cli_session *session, const cli_csv *csv, size_t row)
         row);
 }
 
+static size_t byte_order_mark(const char *text)
+{
+    return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
 static bool read_header(cli_session *session, cli_csv *csv, const char *const *columns, reader *r)
 {
-    if (strncmp(r->next, "\xef\xbb\xbf", 3) == 0) r->next += 3;
+    r->next += byte_order_mark(r->next);
     json_decref(csv->header);
     csv->header = read_line(r);
     if (r->line_end) csv->line_end = r->line_end;
@@ -225,6 +246,91 @@ bool cli_csv_open(cli_session *session, const char *path, const char *const *col
     bool ok = size == 0 || read_file(session, csv, columns, file, &kept);
     if (ok && ((kept < size && ftruncate(file, kept) != 0) || !extend(csv, file, kept, NULL)))
         ok = cannot_write(session, csv);
+    close(file);
+    return ok;
+}
+
+static bool has_all(const json_t *header, const char *const *columns)
+{
+    while (*columns && has_text(header, *columns)) columns++;
+    return !*columns;
+}
+
+/* A user's notes may lie past the header's end. */
+static size_t count_widest_line(reader r)
+{
+    size_t widest = 0;
+    do {
+        json_t *cells = read_line(&r);
+        if (json_array_size(cells) > widest) widest = json_array_size(cells);
+        json_decref(cells);
+    } while (r.line_end && r.next < r.end);
+    return widest;
+}
+
+/* Copies the `original` text, which `r` is about to read, with every line as wide as `header`. */
+static void print_widened(FILE *out, const json_t *header, const char *original, reader r)
+{
+    const char *start = original;
+    do {
+        bool is_header = start == original;
+        json_t *cells = read_line(&r);
+        const char *next = original + (r.next - r.begin);
+        const char *end = next - (r.line_end ? strlen(r.line_end) : 0);
+        fwrite(start, 1, (size_t)(end - start), out);
+        for (size_t i = json_array_size(cells); i < json_array_size(header) && end > start; i++)
+            fprintf(out, ",%s", is_header ? json_string_value(json_array_get(header, i)) : "");
+        fputs(r.line_end ? r.line_end : "", out);
+        json_decref(cells);
+        start = next;
+    } while (r.line_end && r.next < r.end);
+    fwrite(start, 1, (size_t)(r.end - r.next), out);
+}
+
+/* Reading spoils its text, so each pass gets a fresh `copy`. */
+static reader read_afresh(const char *original, size_t size, char *copy)
+{
+    memcpy(copy, original, size + 1);
+    return (reader){copy, copy + byte_order_mark(copy), copy + size, false, NULL};
+}
+
+static bool widen(cli_session *session, cli_csv *csv, const char *const *columns,
+                  const char *original, size_t size, char *copy)
+{
+    reader r = read_afresh(original, size, copy);
+    json_decref(csv->header);
+    csv->header = read_line(&r);
+    if (has_all(csv->header, columns)) return true; /* another job has just added them */
+    size_t widest = count_widest_line(r), length = 0;
+    while (json_array_size(csv->header) < widest)
+        json_array_append_new(csv->header, json_string(""));
+    for (; *columns; columns++)
+        if (!has_text(csv->header, *columns))
+            json_array_append_new(csv->header, json_string(*columns));
+
+    char *text = NULL;
+    FILE *out = open_memstream(&text, &length);
+    if (!out) return cannot_write(session, csv);
+    print_widened(out, csv->header, original, read_afresh(original, size, copy));
+    bool ok = (fclose(out) == 0 || cannot_write(session, csv)) &&
+              cli_ok(session, svx_file_write(session->ctx, csv->path, text, length));
+    free(text);
+    return ok;
+}
+
+bool cli_csv_add_columns(cli_session *session, cli_csv *csv, const char *const *columns)
+{
+    if (has_all(csv->header, columns)) return true;
+    off_t size = 0;
+    int file = open_locked(session, csv, &size);
+    if (file < 0) return false;
+    struct stat old;
+    char *text = calloc((size_t)size + 1, 2);
+    bool is_read = text && pread(file, text, (size_t)size, 0) == size && fstat(file, &old) == 0;
+    bool ok = is_read ? widen(session, csv, columns, text, (size_t)size, text + size + 1)
+                      : cannot_write(session, csv);
+    if (ok) chmod(csv->path, old.st_mode & ALLPERMS); /* a group may share the file */
+    free(text);
     close(file);
     return ok;
 }

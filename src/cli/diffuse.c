@@ -16,6 +16,7 @@ typedef struct run {
     svx_grid *grid;
     svx_field *concentration;
     svx_transient *transient;
+    bool began_in_0_1;
     int64_t framed_steps; /* at this run's latest frame */
 } run;
 
@@ -25,15 +26,22 @@ void cli_diffuse_catch_signals(char *const *command_line)
         if (strncmp(*word, "--checkpoint", strlen("--checkpoint")) == 0) svx_catch_stop_signals();
 }
 
-static bool plan_checkpoints(run *r)
+/* Its checkpoints hold the first `count` attributes. */
+static svx_status make_checkpointer(run *r, size_t count)
 {
     svx_checkpoint_plan plan = r->request.plan;
-    cli_diffuse_list_attributes(&r->request, &r->outcome.state, &r->attributes);
-    plan.attribute_count = r->attributes.count;
+    plan.attribute_count = count;
     plan.attributes = r->attributes.list;
     if (plan.max_seconds > 0)
         plan.max_seconds = fmax(plan.max_seconds - (cli_now() - r->session->began), DBL_MIN);
-    return cli_ok(r->session, svx_checkpointer_create(r->session->ctx, &plan, &r->checkpointer));
+    svx_checkpointer_destroy(r->checkpointer);
+    return svx_checkpointer_create(r->session->ctx, &plan, &r->checkpointer);
+}
+
+static bool plan_checkpoints(run *r)
+{
+    cli_diffuse_list_attributes(&r->request, &r->outcome.state, &r->attributes);
+    return cli_ok(r->session, make_checkpointer(r, r->attributes.count));
 }
 
 static bool read_image(run *r)
@@ -97,7 +105,7 @@ static bool start_afresh(run *r)
 /* A new run is held to this. One of release 0.1 may have begun with a D of 1, and goes on so. */
 static bool has_diffusivities(const run *r)
 {
-    const char *phase = r->request.bare_phase;
+    const char *phase = r->request.input.bare_phase;
     return !phase || !r->request.input.has_unit ||
            cli_stop(r->session, CLI_BAD_USAGE,
                     "--voxel has a unit, so --phase %s needs its diffusivity in m^2/s, such as "
@@ -105,15 +113,51 @@ static bool has_diffusivities(const run *r)
                     phase, phase);
 }
 
+static bool is_of_release_0_1(svx_context *ctx, const char *path)
+{
+    svx_checkpoint_contents *contents = NULL;
+    bool lacks_walls = svx_checkpoint_inspect(ctx, path, &contents) == SVX_OK;
+    for (size_t i = 0; lacks_walls && i < contents->attribute_count; i++)
+        lacks_walls = strcmp(contents->attributes[i].name, CLI_WALLS_ATTRIBUTE) != 0;
+    svx_checkpoint_contents_destroy(contents);
+    return lacks_walls;
+}
+
+/* A run from release 0.1 keeps the surfaces and the voxels that it began with. It also keeps its
+ * list of attributes, so that the same command goes on with it each time. */
+static bool resume(run *r, svx_grid **saved)
+{
+    cli_session *session = r->session;
+    cli_input *input = &r->request.input;
+    svx_status status = svx_checkpointer_resume(r->checkpointer, saved);
+    if (status != SVX_ERR_INPUT) return cli_ok(session, status);
+    cli_message refusal = cli_library_message(session);
+    r->began_in_0_1 = is_of_release_0_1(session->ctx, r->request.plan.path);
+    if (!r->began_in_0_1) return cli_stop(session, CLI_BAD_USAGE, "%s", refusal.text);
+    if (!cli_ok(session, make_checkpointer(r, r->attributes.count_in_0_1)) ||
+        !cli_ok(session, svx_checkpointer_resume(r->checkpointer, saved)))
+        return false;
+    r->request.problem.walls = SVX_WALLS_VOXEL;
+    memcpy(input->scan.spacing, input->selection.spacing, sizeof input->scan.spacing);
+    if (!input->porous_count && !input->selection.outside_ranges &&
+        !input->selection.cylinder.is_given)
+        return true;
+    svx_grid_destroy(*saved);
+    return cli_stop(session, CLI_BAD_USAGE,
+                    "%s began in release 0.1, without --porosity, --outside or --cylinder; leave "
+                    "them out, or name another file",
+                    r->request.plan.path);
+}
+
 static bool begin(run *r)
 {
     cli_session *session = r->session;
     svx_transient_state *state = &r->outcome.state;
     svx_grid *saved = NULL;
-    if (!cli_ok(session, svx_checkpointer_resume(r->checkpointer, &saved)) ||
-        !(saved ? take_over(r, saved) : has_diffusivities(r)) ||
+    if (!resume(r, &saved) || !(saved ? take_over(r, saved) : has_diffusivities(r)) ||
         !cli_ok(session, svx_transient_create(r->grid, &r->request.problem, &r->transient)))
         return false;
+    r->record.transient = r->transient;
     cli_diffuse_count_steps(&r->request, r->transient);
     if (!saved) return start_afresh(r);
     if (state->steps > r->request.whole_steps)
@@ -123,6 +167,11 @@ static bool begin(run *r)
     if (!cli_diffuse_record_open(&r->record, state, true)) return false;
     cli_say(session, "resuming from %s at step %" PRId64 ", time %.15g", r->request.plan.path,
             state->steps, state->time);
+    if (r->began_in_0_1)
+        cli_say(session,
+                "this run began in release 0.1, and goes on as it began: its surfaces are bare "
+                "voxel faces, as with --walls voxel%s",
+                r->request.input.scan.spacing[0] > 0 ? "" : ", and its voxels are cubes");
     return true;
 }
 
@@ -165,6 +214,7 @@ static void conclude(run *r)
 {
     const char *path = r->request.plan.path;
     if (!cli_ok(r->session, svx_field_checksum(r->concentration, &r->outcome.checksum))) return;
+    r->outcome.warnings = svx_transient_warnings(r->transient, &r->outcome.state);
     cli_diffuse_report(&r->request, &r->outcome);
     if (r->outcome.finished) return;
     (void)cli_stop(r->session, SVX_EXIT_STOPPED, "stopped at step %" PRId64 "%s%s%s",

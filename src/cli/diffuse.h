@@ -11,12 +11,12 @@
 
 #define CLI_CONCENTRATION "concentration"
 #define CLI_FLUX "flux"
+#define CLI_WALLS_ATTRIBUTE "--walls" /* a checkpoint without it is of a run from release 0.1 */
 
 typedef struct cli_diffuse_request {
     cli_input input; /* its phases are sorted, and include the reacting solids */
-    double surface_rate[SVX_MAX_PHASES];
+    double surface_rate[SVX_MAX_PHASES], storage[SVX_MAX_PHASES];
     svx_transient_problem problem;
-    const char *bare_phase; /* the first --phase that has no D, or NULL */
     double initial, until;
     double dt; /* 0 for the steps that the library suggests */
     int64_t whole_steps;
@@ -36,10 +36,11 @@ void cli_diffuse_next_step(const cli_diffuse_request *request, const svx_transie
 
 /* What a checkpoint holds beside the grid: the state, and all that decides the answer. */
 typedef struct cli_diffuse_attributes {
-    size_t count;
+    size_t count, count_in_0_1; /* release 0.1 saved only so many of the first */
     svx_attribute list[32];
     char image[128], phases[SVX_MAX_PHASES * 96], surfaces[SVX_MAX_PHASES * 96], faces[256];
-    cli_spelling crop;
+    char porosities[SVX_MAX_PHASES * 96], outside[SVX_MAX_PHASES * 96];
+    cli_spelling crop, cylinder;
 } cli_diffuse_attributes;
 
 /* They point into `request` and `state`. */
@@ -53,6 +54,7 @@ void cli_diffuse_note_image(const cli_input *input, uint64_t checksum,
  * only has to drop what came later. */
 typedef struct cli_diffuse_record {
     const cli_diffuse_request *request;
+    const svx_transient *transient; /* for its warnings */
     cli_csv csv;
     svx_series *series;
 } cli_diffuse_record;
@@ -74,6 +76,7 @@ typedef struct cli_diffuse_outcome {
     int64_t resumed_at_step;
     bool finished;
     uint64_t checksum;
+    svx_warnings warnings;
 } cli_diffuse_outcome;
 
 void cli_diffuse_report(const cli_diffuse_request *request, const cli_diffuse_outcome *outcome);

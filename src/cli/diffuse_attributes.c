@@ -17,8 +17,21 @@ static void spell_phases(const cli_diffuse_request *r, cli_diffuse_attributes *a
                                            conducts ? r->input.diffusivity[i] : r->surface_rate[i]);
         if (conducts) APPEND(a->phases, "%s%s", *a->phases ? " " : "", one.text);
         if (!conducts) APPEND(a->surfaces, "%s%s", *a->surfaces ? " " : "", one.text);
+        if (r->storage[i] < 1)
+            APPEND(a->porosities, "%s%s", *a->porosities ? " " : "",
+                   cli_spell_phase(r->input.values[i], r->storage[i]).text);
     }
     if (!*a->surfaces) APPEND(a->surfaces, "none");
+    if (!*a->porosities) APPEND(a->porosities, "none");
+}
+
+static void spell_outside(const svx_selection *selection, cli_diffuse_attributes *a)
+{
+    for (size_t i = 0; i < selection->outside_ranges; i++)
+        APPEND(a->outside, "%s%s", i > 0 ? " " : "", cli_spell_values(selection->outside[i]).text);
+    if (!*a->outside) APPEND(a->outside, "none");
+    a->cylinder = selection->cylinder.is_given ? cli_spell_cylinder(&selection->cylinder)
+                                               : (cli_spelling){"none"};
 }
 
 static void spell_faces(const svx_transient_problem *problem, cli_diffuse_attributes *a)
@@ -45,6 +58,7 @@ void cli_diffuse_list_attributes(cli_diffuse_request *request, svx_transient_sta
     *a = (cli_diffuse_attributes){.crop = cli_spell_crop(selection)};
     spell_phases(request, a);
     spell_faces(&request->problem, a);
+    spell_outside(selection, a);
     const svx_attribute list[] = {
         text("command", "diffuse"),
         text("--phase", a->phases),
@@ -70,15 +84,22 @@ void cli_diffuse_list_attributes(cli_diffuse_request *request, svx_transient_sta
         {"decayed", SVX_F64, 1, &state->decayed, SVX_STATE},
         {"reacted", SVX_F64, 1, &state->reacted, SVX_STATE},
         {"mass_balance_error", SVX_F64, 1, &state->mass_balance_error, SVX_STATE}};
-    _Static_assert(sizeof list <= sizeof a->list, "the list needs more room");
+    const svx_attribute later[] = {
+        text(CLI_WALLS_ATTRIBUTE, request->input.walls == SVX_WALLS_VOXEL ? "voxel" : "left out"),
+        text("--porosity", a->porosities), text("--outside", a->outside),
+        text("--cylinder", a->cylinder.text)};
+    _Static_assert(sizeof list + sizeof later <= sizeof a->list, "the list needs more room");
+    a->count_in_0_1 = sizeof list / sizeof *list;
+    a->count = a->count_in_0_1 + sizeof later / sizeof *later;
     memcpy(a->list, list, sizeof list);
-    a->count = sizeof list / sizeof *list;
+    memcpy(a->list + a->count_in_0_1, later, sizeof later);
 }
 
 /* By its contents and not its name, so that an image may move. */
 void cli_diffuse_note_image(const cli_input *input, uint64_t checksum,
                             cli_diffuse_attributes *attributes)
 {
+    const int64_t *shape = input->scan.shape, refine = input->selection.refine;
     APPEND(attributes->image, "%" PRId64 " x %" PRId64 " x %" PRId64 " with checksum %016" PRIx64,
-           input->shape[0], input->shape[1], input->shape[2], checksum);
+           shape[0] * refine, shape[1] * refine, shape[2] * refine, checksum);
 }

@@ -1,7 +1,6 @@
 /* The command line of sparvox diffuse. */
 #include <float.h>
 #include <math.h>
-#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,7 +30,7 @@ static const double most_steps = 1e12;
 
 typedef struct material {
     svx_value_range values;
-    double diffusivity, surface_rate;
+    double diffusivity, porosity, surface_rate;
 } material;
 
 typedef struct parsing {
@@ -109,7 +108,8 @@ static error_t list_phases(parsing *p)
     size_t count = p->surfaces;
     if (input->selection.phases == 0) return 0; /* reading will list the image's values */
     for (size_t i = 0; i < input->selection.phases; i++)
-        p->materials[count++] = (material){input->values[i], input->diffusivity[i], 0};
+        p->materials[count++] =
+            (material){input->values[i], input->diffusivity[i], input->porosity[i], 0};
     if (count > SVX_MAX_PHASES)
         return cli_refuse(input->session, "at most %d phases and surfaces can be given together",
                           SVX_MAX_PHASES);
@@ -123,11 +123,15 @@ static error_t list_phases(parsing *p)
                 m->values.low);
         input->values[i] = m->values;
         input->diffusivity[i] = m->diffusivity;
+        input->porosity[i] = m->porosity;
+        r->storage[i] = m->porosity > 0 ? m->porosity : 1;
         r->surface_rate[i] = m->surface_rate;
     }
     r->problem.phases = input->selection.phases = count;
     r->problem.diffusivity = input->diffusivity;
     r->problem.surface_rate = r->surface_rate;
+    r->problem.porosity = r->storage;
+    r->problem.walls = input->walls;
     return 0;
 }
 
@@ -164,8 +168,8 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     svx_checkpoint_plan *plan = &r->plan;
     switch (key) {
     case ARGP_KEY_INIT:
-        state->child_inputs[0] = &r->input;
-        state->child_inputs[1] = session;
+        state->child_inputs[0] = state->child_inputs[1] = &r->input;
+        state->child_inputs[2] = session;
         return 0;
     case FACE:
         return add_face(r, argument);
@@ -234,21 +238,15 @@ static const struct argp_option options[] = {
     {"max-time", MAX_TIME, "TIME", 0, "Save and exit with 75 within a time such as 55m", 6},
     {0}};
 
-/* Passes everything on. Afterwards, a D that was left out cannot be told from a D of 1. */
-static error_t parse_input(int key, char *argument, struct argp_state *state)
-{
-    _Static_assert(offsetof(cli_diffuse_request, input) == 0, "the input stands for the request");
-    cli_diffuse_request *r = state->input;
-    size_t phases = r->input.selection.phases;
-    error_t error = cli_input_options.parser(key, argument, state);
-    if (r->input.selection.phases > phases && !r->bare_phase && !strchr(argument, '='))
-        r->bare_phase = argument;
-    return error;
-}
+static const struct argp_child children[] = {{.argp = &cli_input_options},
+                                             {.argp = &cli_material_options},
+                                             {.argp = &cli_timings_option},
+                                             {0}};
 
 static const struct argp command = {
     .options = options,
     .parser = parse,
+    .children = children,
     .args_doc = "IMAGE --phase V --until T",
     .doc = "Follows dc/dt = div(D grad c) - decay c through the chosen voxels. Lengths are in "
            "voxels; with --voxel, everything is in metres and seconds, and each phase needs its D. "
@@ -263,8 +261,5 @@ static const struct argp command = {
 bool cli_diffuse_parse(cli_session *session, int argc, char **argv, cli_diffuse_request *request)
 {
     *request = (cli_diffuse_request){.input.session = session, .problem.tolerance = 1e-8};
-    struct argp input = cli_input_options, whole = command;
-    input.parser = parse_input;
-    whole.children = (struct argp_child[]){{.argp = &input}, {.argp = &cli_timings_option}, {0}};
-    return cli_parse(session, &whole, argc, argv, &(parsing){.request = request});
+    return cli_parse(session, &command, argc, argv, &(parsing){.request = request});
 }

@@ -11,6 +11,7 @@
 #include "src/cli/diffuse.h"
 #include "src/cli/json.h"
 #include "src/cli/ranks.h"
+#include "src/cli/warnings.h"
 
 static const char *const columns[] = {"step",    "time",    "mean",
                                       "uptake",  "inflow",  "outflow",
@@ -34,11 +35,18 @@ static double cell(const json_t *row, const char *column)
     return text && *text ? strtod(text, NULL) : NAN;
 }
 
+/* The file holds only numbers until there is something to warn of. */
 static bool append_row(cli_diffuse_record *record, const svx_transient_state *state)
 {
-    json_t *row = cli_diffuse_state_as_json(state);
+    static const char *const of_warnings[] = {"warnings", NULL};
+    cli_session *session = record->request->input.session;
+    svx_warnings warnings = svx_transient_warnings(record->transient, state);
+    json_t *row = cli_diffuse_state_as_json(state), *list = cli_warnings_of(&warnings);
     json_object_set_new(row, "step", json_integer(state->steps));
-    bool ok = cli_csv_append(record->request->input.session, &record->csv, row);
+    json_object_set_new(row, "warnings", cli_warnings_join(list));
+    bool ok = (warnings.count == 0 || cli_csv_add_columns(session, &record->csv, of_warnings)) &&
+              cli_csv_append(session, &record->csv, row);
+    json_decref(list);
     json_decref(row);
     return ok;
 }

@@ -3,12 +3,14 @@
 
 #include "src/cli/diffuse.h"
 #include "src/cli/json.h"
+#include "src/cli/tables.h"
+#include "src/cli/warnings.h"
 
-static void print_table(const cli_input *input, const svx_transient_state *state,
-                        const char *checksum)
+static void print_table(const cli_input *input, const json_t *subject,
+                        const svx_transient_state *state, const char *checksum)
 {
-    printf("%s: %" PRId64 " x %" PRId64 " x %" PRId64 " voxels (z, y, x)\n\n", input->path,
-           input->shape[0], input->shape[1], input->shape[2]);
+    cli_print_subject(input, subject);
+    fputs("\n\n", stdout);
     printf("%-20s%.15g%s, after %" PRId64 " step%s\n", "time", state->time,
            input->has_unit ? " s" : "", state->steps, state->steps == 1 ? "" : "s");
     printf("%-20s%#.7g\n", "mean concentration", state->mean);
@@ -21,37 +23,25 @@ static void print_table(const cli_input *input, const svx_transient_state *state
            checksum);
 }
 
+/* Adds to `all`, which it takes over. */
 static void print_json(const cli_diffuse_request *request, const cli_diffuse_outcome *outcome,
-                       const char *checksum, size_t peak_bytes)
+                       const char *checksum, size_t peak_bytes, json_t *all)
 {
     const cli_input *input = &request->input;
+    bool is_bare = request->problem.walls == SVX_WALLS_VOXEL;
     // clang-format off
-    json_t *all = json_pack("{so so so* ss sf sb sI sI sI ss}",
-                            "input", cli_json_text(input->path),
-                            "shape", cli_json_shape(input->shape),
-                            "voxel_size", cli_json_voxel_size(input->selection.spacing),
+    json_object_update_new(all, json_pack("{ss ss* sf sb sI sI sI ss}",
                             "length_unit", cli_length_unit(input),
+                            "walls", is_bare ? "voxel" : NULL,
                             "tolerance", request->problem.tolerance,
                             "finished", outcome->finished,
                             "steps", (json_int_t)outcome->state.steps,
                             "resumed_at_step", (json_int_t)outcome->resumed_at_step,
                             "iterations", (json_int_t)outcome->state.iterations,
-                            "checksum", checksum);
+                            "checksum", checksum));
     // clang-format on
     json_object_update_new(all, cli_diffuse_state_as_json(&outcome->state));
     cli_json_print_run(input->session, input->read_seconds, peak_bytes, all);
-}
-
-/* A face's flow is a small difference times a conductance, so a very long step magnifies its error.
- */
-static void warn_of_imbalance(const cli_diffuse_request *request, const svx_transient_state *state)
-{
-    if (state->mass_balance_error <= 1e-3) return;
-    cli_say(request->input.session,
-            "the mass balance is off by %.0e, so do not trust the amounts; shorten --dt or tighten "
-            "--tol%s",
-            state->mass_balance_error,
-            request->input.has_unit ? ". With --voxel, the D of --phase V=D is in m^2/s" : "");
 }
 
 void cli_diffuse_report(const cli_diffuse_request *request, const cli_diffuse_outcome *outcome)
@@ -62,10 +52,15 @@ void cli_diffuse_report(const cli_diffuse_request *request, const cli_diffuse_ou
     cli_progress_clear(&session->progress);
     char checksum[17];
     snprintf(checksum, sizeof checksum, "%016" PRIx64, outcome->checksum);
+    json_t *warnings = cli_warnings_of(&outcome->warnings);
+    json_t *subject = json_pack("{so}", "input", cli_json_text(request->input.path));
+    json_object_update_new(subject, cli_scan_as_json(&request->input, &request->input.scan));
+    json_object_set_new(subject, "warnings", warnings);
     if (session->json)
-        print_json(request, outcome, checksum, peak_bytes);
+        print_json(request, outcome, checksum, peak_bytes, json_incref(subject));
     else
-        print_table(&request->input, &outcome->state, checksum);
+        print_table(&request->input, subject, &outcome->state, checksum);
     fflush(stdout);
-    warn_of_imbalance(request, &outcome->state);
+    cli_warnings_say(session, warnings);
+    json_decref(subject);
 }

@@ -16,6 +16,8 @@ static const char style[] =
     "h2{margin:40px 0 12px;padding-top:14px;border-top:1px solid #d9dce2;font-size:19px;"
     "font-weight:600;break-after:avoid}\n"
     "p{margin:8px 0}sub{line-height:0}\n"
+    ".warning{padding:10px 18px;border-left:4px solid #d55e00;border-radius:4px;"
+    "background:#fdf1e7;overflow-wrap:anywhere}\n"
     ".note,figcaption{color:#5b616c;font-size:13.5px}\n"
     ".row{display:grid;grid-template-columns:repeat(3,minmax(0,1fr));gap:20px;margin:16px 0;"
     "align-items:end;break-inside:avoid}\n"
@@ -35,7 +37,7 @@ static const char style[] =
     ".bar{height:10px;margin-top:10px}.ends{display:flex;justify-content:space-between}\n"
     ".scale{margin-top:8px;border-top:3px solid #1d2026;text-align:center;white-space:nowrap}\n"
     "i{display:inline-block;width:11px;height:11px;margin:0 4px -1px 2px}\n"
-    ".bar,i,.card{print-color-adjust:exact;-webkit-print-color-adjust:exact}\n"
+    ".bar,i,.card,.warning{print-color-adjust:exact;-webkit-print-color-adjust:exact}\n"
     "pre{padding:12px 16px;border-radius:4px;background:#f5f6f8;font-size:13.5px;"
     "white-space:pre-wrap;overflow-wrap:anywhere;max-height:20em;overflow-y:auto}\n";
 

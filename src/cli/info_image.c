@@ -9,6 +9,7 @@
 
 #include "src/cli/info.h"
 #include "src/cli/json.h"
+#include "src/cli/warnings.h"
 
 /* An image with more values is taken for a grey one, whose components would be noise. */
 enum { MOST_TRACED = 16 };
@@ -20,6 +21,8 @@ typedef struct findings {
     const cli_input *input;
     const svx_image_header *header;
     svx_image_values values;
+    svx_domain domain;
+    svx_warnings warnings;
     /* The phases that were asked for, or else the labels if they are few. */
     size_t traced;
     svx_value_range ranges[SVX_MAX_PHASES];
@@ -34,7 +37,7 @@ static bool has_phases(const findings *f)
 static double fraction(const findings *f, int64_t voxels)
 {
     const int64_t *shape = f->values.shape;
-    return (double)voxels / (double)(shape[0] * shape[1] * shape[2]);
+    return (double)voxels / (double)(shape[0] * shape[1] * shape[2] - f->values.outside);
 }
 
 typedef struct cost {
@@ -45,8 +48,7 @@ typedef struct cost {
  * one. */
 static cost cost_of_solve(const findings *f, int64_t voxels, size_t phases)
 {
-    const double *edges =
-        f->input->voxel_from_file ? f->header->spacing : f->input->selection.spacing;
+    const double *edges = f->domain.spacing;
     if (phases == 1 && (edges[0] != edges[1] || edges[1] != edges[2])) phases = 2;
     int64_t blocks = 1, most_blocks = voxels / 16 + 1;
     for (int axis = 0; axis < 3; axis++) blocks *= (f->values.shape[axis] + 7) / 8;
@@ -124,6 +126,9 @@ static void print_header(const findings *f)
     print_shape("shape", h->shape);
     if (memcmp(h->shape, f->values.shape, sizeof h->shape) != 0)
         print_shape("selected", f->values.shape);
+    if (f->values.outside > 0)
+        printf("  %-12s%" PRId64 " voxels, which count in nothing below\n", "outside",
+               f->values.outside);
     printf("  %-12s%s\n  %-12s", "type", h->dtype, "voxel");
     if (*h->calibration)
         printf("z %s, y %s, x %s, from %s\n", length_in_words(h->spacing[0]).text,
@@ -217,7 +222,7 @@ static json_t *calibration_as_json(const svx_image_header *header)
     return json_pack("{so ss}", "voxel_m", edges, "source", header->calibration);
 }
 
-static void print_json(const findings *f)
+static void print_json(const findings *f, json_t *warnings)
 {
     const svx_image_header *header = f->header;
     const svx_image_values *values = &f->values;
@@ -235,7 +240,7 @@ static void print_json(const findings *f)
     }
     // clang-format off
     cli_json_print(f->input->session,
-                   json_pack("{so ss ss so* so* so so ss si so so so so sI so so so*}",
+                   json_pack("{so ss ss so* so* so so ss si so so so so sI sI so so so* sO}",
                              "input", cli_json_text(f->input->path),
                              "kind", "image",
                              "format", header->format,
@@ -250,9 +255,11 @@ static void print_json(const findings *f)
                              "max", value_as_json(f, values->most),
                              "mean", cli_json_real(values->mean),
                              "not_finite", (json_int_t)values->not_finite,
+                             "outside", (json_int_t)values->outside,
                              "labels", labels,
                              "phases", phases,
-                             "solve", has_phases(f) ? cost_as_json(cost_of_all_phases(f)) : NULL));
+                             "solve", has_phases(f) ? cost_as_json(cost_of_all_phases(f)) : NULL,
+                             "warnings", warnings));
     // clang-format on
 }
 
@@ -260,7 +267,9 @@ static svx_status examine(const svx_image *image, svx_selection selection, findi
 {
     f->header = svx_image_describe(image);
     svx_status status = svx_image_count_values(image, &selection, &f->values);
+    if (status == SVX_OK) status = svx_image_warnings(image, &selection, &f->warnings);
     if (status != SVX_OK) return status;
+    f->domain = svx_image_domain(image, &selection);
     f->traced = selection.phases;
     if (!has_phases(f) && f->values.labels <= MOST_TRACED && f->values.not_finite == 0)
         f->traced = f->values.labels;
@@ -286,7 +295,13 @@ void cli_info_image(const cli_input *input, const char *preview)
         cli_ok(session, status);
     } else if (cli_prints(session)) {
         cli_progress_clear(&session->progress);
-        (session->json ? print_json : print_text)(&f);
+        json_t *warnings = cli_warnings_of(&f.warnings);
+        cli_warnings_say(session, warnings);
+        if (session->json)
+            print_json(&f, warnings);
+        else
+            print_text(&f);
+        json_decref(warnings);
     }
     svx_image_close(image);
 }

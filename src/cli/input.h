@@ -7,6 +7,13 @@
 #include "src/cli/numbers.h"
 #include "src/cli/options.h"
 
+/* An argument of --porosity, which may come before its phase. */
+typedef struct cli_porous {
+    const char *argument;
+    svx_value_range values;
+    double porosity;
+} cli_porous;
+
 typedef struct cli_input {
     cli_session *session;
     const char **paths; /* a command that takes several images gives room for argc of them */
@@ -15,17 +22,26 @@ typedef struct cli_input {
     size_t option_count; /* of those that were given */
     svx_image_options options;
     svx_selection selection;
-    svx_value_range values[SVX_MAX_PHASES];
+    svx_value_range values[SVX_MAX_PHASES], outside[SVX_MAX_PHASES];
     double diffusivity[SVX_MAX_PHASES];
+    const char *bare_phase; /* the first --phase that has no D, or NULL */
     bool voxel_from_file;
-    bool has_unit; /* the spacing is in metres; otherwise it may still give proportions */
+    bool has_unit;     /* the spacing is in metres; otherwise it may still give proportions */
+    double typed_unit; /* of --voxel, in metres; 0 if there was none */
 
-    int64_t shape[3]; /* these two are known after cli_input_read */
+    double porosity[SVX_MAX_PHASES]; /* 0 where none is given */
+    cli_porous porous[SVX_MAX_PHASES];
+    size_t porous_count;
+    svx_walls walls;
+
+    svx_domain scan; /* these two are known after cli_input_read */
     double read_seconds;
 } cli_input;
 
 /* IMAGE, --phase, --crop, --voxel and so on, as a child parser whose input is a cli_input. */
 extern const struct argp cli_input_options;
+/* Likewise --porosity and --walls, for a command that solves. */
+extern const struct argp cli_material_options;
 /* V or LO..HI, as in --phase. */
 bool cli_value_range(cli_text text, svx_value_range *range);
 
@@ -37,6 +53,17 @@ typedef struct cli_spelling {
  * these. */
 cli_spelling cli_spell_phase(svx_value_range values, double number);
 cli_spelling cli_spell_crop(const svx_selection *selection);
+/* Likewise for --outside and --cylinder. */
+cli_spelling cli_spell_values(svx_value_range values);
+cli_spelling cli_spell_cylinder(const svx_cylinder *cylinder);
+
+/* The unit in which lengths are shown to the user, if they have one: that of --voxel. */
+typedef struct cli_unit {
+    double metres;
+    const char *plain, *typeset; /* such as "um" and "µm" */
+} cli_unit;
+
+cli_unit cli_user_unit(const cli_input *input);
 
 static inline const char *cli_length_unit(const cli_input *input)
 {
@@ -47,6 +74,11 @@ static inline const char *cli_length_unit(const cli_input *input)
  * leaves `*image` NULL. Collective. */
 svx_status cli_input_open(const cli_input *input, const char *path, svx_image **image,
                           svx_selection *selection);
+
+/* The box of a selection that has passed its check, in the scan's voxels: not refined. */
+svx_domain cli_scan_domain(const svx_image *image, svx_selection selection);
+/* That as "shape", any "voxel_size" and any "refine". */
+struct json_t *cli_scan_as_json(const cli_input *input, const svx_domain *scan);
 
 /* Reads a selection that has passed its check, and adds the time to `*seconds`. A back end that has
  * not started does so meanwhile; if it cannot, that stops the session and leaves `*voxels` NULL.

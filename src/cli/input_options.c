@@ -8,6 +8,8 @@
 
 enum {
     PHASE = 256,
+    OUTSIDE,
+    CYLINDER,
     CROP,
     MIRROR,
     REFINE,
@@ -30,12 +32,19 @@ bool cli_value_range(cli_text text, svx_value_range *range)
     return cli_real(low, &range->low) && cli_real(high, &range->high);
 }
 
-cli_spelling cli_spell_phase(svx_value_range values, double number)
+cli_spelling cli_spell_values(svx_value_range values)
 {
     cli_spelling out;
     bool is_range = values.high != values.low;
-    snprintf(out.text, sizeof out.text, "%s%s%s=%s", cli_exactly(values.low).text,
-             is_range ? ".." : "", is_range ? cli_exactly(values.high).text : "",
+    snprintf(out.text, sizeof out.text, "%s%s%s", cli_exactly(values.low).text,
+             is_range ? ".." : "", is_range ? cli_exactly(values.high).text : "");
+    return out;
+}
+
+cli_spelling cli_spell_phase(svx_value_range values, double number)
+{
+    cli_spelling out;
+    snprintf(out.text, sizeof out.text, "%.80s=%s", cli_spell_values(values).text,
              cli_exactly(number).text);
     return out;
 }
@@ -47,7 +56,10 @@ static error_t add_phase(cli_input *input, const char *argument)
         return cli_refuse(input->session, "at most %d phases can be given; join some with LO..HI",
                           SVX_MAX_PHASES);
     cli_text values, diffusivity;
-    if (!cli_split(cli_whole(argument), "=", &values, &diffusivity)) diffusivity = cli_whole("1");
+    if (!cli_split(cli_whole(argument), "=", &values, &diffusivity)) {
+        diffusivity = cli_whole("1");
+        if (!input->bare_phase) input->bare_phase = argument;
+    }
     if (!cli_value_range(values, &input->values[phase]))
         return cli_refuse(input->session,
                           "--phase takes a value such as 0 or 0.5, or a range such as 0..100, not "
@@ -59,6 +71,45 @@ static error_t add_phase(cli_input *input, const char *argument)
                           "1e-4; leave out a phase that does not conduct",
                           argument);
     return 0;
+}
+
+static error_t add_outside(cli_input *input, const char *argument)
+{
+    size_t nth = input->selection.outside_ranges++;
+    if (nth == SVX_MAX_PHASES)
+        return cli_refuse(input->session, "--outside can be given at most %d times",
+                          SVX_MAX_PHASES);
+    if (cli_value_range(cli_whole(argument), &input->outside[nth])) return 0;
+    return cli_refuse(input->session,
+                      "--outside takes a value such as 2, or a range such as 250..255, not '%s'",
+                      argument);
+}
+
+static bool parse_cylinder(const char *argument, svx_cylinder *cylinder)
+{
+    cli_text item, rest;
+    bool more = cli_split(cli_whole(argument), ",", &item, &rest);
+    const char *axes = "zyx", *axis = item.end - item.begin == 1 ? strchr(axes, *item.begin) : NULL;
+    double numbers[3] = {0};
+    int count = 0;
+    for (; axis && more && count < 3; count++) {
+        more = cli_split(rest, ",", &item, &rest);
+        if (!cli_real(item, &numbers[count])) return false;
+    }
+    if (!axis || more || count == 2 || (count > 0 && numbers[0] <= 0)) return false;
+    *cylinder = (svx_cylinder){
+        true, (svx_axis)(axis - axes), numbers[0], count == 3, {numbers[1], numbers[2]}};
+    return true;
+}
+
+cli_spelling cli_spell_cylinder(const svx_cylinder *cylinder)
+{
+    const double numbers[] = {cylinder->radius, cylinder->centre[0], cylinder->centre[1]};
+    cli_spelling out = {{"zyx"[cylinder->axis]}};
+    for (int i = 0, used = 1; i < (cylinder->has_centre ? 3 : cylinder->radius > 0); i++)
+        used += snprintf(out.text + used, sizeof out.text - (size_t)used, ",%s",
+                         cli_exactly(numbers[i]).text);
+    return out;
 }
 
 /* An end that is left out is 0, which is the image's own. */
@@ -117,6 +168,7 @@ static bool parse_voxel(const char *argument, cli_input *input)
             return false;
     if (units[SVX_Z] == 0 && units[SVX_Y] == 0) units[SVX_Z] = units[SVX_Y] = units[SVX_X];
     input->has_unit = units[SVX_Z] > 0;
+    input->typed_unit = units[SVX_X];
     for (int axis = 0; axis < 3; axis++) {
         if ((units[axis] > 0) != input->has_unit) return false;
         if (input->has_unit) edges[axis] *= units[axis];
@@ -146,6 +198,17 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         return 0;
     case PHASE:
         return add_phase(input, argument);
+    case OUTSIDE:
+        return add_outside(input, argument);
+    case CYLINDER:
+        if (input->selection.cylinder.is_given)
+            return cli_refuse(input->session, "--cylinder is given twice");
+        if (parse_cylinder(argument, &input->selection.cylinder)) return 0;
+        return cli_refuse(
+            input->session,
+            "--cylinder takes an axis, then a radius in voxels, then both "
+            "coordinates of a centre, such as z or z,190 or z,190,201.5,198, not '%s'",
+            argument);
     case CROP:
         if (parse_crop(argument, &input->selection)) return 0;
         return cli_refuse(input->session,
@@ -184,6 +247,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         return add_path(input, argument);
     case ARGP_KEY_END:
         input->selection.values = input->values;
+        input->selection.outside = input->outside;
         input->selection.is_unitless = !input->has_unit;
         if (input->path) return 0;
         return cli_refuse(input->session, "give an image; see '%s --help'", state->name);
@@ -198,12 +262,18 @@ static const struct argp_option options[] = {
      "phases; leave it out to see the image's values. D is their diffusivity (default 1); a "
      "permeability takes none",
      1},
+    {"outside", OUTSIDE, "V", 0,
+     "The voxels that store V, or LO..HI, are no part of the sample. Repeatable", 2},
+    {"cylinder", CYLINDER, "AXIS[,RADIUS[,CENTRE...]]", 0,
+     "The sample is a round plug along AXIS. Its radius is in voxels (default: the largest that "
+     "fits), and its centre is two coordinates (default: the middle)",
+     2},
     {"crop", CROP, "Z0:Z1,Y0:Y1,X0:X1", 0, "Use only these half-open ranges", 2},
     {"mirror", MIRROR, "N", 0, "After cropping, tile N times per axis by reflection", 2},
-    {"refine", REFINE, "N", 0, "Split each voxel N times per axis, to check the resolution", 2},
+    {"refine", REFINE, "N", 0, "Split each voxel N times per axis; walls keep their steps", 2},
     {"voxel", VOXEL, "SIZE", 0,
      "A voxel's edge such as 2um, its edges Z,Y,X such as 1.5um,500nm,500nm, or 'file' for the "
-     "file's own calibration",
+     "file's own calibration. Without it, only that calibration's proportions are used",
      2},
     {"shape", SHAPE, "Z,Y,X", 0, "Of a raw file, in which x varies fastest", 20},
     {"dtype", DTYPE, "TYPE", 0, "Of a raw file: u8, i8, u16, i16, u32, i32, f32, f64 and so on",

@@ -10,8 +10,12 @@
 #include "src/cli/fingerprint.h"
 #include "src/cli/json.h"
 #include "src/cli/numbers.h"
+#include "src/cli/warnings.h"
 
-enum { MOST_COLUMNS = 64 };
+enum { MOST_COLUMNS = 2 * CLI_MOST_COLUMNS };
+/* Part of every key. It goes up when the same request gets other numbers than it did in the last
+ * release, so that the rows and files from then are kept but not taken for today's. */
+enum { REVISION = 2 };
 
 /* It begins with a letter, or a spreadsheet might take it for a number and round it. */
 static cli_digits as_key(uint64_t hash)
@@ -28,7 +32,8 @@ static uint64_t hash_request(cli_ledger *ledger, const cli_sample *sample, int a
     const char *texts[] = {ledger->study->property->command, cli_plain_path(sample->path),
                            ledger->settings};
     const int64_t numbers[] = {sample->size,      sample->number,    sample->origin[0],
-                               sample->origin[1], sample->origin[2], axis};
+                               sample->origin[1], sample->origin[2], axis,
+                               REVISION};
     uint64_t hash = XXH3_64bits_withSeed(numbers, sizeof numbers, ledger->contents);
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         hash = XXH3_64bits_withSeed(texts[i], strlen(texts[i]), hash);
@@ -56,14 +61,23 @@ static void list_columns(const cli_study *study, const char **names)
         *names++ = of_crop[i];
     *names++ = "axis";
     for (const cli_column *column = study->property->columns; column->key; column++)
-        *names++ = column->key;
+        if (!(column->traits & CLI_AFTER_KEY)) *names++ = column->key;
+    memcpy(names, last, sizeof last);
+}
+
+/* A file from release 0.1 lacks these, and gains them. */
+static void list_later_columns(const cli_study *study, const char **names)
+{
+    static const char *const last[] = {"warnings", "version", NULL};
+    for (const cli_column *column = study->property->columns; column->key; column++)
+        if (column->traits & CLI_AFTER_KEY) *names++ = column->key;
     memcpy(names, last, sizeof last);
 }
 
 /* A row whose cells the user has cleared is not a blocked axis, and is solved again. */
 static bool has_numbers(const cli_property *property, const json_t *row)
 {
-    bool has = true;
+    bool has = *cli_json_word(row, "version"); /* it comes last, so the row is whole */
     bool may_lack_chief = cli_is_blocked(row) || cli_is_infinite(property, row);
     for (const cli_column *column = property->columns; has && column->key; column++)
         if (column->traits & CLI_COUNT || (cli_is_chief(column) && !may_lack_chief))
@@ -112,15 +126,17 @@ bool cli_ledger_open(const cli_study *study, cli_ledger *ledger)
     cli_session *session = study->input.session;
     *ledger = (cli_ledger){.study = study};
     if (!study->files[CLI_CSV]) return true;
-    const char *columns[MOST_COLUMNS];
+    const char *columns[MOST_COLUMNS], *later[MOST_COLUMNS];
     list_columns(study, columns);
+    list_later_columns(study, later);
     ledger->settings = cli_study_settings(study);
     ledger->earlier = json_object();
     if (!ledger->settings || !ledger->earlier)
         return cli_stop(session, CLI_FAILED, "out of memory");
     bool ok = cli_csv_open(session, study->files[CLI_CSV], columns, &ledger->csv);
     for (size_t i = 0; ok && i < json_array_size(ledger->csv.rows); i++) ok = index_row(ledger, i);
-    return ok && (!study->is_batch || !cli_has_own_files(study) || open_receipts(ledger));
+    return ok && cli_csv_add_columns(session, &ledger->csv, later) &&
+           (!study->is_batch || !cli_has_own_files(study) || open_receipts(ledger));
 }
 
 void cli_ledger_close(cli_ledger *ledger)
@@ -138,6 +154,8 @@ bool cli_ledger_find(cli_ledger *ledger, const cli_sample *sample, int axis, jso
         json_object_get(ledger->earlier, as_key(hash_request(ledger, sample, axis)).text);
     for (const cli_column *column = ledger->study->property->columns; row && column->key; column++)
         json_object_set(result, column->key, json_object_get(row, column->key));
+    if (row)
+        json_object_set_new(result, "warnings", cli_warnings_split(cli_json_word(row, "warnings")));
     return row;
 }
 
@@ -173,6 +191,8 @@ void cli_ledger_add(cli_ledger *ledger, const cli_sample *sample, int axis, json
                                           round(1e4 * cli_seconds_of(result)) / 1e4, "length_unit",
                                           cli_length_unit(&ledger->study->input), "settings",
                                           cli_json_text(ledger->settings), "key", key.text));
+    json_object_set_new(row, "warnings", cli_warnings_join(json_object_get(result, "warnings")));
+    json_object_set_new(row, "version", json_string(svx_version()));
     append(ledger, &ledger->csv, row);
 }
 

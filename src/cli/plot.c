@@ -124,7 +124,7 @@ static void print_tick(FILE *out, const scale *s, double tick)
         fprintf(out, "10<tspan dy='-5' font-size='9'>%s%.0f</tspan></text>\n", tick < 1 ? "−" : "",
                 fabs(log10(tick)));
     else
-        fprintf(out, "%.7g</text>\n", tick);
+        fprintf(out, "%.*g</text>\n", s->axis->ticks && tick < 1e4 ? 4 : 7, tick);
 }
 
 static void print_frame(FILE *out, const scale *x, const scale *y)

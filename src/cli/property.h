@@ -13,7 +13,11 @@ enum {
     CLI_ROUGH = 2,      /* shown to one digit */
     CLI_PER_LENGTH = 4, /* its unit depends on --voxel */
     CLI_NO_AXIS = 8,    /* it is the same along all */
-    CLI_CHIEF = 16      /* it is in a batch's table and in the statistics and plots */
+    CLI_CHIEF = 16,     /* it is in a batch's table and in the statistics and plots */
+    CLI_WEIGHED = 32,   /* it is shown only if some phase is not all pore */
+    CLI_IN_METRES = 64, /* with a unit, it takes the place of the headline, in voxels */
+    CLI_RESTATED = 128, /* it is the headline in another unit, and needs no plot */
+    CLI_AFTER_KEY = 256 /* in a CSV file, so that the columns of release 0.1 keep their places */
 };
 
 /* One number of a result. */
@@ -49,16 +53,14 @@ typedef struct cli_property {
 
     /* These are collective. `create` does the work that all axes share. */
     svx_status (*create)(const svx_grid *grid, const struct cli_study *study, void **solver);
-    /* Adds the columns to `result`, and "seconds", "history" and any "profile", as the manual
-     * describes them for tortuosity. */
+    /* Adds the columns to `result`, and "seconds", "history", "warnings" and any "profile", as the
+     * manual describes them for tortuosity. */
     svx_status (*solve)(void *solver, svx_axis axis, double tolerance, const cli_extras *extras,
                         json_t *result);
     /* The system that `solve` solves, for --export-matrix; may be NULL. */
     svx_status (*assemble)(const void *solver, svx_axis axis, svx_matrix **a, double **b);
     void (*destroy)(void *solver);       /* accepts NULL */
     const struct cli_property *periodic; /* takes its place under --periodic; may be NULL */
-    /* Says what is doubtful in a run's `results`; may be NULL. On the rank that prints. */
-    void (*warn)(cli_session *session, const json_t *results);
 } cli_property;
 
 extern const cli_property cli_tortuosity_property, cli_permeability_property;
@@ -91,7 +93,8 @@ static inline bool cli_is_blocked(const json_t *result)
 
 static inline bool cli_is_infinite(const cli_property *property, const json_t *result)
 {
-    return property->needs_solid && cli_json_number(result, "volume_fraction") == 1;
+    return property->needs_solid && cli_json_number(result, "volume_fraction") == 1 &&
+           !json_is_number(json_object_get(result, property->columns->key));
 }
 
 static inline double cli_seconds_of(const json_t *result)

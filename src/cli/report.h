@@ -14,8 +14,9 @@ void cli_report_batch(const cli_study *study, const cli_findings *findings);
 /* For all pages. The first names the phases, and any "shape" and "voxel_size" among the `facts`. */
 void cli_report_subject(FILE *out, const cli_study *study, const json_t *facts);
 void cli_report_values(FILE *out, svx_value_range range);
-/* The edge of a solved voxel; 0 if it has no unit. */
-double cli_report_microns(const cli_study *study, const json_t *facts, size_t axis);
+/* The edge of the scan's voxels in the user's unit; 0 if it has none. */
+double cli_report_edge(const cli_study *study, const json_t *facts, size_t axis);
+void cli_report_warnings(FILE *out, const json_t *warnings);
 void cli_report_failures(FILE *out, const cli_findings *findings);
 /* Begins a table with the cells `first`, and then the columns that it `shows`. */
 void cli_report_headings(FILE *out, const cli_study *study, const char *first,

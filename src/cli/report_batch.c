@@ -37,7 +37,7 @@ static void print_name(FILE *out, const json_t *outcome, size_t number)
 
 static void print_table(FILE *out, const cli_study *study, const cli_findings *findings)
 {
-    const cli_column *columns = study->property->columns;
+    const cli_column *columns = study->shown;
     fputs("<h2>Results</h2>\n", out);
     cli_report_headings(out, study, "<th colspan='2'>image</th><th>axis</th>", cli_is_quantity);
     size_t image = 0, i = 0;
@@ -58,7 +58,7 @@ static void print_table(FILE *out, const cli_study *study, const cli_findings *f
 
 void cli_report_batch(const cli_study *study, const cli_findings *findings)
 {
-    const cli_column *headline = study->property->columns;
+    const cli_column *headline = study->shown;
     cli_draft draft;
     FILE *out = cli_draft_begin(&draft);
     if (out) {
@@ -66,10 +66,11 @@ void cli_report_batch(const cli_study *study, const cli_findings *findings)
         snprintf(subject, sizeof subject, "%zu images", study->count);
         cli_html_begin(out, study->property->title, subject);
         cli_report_subject(out, study, NULL);
+        cli_report_warnings(out, findings->warnings);
         fputs("<div class='row'>\n", out);
         print_plot(out, study, findings, headline, NULL, "image");
         for (const cli_column *column = headline; column->key; column++)
-            if (cli_is_chief(column) && !(column->traits & CLI_NO_AXIS))
+            if (cli_is_chief(column) && !(column->traits & (CLI_NO_AXIS | CLI_RESTATED)))
                 print_plot(out, study, findings, column, "volume_fraction", "volume fraction");
         fputs("</div>\n", out);
         cli_report_failures(out, findings);

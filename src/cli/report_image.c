@@ -8,6 +8,7 @@
 #include "src/cli/plot.h"
 #include "src/cli/report.h"
 #include "src/cli/tables.h"
+#include "src/cli/warnings.h"
 
 enum { MOST_POINTS = 2000 };
 
@@ -21,8 +22,12 @@ typedef struct page {
 
 static void print_summary(const page *p)
 {
+    json_t *warnings = json_array();
+    cli_warnings_gather(p->results, warnings);
     cli_report_subject(p->out, p->study, p->outcome);
-    const cli_column *headline = p->study->property->columns;
+    cli_report_warnings(p->out, warnings);
+    json_decref(warnings);
+    const cli_column *headline = p->study->shown;
     size_t i = 0;
     const json_t *result = NULL;
     fputs("<div class='row'>\n", p->out);
@@ -46,7 +51,7 @@ static void print_results(const page *p)
     json_array_foreach (p->results, i, result)
         fprintf(p->out, "<th>%s</th>", cli_json_word(result, "axis"));
     fputs("<th></th></tr></thead><tbody>\n", p->out);
-    for (const cli_column *column = p->study->property->columns; column->key; column++) {
+    for (const cli_column *column = p->study->shown; column->key; column++) {
         fputs("<tr><td>", p->out);
         cli_html_words(p->out, column->name);
         fprintf(p->out, "%s</td>", cli_column_unit(p->study, column));
@@ -98,11 +103,11 @@ static void print_scale_bar(const page *p)
     double longest = 0;
     for (size_t axis = 0; axis < 3; axis++)
         longest = fmax(longest, json_number_value(json_array_get(shape, axis)) *
-                                    cli_report_microns(p->study, p->outcome, axis));
+                                    cli_report_edge(p->study, p->outcome, axis));
     double power = pow(10, floor(log10(longest / 3))), room = longest / 3 / power;
     double length = power * (room >= 5 ? 5 : room >= 2 ? 2 : 1);
-    fprintf(p->out, "<div class='scale note' style='width:%.2f%%'>%g µm</div>",
-            100 * length / longest, length);
+    fprintf(p->out, "<div class='scale note' style='width:%.2f%%'>%g %s</div>",
+            100 * length / longest, length, cli_user_unit(&p->study->input).typeset);
 }
 
 static void print_image(const page *p)
@@ -116,6 +121,8 @@ static void print_image(const page *p)
         cli_report_values(p->out, input->values[phase]);
         fputs(", ", p->out);
     }
+    if (input->selection.outside_ranges > 0 || input->selection.cylinder.is_given)
+        fputs("beige outside the sample, ", p->out);
     fputs("and other values from black to white.</p>\n<div class='row'>\n", p->out);
     for (int axis = 0; axis < 3; axis++) {
         print_slice(p, p->pictures->image[axis], "A slice of the image");

@@ -12,12 +12,14 @@
 enum { WIDE = 520 };
 
 /* With several axes each is set a little aside, or the bars would hide each other. */
-static double shifted_size(unsigned axes, const json_t *group, const json_t *sizes)
+static double shifted_size(const cli_study *study, const json_t *summary, unsigned axes,
+                           const json_t *group, const json_t *sizes)
 {
     double first = json_number_value(json_array_get(sizes, 0));
     double last = json_number_value(json_array_get(sizes, json_array_size(sizes) - 1));
     int side = axes == 1U << cli_axis_of(group) ? 0 : cli_axis_of(group) - 1;
-    return cli_json_number(group, "size") * pow(fmax(last / first, 1.2), 0.022 * side);
+    return cli_rev_edge(study, summary, cli_json_number(group, "size")) *
+           pow(fmax(last / first, 1.2), 0.022 * side);
 }
 
 /* A cube that is almost blocked can have a hundred times the tortuosity of the others. */
@@ -55,9 +57,14 @@ static void print_plot(FILE *out, const cli_study *study, const json_t *summary,
 {
     json_t *sizes = json_array();
     for (const cli_sample *cube = study->samples; cube < study->samples + study->count; cube++)
-        if (cube->number == 0) json_array_append_new(sizes, json_integer(cube->size));
+        if (cube->number == 0)
+            json_array_append_new(sizes,
+                                  json_real(cli_rev_edge(study, summary, (double)cube->size)));
+    char label[64];
+    snprintf(label, sizeof label, "edge of the cube, in %s",
+             study->input.has_unit ? cli_user_unit(&study->input).typeset : "voxels");
     const json_t *groups = json_object_get(summary, "results"), *group = NULL;
-    cli_plot plot = {{"edge of the cube, in voxels", .is_logarithmic = true, .ticks = sizes},
+    cli_plot plot = {{label, .is_logarithmic = true, .ticks = sizes},
                      {column ? column->name : "blocked cubes, in %", spans_decades(groups, column),
                       .is_whole = !column},
                      .width = WIDE};
@@ -72,7 +79,8 @@ static void print_plot(FILE *out, const cli_study *study, const json_t *summary,
         size_t i = 0;
         json_array_foreach (groups, i, group)
             if (cli_axis_of(group) == axis)
-                add_group(&plot, group, column, shifted_size(axes, group, sizes), each_crop);
+                add_group(&plot, group, column, shifted_size(study, summary, axes, group, sizes),
+                          each_crop);
     }
     cli_plot_end(&plot, out);
     json_decref(sizes);
@@ -81,19 +89,28 @@ static void print_plot(FILE *out, const cli_study *study, const json_t *summary,
 void cli_rev_save_plot(const cli_study *study, const json_t *summary)
 {
     cli_draft draft;
-    if (cli_draft_begin(&draft)) print_plot(draft.stream, study, summary, study->property->columns);
+    if (cli_draft_begin(&draft)) print_plot(draft.stream, study, summary, study->shown);
     cli_draft_save(study->input.session, &draft, study->files[CLI_PLOT]);
 }
 
 static void print_table(FILE *out, const cli_study *study, const json_t *summary)
 {
-    const cli_column *columns = study->property->columns;
+    const cli_column *columns = study->shown;
     fputs("<h2>Mean ± spread</h2>\n", out);
-    cli_report_headings(out, study, "<th>edge</th><th>axis</th><th>blocked</th>", cli_is_chief);
+    char first[128] = "<th>edge</th><th>axis</th><th>blocked</th>";
+    if (study->input.has_unit)
+        snprintf(first, sizeof first,
+                 "<th>edge, %s</th><th>voxels</th><th>axis</th><th>blocked</th>",
+                 cli_user_unit(&study->input).typeset);
+    cli_report_headings(out, study, first, cli_is_chief);
     size_t i = 0;
     const json_t *group = NULL;
     json_array_foreach (json_object_get(summary, "results"), i, group) {
-        fprintf(out, "<tr><td>%.0f</td><td>%s</td><td>%.0f of %.0f</td>",
+        fputs("<tr>", out);
+        if (study->input.has_unit)
+            fprintf(out, "<td>%.4g</td>",
+                    cli_rev_edge(study, summary, cli_json_number(group, "size")));
+        fprintf(out, "<td>%.0f</td><td>%s</td><td>%.0f of %.0f</td>",
                 cli_json_number(group, "size"), cli_json_word(group, "axis"),
                 cli_json_number(group, "blocked"), cli_json_number(group, "samples"));
         for (const cli_column *column = columns; column->key; column++) {
@@ -116,14 +133,16 @@ void cli_rev_save_report(const cli_study *study, const cli_findings *findings,
     if (out) {
         cli_html_begin(out, "Representative volume", cli_json_word(summary, "input"));
         cli_report_subject(out, study, summary);
+        cli_report_warnings(out, findings->warnings);
         fprintf(out,
                 "<p class='note'>%.0f cubes of each size, from seed %" JSON_INTEGER_FORMAT
                 ".</p>\n",
                 cli_json_number(summary, "samples"),
                 json_integer_value(json_object_get(summary, "seed")));
         fputs("<div class='row two'>\n", out);
-        for (const cli_column *column = study->property->columns; column->key; column++)
-            if (cli_is_chief(column)) print_plot(out, study, summary, column);
+        for (const cli_column *column = study->shown; column->key; column++)
+            if (cli_is_chief(column) && !(column->traits & CLI_RESTATED))
+                print_plot(out, study, summary, column);
         print_plot(out, study, summary, NULL);
         fputs("</div>\n<p class='note'>Faint dots are single cubes. Bars reach one standard "
               "deviation "

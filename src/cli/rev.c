@@ -1,8 +1,6 @@
 /* sparvox rev: how a property varies among random cubes of an image, size by size. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
 #include "src/cli/json.h"
 #include "src/cli/numbers.h"
@@ -93,66 +91,68 @@ static const struct argp command = {
            "Example:\n"
            "  sparvox rev rock.tif --phase 0 --sizes 32,64,128 --samples 50 --report rev.html"};
 
-/* Reads a corner, so that a phase which the image lacks is refused once and not for each cube. */
-static bool check_phases(cli_session *session, const svx_image *image, svx_selection corner,
-                         const int64_t shape[3])
+/* Reads a corner of the first cube, so that a phase which the image lacks is refused once and not
+ * for each. */
+static svx_status check_phases(const svx_image *image, svx_selection corner, const svx_cube *cube)
 {
-    for (int axis = 0; axis < 3; axis++)
-        corner.end[axis] = corner.begin[axis] + (shape[axis] < CORNER ? shape[axis] : CORNER);
-    corner.mirror = corner.refine = 1;
-    svx_voxels *voxels = NULL;
-    bool ok = cli_ok(session, svx_image_select(image, &corner, &voxels));
-    svx_voxels_destroy(voxels);
-    return ok;
-}
-
-/* The part of the image that --crop leaves. */
-static bool find_region(const request *r, int64_t begin[3], int64_t shape[3])
-{
-    const cli_input *input = &r->study.input;
-    cli_session *session = input->session;
-    svx_image *image = NULL;
-    svx_selection selection;
-    bool ok = cli_ok(session, cli_input_open(input, input->path, &image, &selection)) &&
-              cli_ok(session, svx_image_check(image, &selection));
-    if (ok) svx_image_shape(image, shape);
-    for (int axis = 0; axis < 3 && ok; axis++) {
-        begin[axis] = selection.begin[axis];
-        shape[axis] = (selection.end[axis] > 0 ? selection.end[axis] : shape[axis]) - begin[axis];
-        if (r->sizes[r->count - 1] > shape[axis])
-            ok = cli_stop(session, CLI_BAD_USAGE,
-                          "a cube of %" PRId64 " does not fit in the %" PRId64
-                          " voxels of %s along %s; give smaller --sizes",
-                          r->sizes[r->count - 1], shape[axis], input->path, cli_axis_name(axis));
+    for (int axis = 0; axis < 3; axis++) {
+        corner.begin[axis] = cube->origin[axis];
+        corner.end[axis] = corner.begin[axis] + (cube->size < CORNER ? cube->size : CORNER);
     }
-    ok = ok && check_phases(session, image, selection, shape);
-    svx_image_close(image);
-    return ok;
+    corner.mirror = corner.refine = 1;
+    corner.cylinder.is_given = false;
+    svx_voxels *voxels = NULL;
+    svx_status status = svx_image_select(image, &corner, &voxels);
+    svx_voxels_destroy(voxels);
+    return status;
 }
 
-/* A cube's place depends on nothing else, so more sizes or samples leave the earlier ones alone. */
-static int64_t draw_place(int64_t seed, const cli_sample *cube, int axis, int64_t choices)
-{
-    char text[64];
-    int length =
-        snprintf(text, sizeof text, "%" PRId64 " %" PRId64 " %d", cube->size, cube->number, axis);
-    return (int64_t)(XXH64(text, (size_t)length, (uint64_t)seed) % (uint64_t)choices);
-}
-
-static bool place_cubes(request *r, const int64_t begin[3], const int64_t shape[3])
+/* Gives the part of the image that --crop leaves, too. */
+static svx_status place_cubes(request *r, const svx_image *image, svx_selection selection,
+                              svx_cube *cubes, svx_domain *region)
 {
     cli_study *study = &r->study;
+    CLI_TRY(svx_image_check(image, &selection));
+    for (int64_t i = 0; i < (int64_t)study->count; i++)
+        cubes[i] = (svx_cube){r->sizes[i / r->samples], .number = i % r->samples};
+    CLI_TRY(svx_image_place_cubes(image, &selection, (uint64_t)r->seed, study->count, cubes));
+    for (size_t i = 0; i < study->count; i++) {
+        study->samples[i] =
+            (cli_sample){study->input.path, cubes[i].size, .number = cubes[i].number};
+        memcpy(study->samples[i].origin, cubes[i].origin, sizeof cubes[i].origin);
+    }
+    CLI_TRY(check_phases(image, selection, cubes));
+    selection.mirror = 1;
+    *region = cli_scan_domain(image, selection);
+    return svx_image_warnings(image, &selection, &study->warnings);
+}
+
+static bool list_samples(request *r, svx_domain *region)
+{
+    cli_study *study = &r->study;
+    cli_session *session = study->input.session;
+    svx_image *image = NULL;
+    svx_selection selection;
     study->count = r->count * (size_t)r->samples;
     study->samples = calloc(study->count, sizeof *study->samples);
-    if (!cli_all_have_memory(study->input.session, study->samples) || !study->samples) return false;
-    for (int64_t i = 0; i < (int64_t)study->count; i++) {
-        cli_sample *cube = &study->samples[i];
-        *cube = (cli_sample){study->input.path, r->sizes[i / r->samples], .number = i % r->samples};
-        for (int axis = 0; axis < 3; axis++)
-            cube->origin[axis] =
-                begin[axis] + draw_place(r->seed, cube, axis, shape[axis] - cube->size + 1);
-    }
-    return true;
+    svx_cube *cubes = calloc(study->count, sizeof *cubes);
+    bool ok =
+        cli_all_have_memory(session, study->samples && cubes) && study->samples && cubes &&
+        cli_ok(session, cli_input_open(&study->input, study->input.path, &image, &selection)) &&
+        cli_ok(session, place_cubes(r, image, selection, cubes, region));
+    svx_image_close(image);
+    free(cubes);
+    return ok;
+}
+
+static json_t *describe(const request *r, const svx_domain *region)
+{
+    json_t *summary = json_pack("{so ss}", "input", cli_json_text(r->study.input.path), "property",
+                                r->study.property->command);
+    json_object_update_new(summary, cli_scan_as_json(&r->study.input, region));
+    json_object_update_new(summary, json_pack("{sI sI}", "samples", (json_int_t)r->samples, "seed",
+                                              (json_int_t)r->seed));
+    return summary;
 }
 
 void cli_rev(cli_session *session, int argc, char **argv)
@@ -160,15 +160,11 @@ void cli_rev(cli_session *session, int argc, char **argv)
     request r = {cli_study_of(session, &cli_tortuosity_property), .samples = 20, .seed = 1};
     r.study.is_batch = true;
     r.study.input.options.cache_bytes = CACHE_BYTES;
-    int64_t begin[3], shape[3];
+    svx_domain region;
     cli_findings findings = {0};
-    if (cli_parse(session, &command, argc, argv, &r) && find_region(&r, begin, shape) &&
-        place_cubes(&r, begin, shape) && cli_batch_run(&r.study, &findings) && cli_prints(session))
-        cli_rev_present(&r.study, &findings,
-                        json_pack("{so ss so sI sI}", "input", cli_json_text(r.study.input.path),
-                                  "property", r.study.property->command, "shape",
-                                  cli_json_shape(shape), "samples", (json_int_t)r.samples, "seed",
-                                  (json_int_t)r.seed));
+    if (cli_parse(session, &command, argc, argv, &r) && list_samples(&r, &region) &&
+        cli_batch_run(&r.study, &findings) && cli_prints(session))
+        cli_rev_present(&r.study, &findings, describe(&r, &region));
     cli_findings_free(&findings);
     free(r.study.samples);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "src/cli/json.h"
+#include "src/cli/report.h"
 #include "src/cli/tables.h"
 
 /* Over the cubes that have a value. The spread is the sample's standard deviation. */
@@ -53,23 +54,37 @@ static json_t *summarise(const cli_study *study, const json_t *results, int64_t 
     return group;
 }
 
+double cli_rev_edge(const cli_study *study, const json_t *summary, double size)
+{
+    double volume = 1;
+    for (size_t axis = 0; axis < 3 && study->input.has_unit; axis++)
+        volume *= cli_report_edge(study, summary, axis);
+    return size * cbrt(volume);
+}
+
 static void print_table(const cli_study *study, const json_t *summary)
 {
-    const cli_column *columns = study->property->columns;
-    printf("%s: %s voxels (z, y, x), %.0f cubes of each size\n\n%5s %4s %7s",
-           cli_json_word(summary, "input"), cli_shape_text(json_object_get(summary, "shape")).text,
-           cli_json_number(summary, "samples"), "size", "axis", "blocked");
+    const cli_column *columns = study->shown;
+    cli_print_subject(&study->input, summary);
+    printf(", %.0f cubes of each size\n\n", cli_json_number(summary, "samples"));
+    if (study->input.has_unit) printf("edge, %-2s ", cli_user_unit(&study->input).plain);
+    printf("%5s %4s %7s", "size", "axis", "blocked");
     for (const cli_column *column = columns; column->key; column++)
-        if (cli_is_chief(column)) printf(" %15s %9s", column->name, "spread");
+        if (cli_is_chief(column))
+            printf(" %*s %9s", cli_column_width(column, 15), column->name, "spread");
     size_t i = 0;
     const json_t *group = NULL;
     json_array_foreach (json_object_get(summary, "results"), i, group) {
-        printf("\n%5.0f %4s %7.0f", cli_json_number(group, "size"), cli_json_word(group, "axis"),
+        putchar('\n');
+        if (study->input.has_unit)
+            printf("%8.4g ", cli_rev_edge(study, summary, cli_json_number(group, "size")));
+        printf("%5.0f %4s %7.0f", cli_json_number(group, "size"), cli_json_word(group, "axis"),
                cli_json_number(group, "blocked"));
         for (const cli_column *column = columns; column->key; column++) {
             const json_t *numbers = json_object_get(group, column->key);
             if (cli_is_chief(column))
-                printf(" %15s %9s", cli_number_text(json_object_get(numbers, "mean"), 6).text,
+                printf(" %*s %9s", cli_column_width(column, 15),
+                       cli_number_text(json_object_get(numbers, "mean"), 6).text,
                        cli_number_text(json_object_get(numbers, "spread"), 3).text);
         }
     }

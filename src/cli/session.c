@@ -22,7 +22,7 @@ int cli_exit_status(svx_status status)
     return refused ? CLI_BAD_USAGE : CLI_FAILED;
 }
 
-cli_message cli_library_message(const cli_session *session)
+cli_message cli_respell(const char *text)
 {
     static const struct spelling {
         const char *field, *option;
@@ -35,10 +35,17 @@ cli_message cli_library_message(const cli_session *session)
                      {"`big_endian`", "--big-endian"},
                      {"`dataset`", "--dataset"},
                      {"`channel`", "--channel"},
+                     {"`cylinder`", "--cylinder AXIS[,RADIUS]"},
+                     {"`outside`", "--outside V"},
+                     {"`periodic`", "--periodic"},
+                     {"`axis`", "--axis"},
+                     {"`sizes`", "--sizes"},
+                     {"`dt`", "--dt"},
+                     {"`tolerance`", "--tol"},
                      {0}};
     cli_message message = {""};
     size_t used = 0;
-    for (const char *rest = svx_context_message(session->ctx); *rest && used < sizeof message;) {
+    for (const char *rest = text; *rest && used < sizeof message;) {
         const struct spelling *s = spellings;
         while (s->field && strncmp(rest, s->field, strlen(s->field)) != 0) s++;
         used += (size_t)snprintf(message.text + used, sizeof message - used,
@@ -46,6 +53,11 @@ cli_message cli_library_message(const cli_session *session)
         rest += s->field ? strlen(s->field) : 1;
     }
     return message;
+}
+
+cli_message cli_library_message(const cli_session *session)
+{
+    return cli_respell(svx_context_message(session->ctx));
 }
 
 bool cli_ok(cli_session *session, svx_status status)

@@ -53,7 +53,9 @@ typedef struct cli_message {
     char text[4096];
 } cli_message;
 
-/* For a failed library call. Where its message names a field, this has the option instead. */
+/* Where a text of the library names a field, this has the option instead. */
+cli_message cli_respell(const char *text);
+/* That of a failed call. */
 cli_message cli_library_message(const cli_session *session);
 int cli_exit_status(svx_status status);
 /* Whether a library call went well. If not, stops with its message. */

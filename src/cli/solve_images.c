@@ -31,6 +31,7 @@ static const struct argp_option periodic_option[] = {
 static error_t make_periodic(cli_study *study)
 {
     study->property = study->property->periodic;
+    cli_study_choose_columns(study);
     for (int axis = 0; axis < 3; axis++) study->input.selection.periodic[axis] = true;
     const char *option = study->axes != CLI_ALL_AXES ? "--axis"
                          : study->profile            ? "--profile"
@@ -79,9 +80,10 @@ static json_t *as_json(const cli_study *study, const cli_findings *findings)
 {
     json_t *first = json_array_get(findings->outcomes, 0);
     if (!study->is_batch) {
-        json_t *fields = json_pack("{sO sO sO*}", "input", json_object_get(first, "input"), "shape",
-                                   json_object_get(first, "shape"), "voxel_size",
-                                   json_object_get(first, "voxel_size"));
+        json_t *fields = json_pack("{sO sO sO* sO*}", "input", json_object_get(first, "input"),
+                                   "shape", json_object_get(first, "shape"), "voxel_size",
+                                   json_object_get(first, "voxel_size"), "refine",
+                                   json_object_get(first, "refine"));
         if (study->periodic) json_object_update_new(fields, cli_tensor_of(findings->results));
         json_object_set(fields, "results", findings->results);
         return fields;
@@ -100,7 +102,7 @@ static void present(const cli_study *study, const cli_findings *findings)
     else if (study->is_batch)
         cli_print_batch(study, findings->results);
     else if (study->periodic)
-        cli_print_tensor(findings->results);
+        cli_print_tensor(study, findings->results);
     else
         cli_print_image(study, findings->results);
     if (!session->json && study->profile) cli_print_profiles(study, findings->results);

@@ -19,6 +19,35 @@ cli_study cli_study_of(cli_session *session, const cli_property *property)
     return (cli_study){.input.session = session, .property = property, .repeats = 1};
 }
 
+static bool is_all_pore(const cli_input *input)
+{
+    for (size_t phase = 0; phase < input->selection.phases; phase++) {
+        double porosity = input->porosity[phase];
+        for (size_t other = 0; other < input->selection.phases && porosity == 0; other++)
+            if (input->diffusivity[other] > input->diffusivity[phase]) return false;
+        if (porosity > 0 && porosity < 1) return false;
+    }
+    return true;
+}
+
+void cli_study_choose_columns(cli_study *study)
+{
+    const cli_column *all = study->property->columns;
+    cli_column *shown = study->shown;
+    for (const cli_column *column = all; column->key && study->input.has_unit; column++) {
+        if (!(column->traits & CLI_IN_METRES)) continue;
+        *shown = *column;
+        shown++->traits |= CLI_CHIEF;
+    }
+    cli_column *in_voxels = shown > study->shown ? shown : NULL;
+    unsigned left_out =
+        (in_voxels ? CLI_IN_METRES : 0) | (is_all_pore(&study->input) ? CLI_WEIGHED : 0);
+    for (const cli_column *column = all; column->key; column++)
+        if (!(column->traits & left_out)) *shown++ = *column;
+    if (in_voxels) in_voxels->traits &= ~(unsigned)CLI_CHIEF;
+    *shown = (cli_column){0};
+}
+
 const char *cli_plain_path(const char *path)
 {
     while (strncmp(path, "./", 2) == 0 && path[2] != '/') path += 2;
@@ -37,6 +66,9 @@ static void print_phases(FILE *out, const cli_input *input)
             if (below != place) continue;
             fprintf(out, "phase %s; ",
                     cli_spell_phase(values[phase], input->diffusivity[phase]).text);
+            if (input->porosity[phase] > 0)
+                fprintf(out, "porosity %s; ",
+                        cli_spell_phase(values[phase], input->porosity[phase]).text);
         }
 }
 
@@ -45,6 +77,10 @@ static void print_selection(FILE *out, const cli_input *input)
     const svx_selection *s = &input->selection;
     if (s->begin[0] || s->begin[1] || s->begin[2] || s->end[0] || s->end[1] || s->end[2])
         fprintf(out, "crop %s; ", cli_spell_crop(s).text);
+    for (size_t i = 0; i < s->outside_ranges; i++)
+        fprintf(out, "outside %s; ", cli_spell_values(s->outside[i]).text);
+    if (s->cylinder.is_given) fprintf(out, "cylinder %s; ", cli_spell_cylinder(&s->cylinder).text);
+    if (input->walls == SVX_WALLS_VOXEL) fputs("walls voxel; ", out);
     if (s->mirror > 1) fprintf(out, "mirror %d; ", s->mirror);
     if (s->refine > 1) fprintf(out, "refine %d; ", s->refine);
     if (input->voxel_from_file)

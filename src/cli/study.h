@@ -16,7 +16,7 @@ typedef enum cli_file {
     CLI_FILES
 } cli_file;
 
-enum { CLI_ALL_AXES = 7 };
+enum { CLI_ALL_AXES = 7, CLI_MOST_COLUMNS = 32 };
 
 const char *cli_file_option(cli_file kind);
 
@@ -30,7 +30,9 @@ typedef struct cli_sample {
 typedef struct cli_study {
     cli_input input;
     const cli_property *property;
-    unsigned axes; /* a bit for each */
+    /* The property's, as tables, plots and reports show them. JSON and CSV have them all. */
+    cli_column shown[CLI_MOST_COLUMNS];
+    unsigned axes, named_axes; /* a bit for each; the latter leaves out those of "all" */
     double tolerance;
     int repeats;
     bool profile, periodic;
@@ -38,11 +40,14 @@ typedef struct cli_study {
     const char *files[CLI_FILES]; /* as typed, or NULL */
 
     size_t count;
-    cli_sample *samples; /* from malloc */
-    bool is_batch;       /* several samples were asked for, even if they came to one */
+    cli_sample *samples;   /* from malloc */
+    bool is_batch;         /* several samples were asked for, even if they came to one */
+    svx_warnings warnings; /* of the image that the cubes are from */
 } cli_study;
 
 cli_study cli_study_of(cli_session *session, const cli_property *property);
+/* Fills `shown`, once the options are known. */
+void cli_study_choose_columns(cli_study *study);
 /* All the options that bear on a result, in one spelling. From malloc; NULL on failure. */
 char *cli_study_settings(const cli_study *study);
 /* Without any leading "./". */

@@ -16,7 +16,8 @@ static error_t add_axis(cli_study *study, const char *argument)
     const char *names = "zyx", *found = strlen(argument) == 1 ? strchr(names, *argument) : NULL;
     if (!found && strcmp(argument, "all") != 0)
         return cli_refuse(study->input.session, "--axis takes z, y, x or all, not '%s'", argument);
-    study->axes |= found ? 1U << (found - names) : CLI_ALL_AXES;
+    if (found) study->named_axes |= 1U << (found - names);
+    study->axes |= found ? study->named_axes : CLI_ALL_AXES;
     return 0;
 }
 
@@ -31,6 +32,10 @@ static error_t check_diffusivities(const cli_study *study)
     if (!study->property->takes_diffusivity && most > 0 && (least != 1 || most != 1))
         return cli_refuse(input->session,
                           "in %s every --phase is the same fluid, so leave out the =D",
+                          study->property->command);
+    if (!study->property->takes_diffusivity && input->porous_count > 0)
+        return cli_refuse(input->session,
+                          "in %s every --phase is open fluid, so leave out --porosity",
                           study->property->command);
     if ((float)(most / least) <= SVX_MAX_CONTRAST) return 0; /* 3 / 3e-9 may round up */
     return cli_refuse(
@@ -63,8 +68,8 @@ static error_t parse_study(int key, char *argument, struct argp_state *state)
     cli_session *session = study->input.session;
     switch (key) {
     case ARGP_KEY_INIT:
-        state->child_inputs[0] = &study->input;
-        state->child_inputs[1] = session;
+        state->child_inputs[0] = state->child_inputs[1] = &study->input;
+        state->child_inputs[2] = session;
         return 0;
     case AXIS:
         return add_axis(study, argument);
@@ -73,6 +78,7 @@ static error_t parse_study(int key, char *argument, struct argp_state *state)
     case ARGP_KEY_END:
         if (!study->axes) study->axes = CLI_ALL_AXES;
         if (study->tolerance == 0) study->tolerance = study->property->tolerance;
+        cli_study_choose_columns(study);
         return check_diffusivities(study);
     default:
         return parse_file(study, key, argument);
@@ -80,7 +86,8 @@ static error_t parse_study(int key, char *argument, struct argp_state *state)
 }
 
 static const struct argp_option study_options[] = {
-    {"axis", AXIS, "AXIS", 0, "z (across the TIFF pages), y, x or all (default)", 3},
+    {"axis", AXIS, "AXIS", 0,
+     "z (across the TIFF pages), y, x or all (default), which leaves out an axis across a plug", 3},
     {"tol", TOLERANCE, "TOL", 0,
      "Relative error allowed in the result (default 1e-6, and 1e-4 for a permeability)", 3},
     {"csv", FILES + CLI_CSV, "FILE", 0,
@@ -88,8 +95,10 @@ static const struct argp_option study_options[] = {
     {"report", FILES + CLI_REPORT, "FILE.html", 0, "Write one page with the results and plots", 4},
     {0}};
 
-static const struct argp_child children[] = {
-    {.argp = &cli_input_options}, {.argp = &cli_timings_option}, {0}};
+static const struct argp_child children[] = {{.argp = &cli_input_options},
+                                             {.argp = &cli_material_options},
+                                             {.argp = &cli_timings_option},
+                                             {0}};
 
 const struct argp cli_study_options = {
     .options = study_options, .parser = parse_study, .children = children};

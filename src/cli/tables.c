@@ -40,15 +40,29 @@ const char *cli_column_unit(const cli_study *study, const cli_column *column)
     return study->input.has_unit ? ", per m" : ", per voxel";
 }
 
+int cli_column_width(const cli_column *column, int least)
+{
+    int name = (int)strlen(column->name);
+    return name > least ? name : least;
+}
+
+void cli_print_subject(const cli_input *input, const json_t *facts)
+{
+    printf("%s: %s voxels (z, y, x)", cli_json_word(facts, "input"),
+           cli_shape_text(json_object_get(facts, "shape")).text);
+    if (input->selection.refine > 1)
+        printf(", each split %d times per axis", input->selection.refine);
+}
+
 void cli_print_image(const cli_study *study, const json_t *results)
 {
     enum { NAME_WIDTH = 27 };
     size_t i = 0;
     const json_t *result = json_array_get(results, 0);
-    printf("%s: %s voxels (z, y, x)\n\n%-*s", cli_json_word(result, "input"),
-           cli_shape_text(json_object_get(result, "shape")).text, NAME_WIDTH, "along");
+    cli_print_subject(&study->input, result);
+    printf("\n\n%-*s", NAME_WIDTH, "along");
     json_array_foreach (results, i, result) printf(" %12s", cli_json_word(result, "axis"));
-    for (const cli_column *column = study->property->columns; column->key; column++) {
+    for (const cli_column *column = study->shown; column->key; column++) {
         int used = printf("\n%s", column->name) - 1;
         printf("%-*s", NAME_WIDTH - used, cli_column_unit(study, column));
         json_array_foreach (results, i, result)
@@ -64,15 +78,19 @@ void cli_print_image(const cli_study *study, const json_t *results)
                cli_json_word(result, "axis"));
         gap = "";
     }
+    const svx_selection *s = &study->input.selection;
+    if ((s->outside_ranges > 0 || s->cylinder.is_given) && !study->named_axes &&
+        json_array_size(results) < 3)
+        printf("%sAn axis across the sample has no two even faces, and is left out.\n", gap);
     if (study->property->caveat) printf("\n%s\n", study->property->caveat);
 }
 
 void cli_print_batch(const cli_study *study, const json_t *results)
 {
-    const cli_column *columns = study->property->columns;
+    const cli_column *columns = study->shown;
     fputs("axis", stdout);
     for (const cli_column *column = columns; column->key; column++)
-        if (cli_is_chief(column)) printf(" %16s", column->name);
+        if (cli_is_chief(column)) printf(" %*s", cli_column_width(column, 16), column->name);
     puts("  image");
     size_t i = 0;
     const json_t *result = NULL;
@@ -80,9 +98,10 @@ void cli_print_batch(const cli_study *study, const json_t *results)
         printf("%-4s", cli_json_word(result, "axis"));
         for (const cli_column *column = columns; column->key; column++)
             if (cli_is_chief(column))
-                printf(" %16s", column == columns && cli_is_blocked(result)
-                                    ? "blocked"
-                                    : cli_column_text(column, result).text);
+                printf(" %*s", cli_column_width(column, 16),
+                       column == columns && cli_is_blocked(result)
+                           ? "blocked"
+                           : cli_column_text(column, result).text);
         printf("  %s\n", cli_json_word(result, "input"));
     }
 }

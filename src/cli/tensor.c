@@ -3,11 +3,13 @@
 #include <sparvox/diffusion.h>
 
 #include "src/cli/tables.h"
+#include "src/cli/warnings.h"
 
 const cli_column cli_tensor_columns[] = {
     {"d_eff_z", "D_eff z", .traits = CLI_CHIEF},
     {"d_eff_y", "D_eff y", .traits = CLI_CHIEF},
     {"d_eff_x", "D_eff x", .traits = CLI_CHIEF},
+    {"effective_fraction", "effective fraction", .traits = CLI_CHIEF | CLI_WEIGHED | CLI_AFTER_KEY},
     {"volume_fraction", "volume fraction", .traits = CLI_CHIEF},
     {"error_estimate", "error estimate", .traits = CLI_ROUGH},
     {"iterations", "iterations", .traits = CLI_COUNT},
@@ -25,10 +27,12 @@ static void describe(const svx_diffusion_tensor *t, int axis, bool is_first, jso
                             cli_json_real(t->d_eff[axis][other]));
     const double(*along)[3] = t->principal_axes;
     // clang-format off
-    json_object_update_new(result, json_pack("{sf so si so s[ooo] s{sf sf}}",
+    json_object_update_new(result, json_pack("{sf sf so si so so s[ooo] s{sf sf}}",
+        "effective_fraction", t->effective_fraction,
         "volume_fraction", t->volume_fraction,
         "error_estimate", cli_json_real(t->error_estimate),
         "iterations", t->iterations,
+        "warnings", cli_warnings_of(&t->warnings),
         "principal_values", vector(t->principal_values),
         "principal_axes", vector(along[0]), vector(along[1]), vector(along[2]),
         "seconds", "setup", is_first ? t->setup_seconds : 0,
@@ -65,12 +69,15 @@ json_t *cli_tensor_of(const json_t *results)
                      json_object_get(first, "principal_axes"));
 }
 
-void cli_print_tensor(const json_t *results)
+void cli_print_tensor(const cli_study *study, const json_t *results)
 {
     const json_t *first = json_array_get(results, 0);
-    printf("%s: %s voxels (z, y, x), periodic, volume fraction %#.6g\n\n%-16s%13s%13s%13s\n",
-           cli_json_word(first, "input"), cli_shape_text(json_object_get(first, "shape")).text,
-           cli_json_number(first, "volume_fraction"), "D_eff", "z", "y", "x");
+    double volume = cli_json_number(first, "volume_fraction");
+    double effective = cli_json_number(first, "effective_fraction");
+    cli_print_subject(&study->input, first);
+    printf(", periodic, volume fraction %#.6g", volume);
+    if (effective != volume) printf(", effective fraction %#.6g", effective);
+    printf("\n\n%-16s%13s%13s%13s\n", "D_eff", "z", "y", "x");
     for (size_t row = 0; row < 3; row++)
         printf("%-16s%13.6g%13.6g%13.6g\n", cli_axis_name((int)row), entry(results, row, 0),
                entry(results, row, 1), entry(results, row, 2));

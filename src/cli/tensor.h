@@ -12,6 +12,6 @@ svx_status cli_tensor_solve(void *solver, svx_axis axis, double tolerance, const
 
 /* From the three results of one image: "tensor", "principal_values" and "principal_axes". */
 json_t *cli_tensor_of(const json_t *results);
-void cli_print_tensor(const json_t *results);
+void cli_print_tensor(const cli_study *study, const json_t *results);
 
 #endif

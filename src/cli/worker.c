@@ -53,17 +53,15 @@ static svx_status select_voxels(job *j, const cli_worker *worker, double *volume
         s->begin[axis] = j->sample->origin[axis];
         s->end[axis] = s->begin[axis] + j->sample->size;
     }
-    CLI_TRY(svx_image_check(worker->image, s));
-    int64_t shape[3];
-    svx_image_shape(worker->image, shape);
-    *volume = 1;
-    for (int axis = 0; axis < 3; axis++) {
-        shape[axis] = (s->end[axis] > 0 ? s->end[axis] : shape[axis]) - s->begin[axis];
-        shape[axis] *= (int64_t)s->mirror * s->refine;
-        *volume *= (double)shape[axis];
+    if (j->sample->size > 0) { /* a cube lies within the sample */
+        s->outside_ranges = 0;
+        s->cylinder.is_given = false;
     }
-    json_object_set_new(j->outcome, "shape", cli_json_shape(shape));
-    json_object_set_new(j->outcome, "voxel_size", cli_json_voxel_size(s->spacing));
+    CLI_TRY(svx_image_check(worker->image, s));
+    svx_domain scan = cli_scan_domain(worker->image, *s);
+    *volume = 1;
+    for (int axis = 0; axis < 3; axis++) *volume *= (double)scan.shape[axis] * s->refine;
+    json_object_update_new(j->outcome, cli_scan_as_json(&j->study->input, &scan));
     return SVX_OK;
 }
 
@@ -95,9 +93,18 @@ static void skip_what_is_done(job *j)
         }
         json_decref(result);
     }
-    if (j->axes && cli_has_own_files(j->study))
-        j->axes = j->study->axes; /* a file holds every axis */
     svx_context_broadcast(j->session->ctx, 0, &j->axes, sizeof j->axes);
+}
+
+/* Leaves the axes across a plug out of "all". Where one was named, or there is no other, only those
+ * remain, so that the solver refuses them at once. */
+static void choose_axes(job *j)
+{
+    unsigned sound = j->study->axes & svx_grid_sample_axes(j->grid);
+    unsigned refused = sound ? j->study->named_axes & ~sound : j->study->axes;
+    j->axes &= sound;
+    if (j->axes && cli_has_own_files(j->study)) j->axes = sound; /* a file holds every axis */
+    if (refused) j->axes = refused;
 }
 
 /* Only the last round counts, and makes files. */
@@ -143,6 +150,9 @@ static svx_status solve_axes(job *j, int round)
         svx_voxels_destroy(j->voxels);
         j->voxels = NULL;
     }
+    if (round == 1) choose_axes(j);
+    if (!j->axes) return SVX_OK;
+    j->selection.job.axes = j->axes;
     if (round == 1) CLI_TRY(svx_job_check(&j->selection.job, j->grid));
     CLI_TRY(j->study->property->create(j->grid, j->study, &j->solver));
     double shared_seconds = cli_now() - began;
@@ -161,15 +171,16 @@ static svx_status solve_axes(job *j, int round)
 static svx_status read_and_solve(job *j, svx_image *image, double read_seconds)
 {
     const cli_study *study = j->study;
+    unsigned axes = cli_has_own_files(study) ? study->axes : j->axes;
     j->selection.job =
-        (svx_job){study->property->job, j->axes, .diffusivity = study->input.diffusivity};
+        (svx_job){study->property->job, axes, .diffusivity = study->input.diffusivity};
     cli_own_files_size_up(&j->files, &j->selection.job);
     CLI_TRY(cli_input_select(j->session, image, &j->selection, &j->voxels, &read_seconds));
     if (!j->voxels) return SVX_OK;
     json_object_set_new(j->outcome, "read_seconds", json_real(read_seconds));
     CLI_TRY(cli_own_files_draw(&j->files, image, &j->selection));
     for (int round = 1; round <= study->repeats; round++) CLI_TRY(solve_axes(j, round));
-    return cli_own_files_write_fields(&j->files, j->grid);
+    return j->has_solved ? cli_own_files_write_fields(&j->files, j->grid) : SVX_OK;
 }
 
 static void note_failure(job *j, svx_status status)

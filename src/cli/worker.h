@@ -13,9 +13,9 @@ typedef struct cli_worker {
     svx_selection selection;
 } cli_worker;
 
-/* Collective. Returns the sample's outcome, which is complete on rank 0: "input", "shape", any
- * "voxel_size", "read_seconds", "results" and, after a failure that it has said, "message". NULL
- * if it leaves the sample to the helpers. */
+/* Collective. Returns the sample's outcome, which is complete on rank 0: "input", the facts of
+ * cli_scan_as_json, "read_seconds", "results" and, after a failure that it has said, "message".
+ * NULL if it leaves the sample to the helpers. */
 json_t *cli_worker_solve(cli_worker *worker, const cli_sample *sample);
 void cli_worker_end(cli_worker *worker);
 

@@ -127,6 +127,7 @@ static svx_status rebalance(svx_grid *grid, const svx_field *field, double thres
         SVX_LAUNCH(ctx, weigh_blocks, owned, grid->voxels.view.masks, 1, weights);
     }
     SVX_ON_RETURN(svx_grid_release_topology) svx_grid draft = svx_grid_draft(grid);
+    draft.scan = grid->scan;
     draft.cuts = SVX_NEW_HOST(&draft.memory, int64_t, (size_t)ctx->ranks + 1);
     SVX_TRY(draft.memory.status);
     SVX_TRY(svx_grid_choose_cuts(ctx, owned, grid->blocks.keys, weights, draft.cuts));

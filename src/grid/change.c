@@ -65,6 +65,7 @@ static void swap_in(svx_grid *grid, svx_grid *draft)
     svx_grid old = *grid;
     *grid = *draft;
     grid->own_memory = old.own_memory;
+    grid->outside = old.outside;
     grid->phases = old.phases;
     grid->phase = old.phase;
     grid->fields = old.fields;

@@ -3,7 +3,7 @@
 
 #include "kernels/grid/grid_kernels.h"
 #include "mpi/partition.h"
-#include "src/grid/grid.h"
+#include "src/grid/change.h"
 
 svx_status svx_grid_choose_cuts(svx_context *ctx, size_t count, const uint64_t *keys,
                                 const int64_t *weights, int64_t *cuts)
@@ -49,4 +49,14 @@ svx_status svx_grid_distribute(svx_grid *grid, svx_block_set blocks, const int64
     if (cuts) memcpy(grid->cuts, cuts, (size_t)ranks * sizeof *cuts);
     if (!cuts) SVX_TRY(cut_evenly(grid, blocks));
     return migrate(grid, blocks);
+}
+
+svx_status svx_blocks_spread(svx_arena *arena, svx_block_set blocks, svx_spread_blocks *out)
+{
+    SVX_ON_RETURN(svx_grid_release_topology)
+    svx_grid draft = {.memory = svx_arena_on(arena->ctx), .ctx = arena->ctx};
+    SVX_TRY(svx_grid_distribute(&draft, blocks, NULL));
+    svx_arena_move(&draft.memory, arena, draft.cuts);
+    out->cuts = draft.cuts;
+    return svx_pile_copy(arena, draft.store, &out->own);
 }

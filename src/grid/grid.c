@@ -3,6 +3,7 @@
 #include "kernels/grid/grid_kernels.h"
 #include "src/core/timers.h"
 #include "src/grid/change.h"
+#include "src/grid/outside.h"
 #include "src/grid/voxels.h"
 
 svx_status svx_grid_link(svx_grid *grid)
@@ -66,14 +67,23 @@ svx_status svx_grid_hand_over(svx_context *ctx, svx_status status, svx_grid **gr
     return status;
 }
 
+static svx_block_set blocks_of(const svx_voxels *voxels)
+{
+    return (svx_block_set){voxels->blocks, voxels->planes, voxels->keys, voxels->records};
+}
+
+static svx_status build_from_voxels(const svx_voxels *voxels, svx_grid **out)
+{
+    svx_context *ctx = voxels->memory.ctx;
+    SVX_TRY(svx_grid_build(ctx, &voxels->domain, voxels->phases, blocks_of(voxels), out));
+    (*out)->scan = voxels->scan;
+    return voxels->outside ? svx_outside_attach(*out, blocks_of(voxels->outside)) : SVX_OK;
+}
+
 svx_status svx_grid_from_voxels(const svx_voxels *voxels, svx_grid **out)
 {
     SVX_TIMED(voxels->memory.ctx, SVX_BUILDING);
-    svx_context *ctx = voxels->memory.ctx;
-    svx_block_set blocks = {voxels->blocks, voxels->planes, voxels->keys, voxels->records};
-    SVX_TRY(svx_grid_hand_over(
-        ctx, svx_grid_build(ctx, &voxels->domain, voxels->phases, blocks, out), out));
-    return SVX_OK;
+    return svx_grid_hand_over(voxels->memory.ctx, build_from_voxels(voxels, out), out);
 }
 
 void svx_grid_destroy(svx_grid *grid)
@@ -81,6 +91,7 @@ void svx_grid_destroy(svx_grid *grid)
     if (!grid) return;
     while (grid->fields) svx_field_destroy(grid->fields);
     svx_grid_empty_queue(grid);
+    if (grid->outside) svx_arena_release(&grid->outside->memory);
     svx_grid_release_topology(grid);
     svx_arena_release(&grid->own_memory);
 }

@@ -8,6 +8,7 @@
 #include "kernels/grid/word_shared.h"
 #include "mpi/exchange.h"
 #include "src/grid/pile.h"
+#include "src/grid/scan_facts.h"
 
 SVX_BEGIN_DECLS
 
@@ -37,6 +38,8 @@ struct svx_grid {
     svx_arena memory;     /* all that lasts only until the voxels or their owners change */
     svx_context *ctx;
     svx_domain domain;
+    svx_scan_facts scan;         /* until its voxels change */
+    struct svx_outside *outside; /* NULL unless one was named; see outside.h */
     int64_t *cuts;   /* in host memory: rank r owns the keys from cuts[r] up to cuts[r + 1] */
     svx_pile *store; /* the owned blocks' records, as in voxels.h, until the grid is complete */
     svx_blocks_view blocks;
@@ -48,7 +51,8 @@ struct svx_grid {
     const uint8_t *phase; /* the values of the field "phase"; NULL if there is one phase */
 
     struct svx_field *fields; /* a list */
-    /* Counts the changes of voxels, owners or `phases`. Whatever is built on those notes it. */
+    /* Counts the changes of voxels, owners, `outside` or `phases`. What is built on those notes it.
+     */
     uint64_t version;
     /* Per owned block, in back-end memory; NULL until a kernel makes one. `memory` holds them. */
     svx_block_requests *requests;
@@ -94,6 +98,8 @@ svx_status svx_grid_choose_cuts(svx_context *ctx, size_t count, const uint64_t *
                                 const int64_t *weights, int64_t *cuts);
 /* Sets a new grid's `cuts`, to those given or else to even ones, and its `store`. Collective. */
 svx_status svx_grid_distribute(svx_grid *grid, svx_block_set blocks, const int64_t *cuts);
+/* The same for blocks that belong to no grid, into `arena`. Collective. */
+svx_status svx_blocks_spread(svx_arena *arena, svx_block_set blocks, svx_spread_blocks *out);
 /* Derives the rest of the topology from those two, by the next steps. Collective. */
 svx_status svx_grid_link(svx_grid *grid);
 svx_status svx_grid_find_neighbours(svx_grid *grid);

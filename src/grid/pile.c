@@ -25,6 +25,18 @@ svx_status svx_pile_sort(svx_pile *pile, svx_block_set *out)
     return SVX_OK;
 }
 
+svx_status svx_pile_copy(svx_arena *arena, svx_pile *pile, svx_block_set *out)
+{
+    uint64_t *keys = NULL, *records = NULL;
+    SVX_TRY(svx_pile_sort(pile, out));
+    SVX_TRY(SVX_UPLOAD(arena, out->keys, out->count, &keys));
+    SVX_TRY(
+        SVX_UPLOAD(arena, out->records, (out->count * out->planes * SVX_BLOCK_WORDS), &records));
+    out->keys = keys;
+    out->records = records;
+    return SVX_OK;
+}
+
 void svx_pile_release(svx_pile **pile)
 {
     svx_sparse_vector_destroy(*pile);

@@ -12,12 +12,20 @@ typedef struct svx_block_set {
     const uint64_t *keys, *records;
 } svx_block_set;
 
+/* Blocks that the ranks share by key, sorted: rank r owns those from cuts[r] up to cuts[r + 1]. */
+typedef struct svx_spread_blocks {
+    svx_block_set own;
+    const int64_t *cuts; /* in host memory */
+} svx_spread_blocks;
+
 /* A sparse vector in which records under the same key merge, bit by bit. NULL is an empty one. */
 typedef svx_sparse_vector svx_pile;
 
 svx_status svx_pile_add(svx_context *ctx, svx_pile **pile, svx_block_set blocks);
 /* Gives all that was added, once per key and in key order. That lasts until the next sort. */
 svx_status svx_pile_sort(svx_pile *pile, svx_block_set *out);
+/* The same, as a copy in `arena`. */
+svx_status svx_pile_copy(svx_arena *arena, svx_pile *pile, svx_block_set *out);
 void svx_pile_release(svx_pile **pile);
 
 /* Under `cuts`, rank r owns the `sorted` blocks from (*bounds)[r] up to (*bounds)[r + 1]. Local. */

@@ -22,8 +22,8 @@ svx_status svx_voxels_reserve(svx_context *ctx, const svx_domain *domain, size_t
     uint64_t *keys = SVX_NEW(&memory, uint64_t, blocks);
     uint64_t *records = SVX_NEW(&memory, uint64_t, blocks * planes * SVX_BLOCK_WORDS);
     SVX_TRY(memory.status);
-    *voxels = (svx_voxels){
-        svx_arena_keep(&memory), *domain, .phases = phases, planes, blocks, keys, records};
+    *voxels = (svx_voxels){svx_arena_keep(&memory), *domain, .phases = phases, planes, blocks, keys,
+                           .records = records};
     *out = voxels;
     return SVX_OK;
 }
@@ -35,5 +35,7 @@ void svx_voxels_shape(const svx_voxels *voxels, int64_t shape[3])
 
 void svx_voxels_destroy(svx_voxels *voxels)
 {
-    if (voxels) svx_arena_release(&voxels->memory);
+    if (!voxels) return;
+    if (voxels->outside) svx_arena_release(&voxels->outside->memory);
+    svx_arena_release(&voxels->memory);
 }

@@ -5,6 +5,7 @@
 #include <sparvox/grid.h>
 
 #include "src/core/context.h"
+#include "src/grid/scan_facts.h"
 
 /* A block's record is `planes` masks. The first marks its active voxels, of which there is at least
  * one; mask 1 + k holds bit k of their phases. A key may repeat, on one rank or on several, as long
@@ -14,6 +15,8 @@ struct svx_voxels {
     svx_domain domain;
     size_t phases, planes, blocks;
     uint64_t *keys, *records;
+    svx_scan_facts scan;
+    svx_voxels *outside; /* the voxels that are no part of the sample; NULL unless any were named */
 };
 
 size_t svx_planes_for(size_t phases);

@@ -6,16 +6,19 @@
 
 #include "kernels/diffusion/diffusion_kernels.h"
 #include "src/core/timers.h"
+#include "src/physics/walls.h"
 
 /* Rounding keeps the steps from lowering the power by less than this share of it, and its sum from
  * being more accurate than that. */
 #define LEAST_DROP 1e-22
 #define POWER_ROUNDING 1e-15
 
-static svx_status weigh_phases(svx_diffusion *diffusion, size_t phases, const double *diffusivity)
+static svx_status weigh_phases(svx_diffusion *diffusion, const svx_diffusion_problem *problem)
 {
     const svx_grid *grid = diffusion->grid;
     svx_context *ctx = grid->ctx;
+    size_t phases = problem->phases;
+    const double *diffusivity = problem->diffusivity;
     SVX_REQUIRE(ctx, diffusivity && phases == grid->phases,
                 "the grid needs a diffusivity for each of its %zu phases", grid->phases);
     SVX_TRY(svx_grid_check_phases(grid));
@@ -26,73 +29,85 @@ static svx_status weigh_phases(svx_diffusion *diffusion, size_t phases, const do
         least = fmin(least, diffusivity[phase]);
         most = fmax(most, diffusivity[phase]);
     }
-    for (size_t phase = 0; phase < phases; phase++)
+    for (size_t phase = 0; phase < phases; phase++) {
+        double porosity = problem->porosity ? problem->porosity[phase] : 0;
+        SVX_REQUIRE(ctx, porosity >= 0 && porosity <= 1,
+                    "a porosity must be above 0 and at most 1, not %g", porosity);
         diffusion->relative[phase] = diffusivity[phase] / most;
+        diffusion->porosity[phase] = porosity > 0 ? porosity : diffusion->relative[phase];
+    }
     diffusion->contrast = most / least;
     return svx_units_choose(grid, least, most, &diffusion->units);
 }
 
-/* Counts the voxels in `masks`, and their share of the box if each is weighed by its diffusivity.
+/* Counts the voxels in `masks`, and their share of the sample if each is weighed by its porosity.
  */
-static svx_status find_porosity(const svx_diffusion *diffusion, const uint64_t *masks,
-                                int64_t *voxels, double *porosity)
+static svx_status find_effective_fraction(const svx_diffusion *diffusion, const uint64_t *masks,
+                                          int64_t *voxels, double *fraction)
 {
     const svx_grid *grid = diffusion->grid;
     SVX_SCRATCH(scratch, grid->ctx);
-    double *relative = NULL;
+    double *weights = NULL;
     svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1), total;
     SVX_TRY(scratch.status);
-    if (diffusion->contrast > 1)
-        SVX_TRY(SVX_UPLOAD(&scratch, diffusion->relative, grid->phases, &relative));
+    if (grid->phases > 1)
+        SVX_TRY(SVX_UPLOAD(&scratch, diffusion->porosity, grid->phases, &weights));
     SVX_LAUNCH(grid->ctx, weigh_voxels, svx_grid_owned_words(grid), sums, grid->voxels.view, masks,
-               grid->phase, relative);
+               grid->phase, weights);
     SVX_TRY(svx_sums_over_ranks(grid->ctx, sums, &total));
     *voxels = (int64_t)total.of[0];
-    *porosity = total.of[relative ? 1 : 0] / svx_box_voxels(grid);
+    *fraction =
+        (weights ? total.of[1] : total.of[0] * diffusion->porosity[0]) / svx_sample_voxels(grid);
     return SVX_OK;
 }
 
-static svx_status find_surface(svx_diffusion *diffusion)
+static svx_status find_surface(svx_diffusion *diffusion, svx_walls walls)
 {
     const svx_grid *grid = diffusion->grid;
-    SVX_SCRATCH(scratch, grid->ctx);
-    svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1), faces;
-    SVX_TRY(scratch.status);
-    SVX_LAUNCH(grid->ctx, count_surface, svx_grid_owned_words(grid), sums, grid->blocks,
-               grid->voxels.view.masks);
-    SVX_TRY(svx_sums_over_ranks(grid->ctx, sums, &faces));
+    svx_wall_weights weights = {0};
+    SVX_TRY(svx_walls_weigh(grid, &diffusion->units, walls, grid->voxels.view.masks, &weights));
     for (int axis = 0; axis < 3; axis++)
         diffusion->specific_surface +=
-            faces.of[axis] / diffusion->units.edge[axis] / svx_box_voxels(grid);
+            weights.across[axis] / diffusion->units.edge[axis] / svx_sample_voxels(grid);
     return SVX_OK;
 }
 
-static svx_status prepare(const svx_grid *grid, size_t phases, const double *diffusivity,
+static svx_status prepare(const svx_grid *grid, const svx_diffusion_problem *problem,
                           svx_diffusion **out)
 {
+    SVX_REQUIRE(grid->ctx, problem, "the problem is NULL");
     SVX_REQUIRE(grid->ctx, svx_box_voxels(grid) > 0,
                 "an effective diffusivity needs a domain with a shape along every axis");
     svx_arena memory = svx_arena_on(grid->ctx);
     svx_diffusion *diffusion = *out = SVX_NEW_HOST(&memory, svx_diffusion, 1);
     SVX_TRY(memory.status);
     *diffusion = (svx_diffusion){.memory = memory, .grid = grid, .version = grid->version};
-    SVX_TRY(weigh_phases(diffusion, phases, diffusivity));
+    SVX_TRY(weigh_phases(diffusion, problem));
     int64_t voxels = 0;
-    SVX_TRY(find_porosity(diffusion, grid->voxels.view.masks, &voxels, &diffusion->porosity));
-    SVX_TRY(find_surface(diffusion));
+    SVX_TRY(find_effective_fraction(diffusion, grid->voxels.view.masks, &voxels,
+                                    &diffusion->effective_fraction));
+    SVX_TRY(find_surface(diffusion, problem->walls));
+    SVX_TRY(svx_warn_of_sample(&diffusion->warnings, grid));
     svx_progress(grid->ctx, "finding connected paths", 0);
     SVX_TRY(svx_components_create(&diffusion->memory, grid, &diffusion->components));
     return svx_synchronize(grid->ctx);
 }
 
-svx_status svx_diffusion_create(const svx_grid *grid, size_t phases, const double *diffusivity,
-                                svx_diffusion **out)
+svx_status svx_diffusion_create_for(const svx_grid *grid, const svx_diffusion_problem *problem,
+                                    svx_diffusion **out)
 {
     svx_diffusion *diffusion = NULL;
-    svx_status status = svx_agree(grid->ctx, prepare(grid, phases, diffusivity, &diffusion));
+    svx_status status = svx_agree(grid->ctx, prepare(grid, problem, &diffusion));
     if (status != SVX_OK) svx_diffusion_destroy(diffusion);
     *out = status == SVX_OK ? diffusion : NULL;
     return status;
+}
+
+svx_status svx_diffusion_create(const svx_grid *grid, size_t phases, const double *diffusivity,
+                                svx_diffusion **out)
+{
+    const svx_diffusion_problem problem = {.phases = phases, .diffusivity = diffusivity};
+    return svx_diffusion_create_for(grid, &problem, out);
 }
 
 void svx_diffusion_destroy(svx_diffusion *diffusion)
@@ -100,9 +115,8 @@ void svx_diffusion_destroy(svx_diffusion *diffusion)
     if (diffusion) svx_arena_release(&diffusion->memory);
 }
 
-/* Joins the clusters that touch both ends of `axis`, and gives their porosity. */
-static svx_status connect(svx_diffusion *diffusion, svx_axis axis, svx_system *system,
-                          double *porosity)
+/* Joins the clusters that touch both ends of `axis`. */
+static svx_status connect(svx_diffusion *diffusion, svx_axis axis, svx_system *system)
 {
     const svx_grid *grid = diffusion->grid;
     SVX_SCRATCH(scratch, grid->ctx);
@@ -113,7 +127,8 @@ static svx_status connect(svx_diffusion *diffusion, svx_axis axis, svx_system *s
     SVX_TRY(scratch.status);
     svx_components_select(&diffusion->components, medium.held_faces, masks);
     SVX_TRY(svx_system_connect(system, grid, masks, &medium));
-    return find_porosity(diffusion, masks, &diffusion->result.unknowns, porosity);
+    return find_effective_fraction(diffusion, masks, &diffusion->result.unknowns,
+                                   &diffusion->result.effective_percolating_fraction);
 }
 
 static svx_status iterate(svx_diffusion *diffusion, svx_system *system, svx_axis axis,
@@ -128,7 +143,7 @@ static svx_status iterate(svx_diffusion *diffusion, svx_system *system, svx_axis
     SVX_TRY(svx_cg_minimise(&system->cg, goal, svx_solving_along(axis), &power));
 
     for (int k = 0; k < power.iterations; k++) {
-        double relative = power.history[k].energy * length * length / svx_box_voxels(grid) /
+        double relative = power.history[k].energy * length * length / svx_sample_voxels(grid) /
                           diffusion->units.along[axis];
         diffusion->history[k] =
             (svx_diffusion_iterate){relative * diffusion->units.conductivity,
@@ -140,18 +155,20 @@ static svx_status iterate(svx_diffusion *diffusion, svx_system *system, svx_axis
     return SVX_OK;
 }
 
-static void derive_numbers(svx_diffusion *diffusion, double percolating_porosity)
+static void derive_numbers(svx_diffusion *diffusion)
 {
     svx_diffusion_result *result = &diffusion->result;
-    double box = svx_box_voxels(diffusion->grid), porosity = diffusion->porosity;
+    double sample = svx_sample_voxels(diffusion->grid);
+    double porosity = result->effective_fraction = diffusion->effective_fraction;
     double relative = result->d_eff / diffusion->units.conductivity;
     bool open = result->unknowns > 0;
     result->tortuosity = open ? porosity / relative : INFINITY;
-    result->percolating_tortuosity = open ? percolating_porosity / relative : INFINITY;
+    result->percolating_tortuosity =
+        open ? result->effective_percolating_fraction / relative : INFINITY;
     result->formation_factor = open ? 1 / relative : INFINITY;
     result->bruggeman_exponent = open && porosity < 1 ? log(relative) / log(porosity) : NAN;
-    result->volume_fraction = (double)svx_grid_size(diffusion->grid) / box;
-    result->percolating_fraction = (double)result->unknowns / box;
+    result->volume_fraction = (double)svx_grid_size(diffusion->grid) / sample;
+    result->percolating_fraction = (double)result->unknowns / sample;
     result->specific_surface = diffusion->specific_surface;
 }
 
@@ -178,12 +195,14 @@ static svx_status solve(svx_diffusion *diffusion, svx_axis axis, double toleranc
         goal.solution = tolerance;
     }
 
-    double began = svx_now(), percolating_porosity = 0;
+    double began = svx_now();
     svx_diffusion_result *result = &diffusion->result;
-    *result = (svx_diffusion_result){.history = diffusion->history};
+    *result =
+        (svx_diffusion_result){.history = diffusion->history, .warnings = diffusion->warnings};
+    svx_warn_of_axes(&result->warnings, grid, 1U << axis);
     SVX_ON_RETURN(svx_system_release) svx_system system = {0};
     svx_progress(ctx, "setting up", 0);
-    SVX_TRY(connect(diffusion, axis, &system, &percolating_porosity));
+    SVX_TRY(connect(diffusion, axis, &system));
     result->setup_seconds = svx_now() - began;
     if (result->unknowns > 0) {
         svx_progress(ctx, "setting up", 1.0 / 3);
@@ -193,7 +212,7 @@ static svx_status solve(svx_diffusion *diffusion, svx_axis axis, double toleranc
         SVX_TRY(iterate(diffusion, &system, axis, goal));
         result->solve_seconds = svx_now() - began - result->setup_seconds;
     }
-    derive_numbers(diffusion, percolating_porosity);
+    derive_numbers(diffusion);
     if (!svx_diffusion_extras_wanted(extras)) return SVX_OK;
     return svx_diffusion_extras_give(diffusion, axis, &system, extras);
 }

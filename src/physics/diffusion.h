@@ -5,6 +5,7 @@
 #include <sparvox/diffusion.h>
 
 #include "src/physics/sample.h"
+#include "src/physics/warnings.h"
 #include "src/solvers/inputs.h"
 #include "src/solvers/system.h"
 
@@ -16,7 +17,9 @@ struct svx_diffusion {
     svx_units units;
     double relative[SVX_MAX_PHASES]; /* the diffusivities, in those units */
     double contrast;                 /* the largest of them over the least */
-    double porosity, specific_surface;
+    double porosity[SVX_MAX_PHASES];
+    double effective_fraction, specific_surface;
+    svx_warnings warnings; /* of the sample */
 
     svx_diffusion_result result;
     svx_diffusion_iterate history[SVX_MOST_ITERATIONS];

@@ -112,10 +112,17 @@ static svx_status solve(svx_diffusion *diffusion, double tolerance)
     SVX_TRY(svx_check_unchanged(grid, diffusion->version));
     SVX_REQUIRE(ctx, periodic[0] && periodic[1] && periodic[2],
                 "the diffusion tensor needs a domain that is periodic along every axis");
+    SVX_REQUIRE(ctx, svx_sample_voxels(grid) == svx_box_voxels(grid),
+                "a sample with an outside does not repeat, so it has no tensor; crop the image to "
+                "a box within the sample");
     SVX_TRY(svx_check_tolerance(ctx, tolerance));
     svx_diffusion_tensor *tensor = &diffusion->tensor;
     *tensor = (svx_diffusion_tensor){.volume_fraction =
-                                         (double)svx_grid_size(grid) / svx_box_voxels(grid)};
+                                         (double)svx_grid_size(grid) / svx_box_voxels(grid),
+                                     .effective_fraction = diffusion->effective_fraction,
+                                     .warnings = diffusion->warnings};
+    svx_warn_of_axes(&tensor->warnings, grid, 0);
+    SVX_TRY(svx_warn_of_seams(&tensor->warnings, grid));
 
     double began = svx_now();
     SVX_SCRATCH(scratch, ctx);

@@ -9,11 +9,14 @@
 #include "src/core/timers.h"
 #include "src/physics/sample.h"
 #include "src/physics/stokes.h"
+#include "src/physics/warnings.h"
 #include "src/solvers/inputs.h"
 #include "src/solvers/krylov.h"
 
 enum { MOST_ITERATIONS = 2000, WINDOW = 5, FIELDS = 10 };
 #define LEAST_GOAL 1e-12 /* rounding blurs k not far below this */
+/* Past this share of the pressure drop, the unresolved gaps decide the error of k. */
+#define MOST_NARROW_SHARE 0.1
 
 struct svx_permeability {
     svx_arena memory;
@@ -21,6 +24,7 @@ struct svx_permeability {
     uint64_t version; /* of the grid */
     svx_components components;
     svx_units units;
+    svx_warnings warnings; /* of the sample */
 
     svx_permeability_result result;
     svx_permeability_iterate history[MOST_ITERATIONS];
@@ -43,6 +47,7 @@ static svx_status prepare(const svx_grid *grid, svx_permeability **out)
     permeability->grid = grid;
     permeability->version = grid->version;
     SVX_TRY(svx_units_choose(grid, 1, 1, &permeability->units));
+    SVX_TRY(svx_warn_of_sample(&permeability->warnings, grid));
     svx_progress(ctx, "finding connected paths", 0);
     SVX_TRY(svx_components_create(&permeability->memory, grid, &permeability->components));
     return svx_synchronize(ctx);
@@ -95,7 +100,8 @@ static svx_status iterate(svx_permeability *permeability, svx_stokes *stokes, do
 {
     const svx_grid *grid = permeability->grid;
     double length = (double)grid->blocks.shape[stokes->axis] * stokes->units.edge[stokes->axis];
-    watch w = {permeability, (svx_axis)stokes->axis, goal, length * length / svx_box_voxels(grid)};
+    watch w = {permeability, (svx_axis)stokes->axis, goal,
+               length * length / svx_sample_voxels(grid)};
     svx_krylov_problem problem = {.a = {.rows = stokes->rows, {svx_stokes_multiply, stokes}},
                                   .options = {.method = SVX_METHOD_MINRES,
                                               .tolerance = 1e-100, /* the monitor decides */
@@ -182,10 +188,12 @@ static svx_status find_fluid(svx_arena *arena, svx_permeability *permeability, s
     SVX_TRY(svx_sums_over_ranks(grid->ctx, sums, &total));
     permeability->result = (svx_permeability_result){
         .narrow_share = NAN,
-        .volume_fraction = (double)svx_grid_size(grid) / svx_box_voxels(grid),
-        .percolating_fraction = total.of[0] / svx_box_voxels(grid),
+        .volume_fraction = (double)svx_grid_size(grid) / svx_sample_voxels(grid),
+        .percolating_fraction = total.of[0] / svx_sample_voxels(grid),
         .unknowns = (int64_t)total.of[0],
-        .history = permeability->history};
+        .history = permeability->history,
+        .warnings = permeability->warnings};
+    svx_warn_of_axes(&permeability->result.warnings, grid, 1U << axis);
     return SVX_OK;
 }
 
@@ -217,6 +225,8 @@ static svx_status solve(svx_permeability *permeability, svx_axis axis, double to
         result->setup_seconds = svx_now() - began;
         SVX_TRY(iterate(permeability, &stokes, goal));
         SVX_TRY(svx_stokes_find_narrow_share(&stokes, &result->narrow_share));
+        if (result->narrow_share > MOST_NARROW_SHARE)
+            svx_warn(&result->warnings, SVX_DOUBT_NARROW_THROATS);
         result->solve_seconds = svx_now() - began - result->setup_seconds;
     }
     return wants_extras ? give_extras(permeability, axis, &stokes, masks, extras) : SVX_OK;

@@ -4,11 +4,26 @@
 
 #include "kernels/diffusion/diffusion_kernels.h"
 
+svx_status svx_check_cross_section(const svx_grid *grid, int axis)
+{
+    unsigned axes = svx_grid_sample_axes(grid);
+    if (axes >> axis & 1) return SVX_OK;
+    char advice[] = "use the axis ?";
+    advice[sizeof advice - 2] = axes & 1 ? 'z' : axes & 2 ? 'y' : 'x';
+    return svx_fail(grid->ctx, SVX_ERR_ARGUMENT,
+                    "along %c the sample does not keep its cross-section from face to face: what "
+                    "is outside it leaves one layer with %.0f%% of another's voxels; %s, or crop "
+                    "the image to where it does",
+                    "zyx"[axis], 100 * grid -> outside -> evenness[axis],
+                    axes ? advice : "turn it to lie along an axis");
+}
+
 svx_status svx_check_axis(const svx_grid *grid, svx_axis axis)
 {
     SVX_REQUIRE(grid->ctx, (unsigned)axis <= SVX_X, "there is no axis %d", axis);
     SVX_REQUIRE(grid->ctx, !grid->domain.periodic[axis],
                 "the axis %c is periodic, so it has no faces to solve between", "zyx"[axis]);
+    SVX_TRY(svx_check_cross_section(grid, axis));
     return svx_require_same(grid->ctx, axis, "the ranks differ in the axis");
 }
 
@@ -30,7 +45,7 @@ svx_status svx_find_profile(svx_arena *arena, const svx_grid *grid, svx_axis axi
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
     size_t layers = (size_t)grid->blocks.shape[axis];
-    double area = svx_box_voxels(grid) / (double)layers, unit = 0x1p61 / area;
+    double unit = 0x1p61 / (svx_box_voxels(grid) / (double)layers);
     svx_layer_tally *on_backend = SVX_NEW(&scratch, svx_layer_tally, layers), *tally = NULL;
     SVX_TRY(scratch.status);
     svx_fill(ctx, on_backend, 0, layers * sizeof *on_backend);
@@ -45,6 +60,7 @@ svx_status svx_find_profile(svx_arena *arena, const svx_grid *grid, svx_axis axi
     svx_arena_move(&scratch, arena, found);
     for (size_t layer = 0; layer < layers; layer++) {
         double voxels = (double)tally[layer].percolating;
+        double area = svx_sample_layer(grid, axis, (int64_t)layer);
         double sum = (double)(int64_t)tally[layer].concentration / unit;
         found[layer] = (svx_layer){(double)tally[layer].voxels / area, voxels / area,
                                    voxels > 0 ? sum / voxels : NAN};

@@ -5,19 +5,16 @@
 #include <sparvox/profile.h>
 
 #include "src/grid/components.h"
-
-static inline double svx_box_voxels(const svx_grid *grid)
-{
-    const int64_t *shape = grid->blocks.shape;
-    return (double)shape[0] * (double)shape[1] * (double)shape[2];
-}
+#include "src/grid/outside.h"
 
 static inline const char *svx_solving_along(int axis)
 {
     return (const char *[]){"solving along z", "solving along y", "solving along x"}[axis];
 }
 
-/* Refuses an axis without faces, and ranks that differ in it. Collective. */
+/* Refuses an axis across a sample that has an outside. Local. */
+svx_status svx_check_cross_section(const svx_grid *grid, int axis);
+/* Refuses that, an axis without faces, and ranks that differ in it. Collective. */
 svx_status svx_check_axis(const svx_grid *grid, svx_axis axis);
 
 /* These take `values` on the grid's voxels, and leave in the owned words of `masks`, or find there,

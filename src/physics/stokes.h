@@ -49,7 +49,7 @@ void svx_stokes_add_faces(const svx_stokes *stokes, int axis, double low, double
 /* The rest read x once it is solved for. They write `values` on the grid's voxels, in
  * the fluid alone. */
 
-/* The share of the dissipated power that falls in gaps of one or two voxels. */
+/* The share of the dissipated power that falls in gaps of one or two of the scan's voxels. */
 svx_status svx_stokes_find_narrow_share(const svx_stokes *stokes, double *share);
 void svx_stokes_give_pressure(const svx_stokes *stokes, double *values);
 /* `low` and `high` times the velocities on each voxel's two faces across `axis`. */

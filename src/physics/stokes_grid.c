@@ -3,6 +3,7 @@
 
 #include "kernels/stokes/stokes_kernels.h"
 #include "mpi/sums.h"
+#include "src/grid/windows.h"
 #include "src/physics/stokes.h"
 
 static svx_status pad(svx_stokes *stokes)
@@ -98,19 +99,23 @@ void svx_stokes_release(svx_stokes *stokes)
     *stokes = (svx_stokes){0};
 }
 
+/* On the padded grid, with the ghosts'. */
 static svx_status find_narrows(svx_arena *arena, const svx_stokes *stokes, uint64_t **out)
 {
-    const svx_grid *grid = &stokes->inner;
-    size_t words = svx_grid_owned_words(grid);
-    uint64_t *cores = empty_masks(arena, grid), *narrows = *out = empty_masks(arena, grid);
+    const svx_grid *grid = stokes->grid;
+    SVX_SCRATCH(scratch, grid->ctx);
+    svx_windows windows;
+    SVX_TRY(svx_windows_create(
+        &scratch, grid, (svx_spread_blocks){svx_grid_owned_blocks(grid), grid->cuts}, &windows));
+    uint64_t *narrows = SVX_NEW(&scratch, uint64_t, svx_grid_owned_words(grid));
+    *out = empty_masks(arena, stokes->padded);
+    SVX_TRY(scratch.status);
     SVX_TRY(arena->status);
-    for (int axis = 0; axis < 3; axis++) {
-        SVX_LAUNCH(grid->ctx, find_cores, words, grid->blocks, stokes->fluid, axis, cores);
-        SVX_TRY(share_masks(grid, cores));
-        SVX_LAUNCH(grid->ctx, mark_narrows, words, grid->blocks, stokes->fluid, cores, axis,
-                   narrows);
-    }
-    return share_masks(grid, narrows);
+    for (size_t first = 0; first < grid->halo.owned; first += windows.batch)
+        SVX_LAUNCH(grid->ctx, mark_narrows, svx_windows_count(&windows, first) * SVX_BLOCK_WORDS,
+                   svx_windows_fill(&windows, first), grid->voxels.view.masks, narrows);
+    SVX_LAUNCH(grid->ctx, pad_masks, svx_grid_owned_words(grid), padding_of(stokes), narrows, *out);
+    return share_masks(stokes->padded, *out);
 }
 
 svx_status svx_stokes_find_narrow_share(const svx_stokes *stokes, double *share)

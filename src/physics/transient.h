@@ -17,8 +17,10 @@ struct svx_transient {
     svx_units units;
     double relative[SVX_MAX_PHASES]; /* the diffusivities, in those units */
     double surface_rate[SVX_MAX_PHASES];
-    bool phases_differ;           /* among those that conduct */
-    bool reacts;                  /* anywhere */
+    bool phases_differ;            /* among those that conduct */
+    bool has_surface_rate, reacts; /* in any phase; at any face */
+    svx_walls walls;
+    svx_warnings warnings;        /* all that hold from the start */
     double voxel_volume, storage; /* the latter is the sum of the voxels' porosities */
     double least_porosity;
     double fastest_rate; /* of decay, or of diffusion across a voxel */
@@ -28,6 +30,13 @@ struct svx_transient {
     double dt; /* that the system is set up for, or 0 */
     svx_system system;
 };
+
+/* Each voxel's conductance into the reacting surface on its high face across `axis`, plus `of_low`
+ * times that on its low one. Spoils `supply`, `before` and the second stage. Collective. */
+svx_status svx_transient_find_sinks(svx_transient *transient, int axis, double of_low,
+                                    svx_field *sinks);
+/* Adds them all up in `reaction`, which is 0 before. Spoils the first stage too. Collective. */
+svx_status svx_transient_find_reaction(svx_transient *transient);
 
 typedef struct svx_interval {
     double low, high;

@@ -1,20 +1,29 @@
 /* The flux of a transient concentration, reacting surfaces included. */
-#include <math.h>
-
+#include "kernels/diffusion/transient.svx.h"
 #include "src/physics/flux.h"
 #include "src/physics/transient.h"
 
-#define AS_GOOD_AS_INFINITE 1e100 /* of a relative diffusivity */
-
-/* Along one axis, a solid of surface rate k acts as an empty voxel of diffusivity k h / 2. */
-static svx_status load_with_sinks(const svx_transient *transient, int axis, svx_field *diffusivity)
+/* The concentration is in the first stage. */
+static svx_status find_flux_along(svx_transient *transient, int axis, svx_field *flux)
 {
+    svx_grid *grid = transient->grid;
     const svx_units *units = &transient->units;
-    double of_phase[SVX_MAX_PHASES], unit = units->along[axis] * units->rate * units->edge[axis];
-    for (size_t phase = 0; phase < transient->grid->phases; phase++)
-        of_phase[phase] = transient->relative[phase] +
-                          fmin(transient->surface_rate[phase] / (2 * unit), AS_GOOD_AS_INFINITE);
-    return svx_load_phases(of_phase, diffusivity);
+    svx_field *concentration = transient->stage[0];
+    if (!transient->reacts)
+        return svx_flux_find(units, &transient->marking, transient->diffusivity, concentration,
+                             axis, flux);
+    SVX_SCRATCH(scratch, grid->ctx);
+    svx_field *sinks = svx_field_scratch(&scratch, grid, SVX_F64, 0);
+    svx_field *between_voxels = transient->supply, *sum = transient->before;
+    SVX_TRY(scratch.status);
+    SVX_TRY(svx_transient_find_sinks(transient, axis, -1, sinks));
+    SVX_TRY(svx_flux_find(units, &transient->marking, transient->diffusivity, concentration, axis,
+                          between_voxels));
+    SVX_TRY(SVX_RUN(grid, add_flux_to_sinks, NULL, .flux = between_voxels, .sinks = sinks,
+                    .concentration = concentration, .sum = sum,
+                    .unit = units->rate * units->edge[axis]));
+    svx_store_doubles(sum->values, flux);
+    return SVX_OK;
 }
 
 static svx_status find_fluxes(svx_transient *transient, svx_field *concentration,
@@ -22,12 +31,8 @@ static svx_status find_fluxes(svx_transient *transient, svx_field *concentration
 {
     SVX_TRY(svx_transient_load(transient, concentration, NULL));
     SVX_TRY(svx_flux_check(transient->grid, flux, concentration));
-    for (int axis = 0; axis < 3; axis++) {
-        if (!flux[axis]) continue;
-        SVX_TRY(load_with_sinks(transient, axis, transient->supply));
-        SVX_TRY(svx_flux_find(&transient->units, &transient->marking, transient->supply,
-                              transient->stage[0], axis, flux[axis]));
-    }
+    for (int axis = 0; axis < 3; axis++)
+        if (flux[axis]) SVX_TRY(find_flux_along(transient, axis, flux[axis]));
     return svx_synchronize(transient->grid->ctx);
 }
 

@@ -3,9 +3,12 @@
 
 #include "kernels/diffusion/transient.svx.h"
 #include "src/core/timers.h"
+#include "src/physics/sample.h"
 #include "src/physics/transient.h"
+#include "src/physics/warnings.h"
 
 #define DEFAULT_TOLERANCE 1e-8
+#define MOST_IMBALANCE 1e-3
 
 static svx_status weigh_phases(svx_transient *transient, const svx_transient_problem *problem)
 {
@@ -64,23 +67,29 @@ static svx_status find_surfaces(svx_transient *transient, const svx_transient_pr
 {
     svx_grid *grid = transient->grid;
     svx_field *scratch = transient->supply;
-    const double *edge = transient->units.edge, rate = transient->units.rate;
     double is_solid[SVX_MAX_PHASES], *surface_rate = transient->surface_rate;
     for (size_t phase = 0; phase < grid->phases; phase++) {
         is_solid[phase] = transient->relative[phase] == 0;
         surface_rate[phase] = problem->surface_rate ? fabs(problem->surface_rate[phase]) : 0;
+        transient->has_surface_rate |= surface_rate[phase] > 0;
     }
     SVX_TRY(svx_load_phases(transient->relative, transient->diffusivity));
     SVX_TRY(svx_load_phases(is_solid, scratch));
     SVX_TRY(svx_marking_create(&transient->memory, grid, &transient->units, problem->faces, scratch,
                                &transient->marking));
-    SVX_TRY(svx_load_phases(surface_rate, scratch));
-    svx_totals totals;
-    SVX_TRY(SVX_RUN(grid, find_reaction, &totals, .diffusivity = transient->diffusivity,
-                    .surface_rate = scratch, .reaction = transient->reaction,
-                    .boundary = transient->marking.boundary,
-                    .speed_of_one = {rate * edge[0], rate * edge[1], rate * edge[2]}));
-    transient->reacts = totals.sum[0] > 0;
+    return transient->has_surface_rate ? svx_transient_find_reaction(transient) : SVX_OK;
+}
+
+static svx_status check_sample(svx_transient *transient, const svx_transient_problem *problem)
+{
+    unsigned held_axes = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        if (!problem->faces[axis][0].fixed && !problem->faces[axis][1].fixed) continue;
+        SVX_TRY(svx_check_cross_section(transient->grid, axis));
+        held_axes |= 1U << axis;
+    }
+    SVX_TRY(svx_warn_of_sample(&transient->warnings, transient->grid));
+    svx_warn_of_axes(&transient->warnings, transient->grid, held_axes);
     return SVX_OK;
 }
 
@@ -98,7 +107,9 @@ static svx_status prepare(svx_grid *grid, const svx_transient_problem *problem, 
                                  .grid = grid,
                                  .version = grid->version,
                                  .decay = problem->decay,
-                                 .tolerance = tolerance};
+                                 .tolerance = tolerance,
+                                 .walls = problem->walls};
+    SVX_TRY(check_sample(transient, problem));
     SVX_TRY(weigh_phases(transient, problem));
     svx_field **fields[] = {&transient->diffusivity, &transient->porosity, &transient->reaction,
                             &transient->supply,      &transient->before,   &transient->stage[0],
@@ -118,6 +129,16 @@ svx_status svx_transient_create(svx_grid *grid, const svx_transient_problem *pro
     if (status != SVX_OK) svx_transient_destroy(transient);
     *out = status == SVX_OK ? transient : NULL;
     return status;
+}
+
+/* A face's flow is a small difference times a conductance, so a very long step magnifies its error.
+ */
+svx_warnings svx_transient_warnings(const svx_transient *transient,
+                                    const svx_transient_state *state)
+{
+    svx_warnings warnings = transient->warnings;
+    if (state->mass_balance_error > MOST_IMBALANCE) svx_warn(&warnings, SVX_DOUBT_MASS_BALANCE);
+    return warnings;
 }
 
 void svx_transient_destroy(svx_transient *transient)

@@ -1,0 +1,36 @@
+/* sparvox/sample.h: a grid as a piece of material: where it ends, how its walls are measured, and
+ * what is doubtful about a result. See docs/methods.md. */
+#ifndef SVX_SAMPLE_H
+#define SVX_SAMPLE_H
+
+#include <sparvox/grid.h>
+
+SVX_BEGIN_DECLS
+
+/** The area that a voxel's face on a wall stands for. */
+typedef enum svx_walls {
+    SVX_WALLS_DEFAULT, /**< Its share of the smooth wall that the voxels are a scan of. */
+    SVX_WALLS_VOXEL    /**< Its own, which makes a curved wall about 1.5 times too large. */
+} svx_walls;
+
+enum { SVX_MAX_WARNINGS = 16 };
+
+/** Reasons to doubt a result, for whoever will use it. The sentences last as long as the program.
+ * Like messages, they name in backquotes a setting that would help. */
+typedef struct svx_warnings {
+    size_t count;
+    const char *text[SVX_MAX_WARNINGS];
+} svx_warnings;
+
+/** Says that the voxels of `outside`, a grid of the same domain, are no part of the sample, like
+ * the air around a core plug. `grid` loses any that it has there. Its fractions and cross-sections
+ * are then the sample's, and the sample's rim is no wall. The domain needs a shape. Collective.
+ * Borrows nothing, and replaces any earlier outside. */
+SVX_API svx_status svx_grid_set_outside(svx_grid *grid, const svx_grid *outside);
+
+/** A bit for each axis along which the sample keeps its cross-section from face to face: all three,
+ * unless it has an outside. The solvers refuse the others. */
+SVX_API unsigned svx_grid_sample_axes(const svx_grid *grid);
+
+SVX_END_DECLS
+#endif

@@ -1,0 +1,35 @@
+/* Every warning that the library gives, and the checks behind those that concern the sample. */
+#ifndef SVX_PHYSICS_WARNINGS_H
+#define SVX_PHYSICS_WARNINGS_H
+
+#include <sparvox/sample.h>
+
+#include "src/grid/grid.h"
+
+typedef enum svx_doubt {
+    SVX_DOUBT_EDGES_FROM_FILE,
+    SVX_DOUBT_EDGES_UNKNOWN,
+    SVX_DOUBT_PLUG,
+    SVX_DOUBT_UNEVEN_SAMPLE,
+    SVX_DOUBT_SHORT_Z, /* and so on, by axis */
+    SVX_DOUBT_SHORT_Y,
+    SVX_DOUBT_SHORT_X,
+    SVX_DOUBT_SINGLE_SLICE,
+    SVX_DOUBT_SEAM,
+    SVX_DOUBT_NARROW_THROATS,
+    SVX_DOUBT_MASS_BALANCE,
+    SVX_DOUBTS
+} svx_doubt;
+
+/* Adds it, unless it is there. */
+void svx_warn(svx_warnings *warnings, svx_doubt doubt);
+void svx_warn_of_edges(svx_warnings *warnings, svx_edges_source edges);
+
+/* Those that hold for any solve on the grid. Collective. */
+svx_status svx_warn_of_sample(svx_warnings *warnings, const svx_grid *grid);
+/* Those of a solve between faces across the `axes`, which has a bit for each. Local. */
+void svx_warn_of_axes(svx_warnings *warnings, const svx_grid *grid, unsigned axes);
+/* For a grid that is periodic along every axis. Collective. */
+svx_status svx_warn_of_seams(svx_warnings *warnings, const svx_grid *grid);
+
+#endif
