@@ -141,6 +141,19 @@ SVX_MAP(add_scaled, double factor; const double *terms; double *sums;)
     a.sums[i] += a.factor * a.terms[i];
 }
 
+/* Per entry. */
+SVX_MAP(take_roots, const double *values; double *roots;)
+{
+    a.roots[i] = sqrt(a.values[i] > 0 ? a.values[i] : 0);
+}
+
+/* Per face: no more than `share` of a trial flow's speed over its drag. */
+SVX_MAP(cap_mobility, double share; const double *speed, *drag; double *mobility;)
+{
+    double cap = a.share * a.speed[i], drag = a.drag[i], mobility = a.mobility[i];
+    a.mobility[i] = drag > 0 && mobility * drag > cap ? cap / drag : mobility;
+}
+
 /* A voxel's mobility is its speed under a unit force. It is kept as one of so many grades. */
 enum { SVX_GRADES = 64, SVX_GRADES_PER_OCTAVE = 2, SVX_GRADE_OF_ONE = 8 };
 

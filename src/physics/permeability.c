@@ -15,6 +15,7 @@
 
 enum { MOST_ITERATIONS = 2000, WINDOW = 5, FIELDS = 10 };
 #define LEAST_GOAL 1e-12 /* rounding blurs k not far below this */
+#define MARGIN 30        /* on the energy; see is_done */
 /* Past this share of the pressure drop, the unresolved gaps decide the error of k. */
 #define MOST_NARROW_SHARE 0.1
 
@@ -74,8 +75,11 @@ typedef struct watch {
 } watch;
 
 /* The stationary form swings about its limit, so its recent spread measures the error. It can also
- * stand still by chance, which the residual's energy gives away. Where that has all but vanished,
- * as it does after a few steps in a tiny box, there is no spread to wait for. */
+ * stand still, on a mode that MINRES has yet to find. But the error is at most the residual's
+ * energy over the least magnitude of an eigenvalue of the preconditioned system, which is about 0.3
+ * in rock and down to 0.04 behind pinholes. Ritz values show that too late, so the margin is fixed.
+ * Where the energy has all but vanished, as it does after a few steps in a tiny box, there is no
+ * spread to wait for. */
 static bool is_done(void *user, svx_krylov_step step)
 {
     const watch *w = user;
@@ -86,7 +90,7 @@ static bool is_done(void *user, svx_krylov_step step)
     for (int back = 1; back <= WINDOW && back <= last; back++)
         spread = fmax(spread, fabs(history[last - back].k / k - 1));
     double energy = fabs(step.energy / step.stationary);
-    double error = k > 0 ? fmin(fmax(spread, energy), 1e6 * energy) : INFINITY;
+    double error = k > 0 ? fmin(fmax(spread, MARGIN * energy), 1e6 * energy) : INFINITY;
     history[last] = (svx_permeability_iterate){k, fmax(error, LEAST_GOAL)};
     result->iterations = step.iterations;
     result->k = k;

@@ -9,6 +9,7 @@
 
 static const svx_cycle_shape drag_cycle = {1, 1.3, true}, darcy_cycle = {2, 1.5, true};
 enum { MOBILITY_CYCLES = 3 };
+#define CAP_SHARE 0.7 /* about what leaves a straight slit or pipe its conductance */
 
 static svx_term term_of(const svx_system_block *block, int colour, const double *vector,
                         double factor)
@@ -89,7 +90,22 @@ static svx_status prepare_drag(svx_stokes *stokes, int axis)
                              &stokes->block[axis]);
 }
 
-/* A^-1 times ones, roughly, and then its mean over each voxel's open faces. */
+/* In the flow w = A^-1 1 of an even force, a wide chamber drags fluid through a pinhole, so
+ * w overstates what the hole conducts, the more the wider the chamber. MINRES would stall on the
+ * pressure behind each. But A is at least the diagonal Av / v for any positive v, and with the root
+ * of w for v, that diagonal follows the distance to the nearest wall (Hardy's inequality).
+ * `mobility` has its ghosts, before and after. */
+static void cap_near_walls(const svx_stokes *stokes, double *mobility, double *root, double *drag)
+{
+    svx_context *ctx = stokes->grid->ctx;
+    size_t faces = stokes->block[SVX_PRESSURE].first[0];
+    SVX_LAUNCH(ctx, take_roots, faces, mobility, root);
+    for (int axis = 0; axis < 3; axis++) svx_block_multiply(&stokes->block[axis], root, drag);
+    SVX_LAUNCH(ctx, cap_mobility, faces, CAP_SHARE, root, drag, mobility);
+    for (int axis = 0; axis < 3; axis++) svx_block_fill_ghosts(&stokes->block[axis], mobility);
+}
+
+/* A^-1 times ones, roughly; capped; and then its mean over each voxel's open faces. */
 static svx_status grade_mobility(svx_stokes *stokes)
 {
     svx_context *ctx = stokes->grid->ctx;
@@ -113,6 +129,7 @@ static svx_status grade_mobility(svx_stokes *stokes)
             svx_block_multiply(&stokes->block[axis], mobility, step);
         }
     }
+    cap_near_walls(stokes, mobility, force, step);
 
     SVX_LAUNCH(ctx, vector_fill, faces, 1, force);
     for (int axis = 0; axis < 3; axis++) {

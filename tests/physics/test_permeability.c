@@ -18,6 +18,8 @@ static svx_status try_solve(svx_grid *grid, int axis, double tolerance,
     if (out->profile)
         out->profile = memcpy(test_host(out->layers * sizeof(svx_layer)), out->profile,
                               out->layers * sizeof(svx_layer));
+    size_t bytes = (size_t)out->iterations * sizeof *out->history;
+    if (bytes) out->history = memcpy(test_host(bytes), out->history, bytes);
     svx_permeability_destroy(permeability);
     return status;
 }
@@ -32,14 +34,15 @@ static svx_permeability_result solve(svx_context *ctx, box b, int axis, double t
     return result;
 }
 
-/* The equations on the box mirrored for ever, in a dense matrix. There are four unknowns at each
+/* The equations on the box mirrored for ever, in a banded matrix. There are four unknowns at each
  * place up to and with the shape: the velocities on its low faces, and its pressure. */
 typedef struct mirrored {
     box box;
     int axis;
     bool *is_fluid;
     size_t count, *number; /* from 1; 0 for what is no unknown */
-    double *matrix;        /* with the right-hand side, and then the solution, in column 0 */
+    size_t band;        /* a row reaches so far to the left, and with pivoting twice to the right */
+    double *matrix, *x; /* the latter starts as the right-hand side */
 } mirrored;
 
 enum { PRESSURE = 3 };
@@ -52,25 +55,25 @@ static size_t *number_at(const mirrored *m, const int64_t at[3], int part)
 
 static double *row_of(const mirrored *m, size_t unknown)
 {
-    return m->matrix + unknown * (m->count + 1);
+    return m->matrix + (3 * unknown + 1) * m->band;
 }
 
 /* Adds `weight` times a part, one `step` from `at` along `axis`, to an equation. False if that is
  * no unknown. A vector changes sign in the mirror across it, and the whole flow in those at its
  * ends. */
-static bool add_term(const mirrored *m, double *row, const int64_t at[3], int axis, int step,
+static bool add_term(const mirrored *m, size_t own, const int64_t at[3], int axis, int step,
                      int part, double weight)
 {
     int64_t to[3] = {at[0], at[1], at[2]}, length = m->box.shape[axis];
     to[axis] += step;
     bool is_normal = part == axis;
     if (to[axis] < 0 || to[axis] >= length + is_normal) {
-        if (part == PRESSURE && to[axis] < 0) row[0] -= 2 * weight;
+        if (part == PRESSURE && to[axis] < 0) m->x[own] -= 2 * weight;
         to[axis] = (to[axis] < 0 ? 0 : 2 * length) - to[axis] - !is_normal;
         if (is_normal != (axis == m->axis)) weight = -weight;
     }
     size_t column = *number_at(m, to, part);
-    if (column) row[column] += weight;
+    if (column) row_of(m, own)[column] += weight;
     return column;
 }
 
@@ -100,42 +103,53 @@ static bool is_unknown(const mirrored *m, const int64_t at[3], int part)
 static void write_equation(const mirrored *m, const int64_t at[3], int part)
 {
     size_t own = *number_at(m, at, part);
-    double *row = row_of(m, own);
     for (int axis = 0; axis < 3; axis++) {
         double edge = box_edge(m->box, axis), link = 1 / edge / edge;
         if (part == PRESSURE || part == axis) {
             int other = part == PRESSURE ? axis : PRESSURE, up = part == PRESSURE;
-            add_term(m, row, at, axis, up, other, 1 / edge);
-            add_term(m, row, at, axis, up - 1, other, -1 / edge);
+            add_term(m, own, at, axis, up, other, 1 / edge);
+            add_term(m, own, at, axis, up - 1, other, -1 / edge);
         }
         for (int step = -1; step <= 1 && part != PRESSURE; step += 2)
-            row[own] +=
-                add_term(m, row, at, axis, step, part, -link) || axis == part ? link : 2 * link;
+            row_of(m, own)[own] +=
+                add_term(m, own, at, axis, step, part, -link) || axis == part ? link : 2 * link;
     }
+}
+
+static void swap(double *one, double *other)
+{
+    double kept = *one;
+    *one = *other;
+    *other = kept;
+}
+
+static size_t last_within(const mirrored *m, size_t unknown, size_t bands)
+{
+    size_t last = unknown + bands * m->band;
+    return last < m->count ? last : m->count;
 }
 
 static void eliminate(const mirrored *m)
 {
-    double *spare = row_of(m, 0);
-    size_t bytes = (m->count + 1) * sizeof *spare;
     for (size_t k = 1; k <= m->count; k++) {
-        size_t best = k;
-        for (size_t r = k; r <= m->count; r++)
+        size_t best = k, last_row = last_within(m, k, 1), last_column = last_within(m, k, 2);
+        for (size_t r = k; r <= last_row; r++)
             if (fabs(row_of(m, r)[k]) > fabs(row_of(m, best)[k])) best = r;
-        memcpy(spare, row_of(m, best), bytes);
-        memmove(row_of(m, best), row_of(m, k), bytes);
-        memcpy(row_of(m, k), spare, bytes);
-        for (size_t r = k + 1; r <= m->count; r++) {
-            double *row = row_of(m, r), factor = row[k] / spare[k];
-            for (size_t c = 0; factor != 0 && c <= m->count; c++) row[c] -= factor * spare[c];
+        double *pivot = row_of(m, k);
+        for (size_t c = k; c <= last_column; c++) swap(&pivot[c], &row_of(m, best)[c]);
+        swap(&m->x[k], &m->x[best]);
+        for (size_t r = k + 1; r <= last_row; r++) {
+            double *row = row_of(m, r), factor = row[k] / pivot[k];
+            if (factor == 0) continue;
+            for (size_t c = k; c <= last_column; c++) row[c] -= factor * pivot[c];
+            m->x[r] -= factor * m->x[k];
         }
     }
     for (size_t k = m->count; k > 0; k--) {
-        double *row = row_of(m, k);
-        for (size_t c = k + 1; c <= m->count; c++) row[0] -= row[c] * row_of(m, c)[0];
-        row[0] /= row[k];
+        const double *row = row_of(m, k);
+        for (size_t c = k + 1; c <= last_within(m, k, 2); c++) m->x[k] -= row[c] * m->x[c];
+        m->x[k] /= row[k];
     }
-    spare[0] = 0;
 }
 
 static mirrored solve_densely(box b, int axis)
@@ -147,11 +161,16 @@ static mirrored solve_densely(box b, int axis)
     for (size_t v = 0; v < b.volume; v++)
         m.is_fluid[v] = b.label[v] && (faces[component[v]] >> 2 * axis & 3) == 3;
     int64_t at[3];
+    size_t reach = slots / (size_t)(b.shape[0] + 1) + 4, within_reach = 0;
     for (size_t slot = 0; slot < slots; slot++) {
         place_of(&m, slot, at);
         if (is_unknown(&m, at, (int)(slot % 4))) m.number[slot] = ++m.count;
+        within_reach += m.number[slot] > 0;
+        within_reach -= slot >= reach && m.number[slot - reach] > 0;
+        if (within_reach > m.band) m.band = within_reach;
     }
-    m.matrix = test_host((m.count + 1) * (m.count + 1) * sizeof(double));
+    m.matrix = test_host((m.count + 1) * (3 * m.band + 1) * sizeof(double));
+    m.x = test_host((m.count + 1) * sizeof(double));
     for (size_t slot = 0; slot < slots; slot++) {
         place_of(&m, slot, at);
         if (m.number[slot]) write_equation(&m, at, (int)(slot % 4));
@@ -168,7 +187,7 @@ static double *dense_values(const mirrored *m, int part, int step)
         int64_t at[3];
         for (int axis = 0; axis < 3; axis++)
             at[axis] = box_coordinate(m->box, v, axis) + (axis == part ? step : 0);
-        values[v] = row_of(m, *number_at(m, at, part))[0];
+        values[v] = m->x[*number_at(m, at, part)];
     }
     return values;
 }
@@ -285,6 +304,65 @@ static void a_pinhole_between_wide_chambers_is_within_each_tolerance(void **stat
     assert_close(solve(*state, b, SVX_Z, 1e-4).k, tight.k, 1e-4);
 }
 
+static int64_t draw(uint64_t *seed, int64_t least, int64_t most)
+{
+    return least + (int64_t)(test_random(seed) % (uint64_t)(most - least + 1));
+}
+
+/* Chambers along z, some of them flat, behind walls with one hole each. */
+static box chambers(uint64_t seed)
+{
+    bool is_slice = seed % 4 > 0;
+    int64_t height = is_slice ? 1 : draw(&seed, 3, 5), width = draw(&seed, 20, 50) / height;
+    box b = box_empty(draw(&seed, 20, is_slice ? 70 : 40), height, width, 1);
+    memset(b.label, 1, b.volume);
+    int64_t deepest = draw(&seed, 2, 20);
+    for (int64_t z = draw(&seed, 1, deepest); z + 3 < b.shape[0]; z += draw(&seed, 1, deepest)) {
+        int64_t y = draw(&seed, 0, height - 1), x = draw(&seed, 0, width - 2);
+        size_t hole = (size_t)draw(&seed, 1, 2);
+        for (int64_t end = z + draw(&seed, 1, 3); z < end; z++) {
+            memset(b.label + box_index(b, z, 0, 0), 0, (size_t)(height * width));
+            memset(b.label + box_index(b, z, y, x), 1, hole);
+        }
+    }
+    for (int axis = 0; axis < 3; axis++) b.spacing[axis] = (double)(1 << draw(&seed, 0, 2));
+    return b;
+}
+
+/* A looser tolerance would have stopped at one of the iterates, so this tries them all. */
+static void check_estimates(svx_context *ctx, box b)
+{
+    mirrored m = solve_densely(b, SVX_Z);
+    double k = dense_k(&m);
+    svx_permeability_result result = solve(ctx, b, SVX_Z, 1e-8);
+    assert_true(k > 0 && result.iterations > 0);
+    for (int i = 0; i < result.iterations; i++)
+        if (result.history[i].error_estimate <= 0.1)
+            assert_close(result.history[i].k, k, result.history[i].error_estimate);
+}
+
+/* Ranks that share cores are slow to iterate, so they take a sample. */
+static void no_estimate_understates_the_error_behind_pinholes(void **state)
+{
+    svx_context *ctx = *state;
+    for (uint64_t seed = 0; seed < (ctx->ranks == 1 ? 48 : 2); seed++) {
+        check_estimates(ctx, chambers(seed));
+        test_free_all(state);
+    }
+}
+
+/* Were the holes given the mobility of the chambers, no margin on the energy would do. */
+static void nor_behind_pinholes_in_wide_walls_with_long_voxels(void **state)
+{
+    box b = box_empty(63, 1, 64, 1);
+    memcpy(b.spacing, (const double[]){8, 1, 1}, sizeof b.spacing);
+    for (size_t v = 0; v < b.volume; v++) {
+        int64_t z = box_coordinate(b, v, SVX_Z);
+        b.label[v] = z % 16 < 15 || box_coordinate(b, v, SVX_X) == 7 * z % 64;
+    }
+    check_estimates(*state, b);
+}
+
 static void bad_arguments_are_refused_on_every_rank(void **state)
 {
     svx_context *ctx = *state;
@@ -337,5 +415,7 @@ TEST_MAIN(TEST(noise_matches_elimination_at_each_tolerance),
           TEST(slits_follow_the_closed_form_and_the_narrow_ones_are_found),
           TEST(mirroring_changes_neither_the_answer_nor_much_the_iterations),
           TEST(a_pinhole_between_wide_chambers_is_within_each_tolerance),
+          TEST(no_estimate_understates_the_error_behind_pinholes),
+          TEST(nor_behind_pinholes_in_wide_walls_with_long_voxels),
           TEST(bad_arguments_are_refused_on_every_rank),
           TEST(each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak))
