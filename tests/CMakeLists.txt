@@ -135,6 +135,8 @@ svx_add_test(physics/diffusion INTERNAL RANKS 1 3 SOURCES support/box.c physics/
 svx_add_test(physics/diffusion_extras INTERNAL RANKS 1 3
     SOURCES support/box.c physics/exact.c grid/model.c)
 svx_add_test(physics/job INTERNAL RANKS 1 3 SOURCES support/box.c support/folder.c)
+svx_add_test(physics/walls INTERNAL RANKS 1 3 SOURCES support/box.c)
+svx_add_test(physics/sample INTERNAL RANKS 1 3 SOURCES support/box.c support/folder.c)
 svx_add_test(physics/tensor INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c)
 svx_add_test(physics/diffusion_matrix INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c)
 svx_add_test(physics/permeability INTERNAL RANKS 1 3
@@ -188,6 +190,8 @@ add_test(NAME checkpoint_recipe
 set_tests_properties(checkpoint_recipe PROPERTIES DISABLED $<NOT:$<BOOL:${SPARVOX_READERS_PYTHON}>>)
 svx_add_reader_test(files cli/test_files.py sparvox_command)
 add_subdirectory(cli)
+add_subdirectory(cluster)
+add_subdirectory(formats)
 add_subdirectory(python)
 add_subdirectory(docs)
 add_subdirectory(install)

@@ -154,8 +154,8 @@ def permeability(
 ) -> Permeability | dict[str, Permeability]:
     """Solves for slow viscous flow between two opposite faces of an image.
 
-    The arguments are those of tortuosity, but phases take no diffusivity or porosity, and the fields
-    are "pressure" and "velocity".
+    The arguments are those of tortuosity, but phases take no diffusivity or porosity, and the
+    fields are "pressure" and "velocity".
     """
     with TURN, job_on(comm) as job:
         plan = Plan(axis, tol, fields, ("pressure", "velocity"), profile)

@@ -16,6 +16,16 @@ json_t *cli_warnings_of(const svx_warnings *warnings)
     return list;
 }
 
+void cli_warnings_merge(json_t *list, const json_t *more)
+{
+    for (size_t i = 0; i < json_array_size(more); i++) {
+        json_t *warning = json_array_get(more, i);
+        size_t k = 0;
+        while (k < json_array_size(list) && !json_equal(json_array_get(list, k), warning)) k++;
+        if (k == json_array_size(list)) json_array_append(list, warning);
+    }
+}
+
 static bool is_of_one_sample(const json_t *results)
 {
     const json_t *first = json_array_get(results, 0), *result = NULL;

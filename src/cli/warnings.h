@@ -11,6 +11,8 @@
 
 /* The library's, with options in place of the settings that they name. */
 json_t *cli_warnings_of(const svx_warnings *warnings);
+/* Appends those of `more` that `list` lacks. */
+void cli_warnings_merge(json_t *list, const json_t *more);
 /* Adds each warning among the `results` to `list`, once. Unless all have it, it says which do. */
 void cli_warnings_gather(const json_t *results, json_t *list);
 void cli_warnings_say(cli_session *session, const json_t *list);

@@ -5,6 +5,7 @@
 #include "src/cli/destinations.h"
 #include "src/cli/json.h"
 #include "src/cli/own_files.h"
+#include "src/cli/warnings.h"
 
 /* A box up to this size takes a rank a few gigabytes at most. */
 static const double most_voxels_alone = 1 << 26;
@@ -120,8 +121,17 @@ static svx_status solve_axis(job *j, int axis, bool counts, json_t *result)
     return counts ? cli_own_files_take(&j->files, axis, &extras) : SVX_OK;
 }
 
+/* What is doubtful about an image is so for each cube from it. */
+static void inherit_warnings(const cli_study *study, json_t *result)
+{
+    json_t *list = cli_warnings_of(&study->warnings);
+    cli_warnings_merge(list, json_object_get(result, "warnings"));
+    json_object_set_new(result, "warnings", list);
+}
+
 static void keep_result(job *j, int axis, json_t *result, double shared_seconds)
 {
+    inherit_warnings(j->study, result);
     json_t *setup = json_object_get(json_object_get(result, "seconds"), "setup");
     json_real_set(setup, json_real_value(setup) + shared_seconds);
     json_decref(j->results[axis]);

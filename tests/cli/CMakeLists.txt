@@ -20,6 +20,7 @@ foreach(backend cpu cuda)
         ${script} ${backend} 3 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${sparvox})
 endforeach()
 svx_add_reader_test(results test_results.py sparvox_command)
+svx_add_reader_test(samples test_samples.py sparvox_command)
 
 set(script ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_solve.py)
 foreach(backend cpu cuda)

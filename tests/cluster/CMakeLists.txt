@@ -1,0 +1,1 @@
+# Tests of several hosts, their launchers and their schedulers.
