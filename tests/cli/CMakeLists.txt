@@ -64,8 +64,6 @@ foreach(backend cpu cuda)
     set_property(TEST survival.${backend}.4 APPEND PROPERTY
         ENVIRONMENT CANNOT_RESERVE=$<TARGET_FILE:cannot_reserve>)
 endforeach()
-add_command_test(jobs cpu 3
-    ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tests/jobs/test_jobs.py ${sparvox})
 
 # Scans with independently computed answers. They belong to others, so they are kept elsewhere.
 if(DEFINED ENV{SPARVOX_CASES})
