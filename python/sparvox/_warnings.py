@@ -7,7 +7,7 @@ KEYWORDS = {
     "`cylinder`": 'cylinder=("z", radius)',
     "`outside`": "outside=",
     "`periodic`": "diffusion_tensor",
-    "`axis`": "axis=",
+    "`axis`": "axis",
     "`dt`": "dt",
     "`tolerance`": "tol",
 }

@@ -71,7 +71,7 @@ class Answers(Diffuse):
 
     def test_a_poor_mass_balance_is_pointed_out(self):
         line = "rock.tif --voxel 2um --face z-=1 --face x-=1 --until 20 --dt 10 --phase"
-        self.assertIn("m^2/s", diffuse(f"{line} 0..3=1").stderr)
+        self.assertIn("mass balance", diffuse(f"{line} 0..3=1").stderr)
         self.assertNotIn("balance", diffuse(f"{line} 0=1e-9").stderr)
 
     def test_the_last_step_is_short_if_need_be(self):

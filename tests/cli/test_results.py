@@ -188,7 +188,7 @@ class Fields(Case):
         edges, speed, faces = (3e-6, 1e-6, 2e-6), 4e-4, {(0, -1): 1, (2, 1): 0.25}
         line = (
             "diffuse b.tif --phase 0=2e-9 --phase 1=5e-10 --surface 2=4e-4 --voxel 3um,1um,2um "
-            "--face z-=1 --face x+=0.25 --initial 0.5 --until 0.02 --dt 0.01 --output"
+            "--face z-=1 --face x+=0.25 --initial 0.5 --walls voxel --until 0.02 --dt 0.01 --output"
         )
         run(line, "c.tif")
         field, *flux = tifffile.imread("c_0002.tif").swapaxes(0, 1)
@@ -526,7 +526,7 @@ class Permeability(Case):
         line = "permeability slit.tif --phase 1 --csv out.csv"
         for _ in range(2):  # the second time, from the file
             self.assertEqual(run(line).stderr.count("one or two voxels"), 1)
-        self.assertNotIn("warning", run(line, "--refine", "2").stderr)
+        self.assertIn("one or two voxels", run(line, "--refine", "2").stderr)
         k = [float(row["k_voxel2"]) for row in read_rows()]
         assert_allclose(k, [1 / 4, 0, 1 / 4, 3 / 16, 0, 3 / 16], 1e-4)
 

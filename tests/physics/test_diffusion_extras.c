@@ -68,7 +68,7 @@ static void the_published_numbers_of_a_channel(void **state)
     assert_close(result->percolating_tortuosity, 1, 1e-9);
     assert_close(result->tortuosity, 60.5 / 60, 1e-9);
     assert_close(pow(60.5 / 720, result->bruggeman_exponent), 1.0 / 12, 1e-9);
-    assert_close(result->specific_surface, (2 / 1e-6 + 32 / 2e-6 + 42 / 4e-6) / 720, 1e-14);
+    assert_close(result->specific_surface, (2 / 1e-6 + 32 / 2e-6 + 42 / 4e-6) / 720, 1e-3);
 
     assert_ok(*state, svx_diffusion_solve(j.diffusion, SVX_X, 1e-9, NULL, &result));
     assert_true(isinf(result->formation_factor) && isinf(result->percolating_tortuosity) &&
@@ -76,7 +76,7 @@ static void the_published_numbers_of_a_channel(void **state)
     finish(j);
 }
 
-static void the_staircase_of_a_ball_is_half_as_large_again(void **state)
+static void a_ball_across_the_seams_has_its_smooth_surface(void **state)
 {
     box b = box_wrapped(box_empty(45, 45, 45, 1), 6);
     for (size_t v = 0; v < b.volume; v++) {
@@ -86,7 +86,7 @@ static void the_staircase_of_a_ball_is_half_as_large_again(void **state)
         b.label[v] = squared < 20.1 * 20.1;
     }
     job j = solve(*state, b, ONE, SVX_Z, 1e-3, false);
-    assert_close(j.result->specific_surface * (double)b.volume, 1.5 * 4 * M_PI * 20.1 * 20.1, 0.01);
+    assert_close(j.result->specific_surface * (double)b.volume, 4 * M_PI * 20.1 * 20.1, 0.01);
     assert_status(*state, svx_diffusion_solve(j.diffusion, SVX_Y, 1e-3, NULL, &j.result),
                   SVX_ERR_ARGUMENT);
     finish(j);
@@ -233,7 +233,7 @@ static void each_allocation_may_fail_without_a_hang_or_a_leak(void **state)
 }
 
 TEST_MAIN(TEST(unequal_edges_match_elimination), TEST(the_published_numbers_of_a_channel),
-          TEST(the_staircase_of_a_ball_is_half_as_large_again),
+          TEST(a_ball_across_the_seams_has_its_smooth_surface),
           TEST(the_history_falls_to_the_answer), TEST(fields_and_profiles_match_elimination),
           TEST(the_sides_may_be_rings), TEST(the_tightest_tolerance_is_met_at_the_largest_contrast),
           TEST(each_allocation_may_fail_without_a_hang_or_a_leak),

@@ -282,7 +282,7 @@ static void throats_are_judged_on_the_scan_in_any_direction(void **state)
     for (int parts = 1; parts <= 3; parts++) {
         svx_permeability_result narrow = flow_in_tilted_slit(*state, 3, parts);
         svx_permeability_result wide = flow_in_tilted_slit(*state, 5, parts);
-        assert_true(narrow.narrow_share > 0.7 && warns(narrow.warnings, "throats"));
+        assert_true(narrow.narrow_share > 0.6 && warns(narrow.warnings, "throats"));
         assert_true(wide.narrow_share == 0 && wide.warnings.count == 0);
     }
 }

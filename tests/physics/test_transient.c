@@ -220,7 +220,9 @@ typedef struct trial {
 /* Gives the worst error of any value, over the range. The mean is held to the promise. */
 static double follow(svx_context *ctx, box b, const trial *t, int steps, double dt)
 {
-    run r = begin(ctx, b, t->problem, t->initial);
+    svx_transient_problem problem = t->problem;
+    problem.walls = SVX_WALLS_VOXEL; /* as in naive_rates */
+    run r = begin(ctx, b, problem, t->initial);
     const matrix change = naive_change(naive_rates(b, &t->problem), dt);
     long double want[ORDER];
     for (int v = 0; v < ORDER; v++) want[v] = v < PLACES ? t->initial : 1;

@@ -119,7 +119,7 @@ class Arrays(Case):
             self.refuses("initial", diffuse, PORE, initial=bad, **run)
         for name, bad in {"axis": 3, "backend": "gpu", "fields": "pressure", "comm": 0}.items():
             self.refuses(f"{name} takes", tortuosity, PORE, **{name: bad})
-        for bad in ("2um", [1, 2], {1, 2, 3}):
+        for bad in ("2 feet", "um", [1, 2], {1, 2, 3}):
             self.refuses("voxel", tortuosity, PORE, voxel=bad)
         self.refuses("face takes", diffuse, PORE, face={"z": 1}, **run)
         self.refuses("needs its diffusivity", diffuse, PORE, voxel=2e-6, **run)

@@ -30,6 +30,8 @@ class Agreement(Case):
             with self.subTest(name):
                 if isinstance(theirs[name], dict):
                     self.agree(ours[name], theirs[name])
+                elif name == "warnings":  # each names the settings in its own way
+                    self.assertEqual(*([w[:30] for w in side[name]] for side in (ours, theirs)))
                 elif isinstance(theirs[name], str):
                     self.assertEqual(ours[name], theirs[name])
                 else:
@@ -42,7 +44,9 @@ class Agreement(Case):
 
     def test_tortuosity(self):
         phases, line = {1: 1, 2: 0.1}, "tortuosity image.npy --phase 1 --phase 2=0.1"
-        results = sparvox.tortuosity(IMAGE, phases, axis="all", profile=True, voxel=(3, 2, 4), **ON)
+        results = sparvox.tortuosity(
+            IMAGE, phases, axis="all", profile=True, voxel="3m,2m,4m", **ON
+        )
         self.agree_along_axes(results, line)
         printed = command(f"{line} --periodic")
         del printed["results"]  # the tensor again, row by row
@@ -51,7 +55,7 @@ class Agreement(Case):
     def test_permeability(self):
         with self.assertWarns(RuntimeWarning):
             results = sparvox.permeability(
-                IMAGE, [1, 2], axis="all", profile=True, voxel=(3, 2, 4), **ON
+                IMAGE, [1, 2], axis="all", profile=True, voxel="3m,2m,4m", **ON
             )
         self.agree_along_axes(results, "permeability image.npy --phase 1..2")
 
@@ -66,6 +70,36 @@ class Agreement(Case):
         saved = sparvox.read_checkpoint("run.h5")
         np.testing.assert_array_equal(saved.dense("concentration"), result.concentration)
         self.assertEqual(saved.attributes["time"], 0.3)
+
+    def test_a_plug_with_a_porous_phase(self):
+        y, x = np.ogrid[-4:5, -3.5:4]
+        plug = np.where(np.hypot(y, x) <= 4, IMAGE, 9).astype("u1")
+        np.save("plug.npy", plug)
+        phases, line = {1: 1, 2: 0.1}, "plug.npy --phase 1=1 --phase 2=0.1 --porosity 2=0.5"
+        for options, words in (
+            ({"outside": 9, "voxel": "5um"}, "--outside 9 --voxel 5um"),
+            ({"cylinder": ("z", 4), "walls": "voxel"}, "--cylinder z,4 --walls voxel"),
+        ):
+            ours = sparvox.tortuosity(plug, phases, axis="all", porosity={2: 0.5}, **options, **ON)
+            printed = command(f"tortuosity {line} {words}")
+            (result,) = printed.pop("results")
+            self.assertEqual(list(ours), ["z"])
+            self.agree(vars(ours["z"]), printed | result)
+            stored = (plug == 1).sum() + 0.5 * (plug == 2).sum()
+            self.assertAlmostEqual(ours["z"].effective_fraction, stored / (plug != 9).sum())
+        self.refuses("along y", sparvox.tortuosity, plug, phases, axis="y", outside=9)
+        run = {"face": {"z-": 1}, "surface": {0: 0.5}, "until": 3, "porosity": {2: 0.5}}
+        self.agree(
+            vars(sparvox.diffuse(plug, phases, outside=9, **run, **ON)),
+            command(f"diffuse {line} --outside 9 --face z-=1 --surface 0=0.5 --until 3"),
+        )
+
+    def test_an_edge_of_whole_metres_is_doubted_unless_it_says_so(self):
+        with self.assertWarnsRegex(RuntimeWarning, "metres"):
+            doubted = sparvox.tortuosity(IMAGE, [1, 2], voxel=5, **ON)
+        meant = sparvox.tortuosity(IMAGE, [1, 2], voxel="5m", **ON)
+        self.assertEqual((len(doubted.warnings), meant.warnings), (1, []))
+        self.assertEqual(doubted.specific_surface, meant.specific_surface)
 
     def test_diffuse_without_dt(self):
         result = sparvox.diffuse(IMAGE, 1, face={"z-": 1}, until=17, **ON)

@@ -62,14 +62,16 @@ class Steady(Case):
     def test_a_solve_across_a_single_slice_brings_a_warning(self):
         flat = slit(8)[:1]
         for solve in sparvox.tortuosity, sparvox.permeability:
-            with self.assertWarnsRegex(RuntimeWarning, 'along z, .* axis="y" or "x"') as caught:
+            with self.assertWarnsRegex(RuntimeWarning, "one voxel long along z.*axis") as caught:
                 solve(flat, **ON)
             self.assertEqual(caught.filename, __file__)
-            for axis in "x", "all":
-                solve(flat, axis=axis, **ON)
+            with self.assertWarnsRegex(RuntimeWarning, "infinitely deep") as caught:
+                self.assertEqual(
+                    solve(flat, axis="x", **ON).warnings, [str(caught.warnings[0].message)]
+                )
 
     def test_narrow_throats_bring_a_warning(self):
-        with self.assertWarnsRegex(RuntimeWarning, "along z, 100% of the pressure drop"):
+        with self.assertWarnsRegex(RuntimeWarning, "one or two voxels wide"):
             result = sparvox.permeability(slit(1), **ON)
         self.assertEqual((result.k_m2, result.velocity, result.profile), (None, None, None))
 
