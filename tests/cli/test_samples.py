@@ -225,9 +225,9 @@ class Sizes(Case):
         assert_allclose(np.multiply(out["shape"], out["voxel_size"]), [1.5e-6, 3e-6, 1e-6])
         assert_allclose(result["k_m2"], result["k_voxel2"] * out["voxel_size"][0] ** 2)
         assert_allclose(result["k_voxel2"], 4 / 6 * (8**2 + 2) / 12 / 4, 1e-6)
-        text = page("page.html")
+        text = page("page.html").replace("\N{MULTIPLICATION SIGN}", "by")
         self.assertIn(
-            "3 \N{MULTIPLICATION SIGN} 6 \N{MULTIPLICATION SIGN} 2 voxels (z, y, x) of 500 \N{MULTIPLICATION SIGN} 500 \N{MULTIPLICATION SIGN} 500 nm, each split 2 times",
+            "3 by 6 by 2 voxels (z, y, x) of 500 by 500 by 500 nm, each split 2 times",
             text,
         )
         self.assertIn(f"k, m^2 along z<b>{result['k_m2']:#.4g}", text)

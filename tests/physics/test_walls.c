@@ -247,7 +247,7 @@ static void planes_are_right_to_one_per_cent_and_exact_along_the_axes(void **sta
 static void the_rim_of_a_sample_is_no_wall(void **state)
 {
     const double centre[3] = {0, 23.5, 23.5}, across[3] = {0, 1, 1}, slopes[] = {0, 0.6};
-    box outside = carve(full_box(100, 48, 48), centre, across, 21);
+    box outside = carve(full_box(106, 51, 51), centre, across, 21);
     double sample = 0;
     for (size_t v = 0; v < outside.volume; v++) sample += !outside.label[v];
     for (size_t k = 0; k < 2; k++) {
@@ -256,7 +256,7 @@ static void the_rim_of_a_sample_is_no_wall(void **state)
         assert_ok(*state, svx_grid_set_outside(grid, air));
         svx_grid_destroy(air);
         assert_close(surface_of(*state, grid, SVX_Z, SVX_WALLS_DEFAULT) * sample,
-                     sample / 100 * hypot(1, hypot(slopes[k], slopes[k] / 2)), k ? 0.015 : 1e-14);
+                     sample / 106 * hypot(1, hypot(slopes[k], slopes[k] / 2)), k ? 0.015 : 1e-14);
     }
 }
 
