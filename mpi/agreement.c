@@ -2,11 +2,12 @@
 #include <string.h>
 
 #include "kernels/sparse/element_shared.h"
+#include "mpi/binned_sum.h"
 #include "mpi/collective.h"
 #include "mpi/comm.h"
 #include "src/core/timers.h"
 
-enum { STATUSES = 256, RIDERS = 4 };
+enum { STATUSES = 256, RIDERS = 4, SUMS_AT_ONCE = 512 };
 
 /* All agreements are one reduction of this, so that any two can meet. Each also compares a value,
  * and a few numbers can ride along, which spares them a reduction of their own. */
@@ -14,6 +15,7 @@ typedef struct meeting {
     int64_t first_failure, least_value, most_value;
     svx_record_format format; /* of the riders; its width is their number */
     uint64_t riders[RIDERS];
+    svx_binned_sum sums[RIDERS]; /* in their place, for a sum of doubles */
 } meeting;
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the signature is MPI's
@@ -27,17 +29,32 @@ static void merge_meetings(void *others, void *ours, int *count, MPI_Datatype *t
         if (from->most_value > to->most_value) to->most_value = from->most_value;
         for (uint32_t k = 0; k < to->format.width; k++)
             to->riders[k] = svx_element_combine(to->format, to->riders[k], from->riders[k]);
+        for (size_t k = 0; k < RIDERS; k++)
+            to->sums[k] = svx_binned_sum_add(to->sums[k], from->sums[k]);
     }
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the signature is MPI's
+static void add_sums(void *others, void *ours, int *count, MPI_Datatype *type)
+{
+    (void)type;
+    const svx_binned_sum *from = others;
+    svx_binned_sum *to = ours;
+    for (int k = 0; k < *count; k++) to[k] = svx_binned_sum_add(to[k], from[k]);
 }
 
 void svx_meetings_open(svx_comm *comm)
 {
     comm->meeting = svx_item_type(sizeof(meeting));
     MPI_Op_create(merge_meetings, true, &comm->merge_meetings);
+    comm->binned_sum = svx_item_type(sizeof(svx_binned_sum));
+    MPI_Op_create(add_sums, true, &comm->add_sums);
 }
 
 void svx_meetings_close(svx_comm *comm)
 {
+    MPI_Op_free(&comm->add_sums);
+    MPI_Type_free(&comm->binned_sum);
     MPI_Op_free(&comm->merge_meetings);
     MPI_Type_free(&comm->meeting);
 }
@@ -78,7 +95,7 @@ svx_status svx_first_failure(svx_context *ctx, svx_status status)
 svx_status svx_require_same_with(svx_context *ctx, int64_t value, const char *complaint,
                                  uint64_t *bits)
 {
-    meeting all = {0, value, value, {SVX_U64, SVX_OR, 1, 1}, {*bits}};
+    meeting all = {0, value, value, {SVX_U64, SVX_OR, 1, 1}, .riders = {*bits}};
     SVX_TRY(agree_on(ctx, SVX_OK, &all, complaint));
     *bits = all.riders[0];
     return SVX_OK;
@@ -113,10 +130,33 @@ static void reduce_many(svx_context *ctx, svx_record_format format, void *values
     if (flips) flip_top_bits(format, values);
 }
 
+void svx_sum_unchecked(svx_context *ctx, size_t count, double *values)
+{
+    svx_binned_sum sums[SUMS_AT_ONCE];
+    for (size_t first = 0; first < count && ctx->ranks > 1; first += SUMS_AT_ONCE) {
+        size_t some = count - first < SUMS_AT_ONCE ? count - first : SUMS_AT_ONCE;
+        for (size_t k = 0; k < some; k++) sums[k] = svx_binned_sum_of(values[first + k]);
+        reduce(ctx, sums, some, ctx->comm->binned_sum, ctx->comm->add_sums);
+        for (size_t k = 0; k < some; k++) values[first + k] = svx_binned_sum_round(sums[k]);
+    }
+}
+
+static svx_status sum_doubles(svx_context *ctx, size_t count, double *values)
+{
+    meeting all = {0};
+    size_t riding = count <= RIDERS ? count : 0;
+    for (size_t k = 0; k < riding; k++) all.sums[k] = svx_binned_sum_of(values[k]);
+    SVX_TRY(agree_on(ctx, SVX_OK, &all, NULL));
+    for (size_t k = 0; k < riding; k++) values[k] = svx_binned_sum_round(all.sums[k]);
+    svx_sum_unchecked(ctx, count - riding, values);
+    return SVX_OK;
+}
+
 svx_status svx_all_reduce(svx_context *ctx, svx_operator op, svx_type type, size_t count,
                           void *values)
 {
     if (ctx->ranks == 1) return SVX_OK;
+    if (op == SVX_SUM && type == SVX_F64) return sum_doubles(ctx, count, values);
     svx_record_format format = {type, op, (uint32_t)count, 1};
     if (count > RIDERS) {
         SVX_TRY(svx_agree(ctx, SVX_OK));
@@ -128,11 +168,6 @@ svx_status svx_all_reduce(svx_context *ctx, svx_operator op, svx_type type, size
     SVX_TRY(agree_on(ctx, SVX_OK, &all, NULL));
     for (size_t k = 0; k < count; k++) svx_element_store(format, values, 0, k, all.riders[k]);
     return SVX_OK;
-}
-
-void svx_sum_unchecked(svx_context *ctx, size_t count, double *values)
-{
-    reduce(ctx, values, count, MPI_DOUBLE, MPI_SUM);
 }
 
 size_t svx_context_peak_bytes(svx_context *ctx)

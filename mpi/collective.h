@@ -24,7 +24,7 @@ static inline svx_status svx_agree(svx_context *ctx, svx_status status)
 }
 
 /* Combines `count` values in place, with SVX_SUM, SVX_MIN, SVX_MAX or (integers) SVX_OR. Up to
- * four cost no more than the agreement. */
+ * four cost no more than the agreement. A sum of doubles has the same bits in any order. */
 svx_status svx_all_reduce(svx_context *ctx, svx_operator op, svx_type type, size_t count,
                           void *values);
 /* SVX_ERR_ARGUMENT on all ranks, with `complaint`, unless they all pass the same `value`. It is an

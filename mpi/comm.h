@@ -16,9 +16,9 @@ typedef struct svx_comm {
     bool holds_mpi; /* the last context that does so ends it */
     bool is_waking; /* the GPU, on that thread */
     pthread_t waker;
-    bool takes_device_memory; /* the user's word for it: MPI's own is not reliable */
-    MPI_Datatype meeting;     /* see agreement.c */
-    MPI_Op merge_meetings;
+    bool takes_device_memory;         /* the user's word for it: MPI's own is not reliable */
+    MPI_Datatype meeting, binned_sum; /* see agreement.c */
+    MPI_Op merge_meetings, add_sums;
     int counts[]; /* two per rank, so that collectives with uneven shares need not allocate */
 } svx_comm;
 

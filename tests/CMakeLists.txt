@@ -85,6 +85,7 @@ foreach(mpi ours theirs)
 endforeach()
 # Once MPI has ended, its handles can no longer be freed.
 set_property(TEST lifetime.theirs APPEND PROPERTY ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
+svx_add_test(core/sums INTERNAL RANKS 1 5)
 svx_add_test(core/timings INTERNAL RANKS 1 2 4 SOURCES support/box.c)
 svx_add_test(core/not_finite INTERNAL SOURCES support/box.c support/folder.c io/stack.c)
 svx_add_test(core/out_of_memory INTERNAL RANKS 3 SOURCES support/folder.c io/saved.c io/stack.c)

@@ -4,6 +4,7 @@
 #include <sparvox/diffusion.h>
 #include <sparvox/timings.h>
 
+#include "mpi/binned_sum.h"
 #include "src/core/timers.h"
 #include "src/grid/grid.h"
 #include "support/box.h"
@@ -59,7 +60,7 @@ static void a_halo_costs_a_cross_section_for_each_neighbour(void **state)
     assert_int_equal(outer.visits, 1);
     assert_int_equal(outer.messages, 0);
     assert_int_equal(outer.collectives, is_spread);
-    assert_int_equal(outer.collective_bytes, is_spread * 3 * sizeof(double));
+    assert_int_equal(outer.collective_bytes, is_spread * 3 * sizeof(svx_binned_sum));
     assert_int_equal(inner.visits, ROUNDS);
     assert_int_equal(inner.rows, 99 + ctx->ranks);
     assert_int_equal(inner.exchanges, is_spread * ROUNDS);
