@@ -23,10 +23,12 @@ class Option(NamedTuple):
     meaning: str
 
     def completion(self) -> str:
-        """`file`, `choice` and the words that the meaning begins by listing, or `other`."""
-        start = re.sub(r" \(.*?\)", "", self.meaning).split(":")[0]
-        if re.fullmatch(r"[a-z]+(, [a-z]+)* or [a-z]+", start):
-            return " ".join(["choice", *re.split(", | or ", start)])
+        """`file`, `other`, or `choice` and the one word allowed or those that the meaning lists."""
+        if re.fullmatch(r"[a-z]+", self.value):
+            return f"choice {self.value}"
+        plain = re.sub(r" \(.*?\)", "", self.meaning)
+        if listed := re.match(r"[a-z]+(, [a-z]+)* or [a-z]+(?=[:,]|$)", plain):
+            return " ".join(["choice", *re.split(", | or ", listed[0])])
         return "file" if re.search(r"FILE|\w\.[a-z]", self.value) else "other"
 
 
