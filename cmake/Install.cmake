@@ -18,7 +18,7 @@ install(DIRECTORY include/sparvox TYPE INCLUDE COMPONENT development)
 set(documents ${CMAKE_INSTALL_DATAROOTDIR}/doc/sparvox)
 install(FILES LICENSE RENAME copyright DESTINATION ${documents} COMPONENT library)
 # With all that the pages link to.
-install(FILES README.md LICENSE DESTINATION ${documents} COMPONENT manual)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${documents} COMPONENT manual)
 install(DIRECTORY docs examples include jobs DESTINATION ${documents} COMPONENT manual
     USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 

@@ -7,7 +7,7 @@ endfunction()
 
 add_manual_test(check test_check.py)
 file(GLOB_RECURSE pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
-foreach(page ${PROJECT_SOURCE_DIR}/README.md ${pages})
+foreach(page ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md ${pages})
     cmake_path(GET page STEM name)
     add_manual_test(${name} check.py ${page})
 endforeach()
