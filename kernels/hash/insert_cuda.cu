@@ -2,6 +2,8 @@
  * few keys are in flight, and none waits for another lane's long chain or trip to the pool: a
  * thread gives each of its keys one quick try, and only afterwards sees to the few that need more.
  */
+#include <sparvox/detail/warp.cuh>
+
 #include "kernels/hash/batch_shared.h"
 #include "kernels/launch/emit_cuda.cuh"
 
@@ -17,7 +19,7 @@ constexpr int KEYS_PER_ROUND = 64, BLOCKS_PER_MULTIPROCESSOR = 4;
  * which fails writes nothing. */
 __device__ uint64_t fill_if_empty(svx_slot *slot, svx_slot entry)
 {
-#if __CUDA_ARCH__ >= 900
+#if __CUDA_ARCH__ >= 900 && SVX_HAS_B128
     return atomicCAS(slot, svx_slot{SVX_SLOT_EMPTY, 0}, entry).key;
 #else
     uint64_t held = svx_atomic_cas_64(&slot->key, SVX_SLOT_EMPTY, entry.key);

@@ -4,6 +4,9 @@
 #include "kernels/device/device_cuda.cuh"
 #include "kernels/match/count_shared.h"
 
+/* Wide counters take all 64 KiB that a Turing card has, and it also runs code built for Volta. */
+#define HAS_SPARE_SHARED_MEMORY (__CUDA_ARCH__ >= 800)
+
 using svx::detail::lane;
 
 namespace
@@ -58,12 +61,18 @@ template <class Counter>
 __device__ uint32_t collect_ties(const svx_match_task &task, uint32_t threshold)
 {
     constexpr unsigned per_warp = SVX_MATCH_CHUNK / WARPS;
+#if HAS_SPARE_SHARED_MEMORY
     __shared__ uint32_t of_warp[WARPS];
+#else
+    uint32_t *of_warp = task.queue.state->ties_of_warp;
+#endif
     const Counter *counters = reinterpret_cast<const Counter *>(counter_space);
     uint32_t warp = threadIdx.x / SVX_WARP, first = warp * per_warp + lane(), mine = 0;
 #pragma unroll 8
     for (unsigned i = 0; i < per_warp; i += SVX_WARP) mine += counters[first + i] == threshold;
-    mine = __reduce_add_sync(SVX_ALL_LANES, mine);
+#pragma unroll
+    for (int step = 1; step < SVX_WARP; step *= 2)
+        mine += __shfl_xor_sync(SVX_ALL_LANES, mine, step);
     if (lane() == 0) of_warp[warp] = mine;
     __syncthreads();
 
@@ -84,11 +93,16 @@ __device__ uint32_t collect_ties(const svx_match_task &task, uint32_t threshold)
 }
 
 template <class Counter>
-__global__ void __launch_bounds__(THREADS, 6) run_tasks(svx_match_batch batch)
+__global__ void __launch_bounds__(THREADS, svx::detail::resident_blocks(THREADS, 6))
+    run_tasks(svx_match_batch batch)
 {
+#if HAS_SPARE_SHARED_MEMORY
     __shared__ svx_match_task task;
     if (threadIdx.x == 0) task = batch.tasks[blockIdx.x];
     __syncthreads();
+#else
+    const svx_match_task &task = batch.tasks[blockIdx.x];
+#endif
     svx_match_rise rise = {};
     for (uint32_t chunk = task.first_chunk; chunk < task.end_chunk; chunk++) {
 #pragma unroll

@@ -12,6 +12,7 @@ typedef struct svx_queue_state {
     uint32_t threshold;  /* the highest count that k objects have reached, or ..._OVERFLOWED */
     uint32_t admissions; /* since the table was last cleared */
     uint32_t saved;      /* entries that are set aside while it is cleared */
+    uint32_t ties_of_warp[SVX_QUEUE_THREADS / 32]; /* for a GPU with no shared memory to spare */
 } svx_queue_state;
 
 /* Its memory starts cleared. */

@@ -14,6 +14,7 @@ namespace svx::detail
 {
 
 constexpr unsigned short_warps = 4, long_warps = 8;
+constexpr unsigned short_threads = short_warps * warp_lanes;
 
 /* Taking it from one lane tells the compiler that the whole warp branches alike. */
 __device__ __forceinline__ unsigned warp_in_block()
@@ -30,7 +31,9 @@ __device__ __forceinline__ void store_rows(const svx_segments_view &view, size_t
 }
 
 template <class Job, class T>
-__global__ void __launch_bounds__(short_warps *warp_lanes, Job::resident_warps / short_warps)
+__global__ void __launch_bounds__(short_threads,
+                                  svx::detail::resident_blocks(short_threads,
+                                                               Job::resident_warps / short_warps))
     reduce_short_strips(svx_segments_view view, uint32_t strips, Job job, T *out)
 {
     size_t strip = size_t{blockIdx.x} * short_warps + warp_in_block();

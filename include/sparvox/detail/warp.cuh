@@ -8,11 +8,27 @@
 
 #include <cuda_runtime.h>
 
+/* Whether the compiler knows atomic accesses of 128 bits. */
+#define SVX_HAS_B128 (__CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1204)
+
 namespace svx::detail
 {
 
 constexpr int warp_lanes = 32;
 constexpr unsigned all_lanes = 0xffffffffu;
+
+/* For __launch_bounds__: the `wanted` blocks, or as many as a multiprocessor can hold. */
+constexpr unsigned resident_blocks(unsigned threads, unsigned wanted)
+{
+#if __CUDA_ARCH__ == 750
+    constexpr unsigned most_threads = 1024;
+#elif __CUDA_ARCH__ % 100 == 0 && __CUDA_ARCH__ <= 1000
+    constexpr unsigned most_threads = 2048;
+#else
+    constexpr unsigned most_threads = 1536;
+#endif
+    return wanted * threads <= most_threads ? wanted : most_threads / threads;
+}
 
 __device__ inline int lane()
 {
@@ -65,26 +81,37 @@ struct alignas(16) tagged_word {
     uint64_t value, tag;
 };
 
-/* Atomic accesses at device scope. Ordered stores release, and ordered loads acquire. */
+/* Atomic accesses at device scope. Ordered stores release, and ordered loads acquire.
+ * Older compilers get a pair of 64 bits, which they turn into the same instruction. */
 
 template <bool Ordered>
 __device__ void store_whole(tagged_word *at, tagged_word word)
 {
     if constexpr (Ordered) __threadfence();
-    asm volatile("{ .reg .b128 word; mov.b128 word, {%1, %2}; st.relaxed.gpu.b128 [%0], word; }"
-                 :
-                 : "l"(at), "l"(word.value), "l"(word.tag)
-                 : "memory");
+    asm volatile(
+#if SVX_HAS_B128
+        "{ .reg .b128 word; mov.b128 word, {%1, %2}; st.relaxed.gpu.b128 [%0], word; }"
+#else
+        "st.relaxed.gpu.v2.u64 [%0], {%1, %2};"
+#endif
+        :
+        : "l"(at), "l"(word.value), "l"(word.tag)
+        : "memory");
 }
 
 template <bool Ordered>
 __device__ tagged_word load_whole(const tagged_word *at)
 {
     tagged_word word;
-    asm volatile("{ .reg .b128 word; ld.relaxed.gpu.b128 word, [%2]; mov.b128 {%0, %1}, word; }"
-                 : "=l"(word.value), "=l"(word.tag)
-                 : "l"(at)
-                 : "memory");
+    asm volatile(
+#if SVX_HAS_B128
+        "{ .reg .b128 word; ld.relaxed.gpu.b128 word, [%2]; mov.b128 {%0, %1}, word; }"
+#else
+        "ld.relaxed.gpu.v2.u64 {%0, %1}, [%2];"
+#endif
+        : "=l"(word.value), "=l"(word.tag)
+        : "l"(at)
+        : "memory");
     if constexpr (Ordered) __threadfence();
     return word;
 }
