@@ -120,7 +120,8 @@ static svx_status set_up(svx_transient *transient, double dt)
     double rate = transient->units.rate, least = SVX_LEAST_ANCHOR / transient->least_porosity;
     double everywhere = inertia(transient, dt) + transient->decay / rate;
     SVX_REQUIRE(grid->ctx, everywhere >= least,
-                "the time step %g is too long for these voxels and diffusivities; the limit is %g",
+                "the time step %g is too long for these voxels and diffusivities; the limit is %g, "
+                "so end the run sooner or give a shorter `dt`",
                 dt, 1 / (GAMMA * least * rate));
     transient->dt = 0;
     svx_system_release(&transient->system);
