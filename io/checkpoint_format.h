@@ -9,6 +9,10 @@
 #define SVX_CHECKPOINT_FORMAT "sparvox checkpoint"
 enum { SVX_CHECKPOINT_VERSION = 1 };
 
+/* svx_checkpoint_save, for a caller that has the file's lock. */
+svx_status svx_checkpoint_write(const svx_grid *grid, const char *path, size_t count,
+                                const svx_attribute *attributes);
+
 /* The path of a field or attribute in the file. */
 typedef struct svx_member_path {
     char text[sizeof "attributes/" + SVX_MAX_NAME];

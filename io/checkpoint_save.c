@@ -1,3 +1,5 @@
+#include <sparvox/output.h>
+
 #include "io/checkpoint_attributes.h"
 #include "io/checkpoint_reader.h"
 #include "io/hdf5_writer.h"
@@ -178,15 +180,27 @@ static svx_status save(saving *job)
 {
     svx_context *ctx = job->grid->ctx;
     svx_hdf5_contents contents = {.write = add_everything, .verify = read_back, .user = job};
-    SVX_REQUIRE(ctx, job->path, "the checkpoint's path is NULL");
     SVX_TRY(svx_attributes_check(ctx, job->attribute_count, job->attributes));
     SVX_TRY(measure(job, &contents.bytes));
     return svx_hdf5_write_file(ctx, job->path, contents);
 }
 
-svx_status svx_checkpoint_save(const svx_grid *grid, const char *path, size_t count,
-                               const svx_attribute *attributes)
+svx_status svx_checkpoint_write(const svx_grid *grid, const char *path, size_t count,
+                                const svx_attribute *attributes)
 {
     SVX_TIMED(grid->ctx, SVX_WRITING);
     return svx_agree(grid->ctx, save(&(saving){grid, path, count, attributes}));
+}
+
+svx_status svx_checkpoint_save(const svx_grid *grid, const char *path, size_t count,
+                               const svx_attribute *attributes)
+{
+    svx_context *ctx = grid->ctx;
+    if (!path)
+        return svx_agree(ctx, svx_fail(ctx, SVX_ERR_ARGUMENT, "the checkpoint's path is NULL"));
+    svx_lock *lock = NULL;
+    SVX_TRY(svx_lock_take(ctx, path, 0, &lock));
+    svx_status status = svx_checkpoint_write(grid, path, count, attributes);
+    svx_lock_release(lock);
+    return status;
 }

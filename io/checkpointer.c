@@ -2,37 +2,23 @@
 
 #include <errno.h>
 #include <math.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <unistd.h>
 
 #include "io/checkpoint_attributes.h"
+#include "io/checkpoint_format.h"
+#include "io/lock.h"
 #include "io/output_file.h"
+#include "io/stop_signals.h"
 #include "mpi/collective.h"
-
-/* Signals belong to the process, hence the library's one global. Any thread may get them. */
-static atomic_bool signal_is_pending;
 
 struct svx_checkpointer {
     svx_arena memory;
     svx_checkpoint_plan plan;
+    svx_lock *lock;
     int64_t steps, steps_at_save;
     double began, saved_at, step_began;
     double longest_step, longest_save;
 };
-
-static void note_signal(int number)
-{
-    (void)number;
-    signal_is_pending = true;
-}
-
-void svx_catch_stop_signals(void)
-{
-    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGUSR1, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-}
 
 static svx_status check_writable(svx_context *ctx, const char *path)
 {
@@ -56,8 +42,16 @@ static svx_status check_plan(svx_context *ctx, const svx_checkpoint_plan *plan)
     SVX_TRY(check_seconds(ctx, "every_seconds", plan->every_seconds));
     SVX_TRY(check_seconds(ctx, "max_seconds", plan->max_seconds));
     SVX_TRY(svx_require_same(ctx, plan->path != NULL, "only some ranks have a checkpoint's path"));
-    SVX_TRY(svx_attributes_check(ctx, plan->attribute_count, plan->attributes));
-    return plan->path && ctx->rank == 0 ? check_writable(ctx, plan->path) : SVX_OK;
+    return svx_attributes_check(ctx, plan->attribute_count, plan->attributes);
+}
+
+/* The lock comes first, since the trial removes old drafts. */
+static svx_status claim_file(svx_context *ctx, const char *path, svx_lock **lock)
+{
+    SVX_TRY(svx_lock_take(ctx, path, 0, lock));
+    svx_status status = svx_agree(ctx, ctx->rank == 0 ? check_writable(ctx, path) : SVX_OK);
+    if (status != SVX_OK) svx_lock_release(*lock);
+    return status;
 }
 
 svx_status svx_checkpointer_create(svx_context *ctx, const svx_checkpoint_plan *plan,
@@ -67,10 +61,15 @@ svx_status svx_checkpointer_create(svx_context *ctx, const svx_checkpoint_plan *
     SVX_SCRATCH(memory, ctx);
     svx_checkpointer *c = SVX_NEW_HOST(&memory, svx_checkpointer, 1);
     SVX_TRY(svx_agree(ctx, c ? check_plan(ctx, plan) : memory.status));
-    if (plan->path) svx_catch_stop_signals();
     double now = svx_now();
-    *c = (svx_checkpointer){svx_arena_keep(&memory), *plan, .began = now, .saved_at = now,
+    svx_lock *lock = NULL;
+    if (plan->path) SVX_TRY(claim_file(ctx, plan->path, &lock));
+    *c = (svx_checkpointer){svx_arena_keep(&memory), *plan, lock, .began = now, .saved_at = now,
                             .step_began = now};
+    if (lock) {
+        svx_lock_note_plan(lock, &c->plan);
+        svx_catch_stop_signals();
+    }
     *out = c;
     return SVX_OK;
 }
@@ -107,7 +106,8 @@ svx_advice svx_checkpointer_advise(svx_checkpointer *checkpointer)
     bool save = has_reached((double)(c->steps - c->steps_at_save), (double)plan->every_steps) ||
                 has_reached(now - c->saved_at, plan->every_seconds);
     double ahead = c->longest_step + (1 + save) * c->longest_save;
-    bool stop = (plan->path && atomic_exchange(&signal_is_pending, false)) ||
+    /* Without its lock, the save fails and says why. */
+    bool stop = (plan->path && svx_take_stop_signal()) || svx_lock_is_lost(c->lock) ||
                 has_reached((double)c->steps, (double)plan->max_steps) ||
                 has_reached(now - c->began + ahead, plan->max_seconds);
     double votes[] = {save, stop};
@@ -121,7 +121,7 @@ svx_status svx_checkpointer_save(svx_checkpointer *checkpointer, const svx_grid 
     double began = svx_now();
     if (c->plan.path)
         SVX_TRY(
-            svx_checkpoint_save(grid, c->plan.path, c->plan.attribute_count, c->plan.attributes));
+            svx_checkpoint_write(grid, c->plan.path, c->plan.attribute_count, c->plan.attributes));
     c->steps_at_save = c->steps;
     c->saved_at = c->step_began = svx_now();
     c->longest_save = fmax(c->longest_save, c->saved_at - began);
@@ -130,5 +130,7 @@ svx_status svx_checkpointer_save(svx_checkpointer *checkpointer, const svx_grid 
 
 void svx_checkpointer_destroy(svx_checkpointer *checkpointer)
 {
-    if (checkpointer) svx_arena_release(&checkpointer->memory);
+    if (!checkpointer) return;
+    svx_lock_release(checkpointer->lock);
+    svx_arena_release(&checkpointer->memory);
 }

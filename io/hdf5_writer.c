@@ -7,6 +7,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "io/lock.h"
 #include "io/output_file.h"
 #include "mpi/collective.h"
 #include "mpi/comm.h"
@@ -42,8 +43,11 @@ static svx_status check(const svx_hdf5_writer *writer, bool done)
     svx_set_message(ctx, "cannot write %s: %s", writer->path,
                     error ? strerror(error) : reason.text);
     if (ctx->ranks == 1) return SVX_ERR_OUTPUT;
-    fprintf(stderr, "sparvox: rank %d %s. Any older file of that name is intact\n", ctx->rank,
-            ctx->message);
+    (void)svx_lock_check(ctx); /* the draft goes with the lock */
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    fprintf(stderr, "sparvox: %s (rank %d on %s). Any older file of that name is intact\n",
+            ctx->message, ctx->rank, host);
     unlink(writer->output.draft);
     MPI_Abort(ctx->comm->all, 1);
     return SVX_ERR_OUTPUT;
@@ -218,5 +222,5 @@ svx_status svx_hdf5_write_file(svx_context *ctx, const char *path, svx_hdf5_cont
     if (writer.file >= 0) abandon_file(&writer);
     if (writer.folder >= 0) close(writer.folder);
     if (ctx->rank == 0) status = svx_output_file_end(&writer.output, status);
-    return svx_agree(ctx, status);
+    return svx_lock_explain(ctx, svx_agree(ctx, status));
 }

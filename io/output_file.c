@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -11,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
+
+#include "io/lock.h"
 
 svx_status svx_output_file_fail(const svx_output_file *file)
 {
@@ -42,7 +45,15 @@ static bool follow_links(const char *path, char target[PATH_MAX])
     return false;
 }
 
-static svx_status choose_names(svx_context *ctx, const char *path, svx_output_file *file)
+/* A hash of the name keeps the draft's short and plain. */
+static void choose_draft(svx_output_file *file, uint32_t run)
+{
+    const char *slash = strrchr(file->target, '/'), *name = slash ? slash + 1 : file->target;
+    snprintf(file->draft, sizeof file->draft, "%s/sparvox-%016" PRIx64 "-%08" PRIx32 ".partial",
+             file->folder, XXH64(name, strlen(name), 0), run);
+}
+
+svx_status svx_output_file_choose_names(svx_context *ctx, const char *path, svx_output_file *file)
 {
     *file = (svx_output_file){.ctx = ctx, .path = path};
     struct stat old;
@@ -56,50 +67,68 @@ static svx_status choose_names(svx_context *ctx, const char *path, svx_output_fi
     char copy[PATH_MAX];
     memcpy(copy, file->target, sizeof copy);
     snprintf(file->folder, sizeof file->folder, "%s", dirname(copy));
-
-    /* A hash of the name keeps the draft's short and plain. Process numbers repeat between nodes
-     * and containers, so the clock helps to tell runs apart. */
-    const char *slash = strrchr(file->target, '/'), *name = slash ? slash + 1 : file->target;
-    unsigned run = (unsigned)getpid() << 16 ^ (unsigned)(uint64_t)(svx_now() * 1e9);
-    snprintf(file->draft, sizeof file->draft, "%s/sparvox-%016" PRIx64 "-%08x.partial",
-             file->folder, XXH64(name, strlen(name), 0), run);
+    choose_draft(file, svx_lock_run(ctx));
     return SVX_OK;
 }
 
-/* They are those of killed runs, with any files that MPI named after them. Should one belong to a
- * live run, that run fails when it renames. */
-static void remove_old_drafts(const svx_output_file *file)
+/* With any files that MPI named after them. A run that has lost its locks, if `ctx` is given, must
+ * not remove the drafts of the one that took them. */
+static void remove_drafts(svx_context *ctx, const char *folder, const char *pattern)
 {
-    const char *stem = svx_output_file_draft_name(file);
-    DIR *entries = opendir(file->folder);
+    DIR *entries = opendir(folder);
     if (!entries) return;
     for (const struct dirent *entry = readdir(entries); entry; entry = readdir(entries))
-        if (strncmp(entry->d_name, stem, STEM_BYTES) == 0)
+        if (fnmatch(pattern, entry->d_name, 0) == 0 && (!ctx || svx_lock_check(ctx) == SVX_OK))
             unlinkat(dirfd(entries), entry->d_name, 0);
     closedir(entries);
 }
 
+void svx_output_file_remove_drafts(const char *folder, uint32_t run)
+{
+    char pattern[64];
+    snprintf(pattern, sizeof pattern, "sparvox-*-%08" PRIx32 ".partial*", run);
+    remove_drafts(NULL, folder, pattern);
+}
+
 static svx_status open_named_draft(svx_output_file *file)
 {
-    remove_old_drafts(file);
     file->descriptor = open(file->draft, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
     file->draft_has_name = true;
     return file->descriptor >= 0 ? SVX_OK : svx_output_file_fail(file);
 }
 
+/* The old drafts are those of killed runs. Should one belong to a live run, that run fails when it
+ * renames. */
+static svx_status replace_old_drafts(svx_output_file *file)
+{
+    char pattern[STEM_BYTES + sizeof "*"];
+    snprintf(pattern, sizeof pattern, "%.*s*", STEM_BYTES, svx_output_file_draft_name(file));
+    remove_drafts(file->ctx, file->folder, pattern);
+    return open_named_draft(file);
+}
+
+svx_status svx_output_file_begin_trial(svx_context *ctx, const char *path, svx_output_file *file)
+{
+    SVX_TRY(svx_output_file_choose_names(ctx, path, file));
+    choose_draft(file, svx_lock_run(NULL));
+    return open_named_draft(file);
+}
+
 svx_status svx_output_file_begin_named(svx_context *ctx, const char *path, svx_output_file *file)
 {
-    SVX_TRY(choose_names(ctx, path, file));
-    return open_named_draft(file);
+    SVX_TRY(svx_lock_check(ctx));
+    SVX_TRY(svx_output_file_choose_names(ctx, path, file));
+    return replace_old_drafts(file);
 }
 
 svx_status svx_output_file_begin(svx_context *ctx, const char *path, svx_output_file *file)
 {
-    SVX_TRY(choose_names(ctx, path, file));
+    SVX_TRY(svx_lock_check(ctx));
+    SVX_TRY(svx_output_file_choose_names(ctx, path, file));
     /* A nameless file vanishes even if the process is killed, but network file systems have none.
      */
     file->descriptor = open(file->folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
-    return file->descriptor >= 0 ? SVX_OK : open_named_draft(file);
+    return file->descriptor >= 0 ? SVX_OK : replace_old_drafts(file);
 }
 
 /* Not posix_fallocate: where a file system cannot reserve, that would write the file twice. */
@@ -142,11 +171,20 @@ static void sync_folder(const svx_output_file *file)
     close(descriptor);
 }
 
+/* In the order that io/lock.h explains. */
+static svx_status put_in_place(svx_output_file *file)
+{
+    if (fsync(file->descriptor) != 0 || !name_draft(file)) return svx_output_file_fail(file);
+    SVX_TRY(svx_lock_check(file->ctx));
+    if (rename(file->draft, file->target) == 0) return SVX_OK;
+    svx_status status = svx_output_file_fail(file);
+    (void)svx_lock_check(file->ctx); /* which may know why */
+    return status;
+}
+
 svx_status svx_output_file_end(svx_output_file *file, svx_status status)
 {
-    if (status == SVX_OK && (fsync(file->descriptor) != 0 || !name_draft(file) ||
-                             rename(file->draft, file->target) != 0))
-        status = svx_output_file_fail(file);
+    if (status == SVX_OK) status = put_in_place(file);
     if (status == SVX_OK) sync_folder(file);
     if (status != SVX_OK && file->draft_has_name) unlink(file->draft);
     close(file->descriptor);

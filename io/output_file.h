@@ -19,11 +19,18 @@ typedef struct svx_output_file {
 svx_status svx_output_file_begin(svx_context *ctx, const char *path, svx_output_file *file);
 /* The same for a draft that others open by its name. Removes those that killed runs have left. */
 svx_status svx_output_file_begin_named(svx_context *ctx, const char *path, svx_output_file *file);
+/* The same for one that is only to be discarded. It leaves the drafts of others alone. */
+svx_status svx_output_file_begin_trial(svx_context *ctx, const char *path, svx_output_file *file);
+/* Fills in the names alone, and fails for a `path` that cannot be replaced. */
+svx_status svx_output_file_choose_names(svx_context *ctx, const char *path, svx_output_file *file);
+/* Removes all that the `run` of svx_lock_run has begun in `folder`. */
+void svx_output_file_remove_drafts(const char *folder, uint32_t run);
 /* Claims room on the disk for the first `bytes`, where the file system can. */
 svx_status svx_output_file_reserve(const svx_output_file *file, int64_t bytes);
 svx_status svx_output_file_put(const svx_output_file *file, int64_t offset, const void *contents,
                                size_t bytes);
-/* Puts the file in place if the writing `status` is SVX_OK, and otherwise discards it. */
+/* Puts the file in place if the writing `status` is SVX_OK and the context still has its locks.
+ * Otherwise discards it. */
 svx_status svx_output_file_end(svx_output_file *file, svx_status status);
 /* The draft's name within its folder. */
 const char *svx_output_file_draft_name(const svx_output_file *file);

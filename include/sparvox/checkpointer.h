@@ -24,12 +24,15 @@ typedef struct svx_checkpointer svx_checkpointer;
 
 typedef enum svx_advice { SVX_GO_ON, SVX_SAVE, SVX_SAVE_AND_STOP } svx_advice;
 
-/** From now on SIGUSR1 and SIGTERM ask the process's checkpointers to stop, instead of killing it.
- * Creating one does this too; call it first thing in main to cover the start as well. */
+/** From now on SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2 and SIGXCPU ask the process's
+ * checkpointers to stop, instead of killing it. An ignored SIGHUP or SIGINT stays so, and a second
+ * SIGINT kills. Creating a checkpointer does this too; call it first thing in main to cover the
+ * start as well. */
 SVX_API void svx_catch_stop_signals(void);
 
-/** Fails at once if the file could not be written. Collective. Borrows the plan's path and
- * attributes. On failure `*out` is NULL. */
+/** Locks the file until it is destroyed. Fails at once if another run has it (SVX_ERR_INPUT), or
+ * not all ranks could write it. Collective. Borrows the plan's path and attributes. On failure
+ * `*out` is NULL. */
 SVX_API svx_status svx_checkpointer_create(svx_context *ctx, const svx_checkpoint_plan *plan,
                                            svx_checkpointer **out);
 

@@ -15,8 +15,9 @@ typedef struct svx_output_array {
     const svx_field *fields[3]; /**< One field, or three of one type for z, y and x. */
 } svx_output_array;
 
-/** Fails as svx_output_write would for an unknown format or a place that cannot be written, so that
- * a long run can find out first. Collective. Changes nothing. */
+/** Fails as svx_output_write would for an unknown format or a place that cannot be written, and
+ * for a folder that the ranks do not share, so that a long run can find out first. Collective.
+ * Changes nothing. */
 SVX_API svx_status svx_output_check(svx_context *ctx, const char *path);
 /** Writes `count` arrays of `grid`; with a `count` of 0, every field as a scalar. Collective.
  */
@@ -41,6 +42,24 @@ SVX_API void svx_series_close(svx_series *series); /**< Accepts NULL. */
 SVX_API svx_status svx_file_check(svx_context *ctx, const char *path);
 SVX_API svx_status svx_file_write(svx_context *ctx, const char *path, const void *contents,
                                   size_t bytes);
+/** Fails unless rank 0 can make a file at `path`, in a folder that all ranks see. Collective. */
+SVX_API svx_status svx_file_check_shared(svx_context *ctx, const char *path);
+/** A number that two ranks have in common only if they see the very same file or folder, and not a
+ * copy; 0 if there is none. */
+SVX_API uint64_t svx_file_identity(const char *path);
+
+/** Keeps other runs from a file. Checkpointers and series take their own. Once another run has
+ * taken over any lock of a context, the library writes no more files for that context. See
+ * docs/reference/checkpoints.md. */
+typedef struct svx_lock svx_lock;
+
+/** SVX_ERR_INPUT if a live run holds it. Runs that share a file name their work by a `part` other
+ * than 0, and only equal parts exclude each other. Collective. On failure `*out` is NULL. */
+SVX_API svx_status svx_lock_take(svx_context *ctx, const char *path, uint64_t part, svx_lock **out);
+/** SVX_ERR_OUTPUT if a lock of `ctx` has been taken over. Call it between opening a file of your
+ * own and writing to it. */
+SVX_API svx_status svx_lock_check(svx_context *ctx);
+SVX_API void svx_lock_release(svx_lock *lock); /**< Accepts NULL. */
 
 SVX_END_DECLS
 #endif

@@ -217,10 +217,9 @@ static void conclude(run *r)
     r->outcome.warnings = svx_transient_warnings(r->transient, &r->outcome.state);
     cli_diffuse_report(&r->request, &r->outcome);
     if (r->outcome.finished) return;
-    (void)cli_stop(r->session, SVX_EXIT_STOPPED, "stopped at step %" PRId64 "%s%s%s",
-                   r->outcome.state.steps, path ? " and saved " : "", path ? path : "",
-                   path ? "; the same command goes on from there"
-                        : "; without --checkpoint, nothing is saved");
+    (void)cli_stop(r->session, SVX_EXIT_STOPPED,
+                   "stopped at step %" PRId64 " and saved %s; the same command goes on from there",
+                   r->outcome.state.steps, path);
 }
 
 void cli_diffuse(cli_session *session, int argc, char **argv)

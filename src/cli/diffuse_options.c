@@ -152,6 +152,10 @@ static error_t settle_files(cli_diffuse_request *r)
     bool has_interval = plan->every_steps > 0 || plan->every_seconds > 0;
     if (has_interval && !plan->path)
         return cli_refuse(session, "--checkpoint-every needs --checkpoint FILE");
+    if ((plan->max_steps > 0 || plan->max_seconds > 0) && !plan->path)
+        return cli_refuse(session,
+                          "%s needs --checkpoint FILE, or the steps up to then would be lost",
+                          plan->max_steps > 0 ? "--max-steps" : "--max-time");
     r->has_output_every = r->output_every > 0;
     if (r->has_output_every && !r->output)
         return cli_refuse(session, "--output-every needs --output FILE");
@@ -251,7 +255,8 @@ static const struct argp command = {
     .doc = "Follows dc/dt = div(D grad c) - decay c through the chosen voxels. Lengths are in "
            "voxels; with --voxel, everything is in metres and seconds, and each phase needs its D. "
            "The solver divides the steps as accuracy needs.\v"
-           "With --checkpoint, SIGUSR1 and SIGTERM make it save and exit with 75. The same command "
+           "With --checkpoint, Ctrl-C, SIGTERM and the like make it save and exit with 75. The "
+           "same command "
            "then goes on, on any number of ranks.\n\n"
            "Examples:\n"
            "  sparvox diffuse rock.tif --phase 0 --face z-=1 --until 1000\n"
