@@ -10,6 +10,7 @@
 
 #include "io/checkpoint_attributes.h"
 #include "io/checkpoint_reader.h"
+#include "io/same_input.h"
 #include "src/core/types.h"
 #include "src/grid/field.h"
 
@@ -319,16 +320,29 @@ static svx_status read_attributes(svx_arena *arena, svx_checkpoint_reader *reade
     return SVX_OK;
 }
 
-/* Ranks that saw different files, as when one is being replaced, would take different steps. */
+static uint64_t stored_checksum(const svx_checkpoint_reader *reader, const char *dataset)
+{
+    uint64_t stored = 0;
+    return dataset && read_numbers(reader->file, dataset, "checksum", SVX_U64, 1, &stored) ? stored
+                                                                                           : 0;
+}
+
+/* Ranks may see different files, on disks of their own or as one is being replaced. The values are
+ * later held to their checksums, so it is enough to compare those. */
 static svx_status require_one_file(const svx_checkpoint_reader *reader)
 {
     const svx_checkpoint_contents *c = &reader->contents;
-    uint64_t outline[] = {c->bytes, c->ranks, c->blocks, c->voxels, c->field_count, 0};
+    uint64_t sum = stored_checksum(reader, "keys") + stored_checksum(reader, "masks") +
+                   stored_checksum(reader, reader->outside.keys) +
+                   stored_checksum(reader, reader->outside.masks);
+    for (size_t i = 0; i < c->field_count; i++)
+        sum +=
+            (2 * i + 1) * stored_checksum(reader, svx_member_of("fields", c->fields[i].name).text);
     for (size_t i = 0; i < c->attribute_count; i++)
-        outline[5] +=
-            svx_whole_checksum(c->attributes[i].values, svx_attribute_bytes(c->attributes[i]));
-    return svx_require_same(reader->ctx, (int64_t)svx_whole_checksum(outline, sizeof outline),
-                            "the ranks see different checkpoints; all must share one file");
+        sum += svx_whole_checksum(c->attributes[i].values, svx_attribute_bytes(c->attributes[i]));
+    const uint64_t outline[] = {c->bytes, c->ranks, c->blocks, c->voxels, c->field_count, sum};
+    return svx_require_same_digest(reader->ctx, reader->path,
+                                   svx_whole_checksum(outline, sizeof outline));
 }
 
 svx_status svx_checkpoint_open(svx_arena *arena, svx_checkpoint_reader *reader)

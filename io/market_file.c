@@ -13,6 +13,7 @@
 #include <sparvox/matrix_market.h>
 
 #include "io/input_file.h"
+#include "io/same_input.h"
 
 enum { FIRST_LOOK = 1 << 14, LONGEST_HEADER = 1 << 26 };
 
@@ -203,6 +204,7 @@ static svx_status read_header(svx_market_file *file, int64_t bytes)
 svx_status svx_market_open(svx_context *ctx, const char *path, svx_market_file *file)
 {
     SVX_TRY(open_file(ctx, path, file));
+    SVX_TRY(svx_require_same_file(ctx, path));
     SVX_TRY(svx_plain_locale_create(ctx, &file->plain));
     for (int64_t bytes = FIRST_LOOK; file->body == 0; bytes *= 4) SVX_TRY(read_header(file, bytes));
     return SVX_OK;

@@ -26,7 +26,7 @@ typedef struct svx_market_file {
     int64_t size_line, body; /* the number of that line, and the byte after it */
 } svx_market_file;
 
-/* Reads up to the size line. Local to the rank. `*file` starts as zeros, and is closed whatever
+/* Reads up to the size line. Collective. `*file` starts as zeros, and is closed whatever
  * happens. */
 svx_status svx_market_open(svx_context *ctx, const char *path, svx_market_file *file);
 void svx_market_close(svx_market_file *file);

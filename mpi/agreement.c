@@ -1,5 +1,8 @@
 /* Agreeing on failures, and the reductions that begin with it. */
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "kernels/sparse/element_shared.h"
 #include "mpi/binned_sum.h"
@@ -12,7 +15,7 @@ enum { STATUSES = 256, RIDERS = 4, SUMS_AT_ONCE = 512 };
 /* All agreements are one reduction of this, so that any two can meet. Each also compares a value,
  * and a few numbers can ride along, which spares them a reduction of their own. */
 typedef struct meeting {
-    int64_t first_failure, least_value, most_value;
+    int64_t first_failure, failures, least_value, most_value;
     svx_record_format format; /* of the riders; its width is their number */
     uint64_t riders[RIDERS];
     svx_binned_sum sums[RIDERS]; /* in their place, for a sum of doubles */
@@ -25,6 +28,7 @@ static void merge_meetings(void *others, void *ours, int *count, MPI_Datatype *t
     const meeting *from = others;
     for (meeting *to = ours, *end = to + *count; to < end; to++, from++) {
         if (from->first_failure < to->first_failure) to->first_failure = from->first_failure;
+        to->failures += from->failures;
         if (from->least_value < to->least_value) to->least_value = from->least_value;
         if (from->most_value > to->most_value) to->most_value = from->most_value;
         for (uint32_t k = 0; k < to->format.width; k++)
@@ -67,13 +71,27 @@ static void reduce(svx_context *ctx, void *values, size_t count, MPI_Datatype ty
     SVX_IN_MPI(ctx, MPI_Allreduce(MPI_IN_PLACE, values, (int)count, type, op, ctx->comm->all));
 }
 
+/* On one host there is nothing to tell. */
+static void name_host(svx_context *ctx)
+{
+    int neighbours = 0;
+    MPI_Comm_size(ctx->comm->node, &neighbours);
+    if (neighbours == ctx->ranks) return;
+    char host[HOST_NAME_MAX + 1] = "", place[sizeof host + 32];
+    gethostname(host, sizeof host - 1);
+    size_t bytes = 1 + (size_t)snprintf(place, sizeof place, " (rank %d on %s)", ctx->rank, host);
+    memcpy(ctx->message + strnlen(ctx->message, SVX_MESSAGE_BYTES - bytes), place, bytes);
+}
+
 static svx_status meet(svx_context *ctx, svx_status status, meeting *all)
 {
     all->first_failure = (int64_t)(status == SVX_OK ? ctx->ranks : ctx->rank) * STATUSES + status;
+    all->failures = status != SVX_OK;
     reduce(ctx, all, 1, ctx->comm->meeting, ctx->comm->merge_meetings);
     if (all->first_failure % STATUSES == SVX_OK) return SVX_OK;
-    svx_context_broadcast(ctx, (int)(all->first_failure / STATUSES), ctx->message,
-                          SVX_MESSAGE_BYTES);
+    int first = (int)(all->first_failure / STATUSES);
+    if (ctx->rank == first && all->failures < ctx->ranks) name_host(ctx);
+    svx_context_broadcast(ctx, first, ctx->message, SVX_MESSAGE_BYTES);
     ctx->failure_is_agreed = true;
     return (svx_status)(all->first_failure % STATUSES);
 }
@@ -95,7 +113,7 @@ svx_status svx_first_failure(svx_context *ctx, svx_status status)
 svx_status svx_require_same_with(svx_context *ctx, int64_t value, const char *complaint,
                                  uint64_t *bits)
 {
-    meeting all = {0, value, value, {SVX_U64, SVX_OR, 1, 1}, .riders = {*bits}};
+    meeting all = {0, 0, value, value, {SVX_U64, SVX_OR, 1, 1}, .riders = {*bits}};
     SVX_TRY(agree_on(ctx, SVX_OK, &all, complaint));
     *bits = all.riders[0];
     return SVX_OK;
