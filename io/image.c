@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "io/same_input.h"
 #include "mpi/collective.h"
 #include "src/core/timers.h"
 
@@ -57,6 +58,7 @@ static svx_status open_image(svx_arena *memory, const char *path, const svx_imag
     image->path = memcpy(own_path, path, path_bytes);
     image->cache = cache;
     SVX_TRY(index_once(memory, path, options, &image->layout));
+    SVX_TRY(svx_image_require_same(memory->ctx, path, &image->layout));
     describe(image);
 
     const int64_t *shape = image->layout.shape;
