@@ -11,7 +11,8 @@ enum { SVX_GHOSTS_TAG, SVX_NOTICE_TAG, SVX_PARCEL_TAG };
 
 typedef struct svx_comm {
     MPI_Comm all, node;
-    int place_on_node; /* chooses the GPU; a lone context keeps its parent's */
+    int ranks_on_node;
+    int place_on_node; /* says which GPU it would like; a lone context's is its parent's GPU */
     int unseen;     /* ranks on this node that work apart from this context, on jobs like its own */
     bool holds_mpi; /* the last context that does so ends it */
     bool is_waking; /* the GPU, on that thread */

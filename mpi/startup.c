@@ -1,7 +1,5 @@
-/* Making and ending a context: MPI, the share of the node's cores, and the back end. */
+/* Making and ending a context, and choosing its back end. */
 #include <hdf5.h>
-#include <omp.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +9,9 @@
 #include "kernels/device/device.h"
 #include "mpi/collective.h"
 #include "mpi/comm.h"
+#include "mpi/cores.h"
+#include "mpi/gpus.h"
+#include "mpi/launcher.h"
 #include "src/core/timers.h"
 
 /* The contexts that keep alive an MPI that we started. Like MPI, it belongs to the process. */
@@ -25,33 +26,21 @@ static bool is_mpi_running(void)
 }
 
 /* MPI would abort on any of these. */
-static bool is_usable(MPI_Comm comm)
+static svx_status check_usable(MPI_Comm comm)
 {
-    if (!is_mpi_running() || comm == MPI_COMM_NULL) return false;
+    SVX_REQUIRE(NULL, is_mpi_running(), "there is no context: MPI is not running");
+    SVX_REQUIRE(NULL, comm != MPI_COMM_NULL, "there is no context: the communicator is null");
     int joins_two_groups = 0;
     MPI_Comm_test_inter(comm, &joins_two_groups);
-    return !joins_two_groups;
-}
-
-/* Ranks that may run on the same cores divide them, unless the user has chosen a thread count. */
-static int count_threads(MPI_Comm node)
-{
-    int neighbours = 1;
-    cpu_set_t mine, anyones;
-    CPU_ZERO(&mine);
-    bool known = sched_getaffinity(0, sizeof mine, &mine) == 0;
-    MPI_Comm_size(node, &neighbours);
-    MPI_Allreduce(&mine, &anyones, sizeof mine, MPI_BYTE, MPI_BOR, node);
-
-    int threads = omp_get_max_threads(), share = CPU_COUNT(&anyones) / neighbours;
-    if (getenv("OMP_NUM_THREADS") || !known || threads <= share) return threads;
-    return share > 1 ? share : 1;
+    SVX_REQUIRE(NULL, !joins_two_groups, "there is no context: the communicator joins two groups");
+    return SVX_OK;
 }
 
 svx_status svx_context_create_on(MPI_Comm comm, svx_context **out)
 {
     *out = NULL;
-    if (!is_usable(comm)) return SVX_ERR_ARGUMENT;
+    SVX_TRY(check_usable(comm));
+    SVX_TRY(svx_launcher_check(comm));
     int ranks = 1;
     MPI_Comm_size(comm, &ranks);
     svx_context *ctx = calloc(1, sizeof *ctx);
@@ -61,15 +50,15 @@ svx_status svx_context_create_on(MPI_Comm comm, svx_context **out)
     if (!all_have_memory || !ctx || !own) {
         free(ctx);
         free(own);
-        return SVX_ERR_MEMORY;
+        return svx_fail(NULL, SVX_ERR_MEMORY, "there is no context: out of host memory");
     }
 
     MPI_Comm_dup(comm, &own->all);
     MPI_Comm_set_errhandler(own->all, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(own->all, &ctx->rank);
     MPI_Comm_split_type(own->all, MPI_COMM_TYPE_SHARED, ctx->rank, MPI_INFO_NULL, &own->node);
-    MPI_Comm_rank(own->node, &own->place_on_node);
-    ctx->threads = count_threads(own->node);
+    MPI_Comm_size(own->node, &own->ranks_on_node);
+    own->place_on_node = svx_launcher_place(ranks, own->node);
     svx_meetings_open(own);
 
     const char *aware = getenv("SPARVOX_CUDA_AWARE_MPI");
@@ -77,23 +66,10 @@ svx_status svx_context_create_on(MPI_Comm comm, svx_context **out)
     ctx->comm = own;
     ctx->ranks = ranks;
     ctx->user_memory = svx_arena_on(ctx);
+    svx_cores_share(ctx);
     svx_device_open_cpu(ctx);
     *out = ctx;
     return SVX_OK;
-}
-
-static void start_mpi(void)
-{
-    /* Alone, Open MPI would start a daemon, which fails without ssh, probe every network,
-     * and race with other lone runs for a temporary folder. */
-    if (!getenv("OMPI_COMM_WORLD_SIZE") && !getenv("PMIX_RANK") && !getenv("PMI_RANK")) {
-        setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-        setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
-        setenv("OMPI_MCA_pml", "ob1", 0);
-        setenv("OMPI_MCA_btl", "self", 0);
-    }
-    int provided = 0;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
 }
 
 /* HDF5 ends with MPI, and would then print what it leaked while refusing a damaged file. */
@@ -109,39 +85,18 @@ svx_status svx_context_create(svx_context **out)
     MPI_Initialized(&running);
     MPI_Finalized(&ended);
     *out = NULL;
-    if (ended) return SVX_ERR_ARGUMENT;
-    if (!running) start_mpi();
+    SVX_REQUIRE(NULL, !ended, "there is no context: MPI has ended, and cannot start again");
+    if (!running) SVX_TRY(svx_launcher_start_mpi());
     SVX_TRY(svx_context_create_on(MPI_COMM_WORLD, out));
     (*out)->comm->holds_mpi = !running || mpi_holders > 0;
     if ((*out)->comm->holds_mpi) mpi_holders++;
     return SVX_OK;
 }
 
-static void *wake_gpu(void *comm)
-{
-#ifdef SVX_HAS_CUDA
-    svx_device_wake_cuda(((const svx_comm *)comm)->place_on_node);
-#endif
-    return comm;
-}
-
-/* It could not overlap the start of MPI too, which changes the environment that CUDA reads. */
-void svx_context_wake_gpu(svx_context *ctx)
-{
-    svx_comm *comm = ctx->comm;
-    if (!comm->is_waking) comm->is_waking = pthread_create(&comm->waker, NULL, wake_gpu, comm) == 0;
-}
-
-static void await_gpu(svx_comm *comm)
-{
-    if (comm->is_waking) pthread_join(comm->waker, NULL);
-    comm->is_waking = false;
-}
-
 void svx_context_destroy(svx_context *ctx)
 {
     if (!ctx) return;
-    await_gpu(ctx->comm);
+    svx_gpus_await(ctx);
     if (ctx->timers && ctx->timers->memory.ctx == ctx) svx_arena_release(&ctx->timers->memory);
     svx_arena_release(&ctx->user_memory);
     ctx->device->close(ctx);
@@ -153,16 +108,6 @@ void svx_context_destroy(svx_context *ctx)
     }
     free(ctx->comm);
     free(ctx);
-}
-
-static svx_status open_gpu(svx_context *ctx)
-{
-#ifdef SVX_HAS_CUDA
-    return svx_device_open_cuda(ctx, ctx->comm->place_on_node);
-#else
-    return svx_fail(ctx, SVX_ERR_DEVICE,
-                    "this build cannot use a GPU: it was configured without CUDA's nvcc");
-#endif
 }
 
 static void open_cpu(svx_context *ctx)
@@ -184,8 +129,7 @@ svx_status svx_context_use(svx_context *ctx, svx_backend backend)
     svx_arena_release(&ctx->user_memory);
     open_cpu(ctx);
     if (backend == SVX_BACKEND_CPU) return SVX_OK;
-    await_gpu(ctx->comm);
-    svx_status status = svx_agree(ctx, open_gpu(ctx));
+    svx_status status = svx_agree(ctx, svx_gpus_open(ctx));
     if (status != SVX_OK) open_cpu(ctx);
     return backend == SVX_BACKEND_AUTO ? SVX_OK : status;
 }
@@ -197,9 +141,8 @@ svx_status svx_context_create_alone(svx_context *ctx, svx_context **out)
     svx_context *alone = *out;
     alone->threads = ctx->threads;
     alone->timers = ctx->timers;
-    alone->comm->place_on_node = ctx->comm->place_on_node;
-    MPI_Comm_size(ctx->comm->node, &alone->comm->unseen);
-    alone->comm->unseen += ctx->comm->unseen - 1;
+    alone->comm->place_on_node = ctx->gpu >= 0 ? ctx->gpu : ctx->comm->place_on_node;
+    alone->comm->unseen = ctx->comm->unseen + ctx->comm->ranks_on_node - 1;
     svx_status status = svx_context_use(alone, ctx->backend);
     if (status == SVX_OK) return SVX_OK;
     svx_set_message(ctx, "%s", alone->message);

@@ -49,7 +49,9 @@ SVX_API const char *svx_version(void);
 
 /** Makes a context on all ranks of the job, with the CPU back end. Collective. If MPI is not
  * running, this starts it, and it ends for good with the last context that was made here. See also
- * sparvox/mpi.h. */
+ * sparvox/mpi.h. On failure `*out` is NULL, and svx_context_message(NULL) says why.
+ * SVX_ERR_ARGUMENT: MPI has ended, or the launcher belongs to another MPI and so has started lone
+ * copies. With SPARVOX_ALONE=1 in the environment, each process is a job of its own. */
 SVX_API svx_status svx_context_create(svx_context **out);
 /** Makes a context of this rank alone, with the threads, back end and GPU that it has in `ctx`: for
  * small jobs that are best done one per rank. Destroy it before `ctx`. On failure `*out` is NULL.
@@ -58,9 +60,12 @@ SVX_API svx_status svx_context_create_alone(svx_context *ctx, svx_context **out)
 /** Collective. Destroy everything that borrows the context first. Accepts NULL. */
 SVX_API void svx_context_destroy(svx_context *ctx);
 
-/** Picks the back end, before any back-end memory is taken. Collective. Each rank takes a GPU by
- * its place on the node; SVX_BACKEND_AUTO means CUDA if every rank has one, and otherwise the CPU.
- */
+/** Picks the back end, before any back-end memory is taken. Collective. The ranks of a node spread
+ * over the GPUs that they see. SVX_BACKEND_AUTO means CUDA if every rank has a GPU, and otherwise
+ * the CPU; svx_context_message then says why.
+ *
+ * The GPU becomes the calling thread's current device, until the program chooses another or
+ * destroys the context. Other calls find it from any thread, and leave the current device alone. */
 SVX_API svx_status svx_context_use(svx_context *ctx, svx_backend backend);
 /** A hint that svx_context_use will ask for a GPU. It takes half a second or more to start, which
  * then passes on another thread while the caller does work of the host's, such as reading. */
@@ -68,6 +73,10 @@ SVX_API void svx_context_wake_gpu(svx_context *ctx);
 SVX_API svx_backend svx_context_backend(const svx_context *ctx);
 /** This rank's processor in words, such as "NVIDIA H100 80GB HBM3" or "8 threads". */
 SVX_API const char *svx_context_device(const svx_context *ctx);
+/** NULL, or why the CPU back end leaves many cores of this rank's node idle, and the way out. */
+SVX_API const char *svx_context_warning(const svx_context *ctx);
+/** The number to give cudaSetDevice before launching on the context's stream; -1 on the CPU. */
+SVX_API int svx_context_gpu(const svx_context *ctx);
 /** The cudaStream_t that orders all of the context's work; NULL on the CPU. */
 SVX_API void *svx_context_stream(const svx_context *ctx);
 SVX_API int svx_context_rank(const svx_context *ctx);
@@ -76,7 +85,7 @@ SVX_API int svx_context_ranks(const svx_context *ctx);
 SVX_API void svx_context_broadcast(svx_context *ctx, int from, void *memory, size_t bytes);
 
 /** Why the last failed call failed. Valid until the next call on the context. Accepts the NULL that
- * a failed creation leaves. */
+ * a failed creation leaves, on the same thread. */
 SVX_API const char *svx_context_message(const svx_context *ctx);
 SVX_API void svx_context_on_progress(svx_context *ctx, svx_progress_fn *report, void *user);
 /** Any of the ranks may have one; NULL removes it. It adds no communication. */

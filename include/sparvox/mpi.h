@@ -9,7 +9,8 @@
 SVX_BEGIN_DECLS
 
 /** Like svx_context_create, on a private duplicate of `comm`. Collective. SVX_ERR_ARGUMENT: MPI
- * is not running, or `comm` is MPI_COMM_NULL or an intercommunicator. */
+ * is not running, `comm` is MPI_COMM_NULL or an intercommunicator, or another MPI's launcher
+ * has started lone copies. Those may still work on MPI_COMM_SELF. */
 SVX_API svx_status svx_context_create_on(MPI_Comm comm, svx_context **out);
 
 SVX_END_DECLS

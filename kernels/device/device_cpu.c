@@ -58,12 +58,24 @@ static void close_device(svx_context *ctx)
     (void)ctx;
 }
 
+static void *enter(const svx_context *ctx)
+{
+    (void)ctx;
+    return NULL;
+}
+
+static void leave(const svx_context *ctx, void *before)
+{
+    (void)ctx, (void)before;
+}
+
 void svx_device_open_cpu(svx_context *ctx)
 {
-    static const svx_device_ops ops = {allocate,    release, copy,   fill,
-                                       synchronize, repeat,  forget, close_device};
+    static const svx_device_ops ops = {allocate, release, copy,         fill,  synchronize,
+                                       repeat,   forget,  close_device, enter, leave};
     ctx->backend = SVX_BACKEND_CPU;
     ctx->device = &ops;
+    ctx->gpu = -1;
     snprintf(ctx->device_name, sizeof ctx->device_name, "%d thread%s", ctx->threads,
              ctx->threads == 1 ? "" : "s");
 }

@@ -3,7 +3,9 @@
 #ifndef SVX_KERNELS_DEVICE_CUDA_CUH
 #define SVX_KERNELS_DEVICE_CUDA_CUH
 
+#include <cuda.h>
 #include <cuda_runtime.h>
+#include <pthread.h>
 
 #include "src/core/context.h"
 
@@ -28,11 +30,30 @@ struct svx_cuda {
     svx_scan_space *scan_space;
     uint64_t *mailbox; /* pinned: a kernel leaves a word here for the host, which saves a copy */
     int multiprocessors;
+    uint64_t key; /* see svx_gpu_list */
+
+    /* The driver's own calls switch between GPUs. cudaSetDevice could not return a thread to having
+     * none, and would take memory on GPU 0 instead. */
+    decltype(&cuCtxGetCurrent) get_current;
+    decltype(&cuCtxSetCurrent) set_current;
+    CUcontext own, displaced; /* the second was current on the thread that opened this */
+    pthread_t opener;
 };
 
-inline cudaStream_t svx_stream(const svx_context *ctx)
+/* The context's stream. While this object lasts, the context's GPU is the thread's current one, as
+ * a launch requires. So write svx_stream(ctx) in the call itself, or keep the object and not just
+ * its cudaStream_t. */
+class svx_stream
 {
-    return static_cast<cudaStream_t>(ctx->stream);
-}
+  public:
+    explicit svx_stream(const svx_context *ctx) : ctx(ctx), before(ctx->device->enter(ctx)) {}
+    svx_stream(const svx_stream &) = delete;
+    ~svx_stream() { ctx->device->leave(ctx, before); }
+    operator cudaStream_t() const { return static_cast<cudaStream_t>(ctx->stream); }
+
+  private:
+    const svx_context *ctx;
+    void *before;
+};
 
 #endif

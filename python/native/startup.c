@@ -46,7 +46,8 @@ static bool start_mpi(void)
     svx_status status = svx_context_create(&starter);
     environ = untouched;
     Py_AtExit(end_mpi);
-    return status == SVX_OK;
+    /* Another MPI's launcher is no obstacle until a call asks for more than this process. */
+    return status != SVX_ERR_MEMORY;
 }
 
 static bool refuse(const char *message)
@@ -87,7 +88,7 @@ bool py_context_create(PyObject *comm, svx_context **out)
     PyEval_RestoreThread(thread);
     if (status == SVX_OK) return true;
     contexts--;
-    return PyErr_NoMemory();
+    return status == SVX_ERR_MEMORY ? PyErr_NoMemory() != NULL : refuse(svx_context_message(NULL));
 }
 
 void py_context_destroy(svx_context *ctx)

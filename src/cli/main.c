@@ -73,9 +73,10 @@ int main(int argc, char **argv)
     /* Kernels then load at the start rather than in the middle of a timed solve. */
     setenv("CUDA_MODULE_LOADING", "EAGER", 0);
 
-    if (svx_context_create(&session.ctx) != SVX_OK) {
-        fputs("sparvox: out of memory at the start\n", stderr);
-        return CLI_FAILED;
+    svx_status status = svx_context_create(&session.ctx);
+    if (status != SVX_OK) {
+        fprintf(stderr, "sparvox: %s\n", svx_context_message(NULL));
+        return cli_exit_status(status);
     }
     session.start_seconds = cli_now() - session.began;
     cli_progress_start(&session.progress, session.ctx);

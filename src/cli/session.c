@@ -72,6 +72,9 @@ bool cli_start_backend(cli_session *session)
     svx_status status = svx_context_use(session->ctx, session->backend);
     session->start_seconds += cli_now() - began;
     session->has_backend = status == SVX_OK;
+    if (session->backend == SVX_BACKEND_AUTO && svx_context_gpu(session->ctx) < 0)
+        snprintf(session->why_no_gpu, sizeof session->why_no_gpu, " (%s)",
+                 svx_context_message(session->ctx));
     return status == SVX_OK ||
            cli_stop(session, CLI_BAD_USAGE, "%s; without a GPU, use --backend cpu",
                     svx_context_message(session->ctx));
@@ -84,10 +87,11 @@ bool cli_start_backend_if_named(cli_session *session)
 
 void cli_announce_backend(cli_session *session)
 {
-    if (session->backend != SVX_BACKEND_AUTO) return;
-    int ranks = svx_context_ranks(session->ctx);
-    bool on_gpu = svx_context_backend(session->ctx) == SVX_BACKEND_CUDA;
-    cli_say(session, "%s: %d rank%s with %s",
-            on_gpu ? "using CUDA" : "no usable GPU, so using the CPU", ranks,
-            ranks == 1 ? "" : "s, each", svx_context_device(session->ctx));
+    const svx_context *ctx = session->ctx;
+    int ranks = svx_context_ranks(ctx);
+    if (session->backend == SVX_BACKEND_AUTO)
+        cli_say(session, "using %s: %d rank%s with %s%s",
+                svx_context_backend(ctx) == SVX_BACKEND_CUDA ? "CUDA" : "the CPU", ranks,
+                ranks == 1 ? "" : "s, each", svx_context_device(ctx), session->why_no_gpu);
+    if (svx_context_warning(ctx)) cli_say(session, "warning: %s", svx_context_warning(ctx));
 }

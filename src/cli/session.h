@@ -13,8 +13,9 @@ typedef struct cli_session {
     char *const *command_line; /* ends in NULL */
     double began, start_seconds;
     cli_progress progress;
-    svx_backend backend; /* as asked for */
-    bool has_backend;    /* it has started */
+    svx_backend backend;  /* as asked for */
+    bool has_backend;     /* it has started */
+    char why_no_gpu[512]; /* if `auto` has fallen back to the CPU */
     bool json, timings;
     struct json_t *held_json; /* the output, while it waits for the timings */
     int exit_status;
@@ -64,8 +65,8 @@ bool cli_ok(cli_session *session, svx_status status);
 bool cli_start_backend(cli_session *session);
 /* For work that needs no GPU: `auto` stays on the CPU, but `cuda` without one is still an error. */
 bool cli_start_backend_if_named(cli_session *session);
-/* Tells what `--backend auto` chose. It comes after the input is read, so a refusal stands alone.
- */
+/* Tells what `--backend auto` chose and why, and whether cores stay idle. It comes after the input
+ * is read, so a refusal stands alone. */
 void cli_announce_backend(cli_session *session);
 
 #endif

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <time.h>
 
+static _Thread_local char creation_message[SVX_MESSAGE_BYTES] = "there is no context";
+
 const char *svx_version(void)
 {
     return SVX_VERSION;
@@ -18,6 +20,16 @@ svx_backend svx_context_backend(const svx_context *ctx)
 const char *svx_context_device(const svx_context *ctx)
 {
     return ctx->device_name;
+}
+
+const char *svx_context_warning(const svx_context *ctx)
+{
+    return ctx->backend == SVX_BACKEND_CPU && ctx->idle_cores[0] ? ctx->idle_cores : NULL;
+}
+
+int svx_context_gpu(const svx_context *ctx)
+{
+    return ctx->gpu;
 }
 
 void *svx_context_stream(const svx_context *ctx)
@@ -37,9 +49,7 @@ int svx_context_ranks(const svx_context *ctx)
 
 const char *svx_context_message(const svx_context *ctx)
 {
-    if (ctx) return ctx->message;
-    return "there is no context: MPI is not running, the communicator is null or joins two groups, "
-           "or host memory ran out";
+    return ctx ? ctx->message : creation_message;
 }
 
 void svx_set_message(svx_context *ctx, const char *format, ...)
@@ -49,8 +59,8 @@ void svx_set_message(svx_context *ctx, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    memcpy(ctx->message, text, sizeof text);
-    ctx->failure_is_agreed = false;
+    memcpy(ctx ? ctx->message : creation_message, text, sizeof text);
+    if (ctx) ctx->failure_is_agreed = false;
 }
 
 void svx_context_on_progress(svx_context *ctx, svx_progress_fn *report, void *user)

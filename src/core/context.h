@@ -21,6 +21,10 @@ typedef struct svx_device_ops {
     void (*repeat)(svx_context *ctx, void (*work)(void *), void *argument, void **recording);
     void (*forget)(svx_context *ctx, void *recording);
     void (*close)(svx_context *ctx);
+    /* Between these two the context's GPU is the thread's current one, for code that is not ours:
+     * a user's kernel, or MPI. `leave` takes what `enter` returned. */
+    void *(*enter)(const svx_context *ctx);
+    void (*leave)(const svx_context *ctx, void *before);
 } svx_device_ops;
 
 enum { SVX_MESSAGE_BYTES = 2048 };
@@ -30,6 +34,8 @@ struct svx_context {
     const svx_device_ops *device;
     char device_name[256];
     int threads;           /* for every OpenMP region, on either back end */
+    char idle_cores[256];  /* why the threads leave much of the node idle; empty if they do not */
+    int gpu;               /* CUDA's number for it; -1 on the CPU */
     struct svx_cuda *cuda; /* see kernels/device/device_cuda.cuh */
     void *stream;
     struct svx_comm *comm; /* see mpi/comm.h */
@@ -50,6 +56,7 @@ struct svx_context {
     size_t failing_allocation; /* for tests: counts down, and the request that reaches 0 fails */
 };
 
+/* A NULL context stands for the one that this thread has just failed to make. */
 void svx_set_message(svx_context *ctx, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 

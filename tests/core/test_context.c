@@ -58,6 +58,18 @@ static void a_failed_creation_has_a_message_too(void **state)
     assert_non_null(strstr(svx_context_message(NULL), "no context"));
 }
 
+static void auto_says_why_it_stays_on_the_cpu(void **state)
+{
+    (void)state;
+    svx_context *ctx = NULL;
+    assert_ok(ctx, svx_context_create(&ctx));
+    assert_ok(ctx, svx_context_use(ctx, SVX_BACKEND_AUTO));
+    bool on_cpu = svx_context_backend(ctx) == SVX_BACKEND_CPU;
+    assert_int_equal(svx_context_gpu(ctx) < 0, on_cpu);
+    assert_int_equal(strstr(svx_context_message(ctx), "GPU: ") != NULL, on_cpu);
+    svx_context_destroy(ctx);
+}
+
 static void the_library_has_the_version_of_its_headers(void **state)
 {
     (void)state;
@@ -144,7 +156,7 @@ TEST_MAIN(TEST(memory_is_counted_and_given_back),
           TEST(an_impossible_request_fails_and_leaves_the_context_usable),
           TEST(the_back_end_stays_while_its_memory_is_in_use),
           TEST(ranks_that_differ_in_the_back_end_get_an_error),
-          TEST(a_failed_creation_has_a_message_too),
+          TEST(a_failed_creation_has_a_message_too), TEST(auto_says_why_it_stays_on_the_cpu),
           TEST(the_library_has_the_version_of_its_headers),
           TEST(one_rank_failing_early_ends_a_collective_on_all),
           TEST(unsigned_numbers_keep_their_order_in_a_reduction), TEST(parcels_reach_their_ranks),
