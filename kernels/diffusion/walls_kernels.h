@@ -123,37 +123,45 @@ SVX_FN svx_blurred svx_blur_about(const svx_plane *plane, int y, int x)
     return blurred;
 }
 
-/* The blurred pore's share of the blurred sample, times 64. It lies `ahead` steps in direction
- * `dir`, and `aside` steps up the axis `other`. */
-SVX_FN double svx_pore_share(const svx_blurred *pore, const svx_blurred *outside, bool at_rim,
-                             int dir, int ahead, int other, int aside)
+/* The value that lies `ahead` steps in direction `dir`, and `aside` steps up the axis `other`. */
+SVX_FN int svx_blurred_at(const svx_blurred *blurred, int dir, int ahead, int other, int aside)
 {
     int z = 1 + ahead * svx_step_along(dir, 0) + aside * (other == 0);
     int y = 1 + ahead * svx_step_along(dir, 1) + aside * (other == 1);
     int x = 1 + ahead * svx_step_along(dir, 2) + aside * (other == 2);
-    double share = pore->rows[z][y] >> 8 * x & 255;
-    return at_rim ? 64 * share / (64 - (outside->rows[z][y] >> 8 * x & 255)) : share;
+    return (int)(blurred->rows[z][y] >> 8 * x & 255);
 }
 
-/* A staircase is |n|_1 / |n|_2 times as large as the plane of normal n that it follows. */
-SVX_FN double svx_face_weight(const svx_blurred *pore, const svx_blurred *outside, bool at_rim,
-                              int dir, const double *per_edge)
+/* The weight of that place in four times the slope along `other`, at the face towards `dir`. */
+SVX_FN int svx_slope_weight(int dir, int ahead, int other, int aside)
+{
+    return other != dir / 2 ? aside : aside == 0 ? 8 * ahead - 4 : 0;
+}
+
+/* A staircase is |n|_1 / |n|_2 times as large as the plane of normal n that it follows. At the rim
+ * of a sample, n is the slope of the pore's share of what is not `outside`. Elsewhere that is NULL.
+ */
+SVX_FN double svx_face_weight(const svx_blurred *pore, const svx_blurred *outside, int dir,
+                              const double *per_edge)
 {
     double sum = 0, squares = 0;
     SVX_UNROLL for (int axis = 0; axis < 3; axis++)
     {
-        double slope = 0;
-        SVX_UNROLL for (int ahead = 0; ahead < 2; ahead++)
+        int slope = 0;
+        double slope_at_rim = 0;
+        SVX_UNROLL for (int k = 0; k < 6; k++)
         {
-            if (axis == dir / 2)
-                slope += (2 * ahead - 1) * svx_pore_share(pore, outside, at_rim, dir, ahead, 0, 0);
-            else
-                slope += (svx_pore_share(pore, outside, at_rim, dir, ahead, axis, 1) -
-                          svx_pore_share(pore, outside, at_rim, dir, ahead, axis, -1)) /
-                         4;
+            int ahead = k / 3, aside = k % 3 - 1,
+                weight = svx_slope_weight(dir, ahead, axis, aside);
+            if (weight == 0) continue;
+            int term = weight * svx_blurred_at(pore, dir, ahead, axis, aside);
+            slope += term;
+            if (outside)
+                slope_at_rim +=
+                    64.0 * term / (64 - svx_blurred_at(outside, dir, ahead, axis, aside));
         }
         /* Where there is no slope at all, the normal is taken to favour no axis. */
-        double part = (fabs(slope) + 1e-10) * per_edge[axis];
+        double part = (fabs(outside ? slope_at_rim : (double)slope) + 4e-10) * per_edge[axis];
         sum += part;
         squares += part * part;
     }
@@ -180,45 +188,71 @@ SVX_FN void svx_find_wall_faces(svx_windows_view windows, const svx_plane *outsi
     }
 }
 
-/* Per word of the windows' blocks: sums the weights of the `pores`' wall faces across each axis,
- * and writes them to those of the `weights` that are given, by direction. Without `near_steps`,
- * each is 1. */
-SVX_TOTAL(weigh_walls, svx_windows_view windows; const svx_plane *outside, *near_steps;
-          const uint64_t *pores; svx_numbering_view voxels; double per_edge[3];
-          double *weights[SVX_DIRECTIONS];)
+SVX_FN size_t svx_plane_of_word(svx_windows_view windows, size_t word)
 {
-    size_t window = i / SVX_BLOCK_WORDS, word = a.windows.first * SVX_BLOCK_WORDS + i;
-    svx_sums sums = {{0}};
-    if (!a.pores[word]) return sums;
-    int z = (int)(i % SVX_BLOCK_WORDS), lead[3];
-    SVX_UNROLL for (int axis = 0; axis < 3; axis++)
-    {
-        lead[axis] = svx_window_lead(a.windows, window, axis);
-    }
-    size_t plane = window * SVX_WINDOW_EDGE + (size_t)svx_window_place(a.windows, lead[0], z);
-    uint64_t faces[SVX_DIRECTIONS], rest = 0;
-    svx_find_wall_faces(a.windows, a.outside, window, plane, z, a.pores[word], faces);
-    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++) rest |= faces[dir];
+    size_t window = word / SVX_BLOCK_WORDS;
+    int lead = svx_window_lead(windows, window, 0), z = (int)(word % SVX_BLOCK_WORDS);
+    return window * SVX_WINDOW_EDGE + (size_t)svx_window_place(windows, lead, z);
+}
 
-    for (; rest; rest &= rest - 1) {
-        int bit = svx_lowest_bit(rest), y = svx_window_place(a.windows, lead[1], bit / 8);
-        int x = svx_window_place(a.windows, lead[2], bit % 8);
-        svx_blurred pore = svx_blur_about(a.windows.planes + plane, y, x), outside = {{{0}}};
-        if (a.outside) outside = svx_blur_about(a.outside + plane, y, x);
-        bool is_near = a.near_steps && svx_is_near_step(a.near_steps + plane, y, x);
+/* A pore that has wall faces. Few have, and listing them gives each thread of a GPU like work. */
+typedef struct svx_wall_voxel {
+    uint32_t word; /* counted from the first window's */
+    uint8_t bit, faces;
+} svx_wall_voxel;
+
+/* Per word of the windows' blocks. Without a `list` it counts in `offsets`. */
+SVX_MAP(list_wall_voxels, svx_windows_view windows; const svx_plane *outside; const uint64_t *pores;
+        uint32_t * offsets; svx_wall_voxel * list;)
+{
+    uint64_t pores = a.pores[a.windows.first * SVX_BLOCK_WORDS + i];
+    uint64_t faces[SVX_DIRECTIONS] = {0}, rest = 0;
+    if (pores)
+        svx_find_wall_faces(a.windows, a.outside, i / SVX_BLOCK_WORDS,
+                            svx_plane_of_word(a.windows, i), (int)(i % SVX_BLOCK_WORDS), pores,
+                            faces);
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++) rest |= faces[dir];
+    if (!a.list) {
+        a.offsets[i] = (uint32_t)svx_popcount(rest);
+        return;
+    }
+    for (uint32_t next = a.offsets[i]; rest; rest &= rest - 1) {
+        svx_wall_voxel voxel = {(uint32_t)i, (uint8_t)svx_lowest_bit(rest), 0};
         SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
         {
-            if (!(faces[dir] >> bit & 1)) continue;
-            bool is_rough =
-                is_near ||
-                (a.near_steps &&
-                 svx_is_near_step(a.near_steps + plane + svx_step_along(dir, 0),
-                                  y + svx_step_along(dir, 1), x + svx_step_along(dir, 2)));
-            double weight =
-                is_rough ? svx_face_weight(&pore, &outside, a.outside != NULL, dir, a.per_edge) : 1;
-            sums.of[dir / 2] += weight;
-            if (a.weights[dir]) a.weights[dir][svx_number_of(a.voxels, word, bit)] = weight;
+            voxel.faces |= (uint8_t)((faces[dir] >> voxel.bit & 1) << dir);
         }
+        a.list[next++] = voxel;
+    }
+}
+
+/* Per wall voxel: sums the weights of its wall faces across each axis, and writes them to those of
+ * the `weights` that are given, by direction. Without `near_steps`, each is 1. */
+SVX_TOTAL(weigh_walls, svx_windows_view windows; const svx_plane *outside, *near_steps;
+          const svx_wall_voxel *list; svx_numbering_view voxels; double per_edge[3];
+          double *weights[SVX_DIRECTIONS];)
+{
+    svx_wall_voxel voxel = a.list[i];
+    size_t window = voxel.word / SVX_BLOCK_WORDS, plane = svx_plane_of_word(a.windows, voxel.word);
+    size_t word = a.windows.first * SVX_BLOCK_WORDS + voxel.word;
+    int y = svx_window_place(a.windows, svx_window_lead(a.windows, window, 1), voxel.bit / 8);
+    int x = svx_window_place(a.windows, svx_window_lead(a.windows, window, 2), voxel.bit % 8);
+    svx_blurred pore = svx_blur_about(a.windows.planes + plane, y, x), outside = {{{0}}};
+    if (a.outside) outside = svx_blur_about(a.outside + plane, y, x);
+    bool is_near = a.near_steps && svx_is_near_step(a.near_steps + plane, y, x);
+    svx_sums sums = {{0}};
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        if (!(voxel.faces >> dir & 1)) continue;
+        bool is_rough =
+            is_near || (a.near_steps &&
+                        svx_is_near_step(a.near_steps + plane + svx_step_along(dir, 0),
+                                         y + svx_step_along(dir, 1), x + svx_step_along(dir, 2)));
+        double weight = !is_rough   ? 1
+                        : a.outside ? svx_face_weight(&pore, &outside, dir, a.per_edge)
+                                    : svx_face_weight(&pore, NULL, dir, a.per_edge);
+        sums.of[dir / 2] += weight;
+        if (a.weights[dir]) a.weights[dir][svx_number_of(a.voxels, word, voxel.bit)] = weight;
     }
     return sums;
 }

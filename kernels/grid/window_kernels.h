@@ -39,32 +39,25 @@ SVX_FN int svx_fold_into(int edge, bool periodic, int coordinate)
     return folded < edge ? folded : period - 1 - folded;
 }
 
-/* The scan's blocks that a window touches, axis by axis. */
-typedef struct svx_window_span {
-    int count[3];
-    uint64_t key_part[3][SVX_WINDOW_BLOCKS]; /* a key is the sum of one for each axis */
-} svx_window_span;
-
-SVX_FN svx_window_span svx_span_window(svx_blocks_view blocks, size_t block, int refine,
-                                       uint8_t source[3][SVX_WINDOW_EDGE])
+SVX_FN void svx_span_window(svx_blocks_view blocks, size_t block, int refine, int axis,
+                            svx_window_span *span)
 {
-    svx_window_span span;
-    SVX_UNROLL for (int axis = 0; axis < 3; axis++)
-    {
-        int first = (int)svx_block_origin(blocks.keys[block], axis) / refine - SVX_WINDOW_MARGIN;
-        int edge = (int)blocks.shape[axis] / refine, touched[SVX_WINDOW_BLOCKS], count = 0;
-        for (int place = 0; place < SVX_WINDOW_EDGE; place++) {
-            int at = svx_fold_into(edge, blocks.periodic[axis], first + place), index = 0;
-            while (index < count && touched[index] != at >> 3) index++;
-            if (index == count) touched[count++] = at >> 3;
-            source[axis][place] = (uint8_t)(SVX_BLOCK_EDGE * index + (at & 7));
-        }
-        span.count[axis] = count;
-        for (int k = 0; k < count; k++)
-            span.key_part[axis][k] = svx_morton_spread((uint64_t)touched[k] + SVX_KEY_BIAS)
-                                     << (2 - axis);
+    int first = (int)svx_block_origin(blocks.keys[block], axis) / refine - SVX_WINDOW_MARGIN;
+    int edge = (int)blocks.shape[axis] / refine, touched[SVX_WINDOW_BLOCKS], count = 0;
+    for (int place = 0; place < SVX_WINDOW_EDGE; place++) {
+        int at = svx_fold_into(edge, blocks.periodic[axis], first + place), index = 0;
+        while (index < count && touched[index] != at >> 3) index++;
+        if (index == count) touched[count++] = at >> 3;
+        span->source[place] = (uint8_t)(SVX_BLOCK_EDGE * index + (at & 7));
     }
-    return span;
+    span->count = count;
+    for (int k = 0; k < count; k++)
+        span->key_part[k] = svx_morton_spread((uint64_t)touched[k] + SVX_KEY_BIAS) << (2 - axis);
+}
+
+SVX_FN uint64_t svx_key_in_spans(const svx_window_span *spans, int z, int y, int x)
+{
+    return spans[0].key_part[z] + spans[1].key_part[y] + spans[2].key_part[x];
 }
 
 /* Per block: the keys that its window needs from outside the range `low` up to `high`. Without
@@ -72,13 +65,16 @@ SVX_FN svx_window_span svx_span_window(svx_blocks_view blocks, size_t block, int
 SVX_MAP(name_distant_blocks, svx_blocks_view blocks; int refine; uint64_t low, high;
         uint32_t * offsets; uint64_t * keys;)
 {
-    uint8_t source[3][SVX_WINDOW_EDGE];
-    svx_window_span span = svx_span_window(a.blocks, i, a.refine, source);
+    svx_window_span spans[3];
+    SVX_UNROLL for (int axis = 0; axis < 3; axis++)
+    {
+        svx_span_window(a.blocks, i, a.refine, axis, &spans[axis]);
+    }
     uint32_t count = 0;
-    for (int z = 0; z < span.count[0]; z++)
-        for (int y = 0; y < span.count[1]; y++)
-            for (int x = 0; x < span.count[2]; x++) {
-                uint64_t key = span.key_part[0][z] + span.key_part[1][y] + span.key_part[2][x];
+    for (int z = 0; z < spans[0].count; z++)
+        for (int y = 0; y < spans[1].count; y++)
+            for (int x = 0; x < spans[2].count; x++) {
+                uint64_t key = svx_key_in_spans(spans, z, y, x);
                 if (key >= a.low && key < a.high) continue;
                 if (a.keys) a.keys[a.offsets[i] + count] = key;
                 count++;
@@ -95,28 +91,34 @@ SVX_MAP(look_up_masks, const uint64_t *wanted; size_t count; const uint64_t *key
         block == SVX_NONE ? 0 : a.masks[(size_t)block * SVX_BLOCK_WORDS + i % SVX_BLOCK_WORDS];
 }
 
-/* Per window. The scan has `count` blocks. */
-SVX_MAP(plan_windows, svx_blocks_view blocks; size_t first; int refine; size_t count;
-        const uint64_t *keys; svx_window_plan * plans;)
+/* Per window. */
+SVX_MAP(span_windows, svx_blocks_view blocks; size_t first; int refine; svx_window_plan * plans;)
 {
-    svx_window_plan *plan = &a.plans[i];
-    svx_window_span span = svx_span_window(a.blocks, a.first + i, a.refine, plan->source);
-    for (int z = 0; z < span.count[0]; z++)
-        for (int y = 0; y < span.count[1]; y++)
-            for (int x = 0; x < SVX_WINDOW_BLOCKS; x++)
-                plan->block[z][y][x] =
-                    x < span.count[2] ? svx_find_block(a.keys, a.count,
-                                                       span.key_part[0][z] + span.key_part[1][y] +
-                                                           span.key_part[2][x])
-                                      : SVX_NONE;
+    SVX_UNROLL for (int axis = 0; axis < 3; axis++)
+    {
+        svx_span_window(a.blocks, a.first + i, a.refine, axis, &a.plans[i].spans[axis]);
+    }
+}
+
+/* Per row along x of a plan's blocks. The scan has `count` blocks. */
+SVX_MAP(plan_windows, size_t count; const uint64_t *keys; svx_window_plan * plans;)
+{
+    svx_window_plan *plan = &a.plans[i / SVX_WINDOW_BLOCKS / SVX_WINDOW_BLOCKS];
+    int z = (int)(i / SVX_WINDOW_BLOCKS % SVX_WINDOW_BLOCKS), y = (int)(i % SVX_WINDOW_BLOCKS);
+    if (z >= plan->spans[0].count || y >= plan->spans[1].count) return;
+    for (int x = 0; x < SVX_WINDOW_BLOCKS; x++)
+        plan->block[z][y][x] =
+            x < plan->spans[2].count
+                ? svx_find_block(a.keys, a.count, svx_key_in_spans(plan->spans, z, y, x))
+                : SVX_NONE;
 }
 
 /* Per plane of a window. */
 SVX_MAP(fill_windows, const svx_window_plan *plans; const uint64_t *masks; svx_plane * planes;)
 {
     const svx_window_plan *plan = &a.plans[i / SVX_WINDOW_EDGE];
-    const uint8_t *columns = plan->source[2];
-    int z = plan->source[0][i % SVX_WINDOW_EDGE], loaded = -1;
+    const uint8_t *columns = plan->spans[2].source;
+    int z = plan->spans[0].source[i % SVX_WINDOW_EDGE], loaded = -1;
     bool is_straight = true;
     for (int x = 1; x < SVX_WINDOW_EDGE; x++) is_straight &= columns[x] == columns[0] + x;
 
@@ -124,7 +126,7 @@ SVX_MAP(fill_windows, const svx_window_plan *plans; const uint64_t *masks; svx_p
     svx_plane plane = {{0}};
     SVX_UNROLL for (int row = 0; row < SVX_WINDOW_EDGE; row++)
     {
-        int y = plan->source[1][row];
+        int y = plan->spans[1].source[row];
         uint32_t line = 0; /* this row of all the blocks along x */
         SVX_UNROLL for (int k = 0; k < SVX_WINDOW_BLOCKS; k++)
         {

@@ -95,15 +95,21 @@ SVX_FN int svx_window_place(svx_windows_view windows, int lead, int within)
 /* The voxels of a block's word that a `plane` of its window shows as set. */
 SVX_FN uint64_t svx_window_word(svx_windows_view windows, size_t window, const svx_plane *plane)
 {
-    int lead_y = svx_window_lead(windows, window, 1), lead_x = svx_window_lead(windows, window, 2);
     uint64_t word = 0;
-    SVX_UNROLL for (int y = 0; y < SVX_BLOCK_EDGE; y++)
-    {
-        uint32_t row = svx_plane_bits(plane, svx_window_place(windows, lead_y, y), 0);
-        uint64_t bits = windows.refine == 1 ? row >> SVX_WINDOW_MARGIN & SVX_FIRST_ROW : 0;
-        for (int x = 0; x < SVX_BLOCK_EDGE && windows.refine > 1; x++)
-            bits |= (row >> svx_window_place(windows, lead_x, x) & 1) << x;
-        word |= bits << SVX_BLOCK_EDGE * y;
+    if (windows.refine == 1) {
+        SVX_UNROLL for (int y = 0; y < SVX_BLOCK_EDGE; y++)
+        {
+            uint64_t row = svx_plane_bits(plane, SVX_WINDOW_MARGIN + y, SVX_WINDOW_MARGIN);
+            word |= (row & SVX_FIRST_ROW) << SVX_BLOCK_EDGE * y;
+        }
+        return word;
+    }
+    svx_plane copy = *plane; /* indexed at run time, which keeps it out of a GPU's registers */
+    int lead_y = svx_window_lead(windows, window, 1), lead_x = svx_window_lead(windows, window, 2);
+    for (int y = 0; y < SVX_BLOCK_EDGE; y++) {
+        uint64_t row = svx_plane_bits(&copy, svx_window_place(windows, lead_y, y), 0);
+        for (int x = 0; x < SVX_BLOCK_EDGE; x++)
+            word |= (row >> svx_window_place(windows, lead_x, x) & 1) << (SVX_BLOCK_EDGE * y + x);
     }
     return word;
 }
@@ -111,10 +117,17 @@ SVX_FN uint64_t svx_window_word(svx_windows_view windows, size_t window, const s
 /* Sixteen places touch three blocks, or four where a ring closes in a thin one. */
 enum { SVX_WINDOW_BLOCKS = 4 };
 
+/* The scan's blocks that a window touches along one axis. */
+typedef struct svx_window_span {
+    uint64_t key_part[SVX_WINDOW_BLOCKS]; /* a key is the sum of one for each axis */
+    uint8_t source[SVX_WINDOW_EDGE];      /* 8 times a place's block, plus its place in that */
+    int count;
+} svx_window_span;
+
 /* Where a window's bits come from. */
 typedef struct svx_window_plan {
+    svx_window_span spans[3];
     uint32_t block[SVX_WINDOW_BLOCKS][SVX_WINDOW_BLOCKS][SVX_WINDOW_BLOCKS]; /* or SVX_NONE */
-    uint8_t source[3][SVX_WINDOW_EDGE]; /* 8 times the index in `block`, plus the place in that */
 } svx_window_plan;
 
 #endif

@@ -94,8 +94,9 @@ svx_windows_view svx_windows_fill(const svx_windows *windows, size_t first)
     const svx_grid *grid = windows->grid;
     size_t count = svx_windows_count(windows, first);
     int refine = svx_scan_refine(grid->scan);
-    SVX_LAUNCH(grid->ctx, plan_windows, count, grid->blocks, first, refine, windows->scan.count,
-               windows->scan.keys, windows->plans);
+    SVX_LAUNCH(grid->ctx, span_windows, count, grid->blocks, first, refine, windows->plans);
+    SVX_LAUNCH(grid->ctx, plan_windows, count * SVX_WINDOW_BLOCKS * SVX_WINDOW_BLOCKS,
+               windows->scan.count, windows->scan.keys, windows->plans);
     SVX_LAUNCH(grid->ctx, fill_windows, count * SVX_WINDOW_EDGE, windows->plans,
                windows->scan.records, windows->planes);
     return (svx_windows_view){windows->planes, grid->blocks.keys, first, refine};

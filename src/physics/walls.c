@@ -3,8 +3,30 @@
 #include <string.h>
 
 #include "kernels/diffusion/walls_kernels.h"
+#include "src/containers/offsets.h"
 #include "src/grid/outside.h"
 #include "src/grid/windows.h"
+
+static svx_status weigh_batch(svx_context *ctx, size_t words, const uint64_t *pores,
+                              svx_weigh_walls_args args, svx_wall_weights *weights)
+{
+    SVX_SCRATCH(scratch, ctx);
+    size_t count = 0;
+    uint32_t *offsets = SVX_NEW(&scratch, uint32_t, words + 1);
+    SVX_TRY(scratch.status);
+    SVX_LAUNCH(ctx, list_wall_voxels, words, args.windows, args.outside, pores, offsets, NULL);
+    SVX_TRY(svx_counts_to_offsets(ctx, words, offsets, &count));
+    if (count == 0) return SVX_OK;
+    svx_wall_voxel *list = SVX_NEW(&scratch, svx_wall_voxel, count);
+    SVX_TRY(scratch.status);
+    SVX_LAUNCH(ctx, list_wall_voxels, words, args.windows, args.outside, pores, offsets, list);
+    args.list = list;
+    SVX_TWIN(ctx, svx_weigh_walls)(ctx, count, args);
+    svx_sums sums;
+    SVX_TRY(svx_copy(ctx, &sums, args.sums, sizeof sums));
+    for (int axis = 0; axis < 3; axis++) weights->across[axis] += sums.of[axis];
+    return SVX_OK;
+}
 
 svx_status svx_walls_weigh(const svx_grid *grid, const svx_units *units, svx_walls walls,
                            const uint64_t *pores, svx_wall_weights *weights)
@@ -22,7 +44,7 @@ svx_status svx_walls_weigh(const svx_grid *grid, const svx_units *units, svx_wal
                                 ? NULL
                                 : SVX_NEW(&scratch, svx_plane, of_pores.batch * SVX_WINDOW_EDGE);
     svx_weigh_walls_args args = {SVX_NEW(&scratch, svx_sums, 1), .near_steps = near_steps,
-                                 .pores = pores, .voxels = grid->voxels.view};
+                                 .voxels = grid->voxels.view};
     SVX_TRY(scratch.status);
     for (int axis = 0; axis < 3; axis++) args.per_edge[axis] = sqrt(units->along[axis]);
     for (int dir = 0; dir < SVX_DIRECTIONS; dir++) {
@@ -39,10 +61,7 @@ svx_status svx_walls_weigh(const svx_grid *grid, const svx_units *units, svx_wal
         if (near_steps)
             SVX_LAUNCH(ctx, mark_steps, count * SVX_WINDOW_EDGE, args.windows.planes, args.outside,
                        near_steps);
-        SVX_TWIN(ctx, svx_weigh_walls)(ctx, count * SVX_BLOCK_WORDS, args);
-        svx_sums sums;
-        SVX_TRY(svx_copy(ctx, &sums, args.sums, sizeof sums));
-        for (int axis = 0; axis < 3; axis++) weights->across[axis] += sums.of[axis];
+        SVX_TRY(weigh_batch(ctx, count * SVX_BLOCK_WORDS, pores, args, weights));
     }
     return svx_all_reduce(ctx, SVX_SUM, SVX_F64, 3, weights->across);
 }
