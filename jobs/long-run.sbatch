@@ -20,14 +20,21 @@ backend=cuda
 sparvox=${SPARVOX:-$(command -v sparvox || echo build/sparvox)}
 checkpoint=checkpoint-$SLURM_JOB_NAME.h5
 
+# If the cluster's default, or SLURM_MPI_TYPE, cannot start this build's MPI, try PMIx and PMI-2.
+unset SPARVOX_ALONE
+starts() { srun "$@" --time=2 --kill-on-bad-exit "$sparvox" --version &>/dev/null; }
+starts || for mpi in pmix pmi2; do starts --mpi=$mpi && export SLURM_MPI_TYPE=$mpi && break; done
+
 if (($# == 0)); then
     set -- "sample-$SLURM_JOB_ID.tif" --phase 0 --face z-=1 --until 100 --dt 10
     checkpoint=sample-$SLURM_JOB_ID.h5
-    srun --mpi=pmix "$sparvox" generate spheres "$1" --porosity 0.3 --shape 64,64,64 || exit
+    srun "$sparvox" generate spheres "$1" --porosity 0.3 --shape 64,64,64 || exit
 fi
 
-# The run is in the background, because a shell handles signals only between commands.
-srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" "$sparvox" diffuse \
+# The run is in the background, because a shell handles signals only between commands. Slurm must
+# not take the first rank's status of 75 for a failure and kill the rest, but nor may they wait for
+# ever for a rank that has died.
+srun --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit=0 --wait=60 "$sparvox" diffuse \
     --checkpoint "$checkpoint" --checkpoint-every 10m "$@" --backend "$backend" &
 run=$! warned=false ended=false
 trap 'warned=true; kill -USR1 $run' USR1

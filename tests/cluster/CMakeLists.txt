@@ -8,7 +8,8 @@ function(add_cluster_test name script)
         ENVIRONMENT "${SVX_TEST_ENVIRONMENT};OMPI_MCA_odls_base_sigkill_timeout=0")
 endfunction()
 
-add_cluster_test(jobs ../jobs/test_jobs.py)
+add_cluster_test(jobs test_jobs.py)
+add_cluster_test(three_nodes test_three_nodes.py)
 
 add_executable(own_mpi own_mpi.c)
 target_link_libraries(own_mpi PRIVATE sparvox MPI::MPI_C)
