@@ -30,6 +30,8 @@ typedef struct svx_series svx_series;
 
 /** Continues the series at `path`, if there is one, after its last frame that is no later than
  * `until`: a resumed run passes its time, and a new one -INFINITY. Later frames are deleted.
+ * SVX_ERR_INPUT, and nothing changes, if it is another run's or a frame would replace another file.
+ * Create any checkpointer first: the series then belongs to its run.
  * Collective. Borrows `ctx`. On failure `*out` is NULL. */
 SVX_API svx_status svx_series_open(svx_context *ctx, const char *path, double until,
                                    svx_series **out);
