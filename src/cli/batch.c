@@ -1,5 +1,6 @@
 #include "src/cli/batch.h"
 
+#include "src/cli/copies.h"
 #include "src/cli/destinations.h"
 #include "src/cli/json.h"
 #include "src/cli/numbers.h"
@@ -10,6 +11,7 @@
 typedef struct batch {
     const cli_study *study;
     cli_session *session;
+    svx_lock *lock;
     cli_ledger ledger;
     json_t *outcomes; /* by the number of the sample */
 } batch;
@@ -29,14 +31,18 @@ static void solve(batch *b, cli_worker *worker, size_t sample)
 {
     int earlier = b->session->exit_status;
     json_t *outcome = cli_worker_solve(worker, &b->study->samples[sample]);
-    if (outcome) json_object_set_new(b->outcomes, name_of(sample).text, outcome);
+    if (outcome && cli_ledger_has_lock(&b->ledger))
+        json_object_set(b->outcomes, name_of(sample).text, outcome);
+    json_decref(outcome);
     if (earlier == CLI_FAILED) b->session->exit_status = earlier;
 }
 
 static void solve_share(batch *b, size_t rank, size_t ranks)
 {
-    cli_worker worker = {b->study, &b->ledger, .has_helpers = true};
+    cli_worker worker = {b->study, &b->ledger, .has_helpers = true,
+                         .rank = ranks > 1 ? (int)rank : -1};
     for (size_t sample = rank, count = b->study->count; sample < count; sample += ranks) {
+        if (!cli_ledger_has_lock(&b->ledger)) break;
         if (rank == 0)
             cli_progress_tell(&b->session->progress, "solving", (double)sample / (double)count);
         solve(b, &worker, sample);
@@ -52,7 +58,7 @@ static void solve_apart(batch *b, size_t *peak_bytes)
     svx_context *all = session->ctx, *alone = NULL;
     if (svx_context_create_alone(all, &alone) == SVX_OK && !cli_prints(session)) {
         session->ctx = alone;
-        cli_ledger_open(b->study, &b->ledger);
+        cli_ledger_open(b->study, all, &b->ledger);
         session->ctx = all;
     }
     /* No ledger grows before all are read. */
@@ -68,21 +74,27 @@ static void solve_apart(batch *b, size_t *peak_bytes)
 /* A rank that ran out of memory may have added rows for the image that it left. */
 static void reread_ledger(batch *b)
 {
-    if (!cli_prints(b->session) || json_object_size(b->outcomes) == b->study->count) return;
+    if (!cli_prints(b->session) || json_object_size(b->outcomes) == b->study->count ||
+        !cli_ledger_has_lock(&b->ledger))
+        return;
     cli_ledger_close(&b->ledger);
-    cli_ledger_open(b->study, &b->ledger);
+    cli_ledger_open(b->study, b->session->ctx, &b->ledger);
 }
 
-static void solve_together(batch *b)
+/* False if another run has taken over. */
+static bool solve_together(batch *b)
 {
-    cli_worker worker = {b->study, &b->ledger, .has_helpers = false};
-    for (size_t sample = 0;; sample++) {
+    cli_worker worker = {b->study, &b->ledger, .has_helpers = false, .rank = -1};
+    size_t sample = 0;
+    for (;; sample++) {
         while (json_object_get(b->outcomes, name_of(sample).text)) sample++;
+        if (!cli_ledger_has_lock(&b->ledger)) sample = SIZE_MAX;
         svx_context_broadcast(b->session->ctx, 0, &sample, sizeof sample);
         if (sample >= b->study->count) break;
         solve(b, &worker, sample);
     }
     cli_worker_end(&worker);
+    return sample != SIZE_MAX || cli_stop(b->session, CLI_FAILED, "%s", b->ledger.loss.text);
 }
 
 static size_t find_peak_bytes(svx_context *ctx, size_t alone)
@@ -121,8 +133,10 @@ static void collect(const batch *b, cli_findings *findings)
 
 static bool prepare(batch *b)
 {
-    if (!cli_check_destinations(b->study)) return false;
-    if (cli_prints(b->session)) cli_ledger_open(b->study, &b->ledger);
+    if (!cli_check_destinations(b->study) || !cli_check_copies(b->study) ||
+        !cli_ledger_lock(b->study, &b->lock))
+        return false;
+    if (cli_prints(b->session)) cli_ledger_open(b->study, b->session->ctx, &b->ledger);
     if (!cli_rank_0_is_well(b->session)) return false;
     if (!b->study->is_batch) return true;
     if (!cli_start_backend(b->session)) return false;
@@ -143,12 +157,13 @@ bool cli_batch_run(const cli_study *study, cli_findings *findings)
         cli_json_gather(session, b.outcomes);
         reread_ledger(&b);
     }
-    if (ready) solve_together(&b);
+    ready = ready && solve_together(&b);
     findings->peak_bytes = find_peak_bytes(session->ctx, peak_alone);
     cli_all_are_well(session);
     cli_progress_clear(&session->progress);
     if (ready && cli_prints(session)) collect(&b, findings);
     cli_ledger_close(&b.ledger);
+    svx_lock_release(b.lock);
     json_decref(b.outcomes);
     return ready && (study->is_batch || json_array_size(findings->results) > 0);
 }

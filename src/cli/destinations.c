@@ -107,6 +107,33 @@ static bool check_all(const cli_study *study, json_t *claims)
     return ok;
 }
 
+/* One trial serves all files that follow each other into one folder. */
+static bool check_folder(cli_session *session, const char *path, char tried[PATH_MAX])
+{
+    char folder[PATH_MAX];
+    const char *slash = strrchr(path, '/');
+    snprintf(folder, sizeof folder, "%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
+    if (strcmp(folder, tried) == 0) return true;
+    memcpy(tried, folder, PATH_MAX);
+    return cli_ok(session, svx_file_check_shared(session->ctx, path));
+}
+
+/* The CSV's is tried with its lock. */
+static bool check_folders(const cli_study *study)
+{
+    cli_session *session = study->input.session;
+    char path[PATH_MAX], tried[PATH_MAX] = "";
+    bool ok = true;
+    for (cli_file kind = CLI_CSV + 1; kind < CLI_FILES && ok; kind++) {
+        if (!study->files[kind]) continue;
+        if (!cli_is_per_sample(study, kind)) ok = check_folder(session, study->files[kind], tried);
+        for (size_t i = 0; i < study->count && ok; i++)
+            if (cli_sample_file(study, kind, &study->samples[i], path))
+                ok = check_folder(session, path, tried);
+    }
+    return ok;
+}
+
 bool cli_check_destinations(const cli_study *study)
 {
     cli_session *session = study->input.session;
@@ -114,7 +141,7 @@ bool cli_check_destinations(const cli_study *study)
     if (cli_prints(session)) check_all(study, claims);
     json_decref(claims);
     char path[PATH_MAX];
-    return cli_rank_0_is_well(session) &&
+    return cli_rank_0_is_well(session) && check_folders(study) &&
            (!cli_sample_file(study, CLI_OUTPUT, study->samples, path) ||
             cli_ok(session, svx_output_check(session->ctx, path)));
 }

@@ -23,8 +23,8 @@ enum { CLI_OWN_FILES = CLI_MATRIX + 6 };
 const char *cli_own_file(const cli_study *study, const cli_sample *sample, int number,
                          char path[PATH_MAX]);
 
-/* Stops the session unless every file can be written, and none is an image or is named twice.
- * Collective. */
+/* Stops the session unless every file can be written, in a folder that all ranks see, and none is
+ * an image or is named twice. Collective. */
 bool cli_check_destinations(const cli_study *study);
 
 #endif

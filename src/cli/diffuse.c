@@ -16,7 +16,6 @@ typedef struct run {
     svx_grid *grid;
     svx_field *concentration;
     svx_transient *transient;
-    bool began_in_0_1;
     int64_t framed_steps; /* at this run's latest frame */
 } run;
 
@@ -40,7 +39,8 @@ static svx_status make_checkpointer(run *r, size_t count)
 
 static bool plan_checkpoints(run *r)
 {
-    cli_diffuse_list_attributes(&r->request, &r->outcome.state, &r->attributes);
+    cli_diffuse_list_attributes(&r->request, &r->outcome.state, &r->record.csv_place,
+                                &r->attributes);
     return cli_ok(r->session, make_checkpointer(r, r->attributes.count));
 }
 
@@ -132,8 +132,8 @@ static bool resume(run *r, svx_grid **saved)
     svx_status status = svx_checkpointer_resume(r->checkpointer, saved);
     if (status != SVX_ERR_INPUT) return cli_ok(session, status);
     cli_message refusal = cli_library_message(session);
-    r->began_in_0_1 = is_of_release_0_1(session->ctx, r->request.plan.path);
-    if (!r->began_in_0_1) return cli_stop(session, CLI_BAD_USAGE, "%s", refusal.text);
+    r->record.began_in_0_1 = is_of_release_0_1(session->ctx, r->request.plan.path);
+    if (!r->record.began_in_0_1) return cli_stop(session, CLI_BAD_USAGE, "%s", refusal.text);
     if (!cli_ok(session, make_checkpointer(r, r->attributes.count_in_0_1)) ||
         !cli_ok(session, svx_checkpointer_resume(r->checkpointer, saved)))
         return false;
@@ -147,6 +147,15 @@ static bool resume(run *r, svx_grid **saved)
                     "%s began in release 0.1, without --porosity, --outside or --cylinder; leave "
                     "them out, or name another file",
                     r->request.plan.path);
+}
+
+/* Before a CSV gets past the checkpoint, that must know it. */
+static bool reopen_record(run *r)
+{
+    uint64_t place = r->record.csv_place;
+    return cli_diffuse_record_open(&r->record, &r->outcome.state, true) &&
+           (r->record.csv_place == place || r->record.began_in_0_1 ||
+            cli_ok(r->session, svx_checkpointer_save(r->checkpointer, r->grid)));
 }
 
 static bool begin(run *r)
@@ -164,10 +173,10 @@ static bool begin(run *r)
         return cli_stop(session, CLI_BAD_USAGE,
                         "%s is at time %.15g already; give a later --until, or name another file",
                         r->request.plan.path, state->time);
-    if (!cli_diffuse_record_open(&r->record, state, true)) return false;
+    if (!reopen_record(r)) return false;
     cli_say(session, "resuming from %s at step %" PRId64 ", time %.15g", r->request.plan.path,
             state->steps, state->time);
-    if (r->began_in_0_1)
+    if (r->record.began_in_0_1)
         cli_say(session,
                 "this run began in release 0.1, and goes on as it began: its surfaces are bare "
                 "voxel faces, as with --walls voxel%s",
@@ -200,7 +209,9 @@ static bool advance(run *r)
         if (state->steps % request->output_every == 0 && !add_frame(r)) return false;
         bool is_last = state->steps == request->whole_steps;
         svx_advice advice = svx_checkpointer_advise(r->checkpointer);
-        if ((advice != SVX_GO_ON || is_last) &&
+        /* Only from the first step on does a row tell one run from another. */
+        bool marks_csv = state->steps == 1 && request->csv;
+        if ((advice != SVX_GO_ON || is_last || marks_csv) &&
             !cli_ok(r->session, svx_checkpointer_save(r->checkpointer, r->grid)))
             return false;
         if (advice == SVX_SAVE_AND_STOP && (!is_last || request->short_step > 0)) return true;
@@ -226,8 +237,8 @@ void cli_diffuse(cli_session *session, int argc, char **argv)
 {
     run r = {.session = session, .record.request = &r.request, .framed_steps = -1};
     if (!cli_diffuse_parse(session, argc, argv, &r.request)) return;
-    if (cli_diffuse_check_files(&r.request) && plan_checkpoints(&r) && read_image(&r) &&
-        begin(&r) && advance(&r))
+    if (cli_diffuse_check_files(&r.request) && plan_checkpoints(&r) &&
+        cli_diffuse_record_lock(&r.record) && read_image(&r) && begin(&r) && advance(&r))
         conclude(&r);
     cli_diffuse_record_close(&r.record);
     svx_transient_destroy(r.transient);

@@ -24,6 +24,7 @@ typedef struct cli_diffuse_request {
     svx_checkpoint_plan plan;
     const char *csv, *output, *only_field;
     int64_t output_every;
+    bool overwrites;       /* the files of an earlier run, when it starts afresh */
     bool has_output_every; /* the default changes with `until` */
 } cli_diffuse_request;
 
@@ -43,9 +44,9 @@ typedef struct cli_diffuse_attributes {
     cli_spelling crop, cylinder;
 } cli_diffuse_attributes;
 
-/* They point into `request` and `state`. */
+/* They point into `request`, `state` and `csv_place`. */
 void cli_diffuse_list_attributes(cli_diffuse_request *request, svx_transient_state *state,
-                                 cli_diffuse_attributes *attributes);
+                                 uint64_t *csv_place, cli_diffuse_attributes *attributes);
 /* Completes them with the checksum of the selected voxels. */
 void cli_diffuse_note_image(const cli_input *input, uint64_t checksum,
                             cli_diffuse_attributes *attributes);
@@ -55,12 +56,24 @@ void cli_diffuse_note_image(const cli_input *input, uint64_t checksum,
 typedef struct cli_diffuse_record {
     const cli_diffuse_request *request;
     const svx_transient *transient; /* for its warnings */
+    bool began_in_0_1;              /* whose checkpoints say nothing of these files */
+    uint64_t csv_place;             /* of the latest CSV; it is saved with the state */
+    svx_lock *csv_lock;
     cli_csv csv;
     svx_series *series;
 } cli_diffuse_record;
 
 /* Refuses files that would overwrite the image or each other, and an unusable --output. */
 bool cli_diffuse_check_files(const cli_diffuse_request *request);
+/* A hash of the way from the checkpoint's folder to the CSV; 0 without either. */
+uint64_t cli_diffuse_place_csv(const cli_diffuse_request *request);
+/* These two refuse the files of another run, on rank 0 alone. `kept` rows of the CSV are to stay.
+ */
+bool cli_diffuse_check_csv(const cli_diffuse_record *record, const svx_transient_state *state,
+                           bool resumed, size_t *kept);
+bool cli_diffuse_check_series(const cli_diffuse_record *record, bool resumed);
+
+bool cli_diffuse_record_lock(cli_diffuse_record *record);
 /* Begins anew, or if `resumed` goes on from `state`. */
 bool cli_diffuse_record_open(cli_diffuse_record *record, const svx_transient_state *state,
                              bool resumed);

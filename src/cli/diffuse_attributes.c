@@ -51,7 +51,7 @@ static svx_attribute text(const char *name, char *words)
 }
 
 void cli_diffuse_list_attributes(cli_diffuse_request *request, svx_transient_state *state,
-                                 cli_diffuse_attributes *attributes)
+                                 uint64_t *csv_place, cli_diffuse_attributes *attributes)
 {
     cli_diffuse_attributes *a = attributes;
     svx_selection *selection = &request->input.selection;
@@ -86,8 +86,10 @@ void cli_diffuse_list_attributes(cli_diffuse_request *request, svx_transient_sta
         {"mass_balance_error", SVX_F64, 1, &state->mass_balance_error, SVX_STATE}};
     const svx_attribute later[] = {
         text(CLI_WALLS_ATTRIBUTE, request->input.walls == SVX_WALLS_VOXEL ? "voxel" : "left out"),
-        text("--porosity", a->porosities), text("--outside", a->outside),
-        text("--cylinder", a->cylinder.text)};
+        text("--porosity", a->porosities),
+        text("--outside", a->outside),
+        text("--cylinder", a->cylinder.text),
+        {"csv_place", SVX_U64, 1, csv_place, SVX_STATE}};
     _Static_assert(sizeof list + sizeof later <= sizeof a->list, "the list needs more room");
     a->count_in_0_1 = sizeof list / sizeof *list;
     a->count = a->count_in_0_1 + sizeof later / sizeof *later;

@@ -1,4 +1,5 @@
 /* The command line of sparvox diffuse. */
+#include <ctype.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -23,7 +24,8 @@ enum {
     CSV,
     OUTPUT,
     OUTPUT_EVERY,
-    ONLY
+    ONLY,
+    OVERWRITE
 };
 enum { DEFAULT_INTERVAL_SECONDS = 600 };
 static const double most_steps = 1e12;
@@ -41,7 +43,8 @@ typedef struct parsing {
 
 static error_t add_face(cli_diffuse_request *r, const char *argument)
 {
-    const char *axes = "zyx", *axis = *argument ? strchr(axes, *argument) : NULL;
+    const char *axes = "zyx",
+               *axis = *argument ? strchr(axes, tolower((unsigned char)*argument)) : NULL;
     double value = 0;
     if (!axis || (argument[1] != '-' && argument[1] != '+') || argument[2] != '=' ||
         !cli_real(cli_whole(argument + 3), &value))
@@ -217,6 +220,9 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     case ONLY:
         r->only_field = argument;
         return cli_check_only(session, argument, CLI_CONCENTRATION, CLI_FLUX);
+    case OVERWRITE:
+        r->overwrites = true;
+        return 0;
     case ARGP_KEY_END:
         return list_phases(p) || check_times(r) || settle_files(r) ? EINVAL : 0;
     default:
@@ -236,6 +242,7 @@ static const struct argp_option options[] = {
     {"output", OUTPUT, "FILE", 0, "Write concentration and flux as a series of .hdf or .tif", 5},
     {"only", ONLY, "FIELD", 0, "Write just this one of the two fields", 5},
     {"output-every", OUTPUT_EVERY, "STEPS", 0, "Between frames (default: a tenth of the steps)", 5},
+    {"overwrite", OVERWRITE, 0, 0, "Let a new run replace the CSV and frames of an earlier one", 5},
     {"checkpoint", CHECKPOINT, "FILE", 0, "Save to FILE, and resume from it if it exists", 6},
     {"checkpoint-every", CHECKPOINT_EVERY, "N", 0, "Steps, or a time such as 10m (the default)", 6},
     {"max-steps", MAX_STEPS, "N", 0, "Save and exit with 75 after N steps of this run", 6},

@@ -1,13 +1,8 @@
 /* The files that sparvox diffuse adds to as it goes. */
 #include <inttypes.h>
-#include <limits.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "src/cli/claims.h"
 #include "src/cli/diffuse.h"
 #include "src/cli/json.h"
 #include "src/cli/ranks.h"
@@ -29,12 +24,6 @@ json_t *cli_diffuse_state_as_json(const svx_transient_state *state)
     return object;
 }
 
-static double cell(const json_t *row, const char *column)
-{
-    const char *text = json_string_value(json_object_get(row, column));
-    return text && *text ? strtod(text, NULL) : NAN;
-}
-
 /* The file holds only numbers until there is something to warn of. */
 static bool append_row(cli_diffuse_record *record, const svx_transient_state *state)
 {
@@ -51,98 +40,6 @@ static bool append_row(cli_diffuse_record *record, const svx_transient_state *st
     return ok;
 }
 
-/* Keeps the rows up to the checkpoint's. A spreadsheet may have rounded them. */
-static bool rewind_csv(cli_diffuse_record *record, const svx_transient_state *state)
-{
-    cli_session *session = record->request->input.session;
-    const char *path = record->request->csv;
-    const json_t *rows = record->csv.rows;
-    if (json_array_size(rows) == 0) {
-        cli_say(session, "%s has no earlier rows, so it begins at step %" PRId64, path,
-                state->steps);
-        return append_row(record, state);
-    }
-    double first = cell(json_array_get(rows, 0), "step"), step = (double)state->steps;
-    size_t count = 0;
-    while (first + (double)count <= step &&
-           cell(json_array_get(rows, count), "step") == first + (double)count)
-        count++;
-    const json_t *last = json_array_get(rows, count - 1);
-    if (cell(last, "step") == step &&
-        fabs(cell(last, "mean") - state->mean) <= 1e-2 * fabs(state->mean))
-        return cli_csv_keep(session, &record->csv, count);
-    return cli_stop(session, CLI_BAD_USAGE,
-                    "the rows of %s do not lead up to the checkpoint at step %" PRId64
-                    "; name the file that the run began with, or a new one",
-                    path, state->steps);
-}
-
-/* A run with --checkpoint has one before its files get past time 0. So where they are past it and
- * there is none, its name was probably mistyped. */
-static bool refuse_to_replace(const cli_diffuse_request *r, const char *path)
-{
-    return cli_stop(r->input.session, CLI_BAD_USAGE,
-                    "%s is from an earlier run, but there is no checkpoint %s to go on from; "
-                    "correct that name or, to start afresh, remove the earlier run's files",
-                    path, r->plan.path);
-}
-
-static bool open_csv(cli_diffuse_record *record, const svx_transient_state *state, bool resumed)
-{
-    const cli_diffuse_request *r = record->request;
-    cli_session *session = r->input.session;
-    if (!cli_csv_open(session, r->csv, columns, &record->csv)) return false;
-    if (resumed) return rewind_csv(record, state);
-    const json_t *last = json_array_get(record->csv.rows, json_array_size(record->csv.rows) - 1);
-    if (r->plan.path && last && cell(last, "step") != 0) return refuse_to_replace(r, r->csv);
-    return cli_csv_keep(session, &record->csv, 0) && append_row(record, state);
-}
-
-static const char *frame_path(const char *series, unsigned long long number, char path[PATH_MAX])
-{
-    const char *ending = strrchr(series, '.');
-    snprintf(path, PATH_MAX, "%.*s_%04llu%s", (int)(ending - series), series, number, ending);
-    return path;
-}
-
-/* If `path` is numbered as frames are, the frame of that number must be another file. */
-static bool spares(const cli_diffuse_request *r, json_t *claims, const char *path)
-{
-    char real[PATH_MAX], frame[PATH_MAX];
-    const char *number = path ? strrchr(realpath(path, real) ? real : path, '_') : NULL;
-    if (!number) return true;
-    frame_path(r->output, strtoull(number + 1, NULL, 10), frame);
-    return !cli_claim(claims, frame, NULL) ||
-           cli_claim_output(r->input.session, claims, "--output", frame);
-}
-
-static bool claim_files(const cli_diffuse_request *r, json_t *claims)
-{
-    cli_session *session = r->input.session;
-    cli_claim(claims, r->input.path, "the image");
-    if (!cli_claim_output(session, claims, "--checkpoint", r->plan.path) ||
-        !cli_claim_output(session, claims, "--csv", r->csv))
-        return false;
-    if (!r->output) return true;
-    char index[PATH_MAX];
-    snprintf(index, sizeof index, "%s.series", r->output);
-    return cli_claim_output(session, claims, "--output", r->output) &&
-           cli_claim_output(session, claims, "--output", index) &&
-           spares(r, claims, r->input.path) && spares(r, claims, r->plan.path) &&
-           spares(r, claims, r->csv);
-}
-
-bool cli_diffuse_check_files(const cli_diffuse_request *request)
-{
-    cli_session *session = request->input.session;
-    if (request->output && !cli_ok(session, svx_output_check(session->ctx, request->output)))
-        return false;
-    json_t *claims = json_object();
-    if (cli_prints(session)) claim_files(request, claims);
-    json_decref(claims);
-    return cli_rank_0_is_well(session);
-}
-
 /* A frame between two of --output-every marked the end of a run, which this one goes past. */
 static double last_kept_time(const cli_diffuse_request *r, const svx_transient_state *state)
 {
@@ -150,21 +47,52 @@ static double last_kept_time(const cli_diffuse_request *r, const svx_transient_s
     return is_between ? nextafter(state->time, -INFINITY) : state->time;
 }
 
+bool cli_diffuse_record_lock(cli_diffuse_record *record)
+{
+    const cli_diffuse_request *r = record->request;
+    cli_session *session = r->input.session;
+    return !r->csv || cli_ok(session, svx_lock_take(session->ctx, r->csv, 0, &record->csv_lock));
+}
+
+static bool check_both(cli_diffuse_record *record, const svx_transient_state *state, bool resumed,
+                       size_t *kept)
+{
+    const cli_diffuse_request *r = record->request;
+    return (!r->csv || (cli_csv_read(r->input.session, r->csv, columns, &record->csv) &&
+                        cli_diffuse_check_csv(record, state, resumed, kept))) &&
+           (!r->output || cli_diffuse_check_series(record, resumed));
+}
+
+static bool rewind_csv(cli_diffuse_record *record, const svx_transient_state *state, bool resumed,
+                       size_t kept)
+{
+    cli_session *session = record->request->input.session;
+    if (resumed && kept == 0)
+        cli_say(session, "%s has no earlier rows, so it begins at step %" PRId64, record->csv.path,
+                state->steps);
+    return cli_csv_keep(session, &record->csv, kept) && (kept > 0 || append_row(record, state));
+}
+
+/* Neither file changes unless both are this run's. */
 bool cli_diffuse_record_open(cli_diffuse_record *record, const svx_transient_state *state,
                              bool resumed)
 {
     const cli_diffuse_request *r = record->request;
     cli_session *session = r->input.session;
-    char frame[PATH_MAX];
-    if (cli_prints(session) && !resumed && r->plan.path && r->output &&
-        access(frame_path(r->output, 1, frame), F_OK) == 0)
-        refuse_to_replace(r, frame);
-    else if (cli_prints(session) && r->csv)
-        open_csv(record, state, resumed);
+    size_t kept = 0;
+    if (cli_prints(session)) check_both(record, state, resumed, &kept);
     if (!cli_rank_0_is_well(session)) return false;
     double until = resumed ? last_kept_time(r, state) : -INFINITY;
-    return !r->output ||
-           cli_ok(session, svx_series_open(session->ctx, r->output, until, &record->series));
+    if (r->output &&
+        !cli_ok(session, svx_series_open(session->ctx, r->output, until, &record->series)))
+        return false;
+    if (!r->csv) return true;
+    if (cli_prints(session)) {
+        rewind_csv(record, state, resumed, kept);
+        record->csv_place = cli_diffuse_place_csv(r);
+    }
+    svx_context_broadcast(session->ctx, 0, &record->csv_place, sizeof record->csv_place);
+    return cli_rank_0_is_well(session);
 }
 
 bool cli_diffuse_record_row(cli_diffuse_record *record, const svx_transient_state *state)
@@ -216,4 +144,5 @@ void cli_diffuse_record_close(cli_diffuse_record *record)
 {
     cli_csv_close(&record->csv);
     svx_series_close(record->series);
+    svx_lock_release(record->csv_lock);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include <sparvox/image.h>
+#include <sparvox/output.h>
 
 #include "src/cli/json.h"
 #include "src/cli/numbers.h"
@@ -74,7 +75,8 @@ void cli_generate(cli_session *session, int argc, char **argv)
         return;
     svx_spheres *s = &r.spheres;
     s->seed = (uint64_t)r.seed;
-    if (!cli_ok(session, svx_spheres_write(session->ctx, s, r.path)) || !cli_prints(session))
+    if (!cli_ok(session, svx_file_check_shared(session->ctx, r.path)) ||
+        !cli_ok(session, svx_spheres_write(session->ctx, s, r.path)) || !cli_prints(session))
         return;
     cli_progress_clear(&session->progress);
     if (session->json)

@@ -10,6 +10,7 @@
 #include "src/cli/fingerprint.h"
 #include "src/cli/json.h"
 #include "src/cli/numbers.h"
+#include "src/cli/ranks.h"
 #include "src/cli/warnings.h"
 
 enum { MOST_COLUMNS = 2 * CLI_MOST_COLUMNS };
@@ -68,43 +69,62 @@ static void list_columns(const cli_study *study, const char **names)
 /* A file from release 0.1 lacks these, and gains them. */
 static void list_later_columns(const cli_study *study, const char **names)
 {
-    static const char *const last[] = {"warnings", "version", NULL};
+    static const char *const last[] = {"warnings", "exact", "version", NULL};
     for (const cli_column *column = study->property->columns; column->key; column++)
         if (column->traits & CLI_AFTER_KEY) *names++ = column->key;
     memcpy(names, last, sizeof last);
 }
 
-/* A row whose cells the user has cleared is not a blocked axis, and is solved again. */
-static bool has_numbers(const cli_property *property, const json_t *row)
+/* The cell `exact` has a letter, the bits of each number in hexadecimal, and a hash of those and
+ * the key. To a spreadsheet that is text, which it neither rounds nor respells. */
+enum { WORD_DIGITS = 16, EXACT_BYTES = 2 + WORD_DIGITS * (CLI_MOST_COLUMNS + 1) };
+
+static void spell_exactly(const cli_property *property, const json_t *row, char text[EXACT_BYTES])
 {
-    bool has = *cli_json_word(row, "version"); /* it comes last, so the row is whole */
-    bool may_lack_chief = cli_is_blocked(row) || cli_is_infinite(property, row);
-    for (const cli_column *column = property->columns; has && column->key; column++)
-        if (column->traits & CLI_COUNT || (cli_is_chief(column) && !may_lack_chief))
-            has = !isnan(cli_json_number(row, column->key));
-    return has;
+    const char *key = cli_json_word(row, "key");
+    char *end = stpcpy(text, "x");
+    for (const cli_column *column = property->columns; column->key; column++) {
+        double value = cli_json_number(row, column->key);
+        uint64_t bits = 0;
+        memcpy(&bits, &value, sizeof bits);
+        end += sprintf(end, "%016" PRIx64, isnan(value) ? UINT64_MAX : bits);
+    }
+    uint64_t hash = XXH3_64bits_withSeed(text, (size_t)(end - text), XXH3_64bits(key, strlen(key)));
+    sprintf(end, "%016" PRIx64, hash);
 }
 
-static bool index_row(cli_ledger *ledger, size_t index)
+/* Puts those numbers in place of the row's cells. False if they are not whole, or not this row's,
+ * or if the user has cleared a cell in order to have it solved again. */
+static bool restore_numbers(const cli_property *property, json_t *row)
 {
-    json_t *row = json_array_get(ledger->csv.rows, index);
-    const char *key = cli_json_word(row, "key");
-    if (!*key) return true; /* the user's own */
-    for (const cli_column *column = ledger->study->property->columns; column->key; column++) {
-        const char *cell = cli_json_word(row, column->key);
-        double value = NAN;
-        if (*cell && !cli_real(cli_whole(cell), &value))
-            return cli_stop(ledger->study->input.session, CLI_BAD_USAGE,
-                            "cannot add to %s: the %s in row %zu is '%s', not a number with a "
-                            "decimal point; mend or remove that row",
-                            ledger->csv.path, column->key, index + 2, cell);
+    const char *exact = cli_json_word(row, "exact");
+    size_t length = strlen(exact), at = 1;
+    for (const cli_column *column = property->columns; column->key; column++, at += WORD_DIGITS) {
+        if (at + WORD_DIGITS > length) return false;
+        char word[WORD_DIGITS + 1] = "";
+        memcpy(word, exact + at, WORD_DIGITS);
+        uint64_t bits = strtoull(word, NULL, 16);
+        double value = 0;
+        memcpy(&value, &bits, sizeof value);
+        if (column->traits & (CLI_COUNT | CLI_CHIEF) && isfinite(value) &&
+            !*cli_json_word(row, column->key))
+            return false;
         bool is_count = column->traits & CLI_COUNT && fabs(value) < 1e18;
         json_object_set_new(row, column->key,
                             is_count ? json_integer(llround(value)) : cli_json_real(value));
     }
-    if (has_numbers(ledger->study->property, row))
-        json_object_set_nocheck(ledger->earlier, key, row);
-    return true;
+    char expected[EXACT_BYTES];
+    spell_exactly(property, row, expected);
+    return strcmp(exact, expected) == 0;
+}
+
+static void index_rows(cli_ledger *ledger)
+{
+    for (size_t i = 0; i < json_array_size(ledger->csv.rows); i++) {
+        json_t *row = json_array_get(ledger->csv.rows, i);
+        if (*cli_json_word(row, "version") && restore_numbers(ledger->study->property, row))
+            json_object_set_nocheck(ledger->earlier, cli_json_word(row, "key"), row);
+    }
 }
 
 static bool open_receipts(cli_ledger *ledger)
@@ -121,10 +141,28 @@ static bool open_receipts(cli_ledger *ledger)
     return true;
 }
 
-bool cli_ledger_open(const cli_study *study, cli_ledger *ledger)
+/* The order of the samples means nothing. */
+bool cli_ledger_lock(const cli_study *study, svx_lock **lock)
 {
     cli_session *session = study->input.session;
-    *ledger = (cli_ledger){.study = study};
+    if (!study->files[CLI_CSV]) return true;
+    char *settings = cli_study_settings(study);
+    uint64_t work = settings ? XXH3_64bits_withSeed(settings, strlen(settings), study->axes) : 0;
+    bool has_memory = cli_all_have_memory(session, settings);
+    free(settings);
+    for (const cli_sample *s = study->samples; s < study->samples + study->count; s++) {
+        const int64_t place[] = {s->size, s->number, s->origin[0], s->origin[1], s->origin[2]};
+        const char *path = cli_plain_path(s->path);
+        work += XXH3_64bits_withSeed(path, strlen(path), XXH3_64bits(place, sizeof place));
+    }
+    return has_memory &&
+           cli_ok(session, svx_lock_take(session->ctx, study->files[CLI_CSV], work | 1, lock));
+}
+
+bool cli_ledger_open(const cli_study *study, svx_context *job, cli_ledger *ledger)
+{
+    cli_session *session = study->input.session;
+    *ledger = (cli_ledger){.study = study, .job = job};
     if (!study->files[CLI_CSV]) return true;
     const char *columns[MOST_COLUMNS], *later[MOST_COLUMNS];
     list_columns(study, columns);
@@ -133,10 +171,11 @@ bool cli_ledger_open(const cli_study *study, cli_ledger *ledger)
     ledger->earlier = json_object();
     if (!ledger->settings || !ledger->earlier)
         return cli_stop(session, CLI_FAILED, "out of memory");
-    bool ok = cli_csv_open(session, study->files[CLI_CSV], columns, &ledger->csv);
-    for (size_t i = 0; ok && i < json_array_size(ledger->csv.rows); i++) ok = index_row(ledger, i);
-    return ok && cli_csv_add_columns(session, &ledger->csv, later) &&
-           (!study->is_batch || !cli_has_own_files(study) || open_receipts(ledger));
+    if (!cli_csv_open(session, study->files[CLI_CSV], columns, &ledger->csv) ||
+        !cli_csv_add_columns(session, &ledger->csv, later))
+        return false;
+    index_rows(ledger);
+    return !study->is_batch || !cli_has_own_files(study) || open_receipts(ledger);
 }
 
 void cli_ledger_close(cli_ledger *ledger)
@@ -168,14 +207,21 @@ static void spread_out(json_t *row, const char *name)
     }
 }
 
+bool cli_ledger_has_lock(cli_ledger *ledger)
+{
+    if (!*ledger->loss.text && ledger->job && svx_lock_check(ledger->job) != SVX_OK)
+        ledger->loss = cli_respell(svx_context_message(ledger->job));
+    return !*ledger->loss.text;
+}
+
 /* Takes over the row. */
-static void append(const cli_ledger *ledger, cli_csv *csv, json_t *row)
+static void append(cli_ledger *ledger, cli_csv *csv, json_t *row)
 {
     cli_session *session = ledger->study->input.session;
-    if (row)
-        cli_csv_append(session, csv, row);
-    else
+    if (!row)
         (void)cli_stop(session, CLI_FAILED, "out of memory");
+    else if (cli_ledger_has_lock(ledger))
+        cli_csv_append(session, csv, row);
     json_decref(row);
 }
 
@@ -192,6 +238,9 @@ void cli_ledger_add(cli_ledger *ledger, const cli_sample *sample, int axis, json
                                           cli_length_unit(&ledger->study->input), "settings",
                                           cli_json_text(ledger->settings), "key", key.text));
     json_object_set_new(row, "warnings", cli_warnings_join(json_object_get(result, "warnings")));
+    char exact[EXACT_BYTES];
+    spell_exactly(ledger->study->property, row, exact);
+    json_object_set_new(row, "exact", json_string(exact));
     json_object_set_new(row, "version", json_string(svx_version()));
     append(ledger, &ledger->csv, row);
 }

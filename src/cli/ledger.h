@@ -6,11 +6,15 @@
 
 #include <limits.h>
 
+#include <sparvox/output.h>
+
 #include "src/cli/csv.h"
 #include "src/cli/study.h"
 
 typedef struct cli_ledger {
     const cli_study *study;
+    svx_context *job; /* of all ranks, which holds the lock */
+    cli_message loss; /* of that lock, once it is noticed */
     cli_csv csv, receipts;
     char receipts_path[PATH_MAX];
     json_t *earlier; /* the rows of both found on opening, by key; NULL unless it is open */
@@ -19,8 +23,14 @@ typedef struct cli_ledger {
     uint64_t contents;
 } cli_ledger;
 
+/* Refuses a second copy of the study, and a folder that the ranks do not share. Other studies may
+ * use the same file meanwhile. Collective. */
+bool cli_ledger_lock(const cli_study *study, svx_lock **lock);
+/* Once it has not, the ledger takes no more rows. It says nothing. */
+bool cli_ledger_has_lock(cli_ledger *ledger);
+
 /* Without --csv the ledger stays closed, finds nothing and takes nothing. */
-bool cli_ledger_open(const cli_study *study, cli_ledger *ledger);
+bool cli_ledger_open(const cli_study *study, svx_context *job, cli_ledger *ledger);
 void cli_ledger_close(cli_ledger *ledger);
 
 /* Whether an earlier run left that result. If so, adds its columns to `result`. */

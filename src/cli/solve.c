@@ -116,7 +116,8 @@ static bool check_output(const request *r)
         cli_claim_output(session, claims, "--output", r->output))
         cli_ok(session, svx_file_check(session->ctx, r->output));
     json_decref(claims);
-    return cli_rank_0_is_well(session);
+    return cli_rank_0_is_well(session) &&
+           (!r->output || cli_ok(session, svx_file_check_shared(session->ctx, r->output)));
 }
 
 typedef struct job {

@@ -1,8 +1,10 @@
 #include "src/cli/worker.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "src/cli/destinations.h"
+#include "src/cli/host.h"
 #include "src/cli/json.h"
 #include "src/cli/own_files.h"
 #include "src/cli/warnings.h"
@@ -16,6 +18,7 @@ typedef struct job {
     cli_session *session;
     cli_ledger *ledger;
     const cli_sample *sample;
+    int rank; /* the worker's */
     svx_selection selection;
     json_t *outcome, *results[3];
     unsigned axes;   /* those that are yet to be solved */
@@ -198,10 +201,12 @@ static void note_failure(job *j, svx_status status)
     const char *path = j->sample->path;
     cli_message message = cli_library_message(j->session);
     json_object_set_new(j->outcome, "message", cli_json_text(message.text));
-    if (!j->study->is_batch || strstr(message.text, path))
-        cli_ok(j->session, status);
-    else
-        (void)cli_stop(j->session, cli_exit_status(status), "%s: %s", path, message.text);
+    char place[sizeof(cli_host) + 32] = "";
+    if (j->rank >= 0)
+        snprintf(place, sizeof place, " (rank %d on %s)", j->rank, cli_this_host().name);
+    bool lacks_path = j->study->is_batch && !strstr(message.text, path);
+    (void)cli_stop(j->session, cli_exit_status(status), "%s%s%s%s", lacks_path ? path : "",
+                   lacks_path ? ": " : "", message.text, place);
 }
 
 /* The rows come last, so that each stands for an image whose files are whole. */
@@ -231,6 +236,7 @@ json_t *cli_worker_solve(cli_worker *worker, const cli_sample *sample)
              study->input.session,
              worker->ledger,
              sample,
+             worker->rank,
              .outcome = json_pack("{so}", "input", cli_json_text(sample->path)),
              .files = {study, .sample = sample}};
     double began = cli_now(), volume = 0;

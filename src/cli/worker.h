@@ -8,6 +8,7 @@ typedef struct cli_worker {
     const cli_study *study;
     cli_ledger *ledger;
     bool has_helpers; /* it has one rank, and may leave a large sample to all of them */
+    int rank;         /* in the job, if it works beside others; or else -1 */
     const char *path; /* the latest image, which stays open for further crops */
     svx_image *image;
     svx_selection selection;

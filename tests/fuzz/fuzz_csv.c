@@ -7,10 +7,10 @@
 void fuzz_one(svx_context *ctx, const uint8_t *data, size_t size)
 {
     static const char *const columns[] = {"a", "b", NULL};
-    static const char awkward[] = "x,\"y\"\r\nz";
+    static const char awkward[] = "x,;\t\"y\"\r\nz";
     cli_session session = {.ctx = ctx};
     cli_csv before = {0}, after = {0};
-    json_t *row = json_pack("{si ss}", "a", 1, "b", awkward);
+    json_t *row = json_pack("{sf ss}", "a", 1.5, "b", awkward);
     fuzz_write("", data, size);
     if (cli_csv_open(&session, FUZZ_PATH, columns, &before)) {
         assert(cli_csv_append(&session, &before, row));
@@ -19,8 +19,10 @@ void fuzz_one(svx_context *ctx, const uint8_t *data, size_t size)
         const char *cell =
             json_string_value(json_object_get(json_array_get(after.rows, last), "b"));
         assert(cell && strcmp(cell, awkward) == 0);
+        assert(cli_csv_number(json_object_get(json_array_get(after.rows, last), "a"), NULL) == 1.5);
         json_array_remove(after.rows, last);
         assert(json_equal(before.rows, after.rows));
+        assert(before.dialect.separator == after.dialect.separator);
     }
     json_decref(row);
     cli_csv_close(&before);

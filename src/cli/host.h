@@ -1,0 +1,13 @@
+#ifndef SVX_CLI_HOST_H
+#define SVX_CLI_HOST_H
+
+#include <limits.h>
+
+/* For failures that one rank meets alone, which may be its node's fault. */
+typedef struct cli_host {
+    char name[HOST_NAME_MAX + 1];
+} cli_host;
+
+cli_host cli_this_host(void);
+
+#endif
