@@ -65,6 +65,17 @@ foreach(backend cpu cuda)
         ENVIRONMENT CANNOT_RESERVE=$<TARGET_FILE:cannot_reserve>)
 endforeach()
 
+add_library(odd_file_system MODULE odd_file_system.c)
+foreach(name ownership node_files)
+    add_command_test(${name} cpu 3
+        ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py
+        cpu 3 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${sparvox})
+endforeach()
+set_property(TEST ownership.cpu.3 APPEND PROPERTY
+    ENVIRONMENT ODD_FILE_SYSTEM=$<TARGET_FILE:odd_file_system>)
+add_command_test(node_files_on_hosts cpu 4
+    ${Python3_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/tests/cluster/test_node_files.py ${sparvox})
+
 # Scans with independently computed answers. They belong to others, so they are kept elsewhere.
 if(DEFINED ENV{SPARVOX_CASES})
     set(SPARVOX_CASES $ENV{SPARVOX_CASES} CACHE PATH "The folder of the reference cases" FORCE)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from test_command import BACKEND, Case, alone, has_backend, run, write_stack
 
+RELEASE_0_1 = Path(__file__).resolve().with_name("release_0_1")
 ROCK = "rock.tif --phase 0 --phase 2=0.1 --surface 1=0.02 --face z-=1 --decay 0.01 --dt 0.7"
 
 
@@ -45,7 +46,8 @@ class Answers(Diffuse):
         sines = [math.sin((k + 0.5) * math.pi / (2 * n)) for k in range(n)]
         for options in "", "--dt 2", "--dt 150", "--dt 1000", "--dt 40 --tol 0.1":
             self.result(
-                f"slab.tif --phase 0 --initial 500 --face x+=501 --until 450 --csv up.csv {options}"
+                f"slab.tif --phase 0 --initial 500 --face x+=501 --until 450 {options} "
+                "--csv up.csv --overwrite"
             )
             for row in rows("up.csv"):
                 left = sum(math.exp(-4 * s**2 * row["time"]) / (n * s) ** 2 / 2 for s in sines)
@@ -75,7 +77,8 @@ class Answers(Diffuse):
         self.assertNotIn("balance", diffuse(f"{line} 0=1e-9").stderr)
 
     def test_the_last_step_is_short_if_need_be(self):
-        line = "layers.tif --phase=-3 --initial 2 --decay 0.01 --dt 0.1 --csv up.csv --until"
+        line = "layers.tif --phase=-3 --initial 2 --decay 0.01 --dt 0.1 --csv up.csv"
+        line += " --overwrite --until"
         for until, times in {0.3: [0.1, 0.2], 0.25: [0.1, 0.2], 0.04: []}.items():
             self.assert_close(self.result(f"{line} {until}")["mean"], 2 * math.exp(-0.01 * until))
             self.assertEqual([row["time"] for row in rows("up.csv")], [0, *times, until])
@@ -136,20 +139,94 @@ class Resuming(Diffuse):
         self.assertEqual([frame["time"] for frame in frames], [0, 2.1, 4.2])
         self.assertEqual(len(list(Path().glob("c_*"))), 3)
 
-    def test_a_mistyped_checkpoint_replaces_nothing(self):
-        line = f"{ROCK} --until 1.4 --checkpoint"
-        self.result(f"{line} run.h5 --csv up.csv --output c.tif")
+    def assert_refused(self, line, *words):
         before = {file: file.read_bytes() for file in Path().iterdir()}
-        for option, name in ("--csv up.csv", "up.csv"), ("--output c.tif", "c_0001.tif"):
-            self.assert_fails(diffuse(f"{line} rum.h5 {option}"), 2, name, "no checkpoint rum.h5")
+        self.assert_fails(diffuse(line), 2, *words)
         self.assertEqual({file: file.read_bytes() for file in Path().iterdir()}, before)
+
+    def test_a_mistyped_or_forgotten_checkpoint_replaces_nothing(self):
+        line = f"{ROCK} --until 1.4"
+        self.result(f"{line} --checkpoint run.h5 --csv up.csv --output c.tif")
+        for option, name in ("--csv up.csv", "up.csv"), ("--output c.tif", "c_0001.tif"):
+            self.assert_refused(
+                f"{line} --checkpoint rum.h5 {option}", name, "no checkpoint rum.h5"
+            )
+            self.assert_refused(f"{line} {option}", name, "no --checkpoint", "--overwrite")
+        line = f"{ROCK} --until 0.7 --csv up.csv --output c.tif --overwrite"
+        self.assert_refused(line, "c.tif.series belongs to the run whose checkpoint is", "run.h5")
+        os.remove("run.h5")
+        self.result(line)
+        self.assertEqual((len(rows("up.csv")), len(list(Path().glob("c_*")))), (2, 2))
+
+    def test_the_files_of_another_run_are_left_alone(self):
+        ours = f"{ROCK} --until 3.5 --checkpoint a.h5"
+        self.result(f"{ours} --csv a.csv --output a.tif --max-steps 2", 75)
+        nearly = ROCK.replace("z-=1", "z-=1.001")
+        self.result(f"{nearly} --until 1.4 --csv b.csv --output b.tif --checkpoint b.h5")
+        self.result(f"{ROCK} --until 2.8 --csv twin.csv --output twin.tif --checkpoint twin.h5")
+        self.result(f"{ROCK} --until 2.8 --output plain.tif")
+        os.remove("b.h5")
+        for files, words in {
+            "--csv b.csv --output a.tif": "do not lead up",
+            "--csv twin.csv": "is not the file that the run of a.h5 was writing",
+            "--csv new.csv --output b.tif": "other settings",
+            "--output twin.tif": "twin.h5",
+            "--output plain.tif": "no checkpoint",
+        }.items():
+            self.assert_refused(f"{ours} {files}", words)
+
+    def test_a_run_whose_files_moved_goes_on_even_if_it_is_then_killed(self):
+        line = f"{ROCK} --until 3.5 --output-every 1"
+        self.result(f"{line} --checkpoint a.h5 --csv a.csv --output c.tif --max-steps 1", 75)
+        os.rename("a.h5", "b.h5")
+        os.rename("a.csv", "b.csv")
+        line += " --checkpoint b.h5 --csv b.csv --output c.tif"
+        os.mkdir("c_0003.tif")
+        self.assertIn("cannot write c_0003.tif", diffuse(line).stderr)
+        os.rmdir("c_0003.tif")
+        self.assertEqual(self.result(line)["resumed_at_step"], 1)
+        self.assertEqual([row["step"] for row in rows("b.csv")], list(range(6)))
+
+    @alone
+    def test_a_csv_that_a_spreadsheet_rounded_goes_on_in_its_dialect(self):
+        line = f"{ROCK} --checkpoint run.h5 --csv up.csv --until"
+        self.result(f"{line} 1.4")
+        old = rows("up.csv")
+        saved = [";".join(old[0]), *(";".join(f"{x:.3G}" for x in row.values()) for row in old)]
+        Path("up.csv").write_text("\n".join(saved).replace(".", ","))
+        mean = self.result(f"{line} 2.1")["mean"]
+        *before, last = Path("up.csv").read_text().splitlines()
+        self.assertEqual((len(before), last.split(";")[:2]), (4, ["3", "2,1"]))
+        self.assertEqual(float(last.split(";")[2].replace(",", ".")), mean)
+
+    def test_a_series_spares_files_that_are_not_its_frames(self):
+        Path("scan_0007.tif").write_text("a slice")
+        line = f"{ROCK} --until 1.4 --csv up.csv --output scan.tif --overwrite"
+        self.assert_refused(line, "would overwrite scan_0007.tif")
+
+    def test_a_series_of_release_0_1_goes_on_only_with_a_run_from_then(self):
+        for name in "scan.npy", "diffuse.h5":
+            Path(name).write_bytes((RELEASE_0_1 / name).read_bytes())
+        frames = [{"name": f"c_000{k}.tif", "time": k} for k in range(3)]
+        Path("c.tif.series").write_text(json.dumps({"file-series-version": "1.0", "files": frames}))
+        for k in range(4):  # it was killed before it could list the last
+            Path(f"c_000{k}.tif").write_text("old")
+        self.result(f"{ROCK} --until 0.7 --checkpoint new.h5")
+        self.assert_refused(f"{ROCK} --until 1.4 --checkpoint new.h5 --output c.tif", "release 0.1")
+        line = "scan.npy --phase 0 --face z-=1 --surface 255=0.05 --dt 0.1 --checkpoint diffuse.h5"
+        for until in 2, 3:
+            self.result(f"{line} --output c.tif --output-every 10 --until {until}")
+        frames = json.loads(Path("c.tif.series").read_text())["files"]
+        self.assertEqual([frame["time"] for frame in frames], [0, 1, 2, 3])
+        is_old = [Path(frame["name"]).read_bytes() == b"old" for frame in frames]
+        self.assertEqual(is_old, [True, True, False, False])
 
     def test_a_run_that_fails_before_its_first_checkpoint_is_due_can_go_on(self):
         line = f"{ROCK} --until 2.1 --checkpoint run.h5 --csv up.csv --output c.tif"
         os.mkdir("c_0002.tif")
         self.assert_fails(diffuse(line), 1, "c_0002.tif")
         os.rmdir("c_0002.tif")
-        self.assertEqual(self.result(line)["resumed_at_step"], 0)
+        self.assertEqual(self.result(line)["resumed_at_step"], 1)
         self.assertEqual([row["step"] for row in rows("up.csv")], [0, 1, 2, 3])
 
     def test_names_what_differs_from_the_checkpoint(self):
@@ -221,12 +298,14 @@ class Refusals(Diffuse):
             "--until 0": "--until takes",
             "--until 1e30": "steps",
             "--until 1 --face z=1": "z-=1",
-            "--until 1 --face z-=0": "twice",
+            "--until 1 --face Z-=0": "twice",
             "--until 1 --decay -1": "not negative",
             "--until 1 --surface 2..3=1": "value 2 is named twice",
             "--until 1 --surface 3": "255=0.01",
             "--until 1 --surface 9=1": "9",
             "--until 1 --max-time 55": "55m",
+            "--until 1 --max-time 55m": "--max-time needs --checkpoint",
+            "--until 1 --max-steps 1": "--max-steps needs --checkpoint",
             "--until 1 --checkpoint-every 5": "needs --checkpoint",
             "--until 1 --checkpoint a --checkpoint-every 5x": "10m",
             "--until 1 --checkpoint ./rock.tif": "overwrite the image",

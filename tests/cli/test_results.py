@@ -207,7 +207,7 @@ class Fields(Case):
         assert_allclose(np.isnan(field), labels >= 2)
         assert_allclose(flux, want, atol=1e-6 * np.nanmax(want))
 
-        run(line, "c.tif", "--only", "concentration")
+        run(line, "c.tif", "--only", "concentration", "--overwrite")
         assert_allclose(tifffile.imread("c_0002.tif"), field)
         run(line, "c.hdf", "--only", "flux")
         places, arrays, _ = read_cells("c_0002.hdf", edges)
@@ -423,6 +423,29 @@ class Batches(Case):
             self.assertEqual([len(row["key"]) for row in read_rows()], [17] * 4)
 
     @alone
+    def test_other_dialects_are_added_to_and_rounded_cells_never_come_back(self):
+        want = solve(self.LINE)["results"]
+        rows = read_rows()
+        numbers = [key for key, value in want[0].items() if key in rows[0] and type(value) is float]
+        for separator, mark in (";", ","), ("\t", "."), (",", ","), (";", "."):
+            with open("out.csv", "w", newline="") as file:
+                writer = csv.DictWriter(file, rows[0], delimiter=separator)
+                writer.writeheader()
+                rounded = [
+                    row | {key: f"{float(row[key]):.3G}".replace(".", mark) for key in numbers}
+                    for row in rows
+                ]
+                # The third has the numbers of another row, as after sorting only some columns.
+                writer.writerows([*rounded[:2], rounded[2] | {"exact": rows[0]["exact"]}])
+            again = solve(self.LINE)
+            self.assertEqual(solved(again), [("c.tif", "z"), ("d.tif", "z")])
+            with open("out.csv", newline="") as file:
+                *_, last = csv.DictReader(file, delimiter=separator)
+            for key in numbers:
+                self.assertEqual([r[key] for r in again["results"]], [r[key] for r in want])
+                self.assertEqual(last[key], rows[3][key].replace(".", mark))
+
+    @alone
     def test_a_file_saved_by_a_spreadsheet_is_understood_or_refused(self):
         run(self.LINE)
         rows = read_rows()
@@ -439,9 +462,8 @@ class Batches(Case):
         self.assertEqual(read_rows()[-1]["d_eff"], rows[3]["d_eff"])
         self.assertTrue(Path("out.csv").read_bytes().endswith(b'"d.tif",\r\n'))
         for before, words in [
-            (resave(rows, delimiter=";"), "with commas"),
-            (resave(rows, "utf-16"), "UTF-8"),
-            (resave([rows[0] | {"d_eff": "0,25"}]), "'0,25'"),
+            (resave(rows, "utf-16"), "is UTF-16"),
+            (resave(rows, "utf-16-be"), "is UTF-16"),
             (resave(rows).replace(b"b.tif", b'"b.tif'), "quotation mark"),
             (b"my notes", "another name"),
         ]:

@@ -252,7 +252,7 @@ class Warnings(Case):
             self.assertIn(warning, page("page.html"))
         if "--csv" in files:
             self.assertTrue(any(words in row["warnings"] for row in read_rows("out.csv")))
-            again = solve(f"{line} --csv out.csv")
+            again = solve(f"{line} --csv out.csv" + " --overwrite" * line.startswith("diffuse"))
             self.assertIn(warning, again["warnings"])
             os.remove("out.csv")
 

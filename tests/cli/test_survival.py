@@ -130,8 +130,8 @@ class Survival(Case):
             self.assertEqual(got["checksum"], want["checksum"])
             self.assertEqual(rows("up.csv"), rows("straight.csv"))
             self.assertEqual(list(Path().glob("*.partial*")), [])
-            os.remove("run.h5")
-            os.remove("up.csv")
+            for name in "run.h5", "up.csv", "straight.csv":
+                os.remove(name)
         print(f"{KILLS} kills, {during_writes} of them during a write", file=sys.stderr)
 
     def test_an_unwritable_folder(self):

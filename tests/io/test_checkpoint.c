@@ -1,8 +1,11 @@
+#include <math.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <sparvox/checkpointer.h>
 #include <sparvox/mpi.h>
+#include <sparvox/output.h>
 
 #include "src/grid/field.h"
 #include "support/folder.h"
@@ -245,10 +248,46 @@ static void resumes_if_there_is_a_file(void **state)
     }
 }
 
+static void a_second_run_is_refused_and_a_restarted_job_takes_over(void **state)
+{
+    svx_context *ctx = *state, *other = narrow(ctx, ctx->ranks, SVX_BACKEND_CPU);
+    svx_checkpoint_plan plan = {.path = folder_path(ctx, "owned.h5")};
+    const char *frames = folder_path(ctx, "owned.hdf");
+    svx_grid *grid = saved_make(ctx, 2), *theirs = saved_make(other, 3);
+    svx_checkpointer *first = NULL, *second = NULL;
+    svx_series *series = NULL;
+    setenv("SLURM_JOB_ID", "12", 1);
+    unsetenv("SLURM_RESTART_COUNT");
+    assert_ok(ctx, svx_checkpointer_create(ctx, &plan, &first));
+    assert_ok(ctx, svx_series_open(ctx, frames, -INFINITY, &series));
+    assert_ok(ctx, svx_checkpoint_save(grid, plan.path, 0, NULL)); /* which keeps the lock */
+    assert_status(other, svx_checkpointer_create(other, &plan, &second), SVX_ERR_INPUT);
+    assert_status(other, svx_checkpoint_save(theirs, plan.path, 0, NULL), SVX_ERR_INPUT);
+    load(ctx, plan.path, 2, 0, NULL);
+
+    setenv("SLURM_RESTART_COUNT", "1", 1);
+    assert_ok(other, svx_checkpointer_create(other, &plan, &second));
+    assert_ok(other, svx_checkpointer_save(second, theirs));
+    assert_status(ctx, svx_checkpointer_save(first, grid), SVX_ERR_OUTPUT);
+    assert_non_null(strstr(ctx->message, "owned.h5 has been taken over by another run (process"));
+    assert_status(ctx, svx_series_add(series, 0, grid, 0, NULL), SVX_ERR_OUTPUT);
+    assert_status(ctx, svx_output_write(grid, frames, 0, NULL), SVX_ERR_OUTPUT);
+    svx_series_close(series);
+    svx_checkpointer_destroy(first);
+    assert_ok(other, svx_lock_check(other));
+    load(ctx, plan.path, 3, 0, NULL);
+
+    svx_checkpointer_destroy(second);
+    svx_grid_destroy(theirs);
+    svx_grid_destroy(grid);
+    svx_context_destroy(other);
+}
+
 TEST_MAIN(TEST(loads_on_other_ranks_and_back_ends), TEST(keeps_grids_from_empty_to_several_pieces),
           TEST(keeps_scattered_voxels_without_fields),
           TEST(gives_the_same_ranks_their_own_voxels_back),
           TEST(restores_state_and_names_the_settings_that_differ),
           TEST(refuses_attributes_that_make_no_sense), TEST(loads_a_file_of_version_1),
           TEST(holds_no_second_copy_of_the_fields), TEST(all_ranks_get_the_same_advice),
-          TEST(resumes_if_there_is_a_file))
+          TEST(resumes_if_there_is_a_file),
+          TEST(a_second_run_is_refused_and_a_restarted_job_takes_over))
