@@ -127,7 +127,10 @@ svx_status svx_launcher_check(MPI_Comm comm)
     char library[MPI_MAX_LIBRARY_VERSION_STRING] = "";
     MPI_Get_library_version(library, &length);
     library[strcspn(library, ",\n")] = '\0';
-    for (char *tab = library; (tab = strchr(tab, '\t'));) *tab = ' ';
+    for (char *gap = library; *(gap += strcspn(gap, " \t")); *gap++ = ' ') {
+        const char *rest = gap + strspn(gap, " \t"); /* MPICH lines its version up in a column */
+        memmove(gap + 1, rest, strlen(rest) + 1);
+    }
     return svx_fail(NULL, SVX_ERR_ARGUMENT,
                     "%s started %d processes, but this program's MPI (%s) has not joined them, so "
                     "each would do the whole job and write the same files. Use the mpiexec of that "

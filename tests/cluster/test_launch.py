@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -74,6 +75,17 @@ class Launchers(Case):
     def test_a_single_run_in_a_larger_allocation_is_no_copy(self):
         self.succeeds(*SOLVE, SLURM_NTASKS="4", SLURM_NPROCS="4", SLURM_PROCID="0")
         self.succeeds(*MPIEXEC, "1", *SOLVE, **FOREIGN["srun"])
+
+    def test_a_run_that_starts_alone_still_knows_its_job(self):
+        line = [SPARVOX, "diffuse", "rock.tif", "--phase=0", "--face=z-=1", "--dt=1", "--until=1e9"]
+        line += ["--checkpoint=held.h5", "--checkpoint-every=1", "--backend=cpu"]
+        with subprocess.Popen(["env", "SLURM_JOB_ID=77", *line]) as first:
+            while first.poll() is None and not Path("held.h5").exists():
+                time.sleep(0.05)
+            try:
+                self.assertIn("Slurm job 77", run(*line).stderr)
+            finally:
+                first.kill()
 
     def test_a_program_that_starts_mpi_is_refused_unless_it_asks_for_itself(self):
         self.assert_refused(run(OWN_MPI, "world", **FOREIGN["srun"]))

@@ -122,7 +122,7 @@ class Troubles(unittest.TestCase):
         job.wait_for_steps("long.csv")
         reshape(2)
         job.wait_until(lambda: not self.runs_on(cut_off))
-        self.assertIn("has been taken over by another run", job.log())
+        job.wait_until(lambda: "has been taken over by another run" in job.log())
         hosts.mend(cut_off)
         slurm.call("scontrol", "update", f"node={cut_off}", "state=resume")
 
