@@ -17,6 +17,7 @@ option(SPARVOX_SANITIZE "Build with AddressSanitizer and UBSan, and build the fu
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Formats.cmake)
 include(cmake/Kernels.cmake)
 include(cmake/Symbols.cmake)
 if(SPARVOX_SANITIZE)
@@ -25,7 +26,7 @@ endif()
 
 file(GLOB library_sources CONFIGURE_DEPENDS
     src/core/*.c kernels/*/*_cpu.c mpi/*.c src/containers/*.c src/grid/*.c src/solvers/*.c
-    src/physics/*.c io/*.c)
+    src/physics/*.c io/*.c io/formats/*.c)
 file(GLOB cuda_sources CONFIGURE_DEPENDS kernels/*/*_cuda.cu)
 file(GLOB single_source_kernels CONFIGURE_DEPENDS kernels/*/*_kernels.h)
 file(GLOB field_kernels CONFIGURE_DEPENDS kernels/*/*.svx.h)
@@ -49,7 +50,7 @@ set_target_properties(sparvox_objects PROPERTIES
 target_include_directories(sparvox_objects PUBLIC include .)
 target_compile_definitions(sparvox_objects PRIVATE SVX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sparvox_objects PUBLIC
-    MPI::MPI_C OpenMP::OpenMP_C HDF5::HDF5 PNG::PNG TIFF::TIFF jansson xxhash m)
+    MPI::MPI_C OpenMP::OpenMP_C HDF5::HDF5 PNG::PNG TIFF::TIFF ZLIB::ZLIB expat jansson xxhash m)
 if(SPARVOX_HAS_CUDA)
     target_sources(sparvox_objects PRIVATE ${cuda_sources})
     target_compile_definitions(sparvox_objects PUBLIC SVX_HAS_CUDA)
@@ -58,6 +59,7 @@ endif()
 target_link_libraries(sparvox PRIVATE sparvox_objects)
 svx_export_only_the_api(sparvox)
 svx_add_sealed_archive(sparvox_static sparvox_objects)
+target_link_libraries(sparvox_static INTERFACE ${ZLIB_LIBRARIES} ${expat_LIBRARY})
 add_library(Sparvox::sparvox_static ALIAS sparvox_static)
 
 # Unlike those two, this one lets tests and benchmarks reach the internals.

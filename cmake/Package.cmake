@@ -34,6 +34,6 @@ if(MPI_C_LIBRARIES MATCHES mpich)
 endif()
 # For linking the static library.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "libhdf5-${mpi}-dev, libtiff-dev, libpng-dev, libjansson-dev, libxxhash-dev")
+    "libhdf5-${mpi}-dev, libtiff-dev, libpng-dev, libjansson-dev, libxxhash-dev, zlib1g-dev, libexpat1-dev")
 
 include(CPack)

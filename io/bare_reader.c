@@ -1,4 +1,4 @@
-/* Reads samples that lie in a file as they would in memory. */
+/* Reads samples that lie in a file as they would in memory, at least once it is decoded. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -45,6 +45,20 @@ static void close_bare(const svx_reading *reading)
     if (state->descriptor >= 0) close(state->descriptor);
 }
 
+/* A stream has one place, so its slices are read one after another. */
+static svx_status prepare_bare(const svx_reading *reading, int64_t z, int64_t last, int64_t *end)
+{
+    (void)last;
+    if (reading->stream) *end = z + 1;
+    return SVX_OK;
+}
+
+static bool fetch(const svx_reading *reading, int descriptor, uint64_t at, size_t bytes, void *to)
+{
+    if (reading->stream) return svx_stream_read(reading->stream, at, bytes, to) == bytes;
+    return svx_read_fully(descriptor, at, bytes, to);
+}
+
 static bool read_rows(const svx_reading *reading, int thread, int descriptor, int64_t z)
 {
     const bare_state *state = reading->state;
@@ -52,22 +66,26 @@ static bool read_rows(const svx_reading *reading, int thread, int descriptor, in
     const uint64_t *strides = layout->bare.strides;
     svx_box box = reading->box;
     uint8_t *band = state->bands + (size_t)thread * state->band_bytes;
-    uint8_t *wide = state->rows + (size_t)thread * state->row_bytes;
+    void *wide = state->rows + (size_t)thread * state->row_bytes;
     size_t width = svx_box_edge(box, SVX_X), sample_bytes = (size_t)layout->type.bits / 8;
     const svx_tiff_place *place = layout->places ? &layout->places[z] : NULL;
-    uint64_t origin = place ? place->pixels : layout->bare.origin + (uint64_t)z * strides[SVX_Z];
+    uint64_t in_file = (uint64_t)(z % svx_slices_per_file(layout));
+    uint64_t origin = place ? place->pixels : layout->bare.origin + in_file * strides[SVX_Z];
+    bool is_colour = layout->type.kind == SVX_COLOUR;
     bool is_big_endian = place ? place->coding.is_big_endian : layout->bare.is_big_endian;
     origin += (uint64_t)box.begin[SVX_X] * strides[SVX_X];
     for (int64_t y = box.begin[SVX_Y]; y < box.end[SVX_Y];) {
         size_t rows = svx_min_size(state->band_rows, (size_t)(box.end[SVX_Y] - y));
         size_t bytes = (rows - 1) * strides[SVX_Y] + (width - 1) * strides[SVX_X] + sample_bytes;
-        if (!svx_read_fully(descriptor, origin + (uint64_t)y * strides[SVX_Y], bytes, band))
+        if (!fetch(reading, descriptor, origin + (uint64_t)y * strides[SVX_Y], bytes, band))
             return false;
-        if (is_big_endian) svx_samples_swap(layout->type, band, bytes / sample_bytes);
-        for (size_t row = 0; row < rows; row++, y++) {
-            svx_sample_run run = {band + row * strides[SVX_Y], 0, strides[SVX_X] / sample_bytes,
-                                  width};
-            svx_yield_row(reading, thread, z, y, svx_samples_view(layout->type, run, wide));
+        if (is_big_endian && !is_colour) svx_samples_swap(layout->type, band, bytes / sample_bytes);
+        for (const uint8_t *row = band; rows-- > 0; row += strides[SVX_Y], y++) {
+            svx_sample_run run = {row, 0, strides[SVX_X] / sample_bytes, width};
+            if (is_colour)
+                svx_samples_join_colours(row, row + 1, row + 2, strides[SVX_X], width, wide);
+            svx_yield_row(reading, thread, z, y,
+                          is_colour ? wide : svx_samples_view(layout->type, run, wide));
         }
     }
     return true;
@@ -76,16 +94,19 @@ static bool read_rows(const svx_reading *reading, int thread, int descriptor, in
 static bool read_bare_slice(const svx_reading *reading, int thread, int64_t z, svx_words *message)
 {
     const bare_state *state = reading->state;
-    char buffer[PATH_MAX];
-    const char *file = svx_slice_file(reading->path, reading->layout, z, buffer);
-    int own = reading->layout->names ? open(file, O_RDONLY | O_CLOEXEC) : -1;
-    int descriptor = reading->layout->names ? own : state->descriptor;
-    bool ok = descriptor >= 0 && read_rows(reading, thread, descriptor, z);
-    if (!ok)
+    const svx_layout *layout = reading->layout;
+    const char *file = svx_slice_file(reading->path, layout, z);
+    int own = layout->names && !reading->stream ? open(file, O_RDONLY | O_CLOEXEC) : -1;
+    int descriptor = layout->names ? own : state->descriptor;
+    if (reading->stream) svx_stream_turn_to(reading->stream, file, layout->bare.source);
+    bool ok = (reading->stream || descriptor >= 0) && read_rows(reading, thread, descriptor, z);
+    if (!ok) {
+        const char *fault = reading->stream ? svx_stream_fault(reading->stream) : NULL;
         svx_words_add(message, "%s cannot be read in slice %" PRId64 ": %s", file, z,
-                      svx_read_failure(errno));
+                      fault ? fault : svx_read_failure(reading->stream ? 0 : errno));
+    }
     if (own >= 0) close(own);
     return ok;
 }
 
-const svx_reader svx_bare_reader = {open_bare, NULL, read_bare_slice, close_bare};
+const svx_reader svx_bare_reader = {open_bare, prepare_bare, read_bare_slice, close_bare};

@@ -186,16 +186,29 @@ static void transpose_bytes(uint64_t words[EDGE][EDGE])
     }
 }
 
-/* Bit x of each byte of word z trades places with bit z of that byte of word x. */
-static void exchange_z_and_x(uint64_t mask[EDGE])
+/* Index z of the words trades places with the index of the bits in a byte, or of the bytes. */
+static void exchange_z_with(int axis, uint64_t mask[EDGE])
 {
-    static const uint64_t kept[] = {0x55 * LOW_BITS, 0x33 * LOW_BITS, 0x0f * LOW_BITS};
+    static const uint64_t kept[][3] = {
+        [SVX_Y] = {0x00ff00ff00ff00ff, 0x0000ffff0000ffff, 0x00000000ffffffff},
+        [SVX_X] = {0x55 * LOW_BITS, 0x33 * LOW_BITS, 0x0f * LOW_BITS}};
     for (int level = 0; level < 3; level++) {
-        for (int z = 0, gap = 1 << level; z < EDGE; z++) {
-            uint64_t change = z & gap ? 0 : (mask[z] >> gap ^ mask[z | gap]) & kept[level];
-            mask[z] ^= change << gap;
+        for (int z = 0, gap = 1 << level, shift = axis == SVX_Y ? 8 * gap : gap; z < EDGE; z++) {
+            uint64_t change = z & gap ? 0 : (mask[z] >> shift ^ mask[z | gap]) & kept[axis][level];
+            mask[z] ^= change << shift;
             mask[z | gap] ^= change;
         }
+    }
+}
+
+/* From the stored axes to z, y and x, by at most three exchanges. */
+static void turn_masks(const int axis_at[3], uint64_t masks[EDGE][EDGE])
+{
+    for (int at[] = {axis_at[0], axis_at[1], axis_at[2]}; at[0] != SVX_Z || at[1] != SVX_Y;) {
+        int first = at[0], other = first == SVX_Z ? SVX_Y : first;
+        for (int i = 0; i < EDGE; i++) exchange_z_with(other, masks[i]);
+        at[0] = at[other];
+        at[other] = first;
     }
 }
 
@@ -211,14 +224,16 @@ static void cut_bar(const svx_bit_planes *bits, const bar *b, uint64_t *keys, ui
                 for (int k = 0; k < EDGE; k++)
                     masks[j][k] = b->rows[k][j][plane * bits->row_words + word];
             transpose_bytes(masks);
-            for (int i = 0; i < EDGE && bits->is_transposed; i++) exchange_z_and_x(masks[i]);
+            turn_masks(bits->axis_at, masks);
             for (uint64_t left = occupied; left; left &= left - 1, to += record_words)
                 memcpy(to, masks[svx_lowest_bit(left) / 8], sizeof *masks);
         }
         for (uint64_t left = occupied; left; left &= left - 1, records += record_words) {
-            int64_t x = (int64_t)(8 * word) + svx_lowest_bit(left) / 8;
-            *keys++ =
-                bits->is_transposed ? svx_block_key(x, b->y, b->z) : svx_block_key(b->z, b->y, x);
+            int64_t at[3] = {0};
+            at[bits->axis_at[0]] = b->z;
+            at[bits->axis_at[1]] = b->y;
+            at[bits->axis_at[2]] = (int64_t)(8 * word) + svx_lowest_bit(left) / 8;
+            *keys++ = svx_block_key(at[SVX_Z], at[SVX_Y], at[SVX_X]);
         }
     }
 }

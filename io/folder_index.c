@@ -1,14 +1,16 @@
-/* A folder with one TIFF file for each slice, in the order of the number in their names. */
+/* A folder with one TIFF, PNG or BMP file for each slice, in the order of the number in their
+ * names. */
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
-#include "io/layout.h"
+#include "io/formats/formats.h"
 
 static const char digits[] = "0123456789";
 
@@ -17,13 +19,22 @@ typedef struct entry {
     int64_t number;
 } entry;
 
-/* Where the extension of a slice's name begins. NULL for other files, and for hidden ones such as
- * the "._" companions that macOS makes. */
+typedef enum kind { TIFF_FILE, PNG_FILE, BMP_FILE, OTHER_FILE, HIDDEN_FILE, KINDS } kind;
+
 static const char *stem_end(const char *name)
 {
-    const char *dot = strrchr(name, '.');
-    bool is_tiff = dot && (strcasecmp(dot, ".tif") == 0 || strcasecmp(dot, ".tiff") == 0);
-    return is_tiff && name[0] != '.' ? dot : NULL;
+    return strrchr(name, '.');
+}
+
+/* Hidden files include the "._" companions that macOS makes. */
+static kind kind_of(const char *name)
+{
+    const char *ending = stem_end(name) ? stem_end(name) : "";
+    if (name[0] == '.') return HIDDEN_FILE;
+    if (strcasecmp(ending, ".tif") == 0 || strcasecmp(ending, ".tiff") == 0) return TIFF_FILE;
+    return strcasecmp(ending, ".png") == 0   ? PNG_FILE
+           : strcasecmp(ending, ".bmp") == 0 ? BMP_FILE
+                                             : OTHER_FILE;
 }
 
 static void close_folder(DIR **folder)
@@ -31,38 +42,58 @@ static void close_folder(DIR **folder)
     if (*folder) closedir(*folder);
 }
 
-static const char *next_slice(DIR *folder)
+static const char *next_name(DIR *folder)
 {
     errno = 0;
     const struct dirent *found = readdir(folder);
-    while (found && !stem_end(found->d_name)) found = readdir(folder);
     return found ? found->d_name : NULL;
 }
 
-/* Also sets the layout's `name_bytes`. */
+static const char *next_of_kind(DIR *folder, kind wanted)
+{
+    const char *name = next_name(folder);
+    while (name && kind_of(name) != wanted) name = next_name(folder);
+    return name;
+}
+
+/* A few pictures beside the slices are previews and the like. */
+static svx_status choose_kind(const svx_indexer *in, const size_t counts[KINDS], kind *chosen)
+{
+    *chosen = counts[BMP_FILE] > counts[PNG_FILE] ? BMP_FILE : PNG_FILE;
+    if (counts[TIFF_FILE] > 1 || counts[TIFF_FILE] >= counts[*chosen]) *chosen = TIFF_FILE;
+    if (*chosen == TIFF_FILE || counts[PNG_FILE] < 2 || counts[BMP_FILE] < 2) return SVX_OK;
+    return svx_refuse(in, "holds both PNG and BMP slices; keep one series of files in a folder");
+}
+
+/* Also gives the `width` of the longest name, with its end. */
 static svx_status list_slices(const svx_indexer *in, svx_arena *scratch, entry **entries,
-                              size_t *count)
+                              size_t *count, size_t *width)
 {
     SVX_ON_RETURN(close_folder) DIR *folder = opendir(in->path);
     if (!folder) return svx_refuse(in, "cannot be opened: %s", strerror(errno));
-    size_t width = 0;
-    *count = 0;
-    for (const char *name = next_slice(folder); name; name = next_slice(folder), ++*count)
-        if (strlen(name) >= width) width = strlen(name) + 1;
+    size_t counts[KINDS] = {0};
+    for (const char *name = next_name(folder); name; name = next_name(folder)) {
+        counts[kind_of(name)]++;
+        if (strlen(name) >= *width) *width = strlen(name) + 1;
+    }
     if (errno) return svx_refuse(in, "cannot be listed: %s", strerror(errno));
-    if (*count == 0)
-        return svx_refuse(in, "is a folder with no .tif or .tiff files; save the slices as TIFF");
+    kind chosen = TIFF_FILE;
+    SVX_TRY(choose_kind(in, counts, &chosen));
+    *count = counts[chosen];
+    rewinddir(folder);
+    if (*count == 0) {
+        svx_explain_folder(in, next_of_kind(folder, OTHER_FILE));
+        return SVX_ERR_INPUT;
+    }
 
     *entries = SVX_NEW_HOST(scratch, entry, *count);
-    char *names = SVX_NEW_HOST(scratch, char, *count *width);
+    char *names = svx_arena_take(scratch, SVX_MEMORY_HOST, *count, *width);
     SVX_TRY(scratch->status);
-    rewinddir(folder);
     for (size_t i = 0; i < *count; i++) {
-        const char *name = next_slice(folder);
-        if (!name || strlen(name) >= width) return svx_refuse(in, "changed while it was listed");
-        (*entries)[i].name = memcpy(names + i * width, name, strlen(name) + 1);
+        const char *name = next_of_kind(folder, chosen);
+        if (!name || strlen(name) >= *width) return svx_refuse(in, "changed while it was listed");
+        (*entries)[i].name = memcpy(names + i * *width, name, strlen(name) + 1);
     }
-    in->layout->name_bytes = width;
     return SVX_OK;
 }
 
@@ -151,7 +182,7 @@ static svx_status put_in_order(const svx_indexer *in, entry *entries, size_t cou
         if (!are_alike(entries[i].name, typical))
             return svx_refuse(in,
                               "holds %s, which is not named like the slice %s; keep one series of "
-                              "TIFF files in a folder",
+                              "files in a folder",
                               entries[i].name, typical);
     int varying = 0, last_varying = 0;
     for (int place = 0; number_in(typical, place) >= 0; place++) {
@@ -168,7 +199,7 @@ static svx_status put_in_order(const svx_indexer *in, entry *entries, size_t cou
     if (varying > 1)
         return svx_refuse(in,
                           "holds files such as %s and %s, in whose names several numbers vary and "
-                          "none counts the slices; keep one series of TIFF files in a folder",
+                          "none counts the slices; keep one series of files in a folder",
                           before, after);
     if (step_to(entries, i) == 0)
         return svx_refuse(in, "holds both %s and %s for one slice; remove one", before, after);
@@ -179,10 +210,15 @@ static svx_status put_in_order(const svx_indexer *in, entry *entries, size_t cou
 static svx_status check_like_first(const svx_indexer *file, const svx_layout *first)
 {
     const svx_layout *own = file->layout;
+    if (strcmp(own->format, first->format) != 0)
+        return svx_refuse(file, "is a %s file, but %s is %s; all slices must be alike", own->format,
+                          first->names, first->format);
     if (own->shape[SVX_Y] == first->shape[SVX_Y] && own->shape[SVX_X] == first->shape[SVX_X] &&
-        svx_sample_types_equal(own->type, first->type) &&
-        own->pages.samples == first->pages.samples && own->pages.compared == first->pages.compared)
-        return SVX_OK;
+        svx_sample_types_equal(own->type, first->type) && own->channels == first->channels &&
+        own->pages.compared == first->pages.compared)
+        return svx_check_meaning(file, "", &own->meaning, &first->meaning);
+    if (own->meaning.kind == SVX_PALETTE_INDEX && own->type.bits != first->type.bits)
+        SVX_TRY(svx_check_meaning(file, "", &own->meaning, &first->meaning));
     return svx_refuse(file,
                       "is %s of %s in %d channel(s), but %s is %s of %s in %d; all slices must "
                       "be alike",
@@ -196,13 +232,12 @@ static svx_status check_like_first(const svx_indexer *file, const svx_layout *fi
 static svx_status index_file(const svx_indexer *in, svx_context *ctx, size_t z, svx_layout *own,
                              uint64_t *bytes)
 {
-    char buffer[PATH_MAX];
     svx_arena arena = svx_arena_on(ctx);
-    *own = (svx_layout){.channels = 1};
-    svx_indexer file = {&arena, svx_slice_file(in->path, in->layout, (int64_t)z, buffer),
-                        in->options, .layout = own};
+    *own = svx_layout_blank();
+    svx_indexer file = {&arena, in->layout->names + z * in->layout->name_bytes, in->options,
+                        .layout = own};
     SVX_TRY(svx_indexer_open(&file));
-    svx_status status = svx_index_tiff_slice(&file, &in->layout->places[z]);
+    svx_status status = svx_index_slice(&file, &in->layout->places[z]);
     close(file.descriptor);
     *bytes += file.file_bytes;
     return status == SVX_OK && z > 0 ? check_like_first(&file, in->layout) : status;
@@ -218,16 +253,20 @@ static svx_status index_files(svx_indexer *in, size_t count)
     own.places = layout->places;
     own.names = layout->names;
     own.name_bytes = layout->name_bytes;
+    own.files = count;
     *layout = own;
 
     svx_status status = SVX_OK;
     size_t band_bytes = own.pages.band_bytes, first_failed = count;
+    bool is_bare = own.storage == SVX_BARE, is_lossy = own.is_lossy;
     svx_context copy = *ctx; /* a context serves one thread */
 #pragma omp parallel for num_threads(ctx->threads) schedule(dynamic) firstprivate(copy, own) \
-    reduction(+ : bytes) reduction(max : band_bytes)
+    reduction(+ : bytes) reduction(max : band_bytes) reduction(&& : is_bare) reduction(|| : is_lossy)
     for (size_t z = 1; z < count; z++) {
         svx_status of_file = index_file(in, &copy, z, &own, &bytes);
         if (own.pages.band_bytes > band_bytes) band_bytes = own.pages.band_bytes;
+        is_bare &= own.storage == SVX_BARE;
+        is_lossy |= own.is_lossy;
 #pragma omp critical
         if (of_file != SVX_OK && z < first_failed) {
             first_failed = z;
@@ -236,9 +275,8 @@ static svx_status index_files(svx_indexer *in, size_t count)
     }
     in->file_bytes = bytes;
     layout->pages.band_bytes = band_bytes;
-    layout->storage = SVX_BARE;
-    for (size_t z = 0; z < count; z++)
-        if (layout->places[z].pixels == 0) layout->storage = SVX_TIFF_PAGES;
+    layout->is_lossy = is_lossy;
+    if (layout->storage == SVX_BARE && !is_bare) layout->storage = SVX_TIFF_PAGES;
     return status;
 }
 
@@ -247,17 +285,20 @@ svx_status svx_index_folder(svx_indexer *in)
     svx_layout *layout = in->layout;
     SVX_SCRATCH(scratch, in->arena->ctx);
     entry *entries = NULL;
-    size_t count = 0;
-    SVX_TRY(list_slices(in, &scratch, &entries, &count));
+    size_t count = 0, width = 0, length = strlen(in->path);
+    SVX_TRY(list_slices(in, &scratch, &entries, &count, &width));
+    layout->name_bytes = length + 1 + width;
     SVX_TRY(put_in_order(in, entries, count));
     layout->places = SVX_NEW_HOST(in->arena, svx_tiff_place, count);
     layout->names = SVX_NEW_HOST(in->arena, char, count * layout->name_bytes);
     SVX_TRY(in->arena->status);
     for (size_t z = 0; z < count; z++)
-        memcpy(layout->names + z * layout->name_bytes, entries[z].name, layout->name_bytes);
+        snprintf(layout->names + z * layout->name_bytes, layout->name_bytes, "%s%s%s", in->path,
+                 in->path[length - 1] == '/' ? "" : "/", entries[z].name);
     SVX_TRY(index_files(in, count));
 
-    strcpy(layout->format, "tiff folder");
+    size_t used = strlen(layout->format);
+    snprintf(layout->format + used, sizeof layout->format - used, " folder");
     layout->shape[SVX_Z] = (int64_t)count;
     layout->remark = (svx_words){""};
     svx_words_add(&layout->remark, "the slices run from %s to %s", entries[0].name,

@@ -15,6 +15,7 @@ typedef struct slab {
     size_t row_bytes, slice_bytes;
     int64_t depth, begin, end;
     uint8_t *samples;
+    uint32_t *colours; /* a row for each thread; NULL unless it is read as colours */
 } slab;
 
 /* The type of widened samples. */
@@ -24,7 +25,7 @@ static hid_t wide_type(hid_t dataset, svx_sample_type type)
         return H5Tcopy(type.bits == 64 ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT);
     SVX_HDF5_ID(stored, H5Dget_type(dataset));
     hid_t native = H5Tget_native_type(stored, H5T_DIR_ASCEND);
-    if (H5Tget_size(native) == svx_sample_bytes(type) ||
+    if (type.kind == SVX_COLOUR || H5Tget_size(native) == svx_sample_bytes(type) ||
         H5Tset_size(native, svx_sample_bytes(type)) >= 0)
         return native;
     H5Tclose(native);
@@ -45,7 +46,10 @@ static svx_status open_dataset(svx_reading *reading)
     s->dataset = H5Dopen2(s->file, layout->dataset.name, H5P_DEFAULT);
     s->wide_type = wide_type(s->dataset, layout->type);
 
-    s->row_bytes = svx_box_edge(reading->box, SVX_X) * svx_sample_bytes(layout->type);
+    size_t width = svx_box_edge(reading->box, SVX_X);
+    bool is_colour = layout->type.kind == SVX_COLOUR;
+    if (is_colour) s->colours = SVX_NEW_HOST(arena, uint32_t, (size_t)arena->ctx->threads * width);
+    s->row_bytes = width * (is_colour ? 3 : svx_sample_bytes(layout->type));
     s->slice_bytes = svx_box_edge(reading->box, SVX_Y) * s->row_bytes;
     SVX_HDF5_ID(properties, H5Dget_create_plist(s->dataset));
     hsize_t chunk[H5S_MAX_RANK];
@@ -78,6 +82,7 @@ static svx_status load_slab(const svx_reading *reading, const slab *s)
     hsize_t start[H5S_MAX_RANK] = {0}, count[H5S_MAX_RANK];
     for (int axis = 0; axis < H5S_MAX_RANK; axis++) count[axis] = 1;
     if (axes.channel >= 0) start[axes.channel] = (hsize_t)layout->channel;
+    if (layout->type.kind == SVX_COLOUR) count[axes.channel] = 3;
     for (int axis = 0; axis < 3; axis++) {
         if (axes.space[axis] < 0) continue;
         start[axes.space[axis]] = (hsize_t)box.begin[axis];
@@ -113,9 +118,13 @@ static bool read_from_slab(const svx_reading *reading, int thread, int64_t z, sv
     (void)message;
     const slab *s = reading->state;
     const uint8_t *row = s->samples + (size_t)(z - s->begin) * s->slice_bytes;
-    for (int64_t y = reading->box.begin[SVX_Y]; y < reading->box.end[SVX_Y];
-         y++, row += s->row_bytes)
-        svx_yield_row(reading, thread, z, y, row);
+    size_t width = svx_box_edge(reading->box, SVX_X);
+    uint32_t *colours = s->colours ? s->colours + (size_t)thread * width : NULL;
+    for (int64_t y = reading->box.begin[SVX_Y]; y < reading->box.end[SVX_Y]; y++) {
+        if (colours) svx_samples_join_colours(row, row + 1, row + 2, 3, width, colours);
+        svx_yield_row(reading, thread, z, y, colours ? (const void *)colours : row);
+        row += s->row_bytes;
+    }
     return true;
 }
 

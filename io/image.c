@@ -20,7 +20,7 @@ static svx_status index_once(svx_arena *memory, const char *path, const svx_imag
     if (ctx->rank == 0) SVX_TRY(svx_layout_find(memory, path, options, layout));
     SVX_TRY(take_from_first_rank(ctx, sizeof *layout, layout));
     size_t slices = (size_t)layout->shape[SVX_Z], places = layout->places ? slices : 0;
-    size_t name_bytes = slices * layout->name_bytes;
+    size_t name_bytes = layout->files * layout->name_bytes;
     if (ctx->rank > 0 && places) layout->places = SVX_NEW_HOST(memory, svx_tiff_place, places);
     if (ctx->rank > 0 && name_bytes) layout->names = SVX_NEW_HOST(memory, char, name_bytes);
     SVX_TRY(memory->status);
@@ -28,22 +28,33 @@ static svx_status index_once(svx_arena *memory, const char *path, const svx_imag
     return take_from_first_rank(ctx, name_bytes, layout->names);
 }
 
-static void describe(svx_image *image)
+static void describe(svx_image *image, const char **files)
 {
+    static const char loss[] =
+        "the image was saved with lossy compression, such as JPEG, which changes values, so a "
+        "phase of one exact value misses voxels; choose a range, or use a copy without loss";
     const svx_layout *layout = &image->layout;
+    for (size_t i = 0; i < layout->files; i++) files[i] = layout->names + i * layout->name_bytes;
     const double *spacing = layout->calibration.spacing;
     bool is_calibrated = spacing[0] > 0 || spacing[1] > 0 || spacing[2] > 0;
     image->dtype = svx_sample_type_name(layout->type);
-    image->header =
-        (svx_image_header){.format = layout->format,
-                           .dtype = image->dtype.text,
-                           .channels = layout->channels,
-                           .dataset = layout->dataset.name,
-                           .calibration = is_calibrated ? layout->calibration.source : "",
-                           .remark = layout->remark.text};
+    image->header = (svx_image_header){
+        .format = layout->format,
+        .dtype = image->dtype.text,
+        .channels = layout->channels,
+        .dataset = layout->dataset.name,
+        .calibration = is_calibrated ? layout->calibration.source : "",
+        .remark = layout->remark.text,
+        .axes = layout->axes.text,
+        .loss = layout->is_lossy ? loss : "",
+        .palette = layout->meaning.kind == SVX_PALETTE_INDEX ? layout->meaning.palette : NULL,
+        .data_files = layout->files,
+        .data_file = files};
+    double *edges =
+        layout->calibration.is_unitless ? image->header.unitless_spacing : image->header.spacing;
     for (int axis = 0; axis < 3; axis++) {
         image->header.shape[axis] = layout->shape[svx_stored_axis(image, axis)];
-        image->header.spacing[axis] = spacing[axis];
+        edges[axis] = spacing[axis];
     }
 }
 
@@ -59,7 +70,10 @@ static svx_status open_image(svx_arena *memory, const char *path, const svx_imag
     image->cache = cache;
     SVX_TRY(index_once(memory, path, options, &image->layout));
     SVX_TRY(svx_image_require_same(memory->ctx, path, &image->layout));
-    describe(image);
+    const char **files = SVX_NEW_HOST(memory, const char *, image->layout.files);
+    if (image->layout.bare.source.encoding != SVX_PLAIN) cache->stream = svx_stream_on(memory);
+    SVX_TRY(memory->status);
+    describe(image, files);
 
     const int64_t *shape = image->layout.shape;
     size_t bytes = (size_t)(shape[0] * shape[1] * shape[2]) * svx_sample_bytes(image->layout.type);
@@ -86,6 +100,7 @@ svx_status svx_image_open(svx_context *ctx, const char *path, const svx_image_op
 void svx_image_close(svx_image *image)
 {
     if (!image) return;
+    svx_stream_close(&image->cache->stream);
     svx_arena_release(&image->cache->ahead);
     svx_arena_release(&image->memory);
 }
@@ -110,7 +125,8 @@ svx_status svx_image_spacing(const svx_image *image, double spacing[3])
     else
         status =
             svx_fail(ctx, SVX_ERR_INPUT, "%s does not give %s; give it with `spacing`", image->path,
-                     own[SVX_Y] > 0 && own[SVX_X] > 0 ? "the distance between its slices"
-                                                      : "the size of its voxels");
+                     image->header.unitless_spacing[SVX_X] > 0 ? "a unit for the size of its voxels"
+                     : own[SVX_Y] > 0 && own[SVX_X] > 0        ? "the distance between its slices"
+                                                               : "the size of its voxels");
     return svx_agree(ctx, status);
 }

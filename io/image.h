@@ -19,6 +19,8 @@ typedef struct svx_image_cache {
     svx_arena ahead; /* holds the blocks that were read ahead, of the selection with that hash */
     svx_read_blocks blocks;
     uint64_t selection;
+
+    svx_stream *stream; /* of encoded samples: one pass goes on from where the last has ended */
 } svx_image_cache;
 
 struct svx_image {
@@ -30,10 +32,11 @@ struct svx_image {
     svx_image_cache *cache;
 };
 
-/* Turns the user's axis into the stored one, or back. Everything below is in the stored axes. */
+/* Turns the user's axis into the stored one. Everything below is in the stored axes. */
 static inline int svx_stored_axis(const svx_image *image, int axis)
 {
-    return image->layout.is_transposed ? 2 - axis : axis;
+    const int *axis_at = image->layout.axis_at;
+    return axis_at[0] == axis ? 0 : axis_at[1] == axis ? 1 : 2;
 }
 
 /* Where the share of `rank` begins, among so many slices. */
@@ -43,7 +46,7 @@ static inline int64_t svx_share_begins(const svx_context *ctx, int64_t slices, i
 }
 
 typedef struct svx_visitor {
-    const char *stage; /* for progress reports */
+    const char *stage; /* for progress reports; NULL for none */
     svx_row_fn *row;
     /* Optional. Follows the rows of slices `begin` up to `end`, on the calling thread. */
     svx_status (*batch)(void *user, int64_t begin, int64_t end);

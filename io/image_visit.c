@@ -6,7 +6,8 @@
 
 static const svx_reader *const readers[] = {[SVX_BARE] = &svx_bare_reader,
                                             [SVX_TIFF_PAGES] = &svx_tiff_reader,
-                                            [SVX_HDF5_DATASET] = &svx_hdf5_reader};
+                                            [SVX_HDF5_DATASET] = &svx_hdf5_reader,
+                                            [SVX_PICTURES] = &svx_picture_reader};
 
 int64_t svx_batch_slices(const svx_context *ctx)
 {
@@ -40,7 +41,7 @@ static svx_status read_batches(const svx_reader *reader, const svx_reading *read
     svx_context *ctx = reading->arena->ctx;
     int64_t top = reading->box.begin[SVX_Z];
     int64_t step = visitor->batch_slices ? visitor->batch_slices : svx_batch_slices(ctx);
-    svx_progress(ctx, visitor->stage, 0);
+    if (visitor->stage) svx_progress(ctx, visitor->stage, 0);
     for (int64_t begin = first, end = 0; begin < last; begin = end) {
         end = (begin / step + 1) * step;
         if (end > last) end = last;
@@ -50,22 +51,45 @@ static svx_status read_batches(const svx_reader *reader, const svx_reading *read
             SVX_TRY(read_slices(reader, reading, z, ready));
         }
         if (visitor->batch) SVX_TRY(visitor->batch(visitor->user, begin, end));
-        svx_progress(ctx, visitor->stage, (double)(end - first) / (double)(last - first));
+        if (visitor->stage)
+            svx_progress(ctx, visitor->stage, (double)(end - first) / (double)(last - first));
     }
     return SVX_OK;
+}
+
+static svx_status read_stored(svx_reading reading, int64_t first, int64_t last,
+                              const svx_visitor *visitor)
+{
+    const svx_reader *reader = readers[reading.layout->storage];
+    SVX_SCRATCH(scratch, reading.arena->ctx);
+    reading.arena = &scratch;
+    svx_status status = reader->open(&reading);
+    if (status == SVX_OK) status = read_batches(reader, &reading, first, last, visitor);
+    if (reading.state) reader->close(&reading);
+    return status;
+}
+
+svx_status svx_read_box(svx_reading reading)
+{
+    return read_stored(reading, 0, (int64_t)svx_box_edge(reading.box, SVX_Z), &(svx_visitor){0});
 }
 
 static svx_status read_file(const svx_image *image, svx_box box, int64_t first, int64_t last,
                             const svx_visitor *visitor)
 {
-    const svx_reader *reader = readers[image->layout.storage];
-    SVX_SCRATCH(scratch, image->memory.ctx);
-    svx_reading reading = {&scratch,      image->path, &image->layout, box, visitor->row,
-                           visitor->user, NULL};
-    svx_status status = reader->open(&reading);
-    if (status == SVX_OK) status = read_batches(reader, &reading, first, last, visitor);
-    if (reading.state) reader->close(&reading);
-    return status;
+    svx_arena unused = svx_arena_on(image->memory.ctx);
+    return read_stored((svx_reading){&unused, image->path, &image->layout, box, visitor->row,
+                                     visitor->user, .stream = image->cache->stream},
+                       first, last, visitor);
+}
+
+void svx_complain_of_colours(const char *file, int channels, svx_words *message)
+{
+    svx_words_add(message,
+                  "%s has %d channels that differ, as colours do; %schoose one with "
+                  "`channel`, from 0 to %d",
+                  file, channels, channels == 3 ? "give the phases as colours R,G,B, or " : "",
+                  channels - 1);
 }
 
 typedef struct store {
@@ -112,8 +136,8 @@ static svx_status read_cache(const svx_image *image, svx_box box, int64_t first,
         memset(has_slice + z, 1, (size_t)(end - z));
     }
     svx_arena unused = svx_arena_on(image->memory.ctx);
-    svx_reading reading = {&unused,       image->path, &image->layout, box, visitor->row,
-                           visitor->user, &s};
+    svx_reading reading = {&unused,      image->path,   &image->layout, box,
+                           visitor->row, visitor->user, .state = &s};
     return read_batches(&(svx_reader){.read_slice = recall_slice}, &reading, first, last, visitor);
 }
 

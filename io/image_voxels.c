@@ -138,12 +138,12 @@ static svx_status read_blocks(svx_arena *arena, const svx_image *image,
                                  svx_divide_up((size_t)tiling.shape[SVX_Z], (size_t)ctx->ranks));
     s.bits =
         svx_bit_planes_on(&scratch, tiling, svx_planes_for(selection->phases), (int64_t)slices);
-    s.bits.is_transposed = image->layout.is_transposed;
+    s.bits.axis_at = image->layout.axis_at;
     s.first_slice = svx_share_begins(ctx, tiling.shape[SVX_Z], ctx->rank);
     share_slice(ctx, &s);
     if (svx_names_outside(selection)) {
         s.outside = svx_bit_planes_on(&scratch, tiling, 1, (int64_t)slices);
-        s.outside.is_transposed = s.bits.is_transposed;
+        s.outside.axis_at = s.bits.axis_at;
         s.outside.part = s.bits.part;
         s.outside.parts = s.bits.parts;
     }

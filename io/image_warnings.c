@@ -42,6 +42,11 @@ static svx_status look(const svx_image *image, const svx_selection *selection,
     *warnings = (svx_warnings){0};
     SVX_TRY(svx_selection_check(image, selection));
     svx_warn_of_edges(warnings, svx_selection_scan(image, selection).edges);
+    bool is_exact = false;
+    for (size_t nth = 0; nth < svx_selection_ranges(selection); nth++)
+        is_exact |=
+            svx_selection_range(selection, nth).low == svx_selection_range(selection, nth).high;
+    if (is_exact && *image->header.loss) warnings->text[warnings->count++] = image->header.loss;
     if (svx_names_outside(selection)) return SVX_OK;
 
     SVX_SCRATCH(scratch, ctx);

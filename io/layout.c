@@ -9,11 +9,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/formats/formats.h"
 #include "io/plain_locale.h"
 
-/* Deflate reaches 1032 to 1. Past both of these, a header is lying. */
+/* The codecs of TIFF and HDF5 may far outdo Deflate. */
 #define MOST_COMPRESSION 0x1p16
-#define HARMLESS_BYTES 0x1p26
+
+svx_layout svx_layout_blank(void)
+{
+    return (svx_layout){.axis_at = {SVX_Z, SVX_Y, SVX_X}, .channels = 1, .pages.compared = 1};
+}
 
 void svx_explain_refusal(const svx_indexer *in, const char *format, ...)
 {
@@ -46,6 +51,16 @@ svx_status svx_check_shape(const svx_indexer *in, const int64_t shape[3])
                       svx_extents_in_words(3, shape).text, SVX_MAX_EDGE, SVX_MAX_SLICE_VOXELS);
 }
 
+svx_status svx_check_deflation(const svx_indexer *in, double bytes)
+{
+    if (bytes <= SVX_HARMLESS_BYTES || bytes <= SVX_MOST_DEFLATION * (double)in->file_bytes)
+        return SVX_OK;
+    return svx_refuse(in,
+                      "claims to unpack to %.0f bytes, which its %" PRIu64 " cannot hold unless "
+                      "they are blank; if it is whole and right, save it uncompressed",
+                      bytes, in->file_bytes);
+}
+
 svx_status svx_choose_channel(const svx_indexer *in, int64_t channels)
 {
     const svx_image_options *options = in->options;
@@ -62,130 +77,80 @@ svx_status svx_choose_channel(const svx_indexer *in, int64_t channels)
     return SVX_OK;
 }
 
-/* Leaves out axes of length 1 until three remain, first the last one and then from the front. */
-static int squeeze(int rank, const int64_t *extents, int kept[SVX_MOST_AXES])
+svx_status svx_choose_colours(const svx_indexer *in, bool has_colours)
 {
-    if (rank > 3 && extents[rank - 1] == 1) rank--;
-    int count = 0;
-    for (int axis = 0; axis < rank; axis++)
-        if (extents[axis] != 1 || count + rank - axis <= 3) kept[count++] = axis;
-    return count;
+    if (in->options->has_channel)
+        return svx_refuse(in, "can be read as colours R,G,B or by one `channel`, but not by both");
+    in->layout->type = (svx_sample_type){SVX_COLOUR, 24};
+    in->layout->meaning = (svx_meaning){0};
+    if (has_colours) return SVX_OK;
+    return svx_refuse(in, "has neither pixels of 8-bit RGB nor a palette, so it cannot be read as "
+                          "colours R,G,B; name each phase by itself, with its value");
 }
 
-svx_status svx_interpret_array(const svx_indexer *in, int rank, const int64_t *extents,
-                               svx_array_axes *axes)
+svx_status svx_choose_sample(const svx_indexer *in, int samples, bool has_alpha)
 {
-    int kept[SVX_MOST_AXES], count = squeeze(rank, extents, kept), short_axes = 0;
-    *axes = (svx_array_axes){{-1, -1, -1}, -1};
-    for (int i = 0; i < count && count == 4; i++) {
-        if (extents[kept[i]] > SVX_MOST_CHANNELS) continue;
-        axes->channel = kept[i];
-        short_axes++;
+    svx_layout *layout = in->layout;
+    if (in->options->colours) {
+        bool is_rgb = (samples == 3 || samples == 4) && layout->type.bits == 8;
+        layout->pages.compared = 3;
+        bool is_one_byte = layout->type.bits <= 8 && layout->type.kind == SVX_UNSIGNED;
+        return svx_choose_colours(in, is_rgb || (is_one_byte && samples == 1 + has_alpha));
     }
-    if (count < 2 || count > 4 || (count == 4 && short_axes != 1))
+    if (in->options->has_channel) return svx_choose_channel(in, samples);
+    layout->channels = samples;
+    layout->pages.compared = samples - has_alpha;
+    if (samples > 1)
+        svx_words_add(&layout->remark, "grey values that were saved in %d channels", samples);
+    return SVX_OK;
+}
+
+svx_status svx_check_meaning(const svx_indexer *in, const char *which, const svx_meaning *own,
+                             const svx_meaning *first)
+{
+    if (memcmp(own, first, sizeof *own) == 0) return SVX_OK;
+    if (own->kind != SVX_PALETTE_INDEX && first->kind != SVX_PALETTE_INDEX)
         return svx_refuse(in,
-                          "holds an array of shape (%s), which is not one volume with at most one "
-                          "short axis of channels; save the volume alone, as (z, y, x)",
-                          svx_extents_in_words(rank, extents).text);
-    for (int axis = SVX_X; count-- > 0;)
-        if (kept[count] != axes->channel) axes->space[axis--] = kept[count];
-    for (int axis = 0; axis < 3; axis++)
-        in->layout->shape[axis] = axes->space[axis] < 0 ? 1 : extents[axes->space[axis]];
-    SVX_TRY(svx_check_shape(in, in->layout->shape));
-    return svx_choose_channel(in, axes->channel < 0 ? 1 : extents[axes->channel]);
-}
-
-const char *svx_slice_file(const char *path, const svx_layout *layout, int64_t z,
-                           char buffer[PATH_MAX])
-{
-    if (!layout->names) return path;
-    snprintf(buffer, PATH_MAX, "%s%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/",
-             layout->names + (size_t)z * layout->name_bytes);
-    return buffer;
-}
-
-static const struct format {
-    const char *signature;
-    size_t length;
-    const char *name;
-    svx_status (*index)(const svx_indexer *in); /* NULL for those that are only recognised */
-} formats[] = {{"II*\0", 4, "TIFF", svx_index_tiff},
-               {"MM\0*", 4, "TIFF", svx_index_tiff},
-               {"II+\0", 4, "TIFF", svx_index_tiff},
-               {"MM\0+", 4, "TIFF", svx_index_tiff},
-               {"\x93NUMPY", 6, "NumPy", svx_index_npy},
-               {"\x89HDF\r\n\x1a\n", 8, "HDF5", svx_index_hdf5},
-               {"\x89PNG", 4, "PNG", NULL},
-               {"\xff\xd8\xff\xe0", 4, "JPEG", NULL},
-               {"\x1f\x8b\x08", 3, "gzip", NULL},
-               {"PK\x03\x04", 4, "zip or .npz", NULL},
-               {"version https://git-lfs", 23, "Git LFS pointer", NULL}};
-
-/* HDF5's signature may follow a header of 512, 1024, ... bytes, as in MATLAB's files. */
-static const struct format *recognise(const svx_indexer *in)
-{
-    for (uint64_t at = 0; at < in->file_bytes; at = at ? 2 * at : 512) {
-        char bytes[32];
-        ssize_t got = pread(in->descriptor, bytes, sizeof bytes, (off_t)at);
-        for (const struct format *f = formats; f < formats + sizeof formats / sizeof *f; f++)
-            if (got >= (ssize_t)f->length && memcmp(bytes, f->signature, f->length) == 0 &&
-                (at == 0 || f->index == svx_index_hdf5))
-                return f;
-    }
-    return NULL;
-}
-
-static bool asks_for_raw(const svx_image_options *options)
-{
-    return options->shape[0] || options->shape[1] || options->shape[2] || options->dtype ||
-           options->offset || options->big_endian;
-}
-
-static svx_status index_file(const svx_indexer *in)
-{
-    const struct format *format = recognise(in);
-    bool describes_itself = format && format->index;
-    if (asks_for_raw(in->options)) {
-        if (!describes_itself || in->options->offset > 0) return svx_index_raw(in);
-        return svx_refuse(in, "is a %s file; `shape`, `dtype` and `big_endian` are for raw files",
-                          format->name);
-    }
-    if (describes_itself) return format->index(in);
-    if (format)
-        return svx_refuse(in,
-                          "is a %s file, whatever its name; give the image as TIFF, HDF5, NumPy "
-                          ".npy or raw",
-                          format->name);
+                          "%sshows 0 as %s, unlike the first slice (photometric interpretation: "
+                          "MinIsWhite and MinIsBlack); save all slices in the same way",
+                          which, own->kind == SVX_ZERO_IS_WHITE ? "white" : "black");
     return svx_refuse(in,
-                      "is not a TIFF, HDF5 or NumPy file; if its %" PRIu64 " bytes are raw "
-                      "samples, describe them with `shape` (z, y, x) and `dtype`",
-                      in->file_bytes);
+                      "%sdiffers in its palette from the first slice, so one value stands for "
+                      "several colours; give the phases as colours R,G,B, or save it in grey",
+                      which);
 }
 
-static svx_status check_found(const svx_indexer *in)
+svx_status svx_check_claimed_bytes(const svx_indexer *in)
 {
     const svx_layout *layout = in->layout;
-    SVX_TRY(svx_check_shape(in, layout->shape));
-    if (in->options->dataset && layout->storage != SVX_HDF5_DATASET)
-        return svx_refuse(in, "is not an HDF5 file, so `dataset` does not apply");
     double bytes = layout->type.bits / 8.0;
     for (int axis = 0; axis < 3; axis++) bytes *= (double)layout->shape[axis];
-    if (bytes <= HARMLESS_BYTES || bytes <= MOST_COMPRESSION * (double)in->file_bytes)
+    if (bytes <= SVX_HARMLESS_BYTES || bytes <= MOST_COMPRESSION * (double)in->file_bytes)
         return SVX_OK;
     return svx_refuse(in,
                       "claims %s voxels, which its %" PRIu64 " bytes cannot hold; save it again",
                       svx_extents_in_words(3, layout->shape).text, in->file_bytes);
 }
 
+static svx_status check_found(const svx_indexer *in)
+{
+    SVX_TRY(svx_check_shape(in, in->layout->shape));
+    if (in->options->dataset && !in->layout->dataset.name[0])
+        return svx_refuse(in, "has no named volumes, as an HDF5 file has, so `dataset` does not "
+                              "apply");
+    /* Bare samples have been counted, perhaps in other files. */
+    return in->layout->storage == SVX_BARE ? SVX_OK : svx_check_claimed_bytes(in);
+}
+
 static svx_status index_path(svx_indexer *in)
 {
     struct stat file;
     if (stat(in->path, &file) == 0 && S_ISDIR(file.st_mode)) {
-        if (!asks_for_raw(in->options)) return svx_index_folder(in);
+        if (!svx_asks_for_raw(in->options)) return svx_index_folder(in);
         return svx_refuse(in, "is a folder; `shape` and `dtype` are for one raw file");
     }
     SVX_TRY(svx_indexer_open(in));
-    svx_status status = index_file(in);
+    svx_status status = svx_index_file(in);
     close(in->descriptor);
     return status;
 }
@@ -193,7 +158,7 @@ static svx_status index_path(svx_indexer *in)
 svx_status svx_layout_find(svx_arena *arena, const char *path, const svx_image_options *options,
                            svx_layout *layout)
 {
-    *layout = (svx_layout){.channels = 1};
+    *layout = svx_layout_blank();
     svx_indexer in = {arena, path, options, .layout = layout};
     /* Under the program's own locale, a spacing of 1.5 might be read as 1. */
     SVX_ON_RETURN(svx_plain_locale_release) locale_t plain = (locale_t)0;

@@ -76,7 +76,7 @@ svx_status svx_phase_sorter_check(const svx_phase_sorter *sorter)
     if (!first) return SVX_OK;
     int64_t at[3];
     for (int axis = 0; axis < 3; axis++)
-        at[svx_stored_axis(image, axis)] = sorter->crop.begin[axis] + first->at[axis];
+        at[image->layout.axis_at[axis]] = sorter->crop.begin[axis] + first->at[axis];
     return svx_fail(ctx, SVX_ERR_INPUT,
                     "%s holds %s at z, y, x = %" PRId64 ", %" PRId64 ", %" PRId64 ", which is "
                     "neither in a phase nor out of it; replace such values, or crop them away",

@@ -16,7 +16,8 @@ typedef struct svx_reading {
     svx_box box;
     svx_row_fn *row;
     void *user;
-    void *state; /* the reader's own */
+    void *state;        /* the reader's own */
+    svx_stream *stream; /* if the layout's samples are encoded */
 } svx_reading;
 
 typedef struct svx_reader {
@@ -30,7 +31,13 @@ typedef struct svx_reader {
     void (*close)(const svx_reading *reading);
 } svx_reader;
 
-extern const svx_reader svx_bare_reader, svx_tiff_reader, svx_hdf5_reader;
+extern const svx_reader svx_bare_reader, svx_tiff_reader, svx_hdf5_reader, svx_picture_reader;
+
+/* Reads all slices of the reading's box, on all threads. */
+svx_status svx_read_box(svx_reading reading);
+
+/* Says that a file's channels are not one grey. */
+void svx_complain_of_colours(const char *file, int channels, svx_words *message);
 
 static inline size_t svx_box_edge(svx_box box, int axis)
 {

@@ -89,20 +89,18 @@ typedef struct input {
 } input;
 
 /* NULL if it is the file before. */
-static const char *file_of(const input *in, size_t number, char buffer[PATH_MAX])
+static const char *file_of(const input *in, size_t number)
 {
     if (number == 0) return in->path;
-    char other[PATH_MAX];
     int64_t z = (int64_t)number - 1;
-    const char *file = svx_slice_file(in->path, in->layout, z, buffer);
-    const char *before = z > 0 ? svx_slice_file(in->path, in->layout, z - 1, other) : in->path;
+    const char *file = svx_slice_file(in->path, in->layout, z);
+    const char *before = z > 0 ? svx_slice_file(in->path, in->layout, z - 1) : in->path;
     return strcmp(file, before) != 0 ? file : NULL;
 }
 
 static uint64_t identity_of(const input *in, size_t number)
 {
-    char buffer[PATH_MAX];
-    const char *file = file_of(in, number, buffer);
+    const char *file = file_of(in, number);
     return file ? svx_file_identity(file) : 0;
 }
 
@@ -155,12 +153,11 @@ static svx_status hash_share(const input *in, size_t member, size_t members, uin
 {
     svx_context *ctx = in->ctx;
     SVX_SCRATCH(scratch, ctx);
-    char buffer[PATH_MAX],
-        *buffers = SVX_NEW_HOST(&scratch, char, (size_t)ctx->threads *PIECE_BYTES);
+    char *buffers = SVX_NEW_HOST(&scratch, char, (size_t)ctx->threads *PIECE_BYTES);
     SVX_TRY(scratch.status);
     for (size_t i = 0; i < in->files; i++) {
         bool is_divided = i < 2;
-        const char *path = is_divided || i % members == member ? file_of(in, i, buffer) : NULL;
+        const char *path = is_divided || i % members == member ? file_of(in, i) : NULL;
         if (!path) continue;
         int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
         if (file < 0)

@@ -1,9 +1,9 @@
 #include "io/samples.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 #ifdef __AVX2__
 #include <immintrin.h>
 #endif
@@ -20,24 +20,44 @@ bool svx_sample_is_known(svx_sample_type type)
 
 svx_sample_name svx_sample_type_name(svx_sample_type type)
 {
-    svx_sample_name name;
+    svx_sample_name name = {"rgb"};
+    if (type.kind == SVX_COLOUR) return name;
     snprintf(name.text, sizeof name.text, "%c%d", "uif"[type.kind], type.bits);
     return name;
 }
 
 bool svx_sample_type_parse(const char *name, svx_sample_type *type)
 {
-    static const char *const kinds[][2] = {[SVX_UNSIGNED] = {"u", "uint"},
-                                           [SVX_SIGNED] = {"i", "int"},
-                                           [SVX_FLOATING] = {"f", "float"}};
-    for (type->kind = SVX_UNSIGNED; type->kind <= SVX_FLOATING; type->kind++) {
-        for (type->bits = 8; type->bits <= 64; type->bits *= 2) {
-            for (int spelling = 0; spelling < 2; spelling++) {
-                char known[32];
-                snprintf(known, sizeof known, "%s%d", kinds[type->kind][spelling], type->bits);
-                if (strcasecmp(name, known) == 0) return svx_sample_is_known(*type);
-            }
-        }
+    /* Alone, "32-bit", "float" and "long" mean different types to different programs. */
+    static const struct {
+        svx_sample_type type;
+        const char *spellings;
+    } types[] = {
+        {{SVX_UNSIGNED, 8}, " u8 uint8 uint8t uchar unsignedchar 8bit 8bitunsigned "},
+        {{SVX_UNSIGNED, 16},
+         " u16 uint16 uint16t ushort unsignedshort unsignedshortint 16bit "
+         "16bitunsigned "},
+        {{SVX_UNSIGNED, 32}, " u32 uint32 uint32t uint unsignedint 32bitunsigned "},
+        {{SVX_UNSIGNED, 64}, " u64 uint64 uint64t ulonglong unsignedlonglong unsignedlonglongint "},
+        {{SVX_SIGNED, 8}, " i8 int8 int8t signedchar 8bitsigned "},
+        {{SVX_SIGNED, 16},
+         " i16 int16 int16t short shortint signedshort signedshortint "
+         "16bitsigned "},
+        {{SVX_SIGNED, 32}, " i32 int32 int32t signedint 32bitsigned "},
+        {{SVX_SIGNED, 64},
+         " i64 int64 int64t longlong longlongint signedlonglong "
+         "signedlonglongint "},
+        {{SVX_FLOATING, 16}, " f16 float16 "},
+        {{SVX_FLOATING, 32}, " f32 float32 single 32bitreal 32bitfloat "},
+        {{SVX_FLOATING, 64}, " f64 float64 double 64bitreal 64bitfloat "}};
+    char word[32] = " ";
+    size_t length = 1;
+    for (; *name && length + 2 < sizeof word; name++)
+        if (!strchr(" -_", *name)) word[length++] = (char)tolower((unsigned char)*name);
+    word[length] = ' ';
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        *type = types[i].type;
+        if (!*name && strstr(types[i].spellings, word)) return true;
     }
     return false;
 }
@@ -112,6 +132,13 @@ void svx_samples_widen(svx_sample_type type, svx_sample_run run, void *wide)
             if (bytes == 4) ((uint32_t *)wide)[i] = value;
         }
     }
+}
+
+void svx_samples_join_colours(const uint8_t *red, const uint8_t *green, const uint8_t *blue,
+                              size_t step, size_t count, uint32_t *colours)
+{
+    for (size_t i = 0; i < count; i++)
+        colours[i] = (uint32_t)(red[i * step] << 16 | green[i * step] << 8 | blue[i * step]);
 }
 
 static inline void reverse_each(uint8_t *stored, size_t count, size_t bytes)
@@ -203,6 +230,7 @@ static const struct {
     [SVX_UNSIGNED] = {LOOPS(uint8_t), LOOPS(uint16_t), LOOPS(uint32_t), LOOPS(uint64_t)},
     [SVX_SIGNED] = {LOOPS(int8_t), LOOPS(int16_t), LOOPS(int32_t), LOOPS(int64_t)},
     [SVX_FLOATING] = {LOOPS(float), LOOPS(double)},
+    [SVX_COLOUR] = {LOOPS(uint32_t)},
 };
 
 void svx_samples_to_doubles(svx_sample_type type, const void *wide, size_t count, double *values)

@@ -4,7 +4,8 @@
 
 #include <sparvox/image.h>
 
-typedef enum svx_sample_kind { SVX_UNSIGNED, SVX_SIGNED, SVX_FLOATING } svx_sample_kind;
+/* A colour is an unsigned integer of 24 bits, with red at the top. */
+typedef enum svx_sample_kind { SVX_UNSIGNED, SVX_SIGNED, SVX_FLOATING, SVX_COLOUR } svx_sample_kind;
 
 typedef struct svx_sample_type {
     svx_sample_kind kind;
@@ -31,7 +32,8 @@ typedef struct svx_sample_name {
 } svx_sample_name;
 
 svx_sample_name svx_sample_type_name(svx_sample_type type);
-/* Takes such a name, or one like "uint8", of a type of 1, 2, 4 or 8 bytes. */
+/* Takes such a name, or one like "uint8", "unsigned char" or ImageJ's "8-bit", of a type of 1, 2, 4
+ * or 8 bytes. */
 bool svx_sample_type_parse(const char *name, svx_sample_type *type);
 
 /* The samples `first`, `first` + `step`, ... of a row. Those of whole bytes are in the host's
@@ -51,6 +53,10 @@ static inline const void *svx_samples_view(svx_sample_type type, svx_sample_run 
     svx_samples_widen(type, run, wide);
     return wide;
 }
+
+/* Joins the bytes `step` apart in each of three rows. */
+void svx_samples_join_colours(const uint8_t *red, const uint8_t *green, const uint8_t *blue,
+                              size_t step, size_t count, uint32_t *colours);
 
 /* Reverses the bytes of each sample. */
 void svx_samples_swap(svx_sample_type type, uint8_t *stored, size_t count);

@@ -112,6 +112,8 @@ static void colour(const sampler *s, const svx_selection *selection, svx_value_r
     static const uint8_t not_finite[3] = {255, 0, 0}, outside[3] = {250, 226, 200};
     double share = (value - greys.low) / (greys.high - greys.low);
     memset(pixel, isfinite(share) ? (int)lround(255 * share) : 128, 3);
+    for (int i = 0; i < 3 && s->type.kind == SVX_COLOUR; i++)
+        pixel[i] = (uint8_t)((uint32_t)value >> 8 * (2 - i));
     if (!isfinite(value)) memcpy(pixel, not_finite, 3);
     for (size_t nth = 0; nth < svx_selection_ranges(selection); nth++)
         if (svx_range_holds(s->type, svx_selection_range(selection, nth), value))

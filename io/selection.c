@@ -29,7 +29,7 @@ static const double ROUNDING_OF_EDGES = 1e-4;
 static svx_edges_source find_edges(const svx_image *image, const svx_selection *selection,
                                    double edges[3])
 {
-    const double *own = image->header.spacing;
+    const double *own = image->layout.calibration.spacing;
     memcpy(edges, selection->spacing, sizeof selection->spacing);
     if (edges[0] != 0 || edges[1] != 0 || edges[2] != 0) return SVX_EDGES_PLAIN;
     double shortest = INFINITY, longest = 0;

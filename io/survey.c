@@ -167,19 +167,21 @@ static svx_words tally_in_words(svx_sample_type type, const tally *t)
 {
     const svx_image_values *found = &t->found;
     svx_words words = {""};
+    bool is_colour = type.kind == SVX_COLOUR;
     if (t->has_too_many || found->labels > MOST_NAMED) {
+        if (is_colour) return (svx_words){"many colours"};
         svx_words_add(&words, "many values in the range %s%s",
                       svx_range_in_words(type, (svx_value_range){found->least, found->most}).text,
                       found->not_finite ? ", and NaN or infinity" : "");
         return words;
     }
     size_t named = found->labels + (found->not_finite > 0);
-    svx_words_add(&words, named == 1 ? "only the value " : "the values ");
+    svx_words_add(&words, named == 1 ? "only the %s " : "the %ss ", is_colour ? "colour" : "value");
     for (size_t i = 0; i < named; i++) {
         double value = found->label[i].value;
         svx_words_add(&words, "%s%s",
                       i == 0          ? ""
-                      : i + 1 < named ? ", "
+                      : i + 1 < named ? (is_colour ? "; " : ", ")
                                       : " and ",
                       i < found->labels
                           ? svx_range_in_words(type, (svx_value_range){value, value}).text

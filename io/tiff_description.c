@@ -5,27 +5,35 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <jansson.h>
+#include <xxhash.h>
+
+#include "io/formats/array.h"
+#include "io/formats/ome.h"
 #include "io/units.h"
 
-static const char shape_key[] = "\"shape\": [";
-
-typedef enum writer { UNKNOWN, IMAGEJ, OME, TIFFFILE } writer;
-
-static writer read_description(TIFF *tiff, const char **text)
+static const char *read_description(TIFF *tiff)
 {
-    *text = "";
-    TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, text);
-    if (strncmp(*text, "ImageJ=", 7) == 0 || strncmp(*text, "SCIFIO=", 7) == 0) return IMAGEJ;
-    if (strstr(*text, "<OME")) return OME;
-    return **text == '{' && strstr(*text, shape_key) ? TIFFFILE : UNKNOWN;
+    const char *text = NULL;
+    if (!TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text) || !text) return "";
+    return text + strspn(text, " \t\r\n");
 }
 
-/* What follows the key, which must itself follow white space: SizeZ is not PhysicalSizeZ. */
+static bool is_imagej(const char *text)
+{
+    return strncmp(text, "ImageJ=", 7) == 0 || strncmp(text, "SCIFIO=", 7) == 0;
+}
+
+static svx_ome read_ome(const char *text)
+{
+    return strstr(text, "OME") ? svx_ome_parse(text, NULL) : (svx_ome){0};
+}
+
+/* What follows one of ImageJ's keys, which begins a line: unit is not zunit. */
 static const char *text_after(const char *text, const char *key)
 {
     for (const char *found = strstr(text, key); found; found = strstr(found + 1, key))
-        if (found > text && (isspace((unsigned char)found[-1]) || found[-1] == '{'))
-            return found + strlen(key);
+        if (found > text && isspace((unsigned char)found[-1])) return found + strlen(key);
     return NULL;
 }
 
@@ -58,70 +66,106 @@ static svx_tiff_claim imagej_claim(const char *text)
     return claim;
 }
 
-static svx_tiff_claim ome_claim(const char *text, svx_tiff_page page)
+static svx_tiff_claim ome_claim(const char *text, const svx_ome *ome, svx_tiff_page page)
 {
-    double slices = count_after(text, "SizeZ=\""), frames = count_after(text, "SizeT=\"");
-    const char *order = text_after(text, "DimensionOrder=\"");
-    bool alternate = !order || strcspn(order, "C") < strcspn(order, slices > 1 ? "Z" : "T");
-    return claim_axes(ceil(count_after(text, "SizeC=\"") / page.samples), slices, frames,
-                      alternate);
+    const double *sizes = ome->sizes;
+    svx_tiff_claim claim = claim_axes(1, 1, 1, true);
+    if (ome->has_pixels)
+        claim = claim_axes(ceil(sizes[SVX_OME_C] / page.samples), sizes[SVX_OME_Z],
+                           sizes[SVX_OME_T], true);
+    claim.ome = text;
+    claim.fault = ome->fault;
+    return claim;
+}
+
+static svx_tiff_claim claim_array(const svx_array *array, bool is_named, svx_tiff_page page)
+{
+    const int64_t *extents = array->extents;
+    const char *names = array->names;
+    int rank = array->rank;
+    /* The page's own axes come last. */
+    if (rank > 2 && extents[rank - 1] == page.samples &&
+        (page.samples > 1 ? !page.is_planar : rank > 3 && !strchr("zyx", names[rank - 1] | ' ')))
+        rank--;
+    svx_tiff_claim claim = {.images = 1, .channels = 1, .begins_series = true};
+    claim.is_reshaped =
+        rank < 2 || extents[rank - 2] != page.height || extents[rank - 1] != page.width;
+    if (claim.is_reshaped) return claim;
+    memcpy(claim.names + 1, names + rank - 2, 2);
+    if (rank > 2) claim.names[0] = names[rank - 3];
+    bool has_three_axes = rank == 3;
+    rank -= 2 + page.is_planar + (page.depth > 1);
+
+    int long_axes[SVX_MOST_AXES], count = 0, channel_axis = -1, short_axes = 0;
+    for (int axis = 0; axis < rank; axis++) {
+        claim.images *= (double)extents[axis];
+        if (extents[axis] > 1) long_axes[count++] = axis;
+    }
+    for (int i = 0; i < count; i++) {
+        int axis = long_axes[i];
+        if (is_named ? names[axis] == 'c' : count > 1 && extents[axis] <= SVX_MOST_CHANNELS) {
+            channel_axis = axis;
+            short_axes++;
+        } else {
+            claim.names[0] = names[axis];
+        }
+    }
+    if (short_axes == 1) claim.channels = (double)extents[channel_axis];
+    claim.channels_alternate = short_axes == 1 && channel_axis == long_axes[count - 1];
+    claim.has_more_axes =
+        count > 2 || (count == 2 && short_axes != 1) || memchr(claim.names + 1, 'c', 2);
+    claim.samples_are_slices = page.is_planar && count == 0 && rank >= 0 &&
+                               (!is_named || (names[rank] && strchr("zyx", names[rank])));
+    claim.may_be_piece = has_three_axes && page.depth == 1 && short_axes == 0 &&
+                         (claim.samples_are_slices || !page.is_planar);
+    return claim;
+}
+
+/* Python writes NaN and Infinity into JSON, which does not have them. */
+static json_t *load_json(const char *text)
+{
+    char *copy = strdup(text);
+    for (char *c = copy; c && *c; c++) {
+        size_t length = strncmp(c, "NaN", 3) == 0 ? 3 : strncmp(c, "Infinity", 8) == 0 ? 8 : 0;
+        memset(c, '1', length);
+    }
+    json_t *json = json_loads(copy, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+    free(copy);
+    return json;
 }
 
 /* The text is like {"shape": [100, 2, 50, 60], "axes": "ZCYX"}, mostly without the axes. */
 static svx_tiff_claim tifffile_claim(const char *text, svx_tiff_page page)
 {
-    double extents[SVX_MOST_AXES] = {0};
-    int rank = 0;
-    char *end = strchr(strstr(text, shape_key), '[');
-    do extents[rank++] = (double)strtoll(end + 1, &end, 10);
-    while (*end == ',' && rank < SVX_MOST_AXES);
-    const char *names = text_after(text, "\"axes\": \"");
-    if (names && strcspn(names, "\"") != (size_t)rank) names = NULL;
-
-    /* The page's own axes come last. */
-    if (rank > 2 && extents[rank - 1] == page.samples &&
-        (page.samples > 1 ? !page.is_planar : rank > 3))
-        rank--;
-    bool is_reshaped = rank < 2 || extents[rank - 2] != (double)page.height ||
-                       extents[rank - 1] != (double)page.width;
-    rank -= 2 + page.is_planar + (page.depth > 1);
-
-    int long_axes[SVX_MOST_AXES], count = 0, channel_axis = -1, short_axes = 0;
-    double images = 1;
-    for (int axis = 0; axis < rank; axis++) {
-        images *= extents[axis];
-        if (extents[axis] > 1) long_axes[count++] = axis;
+    json_t *json = load_json(text);
+    const json_t *shape = json_object_get(json, "shape"), *axes = json_object_get(json, "axes");
+    const json_t *name = json_object_get(json, "name");
+    svx_tiff_claim claim = claim_axes(1, 1, 1, false);
+    if (!json) claim.fault = "it is not valid JSON";
+    if (json_array_size(shape) > 0 && json_array_size(shape) <= SVX_MOST_AXES) {
+        svx_array array = {.rank = (int)json_array_size(shape)};
+        bool is_named = json_string_length(axes) == json_array_size(shape);
+        for (int axis = 0; axis < array.rank; axis++) {
+            double extent = json_number_value(json_array_get(shape, (size_t)axis));
+            array.extents[axis] = (int64_t)fmin(fmax(extent, 0), 0x1p53);
+            if (is_named) array.names[axis] = svx_axis_letter(json_string_value(axes) + axis, 1);
+        }
+        claim = claim_array(&array, is_named, page);
+        claim.may_be_packed = json_is_true(json_object_get(json, "truncated"));
+        claim.may_be_piece &= !claim.may_be_packed;
+        claim.label = XXH3_64bits(json_string_value(name), json_string_length(name));
     }
-    for (int i = 0; i < count; i++) {
-        int axis = long_axes[i];
-        if (names ? names[axis] != 'C' : count == 1 || extents[axis] > SVX_MOST_CHANNELS) continue;
-        channel_axis = axis;
-        short_axes++;
-    }
-    return (svx_tiff_claim){.images = images,
-                            .channels = short_axes == 1 ? extents[channel_axis] : 1,
-                            .channels_alternate =
-                                short_axes == 1 && channel_axis == long_axes[count - 1],
-                            .has_more_axes = count > 2 || (count == 2 && short_axes != 1),
-                            .may_be_packed = strstr(text, "\"truncated\": true") != NULL,
-                            .is_reshaped = is_reshaped,
-                            .samples_are_slices = page.is_planar && count == 0 && rank >= 0 &&
-                                                  (!names || names[rank] == 'Z')};
+    json_decref(json);
+    return claim;
 }
 
 svx_tiff_claim svx_tiff_read_claim(TIFF *tiff, svx_tiff_page page)
 {
-    const char *text = NULL;
-    switch (read_description(tiff, &text)) {
-    case IMAGEJ:
-        return imagej_claim(text);
-    case OME:
-        return ome_claim(text, page);
-    case TIFFFILE:
-        return tifffile_claim(text, page);
-    default:
-        return claim_axes(1, 1, 1, false);
-    }
+    const char *text = read_description(tiff);
+    if (is_imagej(text)) return imagej_claim(text);
+    if (*text == '{' && strstr(text, "\"shape\"")) return tifffile_claim(text, page);
+    svx_ome ome = read_ome(text);
+    return ome.is_ome ? ome_claim(text, &ome, page) : claim_axes(1, 1, 1, false);
 }
 
 static double unit_after(const char *text, const char *key, double otherwise)
@@ -162,18 +206,6 @@ static svx_calibration imagej_calibration(TIFF *tiff, const char *text)
     return found;
 }
 
-static svx_calibration ome_calibration(const char *text)
-{
-    static const char *const keys[][2] = {{"PhysicalSizeZ=\"", "PhysicalSizeZUnit=\""},
-                                          {"PhysicalSizeY=\"", "PhysicalSizeYUnit=\""},
-                                          {"PhysicalSizeX=\"", "PhysicalSizeXUnit=\""}};
-    svx_calibration found = {.source = "the OME description"};
-    for (int axis = 0; axis < 3; axis++)
-        found.spacing[axis] = svx_stored_length(number_after(text, keys[axis][0], 0),
-                                                unit_after(text, keys[axis][1], 1e-6));
-    return found;
-}
-
 static svx_calibration tag_calibration(TIFF *tiff)
 {
     svx_calibration found = {.source = "the TIFF resolution tags"};
@@ -192,9 +224,8 @@ static svx_calibration tag_calibration(TIFF *tiff)
 
 svx_calibration svx_tiff_read_calibration(TIFF *tiff)
 {
-    const char *text = NULL;
-    writer by = read_description(tiff, &text);
-    return by == IMAGEJ ? imagej_calibration(tiff, text)
-           : by == OME  ? ome_calibration(text)
-                        : tag_calibration(tiff);
+    const char *text = read_description(tiff);
+    if (is_imagej(text)) return imagej_calibration(tiff, text);
+    svx_ome ome = read_ome(text);
+    return ome.is_ome ? ome.calibration : tag_calibration(tiff);
 }

@@ -14,6 +14,14 @@ typedef struct svx_tiff_claim {
     bool may_be_packed; /* they may follow the first page's pixels, with no pages of their own */
     bool is_reshaped;   /* the array's last two axes are not the page's */
     bool samples_are_slices; /* tifffile took a volume of three or four slices for a colour image */
+
+    bool begins_series; /* it is tifffile's, which describes each array that it adds to a file */
+    bool may_be_piece;  /* that array is a plain stack, and may be part of a longer one */
+    uint64_t label;     /* a hash of the array's name, if it has one */
+    char names[3];      /* of the slices, rows and columns, as in svx_array */
+
+    const char *ome;   /* the description, if it is OME-XML; it lasts until the next page */
+    const char *fault; /* why the description cannot be understood; NULL if it can */
 } svx_tiff_claim;
 
 /* These two are of the current page. */

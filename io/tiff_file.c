@@ -139,9 +139,7 @@ bool svx_tiff_read_number(int descriptor, uint64_t at, size_t bytes, bool is_big
 {
     uint8_t digits[sizeof *number];
     if (!svx_read_fully(descriptor, at, bytes, digits)) return false;
-    *number = 0;
-    for (size_t i = 0; i < bytes; i++)
-        *number = *number << 8 | digits[is_big_endian ? i : bytes - 1 - i];
+    *number = svx_number_at(digits, bytes, is_big_endian);
     return true;
 }
 
@@ -201,6 +199,23 @@ svx_tiff_page svx_tiff_describe_page(TIFF *tiff)
     return page;
 }
 
+svx_meaning svx_tiff_describe_meaning(TIFF *tiff, svx_tiff_page page)
+{
+    uint16_t kind = PHOTOMETRIC_MINISBLACK, *red = NULL, *green = NULL, *blue = NULL, any = 0;
+    TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &kind);
+    if (kind != PHOTOMETRIC_PALETTE || page.type.bits > 16 ||
+        !TIFFGetField(tiff, TIFFTAG_COLORMAP, &red, &green, &blue))
+        return (svx_meaning){.kind = kind == PHOTOMETRIC_MINISWHITE ? SVX_ZERO_IS_WHITE
+                                                                    : SVX_ZERO_IS_BLACK};
+    size_t count = svx_min_size((size_t)1 << page.type.bits, SVX_PALETTE_COLOURS);
+    for (size_t i = 0; i < count; i++) any |= red[i] | green[i] | blue[i];
+    int shift = any > UINT8_MAX ? 8 : 0; /* some writers use only 8 of an entry's 16 bits */
+    uint32_t colours[SVX_PALETTE_COLOURS];
+    for (size_t i = 0; i < count; i++)
+        colours[i] = (uint32_t)(red[i] >> shift << 16 | green[i] >> shift << 8 | blue[i] >> shift);
+    return svx_meaning_of_palette(colours, count, page.type.bits);
+}
+
 static bool takes_predictor(uint16_t compression)
 {
     return compression == COMPRESSION_LZW || compression == COMPRESSION_ADOBE_DEFLATE ||
@@ -221,7 +236,9 @@ svx_tiff_coding svx_tiff_describe_coding(TIFF *tiff, svx_tiff_page page)
                               page.compression,
                               .is_tiled = TIFFIsTiled(tiff) != 0,
                               .is_planar = page.is_planar,
-                              .is_big_endian = TIFFIsBigEndian(tiff) != 0};
+                              .is_big_endian = TIFFIsBigEndian(tiff) != 0,
+                              .samples = (uint16_t)page.samples,
+                              .bits = (uint16_t)page.type.bits};
     TIFFGetFieldDefaulted(tiff, TIFFTAG_FILLORDER, &coding.fill_order);
     if (takes_predictor(page.compression))
         TIFFGetFieldDefaulted(tiff, TIFFTAG_PREDICTOR, &coding.predictor);

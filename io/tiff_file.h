@@ -50,6 +50,7 @@ typedef struct svx_tiff_page {
 } svx_tiff_page;
 
 svx_tiff_page svx_tiff_describe_page(TIFF *tiff);
+svx_meaning svx_tiff_describe_meaning(TIFF *tiff, svx_tiff_page page);
 /* Whether svx_tiff_coding says all about pages with this compression. JPEG has tables, for one. */
 bool svx_tiff_is_plain_codec(uint16_t compression);
 svx_tiff_coding svx_tiff_describe_coding(TIFF *tiff, svx_tiff_page page);

@@ -16,6 +16,7 @@ typedef struct decoder {
     TIFF *tiff;         /* opened at its first slice */
     svx_tiff_page page; /* that it is on, which is coded as the slice is */
     svx_tiff_coding coding;
+    svx_meaning meaning;
     const svx_tiff_place *place; /* these two are of the slice */
     svx_tiff_source source;
     uint8_t *packed; /* a listed piece, as it is in the file */
@@ -114,12 +115,13 @@ static bool turn_to_page(const svx_layout *layout, decoder *d, const char *file)
     svx_tiff_coding coding = svx_tiff_describe_coding(d->tiff, page);
     /* The file may have changed since it was checked. */
     if (page.height != layout->shape[SVX_Y] || page.width != layout->shape[SVX_X] ||
-        page.samples != layout->pages.samples || !svx_sample_types_equal(page.type, layout->type) ||
+        (layout->type.kind != SVX_COLOUR && page.type.kind != layout->type.kind) ||
         (page.piece_depth > 1) != (layout->volume.piece_depth > 1) ||
         page.band_bytes > (double)layout->pages.band_bytes ||
         memcmp(&coding, &place->coding, sizeof coding) != 0)
         return false;
     d->coding = coding;
+    d->meaning = svx_tiff_describe_meaning(d->tiff, page);
     return true;
 }
 
@@ -152,11 +154,6 @@ static bool decode_piece(const svx_layout *layout, const decoder *d, uint64_t pi
                                   bytes);
 }
 
-static int first_sample(const svx_layout *layout, int64_t z)
-{
-    return layout->pages.samples_are_slices ? (int)z : layout->pages.sample;
-}
-
 static uint8_t *band_at(const svx_reading *reading, int thread, int64_t top)
 {
     const pages *p = reading->state;
@@ -175,8 +172,9 @@ static outcome read_band(const svx_reading *reading, int thread, int64_t z, int6
     if (!d->coding.is_tiled)
         bytes = (size_t)smaller(page->piece_height, page->height - top) * page->row_bytes;
     int64_t left = reading->box.begin[SVX_X] / page->piece_width * page->piece_width;
-    for (int k = 0; k < (page->is_planar ? layout->pages.compared : 1); k++) {
-        int plane = page->is_planar ? first_sample(layout, z) + k : 0;
+    for (int k = 0; k < (page->is_planar ? smaller(layout->pages.compared, page->samples) : 1);
+         k++) {
+        int plane = page->is_planar ? d->place->sample + k : 0;
         uint8_t *to = band_at(reading, thread, top) + (size_t)k * layout->pages.band_bytes;
         for (int64_t x = left; x < reading->box.end[SVX_X]; x += page->piece_width, to += bytes) {
             uint64_t piece = svx_tiff_piece_at(page, plane, z % page->depth, top, x);
@@ -206,6 +204,21 @@ static const void *gather_row(const svx_tiff_page *page, svx_box box, const uint
     return wide;
 }
 
+static const void *gather_colours(const decoder *d, svx_box box, const uint8_t *stored,
+                                  size_t plane_bytes)
+{
+    size_t width = svx_box_edge(box, SVX_X);
+    uint8_t *red = d->other_row;
+    void *colours = d->row;
+    for (size_t k = 0; k < (d->page.samples >= 3 ? 3 : 1); k++)
+        gather_row(&d->page, box, stored + k * plane_bytes, (int)k, red + k * width);
+    if (d->page.samples >= 3)
+        svx_samples_join_colours(red, red + width, red + 2 * width, 1, width, colours);
+    else
+        svx_look_up_colours(&d->meaning, d->page.type.bits, red, width, colours);
+    return colours;
+}
+
 /* Yields the box's rows from `y` on. */
 static outcome read_rows(const svx_reading *reading, int thread, int64_t z, int64_t y)
 {
@@ -213,7 +226,7 @@ static outcome read_rows(const svx_reading *reading, int thread, int64_t z, int6
     const decoder *d = decoder_of(reading, thread);
     const svx_tiff_page *page = &d->page;
     svx_box box = reading->box;
-    int sample = first_sample(layout, z), compared = layout->pages.compared;
+    int sample = d->place->sample, compared = layout->pages.compared;
     size_t plane_bytes = page->is_planar ? layout->pages.band_bytes : 0;
     size_t row_bytes = svx_box_edge(box, SVX_X) * svx_sample_bytes(page->type);
     size_t left_bytes = (size_t)box.begin[SVX_X] * svx_sample_bytes(page->type);
@@ -227,6 +240,10 @@ static outcome read_rows(const svx_reading *reading, int thread, int64_t z, int6
             (size_t)(z % page->piece_depth * page->piece_height) * page->row_bytes;
         for (; y < smaller(top + page->piece_height, box.end[SVX_Y]); y++) {
             const uint8_t *stored = band + (size_t)(y - top) * page->row_bytes;
+            if (layout->type.kind == SVX_COLOUR) {
+                svx_yield_row(reading, thread, z, y, gather_colours(d, box, stored, plane_bytes));
+                continue;
+            }
             const void *row =
                 is_plain ? stored + left_bytes : gather_row(page, box, stored, sample, d->row);
             for (int k = 1; k < compared; k++) {
@@ -246,8 +263,7 @@ static bool on_page(const svx_reading *reading, int thread, step_fn *step, int64
 {
     const svx_layout *layout = reading->layout;
     decoder *d = decoder_of(reading, thread);
-    char buffer[PATH_MAX];
-    const char *file = svx_slice_file(reading->path, layout, z, buffer);
+    const char *file = svx_slice_file(reading->path, layout, z);
     svx_tiff_forget();
     d->place = &layout->places[z];
     if (layout->names) close_file(d);
@@ -262,11 +278,7 @@ static bool on_page(const svx_reading *reading, int thread, step_fn *step, int64
     if (end == DAMAGED)
         svx_words_add(message, "%s is damaged in slice %" PRId64 " (%s); copy or save it again",
                       file, z, cause[0] ? cause : "it has changed or ends early");
-    if (end == COLOURED)
-        svx_words_add(message,
-                      "%s has %d channels that differ, as colours do; choose one with `channel`, "
-                      "from 0 to %d",
-                      file, layout->pages.compared, layout->pages.compared - 1);
+    if (end == COLOURED) svx_complain_of_colours(file, layout->pages.compared, message);
     return end == READ;
 }
 

@@ -36,7 +36,7 @@ void svx_tracer_count(const svx_tracer *t, svx_cluster c)
     found->voxels += with_copies;
     for (int axis = 0; axis < 3; axis++) {
         bool low = c.faces >> 2 * axis & 1, high = c.faces >> 2 * axis & 2;
-        if (low && high) found->spanning[svx_stored_axis(t->sorter.image, axis)] += with_copies;
+        if (low && high) found->spanning[t->sorter.image->layout.axis_at[axis]] += with_copies;
         group_copies(t->tiling.mirror, low, high, kinds[axis]);
     }
     for (int kind = 0; kind < (t->tiling.mirror > 1 ? 8 : 1); kind++) {

@@ -1,6 +1,7 @@
 #include "io/words.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,12 +28,21 @@ svx_words svx_real_in_words(double value, bool is_single)
     return words;
 }
 
+static svx_words end_in_words(svx_sample_type type, double value)
+{
+    svx_words words = {""};
+    if (type.kind == SVX_COLOUR && value >= 0 && value < 0x1p24)
+        svx_words_add(&words, "%d,%d,%d", (int)value >> 16, (int)value >> 8 & 255,
+                      (int)value & 255);
+    else if (!isinf(value)) /* adding 0 turns -0 into 0 */
+        words = svx_real_in_words(value + 0.0, type.kind == SVX_FLOATING && type.bits < 64);
+    return words;
+}
+
 svx_words svx_range_in_words(svx_sample_type type, svx_value_range range)
 {
-    bool is_single = type.kind == SVX_FLOATING && type.bits < 64;
-    svx_words words = svx_real_in_words(range.low + 0.0, is_single); /* adding 0 turns -0 into 0 */
-    if (range.high != range.low)
-        svx_words_add(&words, "..%s", svx_real_in_words(range.high + 0.0, is_single).text);
+    svx_words words = end_in_words(type, range.low);
+    if (range.high != range.low) svx_words_add(&words, "..%s", end_in_words(type, range.high).text);
     return words;
 }
 

@@ -12,7 +12,8 @@ void svx_words_add(svx_words *words, const char *format, ...) __attribute__((for
 
 /* With as few digits as read back as the same double, or float. */
 svx_words svx_real_in_words(double value, bool is_single);
-/* Such as "7" or "0.5..1": the shortest text that means the same for samples of `type`. */
+/* Such as "7", "..0.5" or "255,0,0": the shortest text that means the same for samples of `type`.
+ */
 svx_words svx_range_in_words(svx_sample_type type, svx_value_range range);
 /* Such as "100 x 50 x 60". */
 svx_words svx_extents_in_words(int count, const int64_t *extents);

@@ -29,7 +29,8 @@ install_packages() {
 # Installs what the build needs, and configures it with the given CMake options.
 configure() {
     install_packages build-essential cmake libopenmpi-dev openmpi-bin libhdf5-openmpi-dev \
-        libtiff-dev libpng-dev libjansson-dev libxxhash-dev libcmocka-dev python3
+        libtiff-dev libpng-dev libjansson-dev libxxhash-dev zlib1g-dev libexpat1-dev \
+        libcmocka-dev python3
     if ! command -v cmake >/dev/null; then
         say "Sparvox needs CMake 3.22 or later: install it or load its module"
         exit 1

@@ -21,23 +21,35 @@ typedef struct svx_image_options {
     const char *dtype;   /**< Such as "u8", "i16" or "f32"; NumPy's "uint8" and the like do too. */
     int64_t offset;      /**< Bytes of header in a raw file. */
     bool big_endian;     /**< Of a raw file. */
-    const char *dataset; /**< In an HDF5 file that has several volumes. */
+    const char *dataset; /**< In a file that has several volumes, as HDF5 and MATLAB may. */
     bool has_channel;    /**< Needed where channels differ. */
     int channel;         /**< Counted from 0. */
     /** For many crops: if the decoded image is no larger, a rank keeps the slices it has read. */
     size_t cache_bytes;
+    /** Reads an image of 8-bit RGB, or one with a palette, as its colours. A voxel's value is then
+     * 65536 red + 256 green + blue. */
+    bool colours;
 } svx_image_options;
 
 /** What opening an image has found. It and its strings last as long as the image. */
 typedef struct svx_image_header {
     int64_t shape[3];
-    const char *format; /**< "tiff", "tiff folder", "raw", "npy" or "hdf5". */
-    const char *dtype;  /**< "u", "i" or "f", and the bits of a stored sample. */
+    const char *format; /**< Such as "tiff", "png folder", "raw", "npy", "hdf5" or "nrrd". */
+    /** "u", "i" or "f", and the bits of a stored sample; "rgb" if it is read as colours. */
+    const char *dtype;
     int channels;
-    const char *dataset;     /**< Of an HDF5 file; otherwise empty. */
+    const char *dataset;     /**< In a format that names its volumes; otherwise empty. */
     double spacing[3];       /**< The file's own voxel edges in metres; 0 for any that it omits. */
     const char *calibration; /**< Where they come from, in words; empty if there are none. */
     const char *remark;      /**< How something unusual was understood; mostly empty. */
+    /** How z, y and x were found, in words. Empty if they are an array's axes in their order. */
+    const char *axes;
+    double unitless_spacing[3]; /**< In place of `spacing`, if the file gives no unit. */
+    /** A warning for whoever chooses single values, if compression has changed them; or empty. */
+    const char *loss;
+    const uint32_t *palette; /**< The colours of the 256 values; NULL if it has none. */
+    size_t data_files;       /**< That hold the samples, if that is not the file that was opened. */
+    const char *const *data_file;
 } svx_image_header;
 
 /** The stored values from `low` to `high`, both included. For an image of single or lower
@@ -96,6 +108,10 @@ SVX_API const svx_image_header *svx_image_describe(const svx_image *image);
 SVX_API svx_status svx_image_spacing(const svx_image *image, double spacing[3]);
 /** The metres in a unit of length such as "nm", "um" or "microns"; 0 if it is none. */
 SVX_API double svx_metres_in(const char *unit);
+
+/** Copies a box of values to host memory, in C order. They have the narrowest C type that holds
+ * the header's `dtype`: float for "f16", uint32_t for "rgb". Local to the rank. */
+SVX_API svx_status svx_image_read(const svx_image *image, svx_box box, void *values);
 
 /** Refuses a selection that is wrong whatever the voxels are, as svx_image_select would. With no
  * phases, the message lists the image's values. Collective. Takes no back-end memory. */

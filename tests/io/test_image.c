@@ -171,7 +171,8 @@ static void reads_every_way_of_storing(void **state)
         {{ODD_SHAPE}, .description = "ImageJ=1.53\nimages=3\nframes=3\n"},
         {{ODD_SHAPE}, .description = "{\"shape\": [21, 77]}"},
         {{ODD_SHAPE}, .description = "{\"shape\": [1, 3, 21, 77, 1]}"},
-        {{ODD_SHAPE}, .description = "<OME><Pixels SizeC=\"1\" PhysicalSizeZ=\"2\" SizeZ=\"3\"/>"},
+        {{ODD_SHAPE},
+         .description = "<OME><Pixels SizeC=\"1\" PhysicalSizeZ=\"2\" SizeZ=\"3\"/></OME>"},
         {{9, 21, 77}, .description = "ImageJ=1.11a\nimages=9\nchannels=9\nhyperstack=true\n"},
         {{ODD_SHAPE}, .one_page = true, .description = "ImageJ=1.53\nimages=3\nslices=3\n"},
         {{ODD_SHAPE},
@@ -274,7 +275,7 @@ static void takes_what_was_read_ahead_for_that_selection_alone(void **state)
 
 static void reads_a_calibration_whatever_the_locale(void **state)
 {
-    stack s = {{2, 2, 2}, .description = "<OME><Pixels SizeZ=\"2\" PhysicalSizeZ=\"1.5\"/>"};
+    stack s = {{2, 2, 2}, .description = "<OME><Pixels SizeZ=\"2\" PhysicalSizeZ=\"1.5\"/></OME>"};
     const char *path = stack_write(*state, s);
     svx_image *image;
     setlocale(LC_ALL, "commas"); /* if the build could make it */

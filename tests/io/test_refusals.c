@@ -62,8 +62,8 @@ static void refuses_what_is_no_image(void **state)
     expect_bad_file(*state, "absent.tif", "No such file");
     expect_bad_file(*state, "/dev/null", "not a regular file");
     const char *path = write_labels(*state, (stack){.shape = {SHAPE}});
-    overwrite(*state, path, 0, 4, "\x89PNG");
-    expect_bad_file(*state, path, "is a PNG file");
+    overwrite(*state, path, 0, 4, "GIF8");
+    expect_bad_file(*state, path, "is a GIF file");
     overwrite(*state, path, 0, 4, "junk");
     expect_bad_file(*state, path, "not a TIFF");
 }
@@ -125,7 +125,7 @@ static void refuses_pages_that_are_not_slices(void **state)
         {{{SHAPE}, .description = "ImageJ=1\nimages=6\nchannels=2\nslices=3\n"}, "channels"},
         {{{SHAPE}, .description = "ImageJ=1\nimages=6\nslices=2\nframes=3\n"}, "time points"},
         {{{SHAPE}, .description = "ImageJ=1\nimages=6\nchannels=6\n"}, "channels"},
-        {{{SHAPE}, .description = "<OME><Pixels SizeC=\"2\" SizeZ=\"3\"/>"}, "channels"},
+        {{{SHAPE}, .description = "<OME><Pixels SizeC=\"2\" SizeZ=\"3\"/></OME>"}, "channels"},
         {{{SHAPE}, .description = "{\"shape\": [2, 3, 7, 9]}"}, "channels"},
         {{{SHAPE}, .description = "{\"shape\": [3, 7, 9]}"}, "gives 3 slices"},
         {{{1, 7, 9}, .description = "{\"shape\": [7, 9, 1]}"}, "last two axes"},
