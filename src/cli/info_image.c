@@ -34,6 +34,19 @@ static bool has_phases(const findings *f)
     return f->input->selection.phases > 0;
 }
 
+static bool is_colour(const findings *f)
+{
+    return strcmp(f->header->dtype, "rgb") == 0;
+}
+
+/* The colour that a label is or stands for; negative if it has none. */
+static double colour_of(const findings *f, double value)
+{
+    if (is_colour(f)) return value;
+    return f->header->palette && value >= 0 && value <= UINT8_MAX ? f->header->palette[(int)value]
+                                                                  : -1.0;
+}
+
 static double fraction(const findings *f, int64_t voxels)
 {
     const int64_t *shape = f->values.shape;
@@ -93,7 +106,12 @@ static phrase cost_in_words(cost c)
 static phrase value_in_words(const findings *f, double value)
 {
     bool is_single = f->header->dtype[0] == 'f' && strcmp(f->header->dtype, "f64") != 0;
-    phrase words;
+    phrase words = {""};
+    if (isinf(value)) return words;
+    if (is_colour(f)) {
+        snprintf(words.text, sizeof words.text, "%.11s", cli_spell_colour(value).text);
+        return words;
+    }
     snprintf(words.text, sizeof words.text, "%.6g", value);
     double read = strtod(words.text, NULL);
     if (is_single ? (float)read != (float)value : read != value)
@@ -124,20 +142,32 @@ static void print_header(const findings *f)
         printf(", channel %d of %d", f->input->options.channel, h->channels);
     printf("%s%s\n", *h->remark ? "; " : "", h->remark);
     print_shape("shape", h->shape);
+    if (*h->axes) printf("  %-12s%s\n", "axes", h->axes);
     if (memcmp(h->shape, f->values.shape, sizeof h->shape) != 0)
         print_shape("selected", f->values.shape);
     if (f->values.outside > 0)
         printf("  %-12s%" PRId64 " voxels, which count in nothing below\n", "outside",
                f->values.outside);
     printf("  %-12s%s\n  %-12s", "type", h->dtype, "voxel");
-    if (*h->calibration)
+    const double *bare = h->unitless_spacing;
+    if (bare[0] > 0 || bare[1] > 0 || bare[2] > 0)
+        printf("z %.7g, y %.7g, x %.7g, with no unit, from %s\n", bare[0], bare[1], bare[2],
+               h->calibration);
+    else if (*h->calibration)
         printf("z %s, y %s, x %s, from %s\n", length_in_words(h->spacing[0]).text,
                length_in_words(h->spacing[1]).text, length_in_words(h->spacing[2]).text,
                h->calibration);
     else
         puts("the file gives no size");
     const svx_image_values *v = &f->values;
-    if (!isnan(v->mean))
+    if (h->palette && v->labels > 0 && v->labels <= MOST_TRACED) {
+        printf("  %-12s", "palette");
+        for (size_t i = 0; i < v->labels && colour_of(f, v->label[i].value) >= 0; i++)
+            printf("%s%.0f is %s", i ? "; " : "", v->label[i].value,
+                   cli_spell_colour(colour_of(f, v->label[i].value)).text);
+        putchar('\n');
+    }
+    if (!isnan(v->mean) && !is_colour(f))
         printf("  %-12s%s, mean %.6g\n", "values",
                range_in_words(f, (svx_value_range){v->least, v->most}).text, v->mean);
     if (v->not_finite > 0)
@@ -152,7 +182,7 @@ static void print_row(const findings *f, svx_value_range range, const svx_connec
     for (int i = 0, used = 0; i < SVX_LARGEST_LISTED && c->largest[i] > 0; i++)
         used += snprintf(largest.text + used, sizeof largest.text - (size_t)used, "%s%.3g%%",
                          i ? " " : "", 100 * (double)c->largest[i] / (double)c->voxels);
-    printf("%10s %13" PRId64 " %9.6f  %-5s %11" PRId64 "  %-24s %s\n",
+    printf("%*s %13" PRId64 " %9.6f  %-5s %11" PRId64 "  %-24s %s\n", 10 + is_colour(f),
            range_in_words(f, range).text, c->voxels, fraction(f, c->voxels),
            *spans.text ? spans.text : "none", c->components, largest.text,
            cost_in_words(cost_of_solve(f, c->voxels, 1)).text);
@@ -161,6 +191,14 @@ static void print_row(const findings *f, svx_value_range range, const svx_connec
 static void print_text(const findings *f)
 {
     print_header(f);
+    if (f->traced == 0 && is_colour(f)) {
+        if (f->values.labels == 0) printf("\nIt has over %d colours.", SVX_MAX_LABELS);
+        for (size_t i = 0; i < f->values.labels; i++)
+            printf("\n%11s %13" PRId64, value_in_words(f, f->values.label[i].value).text,
+                   f->values.label[i].voxels);
+        puts("\nGive --phase R,G,B to see how a colour connects, or choose one --channel.");
+        return;
+    }
     if (f->traced == 0) {
         puts(
             f->values.not_finite > 0
@@ -169,8 +207,11 @@ static void print_text(const findings *f)
                   "connects.");
         return;
     }
-    printf("\n%10s %13s %9s  %-5s %11s  %-24s %s\n", has_phases(f) ? "phase" : "value", "voxels",
-           "fraction", "spans", "components", "largest, of its voxels", "a solve needs");
+    printf("\n%*s %13s %9s  %-5s %11s  %-24s %s\n", 10 + is_colour(f),
+           has_phases(f)  ? "phase"
+           : is_colour(f) ? "colour"
+                          : "value",
+           "voxels", "fraction", "spans", "components", "largest, of its voxels", "a solve needs");
     for (size_t i = 0; i < f->traced; i++) print_row(f, f->ranges[i], &f->of_traced[i]);
     putchar('\n');
     if (has_phases(f) && f->traced > 1)
@@ -212,14 +253,21 @@ static json_t *with_counts(const findings *f, json_t *entry, int64_t voxels,
     return entry;
 }
 
+static json_t *edges_as_json(const double spacing[3])
+{
+    json_t *edges = json_array();
+    for (int axis = 0; axis < 3; axis++)
+        json_array_append_new(edges, spacing[axis] > 0 ? json_real(spacing[axis]) : json_null());
+    return edges;
+}
+
 static json_t *calibration_as_json(const svx_image_header *header)
 {
     if (!*header->calibration) return json_null();
-    json_t *edges = json_array();
-    for (int axis = 0; axis < 3; axis++)
-        json_array_append_new(edges, header->spacing[axis] > 0 ? json_real(header->spacing[axis])
-                                                               : json_null());
-    return json_pack("{so ss}", "voxel_m", edges, "source", header->calibration);
+    const double *bare = header->unitless_spacing;
+    bool is_unitless = bare[0] > 0 || bare[1] > 0 || bare[2] > 0;
+    return json_pack("{so so* ss}", "voxel_m", edges_as_json(header->spacing), "voxel_unitless",
+                     is_unitless ? edges_as_json(bare) : NULL, "source", header->calibration);
 }
 
 static void print_json(const findings *f, json_t *warnings)
@@ -229,6 +277,10 @@ static void print_json(const findings *f, json_t *warnings)
     json_t *labels = json_array(), *phases = json_array();
     for (size_t i = 0; i < values->labels; i++) {
         json_t *entry = json_pack("{so}", "value", value_as_json(f, values->label[i].value));
+        int colour = (int)colour_of(f, values->label[i].value);
+        if (colour >= 0)
+            json_object_set_new(entry, "colour",
+                                json_pack("[iii]", colour >> 16, colour >> 8 & 255, colour & 255));
         const svx_connectivity *c = f->traced > 0 && !has_phases(f) ? &f->of_traced[i] : NULL;
         json_array_append_new(labels, with_counts(f, entry, values->label[i].voxels, c));
     }
@@ -240,12 +292,13 @@ static void print_json(const findings *f, json_t *warnings)
     }
     // clang-format off
     cli_json_print(f->input->session,
-                   json_pack("{so ss ss so* so* so so ss si so so so so sI sI so so so* sO}",
+                   json_pack("{so ss ss so* so* ss* so so ss si so so so so sI sI so so so* sO}",
                              "input", cli_json_text(f->input->path),
                              "kind", "image",
                              "format", header->format,
                              "dataset", *header->dataset ? cli_json_text(header->dataset) : NULL,
                              "remark", *header->remark ? cli_json_text(header->remark) : NULL,
+                             "axes", *header->axes ? header->axes : NULL,
                              "file_shape", cli_json_shape(header->shape),
                              "shape", cli_json_shape(values->shape),
                              "dtype", header->dtype,
@@ -282,17 +335,32 @@ static svx_status examine(const svx_image *image, svx_selection selection, findi
     return f->traced > 0 ? svx_image_connectivity(image, &selection, f->of_traced) : SVX_OK;
 }
 
+static svx_status open_and_examine(const cli_input *input, const char *preview, svx_image **image,
+                                   findings *f)
+{
+    svx_selection selection;
+    svx_image_close(*image);
+    CLI_TRY(cli_input_open(input, input->path, image, &selection));
+    if (preview) CLI_TRY(svx_image_write_preview(*image, &selection, preview));
+    return examine(*image, selection, f);
+}
+
 void cli_info_image(const cli_input *input, const char *preview)
 {
     cli_session *session = input->session;
     svx_image *image = NULL;
-    svx_selection selection;
     findings f = {.input = input};
-    svx_status status = cli_input_open(input, input->path, &image, &selection);
-    if (status == SVX_OK && preview) status = svx_image_write_preview(image, &selection, preview);
-    if (status == SVX_OK) status = examine(image, selection, &f);
+    svx_status status = open_and_examine(input, preview, &image, &f);
+    cli_message refusal = cli_library_message(session);
+    /* A refusal that asks for colours is answered by listing them. */
+    cli_input coloured = *input;
+    coloured.options.colours = true;
+    if (status == SVX_ERR_INPUT && strstr(refusal.text, "give the phases as colours") &&
+        input->selection.phases + input->selection.outside_ranges == 0 &&
+        open_and_examine(&coloured, preview, &image, &f) == SVX_OK)
+        status = SVX_OK;
     if (status != SVX_OK) {
-        cli_ok(session, status);
+        (void)cli_stop(session, cli_exit_status(status), "%s", refusal.text);
     } else if (cli_prints(session)) {
         cli_progress_clear(&session->progress);
         json_t *warnings = cli_warnings_of(&f.warnings);

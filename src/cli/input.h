@@ -34,7 +34,10 @@ typedef struct cli_input {
     size_t porous_count;
     svx_walls walls;
 
-    svx_domain scan; /* these two are known after cli_input_read */
+    svx_warnings *of_image; /* optional: gets those of a lossy image whenever one is opened */
+
+    svx_domain scan; /* these three are known after cli_input_read */
+    char axes[128];
     double read_seconds;
 } cli_input;
 
@@ -42,8 +45,10 @@ typedef struct cli_input {
 extern const struct argp cli_input_options;
 /* Likewise --porosity and --walls, for a command that solves. */
 extern const struct argp cli_material_options;
-/* V or LO..HI, as in --phase. */
+/* V, LO..HI with at most one end left open, or R,G,B, as in --phase. */
 bool cli_value_range(cli_text text, svx_value_range *range);
+/* Whether two files are in one folder and have the same name but for its numbers. */
+bool cli_are_numbered_alike(const char *path, const char *other);
 
 typedef struct cli_spelling {
     char text[128];
@@ -55,6 +60,7 @@ cli_spelling cli_spell_phase(svx_value_range values, double number);
 cli_spelling cli_spell_crop(const svx_selection *selection);
 /* Likewise for --outside and --cylinder. */
 cli_spelling cli_spell_values(svx_value_range values);
+cli_spelling cli_spell_colour(double value); /* as R,G,B */
 cli_spelling cli_spell_cylinder(const svx_cylinder *cylinder);
 
 /* The unit in which lengths are shown to the user, if they have one: that of --voxel. */
@@ -75,9 +81,14 @@ static inline const char *cli_length_unit(const cli_input *input)
 svx_status cli_input_open(const cli_input *input, const char *path, svx_image **image,
                           svx_selection *selection);
 
+/* How an image's axes were taken; NULL if there is nothing to say. */
+struct json_t *cli_axes_as_json(const svx_image *image);
+/* Keeps that for cli_scan_as_json, in a command with one image. */
+void cli_input_note_axes(cli_input *input, const svx_image *image);
+
 /* The box of a selection that has passed its check, in the scan's voxels: not refined. */
 svx_domain cli_scan_domain(const svx_image *image, svx_selection selection);
-/* That as "shape", any "voxel_size" and any "refine". */
+/* That as "shape", any "voxel_size", "refine" and "axes". */
 struct json_t *cli_scan_as_json(const cli_input *input, const svx_domain *scan);
 
 /* Reads a selection that has passed its check, and adds the time to `*seconds`. A back end that has

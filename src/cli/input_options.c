@@ -1,5 +1,6 @@
 /* The options that name an image and choose its voxels. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -22,23 +23,64 @@ enum {
     CHANNEL
 };
 
+static bool is_colour(cli_text text)
+{
+    return memchr(text.begin, ',', (size_t)(text.end - text.begin));
+}
+
+static bool parse_colour(cli_text text, svx_value_range *range)
+{
+    cli_text parts[3];
+    int64_t colour = 0, part = 0;
+    bool ok = cli_split_axes(text, parts);
+    for (int i = 0; i < 3 && ok; i++) {
+        ok = cli_natural(parts[i], 0, UINT8_MAX, &part);
+        colour = ok ? colour << 8 | part : 0;
+    }
+    *range = (svx_value_range){(double)colour, (double)colour};
+    return ok;
+}
+
 bool cli_value_range(cli_text text, svx_value_range *range)
 {
+    if (is_colour(text)) return parse_colour(text, range);
     cli_text low, high;
     if (!cli_split(text, "..", &low, &high))
         high = low;
-    else if (*high.begin == '.')
+    else if (high.begin < high.end && high.begin[0] == '.' && high.begin[-1] == '.')
         return false; /* 1...5 could be read in two ways */
-    return cli_real(low, &range->low) && cli_real(high, &range->high);
+    *range = (svx_value_range){-INFINITY, INFINITY};
+    bool has_low = low.begin < low.end, has_high = high.begin < high.end;
+    return (has_low || has_high) && (!has_low || cli_real(low, &range->low)) &&
+           (!has_high || cli_real(high, &range->high));
 }
 
 cli_spelling cli_spell_values(svx_value_range values)
 {
     cli_spelling out;
     bool is_range = values.high != values.low;
-    snprintf(out.text, sizeof out.text, "%s%s%s", cli_exactly(values.low).text,
-             is_range ? ".." : "", is_range ? cli_exactly(values.high).text : "");
+    snprintf(out.text, sizeof out.text, "%s%s%s",
+             isinf(values.low) ? "" : cli_exactly(values.low).text, is_range ? ".." : "",
+             is_range && !isinf(values.high) ? cli_exactly(values.high).text : "");
     return out;
+}
+
+cli_spelling cli_spell_colour(double value)
+{
+    cli_spelling out;
+    int colour = (int)value;
+    snprintf(out.text, sizeof out.text, "%d,%d,%d", colour >> 16, colour >> 8 & 255, colour & 255);
+    return out;
+}
+
+/* The first values that are named decide whether the image is read as colours. */
+static error_t note_colours(cli_input *input, cli_text values)
+{
+    if (input->selection.phases + input->selection.outside_ranges == 1)
+        input->options.colours = is_colour(values);
+    if (input->options.colours == is_colour(values)) return 0;
+    return cli_refuse(input->session,
+                      "give every --phase and --outside as a colour R,G,B, or none");
 }
 
 cli_spelling cli_spell_phase(svx_value_range values, double number)
@@ -62,7 +104,8 @@ static error_t add_phase(cli_input *input, const char *argument)
     }
     if (!cli_value_range(values, &input->values[phase]))
         return cli_refuse(input->session,
-                          "--phase takes a value such as 0 or 0.5, or a range such as 0..100, not "
+                          "--phase takes a value such as 0 or 0.5, a range such as 0..100 or "
+                          "..100, or a colour such as 255,0,0, not "
                           "'%s'; repeat the option for several phases",
                           argument);
     if (!cli_real(diffusivity, &input->diffusivity[phase]) || input->diffusivity[phase] <= 0)
@@ -70,7 +113,7 @@ static error_t add_phase(cli_input *input, const char *argument)
                           "--phase %s: the diffusivity must be a positive number such as 0.5 or "
                           "1e-4; leave out a phase that does not conduct",
                           argument);
-    return 0;
+    return note_colours(input, values);
 }
 
 static error_t add_outside(cli_input *input, const char *argument)
@@ -79,7 +122,8 @@ static error_t add_outside(cli_input *input, const char *argument)
     if (nth == SVX_MAX_PHASES)
         return cli_refuse(input->session, "--outside can be given at most %d times",
                           SVX_MAX_PHASES);
-    if (cli_value_range(cli_whole(argument), &input->outside[nth])) return 0;
+    if (cli_value_range(cli_whole(argument), &input->outside[nth]))
+        return note_colours(input, cli_whole(argument));
     return cli_refuse(input->session,
                       "--outside takes a value such as 2, or a range such as 250..255, not '%s'",
                       argument);
@@ -89,16 +133,16 @@ static bool parse_cylinder(const char *argument, svx_cylinder *cylinder)
 {
     cli_text item, rest;
     bool more = cli_split(cli_whole(argument), ",", &item, &rest);
-    const char *axes = "zyx", *axis = item.end - item.begin == 1 ? strchr(axes, *item.begin) : NULL;
+    int axis = cli_axis_named(item);
     double numbers[3] = {0};
     int count = 0;
-    for (; axis && more && count < 3; count++) {
+    for (; axis >= 0 && more && count < 3; count++) {
         more = cli_split(rest, ",", &item, &rest);
         if (!cli_real(item, &numbers[count])) return false;
     }
-    if (!axis || more || count == 2 || (count > 0 && numbers[0] <= 0)) return false;
-    *cylinder = (svx_cylinder){
-        true, (svx_axis)(axis - axes), numbers[0], count == 3, {numbers[1], numbers[2]}};
+    if (axis < 0 || more || count == 2 || (count > 0 && numbers[0] <= 0)) return false;
+    *cylinder =
+        (svx_cylinder){true, (svx_axis)axis, numbers[0], count == 3, {numbers[1], numbers[2]}};
     return true;
 }
 
@@ -148,6 +192,7 @@ static bool parse_length(cli_text text, double *number, double *unit)
     text.begin += strspn(text.begin, " ");
     const char *digits_end = text.begin + strspn(text.begin, "0123456789+-.eE");
     const char *word_begin = digits_end + strspn(digits_end, " ");
+    if (word_begin > text.end) word_begin = text.end;
     if (text.end - word_begin >= (ptrdiff_t)sizeof word) return false;
     memcpy(word, word_begin, (size_t)(text.end - word_begin));
     *unit = svx_metres_in(word);
@@ -157,7 +202,7 @@ static bool parse_length(cli_text text, double *number, double *unit)
 
 static bool parse_voxel(const char *argument, cli_input *input)
 {
-    input->voxel_from_file = input->has_unit = strcmp(argument, "file") == 0;
+    input->voxel_from_file = input->has_unit = cli_is_word(cli_whole(argument), "file");
     if (input->voxel_from_file) return true;
     cli_text parts[3];
     bool is_cube = !strchr(argument, ',');
@@ -176,11 +221,28 @@ static bool parse_voxel(const char *argument, cli_input *input)
     return input->has_unit || !is_cube;
 }
 
+bool cli_are_numbered_alike(const char *path, const char *other)
+{
+    static const char digits[] = "0123456789";
+    const char *slash = strrchr(path, '/');
+    size_t folder = slash ? (size_t)(slash - path) : 0;
+    if (strncmp(path, other, folder) != 0) return false;
+    for (; *path && *other; path++, other++) {
+        path += strspn(path, digits);
+        other += strspn(other, digits);
+        if (!*path || *path != *other) break;
+    }
+    return *path == *other;
+}
+
 static error_t add_path(cli_input *input, const char *argument)
 {
     if (input->path_count > 0 && !input->paths)
-        return cli_refuse(input->session, "give one file, not both '%s' and '%s'", input->path,
-                          argument);
+        return cli_refuse(input->session, "give one file, not both '%s' and '%s'%s", input->path,
+                          argument,
+                          cli_are_numbered_alike(input->path, argument)
+                              ? "; if they are slices, name their folder"
+                              : "");
     if (input->path_count == 0) input->path = argument;
     if (input->paths) input->paths[input->path_count] = argument;
     input->path_count++;
@@ -258,7 +320,8 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 
 static const struct argp_option options[] = {
     {"phase", PHASE, "V[=D]", 0,
-     "Use the voxels that store the value V, or any in a range LO..HI. Repeat it for several "
+     "Use the voxels that store the value V, any in a range LO..HI, ..HI or LO.., or the colour "
+     "R,G,B. Repeat it for several "
      "phases; leave it out to see the image's values. D is their diffusivity (default 1); a "
      "permeability takes none",
      1},
@@ -280,7 +343,7 @@ static const struct argp_option options[] = {
      20},
     {"offset", OFFSET, "BYTES", 0, "Skip this header of a raw file", 20},
     {"big-endian", BYTE_ORDER_BIG, NULL, 0, "A raw file has the high byte first", 20},
-    {"dataset", DATASET, "PATH", 0, "Which volume of an HDF5 file to read", 21},
+    {"dataset", DATASET, "PATH", 0, "Which volume to read, of a file that names several", 21},
     {"channel", CHANNEL, "N", 0, "Which channel to read, counted from 0", 21},
     {0}};
 

@@ -1,6 +1,4 @@
 /* The options that say what the chosen voxels stand for. */
-#include <string.h>
-
 #include "src/cli/input.h"
 
 enum { POROSITY = 256, WALLS };
@@ -46,7 +44,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         return add_porosity(input, argument);
     case WALLS:
         input->walls = SVX_WALLS_VOXEL;
-        if (strcmp(argument, "voxel") == 0) return 0;
+        if (cli_is_word(cli_whole(argument), "voxel")) return 0;
         return cli_refuse(input->session,
                           "--walls takes voxel, not '%s'; without it, surfaces are smooth",
                           argument);

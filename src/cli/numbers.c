@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { NUMBER_BYTES = 128 };
 
@@ -12,12 +13,34 @@ cli_text cli_whole(const char *argument)
     return (cli_text){argument, argument + strlen(argument)};
 }
 
+static cli_text trimmed(cli_text text)
+{
+    while (text.begin < text.end && *text.begin == ' ') text.begin++;
+    while (text.begin < text.end && text.end[-1] == ' ') text.end--;
+    return text;
+}
+
+bool cli_is_word(cli_text text, const char *word)
+{
+    text = trimmed(text);
+    size_t length = (size_t)(text.end - text.begin);
+    return length == strlen(word) && strncasecmp(text.begin, word, length) == 0;
+}
+
+int cli_axis_named(cli_text text)
+{
+    return cli_is_word(text, "z")   ? 0
+           : cli_is_word(text, "y") ? 1
+           : cli_is_word(text, "x") ? 2
+                                    : -1;
+}
+
 bool cli_split(cli_text text, const char *separator, cli_text *before, cli_text *after)
 {
     size_t length = strlen(separator);
     const char *found = memmem(text.begin, (size_t)(text.end - text.begin), separator, length);
-    *before = (cli_text){text.begin, found ? found : text.end};
-    *after = (cli_text){found ? found + length : text.end, text.end};
+    *before = trimmed((cli_text){text.begin, found ? found : text.end});
+    *after = trimmed((cli_text){found ? found + length : text.end, text.end});
     return found;
 }
 

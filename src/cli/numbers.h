@@ -12,7 +12,12 @@ typedef struct cli_text {
 } cli_text;
 
 cli_text cli_whole(const char *argument);
-/* Splits at the first `separator`. If there is none, `before` is all of `text`. */
+/* In any case, and with any spaces around it. */
+bool cli_is_word(cli_text text, const char *word);
+/* 0, 1 or 2 for the word z, y or x; otherwise -1. */
+int cli_axis_named(cli_text text);
+/* Splits at the first `separator`, and drops the spaces around both parts. If there is none,
+ * `before` is all of `text`. */
 bool cli_split(cli_text text, const char *separator, cli_text *before, cli_text *after);
 /* Splits "Z,Y,X". Any further comma stays in the last part. */
 bool cli_split_axes(cli_text text, cli_text parts[3]);

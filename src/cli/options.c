@@ -1,5 +1,6 @@
 #include "src/cli/options.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,7 +22,7 @@ static error_t parse_backend(cli_session *session, const char *argument)
     static const char *const names[] = {
         [SVX_BACKEND_AUTO] = "auto", [SVX_BACKEND_CPU] = "cpu", [SVX_BACKEND_CUDA] = "cuda"};
     for (session->backend = 0; session->backend <= SVX_BACKEND_CUDA; session->backend++)
-        if (strcmp(argument, names[session->backend]) == 0) return 0;
+        if (strcasecmp(argument, names[session->backend]) == 0) return 0;
     return cli_refuse(session, "--backend takes auto, cpu or cuda, not '%s'", argument);
 }
 
@@ -89,6 +90,20 @@ error_t cli_parse_int(cli_session *session, const char *option, const char *argu
     return error;
 }
 
+/* Such as "60x50x40" or "60 x 50 x 40". */
+static bool parse_product(const char *argument, int64_t edges[3])
+{
+    static const char *const signs[] = {"x", "X", "*", "×"};
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++) {
+        cli_text parts[3];
+        bool ok = cli_split(cli_whole(argument), signs[i], &parts[0], &parts[2]) &&
+                  cli_split(parts[2], signs[i], &parts[1], &parts[2]);
+        for (int k = 0; k < 3 && ok; k++) ok = cli_natural(parts[k], 1, INT64_MAX, &edges[k]);
+        if (ok) return true;
+    }
+    return false;
+}
+
 error_t cli_parse_shape(cli_session *session, const char *argument, int64_t shape[3])
 {
     cli_text edges[3];
@@ -96,6 +111,14 @@ error_t cli_parse_shape(cli_session *session, const char *argument, int64_t shap
     for (int axis = 0; axis < 3 && ok; axis++)
         ok = cli_natural(edges[axis], 1, INT64_MAX, &shape[axis]);
     if (ok) return 0;
+    if (parse_product(argument, shape)) {
+        if (shape[0] == shape[2]) return 0;
+        return cli_refuse(
+            session,
+            "--shape %s could list x or z first. Scanners and viewers put x first; if "
+            "this is from one, give --shape %" PRId64 ",%" PRId64 ",%" PRId64 " for z, y and x",
+            argument, shape[2], shape[1], shape[0]);
+    }
     return cli_refuse(session,
                       "--shape takes the voxels along z, y and x, such as 100,50,60, not '%s'",
                       argument);
@@ -105,7 +128,8 @@ error_t cli_parse_file(cli_session *session, const char *option, const char *arg
                        const char *ending, const char **path)
 {
     const char *given = strrchr(argument, '.');
-    if (ending && (!given || strncasecmp(given, ending, strlen(".htm")) != 0))
+    if (given && strcasecmp(given, ".htm") == 0) given = ".html";
+    if (ending && (!given || strcasecmp(given, ending) != 0))
         return cli_refuse(session, "%s takes a name that ends in %s, not '%s'", option, ending,
                           argument);
     if (*path)
@@ -124,9 +148,9 @@ error_t cli_parse_tolerance(cli_session *session, const char *argument, double *
                       SVX_MAX_TOLERANCE, argument);
 }
 
-error_t cli_check_only(cli_session *session, const char *argument, const char *scalar,
-                       const char *vector)
+error_t cli_check_only(cli_session *session, char *argument, const char *scalar, const char *vector)
 {
+    for (char *c = argument; *c; c++) *c = (char)tolower((unsigned char)*c);
     if (strcmp(argument, scalar) == 0 || strcmp(argument, vector) == 0) return 0;
     return cli_refuse(session, "--only takes %s or %s, not '%s'", scalar, vector, argument);
 }

@@ -28,8 +28,8 @@ error_t cli_parse_file(cli_session *session, const char *option, const char *arg
                        const char *ending, const char **path);
 /* The argument of --tol, for a solver of diffusion. */
 error_t cli_parse_tolerance(cli_session *session, const char *argument, double *tolerance);
-/* The argument of --only, which must name one of the two fields. */
-error_t cli_check_only(cli_session *session, const char *argument, const char *scalar,
+/* The argument of --only, which must name one of the two fields. It is put in lower case. */
+error_t cli_check_only(cli_session *session, char *argument, const char *scalar,
                        const char *vector);
 
 #endif

@@ -1,6 +1,8 @@
 /* The parts that several kinds of page have. */
 #include "src/cli/report.h"
 
+#include <math.h>
+
 #include <string.h>
 
 #include "src/cli/html.h"
@@ -31,23 +33,31 @@ static void print_box(FILE *out, const cli_study *study, const json_t *facts)
     if (edges && input->has_unit) fprintf(out, " %s", cli_user_unit(input).typeset);
     if (shape && input->selection.refine > 1)
         fprintf(out, ", each split %d times per axis", input->selection.refine);
+    if (json_object_get(facts, "axes")) fprintf(out, " (%s)", cli_json_word(facts, "axes"));
     if (shape) fputs(". ", out);
 }
 
-static void print_outside(FILE *out, const svx_selection *selection)
+static void print_outside(FILE *out, const cli_input *input)
 {
+    const svx_selection *selection = &input->selection;
     for (size_t i = 0; i < selection->outside_ranges; i++) {
         fputs(i == 0 ? ". Outside the sample: " : "; ", out);
-        cli_report_values(out, selection->outside[i]);
+        cli_report_values(out, input, selection->outside[i]);
     }
     if (selection->cylinder.is_given)
         fprintf(out, ". The sample is the cylinder %s",
                 cli_spell_cylinder(&selection->cylinder).text);
 }
 
-void cli_report_values(FILE *out, svx_value_range range)
+void cli_report_values(FILE *out, const cli_input *input, svx_value_range range)
 {
-    if (range.low == range.high)
+    if (input->options.colours)
+        fprintf(out, "the colour %s", cli_spell_colour(range.low).text);
+    else if (isinf(range.low))
+        fprintf(out, "the values up to %.10g", range.high);
+    else if (isinf(range.high))
+        fprintf(out, "the values from %.10g up", range.low);
+    else if (range.low == range.high)
         fprintf(out, "the value %.10g", range.low);
     else
         fprintf(out, "the values from %.10g to %.10g", range.low, range.high);
@@ -60,13 +70,13 @@ void cli_report_subject(FILE *out, const cli_study *study, const json_t *facts)
     print_box(out, study, facts);
     for (size_t phase = 0; phase < input->selection.phases; phase++) {
         fputs(phase == 0 ? "Chosen: " : "; ", out);
-        cli_report_values(out, input->values[phase]);
+        cli_report_values(out, input, input->values[phase]);
         if (!study->property->takes_diffusivity) continue;
         if (input->selection.phases > 1 || input->diffusivity[phase] != 1)
             fprintf(out, ", with D = %.10g", input->diffusivity[phase]);
         if (input->porosity[phase] > 0) fprintf(out, ", of porosity %.10g", input->porosity[phase]);
     }
-    print_outside(out, &input->selection);
+    print_outside(out, input);
     if (input->walls == SVX_WALLS_VOXEL) fputs(". Surfaces are bare voxel faces", out);
     fputs(".</p>\n", out);
 }

@@ -13,7 +13,7 @@ void cli_report_batch(const cli_study *study, const cli_findings *findings);
 
 /* For all pages. The first names the phases, and any "shape" and "voxel_size" among the `facts`. */
 void cli_report_subject(FILE *out, const cli_study *study, const json_t *facts);
-void cli_report_values(FILE *out, svx_value_range range);
+void cli_report_values(FILE *out, const cli_input *input, svx_value_range range);
 /* The edge of the scan's voxels in the user's unit; 0 if it has none. */
 double cli_report_edge(const cli_study *study, const json_t *facts, size_t axis);
 void cli_report_warnings(FILE *out, const json_t *warnings);

@@ -118,7 +118,7 @@ static void print_image(const page *p)
         const uint8_t *rgb = svx_phase_colour(phase);
         print_swatch(p->out, (cli_colour){rgb[0], rgb[1], rgb[2]});
         fputs("for ", p->out);
-        cli_report_values(p->out, input->values[phase]);
+        cli_report_values(p->out, input, input->values[phase]);
         fputs(", ", p->out);
     }
     if (input->selection.outside_ranges > 0 || input->selection.cylinder.is_given)

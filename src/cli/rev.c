@@ -35,9 +35,9 @@ static bool add_sizes(request *r, const char *argument)
 
 static error_t choose_property(cli_study *study, const char *name)
 {
-    bool is_flow = strcmp(name, cli_permeability_property.command) == 0;
+    bool is_flow = cli_is_word(cli_whole(name), cli_permeability_property.command);
     study->property = is_flow ? &cli_permeability_property : &cli_tortuosity_property;
-    if (strcmp(name, study->property->command) == 0) return 0;
+    if (cli_is_word(cli_whole(name), study->property->command)) return 0;
     return cli_refuse(study->input.session, "--property takes tortuosity or permeability, not '%s'",
                       name);
 }
@@ -123,6 +123,7 @@ static svx_status place_cubes(request *r, const svx_image *image, svx_selection 
     }
     CLI_TRY(check_phases(image, selection, cubes));
     selection.mirror = 1;
+    cli_input_note_axes(&study->input, image);
     *region = cli_scan_domain(image, selection);
     return svx_image_warnings(image, &selection, &study->warnings);
 }

@@ -1,5 +1,6 @@
 /* The course of a command such as tortuosity, on one image or on many. */
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "src/cli/batch.h"
@@ -76,14 +77,34 @@ static void list_samples(cli_study *study)
     study->is_batch = input->path_count > 1;
 }
 
+/* A shell turns a pattern for slices into many images, each of which is then solved by itself. */
+static void suggest_folder(const cli_study *study)
+{
+    const cli_input *input = &study->input;
+    const char *first = study->samples[0].path;
+    bool are_slices = study->count > 1 && !input->options.dtype;
+    for (size_t i = 1; i < study->count && are_slices; i++)
+        are_slices = cli_are_numbered_alike(first, study->samples[i].path);
+    svx_image *image = NULL;
+    if (!are_slices || svx_image_open(input->session->ctx, first, &input->options, &image)) return;
+    const char *slash = strrchr(first, '/');
+    if (svx_image_describe(image)->shape[SVX_Z] == 1)
+        cli_say(
+            input->session,
+            "warning: these %zu files look like the slices of one volume, but each is solved as "
+            "a flat image; to solve the volume, name their folder instead: %.*s",
+            study->count, slash ? (int)(slash + 1 - first) : 1, slash ? first : ".");
+    svx_image_close(image);
+}
+
 static json_t *as_json(const cli_study *study, const cli_findings *findings)
 {
     json_t *first = json_array_get(findings->outcomes, 0);
     if (!study->is_batch) {
-        json_t *fields = json_pack("{sO sO sO* sO*}", "input", json_object_get(first, "input"),
-                                   "shape", json_object_get(first, "shape"), "voxel_size",
-                                   json_object_get(first, "voxel_size"), "refine",
-                                   json_object_get(first, "refine"));
+        json_t *fields = json_pack(
+            "{sO sO sO* sO* sO*}", "input", json_object_get(first, "input"), "shape",
+            json_object_get(first, "shape"), "voxel_size", json_object_get(first, "voxel_size"),
+            "refine", json_object_get(first, "refine"), "axes", json_object_get(first, "axes"));
         if (study->periodic) json_object_update_new(fields, cli_tensor_of(findings->results));
         json_object_set(fields, "results", findings->results);
         return fields;
@@ -125,11 +146,13 @@ void cli_solve_images(cli_session *session, const cli_property *property, int ar
                                  .doc = help};
     cli_study study = cli_study_of(session, property);
     cli_findings findings = {0};
+    study.input.of_image = &study.warnings;
     study.input.paths = calloc((size_t)argc, sizeof *study.input.paths);
     study.samples = calloc((size_t)argc, sizeof *study.samples);
     if (cli_all_have_memory(session, study.input.paths && study.samples) && study.samples &&
         cli_parse(session, &command, argc, argv, &study)) {
         list_samples(&study);
+        suggest_folder(&study);
         if (cli_batch_run(&study, &findings) && cli_prints(session)) present(&study, &findings);
     }
     cli_findings_free(&findings);

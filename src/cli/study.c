@@ -96,6 +96,7 @@ static void print_selection(FILE *out, const cli_input *input)
     if (file->offset) fprintf(out, "offset %" PRId64 "; ", file->offset);
     if (file->big_endian) fputs("big-endian; ", out);
     if (file->dataset) fprintf(out, "dataset %s; ", file->dataset);
+    if (file->colours) fputs("colours; ", out);
     if (file->has_channel) fprintf(out, "channel %d; ", file->channel);
 }
 

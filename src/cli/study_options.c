@@ -1,6 +1,5 @@
 /* The options of a study. */
 #include <math.h>
-#include <string.h>
 
 #include <sparvox/poisson.h>
 
@@ -11,13 +10,19 @@
 enum { AXIS = 256, TOLERANCE, REPEAT, PROFILE, FIELD, FILES };
 enum { MOST_REPEATS = 1000000 };
 
-static error_t add_axis(cli_study *study, const char *argument)
+static error_t add_axes(cli_study *study, const char *argument)
 {
-    const char *names = "zyx", *found = strlen(argument) == 1 ? strchr(names, *argument) : NULL;
-    if (!found && strcmp(argument, "all") != 0)
-        return cli_refuse(study->input.session, "--axis takes z, y, x or all, not '%s'", argument);
-    if (found) study->named_axes |= 1U << (found - names);
-    study->axes |= found ? study->named_axes : CLI_ALL_AXES;
+    cli_text name, rest = cli_whole(argument);
+    for (bool more = true; more;) {
+        more = cli_split(rest, ",", &name, &rest);
+        int axis = cli_axis_named(name);
+        if (axis < 0 && !cli_is_word(name, "all"))
+            return cli_refuse(study->input.session,
+                              "--axis takes z, y, x, a list such as z,y, or all, not '%s'",
+                              argument);
+        if (axis >= 0) study->named_axes |= 1U << axis;
+        study->axes |= axis >= 0 ? study->named_axes : CLI_ALL_AXES;
+    }
     return 0;
 }
 
@@ -72,7 +77,7 @@ static error_t parse_study(int key, char *argument, struct argp_state *state)
         state->child_inputs[2] = session;
         return 0;
     case AXIS:
-        return add_axis(study, argument);
+        return add_axes(study, argument);
     case TOLERANCE:
         return cli_parse_tolerance(session, argument, &study->tolerance);
     case ARGP_KEY_END:
@@ -87,7 +92,9 @@ static error_t parse_study(int key, char *argument, struct argp_state *state)
 
 static const struct argp_option study_options[] = {
     {"axis", AXIS, "AXIS", 0,
-     "z (across the TIFF pages), y, x or all (default), which leaves out an axis across a plug", 3},
+     "z (across the TIFF pages), y, x, a list such as z,y, or all (default), which leaves out an "
+     "axis across a plug",
+     3},
     {"tol", TOLERANCE, "TOL", 0,
      "Relative error allowed in the result (default 1e-6, and 1e-4 for a permeability)", 3},
     {"csv", FILES + CLI_CSV, "FILE", 0,

@@ -50,6 +50,7 @@ void cli_print_subject(const cli_input *input, const json_t *facts)
 {
     printf("%s: %s voxels (z, y, x)", cli_json_word(facts, "input"),
            cli_shape_text(json_object_get(facts, "shape")).text);
+    if (json_object_get(facts, "axes")) printf(" [%s]", cli_json_word(facts, "axes"));
     if (input->selection.refine > 1)
         printf(", each split %d times per axis", input->selection.refine);
 }
@@ -102,7 +103,8 @@ void cli_print_batch(const cli_study *study, const json_t *results)
                        column == columns && cli_is_blocked(result)
                            ? "blocked"
                            : cli_column_text(column, result).text);
-        printf("  %s\n", cli_json_word(result, "input"));
+        printf("  %s", cli_json_word(result, "input"));
+        printf(json_object_get(result, "axes") ? " [%s]\n" : "\n", cli_json_word(result, "axes"));
     }
 }
 
