@@ -66,6 +66,7 @@ static svx_status select_voxels(job *j, const cli_worker *worker, double *volume
     *volume = 1;
     for (int axis = 0; axis < 3; axis++) *volume *= (double)scan.shape[axis] * s->refine;
     json_object_update_new(j->outcome, cli_scan_as_json(&j->study->input, &scan));
+    json_object_set_new(j->outcome, "axes", cli_axes_as_json(worker->image));
     return SVX_OK;
 }
 
@@ -74,6 +75,7 @@ static json_t *new_result(const job *j, int axis)
     const cli_sample *sample = j->sample;
     json_t *result = json_pack("{sO sO ss}", "input", json_object_get(j->outcome, "input"), "shape",
                                json_object_get(j->outcome, "shape"), "axis", cli_axis_name(axis));
+    if (sample->size == 0) json_object_set(result, "axes", json_object_get(j->outcome, "axes"));
     if (sample->size > 0)
         json_object_update_new(result, json_pack("{sI sI so}", "size", (json_int_t)sample->size,
                                                  "sample", (json_int_t)sample->number, "origin",
