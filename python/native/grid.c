@@ -34,17 +34,18 @@ static bool holds(const Py_buffer *buffer, size_t count, size_t item_bytes)
 PyObject *py_make_grid(py_job *job, PyObject *args)
 {
     Py_ssize_t shape[3], begin = 0, end = 0, phases = 0;
-    int periodic = 0;
+    int periodic = 0, is_unitless = 0;
     Py_buffer labels;
     svx_domain domain = {0};
-    if (!PyArg_ParseTuple(args, "(nnn)(ddd)p(nn)ny*", &shape[SVX_Z], &shape[SVX_Y], &shape[SVX_X],
+    if (!PyArg_ParseTuple(args, "(nnn)(ddd)pp(nn)ny*", &shape[SVX_Z], &shape[SVX_Y], &shape[SVX_X],
                           &domain.spacing[SVX_Z], &domain.spacing[SVX_Y], &domain.spacing[SVX_X],
-                          &periodic, &begin, &end, &phases, &labels))
+                          &is_unitless, &periodic, &begin, &end, &phases, &labels))
         return NULL;
     for (int axis = 0; axis < 3; axis++) {
         domain.shape[axis] = shape[axis];
         domain.periodic[axis] = periodic;
     }
+    domain.is_unitless = is_unitless;
     svx_box slab = {.begin = {begin}, .end = {end, shape[SVX_Y], shape[SVX_X]}};
     bool ok = holds(&labels, (size_t)((end - begin) * shape[SVX_Y] * shape[SVX_X]), 1) &&
               PY_RUN(job, svx_grid_from_array(job->ctx, &domain, slab, (size_t)phases, labels.buf,

@@ -100,6 +100,7 @@ PyObject *py_exit(py_job *job, PyObject *args)
     svx_permeability_destroy(job->permeability);
     svx_transient_destroy(job->transient);
     svx_grid_destroy(job->grid);
+    svx_image_close(job->image);
     py_context_destroy(job->ctx);
     *job = (py_job){job->base, .comm = job->comm};
     return py_none_if(ok);

@@ -18,6 +18,7 @@ typedef struct py_job {
     double next_poll;
 
     svx_context *ctx;
+    svx_image *image;
     svx_grid *grid;
     svx_diffusion *diffusion;
     svx_permeability *permeability;
@@ -52,7 +53,7 @@ py_method py_make_grid, py_add_field, py_points, py_read, py_get, py_set, py_che
 py_method py_set_outside, py_sample_axes, py_require_room;
 py_method py_begin_diffusion, py_solve_diffusion, py_solve_tensor, py_begin_flow, py_solve_flow;
 py_method py_begin_transient, py_suggest_step, py_step, py_state, py_warnings, py_find_flux;
-py_method py_load_checkpoint;
+py_method py_load_checkpoint, py_open_image, py_read_image;
 
 static inline PyObject *py_none_if(bool ok)
 {

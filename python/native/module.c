@@ -26,7 +26,7 @@ static PyMethodDef methods[] = {
     NAMED("__enter__", py_enter), NAMED("__exit__", py_exit),
     METHOD(share), METHOD(use), METHOD(place), METHOD(describe),
     METHOD(make_grid), METHOD(require_room), METHOD(add_field), METHOD(load_checkpoint),
-    METHOD(set_outside), METHOD(sample_axes),
+    METHOD(open_image), METHOD(read_image), METHOD(set_outside), METHOD(sample_axes),
     METHOD(points), METHOD(read), METHOD(get), METHOD(set), METHOD(checksum),
     METHOD(begin_diffusion), METHOD(solve_diffusion), METHOD(solve_tensor),
     METHOD(begin_flow), METHOD(solve_flow),

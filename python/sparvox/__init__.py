@@ -6,6 +6,7 @@ results have the names of its JSON.
 
 from . import _native
 from ._checkpoint import Checkpoint, read_checkpoint
+from ._image import Image, open_image
 from ._native import ConvergenceError, DeviceError, Error, InputError
 from ._results import DiffusionTensor, Permeability, Tortuosity, Transient
 from ._steady import diffusion_tensor, permeability, tortuosity
@@ -19,12 +20,14 @@ __all__ = [
     "DeviceError",
     "DiffusionTensor",
     "Error",
+    "Image",
     "InputError",
     "Permeability",
     "Tortuosity",
     "Transient",
     "diffuse",
     "diffusion_tensor",
+    "open_image",
     "permeability",
     "read_checkpoint",
     "tortuosity",

@@ -28,8 +28,8 @@ def metres_in(unit: str, /) -> float:
 class Job:
     """If one rank raises inside the `with` block, the others do in their next collective method.
 
-    All are collective but place, sample_axes, points, read, suggest_step, state and warnings.
-    Arrays must be in C order.
+    All are collective but place, sample_axes, points, read, read_image, suggest_step, state and
+    warnings. Arrays must be in C order.
     """
 
     def __new__(cls, comm: object, /) -> Self: ...
@@ -41,10 +41,26 @@ class Job:
     def place(self) -> tuple[int, int]:
         """This rank, and how many there are."""
     def describe(self) -> dict[str, Any]: ...
+    def open_image(
+        self,
+        path: bytes,
+        shape: tuple[int, ...],
+        dtype: str | None,
+        offset: int,
+        big_endian: bool,
+        dataset: str | None,
+        channel: int,
+        colours: bool,
+        /,
+    ) -> dict[str, Any]:
+        """A `channel` below 0 is none."""
+    def read_image(self, slab: tuple[int, int], values: NDArray[Any], /) -> None:
+        """`values` must have the slab's shape and the image's widened type."""
     def make_grid(
         self,
         shape: tuple[int, ...],
         spacing: tuple[float, ...],
+        is_unitless: bool,
         periodic: bool,
         slab: tuple[int, int],
         phases: int,

@@ -14,7 +14,9 @@ class Result:
     shape: tuple[int, int, int]
     voxel_size: tuple[float, float, float] | None
     length_unit: str = field(repr=False)
-    """It is "m" with a voxel size, and "voxel" without."""
+    """It is "m" with a voxel size in metres, and otherwise "voxel"."""
+    axes: str | None = field(default=None, repr=False)
+    """How a file's z, y and x were found, unless they are an array's axes in their order."""
     iterations: int
     backend: str
     device: str = field(repr=False)

@@ -36,7 +36,7 @@ class Sample:
         self, job: Job, image: object, choice: Choice, backend: str, periodic: bool = False
     ) -> None:
         self.job, self.image = job, Volume(job, "image", image)
-        self.spacing, self.warnings = parse_voxel(choice.voxel)
+        self._find_spacing(choice.voxel)
         self.bare_walls = has_bare_walls(choice.walls)
         phase = True if choice.phase is None and self.image.dtype.kind == "b" else choice.phase
         chosen = [] if phase is None else with_porosities(conductors(phase), choice.porosity)
@@ -44,6 +44,9 @@ class Sample:
         outside = Labeller(outsiders(choice.outside), self.image.dtype)
         labeller.refuse_overlap(outside)
         cylinder = parse_cylinder(choice.cylinder, self.image.shape, self.spacing)
+        is_exact = any(span.low == span.high for span in labeller.spans + outside.spans if span)
+        if is_exact and self.image.file and self.image.file._loss:
+            self.warnings.append(self.image.file._loss)
         self.materials = labeller.materials
         self.diffusivity = [material.diffusivity for material in self.materials]
         self.porosity = [material.porosity for material in self.materials]
@@ -63,9 +66,26 @@ class Sample:
         self.began = time.perf_counter()
         slab = (self.image.slab.start, self.image.slab.stop)
         phases = len(self.materials)
-        job.make_grid(self.image.shape, self.spacing, periodic, slab, phases, self.labels)
+        shape, spacing = self.image.shape, self.spacing
+        job.make_grid(shape, spacing, self.is_unitless, periodic, slab, phases, self.labels)
         if is_outside is not None:
             job.set_outside(slab, is_outside)
+
+    def _find_spacing(self, voxel: Voxel) -> None:
+        """As in the command, a file's unequal edges count unless the caller gives others."""
+        file = self.image.file
+        if isinstance(voxel, str) and voxel.lower() == "file":
+            if not (file and file.voxel_size):
+                raise InputError('voxel="file" needs a file that gives all three edges and a unit')
+            voxel = file.voxel_size
+        self.spacing, self.warnings = parse_voxel(voxel)
+        self.is_unitless = False
+        if voxel is None and file and any(file._proportions):
+            self.spacing, self.is_unitless = file._proportions, True
+            self.warnings.append(
+                "the file's calibration gives the voxels unequal edges, so its proportions are "
+                "used; to change that, give voxel="
+            )
 
     def _label(
         self, labeller: Labeller, outside: Labeller, cylinder: Cylinder | None
@@ -98,7 +118,8 @@ class Sample:
         return self.job.describe() | {
             "shape": self.image.shape,
             "voxel_size": size,
-            "length_unit": "m" if size else "voxel",
+            "length_unit": "m" if size and not self.is_unitless else "voxel",
+            "axes": self.image.file.axes if self.image.file else None,
             "slab": self.image.slab,
             "warnings": self.warnings + [respell(warning) for warning in warnings],
         }

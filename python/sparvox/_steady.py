@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypedDict, Unpack, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ._cylinder import CylinderOption
+from ._image import ImageLike
 from ._job import TURN, Comm, job_on, require_same
 from ._native import DIFFUSION, PERMEABILITY, TENSOR, InputError
 from ._options import AXES, Axis, Backend, Fields, Voxel, Walls, parse_axes, parse_fields, positive
@@ -74,18 +74,18 @@ class Plan:
 
 @overload
 def tortuosity(
-    image: ArrayLike, phase: Phase = None, *, axis: Axis = "z", **options: Unpack[DiffusionOptions]
+    image: ImageLike, phase: Phase = None, *, axis: Axis = "z", **options: Unpack[DiffusionOptions]
 ) -> Tortuosity: ...
 @overload
 def tortuosity(
-    image: ArrayLike,
+    image: ImageLike,
     phase: Phase = None,
     *,
     axis: Literal["all"],
     **options: Unpack[DiffusionOptions],
 ) -> dict[str, Tortuosity]: ...
 def tortuosity(
-    image: ArrayLike,
+    image: ImageLike,
     phase: Phase = None,
     *,
     axis: Axis | Literal["all"] = "z",
@@ -103,7 +103,7 @@ def tortuosity(
     """Solves for steady diffusion between two opposite faces of an image.
 
     Args:
-        image: Any array with the axes z, y and x.
+        image: Any array with the axes z, y and x; or a file, as its path or from open_image.
         phase: The values that conduct: 0, [0, 2], range(96), or with their diffusivities
             {170: 1, 85: 1e-4}. Only a bool array has a default, True.
         axis: "z", "y" or "x"; or "all", for a dict of results by axis, less any across a plug.
@@ -132,14 +132,14 @@ def tortuosity(
 
 @overload
 def permeability(
-    image: ArrayLike, phase: Phase = None, *, axis: Axis = "z", **options: Unpack[Options]
+    image: ImageLike, phase: Phase = None, *, axis: Axis = "z", **options: Unpack[Options]
 ) -> Permeability: ...
 @overload
 def permeability(
-    image: ArrayLike, phase: Phase = None, *, axis: Literal["all"], **options: Unpack[Options]
+    image: ImageLike, phase: Phase = None, *, axis: Literal["all"], **options: Unpack[Options]
 ) -> dict[str, Permeability]: ...
 def permeability(
-    image: ArrayLike,
+    image: ImageLike,
     phase: Phase = None,
     *,
     axis: Axis | Literal["all"] = "z",
@@ -182,7 +182,7 @@ def with_units(found: dict[str, Any]) -> Permeability:
 
 
 def diffusion_tensor(
-    image: ArrayLike,
+    image: ImageLike,
     phase: Phase = None,
     *,
     tol: float = 1e-6,

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._cylinder import CylinderOption
+from ._image import ImageLike
 from ._job import TURN, Comm, job_on, require_same
 from ._native import TRANSIENT, InputError, Job
 from ._options import (
@@ -73,7 +74,7 @@ def suggested_steps(job: Job, until: float) -> Iterator[tuple[float, float]]:
 
 
 def diffuse(
-    image: ArrayLike,
+    image: ImageLike,
     phase: Phase = None,
     *,
     until: float,

@@ -1,13 +1,13 @@
 """Reading the caller's arrays a few slices at a time, each rank its own slab of them."""
 
 import hashlib
-import os
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._image import open_in, read_slab, source_of
 from ._job import require_same
 from ._native import MAX_EDGE, InputError, Job
 
@@ -20,20 +20,23 @@ class Volume:
     """Whatever has a shape and can be sliced, as an HDF5 dataset can, is never loaded whole."""
 
     def __init__(self, job: Job, name: str, array: Any) -> None:
-        if isinstance(array, str | bytes | os.PathLike):
-            raise InputError(
-                f"{name} takes an array; load the file first, say with tifffile.imread"
-            )
-        is_sliceable = hasattr(array, "shape") and hasattr(array, "__getitem__")
         self.job, self.name = job, name
-        self.array = array if is_sliceable else np.ma.asanyarray(array)
+        if name != "image" and isinstance(array, str | bytes):
+            raise InputError(f"{name} takes an array, or a file from open_image, not {array!r}")
+        source = source_of(array)
+        self.file = open_in(job, source) if source else None
+        is_sliceable = hasattr(array, "shape") and hasattr(array, "__getitem__")
+        self.array: Any = self.file or (array if is_sliceable else np.ma.asanyarray(array))
         self.shape = tuple(int(edge) for edge in self.array.shape)
         self._check_shape()
+        rank, self.ranks = job.place()
+        self.slab = slice(*(self.shape[0] * r // self.ranks for r in (rank, rank + 1)))
+        if self.file:
+            self.array, self.dtype = read_slab(job, self.file, self.slab), self.file.dtype
+            return
         self.dtype = self._read(slice(0, 1)).dtype.newbyteorder("=")
         if self.dtype.kind not in "biuf":
             raise InputError(f"{name} must hold bools, integers or reals, not {self.dtype}")
-        rank, self.ranks = job.place()
-        self.slab = slice(*(self.shape[0] * r // self.ranks for r in (rank, rank + 1)))
         if self.ranks > 1:
             what = f"{name}, which is the whole array and not a rank's part"
             require_same(job, what, (self.shape, self.dtype.str, self._sample()))
@@ -74,7 +77,8 @@ class Volume:
         return (slice(min(z, depth), min(z + step, depth)) for z in range(0, deepest, step))
 
     def block(self, batch: slice) -> NDArray[Any]:
-        return self._read(slice(self.slab.start + batch.start, self.slab.start + batch.stop))
+        first = 0 if self.file else self.slab.start  # of a file, only the slab is held
+        return self._read(slice(first + batch.start, first + batch.stop))
 
     def require_finite(self, batch: slice, block: NDArray[Any]) -> None:
         if self.dtype.kind != "f" or (is_finite := np.isfinite(block)).all():
