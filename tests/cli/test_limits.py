@@ -1,5 +1,6 @@
 """Input past a limit, or not finite, is refused at once. Usage: test_limits.py SPARVOX"""
 
+import gzip
 import os
 import re
 import resource
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
+import zlib
 from pathlib import Path
 
 import h5py
@@ -57,6 +59,21 @@ def write_tiff(name, height, width, description="", more=()):
     Path(name).write_bytes(data + bytes(4))
 
 
+def png(edge, packed):
+    header = b"IHDR" + struct.pack(">IIB4x", edge, edge, 8)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in (header, b"IDAT" + packed, b"IEND")
+    )
+
+
+def matlab(edge, length, samples=b""):
+    """One deflated cube of bytes."""
+    words = 14, 2**32 - 8, 6, 8, 9, 0, 5, 12, edge, edge, edge, 0, 0x10001, ord("v"), 2, length
+    packed = zlib.compress(struct.pack("<16I", *words) + samples)
+    return b"MATLAB".ljust(124) + b"\0\1IM" + struct.pack("<II", 15, len(packed)) + packed
+
+
 def write_matrix(name, kind, body):
     Path(name).write_text(f"%%MatrixMarket matrix {kind}\n{body}\n")
 
@@ -68,6 +85,7 @@ class Case(unittest.TestCase):
         self.addCleanup(os.chdir, os.getcwd())
         os.chdir(folder.name)
         np.save("a.npy", (np.arange(512) % 7 == 0).reshape(8, 8, 8))
+        np.load("a.npy").tofile("a.raw")
         write_matrix("a.mtx", "coordinate real general", "1 1 1\n1 1 2")
 
     def assert_refused(self, line, *words, status=2):
@@ -103,7 +121,7 @@ class HugeClaims(Case):
             "samples": (200, 200, "", {277: 65535}),
             "imagej": (4, 4, "ImageJ=1\nimages=1e18\n", plain),
             "imagej_edge": (4, 4, f"ImageJ=1\nimages={EDGE}\n", plain),
-            "ome": (4, 4, '<OME> <Pixels SizeZ="4000000" SizeC="2000000000">', plain),
+            "ome": (4, 4, '<OME> <Pixels SizeZ="4000000" SizeC="2000000000"/></OME>', plain),
             "shaped": (4, 4, '{"shape": [4000000, 4, 4], "truncated": true}', plain),
         }.items():
             write_tiff(f"{name}.tif", *claim)
@@ -128,6 +146,53 @@ class HugeClaims(Case):
         Path("a.raw").write_bytes(bytes(8))
         for options in "2000,2000,2000", f"{2**62},{2**62},8", f"2,2,2 --offset {2**63 - 1}":
             self.assert_refused(f"info a.raw --dtype u8 --shape {options}", "a.raw", "8 bytes")
+
+    def test_headers_that_claim_too_much(self):
+        Path("small.gz").write_bytes(gzip.compress(bytes(8)))
+        for edge in 2000, 2**32, 10**30:
+            size, packed = f"{edge} {edge} {edge}", zlib.compress(bytes(8))
+            meta = f"NDims = 3\nDimSize = {size}\nElementType = MET_UCHAR\n"
+            nrrd = f"NRRD0004\ntype: uchar\ndimension: 3\nsizes: {size}\nencoding: "
+            avizo = f"# Avizo BINARY 2.1\ndefine Lattice {size}\nLattice {{ byte Data }} @1"
+            vtk = f"# vtk DataFile Version 3.0\n\nASCII\nDIMENSIONS {size}\nPOINT_DATA {edge**3}\n"
+            word = min(edge, 2**31 - 1)
+            for name, header, samples in (
+                ("a.mha", meta + "CompressedData = True\nElementDataFile = LOCAL\n", packed),
+                ("a.mhd", meta + "ElementDataFile = small.gz\n", b""),
+                ("b.mhd", meta + f"ElementDataFile = s%d.raw 1 {edge} 1\n", b""),
+                ("a.nrrd", nrrd + "raw\n\n", bytes(8)),
+                ("b.nrrd", nrrd + "text\n\n", b"1 2 3"),
+                ("a.am", avizo + "(HxByteRLE,2)\n@1\n", b"\x7f\0"),
+                ("b.am", avizo + f"(HxZip,{len(packed)})\n@1\n", packed),
+                ("a.vtk", vtk + "SCALARS a int\n", b"1 2 3"),
+                ("a.mrc", "", (struct.pack("<3i196x", *[word] * 3) + b"MAP ").ljust(1100, b"\0")),
+                ("a.png", "", png(min(20 * edge, word), packed)),
+                (
+                    "a.bmp",
+                    "BM",
+                    struct.pack("<8xIIiiHHII", 54, 40, word, word, 1, 8, 1, 2) + bytes(99),
+                ),
+                ("a.mat", "", matlab(word, word**3 % 2**32)),
+            ):
+                Path(name).write_bytes(header.encode() + samples)
+                self.assert_refused(f"info {name}", name)
+
+    def test_small_files_that_unpack_to_gigabytes(self):
+        packer = zlib.compressobj()
+        first, again = (
+            packer.compress(bytes(2**24)) + packer.flush(zlib.Z_FULL_FLUSH) for _ in "12"
+        )
+        bomb = first + again * 255  # 4 GiB, with no end
+        Path("a.gz").write_bytes(gzip.compress(bytes(2**24)) * 256)
+        for size in "16 16 16", "2048 2048 1024":
+            header = f"NRRD0004\ntype: uchar\ndimension: 3\nsizes: {size}\nencoding: gzip\n\n"
+            Path("a.nrrd").write_bytes(header.encode() + bomb)
+            self.assert_no_image("a.nrrd")
+            self.assert_refused(f"info a.gz --dtype u8 --shape {size.replace(' ', ',')}", "a.gz")
+        Path("a.png").write_bytes(png(65535, bomb))
+        self.assert_no_image("a.png", "unpack")
+        Path("a.mat").write_bytes(matlab(1600, 1600**3, bytes(2**20)))
+        self.assert_no_image("a.mat", "unpack")
 
     def test_hdf5(self):
         for name, shape, chunks in (
@@ -226,8 +291,9 @@ class NotFinite(Case):
                 for place in FORMS.get(form, ["{}"]):
                     for value in values:
                         argument = place.format(value)
-                        extra = "--shape 8,8,8 --offset 128" * (option == "--dtype")
-                        line = f"{command} {LINES[command]} {option}={argument} {extra}"
+                        line = f"{command} {LINES[command]} {option}={argument}"
+                        if option == "--dtype":
+                            line = line.replace("a.npy", "a.raw --shape 8,8,8")
                         self.assert_refused(line, option, argument)
 
     def test_images_and_matrices(self):

@@ -13,12 +13,19 @@ target_include_directories(fuzz_support PUBLIC ..)
 target_link_libraries(fuzz_support PUBLIC sparvox_internal)
 target_link_options(fuzz_support PUBLIC -fsanitize=fuzzer)
 
+# These share fuzz_image.c, and differ in their seeds.
+set(image_formats raw metaimage nrrd avizo vtk mrc matlab png bmp)
+
 # Builds fuzz_name.c, and tests it with `runs` inputs from a fixed seed. Guidance by comparisons is
 # off there, since it takes in addresses, which differ from run to run.
 function(svx_add_fuzzer name runs)
-    add_executable(fuzz_${name} fuzz_${name}.c)
+    set(source fuzz_${name}.c)
+    if(name IN_LIST image_formats)
+        set(source fuzz_image.c)
+    endif()
+    add_executable(fuzz_${name} ${source})
     target_link_libraries(fuzz_${name} PRIVATE ${ARGN} fuzz_support)
-    add_test(NAME fuzz.${name} COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/run.py
+    add_test(NAME fuzz.${name} COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py
         $<TARGET_FILE:fuzz_${name}> -seed=1 -runs=${runs} -use_cmp=0 -reload=0 -verbosity=0)
     set_tests_properties(fuzz.${name} PROPERTIES LABELS fuzz TIMEOUT 600)
 endfunction()
@@ -29,5 +36,9 @@ svx_add_fuzzer(options 50000 ${command} -Wl,--wrap=cli_parse)
 svx_add_fuzzer(csv 20000 ${command})
 svx_add_fuzzer(description 10000)
 svx_add_fuzzer(npy 20000)
+svx_add_fuzzer(attributes 1000)
+foreach(format IN LISTS image_formats)
+    svx_add_fuzzer(${format} 2000)
+endforeach()
 svx_add_fuzzer(market 20000)
 svx_add_fuzzer(checkpoint 1000)

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <sparvox/image.h>
-
 enum { MOST_VOXELS = 1 << 14 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -48,7 +46,11 @@ static void read_voxels(svx_context *ctx, const svx_image *image, int64_t voxels
 
 void fuzz_read_image(svx_context *ctx, int channel)
 {
-    const svx_image_options options = {.has_channel = channel >= 0, .channel = channel};
+    fuzz_read_with(ctx, (svx_image_options){.has_channel = channel >= 0, .channel = channel});
+}
+
+void fuzz_read_with(svx_context *ctx, svx_image_options options)
+{
     svx_image *image = NULL;
     if (!fuzz_accepted(ctx, svx_image_open(ctx, FUZZ_PATH, &options, &image))) return;
     const svx_image_header *header = svx_image_describe(image);

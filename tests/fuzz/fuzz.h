@@ -4,6 +4,8 @@
 
 #include <assert.h>
 
+#include <sparvox/image.h>
+
 #include "src/core/context.h"
 
 #define FUZZ_PATH "input"
@@ -17,5 +19,6 @@ void fuzz_write(const char *start, const uint8_t *data, size_t size);
 bool fuzz_accepted(const svx_context *ctx, svx_status status);
 /* Opens FUZZ_PATH as an image. If that is accepted and small, every voxel is read. */
 void fuzz_read_image(svx_context *ctx, int channel);
+void fuzz_read_with(svx_context *ctx, svx_image_options options);
 
 #endif

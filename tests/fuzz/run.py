@@ -9,6 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from image_seeds import IMAGE_SEEDS
+
 
 def command(number, line):
     """The first byte, modulo 7, chooses the command."""
@@ -34,7 +36,18 @@ OME = (
     '<OME><Pixels DimensionOrder="XYCZT" SizeC="2" SizeT="1" SizeZ="3" PhysicalSizeX="0.5" '
     'PhysicalSizeXUnit="nm" PhysicalSizeY="2" PhysicalSizeZ="3" PhysicalSizeZUnit="µm"/></OME>'
 )
-SEEDS = {
+MAPPED = (
+    '<o:OME UUID="a"><o:Pixels DimensionOrder="XYZCT" SizeC="2" SizeZ="2"><o:TiffData IFD="1" '
+    'FirstC="1" PlaneCount="2"><UUID>a</UUID></o:TiffData><TiffData><UUID>b</UUID></TiffData>'
+    "</o:Pixels></o:OME>"
+)
+SIZES = b"524\n623\n722\n"
+SEEDS = IMAGE_SEEDS | {
+    "attributes": [
+        SIZES + b'00{"axes": [{"key": "x"}, {"key": "z"}, {"key": "y"}]}\n31true',
+        SIZES + b"11y:tomo_xdim:time\n40a",
+        SIZES + b"22xyz",
+    ],
     "options": [
         command(0, "a.tif b.tif --phase 0..9=0.5 --phase 12 --crop 0:9,:,2: --mirror 2 --refine 3"),
         command(0, "a.tif --periodic --export-matrix A.mtx --repeat 2 --preview a.png --help"),
@@ -47,6 +60,9 @@ SEEDS = {
         command(4, "A.mtx --rhs ones --method gmres --restart 9 --max-iterations 9 --tol 1e-3"),
         command(4, "A.mtx --rhs b.mtx --preconditioner none --output x.mtx --backend cpu --json"),
         command(5, "a --shape 4,5,6 --dtype u8 --offset 8 --big-endian --dataset d --channel 1"),
+        command(
+            0, "a.png --phase 255,0,9=2 --outside 0,0,0 --axis Z,y --shape 4x5x4 --porosity ..3=1"
+        ),
         command(6, "spheres a.tif --shape 4,5,6 --porosity 0.3 --radius 2.5 --seed 7"),
     ],
     "description": [
@@ -54,6 +70,8 @@ SEEDS = {
         stack(6, "ImageJ=1.5\nimages=6\nchannels=2\nslices=1\nframes=3\nyunit=mm\n", channel=1),
         stack(1, "SCIFIO=1\nimages=3\nunit=\\u00b5m\n"),
         stack(6, OME, channel=0),
+        stack(3, MAPPED, channel=1),
+        stack(4, '{"shape":[4,2,3],"axes":"XZY","name":"a","mean":NaN}'),
         stack(6, '{"shape": [3, 2, 2, 3], "axes": "ZCYX"}', channel=1),
         stack(1, '{"shape": [3, 2, 3], "truncated": true}', samples=3, planar=1),
         stack(2, '{"shape": [2, 2, 3, 3]}', samples=3),
