@@ -33,6 +33,7 @@ struct svx_lock {
     /* On rank 0. */
     int descriptor;
     ino_t inode;
+    svx_lock_holder displaced; /* zeros if there was none */
     bool is_beating, is_ending;
     pthread_t heartbeat;
     pthread_cond_t ending;
@@ -182,7 +183,7 @@ static svx_status displace(svx_lock *lock, int theirs, bool is_whole)
     if (!find_holder(lock, &present)) return cannot_lock(lock);
     if (present.run != old.run) return SVX_OK; /* a third run was quicker */
     if (unlinkat(lock->folder, name, 0) != 0 && errno != ENOENT) return cannot_lock(lock);
-    svx_output_file_remove_drafts(lock->names.folder, old.run);
+    lock->displaced = old;
     return SVX_OK;
 }
 
@@ -228,6 +229,17 @@ static svx_status open_folder(svx_lock *lock)
     return lock->folder >= 0 ? SVX_OK : cannot_lock(lock);
 }
 
+/* Open MPI hangs if a file vanishes while its ranks are opening it. So a run that may be alive
+ * first gets a moment to notice, and to discard its drafts itself. */
+static void remove_drafts_of(const svx_lock_holder *old, const char *folder)
+{
+    enum { GRACE_SECONDS = 2 };
+    double end = svx_now() + (svx_lock_holder_is_requeued(old) ? GRACE_SECONDS : 0);
+    while (svx_now() < end && svx_output_file_has_drafts(folder, old->run))
+        nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
+    svx_output_file_remove_drafts(folder, old->run);
+}
+
 static svx_status take_on_first_rank(svx_lock *lock, const char *path, uint64_t part)
 {
     svx_context *ctx = lock->memory.ctx;
@@ -242,7 +254,9 @@ static svx_status take_on_first_rank(svx_lock *lock, const char *path, uint64_t 
              XXH64(name, strlen(name), part));
     SVX_TRY(open_folder(lock));
     while (lock->descriptor < 0) SVX_TRY(try_to_take(lock, part == 0));
-    return start_heartbeat(lock);
+    SVX_TRY(start_heartbeat(lock));
+    if (lock->displaced.run) remove_drafts_of(&lock->displaced, names->folder);
+    return SVX_OK;
 }
 
 static svx_status take(svx_context *ctx, const char *path, uint64_t part, svx_lock **out)

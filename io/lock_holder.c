@@ -85,6 +85,18 @@ static bool share(const char *ours, const char *theirs)
     return strcmp(ours, "-") != 0 && strcmp(ours, theirs) == 0;
 }
 
+static bool is_restart(const svx_lock_holder *earlier, const svx_lock_holder *later)
+{
+    return share(earlier->job, later->job) && strcmp(earlier->cluster, later->cluster) == 0 &&
+           earlier->restarts < later->restarts;
+}
+
+bool svx_lock_holder_is_requeued(const svx_lock_holder *holder)
+{
+    svx_lock_holder self = this_process();
+    return is_restart(holder, &self);
+}
+
 /* Opening it anew makes NFS ask its server. */
 static bool look_at(int folder, const char *name, struct stat *facts)
 {
@@ -114,9 +126,8 @@ static bool stays_silent(int folder, const char *name)
 bool svx_lock_holder_gives_way(int folder, const char *name, int descriptor)
 {
     svx_lock_holder self = this_process(), holder = svx_lock_holder_read(descriptor);
-    if (share(self.job, holder.job) && strcmp(self.cluster, holder.cluster) == 0 &&
-        self.restarts != holder.restarts)
-        return self.restarts > holder.restarts;
+    if (is_restart(&holder, &self)) return true;
+    if (is_restart(&self, &holder)) return false;
     if (share(self.kernel, holder.kernel)) {
         if (flock(descriptor, LOCK_EX | LOCK_NB) == 0) return true;
         if (errno == EWOULDBLOCK) return false;

@@ -21,8 +21,10 @@ bool svx_lock_holder_write(int descriptor, uint32_t run);
 /* All zeros unless the file is whole. */
 svx_lock_holder svx_lock_holder_read(int descriptor);
 
-/* Whether the holder of `name` in `folder`, which is open as `descriptor`, has died, or is an
- * earlier start of this Slurm job. Finding out may take some seconds. */
+/* Whether it is an earlier start of this process's Slurm job, which may still be running. */
+bool svx_lock_holder_is_requeued(const svx_lock_holder *holder);
+/* Whether the holder of `name` in `folder`, which is open as `descriptor`, has died or is requeued.
+ * Finding out may take some seconds. */
 bool svx_lock_holder_gives_way(int folder, const char *name, int descriptor);
 
 typedef struct svx_holder_words {

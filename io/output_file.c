@@ -83,10 +83,25 @@ static void remove_drafts(svx_context *ctx, const char *folder, const char *patt
     closedir(entries);
 }
 
+#define DRAFTS_OF_RUN "sparvox-*-%08" PRIx32 ".partial*"
+
+bool svx_output_file_has_drafts(const char *folder, uint32_t run)
+{
+    char pattern[64];
+    snprintf(pattern, sizeof pattern, DRAFTS_OF_RUN, run);
+    DIR *entries = opendir(folder);
+    if (!entries) return false;
+    const struct dirent *entry = readdir(entries);
+    while (entry && fnmatch(pattern, entry->d_name, 0) != 0) entry = readdir(entries);
+    bool has_one = entry;
+    closedir(entries);
+    return has_one;
+}
+
 void svx_output_file_remove_drafts(const char *folder, uint32_t run)
 {
     char pattern[64];
-    snprintf(pattern, sizeof pattern, "sparvox-*-%08" PRIx32 ".partial*", run);
+    snprintf(pattern, sizeof pattern, DRAFTS_OF_RUN, run);
     remove_drafts(NULL, folder, pattern);
 }
 

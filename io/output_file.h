@@ -23,7 +23,8 @@ svx_status svx_output_file_begin_named(svx_context *ctx, const char *path, svx_o
 svx_status svx_output_file_begin_trial(svx_context *ctx, const char *path, svx_output_file *file);
 /* Fills in the names alone, and fails for a `path` that cannot be replaced. */
 svx_status svx_output_file_choose_names(svx_context *ctx, const char *path, svx_output_file *file);
-/* Removes all that the `run` of svx_lock_run has begun in `folder`. */
+/* These two are about all that a `run`, as from svx_lock_run, has begun in `folder`. */
+bool svx_output_file_has_drafts(const char *folder, uint32_t run);
 void svx_output_file_remove_drafts(const char *folder, uint32_t run);
 /* Claims room on the disk for the first `bytes`, where the file system can. */
 svx_status svx_output_file_reserve(const svx_output_file *file, int64_t bytes);
