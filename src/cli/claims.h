@@ -10,8 +10,8 @@
 /* Returns who has the file, however its path is spelled. If nobody has, `user` gets it: an option,
  * the words for an input, or NULL to only ask. */
 const char *cli_claim(json_t *claims, const char *path, const char *user);
-/* Claims `path`, unless it is NULL. Stops the session if another has it, or if it is a TIFF in a
- * folder that is an input. */
+/* Claims `path`, unless it is NULL. Stops the session if another has it, or if it would be taken
+ * for a slice of a folder that is an input. */
 bool cli_claim_output(cli_session *session, json_t *claims, const char *option, const char *path);
 
 #endif

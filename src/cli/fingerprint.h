@@ -2,12 +2,9 @@
 #ifndef SVX_CLI_FINGERPRINT_H
 #define SVX_CLI_FINGERPRINT_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <sparvox/image.h>
 
-/* Of a file, or of the TIFF files in a folder. */
-uint64_t cli_fingerprint(const char *path);
-/* Whether a file of that name counts among the slices of its folder. */
-bool cli_is_slice_name(const char *name);
+/* Of a file or, with the `header` of the image that it is, also of those that hold its samples. */
+uint64_t cli_fingerprint(const char *path, const svx_image_header *header);
 
 #endif

@@ -26,10 +26,15 @@ static cli_digits as_key(uint64_t hash)
     return key;
 }
 
-static uint64_t hash_request(cli_ledger *ledger, const cli_sample *sample, int axis)
+void cli_ledger_note_image(cli_ledger *ledger, const char *path, const svx_image *image)
 {
-    if (ledger->hashed_path != sample->path) ledger->contents = cli_fingerprint(sample->path);
-    ledger->hashed_path = sample->path;
+    if (!ledger->earlier || ledger->hashed_path == path) return;
+    ledger->contents = cli_fingerprint(path, svx_image_describe(image));
+    ledger->hashed_path = path;
+}
+
+static uint64_t hash_request(const cli_ledger *ledger, const cli_sample *sample, int axis)
+{
     const char *texts[] = {ledger->study->property->command, cli_plain_path(sample->path),
                            ledger->settings};
     const int64_t numbers[] = {sample->size,      sample->number,    sample->origin[0],
@@ -42,13 +47,13 @@ static uint64_t hash_request(cli_ledger *ledger, const cli_sample *sample, int a
 }
 
 /* It covers what the file holds now, and all that decides what it should hold. */
-static cli_digits make_receipt(cli_ledger *ledger, const cli_sample *sample, int number,
+static cli_digits make_receipt(const cli_ledger *ledger, const cli_sample *sample, int number,
                                const char *path)
 {
     const cli_study *study = ledger->study;
     const char *only = number == CLI_OUTPUT && study->only_field ? study->only_field : "";
     const uint64_t parts[] = {hash_request(ledger, sample, 0), study->axes, (uint64_t)number,
-                              XXH3_64bits(only, strlen(only)), cli_fingerprint(path)};
+                              XXH3_64bits(only, strlen(only)), cli_fingerprint(path, NULL)};
     return as_key(XXH3_64bits(parts, sizeof parts));
 }
 

@@ -33,6 +33,8 @@ bool cli_ledger_has_lock(cli_ledger *ledger);
 bool cli_ledger_open(const cli_study *study, svx_context *job, cli_ledger *ledger);
 void cli_ledger_close(cli_ledger *ledger);
 
+/* Precedes the calls below for the samples of that image. */
+void cli_ledger_note_image(cli_ledger *ledger, const char *path, const svx_image *image);
 /* Whether an earlier run left that result. If so, adds its columns to `result`. */
 bool cli_ledger_find(cli_ledger *ledger, const cli_sample *sample, int axis, json_t *result);
 /* A failure is said and sets the exit status, but the run goes on: its results are still printed.

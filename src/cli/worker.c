@@ -246,7 +246,10 @@ json_t *cli_worker_solve(cli_worker *worker, const cli_sample *sample)
     if (status == SVX_OK) status = select_voxels(&j, worker, &volume);
     double seconds_to_open = cli_now() - began;
     bool too_large = worker->has_helpers && volume > most_voxels_alone;
-    if (status == SVX_OK && !too_large) skip_what_is_done(&j);
+    if (status == SVX_OK && !too_large) {
+        cli_ledger_note_image(j.ledger, sample->path, worker->image);
+        skip_what_is_done(&j);
+    }
     if (j.axes) status = read_and_solve(&j, worker->image, seconds_to_open);
     drop_grid(&j);
     svx_voxels_destroy(j.voxels);

@@ -53,6 +53,10 @@ class NodeFiles(Case):
     def test_equal_copies_of_an_image_are_solved_and_a_stale_one_is_refused(self):
         shutil.copy("layers.tif", "node0")
         Path("node0/long.raw").write_bytes(bytes(3 * 1024 * 1025))  # of several pieces
+        Path("node0/e.raw").write_bytes(bytes(24))
+        Path("node0/e.mhd").write_text(
+            "NDims = 3\nDimSize = 4 3 2\nElementType = MET_UCHAR\nElementDataFile = e.raw\n"
+        )
         os.mkdir("node0/slices")
         for z in range(7):
             write_stack(f"node0/slices/{z}.tif", (1, 4, 5), lambda z, y, x: x // 4)
@@ -60,6 +64,7 @@ class NodeFiles(Case):
         for image, file, d_eff in [
             ("layers.tif --phase=-3", "layers.tif", 0.75),
             ("long.raw --shape 3,1024,1025 --dtype uint8 --crop :,:4,:4 --phase 0", "long.raw", 1),
+            ("e.mhd --phase 0", "e.raw", 1),
             ("slices --phase 0", "slices/5.tif", 0.8),
         ]:
             line = f"tortuosity {image} --axis y"

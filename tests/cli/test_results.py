@@ -326,6 +326,28 @@ class Batches(Case):
         )
         assert_allclose(out["results"][1]["d_eff"], diffuse(self.pores, 2)[2], rtol=1e-6)
 
+    @alone
+    def test_an_image_whose_samples_lie_in_other_files_changes_with_those(self):
+        Path("e.mhd").write_text(
+            "NDims = 3\nDimSize = 4 3 2\nElementType = MET_UCHAR\nElementDataFile = e.raw\n"
+        )
+        for rows, skipped in (1, False), (2, False), (2, True):
+            Path("e.raw").write_bytes(bytes([1] * 4 * rows + [0] * 4 * (3 - rows)) * 2)
+            (result,) = solve("tortuosity e.mhd --phase 1 --axis z --csv out.csv")["results"]
+            self.assertEqual("skipped" in result, skipped)
+            assert_allclose(result["d_eff"], rows / 3, rtol=1e-6)
+
+    @alone
+    def test_a_preview_never_becomes_a_slice(self):
+        os.mkdir("slices")
+        for z in range(2):
+            run(f"tortuosity a.tif --phase 1 --axis z --preview slices/{z}.png")
+        line = "tortuosity slices --phase 1 --axis z --preview slices/2.png"
+        self.assertIn("among the slices", run(line, status=2).stderr)
+        for z in range(2):
+            save(f"slices/{z}.tif", np.ones((3, 5)))
+        run(line)
+
     def test_a_second_run_solves_only_what_differs(self):
         first = solve(self.LINE)
         save("c.tif", noise(9, (7, 8, 6), 0.7))
