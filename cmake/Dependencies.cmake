@@ -19,22 +19,52 @@ macro(svx_need what package)
     endif()
 endmacro()
 
+# The same for a `library` whose `header` must pass the preprocessor's `test`.
+include(CheckCSourceCompiles)
+function(svx_need_version what package library header test)
+    string(MAKE_C_IDENTIFIER "SPARVOX_HAS_${header}" is_recent)
+    if(TARGET ${library})
+        set(CMAKE_REQUIRED_LIBRARIES ${library})
+        set(CMAKE_REQUIRED_INCLUDES ${MPI_C_INCLUDE_DIRS})
+        set(CMAKE_REQUIRED_QUIET ON)
+        check_c_source_compiles(
+            "#include <${header}>\n#if !(${test})\n#error\n#endif\nint main(void) { return 0; }"
+            ${is_recent})
+    endif()
+    svx_need("${what}" ${package} ${is_recent})
+    if(NOT ${is_recent})
+        unset(${is_recent} CACHE) # the next run may be given another
+    endif()
+    set(missing "${missing}" PARENT_SCOPE)
+endfunction()
+
+# A conda environment's compiler goes with that environment's libraries, and not the system's.
+if(DEFINED ENV{CONDA_PREFIX})
+    string(FIND "${CMAKE_C_COMPILER}" "$ENV{CONDA_PREFIX}/" position)
+    if(position EQUAL 0)
+        list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
+    endif()
+endif()
+
 find_package(MPI COMPONENTS C)
-svx_need("MPI" libopenmpi-dev MPI_C_FOUND)
+svx_need_version("MPI 3.0 or later" libopenmpi-dev MPI::MPI_C mpi.h "MPI_VERSION >= 3")
 find_package(OpenMP COMPONENTS C)
-svx_need("A C compiler with OpenMP" gcc OpenMP_C_FOUND)
+svx_need("A C compiler with OpenMP 4.5" gcc OpenMP_C_FOUND AND NOT OpenMP_C_SPEC_DATE LESS 201511)
 find_package(TIFF 4.1)
 svx_need("libtiff 4.1 or later" libtiff-dev TIFF_FOUND)
+# HDF5 2 tells CMake that it is parallel in a new way, so its header is asked.
 set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 COMPONENTS C)
-svx_need("Parallel HDF5" libhdf5-openmpi-dev HDF5_FOUND AND HDF5_IS_PARALLEL)
+svx_need_version("Parallel HDF5 1.10.7 or later" libhdf5-openmpi-dev HDF5::HDF5 hdf5.h
+    "defined H5_HAVE_PARALLEL && H5_VERSION_GE(1, 10, 7)")
 svx_find_library(jansson jansson.h)
-svx_need("Jansson" libjansson-dev TARGET jansson)
+svx_need_version("Jansson 2.13 or later" libjansson-dev jansson jansson.h
+    "JANSSON_VERSION_HEX >= 0x020d00")
 
-find_package(PNG)
-svx_need("libpng" libpng-dev PNG_FOUND)
+find_package(PNG 1.6)
+svx_need("libpng 1.6 or later" libpng-dev PNG_FOUND)
 svx_find_library(xxhash xxhash.h)
-svx_need("xxHash" libxxhash-dev TARGET xxhash)
+svx_need_version("xxHash 0.8 or later" libxxhash-dev xxhash xxhash.h "XXH_VERSION_NUMBER >= 800")
 
 if(SPARVOX_TESTS)
     svx_find_library(cmocka cmocka.h)

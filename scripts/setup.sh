@@ -10,7 +10,8 @@ say() { echo "== $*" >&2; }
 # fails, the build goes on: the libraries may be there by other means, and CMake names any that
 # are not.
 install_packages() {
-    if [[ -n ${LOADEDMODULES:-}${SPARVOX_NO_INSTALL:-} ]] || ! command -v apt-get >/dev/null; then
+    if [[ -n ${LOADEDMODULES:-}${SPARVOX_NO_INSTALL:-} ]] || ! command -v apt-get >/dev/null ||
+        [[ -n ${CONDA_PREFIX:-} && $(command -v cc) == "$CONDA_PREFIX"/* ]]; then
         return
     fi
     local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)

@@ -1,12 +1,16 @@
-# Lets the tests run as root and on fewer cores than ranks and threads.
+# Lets the tests run as root and on fewer cores than ranks and threads, with Open MPI or MPICH. UCX
+# must not share memory through files, whose size some tests limit.
 set(SVX_TEST_ENVIRONMENT
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1
-    OMPI_MCA_btl=self,vader OMP_WAIT_POLICY=passive)
+    OMPI_MCA_btl=self,vader OMP_WAIT_POLICY=passive UCX_TLS=self,sysv
+    MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=16)
 
 add_library(test_support STATIC support/test.c)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_support PUBLIC cmocka m)
+# cmocka 2 deprecates assertions whose successors cmocka 1 lacks.
+target_compile_options(test_support PUBLIC $<$<COMPILE_LANGUAGE:C>:-Wno-deprecated-declarations>)
 
 add_library(test_internal_support STATIC support/failing.c)
 target_link_libraries(test_internal_support PUBLIC test_support sparvox_internal)
