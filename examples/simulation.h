@@ -19,7 +19,7 @@ static const svx_attribute saved = {"step", SVX_I64, 1, &step, SVX_STATE};
 static void check(svx_status status)
 {
     if (status == SVX_OK) return;
-    if (svx_context_rank(ctx) == 0) fprintf(stderr, "%s\n", svx_context_message(ctx));
+    if (!ctx || svx_context_rank(ctx) == 0) fprintf(stderr, "%s\n", svx_context_message(ctx));
     svx_context_destroy(ctx);
     exit(1);
 }
@@ -27,7 +27,7 @@ static void check(svx_status status)
 /* The checkpoint's grid, or NULL if there is none to resume. */
 static svx_grid *start(int argc, char **argv, int64_t default_steps)
 {
-    if (svx_context_create(&ctx) != SVX_OK) exit(1);
+    check(svx_context_create(&ctx));
     check(svx_context_use(ctx, SVX_BACKEND_AUTO));
     SAY("ranks: %d, the first on %s\n", svx_context_ranks(ctx), svx_context_device(ctx));
     steps = argc > 1 ? strtoll(argv[1], NULL, 10) : default_steps;

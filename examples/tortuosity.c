@@ -38,11 +38,11 @@ int main(int argc, char **argv)
     const svx_spheres sample = {.shape = {64, 64, 64}, .porosity = 0.4, .radius = 5, .seed = 1};
 
     svx_context *ctx = NULL;
-    if (svx_context_create(&ctx) != SVX_OK) return 1;
-    svx_status status = svx_context_use(ctx, SVX_BACKEND_AUTO);
+    svx_status status = svx_context_create(&ctx);
+    if (status == SVX_OK) status = svx_context_use(ctx, SVX_BACKEND_AUTO);
     if (status == SVX_OK && argc < 2) status = svx_spheres_write(ctx, &sample, path);
     if (status == SVX_OK) status = solve(ctx, path);
-    if (status != SVX_OK && svx_context_rank(ctx) == 0)
+    if (status != SVX_OK && (!ctx || svx_context_rank(ctx) == 0))
         fprintf(stderr, "%s\n", svx_context_message(ctx));
     svx_context_destroy(ctx);
     return status != SVX_OK;

@@ -130,6 +130,7 @@ static void post(const svx_exchange *plan, size_t item_bytes, direction out, dir
      * for the next caller that can report it. */
     (void)svx_synchronize(ctx);
 
+    void *before = ctx->device->enter(ctx); /* a CUDA-aware MPI works on the current GPU */
     MPI_Request *request = plan->traffic->requests;
     for (const message *from = in.messages; from < in.messages + in.peers; from++)
         MPI_Irecv(in.buffer + from->first * item_bytes, (int)(from->count * item_bytes), MPI_BYTE,
@@ -140,15 +141,19 @@ static void post(const svx_exchange *plan, size_t item_bytes, direction out, dir
                   to->rank, SVX_GHOSTS_TAG, ctx->comm->all, request++);
         items += to->count;
     }
+    ctx->device->leave(ctx, before);
     svx_count_exchange(ctx, out.peers, items * item_bytes);
 }
 
 void svx_exchange_wait(const svx_exchange *plan)
 {
     const svx_traffic *traffic = plan->traffic;
-    if (traffic)
-        SVX_IN_MPI(plan->ctx, MPI_Waitall(traffic->in.peers + traffic->out.peers, traffic->requests,
-                                          MPI_STATUSES_IGNORE));
+    svx_context *ctx = plan->ctx;
+    if (!traffic) return;
+    void *before = ctx->device->enter(ctx);
+    SVX_IN_MPI(ctx, MPI_Waitall(traffic->in.peers + traffic->out.peers, traffic->requests,
+                                MPI_STATUSES_IGNORE));
+    ctx->device->leave(ctx, before);
 }
 
 void svx_exchange_begin(const svx_exchange *plan, size_t item_bytes, const void *items)

@@ -124,8 +124,9 @@ template <class Counter>
 void launch(svx_context *ctx, svx_match_batch batch)
 {
     constexpr int bytes = SVX_MATCH_CHUNK * sizeof(Counter);
+    svx_stream stream(ctx);
     cudaFuncSetAttribute(run_tasks<Counter>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
-    run_tasks<Counter><<<batch.task_count, THREADS, bytes, svx_stream(ctx)>>>(batch);
+    run_tasks<Counter><<<batch.task_count, THREADS, bytes, stream>>>(batch);
 }
 
 } // namespace

@@ -80,7 +80,7 @@ struct plain_job {
 template <class Job>
 void reduce_strips(const svx_segments *segments, Job job, void *results)
 {
-    cudaStream_t stream = svx_stream(segments->memory.ctx);
+    svx_stream stream(segments->memory.ctx);
     auto *out = static_cast<decltype(job.identity) *>(results);
     size_t strips = svx_segments_strips(segments->view);
     if (segments->long_count > 0)

@@ -69,7 +69,7 @@ svx_status svx_move_stored_cuda(svx_context *ctx, const svx_move *move)
     size_t tiles = svx_divide_up(move->rows, TILE);
     uint32_t *bounds = SVX_NEW(&scratch, uint32_t, tiles + 1);
     SVX_TRY(scratch.status);
-    cudaStream_t stream = svx_stream(ctx);
+    svx_stream stream(ctx);
     find_tile_bounds<<<svx_blocks_for(tiles + 1), THREADS, 0, stream>>>(move->plan, tiles, bounds);
     move_tiles<<<tiles, THREADS, 0, stream>>>(*move, bounds);
     return SVX_OK;

@@ -1,6 +1,7 @@
 #include "python/native/job.h"
 
 #include <time.h>
+#include <unistd.h>
 
 /* Taking the interpreter's lock from a busy thread costs 5 ms. */
 static const double seconds_between_polls = 0.05;
@@ -112,11 +113,26 @@ PyObject *py_share(py_job *job, PyObject *args)
     return PyArg_ParseTuple(args, "O", &offer) ? meet(job, SVX_OK, offer) : NULL;
 }
 
+/* Rank 0 tells of hardware that goes unused. A machine with no GPU at all is no news. */
+static bool warn_of_idle_hardware(const svx_context *ctx, int backend)
+{
+    enum { USERS_LINE = 4 }; /* in frames */
+    if (svx_context_rank(ctx) > 0) return true;
+    if (backend == SVX_BACKEND_AUTO && svx_context_gpu(ctx) < 0 &&
+        access("/dev/nvidiactl", F_OK) == 0 &&
+        PyErr_WarnFormat(PyExc_RuntimeWarning, USERS_LINE, "using the CPU (%s)",
+                         svx_context_message(ctx)))
+        return false;
+    const char *warning = svx_context_warning(ctx);
+    return !warning || PyErr_WarnEx(PyExc_RuntimeWarning, warning, USERS_LINE) == 0;
+}
+
 PyObject *py_use(py_job *job, PyObject *args)
 {
     int backend = SVX_BACKEND_AUTO;
     return py_none_if(PyArg_ParseTuple(args, "i", &backend) &&
-                      PY_RUN(job, svx_context_use(job->ctx, (svx_backend)backend)));
+                      PY_RUN(job, svx_context_use(job->ctx, (svx_backend)backend)) &&
+                      warn_of_idle_hardware(job->ctx, backend));
 }
 
 PyObject *py_place(py_job *job, PyObject *args)

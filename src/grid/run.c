@@ -45,10 +45,12 @@ static void launch(run *r, const uint32_t *order, size_t batches)
                      .stream = ctx->stream};
     hint_at_inputs(&r->binding, &pass);
     if (batches == 0 || r->launch_error) return;
+    void *before = ctx->device->enter(ctx);
     if (ctx->backend == SVX_BACKEND_CUDA)
         r->launch_error = r->kernel->cuda(&pass, r->binding.arguments);
     else
         r->kernel->cpu(&pass, r->binding.arguments);
+    ctx->device->leave(ctx, before);
 }
 
 /* The one agreement before a run. Bit k of `stale` stands for input k: one rank's writing is enough

@@ -50,6 +50,11 @@ class Case(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stderr)
         return done
 
+    def python(self, program, modules):
+        if not PYTHON or run(PYTHON[0], "-c", f"import {modules}").returncode:
+            self.skipTest(f"needs the Python package and {modules}")
+        return ["env", f"PYTHONPATH={PYTHON[1]}", PYTHON[0], "-B", "-c", program]
+
 
 class Launchers(Case):
     def assert_refused(self, done, launcher="srun"):
@@ -94,11 +99,6 @@ class Launchers(Case):
         self.succeeds(OWN_MPI, "world", SPARVOX_ALONE="1", **FOREIGN["srun"])
         for comm, want in (("world", "2\n2\n"), ("own", "1\n1\n")):
             self.assertEqual(self.succeeds(*MPIEXEC, "2", OWN_MPI, comm).stdout, want)
-
-    def python(self, program, modules):
-        if not PYTHON or run(PYTHON[0], "-c", f"import {modules}").returncode:
-            self.skipTest(f"needs the Python package and {modules}")
-        return ["env", f"PYTHONPATH={PYTHON[1]}", PYTHON[0], "-B", "-c", program]
 
     def test_python_is_refused_only_if_it_asks_for_the_others(self):
         program = """if True:
@@ -147,6 +147,16 @@ class Cores(Case):
         self.assertEqual(threads, 1)
         self.assertEqual(said.count("2 ranks to the same 1 of this node's 2 CPUs"), 1, said)
         self.assertNotIn("CPUs", self.solve(*MPIEXEC, "2")[1])
+
+    def test_python_warns_of_that_too(self):
+        program = """if True:
+            import sparvox
+            from mpi4py import MPI
+            sparvox.tortuosity([[[True] * 2] * 2] * 4, backend="cpu", comm=MPI.COMM_WORLD)
+        """
+        line = self.python(program, "numpy, mpi4py")
+        said = self.succeeds(*MPIEXEC, "2", *line, OMP_PLACES="threads").stderr
+        self.assertEqual(said.count("<string>:4: RuntimeWarning: OpenMP has bound"), 1, said)
 
     @unittest.skipUnless(IS_OPEN_MPI, "only Open MPI binds ranks unasked")
     def test_mpiruns_own_binding_is_pointed_out(self):
