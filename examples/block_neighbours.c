@@ -20,7 +20,10 @@ int main(void)
 
     svx_context *ctx;
     svx_hash_map *map = NULL;
-    if (svx_context_create(&ctx) != SVX_OK) return 1;
+    if (svx_context_create(&ctx) != SVX_OK) {
+        fprintf(stderr, "%s\n", svx_context_message(NULL));
+        return 1;
+    }
     bool failed = svx_context_use(ctx, SVX_BACKEND_AUTO) ||
                   svx_malloc(ctx, sizeof *t, (void **)&t) || svx_copy(ctx, t, &host, sizeof *t) ||
                   svx_hash_map_create(ctx, BLOCKS, &map) ||

@@ -30,7 +30,10 @@ int main(void)
 
     svx_context *ctx;
     svx_sparse_vector *deposit = NULL;
-    if (svx_context_create(&ctx) != SVX_OK) return 1;
+    if (svx_context_create(&ctx) != SVX_OK) {
+        fprintf(stderr, "%s\n", svx_context_message(NULL));
+        return 1;
+    }
     bool failed = svx_context_use(ctx, SVX_BACKEND_AUTO) ||
                   svx_malloc(ctx, sizeof *d, (void **)&d) || svx_copy(ctx, d, &host, sizeof *d) ||
                   svx_sparse_vector_create(ctx, 1, &mass, &deposit) ||

@@ -12,7 +12,10 @@ static int everywhere(void *user, svx_point at)
 int main(void)
 {
     svx_context *ctx = NULL;
-    if (svx_context_create(&ctx) != SVX_OK) return 1;
+    if (svx_context_create(&ctx) != SVX_OK) {
+        fprintf(stderr, "%s\n", svx_context_message(NULL));
+        return 1;
+    }
 
     /* 10.1 mm thick, and endless along y and x. */
     const svx_domain plate = {

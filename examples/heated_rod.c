@@ -8,7 +8,10 @@ enum { NODES = 99 }; /* between the ends */
 int main(void)
 {
     svx_context *ctx;
-    if (svx_context_create(&ctx) != SVX_OK) return 1;
+    if (svx_context_create(&ctx) != SVX_OK) {
+        fprintf(stderr, "%s\n", svx_context_message(NULL));
+        return 1;
+    }
 
     /* Element e joins nodes e - 1 and e. Any rank may bring it, and overlaps are added up. */
     svx_triplet triplets[4 * NODES];

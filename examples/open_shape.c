@@ -23,7 +23,10 @@ static svx_status describe(svx_context *ctx, const svx_grid *grid, svx_field *pa
 int main(void)
 {
     svx_context *ctx;
-    if (svx_context_create(&ctx) != SVX_OK) return 1;
+    if (svx_context_create(&ctx) != SVX_OK) {
+        fprintf(stderr, "%s\n", svx_context_message(NULL));
+        return 1;
+    }
     svx_domain open_space = {.shape = {0, 0, 0}};
     svx_box box = {.begin = {0, 0, -15}, .end = {10, 10, 15}};
     svx_grid *grid = NULL;

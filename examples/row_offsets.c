@@ -16,7 +16,10 @@ typedef struct table {
 int main(void)
 {
     svx_context *ctx;
-    if (svx_context_create(&ctx) != SVX_OK) return 1;
+    if (svx_context_create(&ctx) != SVX_OK) {
+        fprintf(stderr, "%s\n", svx_context_message(NULL));
+        return 1;
+    }
     table host = {.lengths = {3, 0, 2, 0, 4}, .in_use = {1, 0, 1, 0, 1}}, *t = NULL;
     size_t used = 0;
     bool failed = svx_context_use(ctx, SVX_BACKEND_AUTO) ||

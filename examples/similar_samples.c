@@ -26,7 +26,10 @@ int main(void)
 
     svx_context *ctx;
     svx_match_counter *counter = NULL;
-    if (svx_context_create(&ctx) != SVX_OK) return 1;
+    if (svx_context_create(&ctx) != SVX_OK) {
+        fprintf(stderr, "%s\n", svx_context_message(NULL));
+        return 1;
+    }
     bool failed = svx_context_use(ctx, SVX_BACKEND_AUTO) ||
                   svx_malloc(ctx, sizeof *c, (void **)&c) || svx_copy(ctx, c, &host, sizeof *c) ||
                   svx_match_counter_create(

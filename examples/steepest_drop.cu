@@ -36,7 +36,10 @@ __global__ void find_drops(svx_segments_view view, const uint32_t *neighbours, l
 int main()
 {
     svx_context *ctx;
-    if (svx_context_create(&ctx) != SVX_OK) return 1;
+    if (svx_context_create(&ctx) != SVX_OK) {
+        fprintf(stderr, "%s\n", svx_context_message(NULL));
+        return 1;
+    }
     if (svx_context_use(ctx, SVX_BACKEND_CUDA) != SVX_OK) {
         printf("skipped: %s\n", svx_context_message(ctx));
         svx_context_destroy(ctx);

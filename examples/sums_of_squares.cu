@@ -50,7 +50,10 @@ static bool fails(svx_context *ctx, svx_hash_map *ways, svx_sparse_vector *rich)
 int main()
 {
     svx_context *ctx;
-    if (svx_context_create(&ctx) != SVX_OK) return 1;
+    if (svx_context_create(&ctx) != SVX_OK) {
+        fprintf(stderr, "%s\n", svx_context_message(NULL));
+        return 1;
+    }
     if (svx_context_use(ctx, SVX_BACKEND_CUDA) != SVX_OK) {
         printf("skipped: %s\n", svx_context_message(ctx));
         svx_context_destroy(ctx);
