@@ -1,4 +1,5 @@
 /* The files that a MetaImage or NRRD header names as holding its samples. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,8 +92,8 @@ svx_status svx_name_data_files(const svx_indexer *in, svx_header *header, const 
     SVX_TRY(make_room(in, (p.numbers[1] - first) / step + 1, strlen(value) + MOST_DIGITS));
     for (size_t i = 0; i < in->layout->files; i++) {
         svx_words name = {""};
-        svx_words_add(&name, "%.*s%0*lld%.*s", p.before, p.start, p.width,
-                      (long long)(first + (int64_t)i * step), p.after, p.rest);
+        svx_words_add(&name, "%.*s%0*" PRId64 "%.*s", p.before, p.start, p.width,
+                      first + (int64_t)i * step, p.after, p.rest);
         set_name(in, i, name.text);
     }
     return SVX_OK;

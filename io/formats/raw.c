@@ -1,7 +1,7 @@
 /* Raw files, which say nothing of themselves. */
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
+#include <stdio.h>
 
 #include <sparvox/detail/portable.h>
 
@@ -162,7 +162,8 @@ svx_status svx_index_raw(const svx_indexer *in, svx_encoding encoding)
     const svx_image_options *options = in->options;
     const int64_t *shape = options->shape;
     svx_bare bare;
-    strcpy(in->layout->format, encoding == SVX_PLAIN ? "raw" : "gzipped raw");
+    snprintf(in->layout->format, sizeof in->layout->format, "%sraw",
+             encoding == SVX_PLAIN ? "" : "gzipped ");
     if (!options->dtype || !(shape[0] || shape[1] || shape[2]))
         return svx_refuse(
             in, "can be read as raw samples only with both `shape` (z, y, x) and `dtype`");

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -21,8 +22,9 @@ typedef struct format {
     svx_index_fn *index;
 
     const char *way_out; /* these two are of one that is not */
-    /* Optional: whether its samples are its last bytes, so that `offset` can pass over the rest. */
-    bool (*ends_in_samples)(const svx_head *head, uint64_t offset);
+    /* Optional: whether its samples begin at the options' `offset`, so that they can be read as
+     * raw. */
+    bool (*begins_at_offset)(const svx_indexer *in, const svx_head *head);
 } format;
 
 static bool has(const svx_head *head, const char *text)
@@ -91,15 +93,40 @@ static bool is_wide_text(const svx_head *head)
     return true;
 }
 
-static bool always(const svx_head *head, uint64_t offset)
+static bool begins_nifti(const svx_indexer *in, const svx_head *head)
 {
-    (void)head, (void)offset;
-    return true;
+    enum { LEAST_OFFSET = 352 };
+    uint32_t bits = (uint32_t)svx_number_at(head->bytes + 108, 4, head->bytes[0] == 0);
+    float offset = 0;
+    memcpy(&offset, &bits, sizeof offset);
+    return (double)in->options->offset == fmax(offset, LEAST_OFFSET);
+}
+
+static bool begins_nifti_2(const svx_indexer *in, const svx_head *head)
+{
+    return svx_number_at(head->bytes + 168, 8, head->bytes[0] == 0) ==
+           (uint64_t)in->options->offset;
+}
+
+/* The last word of its first block counts the further blocks of the header. */
+static bool begins_scanco(const svx_indexer *in, const svx_head *head)
+{
+    return 512 * (svx_number_at(head->bytes + 508, 4, false) + 1) == (uint64_t)in->options->offset;
+}
+
+/* The pixels follow their length. */
+static bool begins_dicom(const svx_indexer *in, const svx_head *head)
+{
+    uint64_t offset = (uint64_t)in->options->offset;
+    uint8_t length[4];
+    return offset > 4 && svx_read_fully(in->descriptor, offset - 4, 4, length) &&
+           svx_number_at(length, 4, false) == head->file_bytes - offset;
 }
 
 /* The header gives each variable's length and then its place, in 4 or 8 bytes each. */
-static bool ends_in_variable(const svx_head *head, uint64_t offset)
+static bool begins_netcdf(const svx_indexer *in, const svx_head *head)
 {
+    uint64_t offset = (uint64_t)in->options->offset;
     size_t length = head->bytes[3] == 5 ? 8 : 4, place = head->bytes[3] == 1 ? 4 : 8;
     for (const uint8_t *c = head->bytes; c + length + place <= head->bytes + head->count; c += 4)
         if (svx_number_at(c + length, place, true) == offset &&
@@ -148,12 +175,12 @@ static const format formats[] = {
     {"an MRC file", .matches = svx_is_mrc, READ("mrc", svx_index_mrc)},
     {"a MetaImage file", .matches = svx_is_metaimage, READ("metaimage", svx_index_metaimage)},
 
-    {"a NIfTI file", AT(344, "n+1\0"), .way_out = NIBABEL, .ends_in_samples = always},
-    {"a NIfTI-2 file", AT(4, "n+2\0"), .way_out = NIBABEL, .ends_in_samples = always},
+    {"a NIfTI file", AT(344, "n+1\0"), .way_out = NIBABEL, .begins_at_offset = begins_nifti},
+    {"a NIfTI-2 file", AT(4, "n+2\0"), .way_out = NIBABEL, .begins_at_offset = begins_nifti_2},
     {"the header of a NIfTI or Analyze image", .matches = is_analyze, .way_out = NIBABEL},
     {"a DICOM file", AT(128, "DICM"), .way_out = FIJI("File > Import > Image Sequence"),
-     .ends_in_samples = always},
-    {"a NetCDF-3 file", AT(0, "CDF"), is_netcdf_3, .ends_in_samples = ends_in_variable,
+     .begins_at_offset = begins_dicom},
+    {"a NetCDF-3 file", AT(0, "CDF"), is_netcdf_3, .begins_at_offset = begins_netcdf,
      .way_out = "convert it to NetCDF-4 with nccopy -k nc4 FILE image.nc, or in Python: import "
                 "xarray; xarray.open_dataset(FILE).to_netcdf('image.nc', format='NETCDF4')"},
     {"an XML VTK file", .matches = is_vtk_xml,
@@ -169,7 +196,7 @@ static const format formats[] = {
     {"a Zeiss CZI file", AT(0, "ZISRAWFILE"), .way_out = BIO_FORMATS},
     {"a Nikon ND2 file", AT(0, "\xda\xce\xbe\x0a"), .way_out = BIO_FORMATS},
     {"a Leica LIF file", AT(8, "*"), is_lif, .way_out = BIO_FORMATS},
-    {"a Scanco ISQ file", AT(0, "CTDATA-HEADER"), .ends_in_samples = always,
+    {"a Scanco ISQ file", AT(0, "CTDATA-HEADER"), .begins_at_offset = begins_scanco,
      .way_out = PYTHON(", itk", "itk.imread(FILE)") " (with itk-ioscanco)"},
     {"a Zeiss TXM or another OLE file", AT(0, "\xd0\xcf\x11\xe0"),
      .way_out = PYTHON(", dxchange", "dxchange.read_txm(FILE)[0]")},
@@ -240,7 +267,7 @@ static svx_status index_gzip(const svx_indexer *in)
     if (svx_stream_fault(stream) && svx_fits_raw(in)) return svx_index_raw(in, SVX_PLAIN);
     const format *f = look_up(&head);
     bool is_raw =
-        !f || f->matches == is_text || (f->ends_in_samples == always && in->options->offset);
+        !f || f->matches == is_text || (f->begins_at_offset && f->begins_at_offset(in, &head));
     if (is_raw && svx_asks_for_raw(in->options)) return svx_index_raw(in, SVX_DEFLATED);
     if (f)
         return svx_refuse(in, "is %s, packed with gzip; %s", f->name,
@@ -255,7 +282,7 @@ static bool may_be_raw(const svx_indexer *in, const format *f, const svx_head *h
 {
     uint64_t offset = (uint64_t)in->options->offset;
     if (f == &formats[NUMBERS]) return false;
-    if (offset > 0 && f->ends_in_samples) return f->ends_in_samples(head, offset);
+    if (offset > 0 && f->begins_at_offset) return f->begins_at_offset(in, head);
     return svx_fits_raw(in) && (offset == 0 || f->matches == is_text);
 }
 

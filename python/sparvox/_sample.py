@@ -35,6 +35,7 @@ class Sample:
     def __init__(
         self, job: Job, image: object, choice: Choice, backend: str, periodic: bool = False
     ) -> None:
+        began = time.perf_counter()
         self.job, self.image = job, Volume(job, "image", image)
         self._find_spacing(choice.voxel)
         self.bare_walls = has_bare_walls(choice.walls)
@@ -53,7 +54,6 @@ class Sample:
         require_same(job, "phase", (len(chosen), labeller.spans, labeller.labels, self.materials))
         require_same(job, "outside, cylinder or walls", (outside.spans, cylinder, self.bare_walls))
 
-        began = time.perf_counter()
         is_outside = self._label(labeller, outside, cylinder)
         if not chosen:
             raise InputError(

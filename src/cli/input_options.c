@@ -150,7 +150,8 @@ cli_spelling cli_spell_cylinder(const svx_cylinder *cylinder)
 {
     const double numbers[] = {cylinder->radius, cylinder->centre[0], cylinder->centre[1]};
     cli_spelling out = {{"zyx"[cylinder->axis]}};
-    for (int i = 0, used = 1; i < (cylinder->has_centre ? 3 : cylinder->radius > 0); i++)
+    int count = cylinder->has_centre ? 3 : cylinder->radius > 0 ? 1 : 0;
+    for (int i = 0, used = 1; i < count; i++)
         used += snprintf(out.text + used, sizeof out.text - (size_t)used, ",%s",
                          cli_exactly(numbers[i]).text);
     return out;

@@ -5,19 +5,26 @@ if(SPARVOX_SANITIZE)
     list(APPEND SVX_TEST_ENVIRONMENT SVX_SANITIZED=1)
 endif()
 
-function(add_format_test name ranks script)
-    add_test(NAME ${name}
-        COMMAND ${SPARVOX_READERS_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+function(add_format_test name ranks)
+    add_test(NAME ${name} COMMAND ${ARGN})
     set_tests_properties(${name} PROPERTIES TIMEOUT 600 PROCESSORS ${ranks} LABELS cpu
         DISABLED $<NOT:$<BOOL:${SPARVOX_READERS_PYTHON}>> ENVIRONMENT
         "${SVX_TEST_ENVIRONMENT};OMPI_MCA_odls_base_sigkill_timeout=0;PYTHONPATH=${paths}")
 endfunction()
 
+set(python ${SPARVOX_READERS_PYTHON} -B)
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
 set(sparvox $<TARGET_FILE:sparvox_command>)
-add_format_test(formats.cpu.1 1 test_formats.py cpu 1 ${sparvox})
-add_format_test(formats.cpu.3 3 test_formats.py
-    cpu 3 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${sparvox})
-if(TARGET sparvox_python)
+add_format_test(formats.cpu.1 1 ${python} ${here}/test_formats.py cpu 1 ${sparvox})
+add_format_test(formats.cpu.3 3 ${python} ${here}/test_formats.py cpu 3 ${launcher} ${sparvox})
+
+# A module that is built with sanitizers does not load into a plain interpreter.
+if(TARGET sparvox_python AND NOT SPARVOX_SANITIZE)
     string(APPEND paths :${PROJECT_BINARY_DIR}/python)
-    add_format_test(formats.python 1 test_readers.py)
+    add_format_test(formats.python.1 1 ${python} ${here}/test_readers.py)
+    execute_process(COMMAND ${python} -c "import mpi4py" RESULT_VARIABLE lacks_mpi4py ERROR_QUIET)
+    if(NOT lacks_mpi4py)
+        add_format_test(formats.python.3 3 ${launcher} ${python} -m mpi4py ${here}/test_slabs.py)
+    endif()
 endif()

@@ -155,6 +155,10 @@ class RawFiles(Case):
         classic = writers.netcdf("a.nc", VOLUME.view("i1"), form="NETCDF3_CLASSIC")
         for name in write("a.nii", nifti, VOLUME), write("a.vol", "a header\n", VOLUME), classic:
             np.testing.assert_array_equal(sparvox.open_image(name, **offset_of(name)), VOLUME)
+        dicom = bytes(128) + b"DICM\xe0\x7f\x10\0" + struct.pack("<I", VOLUME.size)
+        sparvox.open_image(write("a.dcm", dicom, VOLUME), **offset_of("a.dcm"))
+        for header, word in (nifti, "NIfTI"), (dicom, "DICOM"):
+            self.refused(write("padded", header, VOLUME, bytes(16)), word, **offset_of("padded"))
         with need("netCDF4").Dataset(classic, "a") as file:
             file.createVariable("x", "f4", "x")[:] = 1
         self.refused(classic, "NetCDF", **offset_of(classic))
