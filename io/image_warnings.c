@@ -1,5 +1,7 @@
 /* The warnings that an image deserves, found without a grid. */
-#include "io/selection.h"
+#include <math.h>
+
+#include "io/cylinder.h"
 #include "mpi/collective.h"
 #include "src/physics/plug_look.h"
 #include "src/physics/warnings.h"
@@ -26,12 +28,35 @@ static void sample_row(void *user, int thread, int64_t z, int64_t y, const void 
     }
 }
 
-/* With no phases, the value of the first corner stands for one. */
-static bool is_chosen(const sampler *s, const svx_selection *selection, double value)
+static uint8_t label_by_phase(const sampler *s, const svx_selection *selection, double value)
 {
-    if (selection->phases == 0) return value == s->values[0];
     for (size_t phase = 0; phase < selection->phases; phase++)
-        if (svx_range_holds(s->type, selection->values[phase], value)) return true;
+        if (svx_range_holds(s->type, selection->values[phase], value)) return (uint8_t)(1 + phase);
+    return 0;
+}
+
+/* The first corner shows what may lie around a plug. Other values are told apart by whether they
+ * are below, at or above the one at the centre. */
+static uint8_t label_without_phases(const sampler *s, double value)
+{
+    const int *shape = s->thumbnail.shape;
+    double centre = s->values[(shape[SVX_Z] / 2 * shape[SVX_Y] + shape[SVX_Y] / 2) * shape[SVX_X] +
+                              shape[SVX_X] / 2];
+    if (value == s->values[0] || isnan(value)) return 0;
+    return value < centre ? 1 : value == centre ? 2 : 3;
+}
+
+/* A cylinder that is too wide, as when its diameter is given for its radius, leaves nothing out. */
+static bool cuts_a_corner(const svx_image *image, const svx_selection *selection)
+{
+    svx_placed_cylinder cylinder = svx_cylinder_place(image, selection);
+    svx_tiling tiling = svx_selection_tiling(image, selection);
+    for (int corner = 0; corner < 8; corner++) {
+        int64_t at[3];
+        for (int axis = 0; axis < 3; axis++)
+            at[axis] = corner >> axis & 1 ? tiling.shape[axis] - 1 : 0;
+        if (!svx_cylinder_holds(&cylinder, at[SVX_Z], at[SVX_Y], at[SVX_X])) return true;
+    }
     return false;
 }
 
@@ -47,7 +72,7 @@ static svx_status look(const svx_image *image, const svx_selection *selection,
         is_exact |=
             svx_selection_range(selection, nth).low == svx_selection_range(selection, nth).high;
     if (is_exact && *image->header.loss) warnings->text[warnings->count++] = image->header.loss;
-    if (svx_names_outside(selection)) return SVX_OK;
+    if (selection->outside_ranges > 0 || cuts_a_corner(image, selection)) return SVX_OK;
 
     SVX_SCRATCH(scratch, ctx);
     svx_tiling tiling = svx_selection_tiling(image, selection);
@@ -68,7 +93,9 @@ static svx_status look(const svx_image *image, const svx_selection *selection,
     }
     /* One rank has each value, and the others zero bits. */
     SVX_TRY(svx_all_reduce(ctx, SVX_OR, SVX_U64, size, s.values));
-    for (size_t i = 0; i < size; i++) s.thumbnail.points[i] = is_chosen(&s, selection, s.values[i]);
+    for (size_t i = 0; i < size; i++)
+        s.thumbnail.points[i] = selection->phases > 0 ? label_by_phase(&s, selection, s.values[i])
+                                                      : label_without_phases(&s, s.values[i]);
     if (svx_looks_like_plug(&s.thumbnail)) svx_warn(warnings, SVX_DOUBT_PLUG);
     return SVX_OK;
 }

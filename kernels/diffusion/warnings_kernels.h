@@ -6,19 +6,22 @@
 #include "kernels/grid/point_shared.h"
 #include "kernels/launch/launch.h"
 
-/* Per row of a lattice, whose coordinates are `z`, `y` and `x`: which of its points are voxels of
- * the `count` blocks. */
-SVX_MAP(probe_lattice, size_t count; const uint64_t *keys, *masks; const int32_t *z, *y, *x;
-        size_t height, width; uint8_t * points;)
+/* Per row of a lattice, whose coordinates are `z`, `y` and `x`: 1 + the phase at those of its
+ * points that are voxels of the `count` blocks, and 0 at the others. `phase` is NULL if there is
+ * one. */
+SVX_MAP(probe_lattice, size_t count; const uint64_t *keys; svx_numbering_view voxels;
+        const uint8_t *phase; const int32_t *z, *y, *x; size_t height, width; uint8_t * points;)
 {
-    uint64_t word = 0;
+    uint32_t block = SVX_NONE;
     for (size_t k = 0; k < a.width; k++) {
         svx_point at = {a.z[i / a.height], a.y[i % a.height], a.x[k]};
-        if (k == 0 || at.x >> 3 != a.x[k - 1] >> 3) {
-            uint32_t block = svx_find_block(a.keys, a.count, svx_point_key(at));
-            word = block == SVX_NONE ? 0 : a.masks[svx_point_word(block, at)];
-        }
-        a.points[i * a.width + k] = word >> svx_point_bit(at) & 1;
+        if (k == 0 || at.x >> 3 != a.x[k - 1] >> 3)
+            block = svx_find_block(a.keys, a.count, svx_point_key(at));
+        size_t word = svx_point_word(block, at);
+        int bit = svx_point_bit(at);
+        uint8_t label = block != SVX_NONE && a.voxels.masks[word] >> bit & 1;
+        if (label && a.phase) label += a.phase[svx_number_of(a.voxels, word, bit)];
+        a.points[i * a.width + k] = label;
     }
 }
 

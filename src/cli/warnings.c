@@ -37,13 +37,20 @@ static bool is_of_one_sample(const json_t *results)
     return true;
 }
 
+static bool names_its_axis(const char *warning, const json_t *result)
+{
+    char words[sizeof "along z,"];
+    snprintf(words, sizeof words, "along %s,", cli_json_word(result, "axis"));
+    return strstr(warning, words);
+}
+
 /* `having` are those of the `results` that have the warning. */
 static json_t *with_scope(const char *warning, const json_t *having, const json_t *results)
 {
     size_t count = json_array_size(having), all = json_array_size(results);
     const json_t *first = json_array_get(having, 0), *second = json_array_get(having, 1);
     if (is_of_one_sample(results))
-        return count == all
+        return count == all || names_its_axis(warning, first)
                    ? json_string(warning)
                    : json_sprintf("along %s%s%s, %s", cli_json_word(first, "axis"),
                                   second ? " and " : "", cli_json_word(second, "axis"), warning);

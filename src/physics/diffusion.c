@@ -172,6 +172,15 @@ static void derive_numbers(svx_diffusion *diffusion)
     result->specific_surface = diffusion->specific_surface;
 }
 
+/* The tortuosity takes the largest diffusivity for the pore fluid's. But a phase conducts at most
+ * its porosity times the fluid's. */
+static void doubt_porosities(svx_diffusion *diffusion)
+{
+    for (size_t phase = 0; phase < diffusion->grid->phases; phase++)
+        if (diffusion->porosity[phase] < (1 - 1e-9) * diffusion->relative[phase])
+            svx_warn(&diffusion->result.warnings, SVX_DOUBT_FASTER_FLUID);
+}
+
 svx_status svx_diffusion_check_axis(const svx_diffusion *diffusion, svx_axis axis)
 {
     const svx_grid *grid = diffusion->grid;
@@ -200,6 +209,7 @@ static svx_status solve(svx_diffusion *diffusion, svx_axis axis, double toleranc
     *result =
         (svx_diffusion_result){.history = diffusion->history, .warnings = diffusion->warnings};
     svx_warn_of_axes(&result->warnings, grid, 1U << axis);
+    doubt_porosities(diffusion);
     SVX_ON_RETURN(svx_system_release) svx_system system = {0};
     svx_progress(ctx, "setting up", 0);
     SVX_TRY(connect(diffusion, axis, &system));

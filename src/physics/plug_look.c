@@ -5,6 +5,7 @@
 #include <math.h>
 
 enum { EDGE = SVX_THUMBNAIL_EDGE, LEAST_EDGE = 16, SECTORS = 12, RINGS = 64, END_PARTS = 8 };
+enum { LABELS = UINT8_MAX + 1 };
 /* Shares of the differing points that may be noise, and of the view that must lie around a plug. */
 static const double NOISE = 0.03, LEAST_AROUND = 0.03;
 
@@ -13,6 +14,7 @@ typedef struct view {
     int shape[2], layers;
     double pitch[2], centre[2], radius, total;
     int all[EDGE][EDGE], at_end[2][EDGE][EDGE];
+    int usual[EDGE][EDGE]; /* those with the label that most of them have */
 } view;
 
 void svx_thumbnail_begin(svx_thumbnail *thumbnail, const int64_t shape[3], const double spacing[3])
@@ -26,7 +28,7 @@ void svx_thumbnail_begin(svx_thumbnail *thumbnail, const int64_t shape[3], const
     }
 }
 
-static void project(const svx_thumbnail *t, int axis, uint8_t around, view *v)
+static void project(const svx_thumbnail *t, int axis, int around, int usual, view *v)
 {
     int down = axis == SVX_Z ? SVX_Y : SVX_Z, right = axis == SVX_X ? SVX_Y : SVX_X;
     const int stride[3] = {t->shape[SVX_Y] * t->shape[SVX_X], t->shape[SVX_X], 1};
@@ -40,6 +42,7 @@ static void project(const svx_thumbnail *t, int axis, uint8_t around, view *v)
             for (int layer = 0; layer < v->layers; layer++, column += stride[axis]) {
                 int differs = *column != around;
                 v->all[i][j] += differs;
+                v->usual[i][j] += *column == usual;
                 v->at_end[0][i][j] += differs && layer < end_layers;
                 v->at_end[1][i][j] += differs && layer >= v->layers - end_layers;
             }
@@ -87,13 +90,14 @@ static void fit_disc(view *v)
 
 /* Of some columns along the axis. */
 typedef struct tally {
-    double columns, differing, at_end[2];
+    double columns, differing, usual, at_end[2];
 } tally;
 
 static void count(const view *v, int i, int j, tally *t)
 {
     t->columns++;
     t->differing += v->all[i][j];
+    t->usual += v->usual[i][j];
     for (int end = 0; end < 2; end++) t->at_end[end] += v->at_end[end][i][j];
 }
 
@@ -120,17 +124,26 @@ static bool shows_plug(view *v)
     int bare = 0;
     for (int k = 0; k < SECTORS; k++) bare += !(density(v, sectors[k]) > 0.1 * density(v, rim));
     double ends = fmin(rim.at_end[0], rim.at_end[1]), inside = density(v, core);
+    bool is_mixed = core.usual < 0.99 * core.columns * v->layers;
     return around.columns >= LEAST_AROUND * v->shape[0] * v->shape[1] && rim.columns >= 48 &&
-           density(v, around) < 0.1 * fmin(inside, density(v, rim)) && inside < 0.99 && bare <= 2 &&
+           density(v, around) < 0.1 * fmin(inside, density(v, rim)) && is_mixed && bare <= 2 &&
            ends > 0.1 * rim.differing / END_PARTS;
 }
 
 bool svx_looks_like_plug(const svx_thumbnail *thumbnail)
 {
-    view v;
-    for (int trial = 0; trial < 6; trial++) {
-        project(thumbnail, trial / 2, (uint8_t)(trial % 2), &v);
-        if (shows_plug(&v)) return true;
+    size_t size = svx_thumbnail_size(thumbnail), having[LABELS] = {0};
+    for (size_t i = 0; i < size; i++) having[thumbnail->points[i]]++;
+    for (int around = 0; around < LABELS; around++) {
+        if ((double)having[around] < LEAST_AROUND / 2 * (double)size) continue;
+        int usual = around == 0;
+        for (int label = 0; label < LABELS; label++)
+            if (label != around && having[label] > having[usual]) usual = label;
+        view v;
+        for (int axis = 0; axis < 3; axis++) {
+            project(thumbnail, axis, around, usual, &v);
+            if (shows_plug(&v)) return true;
+        }
     }
     return false;
 }

@@ -11,7 +11,7 @@ typedef struct svx_thumbnail {
     int64_t scan_shape[3];
     int shape[3];
     double pitch[3]; /* between two points, in any one unit of length */
-    /* In C order: 1 for an active voxel. */
+    /* In C order: a label for each kind of voxel. */
     uint8_t points[SVX_THUMBNAIL_EDGE * SVX_THUMBNAIL_EDGE * SVX_THUMBNAIL_EDGE];
 } svx_thumbnail;
 

@@ -30,6 +30,10 @@ static const char *const texts[SVX_DOUBTS] = {
     [SVX_DOUBT_SEAM] = "the image's opposite faces do not match, yet `periodic` joins them, and "
                        "that seam may make the tensor far too low; mirror the image, or solve "
                        "between its faces",
+    [SVX_DOUBT_FASTER_FLUID] =
+        "a phase's porosity is below its share of the largest diffusivity, so its pore fluid is "
+        "faster than any phase; the tortuosity, formation factor and Bruggeman exponent are then "
+        "too low, and must be found from D_eff and the fluid's own diffusivity",
     [SVX_DOUBT_NARROW_THROATS] = "more than a tenth of the pressure drop is spent in throats only "
                                  "one or two voxels wide, so k may be far off; only a finer scan "
                                  "can resolve them",
@@ -73,7 +77,7 @@ static svx_status take_thumbnail(const svx_grid *grid, svx_thumbnail *thumbnail)
     SVX_TRY(SVX_UPLOAD(&scratch, (const int32_t *)places, sizeof places / sizeof **places,
                        &on_backend));
     SVX_LAUNCH(ctx, probe_lattice, size / (size_t)thumbnail->shape[SVX_X], grid->halo.owned,
-               grid->blocks.keys, grid->voxels.view.masks, on_backend,
+               grid->blocks.keys, grid->voxels.view, grid->phase, on_backend,
                on_backend + SVX_THUMBNAIL_EDGE, on_backend + (size_t)2 * SVX_THUMBNAIL_EDGE,
                (size_t)thumbnail->shape[SVX_Y], (size_t)thumbnail->shape[SVX_X], points);
     SVX_TRY(svx_copy(ctx, thumbnail->points, points, size));
@@ -83,7 +87,7 @@ static svx_status take_thumbnail(const svx_grid *grid, svx_thumbnail *thumbnail)
 svx_status svx_warn_of_sample(svx_warnings *warnings, const svx_grid *grid)
 {
     svx_warn_of_edges(warnings, grid->scan.edges);
-    if (grid->outside || svx_box_voxels(grid) == 0) return SVX_OK;
+    if ((grid->outside && grid->outside->voxels > 0) || svx_box_voxels(grid) == 0) return SVX_OK;
     svx_thumbnail thumbnail;
     SVX_TRY(take_thumbnail(grid, &thumbnail));
     if (svx_looks_like_plug(&thumbnail)) svx_warn(warnings, SVX_DOUBT_PLUG);

@@ -273,6 +273,36 @@ class Warnings(Case):
         )
         self.assert_everywhere("rev plug.npy --phase 0 --sizes 4 --samples 2", "--outside")
         self.assert_everywhere("info plug.npy", "--outside", "")
+        self.assert_everywhere("tortuosity rock.npy --phase 0 --porosity 0=0.3", "pore fluid")
+
+    def test_a_warning_names_its_axes_once(self):
+        np.save("slice", rock((1, 9, 8), 0.8))
+        short, deep = solve("tortuosity slice.npy --phase 0")["warnings"]
+        self.assertRegex(short, "^the image is one voxel long along z,")
+        self.assertRegex(deep, "^along y and x, the image is a single slice")
+
+    def test_a_plug_is_noticed_whichever_voxels_are_chosen(self):
+        shape = (9, 30, 30)
+        air = past(shape, 14, (14.5, 14.5))
+        np.save("rock", rock(shape))
+        np.save("pipe", air.astype("u1"))
+        np.save("plug", np.where(air, 0, rock(shape)))
+        np.save("third", np.where(air, 2, rock(shape)))
+        np.save("grey", np.where(air, np.nan, np.random.default_rng(1).random(shape)))
+        for line, want in (
+            ("tortuosity plug.npy --phase 0 --phase 1=0.1 --axis z", True),
+            ("tortuosity third.npy --phase 0 --phase 1=0.1 --axis z", True),
+            ("diffuse plug.npy --phase 0 --surface 1=0.1 --until 1", True),
+            ("tortuosity plug.npy --phase 0 --cylinder z,28 --axis z", True),
+            ("info plug.npy --cylinder z,28", True),
+            ("info third.npy --phase 0 --phase 1", True),
+            ("info third.npy", True),
+            ("info grey.npy", True),
+            ("info plug.npy --cylinder z,14", False),
+            ("tortuosity rock.npy --phase 0 --phase 1=0.1 --axis z", False),
+            ("diffuse pipe.npy --phase 0 --surface 1=0.1 --until 1", False),
+        ):
+            self.assertEqual(any("plug" in w for w in solve(line)["warnings"]), want, line)
 
 
 class Release01(Case):

@@ -149,6 +149,7 @@ static void the_effective_fraction_is_the_one_behind_the_tortuosity(void **state
         assert_close(r.effective_percolating_fraction, joined, 1e-14);
         assert_close(r.tortuosity, all / relative, 1e-8);
         assert_close(r.bruggeman_exponent, log(relative) / log(all), 1e-7);
+        assert_int_equal(warns(r.warnings, "pore fluid"), weight[k][0] < 1);
     }
     svx_diffusion *diffusion = NULL;
     svx_diffusion_problem overfull = {2, diffusivity, .porosity = (double[]){1, 1.5}};
