@@ -17,7 +17,6 @@ option(SPARVOX_SANITIZE "Build with AddressSanitizer and UBSan, and build the fu
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
-include(cmake/Formats.cmake)
 include(cmake/Kernels.cmake)
 include(cmake/Symbols.cmake)
 if(SPARVOX_SANITIZE)

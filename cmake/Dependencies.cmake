@@ -63,6 +63,10 @@ svx_need_version("Jansson 2.13 or later" libjansson-dev jansson jansson.h
 
 find_package(PNG 1.6)
 svx_need("libpng 1.6 or later" libpng-dev PNG_FOUND)
+find_package(ZLIB)
+svx_need("zlib" zlib1g-dev ZLIB_FOUND)
+svx_find_library(expat expat.h)
+svx_need("Expat" libexpat1-dev TARGET expat)
 svx_find_library(xxhash xxhash.h)
 svx_need_version("xxHash 0.8 or later" libxxhash-dev xxhash xxhash.h "XXH_VERSION_NUMBER >= 800")
 

@@ -37,7 +37,7 @@ static cpu_set_t find_bound_cpus(int threads)
     CPU_ZERO(&cpus);
 #pragma omp parallel num_threads(threads)
     {
-#pragma omp critical(svx_bound_cpus)
+#pragma omp critical
         add_place(omp_get_place_num(), &cpus);
     }
     return cpus;

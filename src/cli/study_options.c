@@ -92,8 +92,8 @@ static error_t parse_study(int key, char *argument, struct argp_state *state)
 
 static const struct argp_option study_options[] = {
     {"axis", AXIS, "AXIS", 0,
-     "z (across the TIFF pages), y, x, a list such as z,y, or all (default), which leaves out an "
-     "axis across a plug",
+     "z (across the TIFF pages), y, x or all (default), which leaves out an axis across a plug; or "
+     "a list such as z,y",
      3},
     {"tol", TOLERANCE, "TOL", 0,
      "Relative error allowed in the result (default 1e-6, and 1e-4 for a permeability)", 3},

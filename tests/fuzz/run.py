@@ -95,6 +95,8 @@ SEEDS = IMAGE_SEEDS | {
         b"a,b\n1,2\n3,",
         b'a,b,"c\n1,2\n',
         b'\xef\xbb\xbfb,"c,d",a\r\n"x""y",,"1\n2"\r\n\r\n4,5,6',
+        b'a;b\r\n1,5;"x;y"\r\n',
+        b"b\ta\n2\t1,5E-3\n",
     ],
 }
 

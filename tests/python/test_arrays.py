@@ -99,7 +99,7 @@ class Arrays(Case):
         self.refuses("the shape ()", tortuosity, None)
         self.refuses("an edge has 1 to", tortuosity, PORE[:, :0])
         self.refuses("an edge has 1 to", tortuosity, np.broadcast_to(True, (1, 1, 2**23)))
-        self.refuses("load the file first", tortuosity, "rock.tif", 0)
+        self.refuses("rock.tif cannot be opened", tortuosity, "rock.tif", 0)
         for dtype in (complex, object, str, "M8[s]", [("a", "u1")]):
             self.refuses("must hold bools, integers or reals", tortuosity, IMAGE.astype(dtype), 3)
         masked = np.ma.masked_equal(IMAGE, 100)

@@ -13,7 +13,7 @@ MPIEXEC = sys.argv[1:]
 START = """
 import os, subprocess, sys, threading, sparvox
 def solve(comm=None):
-    return sparvox.tortuosity([[[True, False]]] * 4, backend="cpu", comm=comm).d_eff
+    return sparvox.tortuosity([[[True, False]] * 2] * 4, backend="cpu", comm=comm).d_eff
 def attempt(comm=None):
     try:
         print(solve(comm), flush=True)
