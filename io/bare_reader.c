@@ -21,7 +21,7 @@ typedef struct bare_state {
 static svx_status open_bare(svx_reading *reading)
 {
     svx_context *ctx = reading->arena->ctx;
-    const svx_layout *layout = reading->layout;
+    const svx_image_layout *layout = reading->layout;
     size_t stride = layout->bare.strides[SVX_Y];
     bare_state *state = SVX_NEW_HOST(reading->arena, bare_state, 1);
     SVX_TRY(reading->arena->status);
@@ -62,7 +62,7 @@ static bool fetch(const svx_reading *reading, int descriptor, uint64_t at, size_
 static bool read_rows(const svx_reading *reading, int thread, int descriptor, int64_t z)
 {
     const bare_state *state = reading->state;
-    const svx_layout *layout = reading->layout;
+    const svx_image_layout *layout = reading->layout;
     const uint64_t *strides = layout->bare.strides;
     svx_box box = reading->box;
     uint8_t *band = state->bands + (size_t)thread * state->band_bytes;
@@ -94,7 +94,7 @@ static bool read_rows(const svx_reading *reading, int thread, int descriptor, in
 static bool read_bare_slice(const svx_reading *reading, int thread, int64_t z, svx_words *message)
 {
     const bare_state *state = reading->state;
-    const svx_layout *layout = reading->layout;
+    const svx_image_layout *layout = reading->layout;
     const char *file = svx_slice_file(reading->path, layout, z);
     int own = layout->names && !reading->stream ? open(file, O_RDONLY | O_CLOEXEC) : -1;
     int descriptor = layout->names ? own : state->descriptor;

@@ -11,7 +11,7 @@ typedef struct svx_bit_planes {
     size_t planes, row_words;
     uint64_t *words;       /* by slice, row and plane */
     const uint64_t *blank; /* an empty row in all planes */
-    const int *axis_at;    /* as in svx_layout */
+    const int *axis_at;    /* as in svx_image_layout */
     int64_t part, parts;   /* this rank cuts one of so many parts of the slices */
 } svx_bit_planes;
 

@@ -207,9 +207,9 @@ static svx_status put_in_order(const svx_indexer *in, entry *entries, size_t cou
                       before, after);
 }
 
-static svx_status check_like_first(const svx_indexer *file, const svx_layout *first)
+static svx_status check_like_first(const svx_indexer *file, const svx_image_layout *first)
 {
-    const svx_layout *own = file->layout;
+    const svx_image_layout *own = file->layout;
     if (strcmp(own->format, first->format) != 0)
         return svx_refuse(file, "is a %s file, but %s is %s; all slices must be alike", own->format,
                           first->names, first->format);
@@ -229,8 +229,8 @@ static svx_status check_like_first(const svx_indexer *file, const svx_layout *fi
 }
 
 /* Writes the file's own layout and size, and its place in the folder's. */
-static svx_status index_file(const svx_indexer *in, svx_context *ctx, size_t z, svx_layout *own,
-                             uint64_t *bytes)
+static svx_status index_file(const svx_indexer *in, svx_context *ctx, size_t z,
+                             svx_image_layout *own, uint64_t *bytes)
 {
     svx_arena arena = svx_arena_on(ctx);
     *own = svx_layout_blank();
@@ -247,7 +247,7 @@ static svx_status index_file(const svx_indexer *in, svx_context *ctx, size_t z, 
 static svx_status index_files(svx_indexer *in, size_t count)
 {
     svx_context *ctx = in->arena->ctx;
-    svx_layout *layout = in->layout, own;
+    svx_image_layout *layout = in->layout, own;
     uint64_t bytes = 0;
     SVX_TRY(index_file(in, ctx, 0, &own, &bytes));
     own.places = layout->places;
@@ -282,7 +282,7 @@ static svx_status index_files(svx_indexer *in, size_t count)
 
 svx_status svx_index_folder(svx_indexer *in)
 {
-    svx_layout *layout = in->layout;
+    svx_image_layout *layout = in->layout;
     SVX_SCRATCH(scratch, in->arena->ctx);
     entry *entries = NULL;
     size_t count = 0, width = 0, length = strlen(in->path);

@@ -4,6 +4,7 @@
 
 #include "io/formats/formats.h"
 #include "io/formats/hdf5_conventions.h"
+#include "io/formats/netcdf.h"
 
 /* HDF5 spends kilobytes of memory on each chunk that it reads, even on one that is not stored. */
 enum { HARMLESS_CHUNKS = 1 << 15 };
@@ -128,7 +129,7 @@ static svx_status check_storage(const svx_indexer *in, hid_t dataset, const svx_
 
 static svx_status index_dataset(const svx_indexer *in, hid_t file)
 {
-    svx_layout *layout = in->layout;
+    svx_image_layout *layout = in->layout;
     SVX_HDF5_ID(dataset, H5Dopen2(file, layout->dataset.name, H5P_DEFAULT));
     layout->type = sample_type(dataset);
     if (layout->type.bits == 0)
@@ -137,14 +138,14 @@ static svx_status index_dataset(const svx_indexer *in, hid_t file)
     svx_array array = array_of(dataset);
     SVX_TRY(svx_hdf5_apply_conventions(in, file, dataset, &array));
     SVX_TRY(svx_interpret_array(in, &array, &layout->dataset.axes));
-    bool is_netcdf = svx_hdf5_is_netcdf(file, dataset);
+    bool is_netcdf = svx_is_netcdf(file, dataset);
     SVX_TRY(check_storage(in, dataset, &array, is_netcdf));
-    return is_netcdf ? svx_hdf5_check_filled_slices(in, dataset) : SVX_OK;
+    return is_netcdf ? svx_netcdf_check_written(in, dataset, &array) : SVX_OK;
 }
 
 svx_status svx_index_hdf5(const svx_indexer *in)
 {
-    svx_layout *layout = in->layout;
+    svx_image_layout *layout = in->layout;
     layout->storage = SVX_HDF5_DATASET;
     SVX_HDF5_QUIET();
     SVX_HDF5_ID(file, svx_hdf5_open(in->path));

@@ -35,7 +35,7 @@ static hid_t wide_type(hid_t dataset, svx_sample_type type)
 static svx_status open_dataset(svx_reading *reading)
 {
     svx_arena *arena = reading->arena;
-    const svx_layout *layout = reading->layout;
+    const svx_image_layout *layout = reading->layout;
     slab *s = reading->state = SVX_NEW_HOST(arena, slab, 1);
     SVX_TRY(arena->status);
     SVX_HDF5_QUIET();
@@ -74,7 +74,7 @@ static void close_dataset(const svx_reading *reading)
 
 static svx_status load_slab(const svx_reading *reading, const slab *s)
 {
-    const svx_layout *layout = reading->layout;
+    const svx_image_layout *layout = reading->layout;
     svx_array_axes axes = layout->dataset.axes;
     svx_box box = reading->box;
     box.begin[SVX_Z] = s->begin;

@@ -14,7 +14,7 @@ static svx_status take_from_first_rank(svx_context *ctx, size_t bytes, void *dat
 
 /* One rank walks the file, so that a thousand do not all seek through it. */
 static svx_status index_once(svx_arena *memory, const char *path, const svx_image_options *options,
-                             svx_layout *layout)
+                             svx_image_layout *layout)
 {
     svx_context *ctx = memory->ctx;
     if (ctx->rank == 0) SVX_TRY(svx_layout_find(memory, path, options, layout));
@@ -33,7 +33,7 @@ static void describe(svx_image *image, const char **files)
     static const char loss[] =
         "the image was saved with lossy compression, such as JPEG, which changes values, so a "
         "phase of one exact value misses voxels; choose a range, or use a copy without loss";
-    const svx_layout *layout = &image->layout;
+    const svx_image_layout *layout = &image->layout;
     for (size_t i = 0; i < layout->files; i++) files[i] = layout->names + i * layout->name_bytes;
     const double *spacing = layout->calibration.spacing;
     bool is_calibrated = spacing[0] > 0 || spacing[1] > 0 || spacing[2] > 0;

@@ -26,7 +26,7 @@ typedef struct svx_image_cache {
 struct svx_image {
     svx_arena memory;
     const char *path;
-    svx_layout layout;
+    svx_image_layout layout;
     svx_image_header header;
     svx_sample_name dtype;
     svx_image_cache *cache;

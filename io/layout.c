@@ -15,9 +15,9 @@
 /* The codecs of TIFF and HDF5 may far outdo Deflate. */
 #define MOST_COMPRESSION 0x1p16
 
-svx_layout svx_layout_blank(void)
+svx_image_layout svx_layout_blank(void)
 {
-    return (svx_layout){.axis_at = {SVX_Z, SVX_Y, SVX_X}, .channels = 1, .pages.compared = 1};
+    return (svx_image_layout){.axis_at = {SVX_Z, SVX_Y, SVX_X}, .channels = 1, .pages.compared = 1};
 }
 
 void svx_explain_refusal(const svx_indexer *in, const char *format, ...)
@@ -57,7 +57,7 @@ svx_status svx_check_deflation(const svx_indexer *in, double bytes)
         return SVX_OK;
     return svx_refuse(in,
                       "claims to unpack to %.0f bytes, which its %" PRIu64 " cannot hold unless "
-                      "they are blank; if it is whole and right, save it uncompressed",
+                      "they are nearly blank; if it is whole and right, save it uncompressed",
                       bytes, in->file_bytes);
 }
 
@@ -90,7 +90,7 @@ svx_status svx_choose_colours(const svx_indexer *in, bool has_colours)
 
 svx_status svx_choose_sample(const svx_indexer *in, int samples, bool has_alpha)
 {
-    svx_layout *layout = in->layout;
+    svx_image_layout *layout = in->layout;
     if (in->options->colours) {
         bool is_rgb = (samples == 3 || samples == 4) && layout->type.bits == 8;
         layout->pages.compared = 3;
@@ -122,7 +122,7 @@ svx_status svx_check_meaning(const svx_indexer *in, const char *which, const svx
 
 svx_status svx_check_claimed_bytes(const svx_indexer *in)
 {
-    const svx_layout *layout = in->layout;
+    const svx_image_layout *layout = in->layout;
     double bytes = layout->type.bits / 8.0;
     for (int axis = 0; axis < 3; axis++) bytes *= (double)layout->shape[axis];
     if (bytes <= SVX_HARMLESS_BYTES || bytes <= MOST_COMPRESSION * (double)in->file_bytes)
@@ -156,7 +156,7 @@ static svx_status index_path(svx_indexer *in)
 }
 
 svx_status svx_layout_find(svx_arena *arena, const char *path, const svx_image_options *options,
-                           svx_layout *layout)
+                           svx_image_layout *layout)
 {
     *layout = svx_layout_blank();
     svx_indexer in = {arena, path, options, .layout = layout};

@@ -63,7 +63,7 @@ typedef struct svx_tiff_piece_lists {
     bool is_big_endian;
 } svx_tiff_piece_lists;
 
-typedef struct svx_layout {
+typedef struct svx_image_layout {
     char format[16];
     svx_storage storage;
     /* An array is read as it lies, whatever its axes are called; only its blocks are turned. */
@@ -99,7 +99,7 @@ typedef struct svx_layout {
     /* Optional: the paths of the files that hold the slices, each equally many. */
     char *names;
     size_t files, name_bytes;
-} svx_layout;
+} svx_image_layout;
 
 /* The work of finding a layout. */
 typedef struct svx_indexer {
@@ -108,15 +108,15 @@ typedef struct svx_indexer {
     const svx_image_options *options;
     int descriptor;
     uint64_t file_bytes;
-    svx_layout *layout;
+    svx_image_layout *layout;
 } svx_indexer;
 
 /* Tells the format by the content. The tables belong to `arena`. Local to the rank. */
 svx_status svx_layout_find(svx_arena *arena, const char *path, const svx_image_options *options,
-                           svx_layout *layout);
+                           svx_image_layout *layout);
 
 /* The layout before anything is known. */
-svx_layout svx_layout_blank(void);
+svx_image_layout svx_layout_blank(void);
 
 /* SVX_ERR_INPUT, with a message that goes on from the file's name. */
 #define svx_refuse(in, ...) (svx_explain_refusal(in, __VA_ARGS__), SVX_ERR_INPUT)
@@ -142,13 +142,14 @@ svx_status svx_choose_colours(const svx_indexer *in, bool has_colours);
 svx_status svx_check_meaning(const svx_indexer *in, const char *which, const svx_meaning *own,
                              const svx_meaning *first);
 
-static inline int64_t svx_slices_per_file(const svx_layout *layout)
+static inline int64_t svx_slices_per_file(const svx_image_layout *layout)
 {
     return layout->shape[SVX_Z] / (layout->names ? (int64_t)layout->files : 1);
 }
 
 /* The file that holds slice `z` of the image at `path`. */
-static inline const char *svx_slice_file(const char *path, const svx_layout *layout, int64_t z)
+static inline const char *svx_slice_file(const char *path, const svx_image_layout *layout,
+                                         int64_t z)
 {
     if (!layout->names) return path;
     return layout->names + (size_t)(z / svx_slices_per_file(layout)) * layout->name_bytes;

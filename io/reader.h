@@ -12,7 +12,7 @@ typedef void svx_row_fn(void *user, int thread, int64_t z, int64_t y, const void
 typedef struct svx_reading {
     svx_arena *arena; /* lasts for the pass */
     const char *path;
-    const svx_layout *layout;
+    const svx_image_layout *layout;
     svx_box box;
     svx_row_fn *row;
     void *user;

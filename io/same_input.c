@@ -84,7 +84,7 @@ svx_status svx_require_same_digest(svx_context *ctx, const char *path, uint64_t 
 typedef struct input {
     svx_context *ctx;
     const char *path;
-    const svx_layout *layout;
+    const svx_image_layout *layout;
     size_t files;
 } input;
 
@@ -207,7 +207,8 @@ svx_status svx_require_same_file(svx_context *ctx, const char *path)
     return require_same(&(input){ctx, path, NULL, 1});
 }
 
-svx_status svx_image_require_same(svx_context *ctx, const char *path, const svx_layout *layout)
+svx_status svx_image_require_same(svx_context *ctx, const char *path,
+                                  const svx_image_layout *layout)
 {
     return require_same(&(input){ctx, path, layout, 1 + (size_t)layout->shape[SVX_Z]});
 }

@@ -5,7 +5,7 @@
 
 #include "src/core/context.h"
 
-struct svx_layout;
+struct svx_image_layout;
 
 /* SVX_ERR_INPUT, naming two hosts, unless all ranks have the same `digest` of `path`. */
 svx_status svx_require_same_digest(svx_context *ctx, const char *path, uint64_t digest);
@@ -14,6 +14,6 @@ svx_status svx_require_same_digest(svx_context *ctx, const char *path, uint64_t 
 svx_status svx_require_same_file(svx_context *ctx, const char *path);
 /* Likewise for `path` and every file that svx_slice_file names. */
 svx_status svx_image_require_same(svx_context *ctx, const char *path,
-                                  const struct svx_layout *layout);
+                                  const struct svx_image_layout *layout);
 
 #endif

@@ -9,6 +9,7 @@
 #include <xxhash.h>
 
 #include "io/formats/array.h"
+#include "io/formats/header.h"
 #include "io/formats/ome.h"
 #include "io/units.h"
 
@@ -83,9 +84,9 @@ static svx_tiff_claim claim_array(const svx_array *array, bool is_named, svx_tif
     const int64_t *extents = array->extents;
     const char *names = array->names;
     int rank = array->rank;
-    /* The page's own axes come last. */
+    /* The page's own axes come last, and after them perhaps one for a pixel's samples. */
     if (rank > 2 && extents[rank - 1] == page.samples &&
-        (page.samples > 1 ? !page.is_planar : rank > 3 && !strchr("zyx", names[rank - 1] | ' ')))
+        (page.samples > 1 ? !page.is_planar : rank > 3 && !svx_is_spatial(names[rank - 1])))
         rank--;
     svx_tiff_claim claim = {.images = 1, .channels = 1, .begins_series = true};
     claim.is_reshaped =
@@ -114,8 +115,8 @@ static svx_tiff_claim claim_array(const svx_array *array, bool is_named, svx_tif
     claim.channels_alternate = short_axes == 1 && channel_axis == long_axes[count - 1];
     claim.has_more_axes =
         count > 2 || (count == 2 && short_axes != 1) || memchr(claim.names + 1, 'c', 2);
-    claim.samples_are_slices = page.is_planar && count == 0 && rank >= 0 &&
-                               (!is_named || (names[rank] && strchr("zyx", names[rank])));
+    claim.samples_are_slices =
+        page.is_planar && count == 0 && rank >= 0 && (!is_named || svx_is_spatial(names[rank]));
     claim.may_be_piece = has_three_axes && page.depth == 1 && short_axes == 0 &&
                          (claim.samples_are_slices || !page.is_planar);
     return claim;
@@ -129,7 +130,8 @@ static json_t *load_json(const char *text)
         size_t length = strncmp(c, "NaN", 3) == 0 ? 3 : strncmp(c, "Infinity", 8) == 0 ? 8 : 0;
         memset(c, '1', length);
     }
-    json_t *json = json_loads(copy, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+    json_t *json =
+        json_loads(copy, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK, NULL);
     free(copy);
     return json;
 }
@@ -163,6 +165,10 @@ svx_tiff_claim svx_tiff_read_claim(TIFF *tiff, svx_tiff_page page)
 {
     const char *text = read_description(tiff);
     if (is_imagej(text)) return imagej_claim(text);
+    svx_array array = {0}; /* as tifffile wrote it before it used JSON */
+    if (strncmp(text, "shape=(", 7) == 0 &&
+        (array.rank = svx_parse_integers(text + 7, SVX_MOST_AXES, array.extents)) > 2)
+        return claim_array(&array, false, page);
     if (*text == '{' && strstr(text, "\"shape\"")) return tifffile_claim(text, page);
     svx_ome ome = read_ome(text);
     return ome.is_ome ? ome_claim(text, &ome, page) : claim_axes(1, 1, 1, false);

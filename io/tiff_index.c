@@ -14,7 +14,7 @@ enum { MOST_FILES = 64 }; /* that an OME image is spread over, a channel in each
 /* The place of an image, moved on to the chosen sample. */
 static svx_tiff_place place_of(const svx_tiff_walk *w, size_t image, int sample)
 {
-    const svx_layout *layout = w->in->layout;
+    const svx_image_layout *layout = w->in->layout;
     svx_tiff_place place = w->entries[image].place;
     place.sample = (uint16_t)(place.sample + sample);
     if (layout->pages.compared > 1) place.pixels = 0;
@@ -98,7 +98,7 @@ static svx_status follow_ome(svx_tiff_walk *w, size_t **images)
 static svx_status list_slices(svx_tiff_walk *w, size_t slices, size_t first, size_t step,
                               int sample)
 {
-    svx_layout *layout = w->in->layout;
+    svx_image_layout *layout = w->in->layout;
     layout->shape[SVX_Z] = (int64_t)slices;
     SVX_TRY(svx_check_shape(w->in, layout->shape));
     layout->storage = SVX_BARE;
@@ -151,7 +151,7 @@ static svx_status choose_slices(svx_tiff_walk *w)
 /* The resolution tags are of the pages' rows and columns, whatever those are called. */
 static svx_status name_axes(const svx_tiff_walk *w)
 {
-    svx_layout *layout = w->in->layout;
+    svx_image_layout *layout = w->in->layout;
     SVX_TRY(svx_name_axes(w->in, w->claim.names, "its description"));
     svx_calibration stored = layout->calibration;
     for (int axis = 0; axis < 3; axis++)
@@ -161,7 +161,7 @@ static svx_status name_axes(const svx_tiff_walk *w)
 
 static svx_status check_pieces(const svx_tiff_walk *w)
 {
-    svx_layout *layout = w->in->layout;
+    svx_image_layout *layout = w->in->layout;
     bool is_one_volume = false;
     SVX_TRY(svx_check_claimed_bytes(w->in));
     SVX_TRY(svx_compare_seams(w->in, svx_min_size(w->pieces - 1, SVX_MOST_SEAMS), w->seams,

@@ -55,7 +55,7 @@ static size_t bands_above(const svx_reading *reading, int64_t y)
 static svx_status open_pages(svx_reading *reading)
 {
     svx_arena *arena = reading->arena;
-    const svx_layout *layout = reading->layout;
+    const svx_image_layout *layout = reading->layout;
     pages *p = SVX_NEW_HOST(arena, pages, 1);
     decoder *decoders = SVX_NEW_HOST(arena, decoder, (size_t)arena->ctx->threads);
     SVX_TRY(arena->status);
@@ -99,7 +99,7 @@ static void close_pages(const svx_reading *reading)
     }
 }
 
-static bool turn_to_page(const svx_layout *layout, decoder *d, const char *file)
+static bool turn_to_page(const svx_image_layout *layout, decoder *d, const char *file)
 {
     const svx_tiff_place *place = d->place;
     bool needs_tags = place->pieces == 0 && layout->volume.lists.pieces == 0;
@@ -130,8 +130,8 @@ static size_t piece_bytes(const svx_tiff_page *page)
     return (size_t)(page->piece_depth * page->piece_height) * page->row_bytes;
 }
 
-static bool decode_piece(const svx_layout *layout, const decoder *d, uint64_t piece, uint8_t *to,
-                         tmsize_t bytes)
+static bool decode_piece(const svx_image_layout *layout, const decoder *d, uint64_t piece,
+                         uint8_t *to, tmsize_t bytes)
 {
     const svx_tiff_place *place = d->place;
     uint64_t at = 0, packed_bytes = 0;
@@ -165,7 +165,7 @@ static uint8_t *band_at(const svx_reading *reading, int thread, int64_t top)
  * in. */
 static outcome read_band(const svx_reading *reading, int thread, int64_t z, int64_t top)
 {
-    const svx_layout *layout = reading->layout;
+    const svx_image_layout *layout = reading->layout;
     const decoder *d = decoder_of(reading, thread);
     const svx_tiff_page *page = &d->page;
     size_t bytes = piece_bytes(page);
@@ -222,7 +222,7 @@ static const void *gather_colours(const decoder *d, svx_box box, const uint8_t *
 /* Yields the box's rows from `y` on. */
 static outcome read_rows(const svx_reading *reading, int thread, int64_t z, int64_t y)
 {
-    const svx_layout *layout = reading->layout;
+    const svx_image_layout *layout = reading->layout;
     const decoder *d = decoder_of(reading, thread);
     const svx_tiff_page *page = &d->page;
     svx_box box = reading->box;
@@ -261,7 +261,7 @@ static outcome read_rows(const svx_reading *reading, int thread, int64_t z, int6
 static bool on_page(const svx_reading *reading, int thread, step_fn *step, int64_t z, int64_t y,
                     svx_words *message)
 {
-    const svx_layout *layout = reading->layout;
+    const svx_image_layout *layout = reading->layout;
     decoder *d = decoder_of(reading, thread);
     const char *file = svx_slice_file(reading->path, layout, z);
     svx_tiff_forget();

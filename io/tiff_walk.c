@@ -84,7 +84,7 @@ static svx_status check_piece(const svx_tiff_walk *w, size_t slice, uint64_t at,
 
 static svx_status locate_volume(const svx_tiff_walk *w, svx_tiff_page page, svx_tiff_place *place)
 {
-    svx_layout *layout = w->in->layout;
+    svx_image_layout *layout = w->in->layout;
     svx_tiff_piece_lists *lists = &layout->volume.lists;
     *place = (svx_tiff_place){TIFFCurrentDirOffset(w->tiff),
                               .coding = svx_tiff_describe_coding(w->tiff, page)};
@@ -169,8 +169,7 @@ static svx_status read_ome(svx_tiff_walk *w)
     return SVX_OK;
 }
 
-/* The claim of the current page. Where its planes are slices, they count as images of one sample.
- */
+/* The current page's claim. Where its planes are slices, they count as images of one sample. */
 static svx_tiff_claim read_claim(const svx_tiff_walk *w, svx_tiff_page *page)
 {
     const svx_image_options *options = w->in->options;
@@ -186,7 +185,7 @@ static svx_tiff_claim read_claim(const svx_tiff_walk *w, svx_tiff_page *page)
 
 static svx_status begin_stack(svx_tiff_walk *w, svx_tiff_page *page)
 {
-    svx_layout *layout = w->in->layout;
+    svx_image_layout *layout = w->in->layout;
     w->claim = read_claim(w, page);
     w->first = *page;
     w->pieces = 1;
@@ -205,9 +204,9 @@ static svx_status begin_stack(svx_tiff_walk *w, svx_tiff_page *page)
 static svx_status extend_stack(svx_tiff_walk *w, svx_tiff_page *page)
 {
     svx_tiff_claim next = read_claim(w, page), *claim = &w->claim;
-    if (claim->images > 1 && claim->images == (double)w->pages && claim->may_be_piece &&
-        next.may_be_piece && is_like_first(w, *page) && next.label == claim->label &&
-        memcmp(next.names, claim->names, sizeof next.names) == 0) {
+    if (fmax(claim->images, next.images) > 1 && claim->images == (double)w->pages &&
+        claim->may_be_piece && next.may_be_piece && is_like_first(w, *page) &&
+        next.label == claim->label && memcmp(next.names, claim->names, sizeof next.names) == 0) {
         if (w->pieces <= SVX_MOST_SEAMS) w->seams[w->pieces - 1] = (int64_t)w->pages;
         w->pieces++;
         claim->images += next.images;
@@ -225,7 +224,7 @@ static svx_status add_page(svx_tiff_walk *w)
     TIFFGetFieldDefaulted(w->tiff, TIFFTAG_SUBFILETYPE, &role);
     if (role & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) return SVX_OK;
 
-    svx_layout *layout = w->in->layout;
+    svx_image_layout *layout = w->in->layout;
     svx_tiff_page stored = svx_tiff_describe_page(w->tiff), page = stored;
     SVX_TRY(check_encoding(w, page));
     SVX_TRY(check_size(w, page));
@@ -276,7 +275,7 @@ svx_status svx_tiff_walk_pages(svx_tiff_walk *w)
     if (w->pages == 0)
         return svx_refuse(w->in, "has only pages marked as thumbnails or masks; save it again");
 
-    svx_layout *layout = w->in->layout;
+    svx_image_layout *layout = w->in->layout;
     svx_tiff_page page = w->first;
     layout->shape[SVX_Y] = page.height;
     layout->shape[SVX_X] = page.width;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool is_spatial(char name)
+bool svx_is_spatial(char name)
 {
     return name == 'z' || name == 'y' || name == 'x';
 }
@@ -12,7 +12,10 @@ static bool is_spatial(char name)
 char svx_axis_letter(const char *name, size_t length)
 {
     static const char *const spellings[] = {
-        " z zdim dimz nz zaxis zs ", " y ydim dimy ny yaxis ys ", " x xdim dimx nx xaxis xs ",
+        " z zdim dimz nz numz zaxis zs zc zcoord zsize sizez zspace ",
+        " y ydim dimy ny numy yaxis ys yc ycoord ysize sizey yspace ",
+        " x xdim dimx nx numx xaxis xs xc xcoord xsize sizex xspace ",
+
         " c channel channels band bands rgb ", " t time "};
     char letter = 0;
     for (size_t begin = 0, end = 0; begin < length; begin = ++end) {
@@ -22,7 +25,7 @@ char svx_axis_letter(const char *name, size_t length)
                 word[end - begin + 1] = (char)tolower((unsigned char)name[end]);
         word[strlen(word)] = ' ';
         for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++)
-            if (!is_spatial(letter) && strstr(spellings[i], word)) letter = spellings[i][1];
+            if (!svx_is_spatial(letter) && strstr(spellings[i], word)) letter = spellings[i][1];
     }
     return letter;
 }
@@ -50,7 +53,7 @@ svx_status svx_name_axes(const svx_indexer *in, const char names[3], const char 
     int *axis_at = in->layout->axis_at;
     unsigned taken = 0;
     for (int i = 0; i < 3; i++) {
-        if (!is_spatial(names[i])) continue;
+        if (!svx_is_spatial(names[i])) continue;
         axis_at[i] = (int)(strchr(letters, names[i]) - letters);
         if (taken >> axis_at[i] & 1)
             return svx_refuse(in, "calls two of its axes %c; save it with other names", names[i]);
@@ -58,7 +61,7 @@ svx_status svx_name_axes(const svx_indexer *in, const char names[3], const char 
     }
     bool has_names = taken != 0;
     for (int i = 0; i < 3; i++) {
-        if (is_spatial(names[i])) continue;
+        if (svx_is_spatial(names[i])) continue;
         axis_at[i] = __builtin_ctz(~taken);
         taken |= 1U << axis_at[i];
     }
@@ -80,7 +83,7 @@ static int squeeze(const svx_array *a, int channel, int kept[SVX_MOST_AXES])
     int spare = count - 3, left = 0;
     for (int turn = 0; turn < count && spare > 0; turn++) {
         int *axis = &kept[(turn + count - 1) % count];
-        if (a->extents[*axis] != 1 || is_spatial(a->names[*axis])) continue;
+        if (a->extents[*axis] != 1 || svx_is_spatial(a->names[*axis])) continue;
         *axis = -1;
         spare--;
     }
@@ -113,7 +116,7 @@ static svx_status find_axes(const svx_indexer *in, const svx_array *a, svx_array
 
 svx_status svx_interpret_array(const svx_indexer *in, const svx_array *array, svx_array_axes *axes)
 {
-    svx_layout *layout = in->layout;
+    svx_image_layout *layout = in->layout;
     svx_array_axes found;
     SVX_TRY(find_axes(in, array, &found));
     *axes = found;

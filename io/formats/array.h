@@ -15,6 +15,8 @@ typedef struct svx_array {
 
 /* The letter for a name such as "X", "tomo_zdim" or "channel"; 0 if it tells nothing. */
 char svx_axis_letter(const char *name, size_t length);
+/* Whether the letter is z, y or x. */
+bool svx_is_spatial(char name);
 
 /* Puts an axis in front. There must be room. */
 void svx_array_prepend(svx_array *array, int64_t extent, char name);

@@ -24,11 +24,15 @@ static svx_status check_length(const svx_indexer *file, const svx_bare *bare, do
         svx_words_add(&has, "more than %.0f", bytes);
     else
         svx_words_add(&has, "%.0f", found > 0 ? found : 0);
+    svx_array array = {0};
+    for (int axis = 0; axis < bare->array.rank; axis++)
+        if (bare->array.names[axis] != 'c' || bare->array.extents[axis] != 1)
+            array.extents[array.rank++] = bare->array.extents[axis];
     return svx_refuse(file,
-                      "is cut short or is not as described: it holds %s bytes of samples, but "
+                      "is cut short or is not as described: %sit holds %s bytes of samples, but "
                       "should have %.0f for an array of %s of %s; check that, or copy it again",
-                      has.text, bytes,
-                      svx_extents_in_words(bare->array.rank, bare->array.extents).text,
+                      bare->source.encoding >= SVX_DECIMAL ? "read as numbers in text, " : "",
+                      has.text, bytes, svx_extents_in_words(array.rank, array.extents).text,
                       svx_sample_type_name(bare->type).text);
 }
 
@@ -85,7 +89,8 @@ static svx_status locate_in_data_file(const svx_indexer *in, const char *path, s
 
 static svx_status locate_in_data_files(const svx_indexer *in, svx_bare *bare)
 {
-    const svx_layout *layout = in->layout;
+    if (in->layout->files > 1) SVX_TRY(svx_check_data_files_suffice(in, svx_bare_bytes(bare)));
+    const svx_image_layout *layout = in->layout;
     const svx_bare stated = *bare;
     double bytes = svx_bare_bytes(bare) / (double)layout->files;
     for (size_t i = 0; i < layout->files; i++) {
@@ -108,7 +113,7 @@ static svx_status locate_in_data_files(const svx_indexer *in, svx_bare *bare)
 
 static svx_status check_division(const svx_indexer *in, const svx_array *array, svx_array_axes axes)
 {
-    const svx_layout *layout = in->layout;
+    const svx_image_layout *layout = in->layout;
     bool has_outer_channels =
         axes.channel >= 0 && array->extents[axes.channel] > 1 && axes.channel < axes.space[SVX_Z];
     if (layout->files <= 1 ||
@@ -122,7 +127,7 @@ static svx_status check_division(const svx_indexer *in, const svx_array *array, 
 
 svx_status svx_index_bare(const svx_indexer *in, const svx_bare *bare)
 {
-    svx_layout *layout = in->layout;
+    svx_image_layout *layout = in->layout;
     const svx_array *array = &bare->array;
     svx_bare found = *bare;
     svx_array_axes axes;

@@ -28,5 +28,7 @@ svx_status svx_index_bare(const svx_indexer *in, const svx_bare *bare);
  * and a step; or LIST, with one name on each of the remaining lines. */
 struct svx_header;
 svx_status svx_name_data_files(const svx_indexer *in, struct svx_header *header, const char *value);
+/* Refuses data files that are together too small for so many bytes, however often each is named. */
+svx_status svx_check_data_files_suffice(const svx_indexer *in, double bytes);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "io/formats/bare.h"
@@ -20,7 +21,7 @@ static size_t folder_bytes(const svx_indexer *in)
 
 static svx_status make_room(const svx_indexer *in, int64_t files, size_t longest)
 {
-    svx_layout *layout = in->layout;
+    svx_image_layout *layout = in->layout;
     if (files < 1 || files > MOST_FILES || longest > MOST_NAME_BYTES)
         return svx_refuse(in, "must name 1 to %d data files, with names of at most %d bytes",
                           MOST_FILES, MOST_NAME_BYTES);
@@ -30,7 +31,8 @@ static svx_status make_room(const svx_indexer *in, int64_t files, size_t longest
     return in->arena->status;
 }
 
-/* As ITK does, this takes a gzipped file for one that is missing. */
+/* If there is no such file, the header may be from Windows. Failing that, a gzipped file is taken,
+ * as ITK does. */
 static void set_name(const svx_indexer *in, size_t file, const char *name)
 {
     size_t room = in->layout->name_bytes;
@@ -38,6 +40,8 @@ static void set_name(const svx_indexer *in, size_t file, const char *name)
     int length = snprintf(path, room - strlen(".gz"), "%.*s%s",
                           *name == '/' ? 0 : (int)folder_bytes(in), in->path, name);
     if ((size_t)length + strlen(".gz") >= room || access(path, F_OK) == 0) return;
+    for (char *c = path + length - strlen(name); (c = strchr(c, '\\'));) *c = '/';
+    if (access(path, F_OK) == 0) return;
     memcpy(path + length, ".gz", sizeof ".gz");
     if (access(path, F_OK) != 0) path[length] = '\0';
 }
@@ -97,4 +101,34 @@ svx_status svx_name_data_files(const svx_indexer *in, svx_header *header, const 
         set_name(in, i, name.text);
     }
     return SVX_OK;
+}
+
+typedef struct data_file {
+    uint64_t device, inode, bytes;
+} data_file;
+
+static int compare_files(const void *one, const void *other)
+{
+    return memcmp(one, other, sizeof(data_file));
+}
+
+svx_status svx_check_data_files_suffice(const svx_indexer *in, double bytes)
+{
+    const svx_image_layout *layout = in->layout;
+    SVX_SCRATCH(scratch, in->arena->ctx);
+    data_file *files = SVX_NEW_HOST(&scratch, data_file, layout->files);
+    SVX_TRY(scratch.status);
+    for (size_t i = 0; i < layout->files; i++) {
+        struct stat facts;
+        if (stat(layout->names + i * layout->name_bytes, &facts) != 0) continue;
+        files[i] = (data_file){facts.st_dev, facts.st_ino, (uint64_t)facts.st_size};
+    }
+    qsort(files, layout->files, sizeof *files, compare_files);
+    svx_indexer all = *in;
+    all.file_bytes = 0;
+    for (size_t i = 0; i < layout->files; i++)
+        if (i == 0 || compare_files(&files[i - 1], &files[i]) != 0)
+            all.file_bytes += files[i].bytes;
+    /* If none exists, the refusal of the first says more. */
+    return all.file_bytes > 0 ? svx_check_deflation(&all, bytes) : SVX_OK;
 }

@@ -9,6 +9,7 @@
 
 #include "io/formats/formats.h"
 #include "io/formats/header.h"
+#include "io/formats/netcdf.h"
 #include "io/units.h"
 
 typedef struct text {
@@ -125,16 +126,15 @@ static bool has_names(const svx_array *array)
     return memcmp(array->names, none, sizeof none) != 0;
 }
 
-/* The attribute is like "zyx" or "z:y:x", or has a string for each axis. */
-static void name_by_list(hid_t dataset, const char *attribute, const char *named_by,
-                         svx_array *array)
+/* The `list` is like "zyx", "z:y:x" or "z y x". Names that were found before stay. */
+static void name_by_list(const char *list, const char *named_by, svx_array *array)
 {
-    text list = read_text(dataset, ".", attribute, ',');
     size_t rank = (size_t)array->rank, count = 0;
-    bool is_letters = strlen(list.text) == rank + 1 && strspn(list.text, "zyxctqZYXCTQ") == rank;
+    bool is_letters = strlen(list) == rank + 1 && strspn(list, "zyxctqZYXCTQ") == rank;
+    const char *separators = strcspn(list, ",:") + 1 < strlen(list) ? ",:" : ", ";
     char names[SVX_MOST_AXES] = {0};
-    for (const char *c = list.text; *c && (!is_letters || count < rank); count++) {
-        size_t length = is_letters ? 1 : strcspn(c, ",:");
+    for (const char *c = list; *c && (!is_letters || count < rank); count++) {
+        size_t length = is_letters ? 1 : strcspn(c, separators);
         if (count < rank) names[count] = svx_axis_letter(c, length);
         c += length + (!is_letters && c[length]);
     }
@@ -143,25 +143,27 @@ static void name_by_list(hid_t dataset, const char *attribute, const char *named
     array->named_by = named_by;
 }
 
-/* NetCDF's dimensions are HDF5's scales: each axis refers to a dataset that has its name. */
 static void name_by_scales(hid_t dataset, svx_array *array)
 {
-    SVX_HDF5_ID(attribute, H5Aopen(dataset, "DIMENSION_LIST", H5P_DEFAULT));
-    SVX_HDF5_ID(space, H5Aget_space(attribute));
-    SVX_HDF5_ID(type, H5Tvlen_create(H5T_STD_REF_OBJ));
-    hvl_t scales[SVX_MOST_AXES];
-    if (has_names(array) || H5Sget_simple_extent_npoints(space) != array->rank ||
-        H5Aread(attribute, type, scales) < 0)
-        return;
+    if (has_names(array)) return;
+    svx_words paths[SVX_MOST_AXES];
+    svx_netcdf_find_dimensions(dataset, array->rank, paths);
     for (int axis = 0; axis < array->rank; axis++) {
-        char path[1024] = "";
-        if (scales[axis].len > 0)
-            H5Rget_name(dataset, H5R_OBJECT, scales[axis].p, path, sizeof path);
-        const char *name = strrchr(path, '/');
+        const char *name = strrchr(paths[axis].text, '/');
         if (name) array->names[axis] = svx_axis_letter(name, strlen(name));
-        H5free_memory(scales[axis].p);
     }
     array->named_by = "the names of its dimensions";
+}
+
+/* In NeXus, a group names one of its datasets as its signal, and gives the axes of that. */
+static void name_by_group(hid_t file, const char *path, svx_array *array)
+{
+    const char *name = strrchr(path, '/') + 1;
+    svx_words group = {""};
+    svx_words_add(&group, "%.*s", (int)(name - path), path);
+    if (strcmp(read_text(file, group.text, "signal", 0).text, name) == 0)
+        name_by_list(read_text(file, group.text, "axes", ',').text, "its group's attribute axes",
+                     array);
 }
 
 /* As Fiji's HDF5 plug-in and ilastik write it. */
@@ -181,94 +183,17 @@ static void read_calibration(hid_t dataset, svx_calibration *calibration)
 svx_status svx_hdf5_apply_conventions(const svx_indexer *in, hid_t file, hid_t dataset,
                                       svx_array *array)
 {
-    svx_layout *layout = in->layout;
+    svx_image_layout *layout = in->layout;
     read_calibration(dataset, &layout->calibration);
     if (layout->type.kind == SVX_SIGNED &&
         strcasecmp(read_text(dataset, ".", "_Unsigned", 0).text, "true") == 0)
         layout->type.kind = SVX_UNSIGNED;
     if (H5Aexists(dataset, "MATLAB_class") > 0) svx_words_add(&layout->axes, SVX_MATLAB_AXES);
     SVX_TRY(name_by_axistags(in, dataset, array));
-    name_by_list(dataset, "DIMENSION_LABELS", "the labels of its dimensions", array);
+    name_by_list(read_text(dataset, ".", "DIMENSION_LABELS", ',').text,
+                 "the labels of its dimensions", array);
     name_by_scales(dataset, array);
-    name_by_list(dataset, "axes", "the attribute axes", array);
+    name_by_list(read_text(dataset, ".", "axes", ',').text, "the attribute axes", array);
+    name_by_group(file, layout->dataset.name, array);
     return read_imaris(in, file, array);
-}
-
-bool svx_hdf5_is_netcdf(hid_t file, hid_t dataset)
-{
-    return H5Aexists(file, "_NCProperties") > 0 || H5Aexists(dataset, "_FillValue") > 0 ||
-           H5Aexists(dataset, "_Netcdf4Coordinates") > 0 || H5Aexists(dataset, "_Netcdf4Dimid") > 0;
-}
-
-enum { MOST_PROBED = 1 << 22, PROBE_EDGE = 1 << 11 };
-
-typedef struct probe {
-    const svx_layout *layout;
-    hid_t dataset;
-    double fill, *values;
-    int across; /* the stored axis that is z */
-} probe;
-
-/* Reads `depth` slices from `z` on, and in each a central window of at most so many rows and
- * columns. Gives the number of values, or 0 on failure. */
-static size_t read_window(const probe *p, int64_t z, int64_t depth, int64_t rows, int64_t columns)
-{
-    const svx_array_axes *axes = &p->layout->dataset.axes;
-    hsize_t start[H5S_MAX_RANK] = {0}, count[H5S_MAX_RANK], size = 1;
-    for (int axis = 0; axis < H5S_MAX_RANK; axis++) count[axis] = 1;
-    if (axes->channel >= 0) start[axes->channel] = (hsize_t)p->layout->channel;
-    for (int stored = 0; stored < 3; stored++) {
-        int axis = axes->space[stored];
-        int64_t edge = p->layout->shape[stored];
-        int64_t most = (int64_t[]){depth, rows, columns}[p->layout->axis_at[stored]];
-        if (axis < 0) continue;
-        size *= count[axis] = (hsize_t)(most < edge ? most : edge);
-        start[axis] = stored == p->across ? (hsize_t)z : ((hsize_t)edge - count[axis]) / 2;
-    }
-    SVX_HDF5_ID(in_file, H5Dget_space(p->dataset));
-    SVX_HDF5_ID(in_memory, H5Screate_simple(H5Sget_simple_extent_ndims(in_file), count, NULL));
-    bool ok =
-        H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL) >= 0 &&
-        H5Dread(p->dataset, H5T_NATIVE_DOUBLE, in_memory, in_file, H5P_DEFAULT, p->values) >= 0;
-    return ok ? size : 0;
-}
-
-static bool is_fill(const probe *p, size_t i)
-{
-    return p->values[i] == p->fill || (isnan(p->values[i]) && isnan(p->fill));
-}
-
-/* One line of each slice clears most of them. */
-svx_status svx_hdf5_check_filled_slices(const svx_indexer *in, hid_t dataset)
-{
-    const svx_layout *layout = in->layout;
-    probe p = {layout, dataset, .across = 0};
-    SVX_HDF5_ID(properties, H5Dget_create_plist(dataset));
-    H5D_fill_value_t fill = H5D_FILL_VALUE_DEFAULT;
-    H5Pfill_value_defined(properties, &fill);
-    if (fill != H5D_FILL_VALUE_USER_DEFINED ||
-        H5Pget_fill_value(properties, H5T_NATIVE_DOUBLE, &p.fill) < 0)
-        return SVX_OK;
-    int along = 0;
-    while (layout->axis_at[p.across] != SVX_Z) p.across++;
-    while (layout->axis_at[along] != SVX_X) along++;
-    size_t depth = (size_t)layout->shape[p.across];
-    SVX_SCRATCH(scratch, in->arena->ctx);
-    p.values = SVX_NEW_HOST(&scratch, double, MOST_PROBED);
-    bool *has_data = SVX_NEW_HOST(&scratch, bool, depth);
-    SVX_TRY(scratch.status);
-    size_t size = read_window(&p, 0, (int64_t)depth, 1, (int64_t)(MOST_PROBED / depth));
-    for (size_t i = 0; i < size; i++)
-        has_data[p.across < along ? i / (size / depth) : i % depth] |= !is_fill(&p, i);
-    for (size_t z = 0; z < depth && size > 0; z++) {
-        size_t count = has_data[z] ? 0 : read_window(&p, (int64_t)z, 1, PROBE_EDGE, PROBE_EDGE),
-               i = 0;
-        while (i < count && is_fill(&p, i)) i++;
-        if (count == 0 || i < count) continue;
-        return svx_refuse(in,
-                          "is incomplete: slice %zu of %s holds only NetCDF's fill value %g, so it "
-                          "was never written; if that is meant, save it with another fill value",
-                          z, layout->dataset.name, p.fill);
-    }
-    return SVX_OK;
 }

@@ -14,9 +14,4 @@ svx_status svx_hdf5_choose_imaris_channel(const svx_indexer *in, hid_t file, int
 svx_status svx_hdf5_apply_conventions(const svx_indexer *in, hid_t file, hid_t dataset,
                                       svx_array *array);
 
-bool svx_hdf5_is_netcdf(hid_t file, hid_t dataset);
-/* NetCDF gives every variable a fill value, which marks what was never written. This refuses a
- * slice that holds nothing else. The layout must be complete. */
-svx_status svx_hdf5_check_filled_slices(const svx_indexer *in, hid_t dataset);
-
 #endif

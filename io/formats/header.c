@@ -22,14 +22,13 @@ void svx_header_close(svx_header *header)
 
 bool svx_header_next(svx_header *header)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     char *line = header->line;
     size_t length = 0, before = header->bytes;
     for (int c = 0; header->file && c != '\n' && (c = getc_unlocked(header->file)) != EOF;) {
         if (++header->bytes > MOST_HEADER_BYTES) return false;
         if (length + 1 < sizeof header->line && (length > 0 || !isspace(c)))
             line[length++] = (char)c;
-        if (header->bytes == 3 && memcmp(line, byte_order_mark, 3) == 0) length = 0;
+        if (header->bytes == 3 && memcmp(line, SVX_UTF_8_MARK, 3) == 0) length = 0;
     }
     while (length > 0 && isspace((unsigned char)line[length - 1])) length--;
     line[length] = '\0';

@@ -6,6 +6,9 @@
 
 #include "io/layout.h"
 
+/* Editors on Windows put this before the first line. */
+#define SVX_UTF_8_MARK "\xef\xbb\xbf"
+
 typedef struct svx_header {
     const svx_indexer *in;
     FILE *file;      /* NULL if it could not be opened; it then has no lines */
@@ -32,7 +35,13 @@ bool svx_header_skip(svx_header *header, bool is_text, double numbers, double by
     svx_refuse((header)->in,                                                                       \
                "is cut short or damaged in its header, at %s; copy or save it again", what)
 
-/* If `text` begins with the whole `word`, in any case: what follows, less spaces. Otherwise NULL.
+/* The same for sizes of a voxel that are too many numbers, as they are with decimal commas. */
+#define svx_header_refuse_edges(header, what)                                                      \
+    svx_refuse((header)->in,                                                                       \
+               "has too many numbers in its header, at %s; write any decimal commas as points",    \
+               what)
+
+/* What follows a `word` of any case at the start of `text`, less spaces; NULL if it is not there.
  */
 const char *svx_after_word(const char *text, const char *word);
 /* Splits the line at the first `separator`, and returns the value. The key stays in the line, in

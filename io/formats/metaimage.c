@@ -1,5 +1,4 @@
-/* ITK's MetaImage: lines of "Key = value", with the samples after them (.mha) or elsewhere (.mhd).
- */
+/* ITK's MetaImage: lines of "Key = value", then the samples (.mha) or their file's name (.mhd). */
 #include <string.h>
 #include <strings.h>
 
@@ -11,6 +10,7 @@ typedef struct fields {
     svx_bare bare;
     int64_t axes, channels, header_bytes;
     double spacing[SVX_MOST_AXES], size[SVX_MOST_AXES], metres;
+    int spacings, sizes; /* how many numbers those have */
     bool is_text, is_compressed, has_data, is_local;
 } fields;
 
@@ -54,8 +54,9 @@ static bool parse_field(fields *f, const char *key, const char *value)
     if (strcmp(key, "headersize") == 0)
         return svx_parse_integers(value, 1, &f->header_bytes) == 1 && f->header_bytes >= -1;
     if (strcmp(key, "elementspacing") == 0)
-        return svx_parse_reals(value, SVX_MOST_AXES, f->spacing) > 0;
-    if (strcmp(key, "elementsize") == 0) return svx_parse_reals(value, SVX_MOST_AXES, f->size) > 0;
+        return (f->spacings = svx_parse_reals(value, SVX_MOST_AXES, f->spacing)) > 0;
+    if (strcmp(key, "elementsize") == 0)
+        return (f->sizes = svx_parse_reals(value, SVX_MOST_AXES, f->size)) > 0;
     if (strcmp(key, "distanceunits") == 0) f->metres = svx_metres_in(value);
     if (strcmp(key, "binarydata") == 0) f->is_text = !is_true(value);
     if (strcmp(key, "compresseddata") == 0) f->is_compressed = is_true(value);
@@ -84,6 +85,9 @@ static svx_status read_fields(svx_header *header, fields *f)
     if (f->bare.type.bits == 0) return svx_header_refuse(header, "ElementType");
     if (f->axes < 1 || f->axes != f->bare.array.rank)
         return svx_header_refuse(header, "NDims and DimSize");
+    int most = f->axes > 3 ? (int)f->axes : 3;
+    if (f->spacings > most) return svx_header_refuse_edges(header, "ElementSpacing");
+    if (f->sizes > most) return svx_header_refuse_edges(header, "ElementSize");
     return SVX_OK;
 }
 

@@ -13,7 +13,7 @@ enum { MOST_AXES = 16 }; /* as the format has it */
 typedef struct fields {
     svx_bare bare;
     int64_t axes;
-    bool has_encoding, has_endian;
+    bool has_encoding, has_endian, has_too_many_edges;
     char kinds[SVX_MOST_AXES], labels[SVX_MOST_AXES]; /* as in svx_array */
     double spacings[MOST_AXES], metres[MOST_AXES], space_metres;
 } fields;
@@ -46,9 +46,12 @@ static void parse_item(fields *f, const char *key, int axis, const char *item)
     if (strcmp(key, "labels") == 0) f->labels[axis] = svx_axis_letter(item, strlen(item));
     if (strcmp(key, "units") == 0) f->metres[axis] = svx_metres_in(item);
     if (strcmp(key, "spaceunits") == 0 && axis == 0) f->space_metres = svx_metres_in(item);
-    if (strcmp(key, "spacings") == 0) svx_parse_reals(item, 1, &f->spacings[axis]);
+    if (strcmp(key, "spacings") == 0)
+        f->has_too_many_edges |= svx_parse_reals(item, 1, &f->spacings[axis]) < 0;
     if (strcmp(key, "spacedirections") != 0) return;
-    if (svx_parse_reals(item, 4, vector) > 0)
+    int count = svx_parse_reals(item, f->axes > 3 ? 4 : 3, vector);
+    f->has_too_many_edges |= count < 0;
+    if (count > 0)
         f->spacings[axis] = hypot(hypot(vector[0], vector[1]), vector[2]);
     else if (!f->kinds[axis])
         f->kinds[axis] = 'c';
@@ -115,6 +118,8 @@ static svx_status read_fields(svx_header *header, fields *f)
     if (f->axes < 1 || f->axes != bare->array.rank)
         return svx_header_refuse(header, "dimension and sizes");
     if (bare->type.bits == 0) return svx_header_refuse(header, "type");
+    if (f->has_too_many_edges)
+        return svx_header_refuse_edges(header, "spacings or space directions");
     if (!f->has_encoding) return svx_header_refuse(header, "encoding");
     if (!f->has_endian && bare->type.bits > 8 && bare->source.encoding != SVX_DECIMAL)
         return svx_header_refuse(header, "endian");

@@ -132,9 +132,9 @@ size_t svx_ome_most_runs(const char *text)
     return strlen(text) / strlen("<TiffData>");
 }
 
-svx_ome svx_ome_parse(const char *text, svx_ome_run *runs)
+static svx_ome parse_in(const char *encoding, const char *text, svx_ome_run *runs)
 {
-    parsing p = {XML_ParserCreate(NULL), .runs = runs};
+    parsing p = {XML_ParserCreate(encoding), .runs = runs};
     if (!p.parser) return (svx_ome){.is_ome = true, .fault = "there is no memory to parse it"};
     XML_SetUserData(p.parser, &p);
     XML_SetElementHandler(p.parser, begin_element, end_element);
@@ -148,6 +148,13 @@ svx_ome svx_ome_parse(const char *text, svx_ome_run *runs)
     }
     XML_ParserFree(p.parser);
     return p.ome;
+}
+
+/* Programs on Windows write names and units in Latin-1, even where they declare UTF-8. */
+svx_ome svx_ome_parse(const char *text, svx_ome_run *runs)
+{
+    svx_ome ome = parse_in(NULL, text, runs);
+    return ome.fault ? parse_in("ISO-8859-1", text, runs) : ome;
 }
 
 static bool map_run(const svx_ome *ome, svx_ome_run run, size_t directories, size_t *of_plane)

@@ -9,7 +9,7 @@ enum { MOST_BUFFER_BYTES = 1 << 28 };
 
 svx_status svx_index_picture(const svx_indexer *in, const svx_picture *picture)
 {
-    svx_layout *layout = in->layout;
+    svx_image_layout *layout = in->layout;
     memcpy(layout->shape, (int64_t[]){1, picture->height, picture->width}, sizeof layout->shape);
     SVX_TRY(svx_check_shape(in, layout->shape));
     SVX_TRY(svx_check_deflation(in, (double)(picture->height * picture->width) * picture->samples *
@@ -44,7 +44,7 @@ static size_t thread_bytes(const svx_reading *reading)
 
 bool svx_picture_fits(const svx_decoding *decoding)
 {
-    const svx_layout *layout = decoding->reading->layout;
+    const svx_image_layout *layout = decoding->reading->layout;
     const svx_picture *p = &decoding->picture;
     return p->height == layout->shape[SVX_Y] && p->width == layout->shape[SVX_X] &&
            p->buffer_bytes <= (double)layout->pages.band_bytes &&
@@ -68,7 +68,7 @@ static uint8_t *take_sample(const svx_decoding *d, const uint8_t *pixels, int sa
 void svx_picture_yield(svx_decoding *d, int64_t y, const uint8_t *pixels)
 {
     const svx_reading *reading = d->reading;
-    const svx_layout *layout = reading->layout;
+    const svx_image_layout *layout = reading->layout;
     size_t width = svx_box_edge(reading->box, SVX_X);
     uint8_t *first = d->buffer + buffer_bytes(reading), *other = first + row_bytes(reading);
     void *row = take_sample(d, pixels, layout->channel, first);

@@ -64,7 +64,7 @@ static void widen(const comparison *c, size_t first, size_t count, double *value
 /* Compares `count` samples from `first` on with those up to `reach` further. */
 static void compare_window(comparison *c, size_t first, size_t count, size_t reach)
 {
-    const svx_layout *layout = c->in->layout;
+    const svx_image_layout *layout = c->in->layout;
     size_t size = (size_t)layout->type.bits / 8, bytes = (count + reach) * size;
     uint64_t at = layout->bare.origin + first * size;
     if (c->stream ? svx_stream_read(c->stream, at, bytes, c->stored) != bytes
@@ -117,7 +117,7 @@ static bool favours_reversed(const comparison *c)
 static svx_status check_order(const svx_indexer *in)
 {
     enum { LEAST_PAIRS = 1000 };
-    const svx_layout *layout = in->layout;
+    const svx_image_layout *layout = in->layout;
     const int64_t *shape = layout->shape;
     comparison c = {.in = in};
     find_lags(shape, false, &c.lags[GIVEN_ROW], &c.lags[GIVEN_SLICE]);

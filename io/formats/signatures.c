@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "io/formats/formats.h"
+#include "io/formats/header.h"
 #include "io/input_file.h"
 
 typedef struct format {
@@ -70,6 +71,24 @@ static bool is_analyze(const svx_head *head)
             svx_number_at(head->bytes, 4, true) == HEADER_BYTES);
 }
 
+/* Old scanners leave out the mark, and begin with a tag of group 8. Soon a UID of DICOM follows. */
+static bool is_unmarked_dicom(const svx_head *head)
+{
+    return has(head, "1.2.840.10008.");
+}
+
+static bool is_netpbm(const svx_head *head)
+{
+    const uint8_t *bytes = head->bytes;
+    return bytes[1] >= '1' && bytes[1] <= '6' && isspace(bytes[2]) &&
+           (isdigit(bytes[3]) || bytes[3] == '#');
+}
+
+static bool is_web_page(const svx_head *head)
+{
+    return strcasestr((const char *)head->bytes, "<html");
+}
+
 static bool is_netcdf_3(const svx_head *head)
 {
     return head->bytes[3] == 1 || head->bytes[3] == 2 || head->bytes[3] == 5;
@@ -108,6 +127,11 @@ static bool begins_nifti_2(const svx_indexer *in, const svx_head *head)
            (uint64_t)in->options->offset;
 }
 
+static bool begins_netpbm(const svx_indexer *in, const svx_head *head)
+{
+    return head->bytes[1] == '5' && svx_fits_raw(in);
+}
+
 /* The last word of its first block counts the further blocks of the header. */
 static bool begins_scanco(const svx_indexer *in, const svx_head *head)
 {
@@ -144,6 +168,7 @@ static bool begins_netcdf(const svx_indexer *in, const svx_head *head)
     "convert it in Python: import numpy" modules "; numpy.save('image.npy', " array ")"
 #define NIBABEL PYTHON(", nibabel", "numpy.asarray(nibabel.load(FILE).dataobj).T")
 #define FIJI(opening) "convert it in Fiji: " opening ", then File > Save As > Tiff"
+#define SEQUENCE FIJI("File > Import > Image Sequence")
 #define BIO_FORMATS FIJI("File > Import > Bio-Formats")
 #define LOSSY                                                                                      \
     "its compression has changed the values, so use the original if there is one, or " FIJI(       \
@@ -158,16 +183,18 @@ static const format formats[] = {
     [HDF5] = {"an HDF5 file", AT(0, "\x89HDF\r\n\x1a\n"), READ("hdf5", svx_index_hdf5)},
     [GZIP] = {"a gzip file", AT(0, "\x1f\x8b\x08"), .way_out = UNPACK("gunzip")},
     [NUMBERS] = {"a text file of numbers", .matches = is_list_of_numbers,
-     .way_out = PYTHON("", "numpy.loadtxt(FILE).reshape(Z, Y, X)")},
+     .way_out = PYTHON("", "numpy.loadtxt(FILE).reshape(Z, Y, X)") " (for CSV, add delimiter=',')"},
     {"a TIFF file", AT(0, "II*\0"), READ("tiff", svx_index_tiff)},
     {"a TIFF file", AT(0, "MM\0*"), READ("tiff", svx_index_tiff)},
     {"a TIFF file", AT(0, "II+\0"), READ("tiff", svx_index_tiff)},
     {"a TIFF file", AT(0, "MM\0+"), READ("tiff", svx_index_tiff)},
     {"a NumPy file", AT(0, "\x93NUMPY"), READ("npy", svx_index_npy)},
     {"a NRRD file", AT(0, "NRRD000"), READ("nrrd", svx_index_nrrd)},
+    {"a NRRD file", AT(0, SVX_UTF_8_MARK "NRRD000"), READ("nrrd", svx_index_nrrd)},
     {"an Avizo file", AT(0, "# AmiraMesh"), READ("avizo", svx_index_avizo)},
     {"an Avizo file", AT(0, "# Avizo"), READ("avizo", svx_index_avizo)},
     {"a legacy VTK file", AT(0, "# vtk DataFile"), READ("vtk", svx_index_vtk)},
+    {"a legacy VTK file", AT(0, SVX_UTF_8_MARK "# vtk DataFile"), READ("vtk", svx_index_vtk)},
     {"a MATLAB file", AT(124, "\0\1IM"), is_matlab, READ("matlab", svx_index_matlab)},
     {"a MATLAB file", AT(124, "\1\0MI"), is_matlab, READ("matlab", svx_index_matlab)},
     {"a PNG file", AT(0, "\x89PNG\r\n\x1a\n"), READ("png", svx_index_png)},
@@ -178,7 +205,9 @@ static const format formats[] = {
     {"a NIfTI file", AT(344, "n+1\0"), .way_out = NIBABEL, .begins_at_offset = begins_nifti},
     {"a NIfTI-2 file", AT(4, "n+2\0"), .way_out = NIBABEL, .begins_at_offset = begins_nifti_2},
     {"the header of a NIfTI or Analyze image", .matches = is_analyze, .way_out = NIBABEL},
-    {"a DICOM file", AT(128, "DICM"), .way_out = FIJI("File > Import > Image Sequence"),
+    {"the header of a NIfTI-2 image", AT(4, "ni2\0"), .way_out = NIBABEL},
+    {"a DICOM file", AT(128, "DICM"), .way_out = SEQUENCE, .begins_at_offset = begins_dicom},
+    {"a DICOM file", AT(0, "\x08\0"), is_unmarked_dicom, .way_out = SEQUENCE,
      .begins_at_offset = begins_dicom},
     {"a NetCDF-3 file", AT(0, "CDF"), is_netcdf_3, .begins_at_offset = begins_netcdf,
      .way_out = "convert it to NetCDF-4 with nccopy -k nc4 FILE image.nc, or in Python: import "
@@ -190,6 +219,8 @@ static const format formats[] = {
     {"a JPEG 2000 file", AT(4, "jP  \r\n"), .way_out = BIO_FORMATS},
     {"a WebP file", AT(8, "WEBPVP8"), .way_out = BIO_FORMATS},
     {"a GIF file", AT(0, "GIF8"), .way_out = FIJI("File > Open")},
+    {"a PGM, PBM or PPM file", AT(0, "P"), is_netpbm, .way_out = SEQUENCE,
+     .begins_at_offset = begins_netpbm},
     {"an AVI film", AT(8, "AVI LIST"), .way_out = FIJI("File > Import > AVI")},
     {"a FITS file", AT(0, "SIMPLE  ="), .way_out = FIJI("File > Open")},
     {"an HDF4 file", AT(0, "\x0e\x03\x13\x01"), .way_out = "convert it with h4toh5"},
@@ -209,8 +240,10 @@ static const format formats[] = {
     {"a Zstandard file", AT(0, "\x28\xb5\x2f\xfd"), .way_out = UNPACK("unzstd")},
     {"a Git LFS pointer", AT(0, "version https://git-lfs"),
      .way_out = "fetch the image itself with git lfs pull"},
+    {"a web page", .matches = is_web_page, .way_out = "download the image itself"},
     {"a text file in UTF-16", AT(0, "\xff\xfe"), is_wide_text,
-     .way_out = PYTHON("", "numpy.loadtxt(FILE, encoding='utf-16').reshape(Z, Y, X)")},
+     .way_out = "if it is a header, save it in UTF-8; if it lists the voxels' values, "
+                PYTHON("", "numpy.loadtxt(FILE, encoding='utf-16').reshape(Z, Y, X)")},
     {"a text file", .matches = is_text,
      .way_out = "if it lists the voxels' values, " PYTHON("", "numpy.loadtxt(FILE, skiprows=LINES).reshape(Z, Y, X)")}};
 // clang-format on
@@ -355,7 +388,8 @@ void svx_explain_folder(const svx_indexer *in, const char *file)
     }
     snprintf(path, sizeof path, "%s/%s", in->path, file ? file : "");
     svx_indexer inner = {in->arena, path, in->options, .layout = in->layout};
-    svx_words rest = {"save the slices in one of these formats"};
+    svx_words rest = {"save the slices in one of these formats or, if they are raw, list them in a "
+                      "MetaImage header"};
     if (file && svx_indexer_open(&inner) == SVX_OK) {
         svx_head head;
         const format *f = recognise(&inner, &head);

@@ -21,6 +21,7 @@ struct svx_stream {
 
     z_stream zlib;
     locale_t plain;   /* for text */
+    uint64_t used;    /* of the source's bytes, by the runs so far */
     size_t run_bytes; /* that are left of the current run */
     int run_value;    /* EOF if the file lists them one by one */
     uint8_t packed[BUFFER_BYTES], skipped[BUFFER_BYTES];
@@ -101,7 +102,9 @@ static size_t expand_runs(svx_stream *s, size_t bytes, uint8_t *to)
             int length = getc_unlocked(s->file);
             s->run_bytes = (size_t)length & 0x7f;
             s->run_value = length & 0x80 ? EOF : getc_unlocked(s->file);
-            s->has_ended = s->run_bytes == 0 || feof_unlocked(s->file) || ferror_unlocked(s->file);
+            s->used += 1 + (length & 0x80 ? s->run_bytes : 1);
+            s->has_ended = s->run_bytes == 0 || s->used > s->source.bytes ||
+                           feof_unlocked(s->file) || ferror_unlocked(s->file);
             continue;
         }
         size_t wanted = svx_min_size(s->run_bytes, bytes - done), got = wanted;

@@ -17,6 +17,7 @@ typedef enum svx_encoding {
 typedef struct svx_source {
     svx_encoding encoding;
     uint64_t begin;       /* in the file */
+    uint64_t bytes;       /* of runs, which have no mark at their end */
     svx_sample_type type; /* that text is decoded to */
 } svx_source;
 

@@ -79,7 +79,11 @@ static svx_status begin_data(walk *w, bool is_of_cells, const char *count)
         w->grid.extents[i] = w->points[i] - (is_of_cells && w->points[i] > 1);
         w->tuples *= (double)w->grid.extents[i];
     }
-    return w->tuples == count_in(count) ? SVX_OK : svx_header_refuse(w->header, "DIMENSIONS");
+    if (w->tuples == count_in(count)) return SVX_OK;
+    return svx_refuse(w->header->in,
+                      "has data for %s %s, but its DIMENSIONS, which count points, make %.0f; mend "
+                      "its header",
+                      count, is_of_cells ? "cells" : "points", w->tuples);
 }
 
 /* The format wants a line that names a table of colours, but some writers leave it out. */
@@ -142,10 +146,11 @@ static svx_status parse_line(walk *w)
     bool is_of_cells = strcasecmp(key, "CELL_DATA") == 0;
     if (is_of_cells || strcasecmp(key, "POINT_DATA") == 0)
         return begin_data(w, is_of_cells, words[1]);
+    if (strcasecmp(key, "SPACING") == 0 || strcasecmp(key, "ASPECT_RATIO") == 0)
+        return svx_parse_reals(rest, 3, w->spacing) < 0 ? svx_header_refuse_edges(header, key)
+                                                        : SVX_OK;
     if (strcasecmp(key, "DIMENSIONS") == 0)
         svx_parse_integers(rest, 3, w->points);
-    else if (strcasecmp(key, "SPACING") == 0 || strcasecmp(key, "ASPECT_RATIO") == 0)
-        svx_parse_reals(rest, 3, w->spacing);
     else if (strcasecmp(key, "FIELD") == 0)
         svx_parse_integers(words[2], 1, &w->field_arrays);
     else if (strcasecmp(key, "DATASET") != 0 && strcasecmp(key, "ORIGIN") != 0 &&

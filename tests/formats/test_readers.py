@@ -190,6 +190,10 @@ class Refusals(Case):
             (write("a.hdr", nifti[:344], bytes(4)), "Analyze", "nibabel"),
             ("scans/0.dcm", "DICOM", "Fiji"),
             ("scans", "DICOM", "Fiji"),
+            (write("old.ima", b"\x08\0\x16\0UI\x1a\0", "1.2.840.10008.5.1", VOLUME), "DICOM"),
+            (write("b.hdr", struct.pack("<i4s532x", 540, b"ni2")), "NIfTI-2", "nibabel"),
+            (writers.pictures("netpbm", "pgm", VOLUME[:2]), "PGM", "Fiji"),
+            (write("a.tif", "<!DOCTYPE html>\n<HTML>Please sign in"), "web page", "download"),
             ("store", "Zarr", "zarr.open"),
             (write("a.vti", '<?xml version="1.0"?>\n<VTKFile>'), "XML VTK", "ParaView"),
             (write("a.npy.gz", gz(Path("a.npy").read_bytes())), "NumPy", "gunzip"),
@@ -214,6 +218,11 @@ class Refusals(Case):
             (writers.metaimage("type.mhd", "a.raw", "USHORT"), "8436", "16872"),
             (writers.metaimage("long.mhd", "a.raw", size="37 19 11"), "8436", "7733"),
             (writers.metaimage("tiff.mhd", "a.tif"), "TIFF", "itself"),
+            (writers.metaimage("text.mhd", "a.raw", more="BinaryData = False\n"), "in text"),
+            (
+                write("cells.vtk", vtk, "STRUCTURED_POINTS\nDIMENSIONS 3 3 3\nCELL_DATA 27"),
+                "make 8",
+            ),
             (writers.metaimage("string.mhd", "a.raw", "STRING"), "MET_STRING"),
             (writers.metaimage("few.mhd", "LIST" + "\na.raw" * 5), "5 data files"),
             (writers.metaimage("format.mhd", "%s%n.raw 1 12 1"), "No such file"),
@@ -229,6 +238,31 @@ class Refusals(Case):
             (writers.save_vtk("b.vtk", False, True, VOLUME, rock=OTHER), "labels", "rock"),
         ):
             self.refused(name, *words)
+
+    def test_decimal_commas_in_the_size_of_a_voxel(self):
+        data = "byte Data", "", VOLUME.tobytes()
+        for name in (
+            writers.metaimage("a.mha", "LOCAL", "UCHAR", "ElementSpacing = 2,5 2,5 2,5\n", VOLUME),
+            writers.metaimage("b.mha", "LOCAL", "UCHAR", "ElementSize = 1 1 2,5\n", VOLUME),
+            writers.nrrd_header("a.nrrd", "encoding: raw\nspacings: 1 1 2,5\n", VOLUME),
+            writers.nrrd_header(
+                "b.nrrd", "encoding: raw\nspace directions: (2,5,0,0) (0,2,0) (0,0,2)\n", VOLUME
+            ),
+            writers.edited(writers.avizo("a.am", "BINARY", data), "Box 1 ", "Box 0,5 "),
+            writers.edited(writers.save_vtk("a.vtk", True, False, VOLUME), "ING 1", "ING 1,5"),
+        ):
+            self.refused(name, "decimal commas")
+
+    def test_runs_that_are_not_as_many_as_the_lattice(self):
+        data = VOLUME.tobytes()
+        for name, values in ("long.am", data + bytes(12 * 19)), ("short.am", data[:-5]):
+            runs = "byte Labels", "HxByteRLE", writers.avizo_runs(values)
+            self.refused(writers.avizo(name, "BINARY", runs), "8436", "12 x 19 x 37 of u8")
+
+    def test_data_files_that_are_named_many_times(self):
+        names = [write(f"{i}.gz", gz(rock((1, 64, 64), i).tobytes().ljust(2**20))) for i in (1, 2)]
+        listed = "\n".join(["LIST", *names * 30000])
+        self.refused(writers.metaimage("a.mhd", listed, size="1024 1024 60000"), "unpack")
 
     def test_mrc_and_matlab(self):
         mrcfile, savemat = need("mrcfile"), need("scipy.io").savemat
@@ -311,7 +345,15 @@ class Refusals(Case):
                 writers.netcdf(f"{kind}.nc", VOLUME, written=np.s_[:9], **options), "never written"
             )
         name = writers.netcdf("xyz.nc", VOLUME.T.astype("f4"), ("x", "y", "z"), np.s_[..., 1:])
-        self.refused(name, "slice 0", "never written")
+        self.refused(name, "slice 0 along z", "never written")
+        name = writers.netcdf("slowest.nc", VOLUME.T, ("x", "y", "z"), np.s_[:30])
+        self.refused(name, "slice 30 along x", "never written")
+        with need("netCDF4").Dataset("records.nc", "w") as file:
+            for dimension, edge in zip("zyx", (None, 19, 37)):
+                file.createDimension(dimension, edge)
+            file.createVariable("z", "f4", "z")[:] = range(12)
+            file.createVariable("rock", "u1", tuple("zyx"))[:9] = VOLUME[:9]
+        self.refused("records.nc", "9 of the 12", "never written")
 
 
 if __name__ == "__main__":

@@ -115,6 +115,7 @@ def typed_metaimages():
     write("sub/packed.raw.gz", gz(VOLUME))
     yield Saved(metaimage("sub/unsaid.mhd", "packed.raw.gz"))
     yield Saved(metaimage("sub/packed_since.mhd", "packed.raw"))
+    yield Saved(metaimage("windows.mhd", r".\sub\packed.raw"))
     yield Saved(metaimage("absolute.mhd", os.path.abspath("plain.raw")))
     write("big.raw", "12345", SIGNED.astype(">i2"))
     for skip in 5, -1:
@@ -167,6 +168,7 @@ def typed_nrrds():
         nrrd_header("down.nhdr", "encoding: gzip\ndata file: z%d.gz 11 0 -1 2"), VOLUME[::-1]
     )
     yield Saved(nrrd_header("list.nhdr", "\n".join(["encoding: gzip", "data file: LIST", *names])))
+    yield Saved(write("marked.nhdr", "\ufeff", Path("list.nhdr").read_bytes()))
 
 
 def avizo_runs(data):
@@ -213,6 +215,27 @@ def avizo_files():
     yield Saved(avizo("two.am", little, runs, packed), SIGNED, {"dataset": "Data"}, voxel)
     colour = "byte[3] Data", "", PAINTED.tobytes()
     yield Saved(avizo("rgb.am", little, colour), COLOURS, {"colours": True}, voxel)
+
+
+def edited(name, old, new):
+    data = Path(name).read_bytes()
+    assert old.encode() in data
+    return write(name, data.replace(old.encode(), new.encode(), 1))
+
+
+def avizo_files_of_other_programs():
+    box = f"BoundingBox 1 {WIDTH} 0 {2 * HEIGHT - 2} 0 {3 * DEPTH - 3},"
+    for kind, (old, new, voxel) in enumerate(
+        (
+            ("\n@1\n", "\n@1 # labels\n", (3, 2, 1)),
+            ("byte Data }", "byte } =", (3, 2, 1)),
+            (box, f'{box}\nOriginalBoundingBox 0 1 0 1 0 1,\nNote "by\n@me"', (3, 2, 1)),
+            (box, f"BoundingBox 0 {2 * WIDTH} 0 {2 * HEIGHT} 0 {2 * DEPTH}", (2, 2, 2)),
+        )
+    ):
+        name = avizo(f"{kind}.am", "BINARY", ("byte Data", "", VOLUME.tobytes()))
+        yield Saved(edited(name, old, new), voxel=[edge * 1e-6 for edge in voxel])
+    yield Saved(avizo("long.am", "BINARY", ("long A", "", SIGNED.astype(">i8").tobytes())), SIGNED)
 
 
 def save_vtk(name, is_text, of_cells, scalars, **others):
@@ -412,11 +435,15 @@ def described_tiffs():
     yield Saved(described("one_of_two.tif", VOLUME, ome("XYZCT", inside)), options=second)
     text = f' {{"note":{{"shape":[1]}},"mean":NaN,\n"shape":[{DEPTH},2,{HEIGHT},{WIDTH}]}}'
     yield Saved(described("compact.tif", inner, text), options=second)
+    text = f"shape=({DEPTH},2,{HEIGHT},{WIDTH})"
+    yield Saved(described("old.tif", inner, text), options=second)
+    text = ome("XYCZT", "<Channel Name='5 µm'/>").encode("latin-1")
+    yield Saved(described("latin.tif", inner, text), options=second)
     for order in itertools.permutations(range(3)):
         axes = "".join("ZYX"[axis] for axis in order)
         tifffile.imwrite(f"{axes}.tif", VOLUME.transpose(order), metadata={"axes": axes})
         yield Saved(f"{axes}.tif")
-    for cuts in [4, 8], [3, 6, 9], [5, 10], [6], [5, 9], [4, 7, 11]:
+    for cuts in [4, 8], [3, 6, 9], [5, 10], [6], [5, 9], [4, 7, 11], [1]:
         yield Saved(appended(f"pieces{len(cuts)}{cuts[-1]}.tif", np.split(VOLUME, cuts)))
     for kind, options in enumerate(({}, {"tile": (16, 16)}, {"imagej": True, "truncate": True})):
         tifffile.imwrite(f"painted{kind}.tif", PAINTED, **options)
@@ -459,6 +486,11 @@ def named_hdf5():
         tags = json.dumps({"axes": [{"key": key, "description": ""} for key in keys]}, indent=2)
         yield Saved(hdf5(f"{keys}.h5", values, axistags=tags))
     yield Saved(hdf5("nexus.h5", VOLUME.transpose(1, 0, 2), axes=np.bytes_("y:z:x")))
+    yield Saved(hdf5("spaced.h5", VOLUME.T, axes="x y z"))
+    with h5py.File("group.h5", "w") as file:
+        file["entry/data/counts"] = VOLUME.T
+        file["entry/data"].attrs.update(NX_class="NXdata", signal="counts", axes=["x", "y", "z"])
+    yield Saved("group.h5")
     yield Saved(hdf5("theta.h5", VOLUME, axes="theta:y:x"))
     yield Saved(hdf5("painted.h5", PAINTED), COLOURS, {"colours": True})
     with h5py.File(hdf5("labels.h5", VOLUME.T), "a") as file:
@@ -488,6 +520,9 @@ def by_netcdf4():
     binary = np.uint8(255) * (VOLUME > 0)  # which is also the fill value
     yield Saved(netcdf("binary.nc", binary), binary)
     yield Saved(netcdf("unsigned.nc", binary.view("i1"), form="NETCDF4_CLASSIC"), binary)
+    binary[-1] = 255
+    yield Saved(netcdf("capped.nc", binary, chunksizes=(1, HEIGHT, WIDTH)), binary)
+    yield Saved(netcdf("words.nc", VOLUME.T, ("NumX", "ySize", "zc")))
 
 
 WRITERS = (
@@ -497,6 +532,7 @@ WRITERS = (
     by_pynrrd,
     typed_nrrds,
     avizo_files,
+    avizo_files_of_other_programs,
     by_vtk,
     by_mrcfile,
     by_scipy,
