@@ -13,9 +13,8 @@ char svx_axis_letter(const char *name, size_t length)
 {
     static const char *const spellings[] = {
         " z zdim dimz nz numz zaxis zs zc zcoord zsize sizez zspace ",
-        " y ydim dimy ny numy yaxis ys yc ycoord ysize sizey yspace ",
-        " x xdim dimx nx numx xaxis xs xc xcoord xsize sizex xspace ",
-
+        " y ydim dimy ny numy yaxis ys yc ycoord ysize sizey yspace height ",
+        " x xdim dimx nx numx xaxis xs xc xcoord xsize sizex xspace width ",
         " c channel channels band bands rgb ", " t time "};
     char letter = 0;
     for (size_t begin = 0, end = 0; begin < length; begin = ++end) {

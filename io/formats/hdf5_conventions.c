@@ -194,6 +194,10 @@ svx_status svx_hdf5_apply_conventions(const svx_indexer *in, hid_t file, hid_t d
                  "the labels of its dimensions", array);
     name_by_scales(dataset, array);
     name_by_list(read_text(dataset, ".", "axes", ',').text, "the attribute axes", array);
+    name_by_list(read_text(dataset, ".", "axis_order", ',').text, "the attribute axis_order",
+                 array);
+    name_by_list(read_text(dataset, ".", "_ARRAY_DIMENSIONS", ',').text,
+                 "the attribute _ARRAY_DIMENSIONS", array);
     name_by_group(file, layout->dataset.name, array);
     return read_imaris(in, file, array);
 }

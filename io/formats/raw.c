@@ -12,7 +12,7 @@
 static bool describe(const svx_image_options *options, svx_bare *bare)
 {
     const int64_t *shape = options->shape;
-    *bare = (svx_bare){.array = {3, {shape[0], shape[1], shape[2]}},
+    *bare = (svx_bare){.array = {.rank = 3, .extents = {shape[0], shape[1], shape[2]}},
                        .is_big_endian = options->big_endian,
                        .skip = options->offset};
     return options->dtype && svx_sample_type_parse(options->dtype, &bare->type);

@@ -1,12 +1,12 @@
 /* An image file, through the library's readers. */
 #include "python/native/job.h"
 
-static PyObject *describe(const svx_image *image)
+static PyObject *describe(const svx_image *image, svx_warnings of_edges)
 {
     const svx_image_header *h = svx_image_describe(image);
     svx_domain domain = svx_image_domain(image, &(svx_selection){0});
     // clang-format off
-    return Py_BuildValue("{s(LLL) ss ss si sN sN ss ss s(ddd) s(ddd)}",
+    return Py_BuildValue("{s(LLL) ss ss si sN sN ss ss sN s(ddd) s(ddd)}",
         "shape", (long long)h->shape[0], (long long)h->shape[1], (long long)h->shape[2],
         "format", h->format,
         "dtype", h->dtype,
@@ -15,6 +15,7 @@ static PyObject *describe(const svx_image *image)
         "remark", PyUnicode_DecodeFSDefault(h->remark),
         "axes", h->axes,
         "loss", h->loss,
+        "edge_warnings", py_list_warnings(of_edges),
         "spacing", h->spacing[0], h->spacing[1], h->spacing[2],
         "proportions", domain.spacing[0], domain.spacing[1], domain.spacing[2]);
     // clang-format on
@@ -38,7 +39,10 @@ PyObject *py_open_image(py_job *job, PyObject *args)
     svx_image_close(job->image);
     job->image = NULL;
     if (!PY_RUN(job, svx_image_open(job->ctx, path, &options, &job->image))) return NULL;
-    return describe(job->image);
+    svx_selection one_voxel = {.end = {1, 1, 1}}; /* leaves only the warnings about its edges */
+    svx_warnings of_edges;
+    if (!PY_RUN(job, svx_image_warnings(job->image, &one_voxel, &of_edges))) return NULL;
+    return describe(job->image, of_edges);
 }
 
 PyObject *py_read_image(py_job *job, PyObject *args)

@@ -52,6 +52,7 @@ py_method py_enter, py_exit, py_share, py_use, py_place, py_describe;
 py_method py_make_grid, py_add_field, py_points, py_read, py_get, py_set, py_checksum;
 py_method py_set_outside, py_sample_axes, py_require_room;
 py_method py_begin_diffusion, py_solve_diffusion, py_solve_tensor, py_begin_flow, py_solve_flow;
+PyObject *py_list_warnings(svx_warnings warnings);
 py_method py_begin_transient, py_suggest_step, py_step, py_state, py_warnings, py_find_flux;
 py_method py_load_checkpoint, py_open_image, py_read_image;
 

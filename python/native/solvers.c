@@ -37,7 +37,7 @@ static PyObject *list_of(size_t count, const double *first, size_t stride)
     return list;
 }
 
-static PyObject *list_warnings(svx_warnings warnings)
+PyObject *py_list_warnings(svx_warnings warnings)
 {
     PyObject *list = PyList_New((Py_ssize_t)warnings.count);
     for (size_t i = 0; list && i < warnings.count; i++) {
@@ -62,7 +62,7 @@ static PyObject *describe_profile(size_t layers, const svx_layer *profile, const
 static PyObject *describe_diffusion(const svx_diffusion_result *r)
 {
     return Py_BuildValue("{sN sd sd sd sd sd sd sd sd sd sd sd sL si s{sd sd} s{sN sN} sN}",
-        "warnings", list_warnings(r->warnings),
+        "warnings", py_list_warnings(r->warnings),
         "effective_fraction", r->effective_fraction,
         "effective_percolating_fraction", r->effective_percolating_fraction,
         "tortuosity", r->tortuosity,
@@ -86,7 +86,7 @@ static PyObject *describe_tensor(const svx_diffusion_tensor *t)
 {
 #define ROW(row) list_of(3, row, sizeof(double))
     return Py_BuildValue("{sN sd s[NNN] sN s[NNN] sd sd si s{sd sd}}",
-        "warnings", list_warnings(t->warnings),
+        "warnings", py_list_warnings(t->warnings),
         "effective_fraction", t->effective_fraction,
         "tensor", ROW(t->d_eff[0]), ROW(t->d_eff[1]), ROW(t->d_eff[2]),
         "principal_values", ROW(t->principal_values),
@@ -101,7 +101,7 @@ static PyObject *describe_tensor(const svx_diffusion_tensor *t)
 static PyObject *describe_flow(const svx_permeability_result *r)
 {
     return Py_BuildValue("{sN sd sd sd sd sd sd sL si s{sd sd} s{sN sN} sN}",
-        "warnings", list_warnings(r->warnings),
+        "warnings", py_list_warnings(r->warnings),
         "k", r->k,
         "k_millidarcy", r->k / SVX_MILLIDARCY,
         "volume_fraction", r->volume_fraction,
@@ -137,7 +137,7 @@ PyObject *py_state(py_job *job, PyObject *args)
 PyObject *py_warnings(py_job *job, PyObject *args)
 {
     (void)args;
-    return list_warnings(svx_transient_warnings(job->transient, &job->state));
+    return py_list_warnings(svx_transient_warnings(job->transient, &job->state));
 }
 
 PyObject *py_require_room(py_job *job, PyObject *args)

@@ -48,6 +48,7 @@ class Image:
     remark: str | None
     _source: Source = field(repr=False)
     _proportions: tuple[float, ...] = field(repr=False)  # all 0 unless the edges differ
+    _edge_warnings: list[str] = field(repr=False)
     _loss: str = field(repr=False)
 
     def read(self, slices: slice = slice(None)) -> NDArray[Any]:
@@ -103,6 +104,7 @@ def open_in(job: Job, source: Source) -> Image:
         remark=found["remark"] or None,
         _source=source,
         _proportions=found["proportions"],
+        _edge_warnings=[respell(warning) for warning in found["edge_warnings"]],
         _loss=found["loss"],
     )
 

@@ -80,12 +80,10 @@ class Sample:
             voxel = file.voxel_size
         self.spacing, self.warnings = parse_voxel(voxel)
         self.is_unitless = False
-        if voxel is None and file and any(file._proportions):
-            self.spacing, self.is_unitless = file._proportions, True
-            self.warnings.append(
-                "the file's calibration gives the voxels unequal edges, so its proportions are "
-                "used; to change that, give voxel="
-            )
+        if voxel is None and file:
+            self.warnings += file._edge_warnings
+            if any(file._proportions):
+                self.spacing, self.is_unitless = file._proportions, True
 
     def _label(
         self, labeller: Labeller, outside: Labeller, cylinder: Cylinder | None

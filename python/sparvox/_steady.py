@@ -171,12 +171,13 @@ def permeability(
 
 def with_units(found: dict[str, Any]) -> Permeability:
     k, millidarcy, edges = found.pop("k"), found.pop("k_millidarcy"), found["voxel_size"]
+    has_unit = found["length_unit"] == "m"
     area = min(edges) ** 2 if edges else 1
     found["history"]["k_voxel2"] = found["history"].pop("k") / area
     return Permeability(
         k_voxel2=k / area,
-        k_m2=k if edges else None,
-        k_millidarcy=millidarcy if edges else None,
+        k_m2=k if has_unit else None,
+        k_millidarcy=millidarcy if has_unit else None,
         **found,
     )
 

@@ -121,7 +121,7 @@ def diffuse(
 
         choice = Choice(phase, voxel, outside, cylinder, porosity, walls, surface)
         sample = Sample(job, image, choice, backend)
-        if sample.spacing[0] and not isinstance(phase, Mapping):
+        if sample.spacing[0] and not sample.is_unitless and not isinstance(phase, Mapping):
             raise InputError(
                 "voxel has a unit, so each phase needs its diffusivity in m^2/s, such as "
                 "phase={0: 2e-9}, or phase={True: 2e-9} for a bool array"

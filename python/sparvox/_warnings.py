@@ -7,6 +7,7 @@ KEYWORDS = {
     "`cylinder`": 'cylinder=("z", radius)',
     "`outside`": "outside=",
     "`periodic`": "diffusion_tensor",
+    "`spacing`": "voxel=",
     "`axis`": "axis",
     "describe them with `shape`": "describe them to open_image with shape=",
     "`shape`": "shape=",
@@ -32,5 +33,6 @@ def issue(by_axis: Mapping[str, list[str]]) -> None:
     """Once each, from the user's line. One that only some axes have says which."""
     for warning in dict.fromkeys(w for found in by_axis.values() for w in found):
         axes = [axis for axis, found in by_axis.items() if warning in found]
-        scope = "" if len(axes) == len(by_axis) else f"along {' and '.join(axes)}, "
-        warnings.warn(scope + warning, RuntimeWarning, stacklevel=3)
+        scope = f"along {' and '.join(axes)}, "
+        is_clear = len(axes) == len(by_axis) or scope in warning
+        warnings.warn(warning if is_clear else scope + warning, RuntimeWarning, stacklevel=3)

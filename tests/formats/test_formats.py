@@ -74,6 +74,9 @@ class Formats(Case):
         )
         self.assertEqual((out["shape"], out["labels"][1]["spans"]), ([12, 19, 37], ["z"]))
         self.assertEqual(out["axes"], "stored as y, x, z, according to the attribute axes")
+        for naming in {"axis_order": "YXZ"}, {"_ARRAY_DIMENSIONS": "height,width,z"}:
+            name = writers.hdf5("b.h5", volume.transpose(1, 2, 0), **naming)
+            self.assertEqual(self.output(name, command="info")["shape"], [12, 19, 37])
 
     @alone
     def test_results_say_how_the_axes_were_taken(self):

@@ -85,6 +85,16 @@ class Solves(Case):
         self.assertEqual((got.voxel_size, got.length_unit), ((3, 1, 1), "voxel"))
         with self.assertRaisesRegex(sparvox.InputError, "unit"):
             sparvox.tortuosity(name, 0, voxel="file")
+        with self.assertWarnsRegex(RuntimeWarning, "unequal edges"):
+            flow = sparvox.permeability(name, [0, 1], backend="cpu")
+            sparvox.diffuse(name, 0, until=1, backend="cpu")
+        self.assertEqual((flow.k_m2, flow.k_millidarcy), (None, None))
+
+    def test_two_unequal_edges_of_three_are_warned_of(self):
+        about = {"axes": "ZYX", "unit": "um"}
+        tifffile.imwrite("a.tif", VOLUME, imagej=True, resolution=(1, 2), metadata=about)
+        with self.assertWarnsRegex(RuntimeWarning, "taken as cubes; give voxel="):
+            self.assertIsNone(sparvox.tortuosity("a.tif", [0, 1], backend="cpu").voxel_size)
 
     def test_exact_values_of_a_lossy_file(self):
         name = writers.pictures("lossy", "tif", VOLUME * np.uint8(127), compression="jpeg")
