@@ -206,7 +206,13 @@ static svx_status try_to_take(svx_lock *lock, bool is_whole)
     const char *name = lock->names.file;
     lock->descriptor = openat(lock->folder, name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
     if (lock->descriptor >= 0) return sign(lock);
-    if (errno != EEXIST) return cannot_lock(lock);
+    int error = errno;
+    if (error == EACCES && access(lock->path, W_OK) == 0)
+        return svx_fail(lock->memory.ctx, SVX_ERR_OUTPUT,
+                        "cannot write %s: %s; its folder must be writable too, for a lock file",
+                        lock->path, strerror(error));
+    errno = error;
+    if (error != EEXIST) return cannot_lock(lock);
 
     int flags = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
     int theirs = openat(lock->folder, name, O_RDWR | flags); /* as an flock on NFS needs */

@@ -107,7 +107,8 @@ static bool look_at(int folder, const char *name, struct stat *facts)
     return is_known;
 }
 
-static bool stays_silent(int folder, const char *name)
+/* The flock of `descriptor`, unless that is negative, tells sooner. */
+static bool stays_silent(int folder, const char *name, int descriptor)
 {
     struct stat first, now;
     if (!look_at(folder, name, &first)) return true;
@@ -115,10 +116,20 @@ static bool stays_silent(int folder, const char *name)
     for (double end = svx_now() + fmax(SILENT_SECONDS - age, LEAST_WATCH_SECONDS);
          svx_now() < end;) {
         nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
+        if (descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) == 0) return true;
         if (!look_at(folder, name, &now)) return true;
         if (now.st_mtime != first.st_mtime) return false;
     }
     return true;
+}
+
+/* A killed process loses this link first, but keeps its flock until all its memory is freed, or for
+ * as long as a child that it forked lives. */
+static bool is_running(int process)
+{
+    char link[64];
+    snprintf(link, sizeof link, "/proc/%d/exe", process);
+    return access(link, F_OK) == 0 || errno != ENOENT;
 }
 
 /* An flock is believed only within one kernel. Between hosts, some file systems have none, some
@@ -128,11 +139,10 @@ bool svx_lock_holder_gives_way(int folder, const char *name, int descriptor)
     svx_lock_holder self = this_process(), holder = svx_lock_holder_read(descriptor);
     if (is_restart(&holder, &self)) return true;
     if (is_restart(&self, &holder)) return false;
-    if (share(self.kernel, holder.kernel)) {
-        if (flock(descriptor, LOCK_EX | LOCK_NB) == 0) return true;
-        if (errno == EWOULDBLOCK) return false;
-    }
-    return stays_silent(folder, name);
+    if (!share(self.kernel, holder.kernel)) return stays_silent(folder, name, -1);
+    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0) return true;
+    if (errno == EWOULDBLOCK && is_running(holder.process)) return false;
+    return stays_silent(folder, name, descriptor);
 }
 
 svx_holder_words svx_lock_holder_in_words(const svx_lock_holder *holder)

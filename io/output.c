@@ -64,7 +64,7 @@ svx_status svx_output_write(const svx_grid *grid, const char *path, size_t count
 svx_status svx_file_check(svx_context *ctx, const char *path)
 {
     svx_output_file file;
-    SVX_TRY(svx_output_file_begin(ctx, path, &file));
+    SVX_TRY(svx_output_file_begin_trial(ctx, path, &file));
     svx_output_file_end(&file, SVX_ERR_OUTPUT);
     return SVX_OK;
 }
