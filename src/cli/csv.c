@@ -49,12 +49,12 @@ static void wait_for_turn(const visit *v)
 static bool open_current(visit *v)
 {
     for (;; close(v->file)) {
-        v->file = open(v->csv->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+        v->file = open(v->csv->target, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
         if (v->file < 0) return false;
         wait_for_turn(v);
         struct stat named;
         if (fstat(v->file, &v->facts) != 0) return false;
-        if (stat(v->csv->path, &named) != 0 || named.st_ino == v->facts.st_ino) return true;
+        if (stat(v->csv->target, &named) != 0 || named.st_ino == v->facts.st_ino) return true;
     }
 }
 
@@ -223,10 +223,17 @@ static json_t *list_of(const char *const *columns)
     return list;
 }
 
-static cli_csv new_csv(const char *path, const char *const *columns)
+/* A link such as /dev/fd/3 would keep leading to the old file once that is replaced. */
+static void start_csv(const char *path, const char *const *columns, cli_csv *csv)
 {
-    return (cli_csv){path,         {',', '.', "\n"},       list_of(columns),     list_of(columns),
-                     json_array(), .starts = json_array(), .keys = json_object()};
+    *csv = (cli_csv){.path = path,
+                     .dialect = {',', '.', "\n"},
+                     .columns = list_of(columns),
+                     .header = list_of(columns),
+                     .rows = json_array(),
+                     .starts = json_array(),
+                     .keys = json_object()};
+    if (!realpath(path, csv->target)) snprintf(csv->target, sizeof csv->target, "%s", path);
 }
 
 /* Reads the file, and leaves it with a header and whole rows. */
@@ -237,17 +244,20 @@ static bool refresh(cli_session *session, cli_csv *csv)
                              extend(&v, NULL));
 }
 
-bool cli_csv_open(cli_session *session, const char *path, const char *const *columns, cli_csv *csv)
+bool cli_csv_open(cli_session *session, const char *path, const char *const *columns,
+                  const char *const *later, cli_csv *csv)
 {
-    *csv = new_csv(path, columns);
+    start_csv(path, columns, csv);
+    for (const char *const *name = later; *name; name++)
+        json_array_append_new(csv->header, json_string(*name));
     csv->waits_its_turn = true;
     csv->is_open = refresh(session, csv);
-    return csv->is_open;
+    return csv->is_open && cli_csv_add_columns(session, csv, later);
 }
 
 bool cli_csv_read(cli_session *session, const char *path, const char *const *columns, cli_csv *csv)
 {
-    *csv = new_csv(path, columns);
+    start_csv(path, columns, csv);
     visit v = {session, csv, .file = open(path, O_RDONLY | O_CLOEXEC)};
     if (v.file < 0) return errno == ENOENT || cannot_write(&v);
     return end_visit(&v, (fstat(v.file, &v.facts) == 0 || cannot_write(&v)) && read_file(&v));
@@ -255,9 +265,9 @@ bool cli_csv_read(cli_session *session, const char *path, const char *const *col
 
 static bool replace(const visit *v, const char *text, size_t bytes)
 {
-    if (!cli_ok(v->session, svx_file_write(v->session->ctx, v->csv->path, text, bytes)))
+    if (!cli_ok(v->session, svx_file_write(v->session->ctx, v->csv->target, text, bytes)))
         return false;
-    chmod(v->csv->path, v->facts.st_mode & ALLPERMS); /* a group may share the file */
+    chmod(v->csv->target, v->facts.st_mode & ALLPERMS); /* a group may share the file */
     return true;
 }
 
@@ -269,7 +279,7 @@ bool cli_csv_keep(cli_session *session, cli_csv *csv, size_t count)
     bool ok = begin_visit(session, csv, &v) && read_text(&v, 0);
     if (kept > v.facts.st_size) kept = v.facts.st_size;
     ok = ok && replace(&v, v.text, (size_t)kept);
-    csv->inode = stat(csv->path, &v.facts) == 0 ? v.facts.st_ino : 0;
+    csv->inode = stat(csv->target, &v.facts) == 0 ? v.facts.st_ino : 0;
     csv->size = kept;
     return end_visit(&v, ok);
 }

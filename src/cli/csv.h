@@ -3,6 +3,7 @@
 #ifndef SVX_CLI_CSV_H
 #define SVX_CLI_CSV_H
 
+#include <limits.h>
 #include <sys/types.h>
 
 #include "src/cli/csv_text.h"
@@ -10,6 +11,7 @@
 
 typedef struct cli_csv {
     const char *path;
+    char target[PATH_MAX]; /* `path` with its links followed */
     cli_csv_dialect dialect;
     json_t *columns; /* those that it must have */
     json_t *header;  /* the file's, which the user may have reordered or added to */
@@ -26,8 +28,9 @@ typedef struct cli_csv {
 
 /* For a file that ranks and jobs may share. Makes it, or reads one that has at least the `columns`,
  * which end in NULL. A last row that lacks its line end and the last of those was cut short by a
- * kill, and is removed. */
-bool cli_csv_open(cli_session *session, const char *path, const char *const *columns, cli_csv *csv);
+ * kill, and is removed. The file gains any of the `later` columns that it lacks. */
+bool cli_csv_open(cli_session *session, const char *path, const char *const *columns,
+                  const char *const *later, cli_csv *csv);
 /* For a file whose svx_lock the run holds. Reads it likewise, if it is there, but changes nothing.
  */
 bool cli_csv_read(cli_session *session, const char *path, const char *const *columns, cli_csv *csv);

@@ -134,9 +134,9 @@ static void index_rows(cli_ledger *ledger)
 
 static bool open_receipts(cli_ledger *ledger)
 {
-    static const char *const columns[] = {"file", "key", NULL};
+    static const char *const columns[] = {"file", "key", NULL}, *const later[] = {NULL};
     snprintf(ledger->receipts_path, PATH_MAX, "%s.files", ledger->csv.path);
-    if (!cli_csv_open(ledger->study->input.session, ledger->receipts_path, columns,
+    if (!cli_csv_open(ledger->study->input.session, ledger->receipts_path, columns, later,
                       &ledger->receipts))
         return false;
     for (size_t i = 0; i < json_array_size(ledger->receipts.rows); i++) {
@@ -146,7 +146,8 @@ static bool open_receipts(cli_ledger *ledger)
     return true;
 }
 
-/* The order of the samples means nothing. */
+/* The order of the samples means nothing. Jobs in different folders may have other images under the
+ * same names. */
 bool cli_ledger_lock(const cli_study *study, svx_lock **lock)
 {
     cli_session *session = study->input.session;
@@ -157,7 +158,8 @@ bool cli_ledger_lock(const cli_study *study, svx_lock **lock)
     free(settings);
     for (const cli_sample *s = study->samples; s < study->samples + study->count; s++) {
         const int64_t place[] = {s->size, s->number, s->origin[0], s->origin[1], s->origin[2]};
-        const char *path = cli_plain_path(s->path);
+        char real[PATH_MAX];
+        const char *path = cli_prints(session) && realpath(s->path, real) ? real : s->path;
         work += XXH3_64bits_withSeed(path, strlen(path), XXH3_64bits(place, sizeof place));
     }
     return has_memory &&
@@ -176,9 +178,7 @@ bool cli_ledger_open(const cli_study *study, svx_context *job, cli_ledger *ledge
     ledger->earlier = json_object();
     if (!ledger->settings || !ledger->earlier)
         return cli_stop(session, CLI_FAILED, "out of memory");
-    if (!cli_csv_open(session, study->files[CLI_CSV], columns, &ledger->csv) ||
-        !cli_csv_add_columns(session, &ledger->csv, later))
-        return false;
+    if (!cli_csv_open(session, study->files[CLI_CSV], columns, later, &ledger->csv)) return false;
     index_rows(ledger);
     return !study->is_batch || !cli_has_own_files(study) || open_receipts(ledger);
 }

@@ -1,5 +1,7 @@
 """Two runs on the same files, and how a run is stopped. Takes the arguments of test_survival.py."""
 
+import contextlib
+import fcntl
 import json
 import os
 import signal
@@ -103,6 +105,18 @@ class SecondRuns(Runs):
         self.assertEqual(len([*Path().glob("*.lock"), *Path().glob("*.partial")]), 4)
         self.assert_whole(self.finish())
 
+    def test_a_killed_run_that_is_slow_to_let_go_is_waited_for(self):
+        first = self.start()
+        first.kill()
+        first.end()
+        with contextlib.ExitStack() as stack:  # as while the kernel frees a large run's memory
+            for lock in Path().glob("*.lock"):
+                fcntl.flock(stack.enter_context(lock.open()), fcntl.LOCK_EX)
+            second = Run(1, f"{FILES} --until {0.7 * (lines('up.csv') + 3)}")
+            with self.assertRaises(subprocess.TimeoutExpired):
+                second.wait(2)
+        self.assert_whole(second.end())
+
 
 class RequeuedJobs(Runs):
     def assert_gave_way(self, old):
@@ -138,10 +152,12 @@ class RequeuedJobs(Runs):
 
 
 class Batches(Runs):
-    def batch(self, images, *settings):
+    def batch(self, images, *settings, cwd=None):
         words = ["env", *settings, SPARVOX, "tortuosity", *images.split(), "--phase", "0..3"]
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen([*words, "--backend", "cpu", "--csv", "out.csv"], **options)
+        return subprocess.Popen(
+            [*words, "--backend", "cpu", "--csv", os.path.abspath("out.csv")], cwd=cwd, **options
+        )
 
     def end(self, batch):
         output = batch.communicate(timeout=300)
@@ -164,16 +180,28 @@ class Batches(Runs):
         self.assertCountEqual(found, [[f'"{n}.tif"', f'"{a}"'] for n in names for a in "zyx"])
 
     def test_a_second_copy_is_refused_and_an_overlapping_one_adds_no_row_twice(self):
-        first = self.frozen_batch()
+        first = self.frozen_batch("NAMELESS=none")
         before = folder()
-        self.assert_fails(
-            self.end(self.batch("b.tif ./a.tif")), 2, "out.csv is in use", "same work"
-        )
+        second = self.batch("b.tif ./a.tif --preview {}.png", ODD, "NAMELESS=none")
+        self.assert_fails(self.end(second), 2, "out.csv is in use", "same work")
         self.assertEqual(folder(), before)
         self.assertEqual(self.end(self.batch("b.tif c.tif")).returncode, 0)
         first.send_signal(signal.SIGCONT)
         self.assertEqual(self.end(first).returncode, 0)
         self.assert_one_row_each("abc")
+
+    def test_other_images_under_the_same_names_are_other_work(self):
+        first = self.frozen_batch()
+        os.mkdir("other")
+        os.remove("rock.tif")
+        write_rock((5, 6, 7))
+        for name in "ab":
+            os.link("rock.tif", f"other/{name}.tif")
+        done = self.end(self.batch("a.tif b.tif", cwd="other"))
+        self.assertEqual(done.returncode, 0, done.stderr)
+        first.send_signal(signal.SIGCONT)
+        self.assertEqual(self.end(first).returncode, 0)
+        self.assert_one_row_each("abab")
 
     def test_a_requeued_one_takes_over(self):
         old = self.frozen_batch(*FIRST_START)
@@ -183,6 +211,14 @@ class Batches(Runs):
         self.assertEqual((done.returncode, done.stdout, lines("out.csv.files")), (1, "", 1))
         self.assertIn("out.csv has been taken over", done.stderr)
         self.assert_one_row_each("ab")
+
+
+class Descriptors(Runs):
+    def test_a_csv_named_by_its_descriptor_gets_its_rows(self):
+        for line in "diffuse --face z-=1 --dt 1 --until 2", "tortuosity":
+            command = f'"$0" {line} rock.tif --phase 0..3 --backend cpu --csv /dev/fd/9 9>out.csv'
+            subprocess.run(["sh", "-c", command, SPARVOX], check=True, capture_output=True)
+            self.assertEqual(lines("out.csv"), 4, line)
 
 
 class Signals(Runs):
