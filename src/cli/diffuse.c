@@ -65,6 +65,7 @@ static bool read_image(run *r)
     if (!cli_ok(session, svx_field_checksum(phase ? phase : r->concentration, &checksum)))
         return false;
     cli_diffuse_note_image(&r->request.input, checksum, &r->attributes);
+    r->record.settings = cli_diffuse_hash_settings(&r->attributes);
     return true;
 }
 
@@ -90,16 +91,29 @@ static bool add_frame(run *r)
                                     r->concentration);
 }
 
-/* From the first step on, there is a checkpoint that the CSV and the series belong to. */
+static bool save(run *r)
+{
+    return cli_ok(r->session, svx_checkpointer_save(r->checkpointer, r->grid));
+}
+
+/* A checkpoint must know where its CSV is before that gets any further rows. */
+static bool save_if_csv_has_moved(run *r)
+{
+    return !cli_diffuse_record_locate(&r->record) || r->record.began_in_0_1 || save(r);
+}
+
+/* From the first step on, there is a checkpoint that the CSV and the series belong to. If its name
+ * is a link, only the first save shows where it lies. */
 static bool start_afresh(run *r)
 {
     svx_transient_state *state = &r->outcome.state;
     svx_quantity initial = {.constant = r->request.initial};
     bool has_record = r->request.csv || r->request.output;
-    return cli_ok(r->session,
-                  svx_transient_start(r->transient, initial, r->concentration, state)) &&
-           cli_diffuse_record_open(&r->record, state, false) && add_frame(r) &&
-           (!has_record || cli_ok(r->session, svx_checkpointer_save(r->checkpointer, r->grid)));
+    if (!cli_ok(r->session, svx_transient_start(r->transient, initial, r->concentration, state)) ||
+        !cli_diffuse_record_open(&r->record, state, false) || !add_frame(r))
+        return false;
+    cli_diffuse_record_locate(&r->record);
+    return !has_record || (save(r) && save_if_csv_has_moved(r));
 }
 
 /* A new run is held to this. One of release 0.1 may have begun with a D of 1, and goes on so. */
@@ -149,15 +163,6 @@ static bool resume(run *r, svx_grid **saved)
                     r->request.plan.path);
 }
 
-/* Before a CSV gets past the checkpoint, that must know it. */
-static bool reopen_record(run *r)
-{
-    uint64_t place = r->record.csv_place;
-    return cli_diffuse_record_open(&r->record, &r->outcome.state, true) &&
-           (r->record.csv_place == place || r->record.began_in_0_1 ||
-            cli_ok(r->session, svx_checkpointer_save(r->checkpointer, r->grid)));
-}
-
 static bool begin(run *r)
 {
     cli_session *session = r->session;
@@ -173,7 +178,8 @@ static bool begin(run *r)
         return cli_stop(session, CLI_BAD_USAGE,
                         "%s is at time %.15g already; give a later --until, or name another file",
                         r->request.plan.path, state->time);
-    if (!reopen_record(r)) return false;
+    if (!cli_diffuse_record_open(&r->record, state, true) || !save_if_csv_has_moved(r))
+        return false;
     cli_say(session, "resuming from %s at step %" PRId64 ", time %.15g", r->request.plan.path,
             state->steps, state->time);
     if (r->record.began_in_0_1)
@@ -209,11 +215,9 @@ static bool advance(run *r)
         if (state->steps % request->output_every == 0 && !add_frame(r)) return false;
         bool is_last = state->steps == request->whole_steps;
         svx_advice advice = svx_checkpointer_advise(r->checkpointer);
-        /* Only from the first step on does a row tell one run from another. */
-        bool marks_csv = state->steps == 1 && request->csv;
-        if ((advice != SVX_GO_ON || is_last || marks_csv) &&
-            !cli_ok(r->session, svx_checkpointer_save(r->checkpointer, r->grid)))
-            return false;
+        /* The row of time 0 is alike in most runs, so it cannot show whose the CSV is. */
+        bool is_first_row = state->steps == 1 && request->csv;
+        if ((advice != SVX_GO_ON || is_last || is_first_row) && !save(r)) return false;
         if (advice == SVX_SAVE_AND_STOP && (!is_last || request->short_step > 0)) return true;
     }
     r->outcome.finished = true;

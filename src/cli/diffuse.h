@@ -51,6 +51,9 @@ void cli_diffuse_list_attributes(cli_diffuse_request *request, svx_transient_sta
 void cli_diffuse_note_image(const cli_input *input, uint64_t checksum,
                             cli_diffuse_attributes *attributes);
 
+/* Of those that are settings. */
+uint64_t cli_diffuse_hash_settings(const cli_diffuse_attributes *attributes);
+
 /* The CSV and the series. Each step reaches the disk before any checkpoint of it, so a resumed run
  * only has to drop what came later. */
 typedef struct cli_diffuse_record {
@@ -58,6 +61,7 @@ typedef struct cli_diffuse_record {
     const svx_transient *transient; /* for its warnings */
     bool began_in_0_1;              /* whose checkpoints say nothing of these files */
     uint64_t csv_place;             /* of the latest CSV; it is saved with the state */
+    uint64_t settings;              /* their hash */
     svx_lock *csv_lock;
     cli_csv csv;
     svx_series *series;
@@ -73,10 +77,17 @@ bool cli_diffuse_check_csv(const cli_diffuse_record *record, const svx_transient
                            bool resumed, size_t *kept);
 bool cli_diffuse_check_series(const cli_diffuse_record *record, bool resumed);
 
+/* A run without a checkpoint marks its CSV and its first frame, on rank 0, so that a repeat of it
+ * may replace them. */
+void cli_diffuse_mark_csv(const cli_diffuse_record *record);
+void cli_diffuse_mark_series(const cli_diffuse_record *record);
+
 bool cli_diffuse_record_lock(cli_diffuse_record *record);
 /* Begins anew, or if `resumed` goes on from `state`. */
 bool cli_diffuse_record_open(cli_diffuse_record *record, const svx_transient_state *state,
                              bool resumed);
+/* Brings `csv_place` up to date. Here the result only tells whether it has changed. */
+bool cli_diffuse_record_locate(cli_diffuse_record *record);
 bool cli_diffuse_record_row(cli_diffuse_record *record, const svx_transient_state *state);
 bool cli_diffuse_record_frame(cli_diffuse_record *record, const svx_transient_state *state,
                               svx_grid *grid, svx_transient *transient, svx_field *concentration);

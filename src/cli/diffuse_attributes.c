@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "src/cli/diffuse.h"
 #include "src/cli/numbers.h"
@@ -104,4 +105,17 @@ void cli_diffuse_note_image(const cli_input *input, uint64_t checksum,
     const int64_t *shape = input->scan.shape, refine = input->selection.refine;
     APPEND(attributes->image, "%" PRId64 " x %" PRId64 " x %" PRId64 " with checksum %016" PRIx64,
            shape[0] * refine, shape[1] * refine, shape[2] * refine, checksum);
+}
+
+uint64_t cli_diffuse_hash_settings(const cli_diffuse_attributes *attributes)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < attributes->count; i++) {
+        const svx_attribute *a = &attributes->list[i];
+        size_t bytes = a->kind == SVX_TEXT_SETTING
+                           ? strlen(a->values)
+                           : a->count * (a->type == SVX_I32 ? sizeof(int32_t) : sizeof(double));
+        if (a->kind != SVX_STATE) hash = XXH3_64bits_withSeed(a->values, bytes, hash);
+    }
+    return hash;
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -103,6 +104,15 @@ static bool shows(const json_t *row, const svx_transient_state *state)
     return same;
 }
 
+/* Such a step is never saved, so a finished run has its row after the checkpoint's. */
+static bool is_short_step(const cli_diffuse_record *record, const json_t *row, int64_t steps_before)
+{
+    double dt = 0, end = 0, last_digit = 0;
+    cli_diffuse_next_step(record->request, record->transient, steps_before, &dt, &end);
+    double time = cli_csv_number(json_object_get(row, "time"), &last_digit);
+    return time + 0.5 * last_digit < end * (1 - 1e-14);
+}
+
 /* The checkpoint's row shows whose the file is. Before later rows are dropped there must be more to
  * go by, since two runs may have the same settings, and most begin with a row of zeros. */
 static bool find_rows_to_keep(const cli_diffuse_record *record, const svx_transient_state *state,
@@ -119,13 +129,59 @@ static bool find_rows_to_keep(const cli_diffuse_record *record, const svx_transi
                         "; name the file that the run began with, or a new one",
                         r->csv, state->steps);
     size_t later = json_array_size(rows) - *count;
-    if (later == 0 || record->began_in_0_1 ||
+    bool has_ended_here = later == 1 && state->steps > 0 &&
+                          is_short_step(record, json_array_get(rows, *count), state->steps);
+    if (later == 0 || has_ended_here || record->began_in_0_1 ||
         (record->csv_place == cli_diffuse_place_csv(r) && (state->steps > 0 || later == 1)))
         return true;
     return cli_stop(r->input.session, CLI_BAD_USAGE,
                     "%s has rows after step %" PRId64 ", and is not the file that the run of %s "
                     "was writing; name that file or a new one, or remove those rows",
                     r->csv, state->steps, r->plan.path);
+}
+
+/* It is an extended attribute, which adds no file and no column. Where the file system has none, or
+ * a copy drops it, the files are merely refused. */
+typedef struct mark {
+    uint64_t settings;
+    double until;
+} mark;
+
+static const char mark_name[] = "user.sparvox.run";
+
+static void put_mark(const cli_diffuse_request *r, const char *path, uint64_t settings)
+{
+    if (!r->plan.path)
+        (void)setxattr(path, mark_name, &(mark){settings, r->until}, sizeof(mark), 0);
+}
+
+/* Whether this run goes over all the steps of the one that wrote `path`, so that nothing is lost.
+ */
+static bool repeats(const cli_diffuse_request *r, const char *path, uint64_t settings)
+{
+    mark old;
+    return getxattr(path, mark_name, &old, sizeof old) == sizeof old && old.settings == settings &&
+           old.until <= r->until;
+}
+
+static uint64_t settings_of_series(const cli_diffuse_record *record)
+{
+    const cli_diffuse_request *r = record->request;
+    const char *only = r->only_field ? r->only_field : "";
+    uint64_t every = r->has_output_every ? (uint64_t)r->output_every : 0;
+    return XXH3_64bits_withSeed(only, strlen(only), record->settings + every);
+}
+
+void cli_diffuse_mark_csv(const cli_diffuse_record *record)
+{
+    put_mark(record->request, record->csv.target, record->settings);
+}
+
+void cli_diffuse_mark_series(const cli_diffuse_record *record)
+{
+    char path[PATH_MAX];
+    put_mark(record->request, frame_path(record->request->output, 0, path),
+             settings_of_series(record));
 }
 
 /* A run with --checkpoint has one before its files get past time 0. So where they are past it and
@@ -148,7 +204,7 @@ bool cli_diffuse_check_csv(const cli_diffuse_record *record, const svx_transient
     if (count == 0) return true;
     if (resumed) return find_rows_to_keep(record, state, kept);
     return r->overwrites || (count == 1 && step_of(record->csv.rows, 0) == 0) ||
-           refuse_to_replace(r, r->csv);
+           repeats(r, r->csv, record->settings) || refuse_to_replace(r, r->csv);
 }
 
 /* svx_series_open compares the owners. It must accept a list of release 0.1, which names none. */
@@ -162,8 +218,9 @@ bool cli_diffuse_check_series(const cli_diffuse_record *record, bool resumed)
     bool has_owner = json_object_get(index, "sparvox");
     json_decref(index);
     if (!resumed)
-        return r->overwrites || frames < 2 || access(frame_path(r->output, 1, path), F_OK) != 0 ||
-               refuse_to_replace(r, path);
+        return r->overwrites || frames < 2 ||
+               repeats(r, frame_path(r->output, 0, path), settings_of_series(record)) ||
+               access(frame_path(r->output, 1, path), F_OK) != 0 || refuse_to_replace(r, path);
     return frames == 0 || has_owner || record->began_in_0_1 ||
            cli_stop(r->input.session, CLI_BAD_USAGE,
                     "%s belongs to another run, which began in release 0.1; name the series that "

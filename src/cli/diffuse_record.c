@@ -35,6 +35,7 @@ static bool append_row(cli_diffuse_record *record, const svx_transient_state *st
     json_object_set_new(row, "warnings", cli_warnings_join(list));
     bool ok = (warnings.count == 0 || cli_csv_add_columns(session, &record->csv, of_warnings)) &&
               cli_csv_append(session, &record->csv, row);
+    if (ok) cli_diffuse_mark_csv(record); /* each time, since a new column makes a new file */
     json_decref(list);
     json_decref(row);
     return ok;
@@ -87,12 +88,18 @@ bool cli_diffuse_record_open(cli_diffuse_record *record, const svx_transient_sta
         !cli_ok(session, svx_series_open(session->ctx, r->output, until, &record->series)))
         return false;
     if (!r->csv) return true;
-    if (cli_prints(session)) {
-        rewind_csv(record, state, resumed, kept);
-        record->csv_place = cli_diffuse_place_csv(r);
-    }
-    svx_context_broadcast(session->ctx, 0, &record->csv_place, sizeof record->csv_place);
+    if (cli_prints(session)) rewind_csv(record, state, resumed, kept);
     return cli_rank_0_is_well(session);
+}
+
+bool cli_diffuse_record_locate(cli_diffuse_record *record)
+{
+    const cli_diffuse_request *r = record->request;
+    uint64_t old = record->csv_place;
+    if (!r->csv) return false;
+    if (cli_prints(r->input.session)) record->csv_place = cli_diffuse_place_csv(r);
+    svx_context_broadcast(r->input.session->ctx, 0, &record->csv_place, sizeof record->csv_place);
+    return record->csv_place != old;
 }
 
 bool cli_diffuse_record_row(cli_diffuse_record *record, const svx_transient_state *state)
@@ -136,6 +143,8 @@ bool cli_diffuse_record_frame(cli_diffuse_record *record, const svx_transient_st
         arrays[count++] = (svx_output_array){CLI_FLUX, {flux[0], flux[1], flux[2]}};
     }
     if (status == SVX_OK) status = svx_series_add(record->series, state->time, grid, count, arrays);
+    if (status == SVX_OK && state->steps == 0 && cli_prints(r->input.session))
+        cli_diffuse_mark_series(record);
     for (int axis = 0; axis < 3; axis++) svx_field_destroy(flux[axis]);
     return cli_ok(r->input.session, status);
 }

@@ -158,6 +158,42 @@ class Resuming(Diffuse):
         self.result(line)
         self.assertEqual((len(rows("up.csv")), len(list(Path().glob("c_*")))), (2, 2))
 
+    def test_a_run_without_a_checkpoint_may_be_repeated(self):
+        try:
+            os.setxattr(".", "user.trial", b"")
+        except OSError:
+            self.skipTest("this file system has no extended attributes")
+        files = "--csv up.csv --output c.tif"
+        for until, count in (1.4, 3), (1.4, 3), (2.1, 4):
+            self.result(f"{ROCK} --until {until} {files}")
+            self.assertEqual((len(rows("up.csv")), len(list(Path().glob("c_*")))), (count, count))
+        for change in "--until 1.4", "--until 2.1 --initial 0.123":
+            self.assert_refused(f"{ROCK} {change} --csv up.csv", "up.csv", "--overwrite")
+            self.assert_refused(f"{ROCK} {change} --output c.tif", "c_0001.tif", "--overwrite")
+        self.assert_refused(f"{ROCK} --until 2.1 {files} --only flux", "c_0001.tif")
+        self.result(f"{ROCK} --until 2.1 {files} --checkpoint run.h5")
+        self.assert_refused(f"{ROCK} --until 2.1 --csv up.csv", "no --checkpoint")
+
+    def test_a_checkpoint_behind_a_link_keeps_its_csv(self):
+        os.mkdir("scratch")
+        os.symlink("scratch/run.h5", "run.h5")
+        line = f"{ROCK} --checkpoint run.h5 --csv up.csv --until 2.8"
+        self.result(f"{line} --max-steps 1", 75)
+        early = Path("run.h5").read_bytes()
+        self.result(line)
+        Path("run.h5").write_bytes(early)  # as if it had been killed before it saved again
+        self.assertEqual(self.result(line)["resumed_at_step"], 1)
+
+    def test_a_run_that_ended_in_a_short_step_goes_on_under_other_names(self):
+        self.result(f"{ROCK} --checkpoint a.h5 --csv a.csv --until 1.6")
+        os.rename("a.h5", "b.h5")
+        os.rename("a.csv", "b.csv")
+        self.result(f"{ROCK} --until 2.1 --csv whole.csv")
+        line = f"{ROCK} --checkpoint b.h5 --until 2.8"
+        self.assert_refused(f"{line} --csv whole.csv", "has rows after step 2")
+        self.result(f"{line} --csv b.csv")
+        self.assertEqual([row["step"] for row in rows("b.csv")], list(range(5)))
+
     def test_the_files_of_another_run_are_left_alone(self):
         ours = f"{ROCK} --until 3.5 --checkpoint a.h5"
         self.result(f"{ours} --csv a.csv --output a.tif --max-steps 2", 75)
