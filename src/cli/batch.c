@@ -148,8 +148,8 @@ bool cli_batch_run(const cli_study *study, cli_findings *findings)
 {
     cli_session *session = study->input.session;
     batch b = {study, session, .outcomes = json_object()};
-    *findings = (cli_findings){json_array(), json_array(), json_array(),
-                               cli_warnings_of(&study->warnings), 0};
+    *findings =
+        (cli_findings){json_array(), json_array(), json_array(), cli_study_warnings(study), 0};
     size_t peak_alone = 0;
     bool ready = prepare(&b);
     if (ready && is_spread(study)) {

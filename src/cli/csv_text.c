@@ -80,6 +80,9 @@ cli_csv_reader cli_csv_reader_of(const char *text, size_t size, char *cell, cons
 {
     size_t mark = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     cli_csv_reader best = {text, text + mark, text + size, cell, .separator = ','};
+    /* Excel takes the separator from a first line such as "sep=;". */
+    if (strncmp(best.next, "sep=", 4) == 0 && best.next[4] && strspn(best.next + 5, "\r\n") > 0)
+        best.next += 5 + strspn(best.next + 5, "\r\n");
     for (const char *separator = ";\t"; *separator; separator++) {
         cli_csv_reader other = best;
         other.separator = *separator;

@@ -229,8 +229,9 @@ static void conclude(run *r)
 {
     const char *path = r->request.plan.path;
     if (!cli_ok(r->session, svx_field_checksum(r->concentration, &r->outcome.checksum))) return;
-    r->outcome.warnings = svx_transient_warnings(r->transient, &r->outcome.state);
+    r->outcome.warnings = cli_diffuse_warnings(&r->record, &r->outcome.state);
     cli_diffuse_report(&r->request, &r->outcome);
+    json_decref(r->outcome.warnings);
     if (r->outcome.finished) return;
     (void)cli_stop(r->session, SVX_EXIT_STOPPED,
                    "stopped at step %" PRId64 " and saved %s; the same command goes on from there",
@@ -241,6 +242,7 @@ void cli_diffuse(cli_session *session, int argc, char **argv)
 {
     run r = {.session = session, .record.request = &r.request, .framed_steps = -1};
     if (!cli_diffuse_parse(session, argc, argv, &r.request)) return;
+    r.request.input.of_image = &r.record.of_image;
     if (cli_diffuse_check_files(&r.request) && plan_checkpoints(&r) &&
         cli_diffuse_record_lock(&r.record) && read_image(&r) && begin(&r) && advance(&r))
         conclude(&r);

@@ -59,9 +59,10 @@ uint64_t cli_diffuse_hash_settings(const cli_diffuse_attributes *attributes);
 typedef struct cli_diffuse_record {
     const cli_diffuse_request *request;
     const svx_transient *transient; /* for its warnings */
-    bool began_in_0_1;              /* whose checkpoints say nothing of these files */
-    uint64_t csv_place;             /* of the latest CSV; it is saved with the state */
-    uint64_t settings;              /* their hash */
+    svx_warnings of_image;
+    bool began_in_0_1;  /* whose checkpoints say nothing of these files */
+    uint64_t csv_place; /* of the latest CSV; it is saved with the state */
+    uint64_t settings;  /* their hash */
     svx_lock *csv_lock;
     cli_csv csv;
     svx_series *series;
@@ -82,6 +83,8 @@ bool cli_diffuse_check_series(const cli_diffuse_record *record, bool resumed);
 void cli_diffuse_mark_csv(const cli_diffuse_record *record);
 void cli_diffuse_mark_series(const cli_diffuse_record *record);
 
+/* Of the image and of the run so far, as a list. */
+json_t *cli_diffuse_warnings(const cli_diffuse_record *record, const svx_transient_state *state);
 bool cli_diffuse_record_lock(cli_diffuse_record *record);
 /* Begins anew, or if `resumed` goes on from `state`. */
 bool cli_diffuse_record_open(cli_diffuse_record *record, const svx_transient_state *state,
@@ -100,7 +103,7 @@ typedef struct cli_diffuse_outcome {
     int64_t resumed_at_step;
     bool finished;
     uint64_t checksum;
-    svx_warnings warnings;
+    json_t *warnings;
 } cli_diffuse_outcome;
 
 void cli_diffuse_report(const cli_diffuse_request *request, const cli_diffuse_outcome *outcome);

@@ -25,16 +25,26 @@ json_t *cli_diffuse_state_as_json(const svx_transient_state *state)
 }
 
 /* The file holds only numbers until there is something to warn of. */
+json_t *cli_diffuse_warnings(const cli_diffuse_record *record, const svx_transient_state *state)
+{
+    svx_warnings of_run = svx_transient_warnings(record->transient, state);
+    json_t *list = cli_warnings_of(&record->of_image);
+    json_t *more = cli_warnings_of(&of_run);
+    json_array_extend(list, more);
+    json_decref(more);
+    return list;
+}
+
 static bool append_row(cli_diffuse_record *record, const svx_transient_state *state)
 {
     static const char *const of_warnings[] = {"warnings", NULL};
     cli_session *session = record->request->input.session;
-    svx_warnings warnings = svx_transient_warnings(record->transient, state);
-    json_t *row = cli_diffuse_state_as_json(state), *list = cli_warnings_of(&warnings);
+    json_t *row = cli_diffuse_state_as_json(state), *list = cli_diffuse_warnings(record, state);
     json_object_set_new(row, "step", json_integer(state->steps));
     json_object_set_new(row, "warnings", cli_warnings_join(list));
-    bool ok = (warnings.count == 0 || cli_csv_add_columns(session, &record->csv, of_warnings)) &&
-              cli_csv_append(session, &record->csv, row);
+    bool ok =
+        (json_array_size(list) == 0 || cli_csv_add_columns(session, &record->csv, of_warnings)) &&
+        cli_csv_append(session, &record->csv, row);
     if (ok) cli_diffuse_mark_csv(record); /* each time, since a new column makes a new file */
     json_decref(list);
     json_decref(row);

@@ -52,7 +52,7 @@ void cli_diffuse_report(const cli_diffuse_request *request, const cli_diffuse_ou
     cli_progress_clear(&session->progress);
     char checksum[17];
     snprintf(checksum, sizeof checksum, "%016" PRIx64, outcome->checksum);
-    json_t *warnings = cli_warnings_of(&outcome->warnings);
+    json_t *warnings = json_incref(outcome->warnings);
     json_t *subject = json_pack("{so}", "input", cli_json_text(request->input.path));
     json_object_update_new(subject, cli_scan_as_json(&request->input, &request->input.scan));
     json_object_set_new(subject, "warnings", warnings);

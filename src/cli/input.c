@@ -90,10 +90,7 @@ svx_voxels *cli_input_read(cli_input *input)
     svx_image *image = NULL;
     svx_voxels *voxels = NULL;
     svx_selection *selection = &input->selection;
-    svx_warnings loss = {0};
     svx_status status = cli_input_open(input, input->path, &image, selection);
-    if (status == SVX_OK) status = find_loss(image, selection, &loss);
-    if (loss.count > 0) cli_say(session, "warning: %s", loss.text[0]);
     if (status == SVX_OK) cli_input_note_axes(input, image);
     if (status == SVX_OK) status = svx_image_check(image, selection);
     if (status == SVX_OK) input->scan = cli_scan_domain(image, *selection);

@@ -26,7 +26,10 @@ cli_message cli_respell(const char *text)
 {
     static const struct spelling {
         const char *field, *option;
-    } spellings[] = {{"`phases`", "--phase V or --phase LO..HI"},
+    } spellings[] = {{"to change that, give `spacing`",
+                      "--voxel file also takes its unit, and --voxel Z,Y,X overrides it"},
+                     {"cubes; give `spacing`", "cubes; give --voxel Z,Y,X"},
+                     {"`phases`", "--phase V or --phase LO..HI"},
                      {"`spacing`", "--voxel 2um or --voxel Z,Y,X"},
                      {"`shape` (z, y, x)", "--shape Z,Y,X"},
                      {"`shape`", "--shape"},

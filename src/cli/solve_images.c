@@ -78,7 +78,7 @@ static void list_samples(cli_study *study)
 }
 
 /* A shell turns a pattern for slices into many images, each of which is then solved by itself. */
-static void suggest_folder(const cli_study *study)
+static void suggest_folder(cli_study *study)
 {
     const cli_input *input = &study->input;
     const char *first = study->samples[0].path;
@@ -89,11 +89,10 @@ static void suggest_folder(const cli_study *study)
     if (!are_slices || svx_image_open(input->session->ctx, first, &input->options, &image)) return;
     const char *slash = strrchr(first, '/');
     if (svx_image_describe(image)->shape[SVX_Z] == 1)
-        cli_say(
-            input->session,
-            "warning: these %zu files look like the slices of one volume, but each is solved as "
-            "a flat image; to solve the volume, name their folder instead: %.*s",
-            study->count, slash ? (int)(slash + 1 - first) : 1, slash ? first : ".");
+        snprintf(study->advice.text, sizeof study->advice,
+                 "these %zu files look like the slices of one volume, but each is solved as "
+                 "a flat image; to solve the volume, name their folder instead: %.*s",
+                 study->count, slash ? (int)(slash + 1 - first) : 1, slash ? first : ".");
     svx_image_close(image);
 }
 

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/cli/json.h"
 #include "src/cli/numbers.h"
+#include "src/cli/warnings.h"
 
 const char *cli_file_option(cli_file kind)
 {
@@ -114,4 +116,11 @@ char *cli_study_settings(const cli_study *study)
     if (fclose(out) == 0 && is_whole) return text;
     free(text);
     return NULL;
+}
+
+json_t *cli_study_warnings(const cli_study *study)
+{
+    json_t *list = cli_warnings_of(&study->warnings);
+    if (*study->advice.text) json_array_append_new(list, cli_json_text(study->advice.text));
+    return list;
 }

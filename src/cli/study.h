@@ -42,6 +42,7 @@ typedef struct cli_study {
     size_t count;
     cli_sample *samples;   /* from malloc */
     bool is_batch;         /* several samples were asked for, even if they came to one */
+    cli_message advice;    /* a warning about the command line, or empty */
     svx_warnings warnings; /* of the image that the cubes are from */
 } cli_study;
 
@@ -62,5 +63,8 @@ error_t cli_study_add_file(cli_study *study, cli_file kind, const char *name);
 /* The whole of a command such as tortuosity. `help` is argp's. */
 void cli_solve_images(cli_session *session, const cli_property *property, int argc, char **argv,
                       const char *help);
+
+/* Those that hold for all of its results, as a list. */
+json_t *cli_study_warnings(const cli_study *study);
 
 #endif

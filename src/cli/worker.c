@@ -126,17 +126,21 @@ static svx_status solve_axis(job *j, int axis, bool counts, json_t *result)
     return counts ? cli_own_files_take(&j->files, axis, &extras) : SVX_OK;
 }
 
-/* What is doubtful about an image is so for each cube from it. */
-static void inherit_warnings(const cli_study *study, json_t *result)
+/* What is doubtful about an image is so for each cube from it. A small cube may itself look like a
+ * plug by chance, but only the image can be one. */
+static void inherit_warnings(const job *j, json_t *result)
 {
-    json_t *list = cli_warnings_of(&study->warnings);
-    cli_warnings_merge(list, json_object_get(result, "warnings"));
+    json_t *list = cli_study_warnings(j->study), *own = json_object_get(result, "warnings");
+    for (size_t i = json_array_size(own); j->sample->size > 0 && i-- > 0;)
+        if (strstr(json_string_value(json_array_get(own, i)), "--cylinder"))
+            json_array_remove(own, i);
+    cli_warnings_merge(list, own);
     json_object_set_new(result, "warnings", list);
 }
 
 static void keep_result(job *j, int axis, json_t *result, double shared_seconds)
 {
-    inherit_warnings(j->study, result);
+    inherit_warnings(j, result);
     json_t *setup = json_object_get(json_object_get(result, "seconds"), "setup");
     json_real_set(setup, json_real_value(setup) + shared_seconds);
     json_decref(j->results[axis]);

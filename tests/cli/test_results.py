@@ -483,6 +483,12 @@ class Batches(Case):
         self.assertEqual(solved(solve(self.LINE)), [("d.tif", "z")])
         self.assertEqual(read_rows()[-1]["d_eff"], rows[3]["d_eff"])
         self.assertTrue(Path("out.csv").read_bytes().endswith(b'"d.tif",\r\n'))
+        before = b"sep=;\r\n" + resave(rows[:3], "utf-8", delimiter=";")
+        Path("out.csv").write_bytes(before)
+        self.assertEqual(solved(solve(self.LINE)), [("d.tif", "z")])
+        self.assertRegex(
+            Path("out.csv").read_bytes().removeprefix(before), rb'^[^\n]*"d.tif";\r\n$'
+        )
         for before, words in [
             (resave(rows, "utf-16"), "is UTF-16"),
             (resave(rows, "utf-16-be"), "is UTF-16"),

@@ -244,6 +244,15 @@ class Sizes(Case):
 
 
 class Warnings(Case):
+    def test_a_cube_is_not_taken_for_a_plug(self):
+        y, x = np.ogrid[-11.5:12, -11.5:12]
+        image = np.where(np.hypot(y, x) < 11, rock((25, 24, 24)), 1)
+        image[-1] = 2
+        np.save("capped", image)
+        line = "capped.npy --phase 0 --axis z"
+        self.assertIn("plug", solve(f"tortuosity {line} --crop :24,:,:")["warnings"][0])
+        self.assertEqual(solve(f"rev {line} --outside 2 --sizes 24 --samples 2")["warnings"], [])
+
     def assert_everywhere(self, line, words, files="--csv out.csv --report page.html"):
         done = run(f"{line} {files} --json")
         (warning,) = (w for w in json.loads(done.stdout)["warnings"] if words in w)

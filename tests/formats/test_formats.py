@@ -127,8 +127,9 @@ class Formats(Case):
         results = self.output(name, "plain.tif", "--phase", "0", "--axis", "z")["results"]
         self.assertEqual(["JPEG" in str(result["warnings"]) for result in results], [True, False])
         self.assertNotIn("JPEG", str(self.output(name, "--phase", "..190")))
-        done = self.succeed("diffuse", name, "--phase", "0", "--until", "1", "--backend", "cpu")
-        self.assertIn("JPEG", done.stderr)
+        out = self.output(name, "--phase", "0", "--until", "1", "--csv", "c.csv", command="diffuse")
+        self.assertIn("JPEG", out["warnings"][0])
+        self.assertIn("JPEG", Path("c.csv").read_text("utf-8"))
 
     def test_slices_that_were_meant_as_a_folder(self):
         for kind, volumes in ("flat", VOLUME[:2]), ("deep", [VOLUME] * 2):
@@ -136,8 +137,9 @@ class Formats(Case):
             for i, volume in enumerate(volumes):
                 tifffile.imwrite(f"{kind}/s{9 + i}.tif", volume)
             paths = f"{kind}/s9.tif", f"{kind}/s10.tif"
-            done = self.succeed("tortuosity", *paths, "--phase", "0..2", "--backend", "cpu")
-            self.assertEqual(f"their folder instead: {kind}/" in done.stderr, kind == "flat")
+            out = self.output(*paths, "--phase", "0..2")
+            for said in out["warnings"], out["results"][0]["warnings"]:
+                self.assertEqual(f"their folder instead: {kind}/" in str(said), kind == "flat")
         self.assert_fails(run("info", *paths), 2, "folder")
 
     @alone
