@@ -151,7 +151,8 @@ class Survival(Case):
         write_rock((40, 40, 40))
         os.mkdir("disk")
         subprocess.run(["mount", "-t", "tmpfs", "-o", "size=750k", "none", "disk"], check=True)
-        self.addCleanup(subprocess.run, ["umount", os.path.abspath("disk")], check=True)
+        # An aborted rank may hold its file for as long as its GPU takes to shut down.
+        self.addCleanup(subprocess.run, ["umount", "--lazy", os.path.abspath("disk")], check=True)
         line = "--until 7 --checkpoint disk/run.h5 --max-steps 1"
         self.result(Run(4, line), 75)
         saved = Path("disk/run.h5").read_bytes()
