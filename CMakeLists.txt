@@ -23,12 +23,10 @@ if(SPARVOX_SANITIZE)
     include(cmake/Sanitizers.cmake)
 endif()
 
-file(GLOB library_sources CONFIGURE_DEPENDS
-    src/core/*.c kernels/*/*_cpu.c mpi/*.c src/containers/*.c src/grid/*.c src/solvers/*.c
-    src/physics/*.c io/*.c io/formats/*.c)
-file(GLOB cuda_sources CONFIGURE_DEPENDS kernels/*/*_cuda.cu)
-file(GLOB single_source_kernels CONFIGURE_DEPENDS kernels/*/*_kernels.h)
-file(GLOB field_kernels CONFIGURE_DEPENDS kernels/*/*.svx.h)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS core/*.c kernels/*_cpu.c mpi/*.c src/*.c io/*.c)
+file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS kernels/*_cuda.cu)
+file(GLOB_RECURSE single_source_kernels CONFIGURE_DEPENDS kernels/*_kernels.h)
+file(GLOB_RECURSE field_kernels CONFIGURE_DEPENDS kernels/*.svx.h)
 
 add_library(sparvox SHARED)
 add_library(Sparvox::sparvox ALIAS sparvox)
@@ -65,7 +63,7 @@ add_library(Sparvox::sparvox_static ALIAS sparvox_static)
 add_library(sparvox_internal STATIC)
 target_link_libraries(sparvox_internal PUBLIC sparvox_objects)
 
-file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(sparvox_command ${command_sources})
 set_target_properties(sparvox_command PROPERTIES OUTPUT_NAME sparvox)
 target_include_directories(sparvox_command PRIVATE .)

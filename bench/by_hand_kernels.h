@@ -4,7 +4,7 @@
 
 #include <sparvox/detail/links.h>
 
-#include "kernels/launch/launch.h"
+#include "kernels/backend/launch/launch.h"
 
 SVX_MAP(list_neighbours, svx_links_view links; uint32_t * beside;)
 {

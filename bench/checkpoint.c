@@ -11,7 +11,7 @@
 #include <sparvox/checkpoint.h>
 
 #include "mpi/collective.h"
-#include "src/grid/field.h"
+#include "src/grid/field/field.h"
 
 enum { FIELDS = 2, ARRAYS = FIELDS + 2, ROUNDS = 5, PIECE = 1 << 20 };
 enum { SAVE, PLAIN_SAVE, LOAD, PLAIN_LOAD, COLD_LOAD, PLAIN_COLD_LOAD, MEASURES };

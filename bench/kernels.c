@@ -8,8 +8,8 @@
 
 #include "by_hand_kernels.h"
 #include "kernels.svx.h"
-#include "src/grid/field.h"
-#include "src/grid/links.h"
+#include "src/grid/field/field.h"
+#include "src/grid/launch/links.h"
 
 enum { RUNS = 9 };
 static const float rate = 0.1F;

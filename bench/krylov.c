@@ -5,7 +5,7 @@
 
 #include <sparvox/solve.h>
 
-#include "src/core/context.h"
+#include "core/context.h"
 
 enum { ITERATIONS = 30, PRODUCTS = 20 };
 

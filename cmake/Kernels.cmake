@@ -20,7 +20,7 @@ function(svx_emit target header suffix source_variable)
     set(${source_variable} ${source} PARENT_SCOPE)
 endfunction()
 
-# For the library's own headers; see kernels/launch/launch.h.
+# For the library's own headers; see kernels/backend/launch/launch.h.
 function(svx_compile_twice target)
     foreach(header IN LISTS ARGN)
         svx_emit(${target} ${header} cpu.c source)

@@ -9,7 +9,7 @@ add_compile_options(-fsanitize=address,undefined -fno-omit-frame-pointer -Wno-pa
 add_link_options(-fsanitize=address,undefined)
 
 # Only the parsers tell libFuzzer of their branches: in the kernels, that would slow every test.
-file(GLOB parsers CONFIGURE_DEPENDS io/*.c io/formats/*.c src/cli/*.c)
+file(GLOB_RECURSE parsers CONFIGURE_DEPENDS io/*.c cli/*.c)
 set_property(SOURCE ${parsers} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 
 # Every program gets the sanitizers' settings, so that it behaves the same when run by hand.

@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "kernels/sparse/element_shared.h"
+#include "core/timers.h"
+#include "kernels/containers/sparse/element_shared.h"
 #include "mpi/binned_sum.h"
 #include "mpi/collective.h"
 #include "mpi/comm.h"
-#include "src/core/timers.h"
 
 enum { STATUSES = 256, RIDERS = 4, SUMS_AT_ONCE = 512 };
 

@@ -9,7 +9,7 @@
 
 #include <sparvox/types.h>
 
-#include "src/core/context.h"
+#include "core/context.h"
 
 SVX_BEGIN_DECLS
 

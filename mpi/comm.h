@@ -5,7 +5,7 @@
 #include <mpi.h>
 #include <pthread.h>
 
-#include "src/core/context.h"
+#include "core/context.h"
 
 enum { SVX_GHOSTS_TAG, SVX_NOTICE_TAG, SVX_PARCEL_TAG };
 

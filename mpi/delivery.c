@@ -1,8 +1,8 @@
 /* Sending parcels to ranks that do not know from whom to expect any. Only those that have
  * something for each other talk. */
+#include "core/timers.h"
 #include "mpi/collective.h"
 #include "mpi/comm.h"
-#include "src/core/timers.h"
 
 static int items_of(svx_parcels parcels, int rank)
 {

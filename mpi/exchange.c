@@ -3,10 +3,10 @@
 #include <assert.h>
 #include <string.h>
 
-#include "kernels/exchange/exchange_kernels.h"
+#include "core/timers.h"
+#include "kernels/backend/exchange_kernels.h"
 #include "mpi/comm.h"
 #include "mpi/ids.h"
-#include "src/core/timers.h"
 
 typedef struct message {
     int rank;

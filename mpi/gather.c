@@ -4,9 +4,9 @@
 
 #include <sparvox/detail/search.h>
 
+#include "core/timers.h"
 #include "mpi/collective.h"
 #include "mpi/comm.h"
-#include "src/core/timers.h"
 
 void svx_context_broadcast(svx_context *ctx, int from, void *memory, size_t bytes)
 {

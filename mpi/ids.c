@@ -4,7 +4,7 @@
 
 #include <sparvox/detail/search.h>
 
-#include "kernels/sort/sort.h"
+#include "kernels/containers/sort/sort.h"
 
 static int compare(const void *left, const void *right)
 {

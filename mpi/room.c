@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernels/device/supply.h"
+#include "kernels/backend/device/supply.h"
 #include "mpi/comm.h"
 
 /* The error that an estimate may have, and the bytes on a node that are not worth asking about. */

@@ -2,7 +2,7 @@
 #ifndef SVX_MPI_SUMS_H
 #define SVX_MPI_SUMS_H
 
-#include "kernels/launch/launch.h"
+#include "kernels/backend/launch/launch.h"
 #include "mpi/collective.h"
 
 /* Adds up the `sums` that an SVX_TOTAL has left on each rank, into host memory. Collective. */

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "core/timers.h"
 #include "mpi/collective.h"
-#include "src/core/timers.h"
 
 enum { ACCOUNTS = SVX_ACTIVITIES * SVX_TIMED_LEVELS };
 

@@ -9,7 +9,7 @@ from pathlib import Path
 # Each may include its own headers and those of the layers before it.
 LAYERS = (
     "include",
-    "src/core",
+    "core",
     "kernels",
     "mpi",
     "src/containers",
@@ -19,7 +19,7 @@ LAYERS = (
     "io",
 )
 # These may include only their own headers and the public ones.
-CLIENTS = ("src/cli", "examples", "python")
+CLIENTS = ("cli", "examples", "python")
 MPI_HEADERS = ("mpi.h", "mpi/comm.h", "include/sparvox/mpi.h")
 MPI_USERS = ("mpi", "io", "include/sparvox/mpi.h", "python")
 UMBRELLA = "include/sparvox/sparvox.h"

@@ -32,7 +32,7 @@ PARTS = ("set-up", "arithmetic", "halo bytes", "waits on spread levels", "gather
 
 
 class Design(NamedTuple):
-    """The choices of src/solvers/multigrid.c and graph_gather.c."""
+    """The choices of src/solvers/multigrid/multigrid.c and graph_gather.c."""
 
     steps: Callable[[int], int]  # for each visit to the level at a depth
     gathered_rows: Callable[[int], int]  # by the number of ranks

@@ -4,8 +4,8 @@
 
 #include <sparvox/image.h>
 
-#include "src/grid/components.h"
-#include "src/solvers/graph.h"
+#include "src/grid/components/components.h"
+#include "src/solvers/multigrid/graph.h"
 #include "support/csr.cuh"
 #include "support/data.cuh"
 

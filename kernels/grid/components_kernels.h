@@ -3,9 +3,9 @@
 #ifndef SVX_KERNELS_COMPONENTS_KERNELS_H
 #define SVX_KERNELS_COMPONENTS_KERNELS_H
 
+#include "kernels/backend/launch/launch.h"
 #include "kernels/grid/union_shared.h"
 #include "kernels/grid/word_shared.h"
-#include "kernels/launch/launch.h"
 
 /* Moves the piece that holds the first voxel of `rest` into `piece`. False if `rest` is empty. */
 SVX_FN bool svx_take_piece(uint64_t rest[SVX_BLOCK_WORDS], uint64_t piece[SVX_BLOCK_WORDS])

@@ -2,8 +2,8 @@
 #ifndef SVX_KERNELS_ERODE_KERNELS_H
 #define SVX_KERNELS_ERODE_KERNELS_H
 
+#include "kernels/backend/launch/launch.h"
 #include "kernels/grid/around_shared.h"
-#include "kernels/launch/launch.h"
 
 /* Per word, those of ghosts and of the empty block too. Where a ring closes inside a block, the
  * rest of the block is no place at all. */

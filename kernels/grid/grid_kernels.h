@@ -2,8 +2,8 @@
 #ifndef SVX_KERNELS_GRID_KERNELS_H
 #define SVX_KERNELS_GRID_KERNELS_H
 
+#include "kernels/backend/launch/launch.h"
 #include "kernels/grid/word_shared.h"
-#include "kernels/launch/launch.h"
 
 /* Per block, whose record is `planes` masks. */
 SVX_MAP(weigh_blocks, const uint64_t *records; size_t planes; int64_t * weights;)

@@ -2,9 +2,9 @@
 #ifndef SVX_KERNELS_LABELS_KERNELS_H
 #define SVX_KERNELS_LABELS_KERNELS_H
 
-#include "kernels/field/value_shared.h"
+#include "kernels/backend/launch/launch.h"
+#include "kernels/grid/field/value_shared.h"
 #include "kernels/grid/word_shared.h"
-#include "kernels/launch/launch.h"
 
 /* Per owned piece. Only a component's first piece has its size. */
 SVX_MAP(mark_first_pieces, const uint64_t *sizes; uint32_t * is_first;)

@@ -5,8 +5,8 @@
 #include <sparvox/grid.h>
 #include <sparvox/match_counter.h>
 
+#include "kernels/backend/launch/launch.h"
 #include "kernels/grid/word_shared.h"
-#include "kernels/launch/launch.h"
 
 SVX_FN size_t svx_block_of_piece(const uint32_t *first, size_t blocks, size_t piece)
 {

@@ -4,8 +4,8 @@
 
 #include <sparvox/detail/requests.h>
 
+#include "kernels/backend/launch/launch.h"
 #include "kernels/grid/point_shared.h"
-#include "kernels/launch/launch.h"
 
 /* Per owned word. */
 SVX_MAP(take_removals, const svx_block_requests *requests; uint64_t * masks;)

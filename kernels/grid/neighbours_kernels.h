@@ -5,8 +5,8 @@
 #include <sparvox/detail/search.h>
 #include <sparvox/hash_map_view.h>
 
+#include "kernels/backend/launch/launch.h"
 #include "kernels/grid/around_shared.h"
-#include "kernels/launch/launch.h"
 
 /* Per block and place around it. This rank's keys are those from `low` up to `high`. */
 SVX_MAP(name_foreign, svx_blocks_view blocks; const uint64_t *keys; uint64_t low, high;

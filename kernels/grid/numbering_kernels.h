@@ -1,8 +1,8 @@
 #ifndef SVX_KERNELS_NUMBERING_KERNELS_H
 #define SVX_KERNELS_NUMBERING_KERNELS_H
 
+#include "kernels/backend/launch/launch.h"
 #include "kernels/grid/word_shared.h"
-#include "kernels/launch/launch.h"
 
 /* Per word. Cuts the ghosts' masks down to the rim. */
 SVX_MAP(count_voxels, uint64_t *masks; size_t owned_words, ghost_words; const uint64_t *rim;

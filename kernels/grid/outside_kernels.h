@@ -3,8 +3,8 @@
 
 #include <sparvox/detail/atomic.h>
 
+#include "kernels/backend/launch/launch.h"
 #include "kernels/grid/word_shared.h"
-#include "kernels/launch/launch.h"
 
 /* Per layer of a block: adds its voxels to those of the box's layer across `axis`. */
 SVX_MAP(count_in_layers, const uint64_t *keys, *masks; int axis; uint64_t * layers;)

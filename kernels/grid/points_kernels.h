@@ -4,8 +4,8 @@
 
 #include <sparvox/detail/atomic.h>
 
+#include "kernels/backend/launch/launch.h"
 #include "kernels/grid/point_shared.h"
-#include "kernels/launch/launch.h"
 
 SVX_MAP(key_points, const svx_point *points; uint64_t * keys;)
 {

@@ -5,8 +5,8 @@
 
 #include <sparvox/detail/requests.h>
 
+#include "kernels/backend/launch/launch.h"
 #include "kernels/grid/point_shared.h"
-#include "kernels/launch/launch.h"
 
 /* The inserts of `requests`; or if that is NULL, the `neighbourhood` of every voxel in `masks`. */
 typedef struct svx_reach {

@@ -2,9 +2,9 @@
 #ifndef SVX_KERNELS_WINDOW_KERNELS_H
 #define SVX_KERNELS_WINDOW_KERNELS_H
 
+#include "kernels/backend/launch/launch.h"
 #include "kernels/grid/point_shared.h"
 #include "kernels/grid/window_shared.h"
-#include "kernels/launch/launch.h"
 
 /* Per block of a refined grid: its part of a block of the scan. A voxel's first part stands for it.
  */

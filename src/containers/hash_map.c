@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "kernels/hash/hash_kernels.h"
+#include "kernels/containers/hash/hash_kernels.h"
 #include "src/containers/slab_store.h"
 
 typedef struct tallies {

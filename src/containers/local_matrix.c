@@ -1,10 +1,10 @@
 #include <sparvox/local_matrix.h>
 
-#include "kernels/segments/entries_kernels.h"
-#include "kernels/segments/strips.h"
-#include "kernels/sort/sort.h"
+#include "core/types.h"
+#include "kernels/containers/segments/entries_kernels.h"
+#include "kernels/containers/segments/strips.h"
+#include "kernels/containers/sort/sort.h"
 #include "src/containers/offsets.h"
-#include "src/core/types.h"
 
 static svx_status check_shape(svx_context *ctx, svx_local_shape shape)
 {

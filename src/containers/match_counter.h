@@ -4,7 +4,7 @@
 
 #include <sparvox/match_counter.h>
 
-#include "src/core/context.h"
+#include "core/context.h"
 
 struct svx_match_counter {
     svx_arena memory;

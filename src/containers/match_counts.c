@@ -4,8 +4,8 @@
 
 #include <sparvox/scan.h>
 
-#include "kernels/match/match_kernels.h"
-#include "kernels/sort/sort.h"
+#include "kernels/containers/match/match_kernels.h"
+#include "kernels/containers/sort/sort.h"
 
 /* The highest count that `k` objects reach, or 0. It rises two bits at a time, from the top. */
 static svx_status find_threshold(svx_context *ctx, size_t n, const uint64_t *counts, size_t k,

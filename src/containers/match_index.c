@@ -2,8 +2,8 @@
 
 #include <sparvox/scan.h>
 
-#include "kernels/match/match_kernels.h"
-#include "kernels/sort/sort.h"
+#include "kernels/containers/match/match_kernels.h"
+#include "kernels/containers/sort/sort.h"
 
 static svx_status sort_postings(svx_arena *arena, size_t objects, svx_postings postings,
                                 svx_pairs *sorted)

@@ -2,9 +2,9 @@
  * outgrows those, with 16-bit ones. */
 #include "src/containers/match_counter.h"
 
-#include "kernels/match/count_shared.h"
-#include "kernels/match/match_kernels.h"
-#include "kernels/sort/sort.h"
+#include "kernels/containers/match/count_shared.h"
+#include "kernels/containers/match/match_kernels.h"
+#include "kernels/containers/sort/sort.h"
 
 enum { BATCH_BYTES = 1 << 27, GPU_TASKS = 1024, STATE_WORDS = (sizeof(svx_queue_state) + 7) / 8 };
 

@@ -2,8 +2,8 @@
 #ifndef SVX_CONTAINERS_REDUCE_H
 #define SVX_CONTAINERS_REDUCE_H
 
-#include "kernels/launch/launch.h"
-#include "kernels/scan/scan.h"
+#include "kernels/backend/launch/launch.h"
+#include "kernels/containers/scan/scan.h"
 
 /* The SVX_MAX, or the SVX_SUM modulo 2^64, of `n` items in back-end memory, each read as a
  * uint64_t. `*result` is in host memory, and 0 if there are none. Synchronises. */

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "kernels/launch/launch.h"
-#include "kernels/scan/scan.h"
+#include "kernels/backend/launch/launch.h"
+#include "kernels/containers/scan/scan.h"
 #include "mpi/collective.h"
 #include "src/containers/offsets.h"
 

@@ -2,9 +2,9 @@
 
 #include <sparvox/scan.h>
 
-#include "kernels/segments/layout_kernels.h"
-#include "kernels/segments/strips.h"
-#include "src/core/types.h"
+#include "core/types.h"
+#include "kernels/containers/segments/layout_kernels.h"
+#include "kernels/containers/segments/strips.h"
 
 static svx_status describe(svx_context *ctx, size_t rows, const svx_layout *layout,
                            svx_segments_view *view)

@@ -4,7 +4,7 @@
 
 #include <sparvox/detail/hash_probe.h>
 
-#include "src/core/context.h"
+#include "core/context.h"
 
 typedef struct svx_slab_store {
     svx_arena memory;

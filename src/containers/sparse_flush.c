@@ -1,8 +1,8 @@
 /* Applying a sparse vector's queued changes: sort them, find their places, move what is stored, and
  * fold each key's inserts into its record. Nothing is written before the last step that can fail.
  */
-#include "kernels/scan/scan.h"
-#include "kernels/sparse/flush_kernels.h"
+#include "kernels/containers/scan/scan.h"
+#include "kernels/containers/sparse/flush_kernels.h"
 #include "src/containers/sparse_vector.h"
 
 static svx_status make_plan(const svx_sparse_vector *vector, svx_arena *scratch,

@@ -1,6 +1,6 @@
 /* Queueing changes to a sparse vector, from bulk calls and from kernels. */
-#include "kernels/scan/scan.h"
-#include "kernels/sparse/access_kernels.h"
+#include "kernels/containers/scan/scan.h"
+#include "kernels/containers/sparse/access_kernels.h"
 #include "src/containers/sparse_vector.h"
 
 /* The first batch gets an exact fit, since it is often the only one. */

@@ -1,7 +1,7 @@
 /* Making a sparse vector and reading it. */
 #include "src/containers/sparse_vector.h"
 
-#include "kernels/sparse/access_kernels.h"
+#include "kernels/containers/sparse/access_kernels.h"
 
 static size_t record_bytes(svx_record_format format)
 {

@@ -4,8 +4,8 @@
 
 #include <sparvox/sparse_vector.h>
 
-#include "kernels/sparse/element_shared.h"
-#include "src/core/context.h"
+#include "core/context.h"
+#include "kernels/containers/sparse/element_shared.h"
 
 /* Twice this still fits the 32-bit offsets of a flush. */
 enum { SVX_SPARSE_MAX_CHANGES = INT32_MAX };

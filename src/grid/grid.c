@@ -1,8 +1,8 @@
 #include "src/grid/grid.h"
 
+#include "core/timers.h"
 #include "kernels/grid/grid_kernels.h"
-#include "src/core/timers.h"
-#include "src/grid/change.h"
+#include "src/grid/change/change.h"
 #include "src/grid/outside.h"
 #include "src/grid/voxels.h"
 

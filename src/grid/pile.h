@@ -4,7 +4,7 @@
 
 #include <sparvox/sparse_vector.h>
 
-#include "src/core/context.h"
+#include "core/context.h"
 
 /* Keys and records of `planes` masks, as in voxels.h, in back-end memory. It owns nothing. */
 typedef struct svx_block_set {

@@ -1,6 +1,6 @@
 #include "src/grid/stencil.h"
 
-#include "kernels/stencil/stencil_kernels.h"
+#include "kernels/grid/stencil/stencil_kernels.h"
 #include "src/containers/offsets.h"
 
 svx_status svx_stencil_create(svx_arena *arena, const svx_grid *grid, const svx_numbering *rows,

@@ -1,7 +1,7 @@
 #ifndef SVX_GRID_STENCIL_H
 #define SVX_GRID_STENCIL_H
 
-#include "kernels/stencil/stencil_shared.h"
+#include "kernels/grid/stencil/stencil_shared.h"
 #include "src/grid/grid.h"
 
 SVX_BEGIN_DECLS

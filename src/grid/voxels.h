@@ -4,7 +4,7 @@
 
 #include <sparvox/grid.h>
 
-#include "src/core/context.h"
+#include "core/context.h"
 #include "src/grid/scan_facts.h"
 
 /* A block's record is `planes` masks. The first marks its active voxels, of which there is at least

@@ -6,7 +6,7 @@
 #include <sparvox/diffusion.h>
 
 #include "src/grid/voxels.h"
-#include "src/solvers/graph.h"
+#include "src/solvers/multigrid/graph.h"
 
 /* All figures are bytes, fitted to scans of rocks and electrodes; tests/physics/test_job.c holds
  * them against the peak. Blocks stand in for the surface too: the more of it there is, the less the

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "kernels/diffusion/diffusion_kernels.h"
+#include "kernels/physics/diffusion/diffusion_kernels.h"
 #include "mpi/room.h"
-#include "src/grid/components.h"
-#include "src/grid/field.h"
+#include "src/grid/components/components.h"
+#include "src/grid/field/field.h"
 
 svx_status svx_job_validate(svx_context *ctx, const svx_job *job)
 {

@@ -4,7 +4,7 @@
 
 #include <sparvox/profile.h>
 
-#include "src/grid/components.h"
+#include "src/grid/components/components.h"
 #include "src/grid/outside.h"
 
 static inline const char *svx_solving_along(int axis)

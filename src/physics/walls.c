@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernels/diffusion/walls_kernels.h"
+#include "kernels/physics/walls_kernels.h"
 #include "src/containers/offsets.h"
 #include "src/grid/outside.h"
 #include "src/grid/windows.h"

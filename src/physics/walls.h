@@ -4,7 +4,7 @@
 
 #include <sparvox/sample.h>
 
-#include "src/solvers/network.h"
+#include "src/solvers/network/network.h"
 
 /* A face's weight is the area of wall that it stands for, over its own. */
 typedef struct svx_wall_weights {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "kernels/diffusion/warnings_kernels.h"
+#include "kernels/physics/warnings_kernels.h"
 #include "src/grid/outside.h"
 #include "src/physics/plug_look.h"
 

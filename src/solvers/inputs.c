@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "kernels/field/field_kernels.h"
-#include "kernels/network/inputs_kernels.h"
-#include "kernels/network/poisson.svx.h"
+#include "kernels/grid/field/field_kernels.h"
+#include "kernels/solvers/network/inputs_kernels.h"
+#include "kernels/solvers/network/poisson.svx.h"
 
 svx_status svx_check_tolerance(svx_context *ctx, double tolerance)
 {

@@ -4,9 +4,9 @@
 
 #include <sparvox/poisson.h>
 
-#include "kernels/network/boundary_shared.h"
-#include "src/grid/field.h"
-#include "src/solvers/network.h"
+#include "kernels/solvers/network/boundary_shared.h"
+#include "src/grid/field/field.h"
+#include "src/solvers/network/network.h"
 
 /* Refuses what SVX_MIN_TOLERANCE and SVX_MAX_TOLERANCE rule out. */
 svx_status svx_check_tolerance(svx_context *ctx, double tolerance);

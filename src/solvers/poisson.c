@@ -3,10 +3,10 @@
 #include <float.h>
 #include <math.h>
 
-#include "kernels/network/poisson.svx.h"
-#include "src/solvers/floating.h"
+#include "kernels/solvers/network/poisson.svx.h"
 #include "src/solvers/inputs.h"
-#include "src/solvers/system.h"
+#include "src/solvers/network/floating.h"
+#include "src/solvers/network/system.h"
 
 /* A tolerance that the iteration reaches whatever its rounding; see refine. */
 #define ROUGH 1e-3

@@ -1,5 +1,5 @@
 /* Which GPU each rank of a node gets, against trying every way to deal them out. */
-#include "mpi/gpus.h"
+#include "mpi/startup/gpus.h"
 #include "support/test.h"
 
 enum { MOST_RANKS = 8, GPUS = 4 };

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "cluster/mock_cuda.h"
-#include "kernels/device/supply.h"
-#include "kernels/launch/emit_cuda.cuh"
+#include "kernels/backend/device/supply.h"
+#include "kernels/backend/launch/emit_cuda.cuh"
 
 #include <sparvox/mpi.h>
 

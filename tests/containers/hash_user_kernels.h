@@ -4,7 +4,7 @@
 
 #include <sparvox/hash_map_view.h>
 
-#include "kernels/launch/launch.h"
+#include "kernels/backend/launch/launch.h"
 
 /* Counts each key that is still `pending`. Odd keys go to the second map. */
 SVX_MAP(test_count_keys, svx_hash_view even, odd; const uint64_t *keys; uint8_t * pending;

@@ -4,7 +4,7 @@
 
 #include <sparvox/sparse_vector_view.h>
 
-#include "kernels/launch/launch.h"
+#include "kernels/backend/launch/launch.h"
 
 typedef struct test_change {
     uint64_t key;

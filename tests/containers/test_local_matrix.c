@@ -4,7 +4,7 @@
 #include <sparvox/local_matrix.h>
 
 #include "containers/rows.h"
-#include "src/core/context.h"
+#include "core/context.h"
 
 /* Values are small whole numbers, so that products are exact in any order and either precision. */
 typedef struct problem {

@@ -5,7 +5,7 @@
 
 #include <sparvox/match_counter.h>
 
-#include "src/core/context.h"
+#include "core/context.h"
 #include "support/test.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))

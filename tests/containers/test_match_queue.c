@@ -1,5 +1,5 @@
 /* The queue that both back ends share, driven from host threads. */
-#include "kernels/match/count_shared.h"
+#include "kernels/containers/match/count_shared.h"
 #include "support/test.h"
 
 static svx_queue make_queue(uint32_t k, uint32_t max_count)

@@ -3,9 +3,9 @@
 
 #include <sparvox/scan.h>
 
+#include "core/context.h"
+#include "core/types.h"
 #include "src/containers/offsets.h"
-#include "src/core/context.h"
-#include "src/core/types.h"
 #include "support/test.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))

@@ -4,7 +4,7 @@
 #include <sparvox/detail/strip.h>
 
 #include "containers/rows.h"
-#include "src/core/types.h"
+#include "core/types.h"
 
 static test_rows given_rows(size_t count, uint32_t *lengths, svx_order order, uint32_t strip_rows)
 {

@@ -13,7 +13,7 @@ PROGRAM = '```c\n#include <stdio.h>\nint main(void) { puts("one"); }\n```\n'
 COVERED = "<!-- covered by scripts/test: it is slow -->\n"
 
 SOUND = f"""# A `page`, with words
-[Here](#a-page-with-words) are `svx_grid_`, `svx_grid_commit` and `src/cli/main.c`.
+[Here](#a-page-with-words) are `svx_grid_`, `svx_grid_commit` and `cli/main.c`.
 ```console
 $ export N=1.23456
 $ printf 'a %s b\\nc\\nd\\ne 7\\n' $N
@@ -57,7 +57,7 @@ FAULTY = {
     "[a](#nowhere)": "leads nowhere",
     "`svx_grid_comm`": "not in the code",
     "| `svx_grid_` | Does |\n|---|---|\n| `erode`, `comm` | `a` |\n": "svx_grid_comm is not in",
-    "`src/cli/nothing.c`": "no file",
+    "`cli/nothing.c`": "no file",
     "`sparvox info --tol 1`": "no option --tol",
     "```sh\ntrue\n": "not closed",
     "```sh\nfalse\ntrue\n```": "fails",

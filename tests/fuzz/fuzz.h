@@ -6,7 +6,7 @@
 
 #include <sparvox/image.h>
 
-#include "src/core/context.h"
+#include "core/context.h"
 
 #define FUZZ_PATH "input"
 

@@ -6,10 +6,10 @@
 
 #include <sparvox/diffusion.h>
 
+#include "core/types.h"
 #include "fuzz/fuzz.h"
-#include "io/checkpoint_format.h"
-#include "io/hdf5_library.h"
-#include "src/core/types.h"
+#include "io/checkpoint/format.h"
+#include "io/file/hdf5_library.h"
 
 enum { BLOCKS = 3, MEMBERS = 2, CUTS = 4, NAME_BYTES = 72, VALUE_BYTES = 64, TYPES = SVX_F64 + 1 };
 enum { ROOM = BLOCKS * SVX_BLOCK_WORDS * 64 * sizeof(double), MOST_SOLVED_EDGE = 64 };

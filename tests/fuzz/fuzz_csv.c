@@ -1,8 +1,8 @@
 /* A CSV file as a user has left it. If it can be added to, no row may be lost or changed. */
 #include <string.h>
 
+#include "cli/files/csv.h"
 #include "fuzz/fuzz.h"
-#include "src/cli/csv.h"
 
 void fuzz_one(svx_context *ctx, const uint8_t *data, size_t size)
 {

@@ -4,7 +4,7 @@
 #include <sparvox/matrix_market.h>
 
 #include "fuzz/fuzz.h"
-#include "io/market_file.h"
+#include "io/matrix_market/file.h"
 
 enum { MOST_ROWS = 1000, SURELY_REFUSED = 100000000 };
 

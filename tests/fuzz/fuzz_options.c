@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/options.h"
 #include "fuzz/fuzz.h"
-#include "src/cli/options.h"
 
 enum { MOST_WORDS = 300 };
 

@@ -2,8 +2,8 @@
 #ifndef SVX_TESTS_DENSE_H
 #define SVX_TESTS_DENSE_H
 
-#include "kernels/field/value_shared.h"
-#include "src/grid/field.h"
+#include "kernels/grid/field/value_shared.h"
+#include "src/grid/field/field.h"
 #include "support/box.h"
 
 static inline svx_point *dense_points(box b)

@@ -2,7 +2,7 @@
 #ifndef SVX_TESTS_MODEL_H
 #define SVX_TESTS_MODEL_H
 
-#include "src/grid/field.h"
+#include "src/grid/field/field.h"
 #include "support/failing.h"
 
 enum { MODEL_FIELDS = 5 };

@@ -5,7 +5,7 @@
 #include <sparvox/diffusion.h>
 
 #include "grid/story.h"
-#include "src/grid/change.h"
+#include "src/grid/change/change.h"
 
 /* Random histories seldom leave both holes and voxels that survive an erosion. */
 static void morphology_of_specks_and_of_pinholes(void **state)

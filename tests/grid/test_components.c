@@ -1,5 +1,5 @@
 #include "grid/places.h"
-#include "src/grid/components.h"
+#include "src/grid/components/components.h"
 
 static void check_selection(const svx_components *components, box b, const size_t *component,
                             const unsigned *faces, unsigned wanted)

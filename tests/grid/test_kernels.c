@@ -4,7 +4,7 @@
 
 #include "grid/dense.h"
 #include "grid/probes.svx.h"
-#include "src/grid/links.h"
+#include "src/grid/launch/links.h"
 
 enum { NOWHERE = -7 };
 

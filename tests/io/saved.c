@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "src/core/types.h"
-#include "src/grid/field.h"
+#include "core/types.h"
+#include "src/grid/field/field.h"
 
 enum { PHASES = 3, FIELDS = 4 };
 

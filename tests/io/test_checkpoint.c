@@ -7,7 +7,7 @@
 #include <sparvox/mpi.h>
 #include <sparvox/output.h>
 
-#include "src/grid/field.h"
+#include "src/grid/field/field.h"
 #include "support/folder.h"
 #include "tests/io/saved.h"
 

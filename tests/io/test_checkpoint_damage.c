@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/hdf5_library.h"
+#include "io/file/hdf5_library.h"
 #include "mpi/collective.h"
 #include "support/folder.h"
 #include "tests/io/saved.h"

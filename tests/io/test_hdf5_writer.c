@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/hdf5_writer.h"
-#include "io/output_file.h"
+#include "io/file/hdf5_writer.h"
+#include "io/file/output_file.h"
 #include "support/folder.h"
 
 enum { ROWS = 800001, COLUMNS = 3, BYTES = ROWS * COLUMNS * sizeof(int32_t), NOBODY = -1 };

@@ -1,7 +1,7 @@
 /* Counts, components and sections of images, against naive loops over the whole box. */
 #include <string.h>
 
-#include "io/sections.h"
+#include "io/image/inspect/sections.h"
 #include "support/box.h"
 #include "tests/io/stack.h"
 

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "src/core/context.h"
+#include "core/context.h"
 #include "tests/io/stack.h"
 
 #define SHAPE 6, 7, 9

@@ -6,7 +6,7 @@
 
 #include <sparvox/output.h>
 
-#include "io/imagej_layout.h"
+#include "io/fields/imagej_layout.h"
 #include "support/test.h"
 
 static int is_active(void *user, svx_point at)

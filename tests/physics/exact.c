@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "src/grid/field.h"
+#include "src/grid/field/field.h"
 
 typedef struct network {
     size_t band;

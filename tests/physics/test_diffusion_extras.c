@@ -6,7 +6,7 @@
 
 #include "grid/model.h"
 #include "physics/exact.h"
-#include "src/grid/field.h"
+#include "src/grid/field/field.h"
 
 static const double ONE[] = {1};
 

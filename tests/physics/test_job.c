@@ -8,7 +8,7 @@
 #include <sparvox/permeability.h>
 #include <sparvox/transient.h>
 
-#include "kernels/device/supply.h"
+#include "kernels/backend/device/supply.h"
 #include "mpi/room.h"
 #include "src/grid/grid.h"
 #include "src/physics/job.h"

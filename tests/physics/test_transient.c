@@ -5,7 +5,7 @@
 
 #include "grid/model.h"
 #include "physics/exact.h"
-#include "src/grid/field.h"
+#include "src/grid/field/field.h"
 
 static const double ONE[] = {1};
 static const svx_face FULL = {true, 1}, EMPTY = {true, 0};

@@ -11,12 +11,12 @@ IN_ORDER = {
     "include/sparvox/sparvox.h": "#include <sparvox/core.h>",
     "include/sparvox/core.h": "#include <stdint.h>",
     "include/sparvox/mpi.h": "#include <mpi.h>",
-    "src/core/context.h": "#include <sparvox/core.h>",
-    "kernels/scan/scan.h": '#include "src/core/context.h"',
+    "core/context.h": "#include <sparvox/core.h>",
+    "kernels/containers/scan/scan.h": '#include "core/context.h"',
     "mpi/comm.h": "#include <mpi.h>",
-    "src/grid/grid.h": '#include "kernels/scan/scan.h"',
-    "io/image.c": '#include "src/grid/grid.h"\n#include "mpi/comm.h"',
-    "src/cli/main.c": '#include <sparvox/sparvox.h>\n#include "src/cli/session.h"',
+    "src/grid/grid.h": '#include "kernels/containers/scan/scan.h"',
+    "io/image/image.c": '#include "src/grid/grid.h"\n#include "mpi/comm.h"',
+    "cli/main.c": '#include <sparvox/sparvox.h>\n#include "cli/session.h"',
 }
 
 
@@ -34,16 +34,16 @@ class Layers(unittest.TestCase):
 
     def test_each_fault_is_found(self):
         for name, text, finding in [
-            ("src/core/x.c", '\n#include "src/grid/grid.h"', "x.c:2: includes src/grid/grid.h"),
-            ("src/core/x.c", '#include "../grid/grid.h"', "src/core comes before src/grid"),
+            ("core/x.c", '\n#include "src/grid/grid.h"', "x.c:2: includes src/grid/grid.h"),
+            ("core/x.c", '#include "../src/grid/grid.h"', "core comes before src/grid"),
             ("kernels/scan/x.cu", '  # include "mpi/collective.h"', "kernels comes before mpi"),
             ("kernels/scan/x.c", "#include <mpi.h>", "MPI is only for"),
             ("src/grid/x.c", "#include <sparvox/mpi.h>", "MPI is only for"),
             ("src/grid/x.c", '#include "mpi/comm.h"', "MPI is only for"),
-            ("include/sparvox/core.h", '#include "src/core/context.h"', "include comes before"),
-            ("io/x.c", '#include "src/cli/session.h"', "io comes before src/cli"),
+            ("include/sparvox/core.h", '#include "core/context.h"', "include comes before"),
+            ("io/x.c", '#include "cli/session.h"', "io comes before cli"),
             ("io/x.c", '#include "tests/support/test.h"', "its tests"),
-            ("src/cli/x.c", '#include "src/core/context.h"', "public API alone"),
+            ("cli/x.c", '#include "core/context.h"', "public API alone"),
             ("examples/x.c", "#include <sparvox/detail/atomic.h>", "public API alone"),
             ("src/misc/x.c", "", "is in no layer"),
             ("include/sparvox/scan.h", "", "lacks scan.h"),

@@ -4,7 +4,7 @@
 #include <sparvox/diffusion.h>
 #include <sparvox/permeability.h>
 
-#include "src/core/context.h"
+#include "core/context.h"
 #include "support/box.h"
 
 typedef struct answer {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "mpi/collective.h"
-#include "src/solvers/krylov.h"
+#include "src/solvers/krylov/krylov.h"
 #include "support/test.h"
 
 enum { N = 60 };

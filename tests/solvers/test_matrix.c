@@ -3,7 +3,7 @@
 
 #include <sparvox/matrix.h>
 
-#include "src/core/context.h"
+#include "core/context.h"
 #include "support/test.h"
 
 /* Whole numbers throughout, so that any order of additions gives the same. */

@@ -3,7 +3,7 @@
 
 #include "grid/model.h"
 #include "physics/exact.h"
-#include "src/grid/field.h"
+#include "src/grid/field/field.h"
 
 static const svx_face ONE = {true, 1}, ZERO = {true, 0};
 

@@ -1,0 +1,126 @@
+#include "cli/batch/study.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/json.h"
+#include "cli/numbers.h"
+#include "cli/warnings.h"
+
+const char *cli_file_option(cli_file kind)
+{
+    static const char *const options[CLI_FILES] = {
+        "--csv", "--plot", "--report", "--output", "--profile-csv", "--preview", "--export-matrix"};
+    return options[kind];
+}
+
+cli_study cli_study_of(cli_session *session, const cli_property *property)
+{
+    return (cli_study){.input.session = session, .property = property, .repeats = 1};
+}
+
+static bool is_all_pore(const cli_input *input)
+{
+    for (size_t phase = 0; phase < input->selection.phases; phase++) {
+        double porosity = input->porosity[phase];
+        for (size_t other = 0; other < input->selection.phases && porosity == 0; other++)
+            if (input->diffusivity[other] > input->diffusivity[phase]) return false;
+        if (porosity > 0 && porosity < 1) return false;
+    }
+    return true;
+}
+
+void cli_study_choose_columns(cli_study *study)
+{
+    const cli_column *all = study->property->columns;
+    cli_column *shown = study->shown;
+    for (const cli_column *column = all; column->key && study->input.has_unit; column++) {
+        if (!(column->traits & CLI_IN_METRES)) continue;
+        *shown = *column;
+        shown++->traits |= CLI_CHIEF;
+    }
+    cli_column *in_voxels = shown > study->shown ? shown : NULL;
+    unsigned left_out =
+        (in_voxels ? CLI_IN_METRES : 0) | (is_all_pore(&study->input) ? CLI_WEIGHED : 0);
+    for (const cli_column *column = all; column->key; column++)
+        if (!(column->traits & left_out)) *shown++ = *column;
+    if (in_voxels) in_voxels->traits &= ~(unsigned)CLI_CHIEF;
+    *shown = (cli_column){0};
+}
+
+const char *cli_plain_path(const char *path)
+{
+    while (strncmp(path, "./", 2) == 0 && path[2] != '/') path += 2;
+    return path;
+}
+
+/* By their values, since their order on the command line changes nothing. */
+static void print_phases(FILE *out, const cli_input *input)
+{
+    const svx_value_range *values = input->values;
+    for (size_t place = 0; place < input->selection.phases; place++)
+        for (size_t phase = 0; phase < input->selection.phases; phase++) {
+            size_t below = 0;
+            for (size_t other = 0; other < input->selection.phases; other++)
+                below += values[other].low < values[phase].low;
+            if (below != place) continue;
+            fprintf(out, "phase %s; ",
+                    cli_spell_phase(values[phase], input->diffusivity[phase]).text);
+            if (input->porosity[phase] > 0)
+                fprintf(out, "porosity %s; ",
+                        cli_spell_phase(values[phase], input->porosity[phase]).text);
+        }
+}
+
+static void print_selection(FILE *out, const cli_input *input)
+{
+    const svx_selection *s = &input->selection;
+    if (s->begin[0] || s->begin[1] || s->begin[2] || s->end[0] || s->end[1] || s->end[2])
+        fprintf(out, "crop %s; ", cli_spell_crop(s).text);
+    for (size_t i = 0; i < s->outside_ranges; i++)
+        fprintf(out, "outside %s; ", cli_spell_values(s->outside[i]).text);
+    if (s->cylinder.is_given) fprintf(out, "cylinder %s; ", cli_spell_cylinder(&s->cylinder).text);
+    if (input->walls == SVX_WALLS_VOXEL) fputs("walls voxel; ", out);
+    if (s->mirror > 1) fprintf(out, "mirror %d; ", s->mirror);
+    if (s->refine > 1) fprintf(out, "refine %d; ", s->refine);
+    if (input->voxel_from_file)
+        fputs("voxel file; ", out);
+    else if (s->spacing[0] > 0)
+        fprintf(out, "voxel %.14g,%.14g,%.14g%s; ", s->spacing[0], s->spacing[1], s->spacing[2],
+                input->has_unit ? "m" : "");
+
+    const svx_image_options *file = &input->options;
+    if (file->dtype)
+        fprintf(out, "shape %" PRId64 ",%" PRId64 ",%" PRId64 "; dtype %s; ", file->shape[0],
+                file->shape[1], file->shape[2], file->dtype);
+    if (file->offset) fprintf(out, "offset %" PRId64 "; ", file->offset);
+    if (file->big_endian) fputs("big-endian; ", out);
+    if (file->dataset) fprintf(out, "dataset %s; ", file->dataset);
+    if (file->colours) fputs("colours; ", out);
+    if (file->has_channel) fprintf(out, "channel %d; ", file->channel);
+}
+
+char *cli_study_settings(const cli_study *study)
+{
+    char *text = NULL;
+    size_t bytes = 0;
+    FILE *out = open_memstream(&text, &bytes);
+    if (!out) return NULL;
+    print_phases(out, &study->input);
+    print_selection(out, &study->input);
+    if (study->periodic) fputs("periodic; ", out);
+    fprintf(out, "tol %s", cli_exactly(study->tolerance).text);
+    bool is_whole = !ferror(out);
+    if (fclose(out) == 0 && is_whole) return text;
+    free(text);
+    return NULL;
+}
+
+json_t *cli_study_warnings(const cli_study *study)
+{
+    json_t *list = cli_warnings_of(&study->warnings);
+    if (*study->advice.text) json_array_append_new(list, cli_json_text(study->advice.text));
+    return list;
+}

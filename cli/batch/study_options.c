@@ -1,0 +1,153 @@
+/* The options of a study. */
+#include <math.h>
+
+#include <sparvox/poisson.h>
+
+#include "cli/batch/study.h"
+#include "cli/numbers.h"
+#include "cli/timings.h"
+
+enum { AXIS = 256, TOLERANCE, REPEAT, PROFILE, FIELD, FILES };
+enum { MOST_REPEATS = 1000000 };
+
+static error_t add_axes(cli_study *study, const char *argument)
+{
+    cli_text name, rest = cli_whole(argument);
+    for (bool more = true; more;) {
+        more = cli_split(rest, ",", &name, &rest);
+        int axis = cli_axis_named(name);
+        if (axis < 0 && !cli_is_word(name, "all"))
+            return cli_refuse(study->input.session,
+                              "--axis takes z, y, x, a list such as z,y, or all, not '%s'",
+                              argument);
+        if (axis >= 0) study->named_axes |= 1U << axis;
+        study->axes |= axis >= 0 ? study->named_axes : CLI_ALL_AXES;
+    }
+    return 0;
+}
+
+static error_t check_diffusivities(const cli_study *study)
+{
+    const cli_input *input = &study->input;
+    double least = INFINITY, most = 0;
+    for (size_t phase = 0; phase < input->selection.phases; phase++) {
+        least = fmin(least, input->diffusivity[phase]);
+        most = fmax(most, input->diffusivity[phase]);
+    }
+    if (!study->property->takes_diffusivity && most > 0 && (least != 1 || most != 1))
+        return cli_refuse(input->session,
+                          "in %s every --phase is the same fluid, so leave out the =D",
+                          study->property->command);
+    if (!study->property->takes_diffusivity && input->porous_count > 0)
+        return cli_refuse(input->session,
+                          "in %s every --phase is open fluid, so leave out --porosity",
+                          study->property->command);
+    if ((float)(most / least) <= SVX_MAX_CONTRAST) return 0; /* 3 / 3e-9 may round up */
+    return cli_refuse(
+        input->session,
+        "the diffusivities %g and %g differ by more than the limit of %g times; leave "
+        "out a phase that does not conduct",
+        least, most, SVX_MAX_CONTRAST);
+}
+
+error_t cli_study_add_file(cli_study *study, cli_file kind, const char *name)
+{
+    static const char *const endings[CLI_FILES] = {[CLI_PLOT] = ".svg",
+                                                   [CLI_REPORT] = ".html",
+                                                   [CLI_PROFILE_CSV] = ".csv",
+                                                   [CLI_PREVIEW] = ".png",
+                                                   [CLI_MATRIX] = ".mtx"};
+    return cli_parse_file(study->input.session, cli_file_option(kind), name, endings[kind],
+                          &study->files[kind]);
+}
+
+static error_t parse_file(cli_study *study, int key, const char *argument)
+{
+    if (key < FILES || key >= FILES + CLI_FILES) return ARGP_ERR_UNKNOWN;
+    return cli_study_add_file(study, (cli_file)(key - FILES), argument);
+}
+
+static error_t parse_study(int key, char *argument, struct argp_state *state)
+{
+    cli_study *study = state->input;
+    cli_session *session = study->input.session;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = state->child_inputs[1] = &study->input;
+        state->child_inputs[2] = session;
+        return 0;
+    case AXIS:
+        return add_axes(study, argument);
+    case TOLERANCE:
+        return cli_parse_tolerance(session, argument, &study->tolerance);
+    case ARGP_KEY_END:
+        if (!study->axes) study->axes = CLI_ALL_AXES;
+        if (study->tolerance == 0) study->tolerance = study->property->tolerance;
+        cli_study_choose_columns(study);
+        return check_diffusivities(study);
+    default:
+        return parse_file(study, key, argument);
+    }
+}
+
+static const struct argp_option study_options[] = {
+    {"axis", AXIS, "AXIS", 0,
+     "z (across the TIFF pages), y, x or all (default), which leaves out an axis across a plug; or "
+     "a list such as z,y",
+     3},
+    {"tol", TOLERANCE, "TOL", 0,
+     "Relative error allowed in the result (default 1e-6, and 1e-4 for a permeability)", 3},
+    {"csv", FILES + CLI_CSV, "FILE", 0,
+     "Add a row for each result as it comes, and skip those that the file has already", 4},
+    {"report", FILES + CLI_REPORT, "FILE.html", 0, "Write one page with the results and plots", 4},
+    {0}};
+
+static const struct argp_child children[] = {{.argp = &cli_input_options},
+                                             {.argp = &cli_material_options},
+                                             {.argp = &cli_timings_option},
+                                             {0}};
+
+const struct argp cli_study_options = {
+    .options = study_options, .parser = parse_study, .children = children};
+
+static error_t parse_detail(int key, char *argument, struct argp_state *state)
+{
+    cli_study *study = state->input;
+    cli_session *session = study->input.session;
+    const cli_property *property = study->property;
+    switch (key) {
+    case PROFILE:
+        study->profile = true;
+        return 0;
+    case FIELD:
+        study->only_field = argument;
+        return cli_check_only(session, argument, property->scalar, property->vector);
+    case REPEAT:
+        return cli_parse_int(session, "--repeat", argument, 1, MOST_REPEATS, &study->repeats);
+    case ARGP_KEY_END:
+        if (study->files[CLI_MATRIX] && !property->assemble)
+            return cli_refuse(session, "%s has no matrix to export", property->command);
+        if (!study->only_field || study->files[CLI_OUTPUT]) return 0;
+        return cli_refuse(session, "--only needs --output FILE");
+    default:
+        return parse_file(study, key, argument);
+    }
+}
+
+static const struct argp_option detail_options[] = {
+    {"output", FILES + CLI_OUTPUT, "FILE", 0,
+     "Write the fields: as .hdf for ParaView, or as .tif for Fiji. Here and in the names of the "
+     "report, profiles, preview and matrix, {} stands for the image's name",
+     5},
+    {"only", FIELD, "FIELD", 0, "Write just this one of the two fields", 5},
+    {"profile", PROFILE, NULL, 0, "Also print the porosity and the mean field of each layer", 6},
+    {"profile-csv", FILES + CLI_PROFILE_CSV, "FILE", 0, "Write those profiles to a file", 6},
+    {"preview", FILES + CLI_PREVIEW, "FILE.png", 0, "Draw three slices of the chosen voxels", 7},
+    {"export-matrix", FILES + CLI_MATRIX, "A.mtx", 0,
+     "Write the system of a tortuosity as A.mtx and A_b.mtx; with several axes, as A_z.mtx and so "
+     "on",
+     7},
+    {"repeat", REPEAT, "N", 0, "For timing: set up and solve N times, and report the last", 8},
+    {0}};
+
+const struct argp cli_detail_options = {.options = detail_options, .parser = parse_detail};

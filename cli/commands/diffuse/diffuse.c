@@ -1,0 +1,253 @@
+/* sparvox diffuse: transient transport through an image, in a run that can stop and go on. */
+#include "cli/commands/diffuse/diffuse.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct run {
+    cli_session *session;
+    cli_diffuse_request request;
+    cli_diffuse_attributes attributes;
+    cli_diffuse_outcome outcome;
+    cli_diffuse_record record;
+    svx_checkpointer *checkpointer;
+    svx_grid *grid;
+    svx_field *concentration;
+    svx_transient *transient;
+    int64_t framed_steps; /* at this run's latest frame */
+} run;
+
+void cli_diffuse_catch_signals(char *const *command_line)
+{
+    for (char *const *word = command_line; *word; word++)
+        if (strncmp(*word, "--checkpoint", strlen("--checkpoint")) == 0) svx_catch_stop_signals();
+}
+
+/* Its checkpoints hold the first `count` attributes. */
+static svx_status make_checkpointer(run *r, size_t count)
+{
+    svx_checkpoint_plan plan = r->request.plan;
+    plan.attribute_count = count;
+    plan.attributes = r->attributes.list;
+    if (plan.max_seconds > 0)
+        plan.max_seconds = fmax(plan.max_seconds - (cli_now() - r->session->began), DBL_MIN);
+    svx_checkpointer_destroy(r->checkpointer);
+    return svx_checkpointer_create(r->session->ctx, &plan, &r->checkpointer);
+}
+
+static bool plan_checkpoints(run *r)
+{
+    cli_diffuse_list_attributes(&r->request, &r->outcome.state, &r->record.csv_place,
+                                &r->attributes);
+    return cli_ok(r->session, make_checkpointer(r, r->attributes.count));
+}
+
+static bool read_image(run *r)
+{
+    cli_session *session = r->session;
+    svx_job *job = &r->request.input.selection.job;
+    *job = (svx_job){.kind = SVX_JOB_TRANSIENT,
+                     .diffusivity = r->request.input.diffusivity,
+                     .field_bytes = sizeof(double) + (r->request.output ? 3 * sizeof(float) : 0)};
+    svx_voxels *voxels = cli_input_read(&r->request.input);
+    bool ok = voxels && cli_ok(session, svx_grid_from_voxels(voxels, &r->grid));
+    svx_voxels_destroy(voxels);
+    if (!ok || !cli_ok(session, svx_job_check(job, r->grid)) ||
+        !cli_ok(session,
+                svx_field_create(r->grid, CLI_CONCENTRATION, SVX_F64, NAN, &r->concentration)))
+        return false;
+
+    /* Even the checksum of a constant field tells where the voxels are. */
+    const svx_field *phase = svx_field_find(r->grid, "phase");
+    uint64_t checksum = 0;
+    if (!cli_ok(session, svx_field_checksum(phase ? phase : r->concentration, &checksum)))
+        return false;
+    cli_diffuse_note_image(&r->request.input, checksum, &r->attributes);
+    r->record.settings = cli_diffuse_hash_settings(&r->attributes);
+    return true;
+}
+
+static bool take_over(run *r, svx_grid *saved)
+{
+    const char *path = r->request.plan.path;
+    const svx_transient_state *state = &r->outcome.state;
+    svx_grid_destroy(r->grid);
+    r->grid = saved;
+    r->concentration = svx_field_find(saved, CLI_CONCENTRATION);
+    if (!r->concentration || state->steps < 0)
+        return cli_stop(r->session, CLI_BAD_USAGE, "%s was altered after sparvox diffuse saved it",
+                        path);
+    r->outcome.resumed_at_step = state->steps;
+    return true;
+}
+
+static bool add_frame(run *r)
+{
+    if (r->framed_steps == r->outcome.state.steps) return true;
+    r->framed_steps = r->outcome.state.steps;
+    return cli_diffuse_record_frame(&r->record, &r->outcome.state, r->grid, r->transient,
+                                    r->concentration);
+}
+
+static bool save(run *r)
+{
+    return cli_ok(r->session, svx_checkpointer_save(r->checkpointer, r->grid));
+}
+
+/* A checkpoint must know where its CSV is before that gets any further rows. */
+static bool save_if_csv_has_moved(run *r)
+{
+    return !cli_diffuse_record_locate(&r->record) || r->record.began_in_0_1 || save(r);
+}
+
+/* From the first step on, there is a checkpoint that the CSV and the series belong to. If its name
+ * is a link, only the first save shows where it lies. */
+static bool start_afresh(run *r)
+{
+    svx_transient_state *state = &r->outcome.state;
+    svx_quantity initial = {.constant = r->request.initial};
+    bool has_record = r->request.csv || r->request.output;
+    if (!cli_ok(r->session, svx_transient_start(r->transient, initial, r->concentration, state)) ||
+        !cli_diffuse_record_open(&r->record, state, false) || !add_frame(r))
+        return false;
+    cli_diffuse_record_locate(&r->record);
+    return !has_record || (save(r) && save_if_csv_has_moved(r));
+}
+
+/* A new run is held to this. One of release 0.1 may have begun with a D of 1, and goes on so. */
+static bool has_diffusivities(const run *r)
+{
+    const char *phase = r->request.input.bare_phase;
+    return !phase || !r->request.input.has_unit ||
+           cli_stop(r->session, CLI_BAD_USAGE,
+                    "--voxel has a unit, so --phase %s needs its diffusivity in m^2/s, such as "
+                    "--phase %s=2e-9",
+                    phase, phase);
+}
+
+static bool is_of_release_0_1(svx_context *ctx, const char *path)
+{
+    svx_checkpoint_contents *contents = NULL;
+    bool lacks_walls = svx_checkpoint_inspect(ctx, path, &contents) == SVX_OK;
+    for (size_t i = 0; lacks_walls && i < contents->attribute_count; i++)
+        lacks_walls = strcmp(contents->attributes[i].name, CLI_WALLS_ATTRIBUTE) != 0;
+    svx_checkpoint_contents_destroy(contents);
+    return lacks_walls;
+}
+
+/* A run from release 0.1 keeps the surfaces and the voxels that it began with. It also keeps its
+ * list of attributes, so that the same command goes on with it each time. */
+static bool resume(run *r, svx_grid **saved)
+{
+    cli_session *session = r->session;
+    cli_input *input = &r->request.input;
+    svx_status status = svx_checkpointer_resume(r->checkpointer, saved);
+    if (status != SVX_ERR_INPUT) return cli_ok(session, status);
+    cli_message refusal = cli_library_message(session);
+    r->record.began_in_0_1 = is_of_release_0_1(session->ctx, r->request.plan.path);
+    if (!r->record.began_in_0_1) return cli_stop(session, CLI_BAD_USAGE, "%s", refusal.text);
+    if (!cli_ok(session, make_checkpointer(r, r->attributes.count_in_0_1)) ||
+        !cli_ok(session, svx_checkpointer_resume(r->checkpointer, saved)))
+        return false;
+    r->request.problem.walls = SVX_WALLS_VOXEL;
+    memcpy(input->scan.spacing, input->selection.spacing, sizeof input->scan.spacing);
+    if (!input->porous_count && !input->selection.outside_ranges &&
+        !input->selection.cylinder.is_given)
+        return true;
+    svx_grid_destroy(*saved);
+    return cli_stop(session, CLI_BAD_USAGE,
+                    "%s began in release 0.1, without --porosity, --outside or --cylinder; leave "
+                    "them out, or name another file",
+                    r->request.plan.path);
+}
+
+static bool begin(run *r)
+{
+    cli_session *session = r->session;
+    svx_transient_state *state = &r->outcome.state;
+    svx_grid *saved = NULL;
+    if (!resume(r, &saved) || !(saved ? take_over(r, saved) : has_diffusivities(r)) ||
+        !cli_ok(session, svx_transient_create(r->grid, &r->request.problem, &r->transient)))
+        return false;
+    r->record.transient = r->transient;
+    cli_diffuse_count_steps(&r->request, r->transient);
+    if (!saved) return start_afresh(r);
+    if (state->steps > r->request.whole_steps)
+        return cli_stop(session, CLI_BAD_USAGE,
+                        "%s is at time %.15g already; give a later --until, or name another file",
+                        r->request.plan.path, state->time);
+    if (!cli_diffuse_record_open(&r->record, state, true) || !save_if_csv_has_moved(r))
+        return false;
+    cli_say(session, "resuming from %s at step %" PRId64 ", time %.15g", r->request.plan.path,
+            state->steps, state->time);
+    if (r->record.began_in_0_1)
+        cli_say(session,
+                "this run began in release 0.1, and goes on as it began: its surfaces are bare "
+                "voxel faces, as with --walls voxel%s",
+                r->request.input.scan.spacing[0] > 0 ? "" : ", and its voxels are cubes");
+    return true;
+}
+
+static bool step(run *r, double dt, double end)
+{
+    svx_transient_state *state = &r->outcome.state;
+    if (!cli_ok(r->session, svx_transient_step(r->transient, dt, r->concentration, state)))
+        return false;
+    state->time = end;
+    if (cli_prints(r->session))
+        cli_progress_tell(&r->session->progress, "stepping", end / r->request.until);
+    return cli_diffuse_record_row(&r->record, state);
+}
+
+/* A short last step is never saved. A run that is later taken further thus has the same steps, and
+ * the same bits, as one that went there directly. */
+static bool advance(run *r)
+{
+    const cli_diffuse_request *request = &r->request;
+    const svx_transient_state *state = &r->outcome.state;
+    svx_context_on_progress(r->session->ctx, NULL, NULL); /* the steps' own would only flicker */
+    while (state->steps < request->whole_steps) {
+        double dt = 0, end = 0;
+        cli_diffuse_next_step(request, r->transient, state->steps, &dt, &end);
+        if (!step(r, dt, end)) return false;
+        if (state->steps % request->output_every == 0 && !add_frame(r)) return false;
+        bool is_last = state->steps == request->whole_steps;
+        svx_advice advice = svx_checkpointer_advise(r->checkpointer);
+        /* The row of time 0 is alike in most runs, so it cannot show whose the CSV is. */
+        bool is_first_row = state->steps == 1 && request->csv;
+        if ((advice != SVX_GO_ON || is_last || is_first_row) && !save(r)) return false;
+        if (advice == SVX_SAVE_AND_STOP && (!is_last || request->short_step > 0)) return true;
+    }
+    r->outcome.finished = true;
+    return (request->short_step == 0 || step(r, request->short_step, request->until)) &&
+           add_frame(r);
+}
+
+static void conclude(run *r)
+{
+    const char *path = r->request.plan.path;
+    if (!cli_ok(r->session, svx_field_checksum(r->concentration, &r->outcome.checksum))) return;
+    r->outcome.warnings = cli_diffuse_warnings(&r->record, &r->outcome.state);
+    cli_diffuse_report(&r->request, &r->outcome);
+    json_decref(r->outcome.warnings);
+    if (r->outcome.finished) return;
+    (void)cli_stop(r->session, SVX_EXIT_STOPPED,
+                   "stopped at step %" PRId64 " and saved %s; the same command goes on from there",
+                   r->outcome.state.steps, path);
+}
+
+void cli_diffuse(cli_session *session, int argc, char **argv)
+{
+    run r = {.session = session, .record.request = &r.request, .framed_steps = -1};
+    if (!cli_diffuse_parse(session, argc, argv, &r.request)) return;
+    r.request.input.of_image = &r.record.of_image;
+    if (cli_diffuse_check_files(&r.request) && plan_checkpoints(&r) &&
+        cli_diffuse_record_lock(&r.record) && read_image(&r) && begin(&r) && advance(&r))
+        conclude(&r);
+    cli_diffuse_record_close(&r.record);
+    svx_transient_destroy(r.transient);
+    svx_grid_destroy(r.grid);
+    svx_checkpointer_destroy(r.checkpointer);
+}

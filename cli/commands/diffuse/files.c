@@ -1,0 +1,229 @@
+/* Making sure, before sparvox diffuse changes a file, that it is this run's to change. */
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "cli/commands/diffuse/diffuse.h"
+#include "cli/files/claims.h"
+#include "cli/json.h"
+#include "cli/ranks.h"
+
+static const char *frame_path(const char *series, unsigned long long number, char path[PATH_MAX])
+{
+    const char *ending = strrchr(series, '.');
+    snprintf(path, PATH_MAX, "%.*s_%04llu%s", (int)(ending - series), series, number, ending);
+    return path;
+}
+
+/* If `path` is numbered as frames are, the frame of that number must be another file. */
+static bool spares(const cli_diffuse_request *r, json_t *claims, const char *path)
+{
+    char real[PATH_MAX], frame[PATH_MAX];
+    const char *number = path ? strrchr(realpath(path, real) ? real : path, '_') : NULL;
+    if (!number) return true;
+    frame_path(r->output, strtoull(number + 1, NULL, 10), frame);
+    return !cli_claim(claims, frame, NULL) ||
+           cli_claim_output(r->input.session, claims, "--output", frame);
+}
+
+static bool claim_files(const cli_diffuse_request *r, json_t *claims)
+{
+    cli_session *session = r->input.session;
+    cli_claim(claims, r->input.path, "the image");
+    if (!cli_claim_output(session, claims, "--checkpoint", r->plan.path) ||
+        !cli_claim_output(session, claims, "--csv", r->csv))
+        return false;
+    if (!r->output) return true;
+    char index[PATH_MAX];
+    snprintf(index, sizeof index, "%s.series", r->output);
+    return cli_claim_output(session, claims, "--output", r->output) &&
+           cli_claim_output(session, claims, "--output", index) &&
+           spares(r, claims, r->input.path) && spares(r, claims, r->plan.path) &&
+           spares(r, claims, r->csv);
+}
+
+bool cli_diffuse_check_files(const cli_diffuse_request *request)
+{
+    cli_session *session = request->input.session;
+    if (request->output && !cli_ok(session, svx_output_check(session->ctx, request->output)))
+        return false;
+    json_t *claims = json_object();
+    if (cli_prints(session)) claim_files(request, claims);
+    json_decref(claims);
+    return cli_rank_0_is_well(session);
+}
+
+/* Absolute, and with links followed if the file is there. */
+static void resolve(const char *path, char real[2 * PATH_MAX])
+{
+    char folder[PATH_MAX], name[PATH_MAX];
+    if (realpath(path, real)) return;
+    snprintf(folder, sizeof folder, "%s", path);
+    snprintf(name, sizeof name, "%s", path);
+    if (!realpath(dirname(folder), real)) *real = '\0';
+    snprintf(real + strlen(real), PATH_MAX, "/%s", basename(name));
+}
+
+uint64_t cli_diffuse_place_csv(const cli_diffuse_request *request)
+{
+    if (!request->csv || !request->plan.path) return 0;
+    char csv[2 * PATH_MAX], checkpoint[2 * PATH_MAX];
+    resolve(request->csv, csv);
+    resolve(request->plan.path, checkpoint);
+    size_t common = 0;
+    for (size_t i = 0; csv[i] && csv[i] == checkpoint[i]; i++)
+        if (csv[i] == '/') common = i + 1;
+    uint64_t levels_up = 0;
+    for (const char *c = checkpoint + common; *c; c++) levels_up += *c == '/';
+    return XXH3_64bits_withSeed(csv + common, strlen(csv + common), levels_up) | 1;
+}
+
+static double step_of(const json_t *rows, size_t index)
+{
+    return cli_csv_number(json_object_get(json_array_get(rows, index), "step"), NULL);
+}
+
+/* To the digits that the row has, for a spreadsheet may have rounded it. */
+static bool shows(const json_t *row, const svx_transient_state *state)
+{
+    json_t *values = cli_diffuse_state_as_json(state);
+    bool same = true;
+    for (void *i = json_object_iter(values); i; i = json_object_iter_next(values, i)) {
+        double want = cli_json_or_nan(json_object_iter_value(i)), last_digit = 0;
+        double got = cli_csv_number(json_object_get(row, json_object_iter_key(i)), &last_digit);
+        same &= isnan(want) || fabs(got - want) <= 0.5 * last_digit + 1e-14 * fabs(want);
+    }
+    json_decref(values);
+    return same;
+}
+
+/* Such a step is never saved, so a finished run has its row after the checkpoint's. */
+static bool is_short_step(const cli_diffuse_record *record, const json_t *row, int64_t steps_before)
+{
+    double dt = 0, end = 0, last_digit = 0;
+    cli_diffuse_next_step(record->request, record->transient, steps_before, &dt, &end);
+    double time = cli_csv_number(json_object_get(row, "time"), &last_digit);
+    return time + 0.5 * last_digit < end * (1 - 1e-14);
+}
+
+/* The checkpoint's row shows whose the file is. Before later rows are dropped there must be more to
+ * go by, since two runs may have the same settings, and most begin with a row of zeros. */
+static bool find_rows_to_keep(const cli_diffuse_record *record, const svx_transient_state *state,
+                              size_t *count)
+{
+    const cli_diffuse_request *r = record->request;
+    const json_t *rows = record->csv.rows;
+    double first = step_of(rows, 0), step = (double)state->steps;
+    while (first + (double)*count <= step && step_of(rows, *count) == first + (double)*count)
+        ++*count;
+    if (step_of(rows, *count - 1) != step || !shows(json_array_get(rows, *count - 1), state))
+        return cli_stop(r->input.session, CLI_BAD_USAGE,
+                        "the rows of %s do not lead up to the checkpoint at step %" PRId64
+                        "; name the file that the run began with, or a new one",
+                        r->csv, state->steps);
+    size_t later = json_array_size(rows) - *count;
+    bool has_ended_here = later == 1 && state->steps > 0 &&
+                          is_short_step(record, json_array_get(rows, *count), state->steps);
+    if (later == 0 || has_ended_here || record->began_in_0_1 ||
+        (record->csv_place == cli_diffuse_place_csv(r) && (state->steps > 0 || later == 1)))
+        return true;
+    return cli_stop(r->input.session, CLI_BAD_USAGE,
+                    "%s has rows after step %" PRId64 ", and is not the file that the run of %s "
+                    "was writing; name that file or a new one, or remove those rows",
+                    r->csv, state->steps, r->plan.path);
+}
+
+/* It is an extended attribute, which adds no file and no column. Where the file system has none, or
+ * a copy drops it, the files are merely refused. */
+typedef struct mark {
+    uint64_t settings;
+    double until;
+} mark;
+
+static const char mark_name[] = "user.sparvox.run";
+
+static void put_mark(const cli_diffuse_request *r, const char *path, uint64_t settings)
+{
+    if (!r->plan.path)
+        (void)setxattr(path, mark_name, &(mark){settings, r->until}, sizeof(mark), 0);
+}
+
+/* Whether this run goes over all the steps of the one that wrote `path`, so that nothing is lost.
+ */
+static bool repeats(const cli_diffuse_request *r, const char *path, uint64_t settings)
+{
+    mark old;
+    return getxattr(path, mark_name, &old, sizeof old) == sizeof old && old.settings == settings &&
+           old.until <= r->until;
+}
+
+static uint64_t settings_of_series(const cli_diffuse_record *record)
+{
+    const cli_diffuse_request *r = record->request;
+    const char *only = r->only_field ? r->only_field : "";
+    uint64_t every = r->has_output_every ? (uint64_t)r->output_every : 0;
+    return XXH3_64bits_withSeed(only, strlen(only), record->settings + every);
+}
+
+void cli_diffuse_mark_csv(const cli_diffuse_record *record)
+{
+    put_mark(record->request, record->csv.target, record->settings);
+}
+
+void cli_diffuse_mark_series(const cli_diffuse_record *record)
+{
+    char path[PATH_MAX];
+    put_mark(record->request, frame_path(record->request->output, 0, path),
+             settings_of_series(record));
+}
+
+/* A run with --checkpoint has one before its files get past time 0. So where they are past it and
+ * there is none, the option was probably forgotten or mistyped. */
+static bool refuse_to_replace(const cli_diffuse_request *r, const char *path)
+{
+    return cli_stop(r->input.session, CLI_BAD_USAGE,
+                    "%s is from an earlier run, but there is no %s%s to go on from; name that "
+                    "run's checkpoint or other files or, to start afresh, add --overwrite",
+                    path, r->plan.path ? "checkpoint " : "--checkpoint",
+                    r->plan.path ? r->plan.path : "");
+}
+
+bool cli_diffuse_check_csv(const cli_diffuse_record *record, const svx_transient_state *state,
+                           bool resumed, size_t *kept)
+{
+    const cli_diffuse_request *r = record->request;
+    size_t count = json_array_size(record->csv.rows);
+    *kept = 0;
+    if (count == 0) return true;
+    if (resumed) return find_rows_to_keep(record, state, kept);
+    return r->overwrites || (count == 1 && step_of(record->csv.rows, 0) == 0) ||
+           repeats(r, r->csv, record->settings) || refuse_to_replace(r, r->csv);
+}
+
+/* svx_series_open compares the owners. It must accept a list of release 0.1, which names none. */
+bool cli_diffuse_check_series(const cli_diffuse_record *record, bool resumed)
+{
+    const cli_diffuse_request *r = record->request;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s.series", r->output);
+    json_t *index = json_load_file(path, 0, NULL);
+    size_t frames = json_array_size(json_object_get(index, "files"));
+    bool has_owner = json_object_get(index, "sparvox");
+    json_decref(index);
+    if (!resumed)
+        return r->overwrites || frames < 2 ||
+               repeats(r, frame_path(r->output, 0, path), settings_of_series(record)) ||
+               access(frame_path(r->output, 1, path), F_OK) != 0 || refuse_to_replace(r, path);
+    return frames == 0 || has_owner || record->began_in_0_1 ||
+           cli_stop(r->input.session, CLI_BAD_USAGE,
+                    "%s belongs to another run, which began in release 0.1; name the series that "
+                    "this run began with, or a new one",
+                    path);
+}

@@ -1,0 +1,119 @@
+#include "cli/files/own_files.h"
+
+#include <math.h>
+#include <string.h>
+
+#include <sparvox/matrix_market.h>
+
+#include "cli/files/destinations.h"
+#include "cli/report/report.h"
+#include "cli/report/tables.h"
+
+static bool wants(const cli_own_files *files, cli_file kind)
+{
+    return cli_is_per_sample(files->study, kind);
+}
+
+static bool writes(const cli_own_files *files, const char *field)
+{
+    const char *only = files->study->only_field;
+    return wants(files, CLI_OUTPUT) && (!only || strcmp(only, field) == 0);
+}
+
+/* Fields that are written last until the end; those for the report, for one axis. */
+void cli_own_files_size_up(const cli_own_files *files, svx_job *job)
+{
+    const cli_property *property = files->study->property;
+    bool writes_vector = writes(files, property->vector), reports = wants(files, CLI_REPORT);
+    size_t written = (size_t)writes(files, property->scalar) + 3 * (size_t)writes_vector;
+    size_t fields = written * (size_t)__builtin_popcount(job->axes) + (reports ? 4 - written : 0);
+    job->field_bytes = fields * sizeof(float);
+    job->finds_flux = (writes_vector || reports) && job->kind == SVX_JOB_DIFFUSION;
+    job->assembles = wants(files, CLI_MATRIX);
+}
+
+svx_status cli_own_files_draw(cli_own_files *files, const svx_image *image,
+                              const svx_selection *selection)
+{
+    char path[PATH_MAX];
+    if (cli_sample_file(files->study, CLI_PREVIEW, files->sample, path))
+        CLI_TRY(svx_image_write_preview(image, selection, path));
+    return wants(files, CLI_REPORT) ? cli_draw_image(&files->pictures, image, selection) : SVX_OK;
+}
+
+svx_status cli_own_files_export(const cli_own_files *files, const void *solver, int axis,
+                                json_t *result)
+{
+    const cli_study *study = files->study;
+    char a_path[PATH_MAX], b_path[PATH_MAX];
+    if (!cli_system_file(study, files->sample, axis, false, a_path)) return SVX_OK;
+    cli_system_file(study, files->sample, axis, true, b_path);
+    json_object_set_new(result, "matrix", cli_json_text(a_path));
+    json_object_set_new(result, "rhs", cli_json_text(b_path));
+    svx_context *ctx = study->input.session->ctx;
+    svx_matrix *a = NULL;
+    double *b = NULL;
+    CLI_TRY(study->property->assemble(solver, (svx_axis)axis, &a, &b));
+    svx_status status = svx_matrix_write(a, a_path);
+    if (status == SVX_OK) status = svx_vector_write(ctx, b_path, svx_matrix_rows(a).count, b);
+    svx_free(ctx, b);
+    svx_matrix_destroy(a);
+    return status;
+}
+
+/* Makes one field or three, if the report or the output needs them. */
+static svx_status add_fields(cli_own_files *files, svx_grid *grid, const char *name, int axis,
+                             int count, svx_field **fields)
+{
+    if (!writes(files, name) && !wants(files, CLI_REPORT)) return SVX_OK;
+    for (int part = 0; part < count; part++) {
+        char unique[SVX_MAX_NAME + 1];
+        snprintf(unique, sizeof unique, "%s %d %d", name, axis, part);
+        CLI_TRY(svx_field_create(grid, unique, SVX_F32, NAN, &fields[part]));
+    }
+    if (!writes(files, name)) return SVX_OK;
+    bool is_only_axis = files->study->axes == 1U << axis;
+    snprintf(files->names[files->count], sizeof *files->names, "%s%s%s", name,
+             is_only_axis ? "" : "_along_", is_only_axis ? "" : cli_axis_name(axis));
+    svx_output_array *array = &files->arrays[files->count];
+    array->name = files->names[files->count++];
+    for (int part = 0; part < count; part++) array->fields[part] = fields[part];
+    return SVX_OK;
+}
+
+svx_status cli_own_files_ask(cli_own_files *files, svx_grid *grid, int axis, cli_extras *extras)
+{
+    const cli_study *study = files->study;
+    extras->profile = study->profile || wants(files, CLI_PROFILE_CSV) || wants(files, CLI_REPORT);
+    CLI_TRY(add_fields(files, grid, study->property->scalar, axis, 1, &extras->scalar));
+    return add_fields(files, grid, study->property->vector, axis, 3, extras->vector);
+}
+
+svx_status cli_own_files_take(cli_own_files *files, int axis, const cli_extras *extras)
+{
+    const cli_property *property = files->study->property;
+    if (wants(files, CLI_REPORT))
+        CLI_TRY(cli_draw_fields(&files->pictures, extras->grid, axis, extras));
+    if (!writes(files, property->scalar)) svx_field_destroy(extras->scalar);
+    for (int part = 0; part < 3 && !writes(files, property->vector); part++)
+        svx_field_destroy(extras->vector[part]);
+    return SVX_OK;
+}
+
+svx_status cli_own_files_write_fields(const cli_own_files *files, const svx_grid *grid)
+{
+    char path[PATH_MAX];
+    if (!cli_sample_file(files->study, CLI_OUTPUT, files->sample, path)) return SVX_OK;
+    return svx_output_write(grid, path, files->count, files->arrays);
+}
+
+bool cli_own_files_write_texts(const cli_own_files *files, const json_t *outcome)
+{
+    const cli_study *study = files->study;
+    char path[PATH_MAX];
+    if (cli_sample_file(study, CLI_PROFILE_CSV, files->sample, path) &&
+        !cli_save_profiles(study, json_object_get(outcome, "results"), path))
+        return false;
+    return !cli_sample_file(study, CLI_REPORT, files->sample, path) ||
+           cli_report_image(study, outcome, &files->pictures, path);
+}

@@ -1,0 +1,104 @@
+/* The images that a command works on, and the options that choose their voxels. */
+#ifndef SVX_CLI_INPUT_H
+#define SVX_CLI_INPUT_H
+
+#include <sparvox/image.h>
+
+#include "cli/numbers.h"
+#include "cli/options.h"
+
+/* An argument of --porosity, which may come before its phase. */
+typedef struct cli_porous {
+    const char *argument;
+    svx_value_range values;
+    double porosity;
+} cli_porous;
+
+typedef struct cli_input {
+    cli_session *session;
+    const char **paths; /* a command that takes several images gives room for argc of them */
+    size_t path_count;
+    const char *path;    /* the first */
+    size_t option_count; /* of those that were given */
+    svx_image_options options;
+    svx_selection selection;
+    svx_value_range values[SVX_MAX_PHASES], outside[SVX_MAX_PHASES];
+    double diffusivity[SVX_MAX_PHASES];
+    const char *bare_phase; /* the first --phase that has no D, or NULL */
+    bool voxel_from_file;
+    bool has_unit;     /* the spacing is in metres; otherwise it may still give proportions */
+    double typed_unit; /* of --voxel, in metres; 0 if there was none */
+
+    double porosity[SVX_MAX_PHASES]; /* 0 where none is given */
+    cli_porous porous[SVX_MAX_PHASES];
+    size_t porous_count;
+    svx_walls walls;
+
+    svx_warnings *of_image; /* optional: gets those of a lossy image whenever one is opened */
+
+    svx_domain scan; /* these three are known after cli_input_read */
+    char axes[128];
+    double read_seconds;
+} cli_input;
+
+/* IMAGE, --phase, --crop, --voxel and so on, as a child parser whose input is a cli_input. */
+extern const struct argp cli_input_options;
+/* Likewise --porosity and --walls, for a command that solves. */
+extern const struct argp cli_material_options;
+/* V, LO..HI with at most one end left open, or R,G,B, as in --phase. */
+bool cli_value_range(cli_text text, svx_value_range *range);
+/* Whether two files are in one folder and have the same name but for its numbers. */
+bool cli_are_numbered_alike(const char *path, const char *other);
+
+typedef struct cli_spelling {
+    char text[128];
+} cli_spelling;
+
+/* As --phase or --surface, and --crop, would take them. Users' checkpoints and CSV files hold
+ * these. */
+cli_spelling cli_spell_phase(svx_value_range values, double number);
+cli_spelling cli_spell_crop(const svx_selection *selection);
+/* Likewise for --outside and --cylinder. */
+cli_spelling cli_spell_values(svx_value_range values);
+cli_spelling cli_spell_colour(double value); /* as R,G,B */
+cli_spelling cli_spell_cylinder(const svx_cylinder *cylinder);
+
+/* The unit in which lengths are shown to the user, if they have one: that of --voxel. */
+typedef struct cli_unit {
+    double metres;
+    const char *plain, *typeset; /* such as "um" and "µm" */
+} cli_unit;
+
+cli_unit cli_user_unit(const cli_input *input);
+
+static inline const char *cli_length_unit(const cli_input *input)
+{
+    return input->has_unit ? "m" : "voxel";
+}
+
+/* Opens one image, and gives the selection as it applies to that image. A failure is not said, and
+ * leaves `*image` NULL. Collective. */
+svx_status cli_input_open(const cli_input *input, const char *path, svx_image **image,
+                          svx_selection *selection);
+
+/* How an image's axes were taken; NULL if there is nothing to say. */
+struct json_t *cli_axes_as_json(const svx_image *image);
+/* Keeps that for cli_scan_as_json, in a command with one image. */
+void cli_input_note_axes(cli_input *input, const svx_image *image);
+
+/* The box of a selection that has passed its check, in the scan's voxels: not refined. */
+svx_domain cli_scan_domain(const svx_image *image, svx_selection selection);
+/* That as "shape", any "voxel_size", "refine" and "axes". */
+struct json_t *cli_scan_as_json(const cli_input *input, const svx_domain *scan);
+
+/* Reads a selection that has passed its check, and adds the time to `*seconds`. A back end that has
+ * not started does so meanwhile; if it cannot, that stops the session and leaves `*voxels` NULL.
+ * Other failures are not said. Collective. */
+svx_status cli_input_select(cli_session *session, svx_image *image, const svx_selection *selection,
+                            svx_voxels **voxels, double *seconds);
+
+/* All of that for a command with one image. It completes `input->selection`. A failure stops the
+ * session and gives NULL. */
+svx_voxels *cli_input_read(cli_input *input);
+
+#endif

@@ -1,0 +1,96 @@
+/* The public calls that write one file. */
+#include <sparvox/output.h>
+
+#include <errno.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "core/timers.h"
+#include "io/fields/snapshot.h"
+#include "io/file/output_file.h"
+#include "mpi/collective.h"
+
+typedef svx_status writer(const svx_snapshot *snapshot, const char *path);
+
+static svx_status choose_writer(svx_context *ctx, const char *path, writer **out)
+{
+    static const struct {
+        const char *ending;
+        writer *write;
+    } formats[] = {{".hdf", svx_vtkhdf_write},
+                   {".vtkhdf", svx_vtkhdf_write},
+                   {".tif", svx_imagej_write},
+                   {".tiff", svx_imagej_write}};
+    const char *ending = strrchr(path, '.');
+    for (size_t i = 0; ending && i < sizeof formats / sizeof *formats; i++) {
+        *out = formats[i].write;
+        if (strcasecmp(ending, formats[i].ending) == 0) return SVX_OK;
+    }
+    return svx_fail(ctx, SVX_ERR_ARGUMENT,
+                    "cannot tell the format of '%s': end it in .hdf for ParaView or .tif for Fiji",
+                    path);
+}
+
+svx_status svx_output_check(svx_context *ctx, const char *path)
+{
+    writer *write = NULL;
+    svx_status status = choose_writer(ctx, path, &write);
+    if (status == SVX_OK && ctx->rank == 0) status = svx_file_check(ctx, path);
+    SVX_TRY(svx_agree(ctx, status));
+    return svx_file_check_shared(ctx, path);
+}
+
+static svx_status write_fields(const svx_grid *grid, const char *path, size_t count,
+                               const svx_output_array *arrays)
+{
+    SVX_SCRATCH(scratch, grid->ctx);
+    writer *write = NULL;
+    svx_snapshot snapshot;
+    SVX_TRY(choose_writer(grid->ctx, path, &write));
+    SVX_TRY(svx_snapshot_take(&scratch, grid, count, arrays, &snapshot));
+    SVX_TRY(svx_require_same(grid->ctx, (int64_t)snapshot.count,
+                             "the ranks must all write the same arrays"));
+    return write(&snapshot, path);
+}
+
+svx_status svx_output_write(const svx_grid *grid, const char *path, size_t count,
+                            const svx_output_array *arrays)
+{
+    SVX_TIMED(grid->ctx, SVX_WRITING);
+    return svx_agree(grid->ctx, write_fields(grid, path, count, arrays));
+}
+
+svx_status svx_file_check(svx_context *ctx, const char *path)
+{
+    svx_output_file file;
+    SVX_TRY(svx_output_file_begin_trial(ctx, path, &file));
+    svx_output_file_end(&file, SVX_ERR_OUTPUT);
+    return SVX_OK;
+}
+
+/* The trial file's name is new, so no host has cached that it is missing. */
+svx_status svx_file_check_shared(svx_context *ctx, const char *path)
+{
+    svx_output_file trial = {0};
+    SVX_TRY(svx_agree(ctx, SVX_OK));
+    SVX_TRY(
+        svx_agree(ctx, ctx->rank == 0 ? svx_output_file_begin_trial(ctx, path, &trial) : SVX_OK));
+    svx_context_broadcast(ctx, 0, trial.draft, sizeof trial.draft);
+    svx_status status = SVX_OK;
+    if (ctx->rank > 0 && access(trial.draft, F_OK) != 0)
+        status = svx_fail(ctx, SVX_ERR_OUTPUT,
+                          "cannot write %s: all ranks must share its folder, but rank %d does not "
+                          "see what rank 0 makes there: %s",
+                          path, ctx->rank, strerror(errno));
+    status = svx_agree(ctx, status);
+    if (ctx->rank == 0) svx_output_file_end(&trial, SVX_ERR_OUTPUT);
+    return svx_agree(ctx, status); /* so that no rank returns while it is there */
+}
+
+svx_status svx_file_write(svx_context *ctx, const char *path, const void *contents, size_t bytes)
+{
+    svx_output_file file;
+    SVX_TRY(svx_output_file_begin(ctx, path, &file));
+    return svx_output_file_end(&file, svx_output_file_put(&file, 0, contents, bytes));
+}

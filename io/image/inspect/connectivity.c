@@ -1,0 +1,116 @@
+/* The connected components of an image's phases, in the memory of a few slices. A grid finds its
+ * own much faster, but must hold them all. Each rank traces its share of the slices, and the
+ * clusters that are open at the ends of the shares are joined here. */
+#include <string.h>
+
+#include "io/image/inspect/tracer.h"
+#include "mpi/union.h"
+
+/* Sends all `count` items to the rank that has slice `z`, if there is such a slice. */
+static svx_status send_to_slice(const svx_tracer *t, int64_t z, svx_parcels out, size_t count,
+                                svx_parcels *in)
+{
+    svx_context *ctx = t->arena->ctx;
+    out.firsts = SVX_NEW_HOST(t->arena, int64_t, (size_t)ctx->ranks + 1);
+    SVX_TRY(t->arena->status);
+    for (int rank = 1; rank <= ctx->ranks; rank++)
+        if (svx_share_begins(ctx, t->tiling.shape[SVX_Z], rank) > z)
+            out.firsts[rank] = (int64_t)count;
+    return svx_deliver(t->arena, out, in);
+}
+
+/* Finds the links between this rank's open clusters and those of the ranks before and after it. */
+static svx_status link_ranks(const svx_tracer *t, const int64_t *firsts, svx_union *sets)
+{
+    svx_context *ctx = t->arena->ctx;
+    svx_parcels runs, from_before;
+    SVX_TRY(send_to_slice(t, t->first_slice - 1, (svx_parcels){t->top.items, sizeof(svx_run), NULL},
+                          t->top.count, &runs));
+    svx_run_list next = {.count = (size_t)runs.firsts[ctx->ranks], .items = runs.items};
+    int next_rank = next.count > 0 ? svx_owner_of(ctx, runs.firsts, 0) : 0;
+
+    int64_t(*links)[2] =
+        svx_arena_take(t->arena, SVX_MEMORY_HOST, t->newest.count + next.count, sizeof *links);
+    SVX_TRY(t->arena->status);
+    size_t count = 0;
+    svx_overlaps pairs = {.a = &t->newest, .b = &next};
+    for (uint32_t a = 0, b = 0; svx_next_overlap(&pairs, &a, &b); count++) {
+        links[count][0] = firsts[ctx->rank] + a;
+        links[count][1] = firsts[next_rank] + b;
+    }
+    int64_t after = svx_share_begins(ctx, t->tiling.shape[SVX_Z], ctx->rank + 1);
+    SVX_TRY(
+        send_to_slice(t, after, (svx_parcels){links, sizeof *links, NULL}, count, &from_before));
+
+    size_t all = count + (size_t)from_before.firsts[ctx->ranks];
+    int64_t *ours = SVX_NEW_HOST(t->arena, int64_t, all),
+            *theirs = SVX_NEW_HOST(t->arena, int64_t, all);
+    SVX_TRY(t->arena->status);
+    for (size_t i = 0; i < all; i++) {
+        const int64_t *link = i < count ? links[i] : (int64_t *)from_before.items + 2 * (i - count);
+        ours[i] = link[i >= count];
+        theirs[i] = link[i < count];
+    }
+    return svx_union_create(t->arena, firsts, all, ours, theirs, sets);
+}
+
+/* A component that several ranks share is counted by the one that has its lowest id. */
+static svx_status count_open_clusters(const svx_tracer *t)
+{
+    int64_t *firsts = NULL;
+    svx_union sets;
+    SVX_TRY(svx_number_globally(t->arena, t->clusters, &firsts));
+    SVX_TRY(link_ranks(t, firsts, &sets));
+    int64_t first = firsts[t->arena->ctx->rank];
+    int64_t *voxels = SVX_NEW_HOST(t->arena, int64_t, sets.nodes),
+            *faces = SVX_NEW_HOST(t->arena, int64_t, sets.nodes);
+    SVX_TRY(t->arena->status);
+    for (size_t node = 0; node < sets.nodes; node++) {
+        voxels[node] = t->cluster[sets.ids[node] - first].voxels;
+        faces[node] = t->cluster[sets.ids[node] - first].faces;
+    }
+    SVX_TRY(svx_union_reduce(&sets, SVX_SUM, voxels));
+    SVX_TRY(svx_union_reduce(&sets, SVX_OR, faces));
+    for (size_t node = 0; node < sets.nodes; node++) {
+        svx_cluster *c = &t->cluster[sets.ids[node] - first];
+        c->voxels = sets.labels[node] == sets.ids[node] ? voxels[node] : 0;
+        c->faces = (uint8_t)faces[node];
+    }
+    for (size_t i = 0; i < t->clusters; i++)
+        if (t->cluster[i].voxels > 0) svx_tracer_count(t, t->cluster[i]);
+    return SVX_OK;
+}
+
+static svx_status add_up_ranks(svx_arena *arena, size_t phases, svx_connectivity *found)
+{
+    svx_context *ctx = arena->ctx;
+    svx_connectivity *all = SVX_NEW_HOST(arena, svx_connectivity, (size_t)ctx->ranks * phases);
+    SVX_TRY(arena->status);
+    SVX_TRY(svx_all_gather(ctx, phases * sizeof *found, found, all));
+    memset(found, 0, phases * sizeof *found);
+    for (size_t i = 0; i < (size_t)ctx->ranks * phases; i++) {
+        svx_connectivity *sum = &found[i % phases];
+        sum->voxels += all[i].voxels;
+        sum->components += all[i].components;
+        for (int axis = 0; axis < 3; axis++) sum->spanning[axis] += all[i].spanning[axis];
+        for (int k = 0; k < SVX_LARGEST_LISTED; k++) svx_note_size(sum, all[i].largest[k]);
+    }
+    return SVX_OK;
+}
+
+static svx_status trace(const svx_image *image, const svx_selection *selection,
+                        svx_connectivity *found)
+{
+    SVX_SCRATCH(scratch, image->memory.ctx);
+    svx_tracer tracer;
+    SVX_TRY(svx_trace_share(&scratch, image, selection, found, &tracer));
+    SVX_TRY(count_open_clusters(&tracer));
+    return add_up_ranks(&scratch, selection->phases, found);
+}
+
+svx_status svx_image_connectivity(const svx_image *image, const svx_selection *selection,
+                                  svx_connectivity *of_phases)
+{
+    SVX_TRY(svx_image_check(image, selection));
+    return svx_agree(image->memory.ctx, trace(image, selection, of_phases));
+}

@@ -1,0 +1,84 @@
+/* One picture of an image's three central slices, side by side and named. */
+#include <png.h>
+#include <string.h>
+
+#include <sparvox/output.h>
+
+#include "io/image/image.h"
+#include "io/image/inspect/sections.h"
+#include "mpi/collective.h"
+
+enum { MOST_PIXELS = 512, MARGIN = 24, DOT = 3, LETTER_DOTS = 5, PAPER = 225 };
+
+static uint8_t *pixel_at(svx_slice picture, size_t row, size_t column)
+{
+    return picture.pixels + 3 * (row * picture.width + column);
+}
+
+static void write_axis_name(svx_slice sheet, int axis, size_t row, size_t column)
+{
+    static const uint8_t letters[3][LETTER_DOTS] = {{0x1f, 0x02, 0x04, 0x08, 0x1f},
+                                                    {0x11, 0x0a, 0x04, 0x04, 0x04},
+                                                    {0x11, 0x0a, 0x04, 0x0a, 0x11}};
+    for (size_t y = 0; y < LETTER_DOTS * DOT; y++)
+        for (size_t x = 0; x < LETTER_DOTS * DOT; x++)
+            if (letters[axis][y / DOT] << x / DOT & 0x10)
+                memset(pixel_at(sheet, row + y, column + x), 0, 3);
+}
+
+static svx_status lay_out(svx_arena *arena, const svx_slice sections[3], svx_slice *sheet)
+{
+    size_t height = 0, lefts[4] = {MARGIN}, gap = (MARGIN - LETTER_DOTS * DOT) / 2;
+    for (int axis = 0; axis < 3; axis++) {
+        if (sections[axis].height > height) height = sections[axis].height;
+        lefts[axis + 1] = lefts[axis] + sections[axis].width + 2 * MARGIN;
+    }
+    *sheet = (svx_slice){height + 2 * MARGIN, lefts[3] - MARGIN, NULL};
+    sheet->pixels = SVX_NEW_HOST(arena, uint8_t, sheet->height * sheet->width * 3);
+    SVX_TRY(arena->status);
+    memset(sheet->pixels, PAPER, sheet->height * sheet->width * 3);
+    for (int axis = 0; axis < 3; axis++) {
+        svx_slice section = sections[axis];
+        for (size_t row = 0; row < section.height; row++)
+            memcpy(pixel_at(*sheet, MARGIN + row, lefts[axis]), pixel_at(section, row, 0),
+                   3 * section.width);
+        size_t half = LETTER_DOTS * DOT / 2;
+        write_axis_name(*sheet, axis == SVX_X ? SVX_Y : SVX_X, gap,
+                        lefts[axis] + section.width / 2 - half);
+        write_axis_name(*sheet, axis == SVX_Z ? SVX_Y : SVX_Z, MARGIN + section.height / 2 - half,
+                        lefts[axis] - MARGIN + gap);
+    }
+    return SVX_OK;
+}
+
+static svx_status write_png(svx_arena *arena, svx_slice picture, const char *path)
+{
+    png_image png = {.version = PNG_IMAGE_VERSION,
+                     .width = (png_uint_32)picture.width,
+                     .height = (png_uint_32)picture.height,
+                     .format = PNG_FORMAT_RGB};
+    size_t count = PNG_IMAGE_PNG_SIZE_MAX(png);
+    uint8_t *bytes = SVX_NEW_HOST(arena, uint8_t, count);
+    SVX_TRY(arena->status);
+    if (!png_image_write_to_memory(&png, bytes, &count, 0, picture.pixels, 0, NULL))
+        return svx_fail(arena->ctx, SVX_ERR_OUTPUT, "cannot write %s: %s", path, png.message);
+    return svx_file_write(arena->ctx, path, bytes, count);
+}
+
+static svx_status write_preview(const svx_image *image, const svx_selection *selection,
+                                const char *path)
+{
+    svx_context *ctx = image->memory.ctx;
+    SVX_SCRATCH(scratch, ctx);
+    svx_slice sections[3], sheet;
+    SVX_TRY(svx_image_sections(&scratch, image, selection, MOST_PIXELS, sections));
+    if (ctx->rank > 0) return SVX_OK;
+    SVX_TRY(lay_out(&scratch, sections, &sheet));
+    return write_png(&scratch, sheet, path);
+}
+
+svx_status svx_image_write_preview(const svx_image *image, const svx_selection *selection,
+                                   const char *path)
+{
+    return svx_agree(image->memory.ctx, write_preview(image, selection, path));
+}

@@ -1,0 +1,59 @@
+/* What a selection means for one image. */
+#ifndef SVX_IO_IMAGE_SELECTION_H
+#define SVX_IO_IMAGE_SELECTION_H
+
+#include "io/image/image.h"
+#include "src/grid/scan_facts.h"
+
+/* The box that a selection makes, with the defaults filled in and its axes in the stored order. */
+typedef struct svx_tiling {
+    svx_box crop;
+    int64_t shape[3]; /* of the crop */
+    int mirror, refine;
+} svx_tiling;
+
+svx_tiling svx_selection_tiling(const svx_image *image, const svx_selection *selection);
+svx_scan_facts svx_selection_scan(const svx_image *image, const svx_selection *selection);
+
+static inline bool svx_names_outside(const svx_selection *selection)
+{
+    return selection->outside_ranges > 0 || selection->cylinder.is_given;
+}
+
+/* The phases' ranges of values, and then those of the outside. */
+static inline size_t svx_selection_ranges(const svx_selection *selection)
+{
+    return selection->phases + selection->outside_ranges;
+}
+
+static inline svx_value_range svx_selection_range(const svx_selection *selection, size_t nth)
+{
+    return nth < selection->phases ? selection->values[nth]
+                                   : selection->outside[nth - selection->phases];
+}
+
+static inline int64_t svx_tiling_edge(const svx_tiling *tiling, int axis)
+{
+    return tiling->shape[axis] * tiling->mirror * tiling->refine;
+}
+
+/* How many voxels of the whole box each one of the crop makes. */
+static inline int64_t svx_tiling_copies(const svx_tiling *tiling)
+{
+    int64_t along_axis = (int64_t)tiling->mirror * tiling->refine;
+    return along_axis * along_axis * along_axis;
+}
+
+/* The place in the crop that `place` in the whole box shows. */
+static inline int64_t svx_tiling_source(const svx_tiling *tiling, int axis, int64_t place)
+{
+    int64_t edge = tiling->shape[axis];
+    if (tiling->refine == 1 && place < edge) return place;
+    int64_t within = place / tiling->refine % (2 * edge);
+    return within < edge ? within : 2 * edge - 1 - within;
+}
+
+/* Like svx_image_check, but content with no phases, and local to the rank. */
+svx_status svx_selection_check(const svx_image *image, const svx_selection *selection);
+
+#endif

@@ -1,0 +1,59 @@
+/* What CUDA sources know of the context. Launches need no check of their own: the runtime keeps
+ * the error, and svx_synchronize reports it. */
+#ifndef SVX_KERNELS_BACKEND_DEVICE_DEVICE_CUDA_CUH
+#define SVX_KERNELS_BACKEND_DEVICE_DEVICE_CUDA_CUH
+
+#include <cuda.h>
+#include <cuda_runtime.h>
+#include <pthread.h>
+
+#include "core/context.h"
+
+enum { SVX_WARP = 32, SVX_MAX_SUM_BLOCKS = 2048, SVX_SUM_WIDTH = 3 };
+constexpr unsigned SVX_ALL_LANES = 0xffffffffu;
+
+/* Where the thread blocks of a sum meet. `arrived` is 0 between kernels. */
+struct svx_sum_space {
+    double partial[SVX_SUM_WIDTH][SVX_MAX_SUM_BLOCKS];
+    unsigned arrived;
+};
+
+/* The tile state that scans share (sparvox/tile_state.cuh). It is cleared only once. */
+enum { SVX_RESIDENT_TILES = 1 << 17 };
+struct svx_scan_space {
+    char bytes[128 + 16 * SVX_RESIDENT_TILES];
+};
+
+struct svx_cuda {
+    cudaMemPool_t pool;
+    svx_sum_space *sum_space;
+    svx_scan_space *scan_space;
+    uint64_t *mailbox; /* pinned: a kernel leaves a word here for the host, which saves a copy */
+    int multiprocessors;
+    uint64_t key; /* see svx_gpu_list */
+
+    /* The driver's own calls switch between GPUs. cudaSetDevice could not return a thread to having
+     * none, and would take memory on GPU 0 instead. */
+    decltype(&cuCtxGetCurrent) get_current;
+    decltype(&cuCtxSetCurrent) set_current;
+    CUcontext own, displaced; /* the second was current on the thread that opened this */
+    pthread_t opener;
+};
+
+/* The context's stream. While this object lasts, the context's GPU is the thread's current one, as
+ * a launch requires. So write svx_stream(ctx) in the call itself, or keep the object and not just
+ * its cudaStream_t. */
+class svx_stream
+{
+  public:
+    explicit svx_stream(const svx_context *ctx) : ctx(ctx), before(ctx->device->enter(ctx)) {}
+    svx_stream(const svx_stream &) = delete;
+    ~svx_stream() { ctx->device->leave(ctx, before); }
+    operator cudaStream_t() const { return static_cast<cudaStream_t>(ctx->stream); }
+
+  private:
+    const svx_context *ctx;
+    void *before;
+};
+
+#endif

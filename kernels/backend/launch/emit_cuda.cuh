@@ -1,0 +1,115 @@
+/* The CUDA kernels behind launch.h. */
+#ifndef SVX_KERNELS_BACKEND_LAUNCH_EMIT_CUDA_CUH
+#define SVX_KERNELS_BACKEND_LAUNCH_EMIT_CUDA_CUH
+
+#include "kernels/backend/device/device_cuda.cuh"
+#include "kernels/backend/launch/launch.h"
+
+enum { SVX_BLOCK_THREADS = 256 };
+
+inline unsigned svx_blocks_for(size_t threads)
+{
+    return static_cast<unsigned>(svx_divide_up(threads, SVX_BLOCK_THREADS));
+}
+
+/* At least one block, since even an empty sum has to be written. */
+inline unsigned svx_sum_blocks_for(size_t threads)
+{
+    return threads
+               ? static_cast<unsigned>(svx_min_size(svx_blocks_for(threads), SVX_MAX_SUM_BLOCKS))
+               : 1;
+}
+
+__device__ inline size_t svx_thread_number()
+{
+    return static_cast<size_t>(blockIdx.x) * SVX_BLOCK_THREADS + threadIdx.x;
+}
+
+__device__ inline void svx_add_terms(svx_sums &sums, svx_sums terms)
+{
+    for (int k = 0; k < SVX_SUM_WIDTH; k++) sums.of[k] += terms.of[k];
+}
+
+__device__ inline double svx_warp_sum(double mine)
+{
+    for (int step = SVX_WARP / 2; step > 0; step /= 2)
+        mine += __shfl_down_sync(SVX_ALL_LANES, mine, step);
+    return mine;
+}
+
+/* The sum over a thread block, valid in its first thread. Calls with the same `use` need a barrier
+ * between them. */
+template <int threads, int use = 0>
+__device__ inline double svx_block_sum(double mine)
+{
+    __shared__ double of_warp[threads / SVX_WARP];
+    mine = svx_warp_sum(mine);
+    if (threadIdx.x % SVX_WARP == 0) of_warp[threadIdx.x / SVX_WARP] = mine;
+    __syncthreads();
+    if (threadIdx.x == 0)
+        for (int warp = 1; warp < threads / SVX_WARP; warp++) mine += of_warp[warp];
+    return mine;
+}
+
+__device__ inline svx_sums svx_block_sums(svx_sums mine)
+{
+    return svx_terms(svx_block_sum<SVX_BLOCK_THREADS, 0>(mine.of[0]),
+                     svx_block_sum<SVX_BLOCK_THREADS, 1>(mine.of[1]),
+                     svx_block_sum<SVX_BLOCK_THREADS, 2>(mine.of[2]));
+}
+
+/* Called by every thread. Whichever block arrives last adds up all the blocks, in a fixed order.
+ * True in the one thread that wrote the result. */
+__device__ inline bool svx_grid_sums(svx_sums mine, svx_sum_space *space, svx_sums *out)
+{
+    __shared__ bool is_last;
+    mine = svx_block_sums(mine);
+    if (threadIdx.x == 0) {
+        for (int k = 0; k < SVX_SUM_WIDTH; k++) space->partial[k][blockIdx.x] = mine.of[k];
+        __threadfence();
+        is_last = atomicInc(&space->arrived, gridDim.x - 1) == gridDim.x - 1;
+        __threadfence();
+    }
+    __syncthreads();
+    if (!is_last) return false;
+    svx_sums all = {};
+    for (unsigned block = threadIdx.x; block < gridDim.x; block += SVX_BLOCK_THREADS)
+        for (int k = 0; k < SVX_SUM_WIDTH; k++) all.of[k] += __ldcg(&space->partial[k][block]);
+    all = svx_block_sums(all);
+    if (threadIdx.x == 0) *out = all;
+    return threadIdx.x == 0;
+}
+
+/* Tuned sources include this header for the helpers above, where launch.h has left these empty. */
+#undef SVX_EMIT_MAP
+#undef SVX_EMIT_TOTAL
+
+#define SVX_EMIT_MAP(name)                                                                         \
+    static __global__ void __launch_bounds__(SVX_BLOCK_THREADS)                                    \
+        svx_##name##_kernel(size_t n, svx_##name##_args a)                                         \
+    {                                                                                              \
+        if (svx_thread_number() < n) svx_##name##_item(a, svx_thread_number());                    \
+    }                                                                                              \
+    void svx_##name##_cuda(svx_context *ctx, size_t n, svx_##name##_args a)                        \
+    {                                                                                              \
+        if (n > 0)                                                                                 \
+            svx_##name##_kernel<<<svx_blocks_for(n), SVX_BLOCK_THREADS, 0, svx_stream(ctx)>>>(n,   \
+                                                                                              a);  \
+    }
+
+#define SVX_EMIT_TOTAL(name)                                                                       \
+    static __global__ void __launch_bounds__(SVX_BLOCK_THREADS)                                    \
+        svx_##name##_kernel(size_t n, svx_##name##_args a, svx_sum_space *space)                   \
+    {                                                                                              \
+        svx_sums mine = {};                                                                        \
+        for (size_t i = svx_thread_number(); i < n; i += gridDim.x * SVX_BLOCK_THREADS)            \
+            svx_add_terms(mine, svx_##name##_item(a, i));                                          \
+        svx_grid_sums(mine, space, a.sums);                                                        \
+    }                                                                                              \
+    void svx_##name##_cuda(svx_context *ctx, size_t n, svx_##name##_args a)                        \
+    {                                                                                              \
+        svx_##name##_kernel<<<svx_sum_blocks_for(n), SVX_BLOCK_THREADS, 0, svx_stream(ctx)>>>(     \
+            n, a, ctx->cuda->sum_space);                                                           \
+    }
+
+#endif

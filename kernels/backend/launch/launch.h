@@ -1,0 +1,78 @@
+/* Kernels that are written once and run on either back end.
+ *
+ *     SVX_MAP(scale, const float *in; float *out; float factor;)
+ *     {
+ *         a.out[i] = a.factor * a.in[i];
+ *     }
+ *     SVX_LAUNCH(ctx, scale, n, .in = x, .out = y, .factor = 2);
+ *
+ * Such definitions live in a header named *_kernels.h, in what C11 and C++ share. The build
+ * compiles it twice with SVX_EMIT defined, which turns each into an OpenMP loop and a CUDA kernel;
+ * host code includes it to launch them. One such header never includes another. Items run in any
+ * order. */
+#ifndef SVX_KERNELS_BACKEND_LAUNCH_LAUNCH_H
+#define SVX_KERNELS_BACKEND_LAUNCH_LAUNCH_H
+
+#include <sparvox/detail/portable.h>
+
+#include "core/context.h"
+
+/* Chooses between `name`_cpu and `name`_cuda, which may be functions or tables of them. */
+#ifdef SVX_HAS_CUDA
+#define SVX_TWIN(ctx, name) ((ctx)->backend == SVX_BACKEND_CUDA ? &name##_cuda : &name##_cpu)
+#else
+#define SVX_TWIN(ctx, name) (&name##_cpu)
+#endif
+
+/* What one item adds to each of up to three sums. */
+typedef struct svx_sums {
+    double of[3];
+} svx_sums;
+
+SVX_FN svx_sums svx_terms(double first, double second, double third)
+{
+    svx_sums terms = {{first, second, third}};
+    return terms;
+}
+
+#if !defined(SVX_EMIT)
+#define SVX_EMIT_MAP(name)
+#define SVX_EMIT_TOTAL(name)
+#elif defined(__CUDACC__)
+#include "kernels/backend/launch/emit_cuda.cuh"
+#else
+#include "kernels/backend/launch/emit_cpu.h"
+#endif
+
+#define SVX_DECLARE_TWINS(name, ...)                                                               \
+    SVX_BEGIN_DECLS                                                                                \
+    void svx_##name##_cpu(svx_context *ctx, __VA_ARGS__);                                          \
+    void svx_##name##_cuda(svx_context *ctx, __VA_ARGS__);                                         \
+    SVX_END_DECLS
+
+/* The body sees its arguments as `a` and the item's number as `i`. */
+#define SVX_MAP(name, ...)                                                                         \
+    typedef struct {                                                                               \
+        __VA_ARGS__                                                                                \
+    } svx_##name##_args;                                                                           \
+    SVX_DECLARE_TWINS(name, size_t n, svx_##name##_args a)                                         \
+    SVX_FN void svx_##name##_item(svx_##name##_args a, size_t i);                                  \
+    SVX_EMIT_MAP(name)                                                                             \
+    SVX_FN void svx_##name##_item(svx_##name##_args a, size_t i)
+
+/* A map whose body returns svx_terms(...). Their sums go to the argument `sums`, in back-end
+ * memory. The order of the additions depends on `n` and the back end alone. */
+#define SVX_TOTAL(name, ...)                                                                       \
+    typedef struct {                                                                               \
+        svx_sums *sums;                                                                            \
+        __VA_ARGS__                                                                                \
+    } svx_##name##_args;                                                                           \
+    SVX_DECLARE_TWINS(name, size_t n, svx_##name##_args a)                                         \
+    SVX_FN svx_sums svx_##name##_item(svx_##name##_args a, size_t i);                              \
+    SVX_EMIT_TOTAL(name)                                                                           \
+    SVX_FN svx_sums svx_##name##_item(svx_##name##_args a, size_t i)
+
+#define SVX_LAUNCH(ctx, name, n, ...)                                                              \
+    SVX_TWIN(ctx, svx_##name)(ctx, n, (svx_##name##_args){__VA_ARGS__})
+
+#endif

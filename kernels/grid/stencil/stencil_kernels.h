@@ -1,0 +1,188 @@
+/* Building a stencil from two numberings. Whether neighbours lie in the window or the rim is
+ * settled for a word of them at a time, so the rim is counted with masks alone. */
+#ifndef SVX_KERNELS_GRID_STENCIL_STENCIL_KERNELS_H
+#define SVX_KERNELS_GRID_STENCIL_STENCIL_KERNELS_H
+
+#include <sparvox/detail/atomic.h>
+
+#include "kernels/backend/launch/choose.h"
+#include "kernels/backend/launch/launch.h"
+#include "kernels/grid/stencil/stencil_shared.h"
+
+typedef struct svx_stencil_draft {
+    svx_stencil stencil;
+    svx_blocks_view blocks;
+    size_t words; /* of the owned blocks */
+    svx_numbering_view rows, sources;
+    uint32_t *rim_offsets; /* per word */
+} svx_stencil_draft;
+
+SVX_FN size_t svx_word_of_row(svx_stencil_draft draft, size_t row)
+{
+    size_t low = 0, high = draft.words;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        if (draft.rows.offsets[middle] <= row)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Per chunk. Leaves its first and last word where the rim will go. */
+SVX_MAP(open_windows, svx_stencil_draft draft;)
+{
+    size_t end = svx_min_size((i + 1) * SVX_CHUNK_ROWS, a.draft.stencil.rows);
+    size_t first = svx_word_of_row(a.draft, i * SVX_CHUNK_ROWS);
+    size_t last = svx_word_of_row(a.draft, end - 1);
+    uint32_t from = a.draft.sources.offsets[first - first % SVX_BLOCK_WORDS];
+    uint32_t to = a.draft.sources.offsets[last - last % SVX_BLOCK_WORDS + SVX_BLOCK_WORDS];
+    svx_chunk chunk = {from, (uint32_t)svx_min_size(to - from, SVX_MAX_WINDOW), (uint32_t)first,
+                       (uint32_t)last};
+    a.draft.stencil.chunks[i] = chunk;
+}
+
+/* The sources that the windows of all of a word's rows have in common. */
+typedef struct svx_source_range {
+    uint32_t begin, end;
+} svx_source_range;
+
+SVX_FN svx_source_range svx_common_window(svx_stencil_draft draft, size_t word)
+{
+    svx_chunk first = draft.stencil.chunks[draft.rows.offsets[word] / SVX_CHUNK_ROWS];
+    svx_chunk last = draft.stencil.chunks[(draft.rows.offsets[word + 1] - 1) / SVX_CHUNK_ROWS];
+    svx_source_range range = {last.window, first.window + first.window_size};
+    return range;
+}
+
+SVX_FN bool svx_in_window(svx_source_range window, svx_numbering_view sources, size_t word)
+{
+    return sources.offsets[word] >= window.begin && sources.offsets[word + 1] <= window.end;
+}
+
+/* Per word. */
+SVX_MAP(count_rim, svx_stencil_draft draft;)
+{
+    svx_numbering_view sources = a.draft.sources;
+    uint64_t rows = a.draft.rows.masks[i];
+    uint32_t count = 0;
+    if (rows) {
+        svx_source_range window = svx_common_window(a.draft, i);
+        uint64_t far_within = svx_in_window(window, sources, i) ? 0 : sources.masks[i];
+        SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+        {
+            size_t beside = svx_word_beside(a.draft.blocks, i, dir);
+            uint64_t far_across =
+                svx_in_window(window, sources, beside) ? 0 : sources.masks[beside];
+            int seam = svx_seam(a.draft.blocks, i / SVX_BLOCK_WORDS, dir);
+            count += svx_popcount(rows & (svx_facing_within(far_within, dir) |
+                                          svx_facing_across(far_across, dir, seam)));
+        }
+    }
+    a.draft.rim_offsets[i] = count;
+}
+
+/* Per chunk. */
+SVX_MAP(place_rims, svx_stencil_draft draft; uint32_t * most_slots;)
+{
+    svx_chunk *chunk = &a.draft.stencil.chunks[i];
+    uint32_t from = a.draft.rim_offsets[chunk->rim], to = a.draft.rim_offsets[chunk->rim_size + 1];
+    chunk->rim = from;
+    chunk->rim_size = to - from;
+    svx_atomic_max(a.most_slots, SVX_SLOT_WINDOW + chunk->window_size + chunk->rim_size);
+}
+
+/* Where most of a word's neighbours in one direction lie: along z in the word beside, and otherwise
+ * in its own. */
+typedef struct svx_outlook {
+    uint64_t sources,
+        near; /* in that word; the rows with a neighbour there, if it is in the window */
+    uint32_t offset;
+} svx_outlook;
+
+SVX_FN svx_outlook svx_look(svx_stencil_draft draft, svx_source_range window, size_t word, int dir)
+{
+    size_t there = dir <= SVX_UP_Z ? svx_word_beside(draft.blocks, word, dir) : word;
+    uint64_t sources = draft.sources.masks[there];
+    uint64_t linked = dir <= SVX_UP_Z ? sources : svx_facing_within(sources, dir);
+    svx_outlook outlook = {sources,
+                           svx_only_if(svx_in_window(window, draft.sources, there), linked),
+                           SVX_SLOT_WINDOW + draft.sources.offsets[there]};
+    return outlook;
+}
+
+/* For the row whose bit is `one`. SVX_SLOT_CLOSED unless its neighbour is near. */
+SVX_FN uint32_t svx_near_slot(svx_outlook outlook, uint64_t one, int dir, uint32_t window)
+{
+    int step = dir <= SVX_UP_Z ? 0 : dir <= SVX_UP_Y ? 8 : 1;
+    uint64_t neighbour = dir % 2 ? one << step : one >> step;
+    uint32_t slot = outlook.offset + svx_popcount(outlook.sources & (neighbour - 1)) - window;
+    return (uint32_t)svx_only_if((outlook.near & one) != 0, slot);
+}
+
+/* Fills in the slots that are neither near nor closed, in one direction. Returns the next free
+ * place in the rim. */
+SVX_FN uint32_t svx_assign_others(svx_stencil_draft draft, svx_source_range window, size_t word,
+                                  int dir, uint64_t near, bool held, uint32_t rim)
+{
+    svx_numbering_view sources = draft.sources;
+    size_t beside = svx_word_beside(draft.blocks, word, dir);
+    int seam = svx_seam(draft.blocks, word / SVX_BLOCK_WORDS, dir), shift = dir % 2 * 16;
+    uint64_t rows = draft.rows.masks[word] & ~near;
+    uint64_t across = svx_facing_across(sources.masks[beside], dir, seam);
+    uint64_t linked = across | svx_facing_within(sources.masks[word], dir);
+    uint64_t far = svx_in_window(window, sources, beside) ? ~across : UINT64_MAX;
+    uint32_t *pairs = draft.stencil.slots[dir / 2];
+
+    for (uint64_t rest = rows & linked; rest; rest &= rest - 1) {
+        int bit = svx_lowest_bit(rest);
+        size_t row = svx_number_of(draft.rows, word, bit);
+        svx_chunk chunk = draft.stencil.chunks[row / SVX_CHUNK_ROWS];
+        uint32_t source = svx_number_of(sources, across >> bit & 1 ? beside : word,
+                                        svx_bit_beside(bit, dir, seam));
+        uint32_t at = source - chunk.window;
+        if (far >> bit & 1) {
+            at = chunk.window_size + (rim - chunk.rim);
+            draft.stencil.rim[rim++] = source;
+        }
+        pairs[row] |= (SVX_SLOT_WINDOW + at) << shift;
+    }
+    for (rows &= held ? svx_on_face(draft.blocks, word, dir) : 0; rows; rows &= rows - 1)
+        pairs[svx_number_of(draft.rows, word, svx_lowest_bit(rows))] |=
+            (uint32_t)(SVX_SLOT_HELD + dir) << shift;
+    return rim;
+}
+
+/* Per word. */
+SVX_MAP(assign_slots, svx_stencil_draft draft; unsigned held_faces;)
+{
+    svx_stencil stencil = a.draft.stencil;
+    uint64_t rows = a.draft.rows.masks[i];
+    if (!rows) return;
+    svx_source_range window = svx_common_window(a.draft, i);
+    svx_outlook outlook[SVX_DIRECTIONS];
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        outlook[dir] = svx_look(a.draft, window, i, dir);
+    }
+
+    for (size_t row = a.draft.rows.offsets[i]; rows; rows &= rows - 1, row++) {
+        uint64_t one = rows & (~rows + 1);
+        uint32_t first = stencil.chunks[row / SVX_CHUNK_ROWS].window;
+        SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir += 2)
+        {
+            stencil.slots[dir / 2][row] = svx_near_slot(outlook[dir], one, dir, first) |
+                                          svx_near_slot(outlook[dir + 1], one, dir + 1, first)
+                                              << 16;
+        }
+    }
+    uint32_t rim = a.draft.rim_offsets[i];
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        rim = svx_assign_others(a.draft, window, i, dir, outlook[dir].near, a.held_faces >> dir & 1,
+                                rim);
+    }
+}
+
+#endif

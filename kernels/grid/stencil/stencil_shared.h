@@ -1,0 +1,62 @@
+/* Where each of some voxels, the rows, finds its six neighbours among others, the sources.
+ *
+ * Rows go in chunks. A chunk's neighbours are a window of consecutive sources, which are those of
+ * its own blocks, and a rim of scattered ones. A kernel stages both in one small buffer, so a
+ * neighbour is a 16-bit slot number. The first slots stand for what is not a voxel. */
+#ifndef SVX_KERNELS_GRID_STENCIL_STENCIL_SHARED_H
+#define SVX_KERNELS_GRID_STENCIL_STENCIL_SHARED_H
+
+#include "kernels/grid/word_shared.h"
+
+enum {
+    SVX_CHUNK_ROWS = 512,
+    SVX_SLOT_CLOSED = 0,
+    SVX_SLOT_HELD = 1, /* plus the direction: a face of the box that is held at a value */
+    SVX_SLOT_WINDOW = 8,
+    SVX_MAX_WINDOW = 1280,
+    /* A chunk's rim is that of whole words, so it may take in a part of one more at either end. */
+    SVX_MAX_SLOTS = SVX_SLOT_WINDOW + SVX_MAX_WINDOW + SVX_DIRECTIONS * (SVX_CHUNK_ROWS + 2 * 64)
+};
+
+typedef struct __attribute__((aligned(16))) svx_chunk {
+    uint32_t window, window_size; /* a range of sources */
+    uint32_t rim, rim_size;       /* a range of the stencil's `rim` */
+} svx_chunk;
+
+typedef struct svx_stencil {
+    size_t rows;
+    svx_chunk *chunks;
+    uint32_t *slots[3]; /* per axis and row: down in the low half, up in the high half */
+    uint32_t *rim;      /* sources */
+    uint32_t most_slots;
+} svx_stencil;
+
+typedef struct svx_slots {
+    uint32_t pair[3];
+} svx_slots;
+
+SVX_FN size_t svx_stencil_chunks(svx_stencil stencil)
+{
+    return svx_divide_up(stencil.rows, SVX_CHUNK_ROWS);
+}
+
+SVX_FN svx_slots svx_slots_of(svx_stencil stencil, size_t row)
+{
+    svx_slots slots = {{stencil.slots[0][row], stencil.slots[1][row], stencil.slots[2][row]}};
+    return slots;
+}
+
+SVX_FN uint32_t svx_slot(svx_slots slots, int dir)
+{
+    return dir % 2 ? slots.pair[dir / 2] >> 16 : slots.pair[dir / 2] & 0xffff;
+}
+
+/* The source in a slot from SVX_SLOT_WINDOW up, for kernels that stage nothing. */
+SVX_FN uint32_t svx_source_in(svx_stencil stencil, svx_chunk chunk, uint32_t slot)
+{
+    uint32_t at = slot - SVX_SLOT_WINDOW;
+    return at < chunk.window_size ? chunk.window + at
+                                  : stencil.rim[chunk.rim + (at - chunk.window_size)];
+}
+
+#endif

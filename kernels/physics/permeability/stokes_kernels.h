@@ -1,0 +1,207 @@
+/* The staggered grid of Stokes flow. A face goes by the voxel above it, so the outlet's faces lie
+ * in a layer of padding past the box. Items are mask words, unless a kernel says otherwise. */
+#ifndef SVX_KERNELS_PHYSICS_PERMEABILITY_STOKES_KERNELS_H
+#define SVX_KERNELS_PHYSICS_PERMEABILITY_STOKES_KERNELS_H
+
+#include <math.h>
+
+#include <sparvox/detail/search.h>
+
+#include "kernels/backend/launch/launch.h"
+#include "kernels/grid/window_shared.h"
+
+/* The places in `word` whose neighbour in direction `dir` is set. No axis is periodic. */
+SVX_FN uint64_t svx_facing(svx_blocks_view blocks, const uint64_t *masks, size_t word, int dir)
+{
+    return svx_facing_within(masks[word], dir) |
+           svx_facing_across(masks[svx_word_beside(blocks, word, dir)], dir, SVX_BLOCK_EDGE - 1);
+}
+
+/* Per block: the padding past its part of the last layer. Without any it keeps its own key. */
+SVX_MAP(pad_outlet, svx_blocks_view blocks; const uint64_t *masks; int axis;
+        uint64_t * keys, *records;)
+{
+    int dir = 2 * a.axis + 1;
+    bool spills = a.blocks.shape[a.axis] % SVX_BLOCK_EDGE == 0;
+    uint64_t *record = a.records + i * SVX_BLOCK_WORDS, any = 0;
+    for (size_t z = 0; z < SVX_BLOCK_WORDS; z++) record[z] = 0;
+    for (size_t z = 0; z < SVX_BLOCK_WORDS; z++) {
+        size_t word = i * SVX_BLOCK_WORDS + z;
+        uint64_t last = a.masks[word] & svx_on_face(a.blocks, word, dir);
+        any |= last;
+        if (a.axis == 0)
+            record[(z + 1) % SVX_BLOCK_WORDS] = last;
+        else
+            record[z] = spills ? svx_facing_across(last, dir - 1, SVX_BLOCK_EDGE - 1)
+                               : svx_facing_within(last, dir - 1);
+    }
+    int64_t at[3];
+    SVX_UNROLL for (int axis = 0; axis < 3; axis++)
+    {
+        at[axis] = svx_block_origin(a.blocks.keys[i], axis) / SVX_BLOCK_EDGE +
+                   (any && spills && axis == a.axis);
+    }
+    a.keys[i] = svx_block_key(at[0], at[1], at[2]);
+}
+
+/* From the words of a grid to those of the padded one, whose owned blocks include its own. */
+typedef struct svx_padding {
+    const uint64_t *keys, *padded_keys;
+    size_t padded_blocks;
+} svx_padding;
+
+SVX_FN size_t svx_padded_word(svx_padding padding, size_t word)
+{
+    uint64_t key = padding.keys[word / SVX_BLOCK_WORDS];
+    return svx_lower_bound(padding.padded_keys, padding.padded_blocks, key) * SVX_BLOCK_WORDS +
+           word % SVX_BLOCK_WORDS;
+}
+
+SVX_MAP(pad_masks, svx_padding padding; const uint64_t *masks; uint64_t * padded;)
+{
+    a.padded[svx_padded_word(a.padding, i)] = a.masks[i];
+}
+
+/* Copies values from `some` voxels of the padded grid to `all` of the other. */
+SVX_MAP(unpad_values, svx_padding padding; svx_numbering_view all, some; const double *from;
+        double *to;)
+{
+    size_t word = svx_padded_word(a.padding, i), next = a.some.offsets[word];
+    for (uint64_t rest = a.some.masks[word]; rest; rest &= rest - 1)
+        a.to[svx_number_of(a.all, i, svx_lowest_bit(rest))] = a.from[next++];
+}
+
+/* The inlet and the outlet, among the faces across the axis of the flow. */
+SVX_FN uint64_t svx_end_places(svx_blocks_view padded, size_t word, int axis)
+{
+    return svx_on_face(padded, word, 2 * axis) | svx_on_face(padded, word, 2 * axis + 1);
+}
+
+/* The faces across `axis` with fluid on both sides; if it `has_ends`, on one side there. */
+SVX_MAP(find_open_faces, svx_blocks_view padded; const uint64_t *fluid; int axis; bool has_ends;
+        uint64_t * faces;)
+{
+    uint64_t above = a.fluid[i], below = svx_facing(a.padded, a.fluid, i, 2 * a.axis);
+    uint64_t ends = a.has_ends ? svx_end_places(a.padded, i, a.axis) : 0;
+    a.faces[i] = (above & below) | ((above | below) & ends);
+}
+
+SVX_MAP(mark_ends, svx_blocks_view padded; svx_numbering_view faces; int axis; bool has_ends;
+        uint8_t * is_end;)
+{
+    uint64_t ends = a.has_ends ? svx_end_places(a.padded, i, a.axis) : 0;
+    size_t next = a.faces.offsets[i];
+    for (uint64_t rest = a.faces.masks[i]; rest; rest &= rest - 1)
+        a.is_end[next++] = ends >> svx_lowest_bit(rest) & 1;
+}
+
+SVX_MAP(paint_inlet, svx_blocks_view padded; svx_numbering_view faces; int axis; double value;
+        double *values;)
+{
+    uint64_t inlet = a.faces.masks[i] & svx_on_face(a.padded, i, 2 * a.axis);
+    for (; inlet; inlet &= inlet - 1)
+        a.values[svx_number_of(a.faces, i, svx_lowest_bit(inlet))] = a.value;
+}
+
+/* Values on some voxels or faces, and 0 on all others, times a factor. */
+typedef struct svx_term {
+    svx_numbering_view where;
+    const double *values;
+    double factor;
+} svx_term;
+
+/* Adds to each row the term `here`, and the term `beside` from one step in direction `dir`. That
+ * makes gradients on faces, and divergences and means in voxels. */
+SVX_MAP(add_pairs, svx_blocks_view padded; svx_numbering_view rows; svx_term here, beside; int dir;
+        double *sums;)
+{
+    uint64_t rest = a.rows.masks[i];
+    if (!rest) return;
+    const int seam = SVX_BLOCK_EDGE - 1;
+    size_t other = svx_word_beside(a.padded, i, a.dir);
+    uint64_t leaving = svx_facing_across(UINT64_MAX, a.dir, seam), here = a.here.where.masks[i];
+    uint64_t within = a.beside.where.masks[i], across = a.beside.where.masks[other];
+    uint64_t linked = svx_facing_within(within, a.dir) | svx_facing_across(across, a.dir, seam);
+    const double *of_here = a.here.values + a.here.where.offsets[i];
+    const double *of_within = a.beside.values + a.beside.where.offsets[i];
+    const double *of_across = a.beside.values + a.beside.where.offsets[other];
+    for (double *sum = a.sums + a.rows.offsets[i]; rest; rest &= rest - 1, sum++) {
+        int bit = svx_lowest_bit(rest);
+        bool leaves = leaving >> bit & 1;
+        uint32_t there = svx_bits_below(leaves ? across : within, svx_bit_beside(bit, a.dir, seam));
+        double one = here >> bit & 1 ? of_here[svx_bits_below(here, bit)] : 0;
+        double two = linked >> bit & 1 ? (leaves ? of_across : of_within)[there] : 0;
+        *sum += a.here.factor * one + a.beside.factor * two;
+    }
+}
+
+/* Per entry. */
+SVX_MAP(add_scaled, double factor; const double *terms; double *sums;)
+{
+    a.sums[i] += a.factor * a.terms[i];
+}
+
+/* Per entry. */
+SVX_MAP(take_roots, const double *values; double *roots;)
+{
+    a.roots[i] = sqrt(a.values[i] > 0 ? a.values[i] : 0);
+}
+
+/* Per face: no more than `share` of a trial flow's speed over its drag. */
+SVX_MAP(cap_mobility, double share; const double *speed, *drag; double *mobility;)
+{
+    double cap = a.share * a.speed[i], drag = a.drag[i], mobility = a.mobility[i];
+    a.mobility[i] = drag > 0 && mobility * drag > cap ? cap / drag : mobility;
+}
+
+/* A voxel's mobility is its speed under a unit force. It is kept as one of so many grades. */
+enum { SVX_GRADES = 64, SVX_GRADES_PER_OCTAVE = 2, SVX_GRADE_OF_ONE = 8 };
+
+/* Per voxel, from the sum over its open faces and their number. */
+SVX_MAP(grade_mobility, const double *sums, *counts; uint8_t * grades;)
+{
+    double grade = SVX_GRADE_OF_ONE + SVX_GRADES_PER_OCTAVE * log2(a.sums[i] / a.counts[i]) + 0.5;
+    a.grades[i] = (uint8_t)(grade > 0 ? (grade < SVX_GRADES ? grade : SVX_GRADES - 1) : 0);
+}
+
+/* The places of a `plane` that balls cover. A ball is a voxel and the 18 that share a face or an
+ * edge with it, and the planes from one below to one above hold the balls' centres. */
+SVX_FN svx_plane svx_covered_by_balls(svx_plane below, svx_plane plane, svx_plane above)
+{
+    return svx_either(svx_grown_to_square(plane), svx_grown_to_cross(svx_either(below, above)));
+}
+
+/* Per word of the windows' blocks: the `fluid` that no ball within the fluid reaches. There the gap
+ * is less than three of the scan's voxels wide, whichever way it lies. */
+SVX_MAP(mark_narrows, svx_windows_view windows; const uint64_t *fluid; uint64_t * narrows;)
+{
+    size_t window = i / SVX_BLOCK_WORDS, word = a.windows.first * SVX_BLOCK_WORDS + i;
+    int z = svx_window_place(a.windows, svx_window_lead(a.windows, window, 0),
+                             (int)(i % SVX_BLOCK_WORDS));
+    const svx_plane *plane = a.windows.planes + window * SVX_WINDOW_EDGE + z;
+    svx_plane centres[3];
+    SVX_UNROLL for (int k = -1; k <= 1; k++)
+    {
+        centres[k + 1] = svx_not(
+            svx_covered_by_balls(svx_not(plane[k - 1]), svx_not(plane[k]), svx_not(plane[k + 1])));
+    }
+    svx_plane wide = svx_covered_by_balls(centres[0], centres[1], centres[2]);
+    a.narrows[word] = a.fluid[word] & ~svx_window_word(a.windows, window, &wide);
+}
+
+/* The power that drag takes on the faces of narrow voxels, and on all. */
+SVX_TOTAL(add_up_drag, svx_blocks_view padded; svx_numbering_view faces; const uint64_t *narrows;
+          int axis; const double *velocity, *drag;)
+{
+    uint64_t narrow = a.narrows[i] | svx_facing(a.padded, a.narrows, i, 2 * a.axis);
+    double in_narrows = 0, in_all = 0;
+    size_t next = a.faces.offsets[i];
+    for (uint64_t rest = a.faces.masks[i]; rest; rest &= rest - 1, next++) {
+        double power = a.velocity[next] * a.drag[next];
+        in_narrows += narrow >> svx_lowest_bit(rest) & 1 ? power : 0;
+        in_all += power;
+    }
+    return svx_terms(in_narrows, in_all, 0);
+}
+
+#endif

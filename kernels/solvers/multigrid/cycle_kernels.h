@@ -1,0 +1,75 @@
+/* The K-cycle's vector work. */
+#ifndef SVX_KERNELS_SOLVERS_MULTIGRID_CYCLE_KERNELS_H
+#define SVX_KERNELS_SOLVERS_MULTIGRID_CYCLE_KERNELS_H
+
+#include "kernels/backend/launch/choose.h"
+#include "kernels/solvers/multigrid/graph_shared.h"
+#include "kernels/solvers/multigrid/level_shared.h"
+
+/* Sets a row's right-hand side. If there is a `guess`, it takes the red half-sweep from zero, which
+ * needs no links. */
+SVX_FN void svx_pose(svx_level_view level, size_t row, double rhs, double *guess)
+{
+    level.rhs[row] = rhs;
+    if (guess) guess[row] = svx_double_only_if(row < level.reds, rhs * level.inverse_diagonal[row]);
+}
+
+SVX_FN double svx_sum_members(svx_aggregates aggregates, size_t i, const double *fine)
+{
+    double sum = 0;
+    for (size_t k = aggregates.start[i], end = aggregates.start[i + 1]; k < end; k += SVX_BATCH) {
+        SVX_UNROLL for (size_t j = 0; j < SVX_BATCH; j++)
+        {
+            sum += svx_double_only_if(j == 0 || k + j < end, fine[aggregates.member[k + j]]);
+        }
+    }
+    return sum;
+}
+
+/* Per aggregate. */
+SVX_MAP(restrict_residual, svx_aggregates aggregates; const double *residual; const uint32_t *place;
+        svx_level_view coarse; double *guess;)
+{
+    svx_pose(a.coarse, a.place[i], svx_sum_members(a.aggregates, i, a.residual), a.guess);
+}
+
+/* The same in two halves, between which the ranks share their sums. */
+SVX_MAP(restrict_own, svx_aggregates aggregates; const double *residual; double *sums;)
+{
+    a.sums[i] = svx_sum_members(a.aggregates, i, a.residual);
+}
+
+SVX_MAP(pose_shared, const double *sums; const uint32_t *place; svx_level_view coarse;
+        double *guess;)
+{
+    svx_pose(a.coarse, a.place[i], a.sums[i], a.guess);
+}
+
+/* Poses what the first trial left unsolved. Clears its `product`, unless that is `guess`. */
+SVX_MAP(pose_remainder, svx_level_view level; const svx_mix *mix; double *product, *guess;)
+{
+    svx_pose(a.level, i, a.level.rhs[i] - a.mix->first * a.product[i], a.guess);
+    if (a.product != a.guess) a.product[i] = 0;
+}
+
+/* Per aggregate. Adds to `fine`, or with `replace` overwrites it. */
+SVX_MAP(prolong, svx_aggregates aggregates; const uint32_t *place; svx_answer answer; bool replace;
+        double *fine;)
+{
+    size_t row = a.place[i], end = a.aggregates.start[i + 1];
+    double value = a.answer.gain * (a.answer.mix->first * a.answer.trial[0][row] +
+                                    a.answer.mix->second * a.answer.trial[1][row]);
+    for (size_t k = a.aggregates.start[i]; k < end; k += SVX_BATCH) {
+        const uint32_t *batch = a.aggregates.member + k;
+        size_t member[SVX_BATCH];
+        double result[SVX_BATCH];
+        SVX_UNROLL for (size_t j = 0; j < SVX_BATCH; j++)
+        {
+            member[j] = batch[svx_only_if(k + j < end, j)];
+            result[j] = a.replace ? value : a.fine[member[j]] + value;
+        }
+        SVX_UNROLL for (size_t j = 0; j < SVX_BATCH; j++) a.fine[member[j]] = result[j];
+    }
+}
+
+#endif

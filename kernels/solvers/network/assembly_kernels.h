@@ -1,0 +1,96 @@
+/* Setting up a network, and moving values between the grid's voxels and those of one colour. */
+#ifndef SVX_KERNELS_SOLVERS_NETWORK_ASSEMBLY_KERNELS_H
+#define SVX_KERNELS_SOLVERS_NETWORK_ASSEMBLY_KERNELS_H
+
+#include "kernels/backend/launch/launch.h"
+#include "kernels/solvers/network/network_shared.h"
+
+#define SVX_EVEN_SQUARES UINT64_C(0xaa55aa55aa55aa55)
+
+/* The places in a word that lie one step past the end of `axis`, if that is an odd ring. */
+SVX_FN uint64_t svx_spacer_places(svx_blocks_view blocks, size_t word, int axis)
+{
+    if (!blocks.periodic[axis] || blocks.shape[axis] % 2 == 0) return 0;
+    return svx_in_layer(blocks, word, axis, blocks.shape[axis]);
+}
+
+/* Per word. Each voxel that ends an odd ring gets a spacer after it. */
+SVX_MAP(split_colours, svx_blocks_view blocks; const uint64_t *masks; uint64_t * red, *black;)
+{
+    uint64_t own = a.masks[i], below = i % 2 ? a.masks[i - 1] : 0;
+    uint64_t all = own | (below & svx_spacer_places(a.blocks, i, 0)) |
+                   (own << 8 & svx_spacer_places(a.blocks, i, 1)) |
+                   (own << 1 & svx_spacer_places(a.blocks, i, 2));
+    uint64_t even = i % 2 ? ~SVX_EVEN_SQUARES : SVX_EVEN_SQUARES;
+    a.red[i] = all & even;
+    a.black[i] = all & ~even;
+}
+
+/* Per ghost word. */
+SVX_MAP(add_spacers_to_rim, svx_blocks_view blocks; size_t owned_words; const uint64_t *rim;
+        uint64_t * wider;)
+{
+    size_t word = a.owned_words + i;
+    a.wider[i] = a.rim[i] | svx_spacer_places(a.blocks, word, 0) |
+                 svx_spacer_places(a.blocks, word, 1) | svx_spacer_places(a.blocks, word, 2);
+}
+
+/* Per word. A voxel's conductivity is `values[n]`, or if `phase` is given `values[phase[n]]`, or
+ * with neither 1. A spacer's is marked as -1 - its axis. */
+SVX_MAP(take_resistivities, svx_blocks_view blocks; svx_numbering_view all, some;
+        const double *values; const uint8_t *phase; double *resistivity;)
+{
+    size_t next = a.some.offsets[i];
+    uint64_t along_y = svx_spacer_places(a.blocks, i, 1),
+             along_x = svx_spacer_places(a.blocks, i, 2);
+    for (uint64_t rest = a.some.masks[i]; rest; rest &= rest - 1) {
+        int bit = svx_lowest_bit(rest);
+        size_t n = svx_number_of(a.all, i, bit);
+        if (a.all.masks[i] >> bit & 1)
+            a.resistivity[next++] = a.values ? 1 / a.values[a.phase ? a.phase[n] : n] : 1;
+        else
+            a.resistivity[next++] = along_x >> bit & 1 ? -3 : along_y >> bit & 1 ? -2 : -1;
+    }
+}
+
+/* Per row. Two half voxels in series lie between neighbours, and one before a held face. A spacer
+ * has no resistance along its axis, and no link across it. */
+SVX_MAP(store_conductances, svx_stencil stencil; const double *ours, *theirs; double *stored;
+        double along[3];)
+{
+    svx_stencil stencil = a.stencil;
+    svx_chunk chunk = stencil.chunks[i / SVX_CHUNK_ROWS];
+    svx_slots slots = svx_slots_of(stencil, i);
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        uint32_t slot = svx_slot(slots, dir);
+        int axis = dir / 2;
+        double here = a.ours[i] == -1 - axis ? 0 : a.ours[i];
+        double there = slot < SVX_SLOT_WINDOW ? 0 : a.theirs[svx_source_in(stencil, chunk, slot)];
+        there = there == -1 - axis ? 0 : there;
+        bool closed = slot == SVX_SLOT_CLOSED || here < 0 || there < 0;
+        a.stored[(size_t)dir * stencil.rows + i] = closed ? 0 : 2 * a.along[axis] / (here + there);
+    }
+}
+
+/* Per word. Spacers get 0. */
+SVX_MAP(gather_colour, svx_numbering_view all, some; const double *from; double factor; double *to;)
+{
+    size_t next = a.some.offsets[i];
+    for (uint64_t rest = a.some.masks[i]; rest; rest &= rest - 1) {
+        int bit = svx_lowest_bit(rest);
+        a.to[next++] =
+            a.all.masks[i] >> bit & 1 ? a.factor * a.from[svx_number_of(a.all, i, bit)] : 0;
+    }
+}
+
+SVX_MAP(scatter_colour, svx_numbering_view all, some; const double *from; double factor;
+        double *to;)
+{
+    for (uint64_t rest = a.some.masks[i] & a.all.masks[i]; rest; rest &= rest - 1) {
+        int bit = svx_lowest_bit(rest);
+        a.to[svx_number_of(a.all, i, bit)] = a.factor * a.from[svx_number_of(a.some, i, bit)];
+    }
+}
+
+#endif

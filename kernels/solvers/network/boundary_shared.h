@@ -1,0 +1,36 @@
+/* What kernels over fields need in order to see the links that a network has, in its units. */
+#ifndef SVX_KERNELS_SOLVERS_NETWORK_BOUNDARY_SHARED_H
+#define SVX_KERNELS_SOLVERS_NETWORK_BOUNDARY_SHARED_H
+
+#include "kernels/grid/word_shared.h"
+
+/* A voxel's marks are a byte. Bit d says that it lies against the fixed face d of the box. */
+enum { SVX_LEFT_OUT = 1 << SVX_DIRECTIONS /* of the network */ };
+
+typedef struct svx_boundary {
+    double along[3];              /* as in svx_units */
+    double value[SVX_DIRECTIONS]; /* on the fixed faces */
+} svx_boundary;
+
+/* svx_at for the neighbour in direction `dir`. */
+#define SVX_BESIDE(v, field, dir)                                                                  \
+    svx_at(v, field, svx_step_along(dir, 0), svx_step_along(dir, 1), svx_step_along(dir, 2))
+
+SVX_FN int svx_step_along(int dir, int axis)
+{
+    return dir / 2 == axis ? 2 * (dir % 2) - 1 : 0;
+}
+
+/* It has the same bits from both ends. */
+SVX_FN double svx_voxel_link(svx_boundary boundary, int dir, double here, double there)
+{
+    return 2 * boundary.along[dir / 2] * (here * there) / (here + there);
+}
+
+/* 0 unless the voxel lies against the fixed face `dir`. */
+SVX_FN double svx_face_link(svx_boundary boundary, int dir, double here, unsigned marks)
+{
+    return marks >> dir & 1 ? 2 * boundary.along[dir / 2] * here : 0;
+}
+
+#endif

@@ -1,0 +1,55 @@
+/* Kernels over the voxels of one colour, each of which sees a vector's values on the other colour.
+ *
+ *     SVX_SWEEP(average, double, double *mean;)
+ *     {
+ *         a.mean[i] = star.pull / star.diagonal;
+ *     }
+ *     SVX_LAUNCH_SWEEP(ctx, average, .side = red, .source = black_values, .mean = red_values);
+ *
+ * The second argument is the type of `source`. See launch.h for where such definitions live. */
+#ifndef SVX_KERNELS_SOLVERS_NETWORK_SWEEP_H
+#define SVX_KERNELS_SOLVERS_NETWORK_SWEEP_H
+
+#include "kernels/backend/launch/launch.h"
+#include "kernels/solvers/network/network_shared.h"
+
+#if !defined(SVX_EMIT)
+#define SVX_EMIT_SWEEP(name, terms)
+#elif defined(__CUDACC__)
+#include "kernels/solvers/network/sweep_cuda.cuh"
+#else
+#include "kernels/solvers/network/sweep_cpu.h"
+#endif
+
+#define SVX_DECLARE_SWEEP(name, source_type, terms, ...)                                           \
+    typedef struct {                                                                               \
+        svx_side side;                                                                             \
+        const source_type *source;                                                                 \
+        svx_sums *partial;                                                                         \
+        __VA_ARGS__                                                                                \
+        double held[SVX_DIRECTIONS]; /* the values on the box's held faces */                      \
+    } svx_##name##_args;                                                                           \
+    SVX_DECLARE_TWINS(name, svx_##name##_args a)                                                   \
+    SVX_FN svx_sums svx_##name##_item(svx_##name##_args a, size_t i, svx_star star);               \
+    SVX_EMIT_SWEEP(name, terms)
+
+#define SVX_SWEEP(name, source_type, ...)                                                          \
+    SVX_DECLARE_SWEEP(name, source_type, 0, __VA_ARGS__)                                           \
+    SVX_FN void svx_##name##_body(svx_##name##_args a, size_t i, svx_star star);                   \
+    SVX_FN svx_sums svx_##name##_item(svx_##name##_args a, size_t i, svx_star star)                \
+    {                                                                                              \
+        svx_##name##_body(a, i, star);                                                             \
+        return svx_terms(0, 0, 0);                                                                 \
+    }                                                                                              \
+    SVX_FN void svx_##name##_body(svx_##name##_args a, size_t i, svx_star star)
+
+/* A sweep whose body returns svx_terms(...). Each chunk's sums of the first `terms` of them go to
+ * its item of the argument `partial`, whose other sums stay as they are. */
+#define SVX_SWEEP_TOTAL(name, source_type, terms, ...)                                             \
+    SVX_DECLARE_SWEEP(name, source_type, terms, __VA_ARGS__)                                       \
+    SVX_FN svx_sums svx_##name##_item(svx_##name##_args a, size_t i, svx_star star)
+
+#define SVX_LAUNCH_SWEEP(ctx, name, ...)                                                           \
+    SVX_TWIN(ctx, svx_##name)(ctx, (svx_##name##_args){__VA_ARGS__})
+
+#endif

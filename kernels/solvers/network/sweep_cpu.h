@@ -1,0 +1,94 @@
+/* The OpenMP loop behind sweep.h. A chunk's slots fit the first-level cache. */
+#ifndef SVX_KERNELS_SOLVERS_NETWORK_SWEEP_CPU_H
+#define SVX_KERNELS_SOLVERS_NETWORK_SWEEP_CPU_H
+
+#include "kernels/backend/launch/emit_cpu.h"
+#include "kernels/solvers/network/network_shared.h"
+
+#define SVX_STAGE(stencil, chunk, slots, source)                                                   \
+    do {                                                                                           \
+        size_t rim_slot = SVX_SLOT_WINDOW + (chunk).window_size;                                   \
+        for (size_t k = 0; k < (chunk).window_size; k++)                                           \
+            (slots)[SVX_SLOT_WINDOW + k] = (source)[(chunk).window + k];                           \
+        for (size_t k = 0; k < (chunk).rim_size; k++)                                              \
+            (slots)[rim_slot + k] = (source)[(stencil).rim[(chunk).rim + k]];                      \
+    } while (0)
+
+SVX_FN void svx_stage_columns(svx_side side, svx_chunk chunk, uint8_t *columns)
+{
+    for (uint32_t slot = 0; slot < SVX_SLOT_WINDOW; slot++) columns[slot] = svx_wall_column(slot);
+    SVX_STAGE(side.stencil, chunk, columns, side.their_material);
+    size_t end = SVX_SLOT_WINDOW + chunk.window_size + chunk.rim_size;
+    for (size_t slot = SVX_SLOT_WINDOW; slot < end; slot++) columns[slot] += SVX_TO_MATERIAL;
+}
+
+/* Loading the two slots apart takes fewer instructions than splitting their pair. */
+SVX_FN double svx_pair_pull(const uint32_t *pair, const double *values)
+{
+    typedef uint16_t __attribute__((may_alias)) half;
+    return values[((const half *)pair)[0]] + values[((const half *)pair)[1]];
+}
+
+/* A loop of its own, and a scalar one: vector gathers are slower than plain loads on most CPUs. */
+SVX_FN void svx_plain_pulls(svx_stencil stencil, size_t first, size_t count, const double *values,
+                            double *pulls)
+{
+    SVX_PRAGMA(GCC unroll 4)
+    for (size_t k = 0; k < count; k++) {
+        pulls[k] = svx_pair_pull(stencil.slots[0] + first + k, values) +
+                   svx_pair_pull(stencil.slots[1] + first + k, values) +
+                   svx_pair_pull(stencil.slots[2] + first + k, values);
+        __asm__ volatile("");
+    }
+}
+
+SVX_FN double svx_sum_terms(const double *terms, size_t count)
+{
+    double sum = 0;
+    SVX_PRAGMA(omp simd reduction(+ : sum))
+    for (size_t k = 0; k < count; k++) sum += terms[k];
+    return sum;
+}
+
+#define SVX_EMIT_SWEEP(name, terms)                                                                \
+    SVX_FN void svx_##name##_chunk(svx_##name##_args a, svx_form form, size_t number)              \
+    {                                                                                              \
+        const bool plain = form == SVX_PLAIN;                                                      \
+        svx_stencil stencil = a.side.stencil;                                                      \
+        svx_chunk chunk = stencil.chunks[number];                                                  \
+        size_t first = number * SVX_CHUNK_ROWS;                                                    \
+        size_t count = svx_min_size(SVX_CHUNK_ROWS, stencil.rows - first);                         \
+        double values[SVX_MAX_SLOTS], pulls[SVX_CHUNK_ROWS], term[2][SVX_CHUNK_ROWS];              \
+        uint8_t columns[SVX_MAX_SLOTS];                                                            \
+        for (uint32_t slot = 0; slot < SVX_SLOT_WINDOW; slot++)                                    \
+            values[slot] = svx_wall_value(plain, slot, a.held);                                    \
+        SVX_STAGE(stencil, chunk, values, a.source);                                               \
+        if (plain) svx_plain_pulls(stencil, first, count, values, pulls);                          \
+        if (form == SVX_TABULATED) svx_stage_columns(a.side, chunk, columns);                      \
+                                                                                                   \
+        SVX_INDEPENDENT for (size_t k = 0; k < count; k++)                                         \
+        {                                                                                          \
+            svx_slots slots = svx_slots_of(stencil, first + k);                                    \
+            svx_star star = plain ? svx_plain_star(slots, values, pulls[k])                        \
+                                  : svx_star_of(a.side, form, first + k, slots, values, columns);  \
+            svx_sums found = svx_##name##_item(a, first + k, star);                                \
+            if ((terms) > 0) term[0][k] = found.of[0];                                             \
+            if ((terms) > 1) term[1][k] = found.of[1];                                             \
+        }                                                                                          \
+        for (int k = 0; k < (terms); k++) a.partial[number].of[k] = svx_sum_terms(term[k], count); \
+    }                                                                                              \
+    void svx_##name##_cpu(svx_context *ctx, svx_##name##_args a)                                   \
+    {                                                                                              \
+        size_t chunks = svx_stencil_chunks(a.side.stencil);                                        \
+        SVX_PARALLEL(ctx, chunks)                                                                  \
+        for (size_t number = 0; number < chunks; number++) {                                       \
+            if (a.side.form == SVX_PLAIN)                                                          \
+                svx_##name##_chunk(a, SVX_PLAIN, number);                                          \
+            else if (a.side.form == SVX_TABULATED)                                                 \
+                svx_##name##_chunk(a, SVX_TABULATED, number);                                      \
+            else                                                                                   \
+                svx_##name##_chunk(a, SVX_STORED, number);                                         \
+        }                                                                                          \
+    }
+
+#endif

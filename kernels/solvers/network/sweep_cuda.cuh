@@ -1,0 +1,93 @@
+/* The CUDA kernel behind sweep.h: a thread block to a chunk, its slots in shared memory. */
+#ifndef SVX_KERNELS_SOLVERS_NETWORK_SWEEP_CUDA_CUH
+#define SVX_KERNELS_SOLVERS_NETWORK_SWEEP_CUDA_CUH
+
+#include "kernels/backend/launch/emit_cuda.cuh"
+#include "kernels/solvers/network/network_shared.h"
+
+enum { SVX_SWEEP_THREADS = 128, SVX_SWEEP_DEPTH = SVX_CHUNK_ROWS / SVX_SWEEP_THREADS };
+static_assert(SVX_MAX_SLOTS * (sizeof(double) + 1) < 48 << 10, "any GPU can stage any chunk");
+
+template <svx_form form, class Args>
+__device__ __forceinline__ void svx_stage(const Args &a, svx_chunk chunk, double *values,
+                                          uint8_t *columns)
+{
+    constexpr bool tabulated = form == SVX_TABULATED;
+    if (threadIdx.x < SVX_SLOT_WINDOW) {
+        values[threadIdx.x] = svx_wall_value(form == SVX_PLAIN, threadIdx.x, a.held);
+        if (tabulated) columns[threadIdx.x] = svx_wall_column(threadIdx.x);
+    }
+    /* In batches that cover a typical chunk, so that all its loads are in flight together. */
+    constexpr int batch = 8;
+    const uint32_t end = SVX_SLOT_WINDOW + chunk.window_size + chunk.rim_size;
+    for (uint32_t first = SVX_SLOT_WINDOW + threadIdx.x; first < end;
+         first += batch * SVX_SWEEP_THREADS) {
+        uint32_t source[batch];
+#pragma unroll
+        for (int k = 0; k < batch; k++)
+            source[k] =
+                svx_source_in(a.side.stencil, chunk, min(first + k * SVX_SWEEP_THREADS, end - 1));
+#pragma unroll
+        for (int k = 0; k < batch; k++) {
+            uint32_t slot = first + k * SVX_SWEEP_THREADS;
+            double value = __ldg(a.source + source[k]);
+            uint8_t column =
+                tabulated ? __ldg(a.side.their_material + source[k]) + SVX_TO_MATERIAL : 0;
+            if (slot < end) values[slot] = value;
+            if (slot < end && tabulated) columns[slot] = column;
+        }
+    }
+}
+
+template <svx_form form, int terms, class Args, svx_sums (*body)(Args, size_t, svx_star)>
+__global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a)
+{
+    extern __shared__ double values[];
+    const svx_stencil stencil = a.side.stencil;
+    uint8_t *columns = reinterpret_cast<uint8_t *>(values + stencil.most_slots);
+    const size_t first = static_cast<size_t>(blockIdx.x) * SVX_CHUNK_ROWS + threadIdx.x;
+
+    svx_slots slots[SVX_SWEEP_DEPTH];
+#pragma unroll
+    for (int k = 0; k < SVX_SWEEP_DEPTH; k++)
+        slots[k] =
+            svx_slots_of(stencil, svx_min_size(first + k * SVX_SWEEP_THREADS, stencil.rows - 1));
+    svx_stage<form>(a, stencil.chunks[blockIdx.x], values, columns);
+    __syncthreads();
+
+    svx_sums sums = {};
+#pragma unroll
+    for (int k = 0; k < SVX_SWEEP_DEPTH; k++) {
+        size_t row = first + k * SVX_SWEEP_THREADS;
+        if (row >= stencil.rows) break;
+        svx_add_terms(sums,
+                      body(a, row,
+                           form == SVX_PLAIN
+                               ? svx_plain_star(slots[k], values, svx_plain_pull(slots[k], values))
+                               : svx_star_of(a.side, form, row, slots[k], values, columns)));
+    }
+
+    if constexpr (terms > 0) sums.of[0] = svx_block_sum<SVX_SWEEP_THREADS, 0>(sums.of[0]);
+    if constexpr (terms > 1) sums.of[1] = svx_block_sum<SVX_SWEEP_THREADS, 1>(sums.of[1]);
+    for (int k = 0; threadIdx.x == 0 && k < terms; k++) a.partial[blockIdx.x].of[k] = sums.of[k];
+}
+
+template <int terms, class Args, svx_sums (*body)(Args, size_t, svx_star)>
+void svx_launch_sweep(svx_context *ctx, const Args &a)
+{
+    const svx_form form = a.side.form;
+    const auto chunks = static_cast<unsigned>(svx_stencil_chunks(a.side.stencil));
+    const size_t shared = a.side.stencil.most_slots * (sizeof(double) + (form == SVX_TABULATED));
+    auto kernel = form == SVX_PLAIN       ? svx_sweep_kernel<SVX_PLAIN, terms, Args, body>
+                  : form == SVX_TABULATED ? svx_sweep_kernel<SVX_TABULATED, terms, Args, body>
+                                          : svx_sweep_kernel<SVX_STORED, terms, Args, body>;
+    if (chunks > 0) kernel<<<chunks, SVX_SWEEP_THREADS, shared, svx_stream(ctx)>>>(a);
+}
+
+#define SVX_EMIT_SWEEP(name, terms)                                                                \
+    void svx_##name##_cuda(svx_context *ctx, svx_##name##_args a)                                  \
+    {                                                                                              \
+        svx_launch_sweep<terms, svx_##name##_args, svx_##name##_item>(ctx, a);                     \
+    }
+
+#endif

@@ -1,0 +1,23 @@
+/* The launcher that started this process, as its environment tells. */
+#ifndef SVX_MPI_STARTUP_LAUNCHER_H
+#define SVX_MPI_STARTUP_LAUNCHER_H
+
+#include <mpi.h>
+
+#include "core/context.h"
+
+/* Starts MPI with the launcher's other processes, or alone if there are none or SPARVOX_ALONE=1. */
+svx_status svx_launcher_start_mpi(void);
+
+/* Fails, with the message of a context that could not be made, if `comm` was meant to reach the
+ * launcher's other processes and MPI has not found them. */
+svx_status svx_launcher_check(MPI_Comm comm);
+
+/* This rank's place among the processes of its node. They include those outside a context of
+ * `ranks` ranks, whose own on this node are `node`. */
+int svx_launcher_place(int ranks, MPI_Comm node);
+
+/* The whole number in an environment variable, or `otherwise`. */
+int svx_launcher_number(const char *variable, int otherwise);
+
+#endif

@@ -1,0 +1,50 @@
+/* The steps that all changes to a grid share. A change works out new masks for the owned blocks and
+ * a set of further blocks, builds a fresh topology from those beside the old one, and only when
+ * nothing can fail any more moves the fields over and swaps it in. */
+#ifndef SVX_GRID_CHANGE_CHANGE_H
+#define SVX_GRID_CHANGE_CHANGE_H
+
+#include <sparvox/topology.h>
+
+#include "kernels/grid/reach_kernels.h"
+#include "src/grid/field/field.h"
+
+/* masks.c. `masks` cover the owned words. */
+
+/* Sets the voxels of `blocks` that lie in owned blocks. `elsewhere`, if given, counts the others.
+ */
+svx_status svx_masks_overlay(const svx_grid *grid, svx_block_set blocks, uint64_t *masks,
+                             double *elsewhere);
+/* Keeps the active voxels that are `chosen`, or with `invert` the others. They replace `chosen`. */
+void svx_masks_choose(const svx_grid *grid, bool invert, uint64_t *chosen);
+/* Sets what `reach` wants, or piles it up in `strays` where this rank has no block for it. Sets
+ * `*escaped` if any lies past the end of an open axis. */
+svx_status svx_masks_reach(const svx_grid *grid, svx_reach reach, uint64_t *masks,
+                           svx_pile **strays, bool *escaped);
+/* The error for that. */
+svx_status svx_refuse_escape(svx_context *ctx);
+/* Adds the blocks that are not empty to `pile`, and sorts it. */
+svx_status svx_masks_pile_up(const svx_grid *grid, const uint64_t *masks, svx_pile **pile);
+
+/* queue.c */
+
+/* Moves what kernels have requested, which is tied to the owned blocks, into the queue. Local. */
+svx_status svx_grid_shelve_requests(svx_grid *grid);
+void svx_grid_empty_queue(svx_grid *grid);
+
+/* change.c. All but the first two are collective. */
+
+/* A grid with the domain of `grid` and nothing else, not even a struct of its own to free. */
+svx_grid svx_grid_draft(const svx_grid *grid);
+void svx_grid_release_topology(svx_grid *grid);
+
+/* Writes the owned values that the `nth` field has in the new topology. It cannot fail. */
+typedef void svx_move_fn(const void *how, size_t nth, const svx_field *field, void *to);
+/* Gives `grid` the linked topology of `draft`, which gets the old one. */
+svx_status svx_grid_replace(svx_grid *grid, svx_grid *draft, svx_move_fn *move, const void *how);
+
+/* Makes the grid's voxels those of `masks`, which it spoils, and of the sorted `more`, which may
+ * belong to any rank. SVX_ERR_FULL if more than `most` of them are new. */
+svx_status svx_grid_reshape(svx_grid *grid, uint64_t *masks, svx_block_set more, int64_t most);
+
+#endif

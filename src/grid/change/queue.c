@@ -1,0 +1,141 @@
+/* Queueing inserts and removals, and committing them. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "kernels/grid/masks_kernels.h"
+#include "src/grid/change/change.h"
+#include "src/grid/field/points.h"
+
+static svx_status make_room(svx_grid *grid, svx_point_list *list, size_t more)
+{
+    if (more <= list->room - list->count) return SVX_OK;
+    SVX_SCRATCH(fresh, grid->ctx);
+    size_t room = more > list->count ? more : list->count;
+    room += svx_min_size(list->count, SIZE_MAX - room);
+    svx_point *points = SVX_NEW_HOST(&fresh, svx_point, room);
+    SVX_TRY(fresh.status);
+    if (list->count > 0) memcpy(points, list->points, list->count * sizeof *points);
+    svx_arena_drop(&grid->own_memory, list->points);
+    svx_arena_absorb(&grid->own_memory, &fresh);
+    *list = (svx_point_list){list->count, room, points};
+    return SVX_OK;
+}
+
+static svx_status write_past_end(svx_grid *grid, svx_point_list *list, size_t n,
+                                 const svx_point *points)
+{
+    SVX_TRY(make_room(grid, list, n));
+    return svx_points_bring_inside(grid->ctx, &grid->domain, n, points, list->points + list->count);
+}
+
+/* The points count only once all ranks have written theirs. */
+static svx_status enqueue(svx_grid *grid, svx_point_list *list, size_t n, const svx_point *points)
+{
+    SVX_TRY(svx_agree(grid->ctx, n > 0 ? write_past_end(grid, list, n, points) : SVX_OK));
+    list->count += n;
+    return SVX_OK;
+}
+
+svx_status svx_grid_insert(svx_grid *grid, size_t n, const svx_point *points)
+{
+    return enqueue(grid, &grid->queue.to_insert, n, points);
+}
+
+svx_status svx_grid_remove(svx_grid *grid, size_t n, const svx_point *points)
+{
+    return enqueue(grid, &grid->queue.to_remove, n, points);
+}
+
+svx_status svx_grid_limit_inserts(svx_grid *grid, int64_t most)
+{
+    SVX_TRY(svx_require_same(grid->ctx, most, "the ranks differ in the limit on inserts"));
+    SVX_REQUIRE(grid->ctx, most >= 0,
+                "the limit on inserts must not be negative, as %" PRId64 " is", most);
+    grid->most_inserts = most;
+    return SVX_OK;
+}
+
+static void drop_requests(svx_grid *grid)
+{
+    svx_arena_drop(&grid->memory, grid->requests);
+    grid->requests = NULL;
+}
+
+void svx_grid_empty_queue(svx_grid *grid)
+{
+    drop_requests(grid);
+    svx_pile_release(&grid->queue.inserts);
+    svx_pile_release(&grid->queue.removals);
+    svx_arena_drop(&grid->own_memory, grid->queue.to_insert.points);
+    svx_arena_drop(&grid->own_memory, grid->queue.to_remove.points);
+    grid->queue = (svx_queue){0};
+}
+
+static svx_status land_inserts(svx_grid *grid, uint64_t *masks)
+{
+    return svx_masks_reach(grid, (svx_reach){.requests = grid->requests}, masks,
+                           &grid->queue.inserts, &grid->queue.escaped);
+}
+
+/* After a failure the queue may hold some of the requests as well, which does no harm. */
+svx_status svx_grid_shelve_requests(svx_grid *grid)
+{
+    if (!grid->requests) return SVX_OK;
+    SVX_SCRATCH(scratch, grid->ctx);
+    size_t words = svx_grid_owned_words(grid);
+    uint64_t *masks = SVX_NEW(&scratch, uint64_t, words);
+    SVX_TRY(scratch.status);
+    SVX_LAUNCH(grid->ctx, take_removals, words, grid->requests, masks);
+    SVX_TRY(svx_masks_pile_up(grid, masks, &grid->queue.removals));
+    svx_fill(grid->ctx, masks, 0, words * sizeof *masks);
+    SVX_TRY(land_inserts(grid, masks));
+    SVX_TRY(svx_masks_pile_up(grid, masks, &grid->queue.inserts));
+    drop_requests(grid);
+    return SVX_OK;
+}
+
+static svx_status apply_removals(const svx_grid *grid, uint64_t *masks)
+{
+    SVX_SCRATCH(scratch, grid->ctx);
+    size_t words = svx_grid_owned_words(grid);
+    if (grid->requests)
+        SVX_LAUNCH(grid->ctx, take_removals, words, grid->requests, masks);
+    else
+        svx_fill(grid->ctx, masks, 0, words * sizeof *masks);
+    svx_block_set removals;
+    SVX_TRY(svx_pile_sort(grid->queue.removals, &removals));
+    SVX_TRY(svx_block_set_send(&scratch, grid->cuts, removals, &removals));
+    SVX_TRY(svx_masks_overlay(grid, removals, masks, NULL));
+    svx_masks_choose(grid, true, masks);
+    return SVX_OK;
+}
+
+static svx_status commit(svx_grid *grid)
+{
+    svx_context *ctx = grid->ctx;
+    svx_queue *queue = &grid->queue;
+    svx_point_list in = queue->to_insert, out = queue->to_remove;
+    SVX_TRY(svx_pile_add_points(ctx, &queue->inserts, &grid->domain, in.count, in.points));
+    SVX_TRY(svx_pile_add_points(ctx, &queue->removals, &grid->domain, out.count, out.points));
+    uint8_t any = grid->requests || queue->inserts || queue->removals;
+    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_U8, 1, &any));
+    if (!any) return SVX_OK;
+
+    SVX_SCRATCH(scratch, ctx);
+    uint64_t *masks = SVX_NEW(&scratch, uint64_t, svx_grid_owned_words(grid));
+    SVX_TRY(scratch.status);
+    SVX_TRY(apply_removals(grid, masks));
+    if (grid->requests) SVX_TRY(land_inserts(grid, masks));
+    if (queue->escaped) return svx_refuse_escape(ctx);
+    drop_requests(grid);
+    svx_block_set inserts;
+    SVX_TRY(svx_pile_sort(queue->inserts, &inserts));
+    return svx_grid_reshape(grid, masks, inserts, grid->most_inserts);
+}
+
+svx_status svx_grid_commit(svx_grid *grid)
+{
+    svx_status status = svx_agree(grid->ctx, commit(grid));
+    svx_grid_empty_queue(grid);
+    return status;
+}

@@ -1,0 +1,141 @@
+#include "src/grid/components/components.h"
+
+#include "core/timers.h"
+#include "kernels/backend/exchange_kernels.h"
+#include "kernels/grid/components_kernels.h"
+#include "src/containers/offsets.h"
+
+static svx_status plan_halo(svx_arena *arena, size_t pieces, svx_components *components)
+{
+    const svx_grid *grid = components->grid;
+    components->halo = svx_exchange_whole(grid->ctx, pieces);
+    if (grid->ctx->ranks == 1) return SVX_OK;
+
+    SVX_SCRATCH(scratch, grid->ctx);
+    uint32_t *first = NULL; /* of the ghost blocks, and of the empty one after them */
+    int64_t *firsts = NULL, *ghost_firsts = NULL;
+    SVX_TRY(SVX_DOWNLOAD(&scratch, components->first + grid->halo.owned, grid->halo.ghosts + 1,
+                         &first));
+    SVX_TRY(svx_grid_number_items(&scratch, grid, components->first, 1, first[0], &firsts,
+                                  &ghost_firsts));
+    int64_t *ids = SVX_NEW_HOST(&scratch, int64_t, pieces - first[0]);
+    SVX_TRY(scratch.status);
+    size_t ghosts = 0;
+    for (size_t block = 0; block < grid->halo.ghosts; block++)
+        for (uint32_t k = 0; k < first[block + 1] - first[block]; k++)
+            ids[ghosts++] = ghost_firsts[block] + k;
+    return svx_exchange_create(arena, firsts, ghosts, ids, SVX_BLOCK_WORDS * sizeof(uint64_t),
+                               &components->halo);
+}
+
+static svx_status split_into_pieces(svx_arena *arena, svx_components *components)
+{
+    const svx_grid *grid = components->grid;
+    svx_context *ctx = grid->ctx;
+    size_t blocks = svx_exchange_size(&grid->halo), pieces = 0;
+    uint32_t *first = components->first = SVX_NEW(arena, uint32_t, blocks + 2);
+    SVX_TRY(arena->status);
+    SVX_LAUNCH(ctx, split_blocks, grid->halo.owned, grid->voxels.view.masks, first, NULL);
+    SVX_TRY(svx_exchange_fill(&grid->halo, sizeof *first, first));
+    svx_fill(ctx, first + blocks, 0, sizeof *first);
+    SVX_TRY(svx_counts_to_offsets(ctx, blocks + 1, first, &pieces));
+    SVX_TRY(plan_halo(arena, pieces, components));
+
+    components->pieces = SVX_NEW(arena, uint64_t, pieces * SVX_BLOCK_WORDS);
+    SVX_TRY(arena->status);
+    SVX_LAUNCH(ctx, split_blocks, grid->halo.owned, grid->voxels.view.masks, first,
+               components->pieces);
+    return svx_exchange_fill(&components->halo, SVX_BLOCK_WORDS * sizeof(uint64_t),
+                             components->pieces);
+}
+
+/* Ghost pieces join in too. They come last, so one is a root only if it touches nothing of ours. */
+static svx_status join_on_rank(svx_arena *arena, svx_components *components)
+{
+    const svx_grid *grid = components->grid;
+    svx_context *ctx = grid->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    size_t owned = components->halo.owned, pieces = svx_exchange_size(&components->halo);
+    uint32_t *parent = SVX_NEW(&scratch, uint32_t, pieces);
+    SVX_TRY(scratch.status);
+    components->root = SVX_NEW(arena, uint32_t, pieces);
+    components->faces = SVX_NEW(arena, uint64_t, owned);
+    components->voxels = SVX_NEW(arena, uint64_t, owned);
+    SVX_TRY(arena->status);
+
+    SVX_LAUNCH(ctx, separate_pieces, pieces, parent);
+    SVX_LAUNCH(ctx, join_pieces, grid->halo.owned * SVX_DIRECTIONS, grid->blocks, grid->halo.owned,
+               grid->voxels.view.masks, components->first, components->pieces, parent);
+    SVX_LAUNCH(ctx, find_roots, pieces, parent, components->root);
+    svx_fill(ctx, components->faces, 0, owned * sizeof(uint64_t));
+    svx_fill(ctx, components->voxels, 0, owned * sizeof(uint64_t));
+    SVX_LAUNCH(ctx, tally_pieces, grid->halo.owned, grid->blocks, components->first,
+               components->root, components->pieces, components->voxels, components->faces);
+    return SVX_OK;
+}
+
+/* Each ghost piece that touches ours links its root here with its root on its own rank. */
+static svx_status unite_roots(svx_arena *arena, const svx_components *components, svx_union *sets)
+{
+    const svx_exchange *halo = &components->halo;
+    SVX_SCRATCH(scratch, halo->ctx);
+    uint32_t *root_here = NULL;
+    int64_t *theirs = NULL, *ours = SVX_NEW_HOST(&scratch, int64_t, halo->ghosts);
+    SVX_TRY(SVX_DOWNLOAD(&scratch, components->root + halo->owned, halo->ghosts, &root_here));
+    SVX_TRY(svx_exchange_ids(&scratch, halo, halo->firsts, components->root, &theirs));
+    size_t edges = 0;
+    for (size_t ghost = 0; ghost < halo->ghosts; ghost++) {
+        if (root_here[ghost] >= halo->owned) continue;
+        ours[edges] = halo->first + root_here[ghost];
+        theirs[edges++] = theirs[ghost];
+    }
+    return svx_union_create(arena, halo->firsts, edges, ours, theirs, sets);
+}
+
+/* Combines a tally over each set, for all its roots or for the first alone. */
+static svx_status merge_tally(const svx_components *components, svx_operator op, bool first_alone,
+                              uint64_t *tally)
+{
+    const svx_union *sets = &components->sets;
+    int64_t first_id = components->halo.first;
+    svx_context *ctx = sets->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    uint32_t *roots = SVX_NEW_PINNED(&scratch, uint32_t, sets->nodes);
+    int64_t *values = SVX_NEW_PINNED(&scratch, int64_t, sets->nodes);
+    SVX_TRY(scratch.status);
+    for (size_t i = 0; i < sets->nodes; i++) roots[i] = (uint32_t)(sets->ids[i] - first_id);
+
+    SVX_LAUNCH(ctx, pack, sets->nodes, sizeof *tally, roots, tally, values);
+    SVX_TRY(svx_synchronize(ctx));
+    SVX_TRY(svx_union_reduce(sets, op, values));
+    for (size_t i = 0; i < sets->nodes; i++)
+        if (first_alone && sets->labels[i] != sets->ids[i]) values[i] = 0;
+    SVX_LAUNCH(ctx, unpack, sets->nodes, sizeof *tally, roots, values, tally);
+    return SVX_OK;
+}
+
+svx_status svx_components_create(svx_arena *arena, const svx_grid *grid, svx_components *out)
+{
+    SVX_TIMED(grid->ctx, SVX_CONNECTING);
+    *out = (svx_components){.grid = grid};
+    SVX_TRY(split_into_pieces(arena, out));
+    SVX_TRY(join_on_rank(arena, out));
+    if (!svx_exchange_is_spread(&out->halo)) return SVX_OK;
+
+    SVX_TRY(unite_roots(arena, out, &out->sets));
+    SVX_TRY(merge_tally(out, SVX_OR, false, out->faces));
+    return merge_tally(out, SVX_SUM, true, out->voxels);
+}
+
+svx_status svx_components_total(const svx_components *components, svx_operator op, uint64_t *tally)
+{
+    if (!svx_exchange_is_spread(&components->halo)) return SVX_OK;
+    return merge_tally(components, op, false, tally);
+}
+
+void svx_components_select(const svx_components *components, unsigned faces, uint64_t *masks)
+{
+    SVX_LAUNCH(components->grid->ctx, select_pieces, svx_grid_owned_words(components->grid),
+               components->first, components->root, components->pieces, components->faces, faces,
+               masks);
+}

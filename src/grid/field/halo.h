@@ -1,0 +1,25 @@
+/* A field's ghosts on their way. Each field that travels borrows one of its grid's channels. */
+#ifndef SVX_GRID_FIELD_HALO_H
+#define SVX_GRID_FIELD_HALO_H
+
+#include "src/grid/field/field.h"
+
+typedef struct svx_channel {
+    struct svx_channel *next;
+    svx_exchange plan;
+    svx_field *field; /* NULL while it is free */
+    bool is_reducing;
+} svx_channel;
+
+/* Makes sure that `count` channels are free. Local. */
+svx_status svx_halo_reserve(svx_grid *grid, size_t count);
+/* SVX_ERR_ARGUMENT if the field, or with NULL any of the grid's, is between two halves. Local. */
+svx_status svx_halo_require_idle(const svx_grid *grid, const svx_field *field);
+
+/* These two need a free channel, and are collective in the manner of svx_exchange_run. */
+void svx_halo_send(svx_field *field);
+void svx_halo_receive(svx_field *field);
+/* Waits for any exchange that the field is in, and drops what comes. */
+void svx_halo_abandon(const svx_field *field);
+
+#endif

@@ -1,0 +1,238 @@
+/* Steady diffusion between two faces of the box, held at 1 and 0. With a drop of 1 the flux equals
+ * the dissipated power, whose error is the square of the concentration's. */
+#include "src/physics/diffusion/diffusion.h"
+
+#include <math.h>
+
+#include "core/timers.h"
+#include "kernels/physics/diffusion/diffusion_kernels.h"
+#include "src/physics/walls.h"
+
+/* Rounding keeps the steps from lowering the power by less than this share of it, and its sum from
+ * being more accurate than that. */
+#define LEAST_DROP 1e-22
+#define POWER_ROUNDING 1e-15
+
+static svx_status weigh_phases(svx_diffusion *diffusion, const svx_diffusion_problem *problem)
+{
+    const svx_grid *grid = diffusion->grid;
+    svx_context *ctx = grid->ctx;
+    size_t phases = problem->phases;
+    const double *diffusivity = problem->diffusivity;
+    SVX_REQUIRE(ctx, diffusivity && phases == grid->phases,
+                "the grid needs a diffusivity for each of its %zu phases", grid->phases);
+    SVX_TRY(svx_grid_check_phases(grid));
+    double least = INFINITY, most = 0;
+    for (size_t phase = 0; phase < phases; phase++) {
+        SVX_REQUIRE(ctx, diffusivity[phase] > 0 && isnormal(diffusivity[phase]),
+                    "a diffusivity must be positive and finite, not %g", diffusivity[phase]);
+        least = fmin(least, diffusivity[phase]);
+        most = fmax(most, diffusivity[phase]);
+    }
+    for (size_t phase = 0; phase < phases; phase++) {
+        double porosity = problem->porosity ? problem->porosity[phase] : 0;
+        SVX_REQUIRE(ctx, porosity >= 0 && porosity <= 1,
+                    "a porosity must be above 0 and at most 1, not %g", porosity);
+        diffusion->relative[phase] = diffusivity[phase] / most;
+        diffusion->porosity[phase] = porosity > 0 ? porosity : diffusion->relative[phase];
+    }
+    diffusion->contrast = most / least;
+    return svx_units_choose(grid, least, most, &diffusion->units);
+}
+
+/* Counts the voxels in `masks`, and their share of the sample if each is weighed by its porosity.
+ */
+static svx_status find_effective_fraction(const svx_diffusion *diffusion, const uint64_t *masks,
+                                          int64_t *voxels, double *fraction)
+{
+    const svx_grid *grid = diffusion->grid;
+    SVX_SCRATCH(scratch, grid->ctx);
+    double *weights = NULL;
+    svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1), total;
+    SVX_TRY(scratch.status);
+    if (grid->phases > 1)
+        SVX_TRY(SVX_UPLOAD(&scratch, diffusion->porosity, grid->phases, &weights));
+    SVX_LAUNCH(grid->ctx, weigh_voxels, svx_grid_owned_words(grid), sums, grid->voxels.view, masks,
+               grid->phase, weights);
+    SVX_TRY(svx_sums_over_ranks(grid->ctx, sums, &total));
+    *voxels = (int64_t)total.of[0];
+    *fraction =
+        (weights ? total.of[1] : total.of[0] * diffusion->porosity[0]) / svx_sample_voxels(grid);
+    return SVX_OK;
+}
+
+static svx_status find_surface(svx_diffusion *diffusion, svx_walls walls)
+{
+    const svx_grid *grid = diffusion->grid;
+    svx_wall_weights weights = {0};
+    SVX_TRY(svx_walls_weigh(grid, &diffusion->units, walls, grid->voxels.view.masks, &weights));
+    for (int axis = 0; axis < 3; axis++)
+        diffusion->specific_surface +=
+            weights.across[axis] / diffusion->units.edge[axis] / svx_sample_voxels(grid);
+    return SVX_OK;
+}
+
+static svx_status prepare(const svx_grid *grid, const svx_diffusion_problem *problem,
+                          svx_diffusion **out)
+{
+    SVX_REQUIRE(grid->ctx, problem, "the problem is NULL");
+    SVX_REQUIRE(grid->ctx, svx_box_voxels(grid) > 0,
+                "an effective diffusivity needs a domain with a shape along every axis");
+    svx_arena memory = svx_arena_on(grid->ctx);
+    svx_diffusion *diffusion = *out = SVX_NEW_HOST(&memory, svx_diffusion, 1);
+    SVX_TRY(memory.status);
+    *diffusion = (svx_diffusion){.memory = memory, .grid = grid, .version = grid->version};
+    SVX_TRY(weigh_phases(diffusion, problem));
+    int64_t voxels = 0;
+    SVX_TRY(find_effective_fraction(diffusion, grid->voxels.view.masks, &voxels,
+                                    &diffusion->effective_fraction));
+    SVX_TRY(find_surface(diffusion, problem->walls));
+    SVX_TRY(svx_warn_of_sample(&diffusion->warnings, grid));
+    svx_progress(grid->ctx, "finding connected paths", 0);
+    SVX_TRY(svx_components_create(&diffusion->memory, grid, &diffusion->components));
+    return svx_synchronize(grid->ctx);
+}
+
+svx_status svx_diffusion_create_for(const svx_grid *grid, const svx_diffusion_problem *problem,
+                                    svx_diffusion **out)
+{
+    svx_diffusion *diffusion = NULL;
+    svx_status status = svx_agree(grid->ctx, prepare(grid, problem, &diffusion));
+    if (status != SVX_OK) svx_diffusion_destroy(diffusion);
+    *out = status == SVX_OK ? diffusion : NULL;
+    return status;
+}
+
+svx_status svx_diffusion_create(const svx_grid *grid, size_t phases, const double *diffusivity,
+                                svx_diffusion **out)
+{
+    const svx_diffusion_problem problem = {.phases = phases, .diffusivity = diffusivity};
+    return svx_diffusion_create_for(grid, &problem, out);
+}
+
+void svx_diffusion_destroy(svx_diffusion *diffusion)
+{
+    if (diffusion) svx_arena_release(&diffusion->memory);
+}
+
+/* Joins the clusters that touch both ends of `axis`. */
+static svx_status connect(svx_diffusion *diffusion, svx_axis axis, svx_system *system)
+{
+    const svx_grid *grid = diffusion->grid;
+    SVX_SCRATCH(scratch, grid->ctx);
+    svx_medium medium = {.units = diffusion->units,
+                         .of_phase = diffusion->contrast > 1 ? diffusion->relative : NULL,
+                         .held_faces = 3u << 2 * axis};
+    uint64_t *masks = SVX_NEW(&scratch, uint64_t, svx_grid_owned_words(grid));
+    SVX_TRY(scratch.status);
+    svx_components_select(&diffusion->components, medium.held_faces, masks);
+    SVX_TRY(svx_system_connect(system, grid, masks, &medium));
+    return find_effective_fraction(diffusion, masks, &diffusion->result.unknowns,
+                                   &diffusion->result.effective_percolating_fraction);
+}
+
+static svx_status iterate(svx_diffusion *diffusion, svx_system *system, svx_axis axis,
+                          svx_errors goal)
+{
+    const svx_grid *grid = diffusion->grid;
+    double length = (double)grid->blocks.shape[axis];
+    svx_minimum power;
+    system->dissipation.held[(size_t)2 * axis] = 1;
+    SVX_LAUNCH(grid->ctx, linear_profile, svx_grid_owned_words(grid), grid->blocks,
+               system->network.voxels[SVX_BLACK].view, axis, -1 / length, system->cg.solution);
+    SVX_TRY(svx_cg_minimise(&system->cg, goal, svx_solving_along(axis), &power));
+
+    for (int k = 0; k < power.iterations; k++) {
+        double relative = power.history[k].energy * length * length / svx_sample_voxels(grid) /
+                          diffusion->units.along[axis];
+        diffusion->history[k] =
+            (svx_diffusion_iterate){relative * diffusion->units.conductivity,
+                                    fmax(power.history[k].errors.energy, POWER_ROUNDING)};
+    }
+    diffusion->result.iterations = power.iterations;
+    diffusion->result.d_eff = diffusion->history[power.iterations - 1].d_eff;
+    diffusion->result.error_estimate = diffusion->history[power.iterations - 1].error_estimate;
+    return SVX_OK;
+}
+
+static void derive_numbers(svx_diffusion *diffusion)
+{
+    svx_diffusion_result *result = &diffusion->result;
+    double sample = svx_sample_voxels(diffusion->grid);
+    double porosity = result->effective_fraction = diffusion->effective_fraction;
+    double relative = result->d_eff / diffusion->units.conductivity;
+    bool open = result->unknowns > 0;
+    result->tortuosity = open ? porosity / relative : INFINITY;
+    result->percolating_tortuosity =
+        open ? result->effective_percolating_fraction / relative : INFINITY;
+    result->formation_factor = open ? 1 / relative : INFINITY;
+    result->bruggeman_exponent = open && porosity < 1 ? log(relative) / log(porosity) : NAN;
+    result->volume_fraction = (double)svx_grid_size(diffusion->grid) / sample;
+    result->percolating_fraction = (double)result->unknowns / sample;
+    result->specific_surface = diffusion->specific_surface;
+}
+
+/* The tortuosity takes the largest diffusivity for the pore fluid's. But a phase conducts at most
+ * its porosity times the fluid's. */
+static void doubt_porosities(svx_diffusion *diffusion)
+{
+    for (size_t phase = 0; phase < diffusion->grid->phases; phase++)
+        if (diffusion->porosity[phase] < (1 - 1e-9) * diffusion->relative[phase])
+            svx_warn(&diffusion->result.warnings, SVX_DOUBT_FASTER_FLUID);
+}
+
+svx_status svx_diffusion_check_axis(const svx_diffusion *diffusion, svx_axis axis)
+{
+    const svx_grid *grid = diffusion->grid;
+    SVX_TRY(svx_check_unchanged(grid, diffusion->version));
+    return svx_check_axis(grid, axis);
+}
+
+static svx_status solve(svx_diffusion *diffusion, svx_axis axis, double tolerance,
+                        const svx_diffusion_extras *extras)
+{
+    const svx_grid *grid = diffusion->grid;
+    svx_context *ctx = grid->ctx;
+    SVX_TRY(svx_diffusion_check_axis(diffusion, axis));
+    SVX_TRY(svx_check_tolerance(ctx, tolerance));
+    SVX_TRY(svx_diffusion_extras_check(grid, extras));
+    SVX_TIMED(ctx, SVX_SETTING_UP);
+    svx_errors goal = {.energy = tolerance};
+    if (svx_diffusion_extras_wanted(extras)) {
+        /* The power's error is the sum of the flux's squared errors, each over its diffusivity. */
+        goal.energy = fmax(tolerance * tolerance / diffusion->contrast, LEAST_DROP);
+        goal.solution = tolerance;
+    }
+
+    double began = svx_now();
+    svx_diffusion_result *result = &diffusion->result;
+    *result =
+        (svx_diffusion_result){.history = diffusion->history, .warnings = diffusion->warnings};
+    svx_warn_of_axes(&result->warnings, grid, 1U << axis);
+    doubt_porosities(diffusion);
+    SVX_ON_RETURN(svx_system_release) svx_system system = {0};
+    svx_progress(ctx, "setting up", 0);
+    SVX_TRY(connect(diffusion, axis, &system));
+    result->setup_seconds = svx_now() - began;
+    if (result->unknowns > 0) {
+        svx_progress(ctx, "setting up", 1.0 / 3);
+        SVX_TRY(svx_system_prepare(&system));
+        SVX_TRY(svx_agree(ctx, svx_synchronize(ctx)));
+        result->setup_seconds = svx_now() - began;
+        SVX_TRY(iterate(diffusion, &system, axis, goal));
+        result->solve_seconds = svx_now() - began - result->setup_seconds;
+    }
+    derive_numbers(diffusion);
+    if (!svx_diffusion_extras_wanted(extras)) return SVX_OK;
+    return svx_diffusion_extras_give(diffusion, axis, &system, extras);
+}
+
+svx_status svx_diffusion_solve(svx_diffusion *diffusion, svx_axis axis, double tolerance,
+                               const svx_diffusion_extras *extras, const svx_diffusion_result **out)
+{
+    const svx_diffusion_extras none = {0};
+    svx_status status =
+        svx_agree(diffusion->grid->ctx, solve(diffusion, axis, tolerance, extras ? extras : &none));
+    *out = status == SVX_OK ? &diffusion->result : NULL;
+    return status;
+}

@@ -1,0 +1,46 @@
+/* The system that a steady solve works on, assembled for other solvers. */
+#include "src/solvers/matrix/matrix.h"
+#include "kernels/physics/diffusion/equations_kernels.h"
+#include "src/physics/diffusion/diffusion.h"
+
+static svx_status assemble(const svx_diffusion *diffusion, svx_axis axis, svx_matrix **a,
+                           double **b)
+{
+    const svx_grid *grid = diffusion->grid;
+    svx_context *ctx = grid->ctx;
+    SVX_TRY(svx_diffusion_check_axis(diffusion, axis));
+    SVX_SCRATCH(scratch, ctx);
+    svx_numbering voxels;
+    uint64_t *masks = SVX_NEW(&scratch, uint64_t, svx_grid_words(grid));
+    SVX_TRY(scratch.status);
+    svx_components_select(&diffusion->components, 3U << 2 * axis, masks);
+    SVX_TRY(svx_numbering_create(&scratch, grid, masks, &voxels));
+
+    const uint8_t *phase = NULL;
+    double *relative = NULL;
+    svx_axis_weights weights;
+    svx_matrix_table table;
+    for (int along = 0; along < 3; along++)
+        weights.of[along] = diffusion->units.conductivity * diffusion->units.along[along];
+    if (diffusion->contrast > 1) SVX_TRY(svx_numbering_phases(&scratch, grid, &voxels, &phase));
+    SVX_TRY(SVX_UPLOAD(&scratch, diffusion->relative, grid->phases, &relative));
+    SVX_TRY(svx_matrix_table_take(&scratch, voxels.halo.owned, 1 + SVX_DIRECTIONS, &table));
+    SVX_TRY(svx_vector_create(ctx, table.rows, 0, b));
+    SVX_LAUNCH(ctx, tabulate_diffusion, svx_grid_owned_words(grid), grid->blocks, voxels.view,
+               phase, relative, weights, axis, table, *b);
+    SVX_TRY(svx_matrix_from_table(&voxels.halo, table, a));
+    (*a)->symmetric = true;
+    return SVX_OK;
+}
+
+svx_status svx_diffusion_assemble(const svx_diffusion *diffusion, svx_axis axis, svx_matrix **a,
+                                  double **b)
+{
+    svx_context *ctx = diffusion->grid->ctx;
+    double *right_side = NULL;
+    *a = NULL;
+    svx_status status = svx_agree(ctx, assemble(diffusion, axis, a, &right_side));
+    if (status != SVX_OK) svx_free(ctx, right_side);
+    *b = status == SVX_OK ? right_side : NULL;
+    return status;
+}

@@ -1,0 +1,156 @@
+/* The effective diffusivity of a periodic box, as a tensor. Along each axis, the wobble that rides
+ * on a steady rise is the one that dissipates least. Entries are the powers of pairs of solutions,
+ * so their errors are products of two solutions' errors. */
+#include <math.h>
+
+#include "kernels/physics/diffusion/tensor.svx.h"
+#include "src/physics/diffusion/diffusion.h"
+#include "src/physics/diffusion/principal_axes.h"
+#include "src/solvers/network/floating.h"
+
+typedef struct cell {
+    svx_grid *grid;
+    svx_boundary boundary;
+    svx_field *diffusivity, *wobble[3];
+    svx_system system;
+    int axis; /* that is being solved for */
+} cell;
+
+static svx_status find_power(const cell *c, int one, int other, double *power)
+{
+    svx_totals totals;
+    SVX_TRY(SVX_RUN(c->grid, find_cross_power, &totals, .diffusivity = c->diffusivity,
+                    .one = c->wobble[one], .other = c->wobble[other], .boundary = c->boundary,
+                    .one_axis = one, .other_axis = other));
+    *power = totals.sum[0];
+    return SVX_OK;
+}
+
+/* The network's energy differs from the power by a large constant, so it would lose its digits. */
+static svx_status find_own_power(void *self, double *power)
+{
+    cell *c = self;
+    svx_system_scatter(&c->system, 1, svx_doubles_of(c->wobble[c->axis]));
+    return find_power(c, c->axis, c->axis, power);
+}
+
+/* No cluster is held, so each gets a pin. */
+static svx_status connect(const svx_diffusion *diffusion, cell *c)
+{
+    SVX_SCRATCH(scratch, c->grid->ctx);
+    SVX_SCRATCH(pins, c->grid->ctx);
+    svx_floating floating;
+    svx_field *leak = svx_field_scratch(&scratch, c->grid, SVX_F64, 0);
+    SVX_TRY(scratch.status);
+    SVX_TRY(svx_floating_pin(&pins, c->grid, svx_doubles_of(leak), &floating));
+    svx_medium medium = {.units = diffusion->units,
+                         .of_phase = diffusion->contrast > 1 ? diffusion->relative : NULL,
+                         .leak = leak->values};
+    return svx_system_connect(&c->system, c->grid, c->grid->voxels.view.masks, &medium);
+}
+
+/* A path round the ring has a rise of the ring's length, and no more links than there are voxels.
+ * So a power below this shows that there is none. */
+static double least_power(const svx_diffusion *diffusion, int axis)
+{
+    const double *along = diffusion->units.along,
+                 length = (double)diffusion->grid->blocks.shape[axis];
+    double weakest = fmin(fmin(along[0], along[1]), along[2]) / diffusion->contrast;
+    return weakest * length * length / (double)svx_grid_size(diffusion->grid) / 2;
+}
+
+static svx_status solve_axis(const svx_diffusion *diffusion, cell *c, double tolerance,
+                             svx_minimum *power)
+{
+    svx_system *system = &c->system;
+    svx_field *supply = c->wobble[c->axis];
+    SVX_TRY(SVX_RUN(c->grid, drive_wobble, NULL, .diffusivity = c->diffusivity, .supply = supply,
+                    .boundary = c->boundary, .axis = c->axis));
+    for (int colour = 0; colour < SVX_COLOURS; colour++)
+        svx_network_gather(&system->network, colour, supply->values, 1, system->supply[colour]);
+    svx_cg cg = system->cg;
+    svx_fill(c->grid->ctx, cg.solution, 0, cg.problem->black_halo->owned * sizeof *cg.solution);
+    cg.energy = (svx_energy){find_own_power, c, least_power(diffusion, c->axis)};
+    return svx_cg_minimise(&cg, (svx_errors){.energy = tolerance}, svx_solving_along(c->axis),
+                           power);
+}
+
+static svx_status fill_tensor(const svx_diffusion *diffusion, cell *c, double tolerance,
+                              svx_diffusion_tensor *tensor)
+{
+    const svx_units *units = &diffusion->units;
+    bool open[3];
+    for (int axis = 0; axis < 3; axis++) {
+        svx_minimum minimum;
+        c->axis = axis;
+        SVX_TRY(solve_axis(diffusion, c, tolerance, &minimum));
+        open[axis] = minimum.last.energy > 0;
+        tensor->iterations += minimum.iterations;
+        tensor->error_estimate = fmax(tensor->error_estimate, minimum.last.errors.energy);
+        for (int other = 0; other <= axis && open[axis]; other++) {
+            double power = minimum.last.energy;
+            if (!open[other]) continue;
+            if (other < axis) SVX_TRY(find_power(c, axis, other, &power));
+            tensor->d_eff[axis][other] = tensor->d_eff[other][axis] =
+                power / svx_box_voxels(c->grid) / sqrt(units->along[axis] * units->along[other]) *
+                units->conductivity;
+        }
+    }
+    return SVX_OK;
+}
+
+static void release_cell(cell *c)
+{
+    svx_system_release(&c->system);
+}
+
+static svx_status solve(svx_diffusion *diffusion, double tolerance)
+{
+    svx_grid *grid = svx_diffusion_grid(diffusion);
+    svx_context *ctx = grid->ctx;
+    const bool *periodic = grid->domain.periodic;
+    SVX_TRY(svx_check_unchanged(grid, diffusion->version));
+    SVX_REQUIRE(ctx, periodic[0] && periodic[1] && periodic[2],
+                "the diffusion tensor needs a domain that is periodic along every axis");
+    SVX_REQUIRE(ctx, svx_sample_voxels(grid) == svx_box_voxels(grid),
+                "a sample with an outside does not repeat, so it has no tensor; crop the image to "
+                "a box within the sample");
+    SVX_TRY(svx_check_tolerance(ctx, tolerance));
+    svx_diffusion_tensor *tensor = &diffusion->tensor;
+    *tensor = (svx_diffusion_tensor){.volume_fraction =
+                                         (double)svx_grid_size(grid) / svx_box_voxels(grid),
+                                     .effective_fraction = diffusion->effective_fraction,
+                                     .warnings = diffusion->warnings};
+    svx_warn_of_axes(&tensor->warnings, grid, 0);
+    SVX_TRY(svx_warn_of_seams(&tensor->warnings, grid));
+
+    double began = svx_now();
+    SVX_SCRATCH(scratch, ctx);
+    SVX_ON_RETURN(release_cell) cell c = {.grid = grid};
+    svx_progress(ctx, "setting up", 0);
+    SVX_TRY(connect(diffusion, &c));
+    SVX_TRY(svx_system_prepare(&c.system));
+    c.diffusivity = svx_field_scratch(&scratch, grid, SVX_F64, 0);
+    for (int axis = 0; axis < 3; axis++) {
+        c.boundary.along[axis] = diffusion->units.along[axis];
+        c.wobble[axis] = svx_field_scratch(&scratch, grid, SVX_F64, 0);
+    }
+    SVX_TRY(scratch.status);
+    SVX_TRY(svx_load_phases(diffusion->relative, c.diffusivity));
+    tensor->setup_seconds = svx_now() - began;
+    SVX_TRY(fill_tensor(diffusion, &c, tolerance, tensor));
+    tensor->solve_seconds = svx_now() - began - tensor->setup_seconds;
+
+    svx_find_principal_axes(tensor->d_eff, tensor->principal_values, tensor->principal_axes);
+    /* No direction conducts less than nothing; one that is blocked may seem to by rounding. */
+    for (int k = 0; k < 3; k++) tensor->principal_values[k] = fmax(tensor->principal_values[k], 0);
+    return SVX_OK;
+}
+
+svx_status svx_diffusion_solve_tensor(svx_diffusion *diffusion, double tolerance,
+                                      const svx_diffusion_tensor **out)
+{
+    svx_status status = svx_agree(diffusion->grid->ctx, solve(diffusion, tolerance));
+    *out = status == SVX_OK ? &diffusion->tensor : NULL;
+    return status;
+}

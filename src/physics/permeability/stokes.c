@@ -1,0 +1,201 @@
+/* The Stokes operator and its block preconditioner. */
+#include "src/physics/permeability/stokes.h"
+
+#include <math.h>
+
+#include "kernels/physics/diffusion/diffusion_kernels.h"
+#include "kernels/physics/permeability/stokes_kernels.h"
+#include "kernels/solvers/krylov/krylov_kernels.h"
+
+static const svx_cycle_shape drag_cycle = {1, 1.3, true}, darcy_cycle = {2, 1.5, true};
+enum { MOBILITY_CYCLES = 3 };
+#define CAP_SHARE 0.7 /* about what leaves a straight slit or pipe its conductance */
+
+static svx_term term_of(const svx_system_block *block, int colour, const double *vector,
+                        double factor)
+{
+    return (svx_term){block->network.voxels[colour].view, vector + block->first[colour], factor};
+}
+
+static void add_pairs(const svx_system_block *to, const svx_system_block *from, int dir,
+                      double here, double beside, const double *vector, double *sums)
+{
+    const svx_grid *grid = to->network.grid;
+    for (int colour = 0; colour < SVX_COLOURS; colour++)
+        SVX_LAUNCH(grid->ctx, add_pairs, svx_grid_owned_words(grid), grid->blocks,
+                   to->network.voxels[colour].view, term_of(from, colour, vector, here),
+                   term_of(from, !colour, vector, beside), dir, sums + to->first[colour]);
+}
+
+void svx_stokes_add_faces(const svx_stokes *stokes, int axis, double low, double high,
+                          const double *vector, double *sums)
+{
+    add_pairs(&stokes->block[SVX_PRESSURE], &stokes->block[axis], 2 * axis + 1, low, high, vector,
+              sums);
+}
+
+static void clear_ghosts(const svx_stokes *stokes, double *vector)
+{
+    for (int k = 0; k < SVX_STOKES_BLOCKS; k++) svx_block_clear_ghosts(&stokes->block[k], vector);
+}
+
+svx_status svx_stokes_multiply(void *self, const double *in, double *out)
+{
+    const svx_stokes *stokes = self;
+    const svx_system_block *pressure = &stokes->block[SVX_PRESSURE];
+    double *borrowed = (double *)in; /* its ghosts are put back */
+    size_t first = pressure->first[0];
+    svx_fill(stokes->grid->ctx, out + first, 0, (pressure->end - first) * sizeof *out);
+    svx_block_fill_ghosts(pressure, borrowed);
+    for (int axis = 0; axis < 3; axis++) {
+        const svx_system_block *velocity = &stokes->block[axis];
+        double per_edge = sqrt(stokes->units.along[axis]);
+        svx_block_fill_ghosts(velocity, borrowed);
+        svx_block_multiply(velocity, in, out);
+        add_pairs(velocity, pressure, 2 * axis, per_edge, -per_edge, in, out);
+        svx_stokes_add_faces(stokes, axis, per_edge, -per_edge, in, out);
+    }
+    clear_ghosts(stokes, borrowed);
+    clear_ghosts(stokes, out);
+    return SVX_OK;
+}
+
+/* The inverse of G' A^-1 G is about 1 within a pore, and that of Darcy's operator across many. */
+svx_status svx_stokes_precondition(void *self, const double *in, double *out)
+{
+    const svx_stokes *stokes = self;
+    for (int k = 0; k < SVX_STOKES_BLOCKS; k++)
+        svx_block_cycle(&stokes->block[k], in, out, stokes->spare);
+    size_t first = stokes->block[SVX_PRESSURE].first[0];
+    SVX_LAUNCH(stokes->grid->ctx, add_scaled, stokes->rows - first, 1, in + first, out + first);
+    clear_ghosts(stokes, out);
+    return SVX_OK;
+}
+
+/* A wall lies a whole voxel from a face along the face's own axis, and half a voxel across it. The
+ * faces of the second material, at the ends, stand for half a voxel of fluid. */
+static svx_status prepare_drag(svx_stokes *stokes, int axis)
+{
+    enum { MATERIALS = 2 };
+    double table[MATERIALS][3][SVX_TO_MATERIAL + MATERIALS];
+    for (int is_end = 0; is_end < MATERIALS; is_end++)
+        for (int along = 0; along < 3; along++) {
+            double *row = table[is_end][along];
+            double link = stokes->units.along[along] * (is_end && along != axis ? 0.5 : 1);
+            row[SVX_TO_CLOSED] = along == axis ? link : 2 * link;
+            row[SVX_TO_HELD] = 0;
+            row[SVX_TO_MATERIAL] = row[SVX_TO_MATERIAL + 1] = link;
+        }
+    return svx_block_prepare(&stokes->memory, MATERIALS, (const double *)table, drag_cycle,
+                             &stokes->block[axis]);
+}
+
+/* In the flow w = A^-1 1 of an even force, a wide chamber drags fluid through a pinhole, so
+ * w overstates what the hole conducts, the more the wider the chamber. MINRES would stall on the
+ * pressure behind each. But A is at least the diagonal Av / v for any positive v, and with the root
+ * of w for v, that diagonal follows the distance to the nearest wall (Hardy's inequality).
+ * `mobility` has its ghosts, before and after. */
+static void cap_near_walls(const svx_stokes *stokes, double *mobility, double *root, double *drag)
+{
+    svx_context *ctx = stokes->grid->ctx;
+    size_t faces = stokes->block[SVX_PRESSURE].first[0];
+    SVX_LAUNCH(ctx, take_roots, faces, mobility, root);
+    for (int axis = 0; axis < 3; axis++) svx_block_multiply(&stokes->block[axis], root, drag);
+    SVX_LAUNCH(ctx, cap_mobility, faces, CAP_SHARE, root, drag, mobility);
+    for (int axis = 0; axis < 3; axis++) svx_block_fill_ghosts(&stokes->block[axis], mobility);
+}
+
+/* A^-1 times ones, roughly; capped; and then its mean over each voxel's open faces. */
+static svx_status grade_mobility(svx_stokes *stokes)
+{
+    svx_context *ctx = stokes->grid->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    const svx_system_block *pressure = &stokes->block[SVX_PRESSURE];
+    size_t rows = stokes->rows, faces = pressure->first[0];
+    double *mobility = stokes->x, *force = SVX_NEW(&scratch, double, rows);
+    double *step = SVX_NEW(&scratch, double, faces);
+    SVX_TRY(svx_agree(ctx, scratch.status));
+    svx_fill(ctx, mobility, 0, rows * sizeof *mobility);
+    svx_fill(ctx, force, 0, rows * sizeof *force);
+    svx_fill(ctx, step, 0, faces * sizeof *step);
+    for (int cycle = 0; cycle < MOBILITY_CYCLES; cycle++) {
+        SVX_LAUNCH(ctx, vector_fill, faces, 1, force);
+        SVX_LAUNCH(ctx, add_scaled, faces, -1, step, force);
+        for (int axis = 0; axis < 3; axis++)
+            svx_block_cycle(&stokes->block[axis], force, step, stokes->spare);
+        SVX_LAUNCH(ctx, add_scaled, faces, 1, step, mobility);
+        for (int axis = 0; axis < 3; axis++) {
+            svx_block_fill_ghosts(&stokes->block[axis], mobility);
+            svx_block_multiply(&stokes->block[axis], mobility, step);
+        }
+    }
+    cap_near_walls(stokes, mobility, force, step);
+
+    SVX_LAUNCH(ctx, vector_fill, faces, 1, force);
+    for (int axis = 0; axis < 3; axis++) {
+        svx_stokes_add_faces(stokes, axis, 1, 1, mobility, mobility);
+        svx_stokes_add_faces(stokes, axis, 1, 1, force, force);
+    }
+    for (int colour = 0; colour < SVX_COLOURS; colour++)
+        SVX_LAUNCH(ctx, grade_mobility, pressure->network.voxels[colour].halo.owned,
+                   mobility + pressure->first[colour], force + pressure->first[colour],
+                   pressure->material[colour]);
+    return SVX_OK;
+}
+
+/* Darcy's operator is diffusion, with the mobility for a diffusivity. */
+static svx_status prepare_darcy(svx_stokes *stokes)
+{
+    enum { COLUMNS = SVX_TO_MATERIAL + SVX_GRADES, ROWS = 3 * SVX_GRADES };
+    SVX_TRY(grade_mobility(stokes));
+    SVX_SCRATCH(scratch, stokes->grid->ctx);
+    double resistance[SVX_GRADES], *table = SVX_NEW_HOST(&scratch, double, (size_t)ROWS *COLUMNS);
+    SVX_TRY(scratch.status);
+    for (int grade = 0; grade < SVX_GRADES; grade++)
+        resistance[grade] = exp2((double)(SVX_GRADE_OF_ONE - grade) / SVX_GRADES_PER_OCTAVE);
+    for (size_t k = 0; k < ROWS; k++) {
+        double *row = table + k * COLUMNS, along = stokes->units.along[k % 3];
+        row[SVX_TO_HELD] = 2 * along / resistance[k / 3];
+        for (int to = 0; to < SVX_GRADES; to++)
+            row[SVX_TO_MATERIAL + to] = 2 * along / (resistance[k / 3] + resistance[to]);
+    }
+    return svx_block_prepare(&stokes->memory, SVX_GRADES, table, darcy_cycle,
+                             &stokes->block[SVX_PRESSURE]);
+}
+
+/* The pressure outside the inlet pushes on its faces. The first guess is at rest, under a pressure
+ * that falls evenly. */
+static void pose(svx_stokes *stokes)
+{
+    const svx_grid *padded = stokes->padded;
+    svx_context *ctx = padded->ctx;
+    int axis = stokes->axis;
+    size_t words = svx_grid_owned_words(padded);
+    const svx_system_block *flow = &stokes->block[axis], *pressure = &stokes->block[SVX_PRESSURE];
+    svx_fill(ctx, stokes->x, 0, stokes->rows * sizeof *stokes->x);
+    svx_fill(ctx, stokes->b, 0, flow->end * sizeof *stokes->b);
+    for (int colour = 0; colour < SVX_COLOURS; colour++) {
+        SVX_LAUNCH(ctx, paint_inlet, words, padded->blocks, flow->network.voxels[colour].view, axis,
+                   sqrt(stokes->units.along[axis]), stokes->b + flow->first[colour]);
+        SVX_LAUNCH(
+            ctx, linear_profile, words, padded->blocks, pressure->network.voxels[colour].view, axis,
+            -1 / (double)stokes->grid->blocks.shape[axis], stokes->x + pressure->first[colour]);
+    }
+}
+
+svx_status svx_stokes_prepare(svx_stokes *stokes)
+{
+    size_t most_red = 0;
+    for (int k = 0; k < SVX_STOKES_BLOCKS; k++) {
+        size_t red = stokes->block[k].network.voxels[SVX_RED].halo.owned;
+        if (red > most_red) most_red = red;
+    }
+    stokes->x = SVX_NEW(&stokes->memory, double, stokes->rows);
+    stokes->b = SVX_NEW(&stokes->memory, double, stokes->block[stokes->axis].end);
+    stokes->spare = SVX_NEW(&stokes->memory, double, most_red);
+    SVX_TRY(stokes->memory.status);
+    for (int axis = 0; axis < 3; axis++) SVX_TRY(prepare_drag(stokes, axis));
+    SVX_TRY(prepare_darcy(stokes));
+    pose(stokes);
+    return SVX_OK;
+}

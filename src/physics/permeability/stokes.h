@@ -1,0 +1,59 @@
+/* Stokes flow between two faces of a box, on a staggered grid. docs/methods.md has the method.
+ *
+ * The viscosity, the drop in pressure and the shortest edge of a voxel are all 1. The system is
+ * [A G; G' 0] [u; p] = b, for the drag A and the gradient G. Each part of u, and p, is a block. */
+#ifndef SVX_PHYSICS_PERMEABILITY_STOKES_H
+#define SVX_PHYSICS_PERMEABILITY_STOKES_H
+
+#include "src/solvers/network/block.h"
+
+enum { SVX_PRESSURE = 3, SVX_STOKES_BLOCKS };
+
+/* It starts as all zeros, and stays where it is once it is connected. */
+typedef struct svx_stokes {
+    svx_arena memory;
+    const svx_grid *grid;
+    svx_units units;
+    int axis;
+
+    svx_grid *padded; /* with a layer for the outlet's faces */
+    svx_grid inner;   /* a view of it whose box ends before that layer */
+    uint64_t *fluid;  /* its masks, with the ghosts' */
+    svx_system_block block[SVX_STOKES_BLOCKS];
+
+    size_t rows; /* of a vector, whose ghosts are 0 except while they are in use */
+    double *x, *spare;
+    double *b; /* only for the block along the axis, which comes first; the rest is 0 */
+} svx_stokes;
+
+/* All of these are collective. */
+
+/* For the voxels in the owned words of `masks`: clusters that join both ends of `axis`, with some
+ * wall to hold them back. Borrows `grid`. */
+svx_status svx_stokes_connect(svx_stokes *stokes, const svx_grid *grid, const svx_units *units,
+                              int axis, const uint64_t *masks);
+/* Builds the preconditioner, b and a first x. */
+svx_status svx_stokes_prepare(svx_stokes *stokes);
+/* Also after a failure. Leaves it as it started. */
+void svx_stokes_release(svx_stokes *stokes);
+
+/* These two are svx_linear_map's, of a svx_stokes. */
+svx_status svx_stokes_multiply(void *self, const double *in, double *out);
+svx_status svx_stokes_precondition(void *self, const double *in, double *out);
+
+/* Adds `low` and `high` times the values on each voxel's two faces across `axis` to its place among
+ * the pressures of `sums`. `vector` has its ghosts. Local. */
+void svx_stokes_add_faces(const svx_stokes *stokes, int axis, double low, double high,
+                          const double *vector, double *sums);
+
+/* The rest read x once it is solved for. They write `values` on the grid's voxels, in
+ * the fluid alone. */
+
+/* The share of the dissipated power that falls in gaps of one or two of the scan's voxels. */
+svx_status svx_stokes_find_narrow_share(const svx_stokes *stokes, double *share);
+void svx_stokes_give_pressure(const svx_stokes *stokes, double *values);
+/* `low` and `high` times the velocities on each voxel's two faces across `axis`. */
+svx_status svx_stokes_give_velocity(const svx_stokes *stokes, int axis, double low, double high,
+                                    double *values);
+
+#endif

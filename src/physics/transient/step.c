@@ -1,0 +1,145 @@
+/* Dividing a step until it is accurate, and keeping its accounts. Nothing is remembered from one
+ * step to the next, so that a resumed run has the bits of an unbroken one. */
+#include <float.h>
+#include <math.h>
+
+#include <sparvox/detail/bits.h>
+
+#include "core/timers.h"
+#include "src/physics/transient/transient.h"
+
+/* Shares of the concentration's range. A step's error is about a fifth of its surprise at most, and
+ * falls with the square of the number of parts. That of ten parts is below 5.5e-4, whatever the
+ * step's length. The errors of earlier steps fade as fast as new ones come. */
+#define MOST_SURPRISE 2e-3
+#define MOST_OVERSHOOT 5e-4
+enum { ENOUGH_PARTS = 10, MOST_PARTS = 1000 };
+/* A range that has shrunk to this share of what it was is no longer followed closely. */
+#define SETTLED 1e-4
+
+static svx_interval including(svx_interval range, double value)
+{
+    return (svx_interval){fmin(range.low, value), fmax(range.high, value)};
+}
+
+/* The true concentration never leaves these, by the maximum principle. */
+static svx_status find_bounds(svx_transient *transient, svx_field *concentration, svx_interval *out)
+{
+    SVX_TRY(svx_transient_load(transient, concentration, out));
+    SVX_REQUIRE(transient->grid->ctx, isfinite(out->low) && isfinite(out->high),
+                "the concentration is NaN or infinite at a voxel that conducts");
+    for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+        if (transient->marking.fixed_faces >> dir & 1)
+            *out = including(*out, transient->marking.boundary.value[dir]);
+    if (transient->decay > 0 || transient->reacts) *out = including(*out, 0);
+    return SVX_OK;
+}
+
+/* The solves' errors may all lean one way, so their allowances must add up to little. And a flow is
+ * a small difference times a conductance, whose error a long step magnifies. */
+static double tolerance_of(const svx_transient *transient, int64_t steps, double dt)
+{
+    double most = fmin(1e-4 / ((double)steps + 100), 1e-3 / (dt * transient->units.rate));
+    return fmax(SVX_MIN_TOLERANCE, fmin(transient->tolerance, most));
+}
+
+/* Gives the `scale` by which the step's errors are judged. The base lets a narrow range far from 0
+ * be solved as well as any. */
+static svx_step_plan plan_step(const svx_transient *transient, const svx_transient_state *state,
+                               double dt, svx_interval bounds, double *scale)
+{
+    double initial_mean = state->initial_amount / transient->voxel_volume / transient->storage;
+    svx_interval once = including(bounds, initial_mean);
+    double range = bounds.high - bounds.low, peak = fmax(-bounds.low, bounds.high);
+    double least = fmax(SETTLED * (once.high - once.low), 1e3 * fmax(DBL_EPSILON * peak, DBL_MIN));
+    *scale = fmax(range, least);
+    svx_step_plan plan = {.dt = dt,
+                          .parts = 1,
+                          .base = fmin(fmax(bounds.low, 0), bounds.high),
+                          .tolerance = tolerance_of(transient, state->steps, dt),
+                          .limits = {-INFINITY, INFINITY}};
+    if (range < least) {
+        plan.limits = bounds; /* what they cut off is too little for the mass balance to miss */
+        plan.size = fmin(least, fabs(plan.base)); /* or the solves would chase rounding errors */
+    }
+    return plan;
+}
+
+/* The number of parts to try next, or the same if the attempt will do. */
+static int parts_wanted(int parts, const svx_attempt *attempt, svx_interval bounds, double scale)
+{
+    double surprise = attempt->surprise / scale;
+    if (parts == 1 && surprise > MOST_SURPRISE)
+        return (int)fmin(ceil(sqrt(surprise / MOST_SURPRISE)), ENOUGH_PARTS);
+    double overshoot = fmax(bounds.low - attempt->range.low, attempt->range.high - bounds.high);
+    return overshoot > MOST_OVERSHOOT * scale ? 2 * parts : parts;
+}
+
+/* A face counts as a whole and over the whole step, within which the flow may swing to and fro. */
+static void add_flows(const svx_attempt *attempt, svx_transient_state *state)
+{
+    state->decayed += attempt->decayed;
+    state->reacted += attempt->reacted;
+    for (int dir = 0; dir < SVX_DIRECTIONS; dir++) {
+        state->inflow += fmax(attempt->inflow[dir], 0);
+        state->outflow += fmax(-attempt->inflow[dir], 0);
+    }
+}
+
+static void balance(const svx_transient *transient, double sum, svx_transient_state *state)
+{
+    double amount = sum * transient->voxel_volume, largest = fabs(amount);
+    const double others[] = {state->initial_amount, state->inflow, state->outflow, state->decayed,
+                             state->reacted};
+    for (size_t k = 0; k < sizeof others / sizeof *others; k++)
+        largest = fmax(largest, fabs(others[k]));
+    state->mean = sum / transient->storage;
+    state->uptake = amount - state->initial_amount;
+    double explained = state->inflow - state->outflow - state->decayed - state->reacted;
+    state->mass_balance_error = largest > 0 ? fabs(state->uptake - explained) / largest : 0;
+}
+
+static svx_status step(svx_transient *transient, double dt, svx_field *concentration,
+                       svx_transient_state *state)
+{
+    SVX_TIMED(transient->grid->ctx, SVX_SOLVING);
+    svx_context *ctx = transient->grid->ctx;
+    SVX_REQUIRE(ctx, dt > 0 && isfinite(dt), "the time step must be positive and finite, not %g",
+                dt);
+    SVX_TRY(svx_require_same(ctx, (int64_t)svx_bits_of(dt), "the ranks disagree on the time step"));
+    SVX_TRY(svx_require_same(ctx,
+                             (int64_t)(svx_bits_of(state->initial_amount) ^ (uint64_t)state->steps),
+                             "the ranks disagree on the state"));
+    svx_interval bounds;
+    SVX_TRY(find_bounds(transient, concentration, &bounds));
+
+    double scale = 0;
+    svx_step_plan plan = plan_step(transient, state, dt, bounds, &scale);
+    svx_attempt attempt;
+    int64_t iterations = 0;
+    for (int taken = 0; taken != plan.parts;) {
+        if (plan.parts > MOST_PARTS)
+            return svx_fail(ctx, SVX_ERR_CONVERGENCE,
+                            "the time step %g overshoots even in %d parts; shorten it", dt, taken);
+        SVX_TRY(svx_transient_attempt(transient, &plan, concentration, &attempt));
+        iterations += attempt.iterations;
+        taken = plan.parts;
+        plan.parts = parts_wanted(taken, &attempt, bounds, scale);
+    }
+
+    svx_store_doubles(transient->stage[0]->values, concentration);
+    state->steps++;
+    state->iterations += iterations;
+    state->time += dt;
+    add_flows(&attempt, state);
+    balance(transient, attempt.sum, state);
+    /* The sum is from before the cut. */
+    state->mean = fmin(fmax(state->mean, attempt.range.low), attempt.range.high);
+    return svx_synchronize(ctx);
+}
+
+svx_status svx_transient_step(svx_transient *transient, double dt, svx_field *concentration,
+                              svx_transient_state *state)
+{
+    return svx_agree(transient->grid->ctx, step(transient, dt, concentration, state));
+}

@@ -1,0 +1,47 @@
+/* The Krylov methods of sparvox/solve.h, with what the library's own solvers need besides. */
+#ifndef SVX_SOLVERS_KRYLOV_KRYLOV_H
+#define SVX_SOLVERS_KRYLOV_KRYLOV_H
+
+#include <sparvox/solve.h>
+
+#include "core/context.h"
+
+SVX_BEGIN_DECLS
+
+/* What the recurrences say of the present x, alike on all ranks. */
+typedef struct svx_krylov_step {
+    int iterations;
+    double residual;   /* relative */
+    double stationary; /* 2 b.x - x.Ax under MINRES, from the first iteration on; or else NaN */
+    double energy;     /* likewise r . Pr, for the preconditioner P */
+} svx_krylov_step;
+
+/* For a caller that wants some other thing than a small residual. It is asked after each iteration,
+ * at no cost in passes or round trips, and may end the solve with SVX_OK. It reports any progress
+ * itself. A solve that fails keeps its last x, which saves the vector for the best. */
+typedef struct svx_krylov_monitor {
+    bool (*is_done)(void *user, svx_krylov_step step);
+    void *user;
+} svx_krylov_monitor;
+
+typedef struct svx_krylov_problem {
+    svx_linear_operator a;
+    svx_solve_options options;
+    svx_krylov_monitor monitor;
+    /* Room after the rows of `x`, and of each vector that the product or the preconditioner is
+     * given. They may use it as they like, in their input too. */
+    size_t ghosts;
+    const double *b;
+    size_t b_zeros; /* so many last rows of b are 0, and not stored */
+    double *x;
+} svx_krylov_problem;
+
+/* Collective. An iteration waits for the back end and the other ranks twice; CG with a
+ * preconditioner of the caller's too. Besides x and b, CG takes 3 vectors (4 with that
+ * preconditioner), MINRES 7, BiCGStab 6 and GMRES 2 more than its restart length; Jacobi and the
+ * best x take one each. */
+svx_status svx_krylov_solve(svx_context *ctx, const svx_krylov_problem *problem,
+                            svx_solve_result *result);
+
+SVX_END_DECLS
+#endif

@@ -1,0 +1,77 @@
+/* What the Krylov methods share. A solve is a series of runs: each starts from the true residual,
+ * scaled to length 1, and moves x until its own recurrence says that it is done. */
+#ifndef SVX_SOLVERS_KRYLOV_RUN_H
+#define SVX_SOLVERS_KRYLOV_RUN_H
+
+#include "kernels/solvers/krylov/krylov_kernels.h"
+#include "src/solvers/krylov/krylov.h"
+
+typedef enum svx_run_end {
+    SVX_RUN_ARRIVED,    /* at the goal, by the recurrence */
+    SVX_RUN_SATISFIED,  /* the monitor */
+    SVX_RUN_AT_LIMIT,   /* of iterations */
+    SVX_RUN_FULL,       /* GMRES's basis */
+    SVX_RUN_INDEFINITE, /* CG's matrix */
+    SVX_RUN_BAD_PRECONDITIONER,
+    SVX_RUN_BROKE_DOWN
+} svx_run_end;
+
+typedef struct svx_krylov {
+    svx_context *ctx;
+    svx_arena memory;
+    svx_krylov_problem problem; /* with the defaults filled in */
+    size_t rows, b_rows;
+    double *weights; /* Jacobi's, or NULL */
+
+    double **vectors; /* the first holds the residual when a run starts */
+    size_t vector_count;
+    svx_sums *sums; /* pinned, so kernels write to them directly; see svx_krylov_collect */
+    size_t sum_count;
+
+    double b_norm, unit; /* the latter is the length of the residual before it was scaled */
+    double goal;         /* this run's relative residual */
+    int iterations, limit, restart;
+    double least_estimate;
+    int patience; /* unless 0: the limit comes once so many iterations do not halve the residual */
+    int milestone_iteration;
+    double milestone; /* the residual when it last halved */
+    double energy;    /* for the monitor */
+    svx_run_end end;
+
+    svx_status failure; /* of the caller's functions on this rank; the first sticks */
+    char failure_message[SVX_MESSAGE_BYTES];
+} svx_krylov;
+
+/* Makes sure of so many vectors and sums; those that there are keep their place. Collective. */
+svx_status svx_krylov_reserve(svx_krylov *k, size_t vectors, size_t sums);
+
+void svx_krylov_apply(svx_krylov *k, const double *in, double *out);
+void svx_krylov_precondition(svx_krylov *k, const double *in, double *out);
+void svx_krylov_clear(const svx_krylov *k, double *vector);
+void svx_krylov_copy(const svx_krylov *k, double *to, const double *from);
+/* sum = factor (sum + the `vectors` times their `weights`). `count` is not 0. */
+void svx_krylov_blend(const svx_krylov *k, size_t count, double *const *vectors,
+                      const double *weights, double factor, double *sum);
+
+/* Waits for the first `count` sums, and adds them up over the ranks. A failure on any rank rides
+ * along, so this is the one round trip. */
+svx_status svx_krylov_collect(svx_krylov *k, size_t count);
+
+/* Counts an iteration that left a scaled residual with the sum of squares `square`. False, with
+ * `end` set, if the run is over. */
+bool svx_krylov_goes_on(svx_krylov *k, double square, double stationary);
+
+/* For a run to return. */
+static inline svx_status svx_krylov_end(svx_krylov *k, svx_run_end end)
+{
+    k->end = end;
+    return SVX_OK;
+}
+
+/* Each makes one run. A status other than SVX_OK is no fault of the numbers. */
+svx_status svx_krylov_cg(svx_krylov *k);
+svx_status svx_krylov_minres(svx_krylov *k);
+svx_status svx_krylov_bicgstab(svx_krylov *k);
+svx_status svx_krylov_gmres(svx_krylov *k);
+
+#endif

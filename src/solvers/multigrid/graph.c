@@ -1,0 +1,135 @@
+/* Coarsening a graph. */
+#include "src/solvers/multigrid/graph.h"
+
+#include "kernels/solvers/multigrid/coarsen_kernels.h"
+#include "src/containers/offsets.h"
+
+svx_status svx_aggregates_take(svx_arena *arena, size_t count, size_t members, svx_aggregates *out)
+{
+    *out = (svx_aggregates){count, 0, SVX_NEW(arena, uint32_t, count + 1),
+                            SVX_NEW(arena, uint32_t, members + SVX_BATCH)};
+    SVX_TRY(arena->status);
+    svx_fill(arena->ctx, out->member, 0, (members + SVX_BATCH) * sizeof *out->member);
+    return SVX_OK;
+}
+
+void svx_graph_take_rows(svx_arena *arena, size_t rows, svx_graph *graph)
+{
+    graph->links.start = SVX_NEW(arena, uint32_t, rows + 1);
+    graph->links.length = SVX_NEW(arena, uint32_t, rows);
+    graph->links.leak = SVX_NEW(arena, float, rows);
+    graph->links.cell = SVX_NEW(arena, uint64_t, rows);
+}
+
+void svx_graph_take_links(svx_arena *arena, svx_graph *graph)
+{
+    graph->links.column = SVX_NEW(arena, uint32_t, graph->room);
+    graph->links.weight = SVX_NEW(arena, float, graph->room);
+}
+
+svx_links svx_links_on_host(svx_arena *arena, size_t rows, size_t room)
+{
+    return (svx_links){
+        .start = SVX_NEW_HOST(arena, uint32_t, rows + 1),
+        .length = SVX_NEW_HOST(arena, uint32_t, rows),
+        .column = SVX_NEW_HOST(arena, uint32_t, room),
+        .weight = SVX_NEW_HOST(arena, float, room),
+        .leak = SVX_NEW_HOST(arena, float, rows),
+        .cell = SVX_NEW_HOST(arena, uint64_t, rows),
+    };
+}
+
+svx_status svx_links_copy(svx_arena *arena, svx_memory where, svx_links from, size_t rows,
+                          size_t room, svx_links *to)
+{
+    SVX_TRY(SVX_DUPLICATE(arena, where, from.start, rows, &to->start));
+    SVX_TRY(SVX_DUPLICATE(arena, where, from.length, rows, &to->length));
+    SVX_TRY(SVX_DUPLICATE(arena, where, from.leak, rows, &to->leak));
+    SVX_TRY(SVX_DUPLICATE(arena, where, from.cell, rows, &to->cell));
+    SVX_TRY(SVX_DUPLICATE(arena, where, from.column, room, &to->column));
+    return SVX_DUPLICATE(arena, where, from.weight, room, &to->weight);
+}
+
+/* Joins rows into sets, in cells twice as wide, and numbers their leaders. */
+static svx_status join(const svx_graph *fine, bool drop_leaky, svx_sets sets, uint32_t *number,
+                       size_t *pieces)
+{
+    svx_context *ctx = fine->halo.ctx;
+    size_t rows = fine->halo.owned;
+    SVX_LAUNCH(ctx, widen_cells, rows, fine->links, rows, drop_leaky, sets);
+    SVX_LAUNCH(ctx, join_rows, rows, fine->links, fine->theta, sets);
+    SVX_LAUNCH(ctx, mark_leaders, rows, sets, number);
+    return svx_counts_to_offsets(ctx, rows, number, pieces);
+}
+
+/* A level that hardly shrank would cost as much as the one before, and add nothing. */
+static bool shrinks(const svx_graph *fine, int64_t pieces)
+{
+    return 10 * pieces <= 9 * fine->halo.total;
+}
+
+/* Cells widen, theta falls and leaky rows stay in, until it shrinks: in the end all links join. */
+static svx_status find_whole_pieces(svx_graph *fine, svx_sets sets, uint32_t *number,
+                                    size_t *pieces)
+{
+    for (bool is_first = true;; is_first = false) {
+        SVX_TRY(join(fine, is_first, sets, number, pieces));
+        if (shrinks(fine, (int64_t)*pieces)) return SVX_OK;
+        fine->theta /= 2;
+    }
+}
+
+/* One attempt only. What the ranks' borders keep apart must not be made up for within the ranks,
+ * where a lower theta would join fast islands across slow gaps. */
+static svx_status find_spread_pieces(svx_graph *fine, svx_sets sets, uint32_t *number,
+                                     size_t *pieces, bool *stalled)
+{
+    svx_context *ctx = fine->halo.ctx;
+    SVX_SCRATCH(scratch, ctx);
+    size_t rows = fine->halo.owned;
+    uint64_t *cells = NULL;
+    SVX_TRY(SVX_UPLOAD(&scratch, fine->links.cell, rows, &cells));
+    SVX_TRY(join(fine, true, sets, number, pieces));
+    int64_t total = (int64_t)*pieces;
+    SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_I64, 1, &total));
+    *stalled = !shrinks(fine, total);
+    return *stalled ? svx_copy(ctx, fine->links.cell, cells, rows * sizeof *cells) : SVX_OK;
+}
+
+svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine, svx_graph *out,
+                             svx_aggregates *aggregates, bool *stalled)
+{
+    svx_context *ctx = arena->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    size_t fine_rows = fine->halo.owned, rows = 0;
+    svx_sets sets = {SVX_NEW(&scratch, uint32_t, fine_rows), SVX_NEW(&scratch, uint32_t, fine_rows),
+                     fine->theta > 0 ? SVX_NEW(&scratch, float, fine_rows) : NULL};
+    uint32_t *number = SVX_NEW(&scratch, uint32_t, fine_rows + 1);
+    uint32_t *turn = SVX_NEW(&scratch, uint32_t, fine_rows);
+    uint32_t *parent = SVX_NEW(&scratch, uint32_t, svx_exchange_size(&fine->halo));
+    SVX_TRY(scratch.status);
+    *stalled = false;
+    SVX_TRY(svx_exchange_is_spread(&fine->halo)
+                ? find_spread_pieces(fine, sets, number, &rows, stalled)
+                : find_whole_pieces(fine, sets, number, &rows));
+    if (*stalled) return SVX_OK;
+    out->theta = fine->theta;
+
+    SVX_TRY(svx_aggregates_take(keep, rows, fine_rows, aggregates));
+    svx_graph_take_rows(arena, rows, out);
+    SVX_TRY(arena->status);
+    svx_fill(ctx, aggregates->start, 0, rows * sizeof(uint32_t));
+    svx_fill(ctx, out->links.start, 0, rows * sizeof(uint32_t));
+    SVX_LAUNCH(ctx, assign_parents, fine_rows, fine->links, out->links, sets, number, parent, turn,
+               aggregates->start);
+    SVX_TRY(svx_counts_to_offsets(ctx, rows, aggregates->start, &aggregates->members));
+    SVX_TRY(svx_counts_to_offsets(ctx, rows, out->links.start, &out->room));
+    SVX_LAUNCH(ctx, enrol_members, fine_rows, parent, turn, *aggregates);
+    SVX_TRY(
+        svx_exchange_derive(arena, rows, 1, &(svx_renumbering){&fine->halo, parent}, &out->halo));
+
+    svx_graph_take_links(arena, out);
+    SVX_TRY(arena->status);
+    SVX_LAUNCH(ctx, merge_rows, rows, fine->links, out->links, *aggregates, parent);
+    return SVX_OK;
+}

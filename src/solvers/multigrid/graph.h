@@ -1,0 +1,51 @@
+/* The multigrid's coarse levels in the form that its set-up works on. */
+#ifndef SVX_SOLVERS_MULTIGRID_GRAPH_H
+#define SVX_SOLVERS_MULTIGRID_GRAPH_H
+
+#include "kernels/solvers/multigrid/graph_shared.h"
+#include "src/solvers/network/network.h"
+
+SVX_BEGIN_DECLS
+
+/* The share of its ends' strongest links that makes a link strong. */
+#define SVX_FIRST_THETA 0.2f
+
+typedef struct svx_graph {
+    svx_links links;
+    size_t room;       /* the length of the links' arrays, gaps included */
+    svx_exchange halo; /* of rows */
+    float theta;       /* the next coarsening's threshold for strong links; 0 if all are */
+} svx_graph;
+
+/* These three put their graph in `arena`, and the aggregates in `keep`. They are collective unless
+ * the finer level is whole. */
+
+/* The first coarse level. Its aggregates list red voxels only. */
+svx_status svx_graph_from_network(svx_arena *arena, svx_arena *keep, const svx_network *network,
+                                  svx_graph *out, svx_aggregates *aggregates);
+/* The next level, of pieces that stay within a rank. Spoils `fine`'s cells. If `*stalled`, too few
+ * rows of a spread graph would join: it makes nothing and spoils nothing. */
+svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine, svx_graph *out,
+                             svx_aggregates *aggregates, bool *stalled);
+/* The next level of a spread graph that stalled. Its aggregates have ghosts among their members. */
+svx_status svx_graph_form_stars(svx_arena *arena, svx_arena *keep, const svx_graph *fine,
+                                svx_graph *out, svx_aggregates *aggregates);
+
+/* Whether a level is better gathered than left spread. */
+bool svx_graph_is_small(const svx_graph *spread);
+/* Gives every rank the whole of a spread graph, its rows in global order. Collective. */
+svx_status svx_graph_gather(svx_arena *arena, const svx_graph *spread, svx_graph *out);
+
+/* Room for `count` aggregates of up to `members` rows in all. */
+svx_status svx_aggregates_take(svx_arena *arena, size_t count, size_t members, svx_aggregates *out);
+
+/* The arrays with one item per row, then those with one per link. Check the arena's status. */
+void svx_graph_take_rows(svx_arena *arena, size_t rows, svx_graph *graph);
+void svx_graph_take_links(svx_arena *arena, svx_graph *graph);
+/* All of them at once, cleared, in host memory. Check the arena's status. */
+svx_links svx_links_on_host(svx_arena *arena, size_t rows, size_t room);
+svx_status svx_links_copy(svx_arena *arena, svx_memory where, svx_links from, size_t rows,
+                          size_t room, svx_links *to);
+
+SVX_END_DECLS
+#endif

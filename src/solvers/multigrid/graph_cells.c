@@ -1,0 +1,77 @@
+/* Coarsening the voxels themselves. */
+#include "kernels/solvers/network/cells_kernels.h"
+#include "src/containers/offsets.h"
+#include "src/solvers/multigrid/graph.h"
+
+static svx_status describe(svx_arena *arena, const svx_network *network, int colour,
+                           svx_colour_cells *out)
+{
+    const svx_numbering *voxels = &network->voxels[colour];
+    svx_side side = network->side[colour];
+    *out = (svx_colour_cells){.voxels = voxels->view,
+                              .rows = voxels->halo.owned,
+                              .material = side.material,
+                              .stored = side.stored,
+                              .leak = side.leak};
+    if (svx_exchange_is_spread(&voxels->halo))
+        out->parent = SVX_NEW(arena, uint32_t, svx_exchange_size(&voxels->halo));
+    if (side.form != SVX_PLAIN) out->strongest = SVX_NEW(arena, float, voxels->halo.owned);
+    SVX_TRY(arena->status);
+    if (out->strongest)
+        SVX_LAUNCH(arena->ctx, find_strongest_voxel_links, voxels->halo.owned, side,
+                   out->strongest);
+    return SVX_OK;
+}
+
+static svx_status list_pieces(svx_arena *arena, const svx_grid *grid, svx_cells *cells,
+                              size_t *count)
+{
+    svx_context *ctx = grid->ctx;
+    size_t blocks = svx_grid_words(grid) / SVX_BLOCK_WORDS;
+    cells->owned = grid->halo.owned * SVX_BLOCK_CELLS;
+    cells->present = SVX_NEW(arena, uint8_t, (blocks * SVX_BLOCK_CELLS));
+    cells->first = SVX_NEW(arena, uint32_t, cells->owned + 1);
+    SVX_TRY(arena->status);
+    SVX_LAUNCH(ctx, find_corners, svx_grid_words(grid) / 2, cells->red.voxels.masks,
+               cells->black.voxels.masks, cells->present);
+    SVX_LAUNCH(ctx, split_cells, cells->owned, *cells);
+    SVX_TRY(svx_counts_to_offsets(ctx, cells->owned, cells->first, count));
+    cells->pieces = SVX_NEW(arena, uint64_t, *count);
+    SVX_TRY(arena->status);
+    SVX_LAUNCH(ctx, split_cells, cells->owned, *cells);
+    return SVX_OK;
+}
+
+svx_status svx_graph_from_network(svx_arena *arena, svx_arena *keep, const svx_network *network,
+                                  svx_graph *out, svx_aggregates *aggregates)
+{
+    svx_context *ctx = arena->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    const svx_side *red = &network->side[SVX_RED];
+    svx_cells cells = {.blocks = network->grid->blocks,
+                       .form = red->form,
+                       .conductances = red->conductances,
+                       .held_faces = network->held_faces,
+                       .theta = red->form == SVX_PLAIN ? 0 : SVX_FIRST_THETA};
+    size_t rows = 0;
+    SVX_TRY(describe(&scratch, network, SVX_RED, &cells.red));
+    SVX_TRY(describe(&scratch, network, SVX_BLACK, &cells.black));
+    SVX_TRY(list_pieces(&scratch, network->grid, &cells, &rows));
+
+    SVX_TRY(svx_aggregates_take(keep, rows, cells.red.rows, aggregates));
+    svx_graph_take_rows(arena, rows, out);
+    SVX_TRY(arena->status);
+    if (cells.red.parent) SVX_LAUNCH(ctx, adopt_voxels, rows, cells);
+    svx_renumbering parents[] = {{&network->voxels[SVX_RED].halo, cells.red.parent},
+                                 {&network->voxels[SVX_BLACK].halo, cells.black.parent}};
+    SVX_TRY(svx_exchange_derive(arena, rows, SVX_COLOURS, parents, &out->halo));
+
+    SVX_LAUNCH(ctx, size_pieces, rows, cells, out->links.start, aggregates->start);
+    SVX_TRY(svx_counts_to_offsets(ctx, rows, aggregates->start, &aggregates->members));
+    SVX_TRY(svx_counts_to_offsets(ctx, rows, out->links.start, &out->room));
+    svx_graph_take_links(arena, out);
+    SVX_TRY(arena->status);
+    SVX_LAUNCH(ctx, link_pieces, rows, cells, out->links, *aggregates);
+    out->theta = cells.theta;
+    return SVX_OK;
+}

@@ -1,0 +1,81 @@
+/* Copying a small graph to every rank, so that the levels below it need no messages. */
+#include "src/solvers/multigrid/graph.h"
+
+/* Repeating a level's work on all ranks pays while that takes less time than its exchanges, so for
+ * more rows on a GPU. Pieces do not cross ranks, so each rank must also have enough rows to
+ * coarsen. The last bound is what keeps a rank's memory from growing with the job. */
+enum { CPU_ROWS = 5000, GPU_ROWS = 50000, ROWS_FOR_EACH_RANK = 256, MOST_ROWS = 400000 };
+
+bool svx_graph_is_small(const svx_graph *spread)
+{
+    const svx_context *ctx = spread->halo.ctx;
+    int64_t rows = spread->halo.total;
+    return rows <= (ctx->backend == SVX_BACKEND_CUDA ? GPU_ROWS : CPU_ROWS) ||
+           (rows <= (int64_t)ROWS_FOR_EACH_RANK * ctx->ranks && rows <= MOST_ROWS);
+}
+
+typedef struct shared_row {
+    uint64_t cell;
+    uint32_t length;
+    float leak;
+} shared_row;
+
+typedef struct shared_link {
+    uint32_t column;
+    float weight;
+} shared_link;
+
+static void write_own_part(const svx_exchange *halo, svx_links own, shared_row *rows,
+                           shared_link *links)
+{
+    for (size_t row = 0; row < halo->owned; row++) {
+        rows[row] = (shared_row){own.cell[row], own.length[row], own.leak[row]};
+        for (size_t k = own.start[row], end = k + own.length[row]; k < end; k++)
+            *links++ = (shared_link){(uint32_t)svx_exchange_id(halo, own.column[k]), own.weight[k]};
+    }
+}
+
+static svx_status assemble(svx_arena *arena, const shared_row *rows, const shared_link *links,
+                           svx_graph *out)
+{
+    SVX_SCRATCH(scratch, arena->ctx);
+    size_t count = out->halo.owned;
+    svx_links whole = svx_links_on_host(&scratch, count, out->room);
+    SVX_TRY(scratch.status);
+    for (size_t row = 0; row < count; row++) {
+        whole.start[row + 1] = whole.start[row] + rows[row].length;
+        whole.length[row] = rows[row].length;
+        whole.leak[row] = rows[row].leak;
+        whole.cell[row] = rows[row].cell;
+    }
+    for (size_t k = 0; k < out->room; k++) {
+        whole.column[k] = links[k].column;
+        whole.weight[k] = links[k].weight;
+    }
+    return svx_links_copy(arena, SVX_MEMORY_BACKEND, whole, count, out->room, &out->links);
+}
+
+svx_status svx_graph_gather(svx_arena *arena, const svx_graph *spread, svx_graph *out)
+{
+    svx_context *ctx = arena->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    const svx_exchange *halo = &spread->halo;
+    svx_links own;
+    size_t own_links = 0;
+    int64_t *link_firsts = NULL;
+    SVX_TRY(
+        svx_links_copy(&scratch, SVX_MEMORY_HOST, spread->links, halo->owned, spread->room, &own));
+    for (size_t row = 0; row < halo->owned; row++) own_links += own.length[row];
+    SVX_TRY(svx_number_globally(&scratch, own_links, &link_firsts));
+
+    *out = (svx_graph){.room = (size_t)link_firsts[ctx->ranks],
+                       .halo = svx_exchange_whole(ctx, (size_t)halo->total),
+                       .theta = spread->theta};
+    shared_row *rows = SVX_NEW_HOST(&scratch, shared_row, out->halo.owned);
+    shared_link *links = SVX_NEW_HOST(&scratch, shared_link, out->room);
+    SVX_TRY(scratch.status);
+    write_own_part(halo, own, rows + halo->first, links + link_firsts[ctx->rank]);
+    SVX_TRY(svx_share(ctx, halo->firsts, sizeof *rows, rows));
+    SVX_TRY(svx_share(ctx, link_firsts, sizeof *links, links));
+    return assemble(arena, rows, links, out);
+}

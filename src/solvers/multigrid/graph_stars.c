@@ -1,0 +1,231 @@
+/* Coarsening across ranks, for a graph that has few strong links left within them.
+ *
+ * Rows form stars: a leader, and neighbours whose strongest link goes to it. So every member is the
+ * leader's rank's own or one of its ghosts. Such graphs are small, and this runs on the host. */
+#include <sparvox/detail/mix.h>
+
+#include "mpi/ids.h"
+#include "src/solvers/matrix/matrix.h"
+#include "src/solvers/multigrid/graph.h"
+
+/* A row that could follow a leader misses all its chances once in 2^ROUNDS. */
+enum { ROUNDS = 8 };
+/* In place of a leader's id, or of a parent's. */
+enum { UNDECIDED = -1, DROPPED = -2 };
+
+typedef struct stars {
+    const svx_exchange *halo;
+    svx_links links;
+    uint32_t *closest; /* each own row's strongest neighbour */
+    int64_t *leader;   /* by global id, for own rows and ghosts */
+    int64_t *parent;   /* likewise: the coarse row */
+    int64_t *staging;  /* in back-end memory */
+} stars;
+
+/* A fault stays on record for the next agreement. */
+static void fill_ghosts(const stars *s, int64_t *items)
+{
+    size_t bytes = svx_exchange_size(s->halo) * sizeof *items;
+    (void)svx_copy(s->halo->ctx, s->staging, items, bytes);
+    svx_exchange_run(s->halo, sizeof *items, s->staging);
+    (void)svx_copy(s->halo->ctx, items, s->staging, bytes);
+}
+
+static void look_around(stars *s, size_t row)
+{
+    size_t best = s->links.start[row], end = best + s->links.length[row];
+    float total = 0;
+    for (size_t k = best; k < end; k++) {
+        total += s->links.weight[k];
+        if (s->links.weight[k] > s->links.weight[best]) best = k;
+    }
+    bool drops = svx_mostly_leaks(s->links.leak[row], total);
+    s->leader[row] = drops ? DROPPED : UNDECIDED;
+    s->closest[row] = drops ? SVX_NONE : s->links.column[best];
+}
+
+static bool leads(const stars *s, size_t row)
+{
+    return s->leader[row] == svx_exchange_id(s->halo, row);
+}
+
+/* A coin for each row and round keeps followers from forming chains. */
+static bool may_follow(const stars *s, size_t row, int round)
+{
+    return s->leader[row] == UNDECIDED &&
+           svx_hash_mix((uint64_t)svx_exchange_id(s->halo, row)) >> round & 1;
+}
+
+static void follow(stars *s, size_t row, int round)
+{
+    uint32_t closest = s->closest[row];
+    if (!may_follow(s, row, round)) return;
+    if (leads(s, closest) || (s->leader[closest] == UNDECIDED && !may_follow(s, closest, round)))
+        s->leader[row] = svx_exchange_id(s->halo, closest);
+}
+
+static void lead_if_followed(stars *s, size_t row)
+{
+    int64_t id = svx_exchange_id(s->halo, row);
+    for (size_t k = s->links.start[row], end = k + s->links.length[row]; k < end; k++)
+        if (s->leader[s->links.column[k]] == id) s->leader[row] = id;
+}
+
+/* A row that is left alone leads itself. */
+static void choose_leaders(stars *s)
+{
+    size_t rows = s->halo->owned;
+    for (size_t row = 0; row < rows; row++) look_around(s, row);
+    fill_ghosts(s, s->leader);
+    for (int round = 0; round < ROUNDS; round++) {
+        for (size_t row = 0; row < rows; row++) follow(s, row, round);
+        fill_ghosts(s, s->leader);
+        for (size_t row = 0; row < rows; row++) lead_if_followed(s, row);
+        fill_ghosts(s, s->leader);
+    }
+    for (size_t row = 0; row < rows; row++)
+        if (s->leader[row] == UNDECIDED) s->leader[row] = svx_exchange_id(s->halo, row);
+}
+
+static svx_status number_stars(svx_arena *arena, stars *s, int64_t **firsts)
+{
+    size_t rows = s->halo->owned, count = 0;
+    for (size_t row = 0; row < rows; row++) count += leads(s, row);
+    SVX_TRY(svx_number_globally(arena, count, firsts));
+    int64_t next = (*firsts)[arena->ctx->rank];
+    for (size_t row = 0; row < rows; row++) s->parent[row] = leads(s, row) ? next++ : DROPPED;
+    fill_ghosts(s, s->parent);
+    for (size_t row = 0; row < rows; row++)
+        if (s->leader[row] != DROPPED && !leads(s, row))
+            s->parent[row] = s->parent[s->closest[row]];
+    fill_ghosts(s, s->parent);
+    return SVX_OK;
+}
+
+static svx_status list_members(svx_arena *keep, const stars *s, const int64_t *firsts,
+                               svx_aggregates *out)
+{
+    svx_context *ctx = keep->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    int64_t first = firsts[ctx->rank], end = firsts[ctx->rank + 1];
+    size_t count = (size_t)(end - first), size = svx_exchange_size(s->halo);
+    uint32_t *start = SVX_NEW_HOST(&scratch, uint32_t, count + 2);
+    uint32_t *member = SVX_NEW_HOST(&scratch, uint32_t, size);
+    SVX_TRY(scratch.status);
+
+    /* Counted two places up, so that filling the lists leaves their starts in place. */
+    for (size_t row = 0; row < size; row++)
+        if (first <= s->parent[row] && s->parent[row] < end) start[s->parent[row] - first + 2]++;
+    for (size_t star = 2; star <= count; star++) start[star] += start[star - 1];
+    for (size_t row = 0; row < size; row++)
+        if (first <= s->parent[row] && s->parent[row] < end)
+            member[start[s->parent[row] - first + 1]++] = (uint32_t)row;
+
+    SVX_TRY(svx_aggregates_take(keep, count, start[count], out));
+    out->members = start[count];
+    SVX_TRY(svx_copy(ctx, out->start, start, (count + 1) * sizeof *start));
+    return svx_copy(ctx, out->member, member, out->members * sizeof *member);
+}
+
+/* A term is a share of a coarse link or, on the diagonal, of a leak. */
+static svx_status deliver_terms(svx_arena *arena, const stars *s, size_t room,
+                                const int64_t *firsts, svx_triplets *out)
+{
+    SVX_SCRATCH(scratch, arena->ctx);
+    size_t most = s->halo->owned + room, count = 0;
+    svx_triplet *terms = SVX_NEW_HOST(&scratch, svx_triplet, most);
+    SVX_TRY(scratch.status);
+    for (size_t row = 0; row < s->halo->owned; row++) {
+        int64_t own = s->parent[row];
+        if (own == DROPPED) continue;
+        terms[count++] = (svx_triplet){own, own, s->links.leak[row]};
+        for (size_t k = s->links.start[row], end = k + s->links.length[row]; k < end; k++) {
+            int64_t other = s->parent[s->links.column[k]];
+            if (other == own) continue;
+            terms[count++] = (svx_triplet){own, other == DROPPED ? own : other, s->links.weight[k]};
+        }
+    }
+    return svx_triplets_deliver(arena, firsts, (svx_triplets){count, terms}, out);
+}
+
+/* Leaves one term for each pair of ids, in order, and returns how many. They are sorted by value
+ * too, so both ends of a link add up its shares alike. */
+static size_t add_like_terms(svx_triplets all)
+{
+    svx_triplet *terms = all.items;
+    size_t kept = 0;
+    if (all.count > 0) svx_triplets_sort(all);
+    for (size_t k = 0; k < all.count; k++) {
+        if (kept > 0 && terms[kept - 1].row == terms[k].row &&
+            terms[kept - 1].column == terms[k].column)
+            terms[kept - 1].value += terms[k].value;
+        else
+            terms[kept++] = terms[k];
+    }
+    return kept;
+}
+
+static svx_status plan_halo(svx_arena *arena, size_t count, const svx_triplet *terms,
+                            const int64_t *firsts, svx_exchange *out)
+{
+    svx_context *ctx = arena->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    int64_t *ids = SVX_NEW_HOST(&scratch, int64_t, count);
+    SVX_TRY(scratch.status);
+    size_t ghosts = 0;
+    for (const svx_triplet *t = terms; t < terms + count; t++)
+        if (svx_owner_of(ctx, firsts, t->column) != ctx->rank) ids[ghosts++] = t->column;
+    return svx_exchange_create(arena, firsts, svx_ids_sort(ghosts, ids), ids, sizeof(double), out);
+}
+
+/* A star stays in its leader's cell, which does not widen: stars grow more slowly than cells. */
+static svx_status assemble(svx_arena *arena, const stars *s, size_t count, const svx_triplet *terms,
+                           svx_graph *out)
+{
+    SVX_SCRATCH(scratch, arena->ctx);
+    const svx_exchange *halo = &out->halo;
+    svx_links links = svx_links_on_host(&scratch, halo->owned, count);
+    SVX_TRY(scratch.status);
+    for (size_t row = 0; row < s->halo->owned; row++)
+        if (leads(s, row)) links.cell[s->parent[row] - halo->first] = s->links.cell[row];
+
+    out->room = 0;
+    for (const svx_triplet *t = terms; t < terms + count; t++) {
+        size_t row = (size_t)(t->row - halo->first), column = (size_t)(t->column - halo->first);
+        if (t->column == t->row) {
+            links.leak[row] = (float)t->value;
+            continue;
+        }
+        if (column >= halo->owned)
+            column = halo->owned + svx_ids_below(halo->ghosts, halo->ghost_ids, t->column);
+        if (links.length[row]++ == 0) links.start[row] = (uint32_t)out->room;
+        links.column[out->room] = (uint32_t)column;
+        links.weight[out->room++] = (float)t->value;
+    }
+    return svx_links_copy(arena, SVX_MEMORY_BACKEND, links, halo->owned, out->room, &out->links);
+}
+
+svx_status svx_graph_form_stars(svx_arena *arena, svx_arena *keep, const svx_graph *fine,
+                                svx_graph *out, svx_aggregates *aggregates)
+{
+    SVX_SCRATCH(scratch, arena->ctx);
+    size_t rows = fine->halo.owned, size = svx_exchange_size(&fine->halo);
+    stars s = {.halo = &fine->halo};
+    s.closest = SVX_NEW_HOST(&scratch, uint32_t, rows);
+    s.leader = SVX_NEW_HOST(&scratch, int64_t, size);
+    s.parent = SVX_NEW_HOST(&scratch, int64_t, size);
+    s.staging = SVX_NEW(&scratch, int64_t, size);
+    SVX_TRY(svx_links_copy(&scratch, SVX_MEMORY_HOST, fine->links, rows, fine->room, &s.links));
+    SVX_TRY(svx_agree(arena->ctx, SVX_OK));
+    choose_leaders(&s);
+
+    int64_t *firsts = NULL;
+    svx_triplets terms;
+    SVX_TRY(number_stars(&scratch, &s, &firsts));
+    SVX_TRY(list_members(keep, &s, firsts, aggregates));
+    SVX_TRY(deliver_terms(&scratch, &s, fine->room, firsts, &terms));
+    size_t count = add_like_terms(terms);
+    SVX_TRY(plan_halo(arena, count, terms.items, firsts, &out->halo));
+    out->theta = fine->theta;
+    return assemble(arena, &s, count, terms.items, out);
+}

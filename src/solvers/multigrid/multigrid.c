@@ -1,0 +1,203 @@
+/* Building the hierarchy of levels. */
+#include "src/solvers/multigrid/multigrid.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/timers.h"
+#include "kernels/solvers/dense/dense_shared.h"
+#include "kernels/solvers/multigrid/level_kernels.h"
+#include "src/containers/offsets.h"
+#include "src/solvers/multigrid/graph.h"
+
+/* Below this a level is all latency: a GPU, which has the whole of it, replays its kernels. */
+enum { SMALL_ROWS = 50000 };
+/* From so many visits in a cycle on, only every other level doubles them: each visit to a level
+ * that is spread over many ranks waits for the network, and more of them save no iteration. */
+enum { MANY_VISITS = 16 };
+enum { FEWEST_DIRECT_ROWS = 64, MOST_DIRECT_ROWS = 2560 };
+
+/* Inverting takes rows^3 steps, which this keeps to a few per voxel on the CPU. A GPU makes a
+ * thousand for less than it takes to launch the levels that they replace. */
+static size_t direct_rows(const svx_context *ctx, int64_t voxels)
+{
+    double rows = (ctx->backend == SVX_BACKEND_CUDA ? 10 : 2) * cbrt((double)voxels);
+    return (size_t)fmin(fmax(rows, FEWEST_DIRECT_ROWS), MOST_DIRECT_ROWS);
+}
+
+static svx_status order_rows(svx_arena *scratch, const svx_graph *graph, svx_level *level,
+                             uint32_t **is_red)
+{
+    svx_context *ctx = scratch->ctx;
+    size_t rows = graph->halo.owned, size = svx_exchange_size(&graph->halo);
+    uint32_t *lengths = SVX_NEW(scratch, uint32_t, rows);
+    *is_red = SVX_NEW(scratch, uint32_t, size);
+    SVX_TRY(scratch->status);
+    level->place = SVX_NEW(&level->memory, uint32_t, size + 1);
+    uint8_t *ranks = SVX_NEW(&level->memory, uint8_t, rows);
+    SVX_TRY(level->memory.status);
+
+    SVX_LAUNCH(ctx, mark_reds, rows, graph->links.cell, *is_red, level->place);
+    SVX_TRY(svx_exchange_fill(&graph->halo, sizeof **is_red, *is_red));
+    SVX_TRY(svx_counts_to_offsets(ctx, rows, level->place, &level->view.reds));
+    SVX_LAUNCH(ctx, place_rows, rows, graph->links, *is_red, level->view.reds, level->place,
+               lengths);
+    SVX_TRY(svx_segments_create(ctx, rows, lengths, NULL, &level->segments));
+    level->view.segments = svx_segments_get_view(level->segments);
+    SVX_LAUNCH(ctx, sort_strips, rows, level->view.segments, level->view.reds, level->place, ranks);
+    level->view.segments.ranks = ranks;
+    return svx_exchange_derive(&level->memory, rows, 1,
+                               &(svx_renumbering){&graph->halo, level->place}, &level->halo);
+}
+
+static svx_status store_matrix(const svx_graph *graph, svx_level *level)
+{
+    svx_context *ctx = level->memory.ctx;
+    SVX_SCRATCH(scratch, ctx);
+    uint32_t *is_red = NULL, *mixed = SVX_NEW(&scratch, uint32_t, 1), any_mixed = 0;
+    SVX_TRY(order_rows(&scratch, graph, level, &is_red));
+
+    size_t rows = graph->halo.owned, slots = svx_segments_slots(level->segments);
+    svx_level_view *view = &level->view;
+    view->column = SVX_NEW(&level->memory, uint32_t, slots);
+    view->weight = SVX_NEW(&level->memory, float, slots);
+    view->leak = SVX_NEW(&level->memory, float, rows);
+    view->inverse_diagonal = SVX_NEW(&level->memory, float, rows);
+    SVX_TRY(level->memory.status);
+    svx_fill(ctx, mixed, 0, sizeof *mixed);
+    SVX_LAUNCH(ctx, fill_level, rows, graph->links, level->place, is_red, *view, mixed);
+    SVX_TRY(svx_copy(ctx, &any_mixed, mixed, sizeof any_mixed));
+    level->mixed = any_mixed != 0;
+    return SVX_OK;
+}
+
+static svx_status invert(const svx_graph *graph, svx_level *level)
+{
+    svx_context *ctx = level->memory.ctx;
+    size_t rows = graph->halo.owned, entries = rows * rows, turn = 0;
+    double *matrix[] = {SVX_NEW(&level->memory, double, entries),
+                        SVX_NEW(&level->memory, double, entries)};
+    level->place = SVX_NEW(&level->memory, uint32_t, rows);
+    level->halo = svx_exchange_whole(ctx, rows);
+    SVX_TRY(level->memory.status);
+    svx_fill(ctx, matrix[0], 0, entries * sizeof(double));
+    SVX_LAUNCH(ctx, spread_out, rows, graph->links, rows, level->place, matrix[0]);
+    for (size_t first = 0; first < rows; first += SVX_PIVOTS_AT_ONCE, turn = !turn)
+        SVX_TWIN(ctx, svx_dense_pivots)(ctx, rows, first, matrix[turn], matrix[!turn]);
+    level->inverse = matrix[turn];
+    svx_arena_drop(&level->memory, matrix[!turn]);
+    return SVX_OK;
+}
+
+/* Replaces `*graph`, which lives in `*arena`, with the whole of it. */
+static svx_status gather(svx_arena *arena, svx_graph *graph, svx_level *level)
+{
+    size_t bounds = (size_t)arena->ctx->ranks + 1;
+    svx_graph spread = *graph;
+    level->firsts = SVX_NEW_HOST(&level->memory, int64_t, bounds);
+    level->shared_rhs = SVX_NEW_PINNED(&level->memory, double, (size_t)spread.halo.total);
+    SVX_TRY(level->memory.status);
+    memcpy(level->firsts, spread.halo.firsts, bounds * sizeof *level->firsts);
+    return svx_graph_gather(arena, &spread, graph);
+}
+
+static svx_status add_level(svx_context *ctx, int depth, svx_level **link)
+{
+    svx_arena memory = svx_arena_on(ctx);
+    *link = SVX_NEW_HOST(&memory, svx_level, 1);
+    SVX_TRY(memory.status);
+    **link = (svx_level){.memory = memory, .depth = depth};
+    return SVX_OK;
+}
+
+/* Replaces `*graph`, which lives in `*arena`, with the next coarser one. */
+static svx_status descend(svx_arena *arena, svx_graph *graph, svx_level *level)
+{
+    SVX_TRY(add_level(arena->ctx, level->depth + 1, &level->coarser));
+    SVX_ON_RETURN(svx_arena_release) svx_arena finer = svx_arena_keep(arena);
+    svx_graph fine = *graph;
+    svx_arena *keep = &level->coarser->memory;
+    svx_aggregates *aggregates = &level->coarser->aggregates;
+    SVX_TRY(svx_graph_coarsen(arena, keep, &fine, graph, aggregates, &level->lends_rows));
+    if (level->lends_rows) SVX_TRY(svx_graph_form_stars(arena, keep, &fine, graph, aggregates));
+    SVX_LAUNCH(finer.ctx, place_members, aggregates->members, level->place, aggregates->member);
+    return SVX_OK;
+}
+
+static svx_status build_levels(const svx_network *network, svx_level *level)
+{
+    SVX_SCRATCH(scratch, level->memory.ctx);
+    svx_graph graph;
+    int64_t voxels = svx_network_voxels(network);
+    SVX_TRY(svx_graph_from_network(&scratch, &level->memory, network, &graph, &level->aggregates));
+    for (;; level = level->coarser) {
+        SVX_TIMED_LEVEL(scratch.ctx, level->depth, graph.halo.owned);
+        int64_t rows = graph.halo.total;
+        svx_progress(scratch.ctx, "setting up", 1 - (double)rows / (double)voxels);
+        if (svx_exchange_is_spread(&graph.halo) && svx_graph_is_small(&graph))
+            SVX_TRY(gather(&scratch, &graph, level));
+        SVX_TRY(svx_poll(scratch.ctx));
+        if ((size_t)rows <= direct_rows(scratch.ctx, voxels)) return invert(&graph, level);
+        SVX_TRY(store_matrix(&graph, level));
+        SVX_TRY(descend(&scratch, &graph, level));
+    }
+}
+
+static svx_status take_vectors(svx_level *level)
+{
+    svx_arena *memory = &level->memory;
+    size_t size = svx_exchange_size(&level->halo);
+    svx_answer *answer = &level->answer;
+    level->view.rhs = SVX_NEW(memory, double, level->halo.owned);
+    level->spare = SVX_NEW(memory, double, size);
+    level->sums = SVX_NEW(memory, svx_sums, 1);
+    answer->trial[0] = SVX_NEW(memory, double, size);
+    answer->trial[1] = level->trials == 2 ? SVX_NEW(memory, double, size) : answer->trial[0];
+    answer->mix = SVX_NEW(memory, svx_mix, 1);
+    SVX_TRY(memory->status);
+    svx_fill(memory->ctx, level->spare, 0, size * sizeof *level->spare);
+    svx_mix sum = {.first = 1, .second = level->trials == 2};
+    svx_copy_async(memory->ctx, answer->mix, &sum, sizeof sum);
+    return SVX_OK;
+}
+
+/* A second trial doubles the visits to a level and to all below it. It is allowed while that costs
+ * little more than a pass over the voxels, so a cycle's work stays linear for each level. */
+static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shape shape)
+{
+    double visits = 1;
+    for (bool replaying = false, rests = false; level; level = level->coarser) {
+        bool affordable = 2 * visits * (double)level->halo.total <= 1.5 * (double)voxels;
+        level->trials = level->inverse ? 0 : affordable && !rests ? shape.visits : 1;
+        level->linear = shape.linear;
+        /* Gains in a row would multiply, and past 2 a second trial above them turns negative. */
+        bool cut_short = shape.linear && level->trials == 1 && shape.visits > 1;
+        level->answer.gain = cut_short ? fmin(shape.gain, 1) : shape.gain;
+        visits *= level->trials;
+        rests = !shape.linear && level->trials > 1 && visits >= MANY_VISITS;
+        level->replayed = !replaying && level->coarser && level->halo.total <= SMALL_ROWS;
+        replaying = replaying || level->replayed;
+        SVX_TRY(take_vectors(level));
+    }
+    return SVX_OK;
+}
+
+svx_status svx_multigrid_create(const svx_network *network, svx_cycle_shape shape, svx_level **out)
+{
+    SVX_TIMED(network->grid->ctx, SVX_SETTING_UP);
+    SVX_TRY(add_level(network->grid->ctx, 1, out));
+    SVX_TRY(build_levels(network, *out));
+    return prepare_cycle(*out, svx_network_voxels(network), shape);
+}
+
+void svx_multigrid_release(svx_level **first)
+{
+    while (*first) {
+        svx_level *level = *first;
+        svx_context *ctx = level->memory.ctx;
+        *first = level->coarser;
+        ctx->device->forget(ctx, level->recording);
+        svx_segments_destroy(level->segments);
+        svx_arena_release(&level->memory);
+    }
+}

@@ -1,0 +1,55 @@
+/* The coarse levels of a network: aggregation by connected pieces, and cycles through them. */
+#ifndef SVX_SOLVERS_MULTIGRID_MULTIGRID_H
+#define SVX_SOLVERS_MULTIGRID_MULTIGRID_H
+
+#include "kernels/solvers/multigrid/graph_shared.h"
+#include "kernels/solvers/multigrid/level_shared.h"
+#include "src/solvers/network/network.h"
+
+typedef struct svx_level {
+    svx_arena memory;
+    struct svx_level *coarser; /* NULL on the last level, which has `inverse` instead */
+    const double *inverse;
+    int depth; /* 1 on the first level below the voxels */
+
+    svx_aggregates aggregates; /* of the finer level's rows on this rank */
+    uint32_t *place;           /* each aggregate's row here */
+    /* On the level where the ranks' aggregates are gathered: which are whose, and their sums. */
+    int64_t *firsts;
+    double *shared_rhs;
+
+    svx_segments *segments;
+    svx_level_view view;
+    svx_exchange halo;
+    bool mixed;      /* some of our rows have a link to their own colour */
+    bool lends_rows; /* the coarser level's aggregates cross ranks */
+
+    int trials; /* none on the last level */
+    bool linear;
+    svx_answer answer;
+    svx_sums *sums;
+    svx_mix shared_mix; /* the host's copy, on a level that is spread over ranks */
+    double *spare;      /* for residuals and products; unless mixed, zero on black between uses */
+    bool replayed;      /* this and all coarser levels run as one recording */
+    void *recording;
+} svx_level;
+
+/* The most visits to a level for each to the one above, and what its correction is multiplied by,
+ * which must be below 2. A linear cycle is symmetric and positive; any other is a K-cycle. */
+typedef struct svx_cycle_shape {
+    int visits;
+    double gain;
+    bool linear;
+} svx_cycle_shape;
+
+/* Collective. Release `*out` even after a failure. */
+svx_status svx_multigrid_create(const svx_network *network, svx_cycle_shape shape, svx_level **out);
+void svx_multigrid_release(svx_level **first);
+
+/* Turns a residual on the red voxels into the coarse levels' correction there. Collective, in the
+ * manner of svx_exchange_run. A K-cycle is not linear, so it needs a flexible Krylov method. */
+void svx_multigrid_correct(svx_level *first, double *on_red);
+/* The same, added to `on_red`. */
+void svx_multigrid_add(svx_level *first, const double *residual, double *on_red);
+
+#endif

@@ -1,0 +1,108 @@
+#include "src/solvers/network/block.h"
+
+#include "kernels/solvers/network/linear_kernels.h"
+#include "kernels/solvers/network/network_kernels.h"
+
+static const svx_exchange *halo_of(const svx_system_block *block, int colour)
+{
+    return &block->network.voxels[colour].halo;
+}
+
+svx_status svx_block_connect(svx_arena *arena, const svx_grid *grid, const uint64_t *masks,
+                             unsigned held_faces, size_t first, svx_system_block *out)
+{
+    const svx_medium plain = {.units.along = {1, 1, 1}, .held_faces = held_faces};
+    SVX_TRY(svx_network_create(arena, grid, masks, &plain, &out->network));
+    out->end = first;
+    for (int colour = 0; colour < SVX_COLOURS; colour++) {
+        size_t size = svx_exchange_size(halo_of(out, colour));
+        out->material[colour] = SVX_NEW(arena, uint8_t, size);
+        out->first[colour] = out->end;
+        out->end += size;
+    }
+    return arena->status;
+}
+
+svx_status svx_block_prepare(svx_arena *arena, size_t materials, const double *table,
+                             svx_cycle_shape shape, svx_system_block *block)
+{
+    svx_network *network = &block->network;
+    if (svx_network_voxels(network) == 0) return SVX_OK;
+    size_t columns = SVX_TO_MATERIAL + materials;
+    double *on_backend = NULL;
+    SVX_TRY(SVX_UPLOAD(arena, table, (3 * materials * columns), &on_backend));
+    for (int colour = 0; colour < SVX_COLOURS; colour++) {
+        svx_side *side = &network->side[colour];
+        side->form = SVX_TABULATED;
+        side->conductances = (svx_conductances){on_backend, (uint32_t)columns};
+        side->material = network->side[!colour].their_material = block->material[colour];
+        SVX_TRY(svx_exchange_fill(halo_of(block, colour), 1, block->material[colour]));
+    }
+
+    /* Coarsening knows walls only as leaks. */
+    SVX_SCRATCH(scratch, arena->ctx);
+    svx_network leaking = *network;
+    for (int colour = 0; colour < SVX_COLOURS; colour++) {
+        size_t rows = halo_of(block, colour)->owned;
+        double *leak = SVX_NEW(&scratch, double, rows);
+        SVX_TRY(scratch.status);
+        SVX_LAUNCH(arena->ctx, add_up_walls, rows, network->side[colour], leak);
+        leaking.side[colour].leak = leak;
+    }
+    return svx_multigrid_create(&leaking, shape, &block->multigrid);
+}
+
+void svx_block_fill_ghosts(const svx_system_block *block, double *vector)
+{
+    for (int colour = 0; colour < SVX_COLOURS; colour++)
+        svx_exchange_run(halo_of(block, colour), sizeof *vector, vector + block->first[colour]);
+}
+
+void svx_block_clear_ghosts(const svx_system_block *block, double *vector)
+{
+    for (int colour = 0; colour < SVX_COLOURS; colour++) {
+        const svx_exchange *halo = halo_of(block, colour);
+        if (halo->ghosts == 0) continue;
+        svx_fill(halo->ctx, vector + block->first[colour] + halo->owned, 0,
+                 halo->ghosts * sizeof *vector);
+    }
+}
+
+void svx_block_multiply(const svx_system_block *block, const double *in, double *out)
+{
+    const size_t *first = block->first;
+    for (int colour = 0; colour < SVX_COLOURS; colour++)
+        SVX_LAUNCH_SWEEP(block->network.grid->ctx, find_outflow,
+                         .side = block->network.side[colour], .source = in + first[!colour],
+                         .own = in + first[colour], .outflow = out + first[colour]);
+}
+
+static void relax(const svx_system_block *block, int colour, const double *in, double *out)
+{
+    const size_t *first = block->first;
+    SVX_LAUNCH_SWEEP(block->network.grid->ctx, relax, .side = block->network.side[colour],
+                     .source = out + first[!colour], .rhs = in + first[colour],
+                     .values = out + first[colour]);
+}
+
+/* Red and black are relaxed in turn, which leaves a residual on red alone, and after the coarse
+ * levels black and red. */
+void svx_block_cycle(const svx_system_block *block, const double *in, double *out, double *spare)
+{
+    if (!block->multigrid) return; /* there are no voxels */
+    svx_context *ctx = block->network.grid->ctx;
+    const svx_exchange *red_halo = halo_of(block, SVX_RED), *black_halo = halo_of(block, SVX_BLACK);
+    double *red = out + block->first[SVX_RED], *black = out + block->first[SVX_BLACK];
+    svx_fill(ctx, black, 0, svx_exchange_size(black_halo) * sizeof *black);
+    relax(block, SVX_RED, in, out);
+    svx_exchange_run(red_halo, sizeof *red, red);
+    relax(block, SVX_BLACK, in, out);
+    svx_exchange_run(black_halo, sizeof *black, black);
+    SVX_LAUNCH_SWEEP(ctx, spill, .side = block->network.side[SVX_RED], .source = black,
+                     .residual = spare);
+    svx_multigrid_add(block->multigrid, spare, red);
+    svx_exchange_run(red_halo, sizeof *red, red);
+    relax(block, SVX_BLACK, in, out);
+    svx_exchange_run(black_halo, sizeof *black, black);
+    relax(block, SVX_RED, in, out);
+}

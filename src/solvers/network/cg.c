@@ -1,0 +1,205 @@
+#include "src/solvers/network/cg.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/timers.h"
+#include "kernels/solvers/krylov/cg_kernels.h"
+
+enum { USUAL_ITERATIONS = 20, RECENT_RATIOS = 3, MARGIN = 4 };
+enum { OF_CORRECTION, OF_DIRECTION, OF_SOLUTION, PEAKS };
+
+svx_status svx_cg_create(svx_arena *arena, const svx_dissipation *problem, svx_cg *out)
+{
+    size_t size = svx_exchange_size(problem->black_halo);
+    *out = (svx_cg){.problem = problem,
+                    .solution = SVX_NEW(arena, double, size),
+                    .residual = SVX_NEW(arena, double, size),
+                    .direction = SVX_NEW(arena, double, size),
+                    .work = SVX_NEW(arena, double, problem->black_halo->owned),
+                    .peaks = SVX_NEW(arena, uint64_t, PEAKS)};
+    return arena->status;
+}
+
+/* `peak` is in back-end memory, and starts as 0. */
+static void raise_peak(svx_context *ctx, size_t count, const double *values, uint64_t *peak)
+{
+    SVX_LAUNCH(ctx, raise_peak, svx_divide_up(count, SVX_PEAK_SQUARE) * SVX_PEAK_SIDE, count,
+               values, peak);
+}
+
+static svx_status peaks_over_ranks(svx_context *ctx, size_t count, const uint64_t *peaks,
+                                   double *out)
+{
+    uint64_t bits[PEAKS];
+    SVX_TRY(svx_copy(ctx, bits, peaks, count * sizeof *peaks));
+    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_I64, count, bits));
+    memcpy(out, bits, count * sizeof *out);
+    return SVX_OK;
+}
+
+svx_status svx_peak_of(svx_context *ctx, size_t count, const double *values, double *out)
+{
+    SVX_SCRATCH(scratch, ctx);
+    uint64_t *peak = SVX_NEW(&scratch, uint64_t, 1);
+    SVX_TRY(scratch.status);
+    svx_fill(ctx, peak, 0, sizeof *peak);
+    raise_peak(ctx, count, values, peak);
+    return peaks_over_ranks(ctx, 1, peak, out);
+}
+
+typedef struct state {
+    double energy, evaluated_energy;   /* kept up by subtraction; as last found from the solution */
+    double curvature;                  /* along the last direction */
+    double drops[SVX_MOST_ITERATIONS]; /* of the energy, in each step */
+    double largest_drop;               /* since the last evaluation */
+    double moves[SVX_MOST_ITERATIONS], size; /* of the solution, if it is watched */
+    int steps;
+} state;
+
+static svx_status collect(const svx_cg *cg, svx_sums *total)
+{
+    SVX_TRY(svx_poll(cg->problem->ctx));
+    return svx_sums_over_ranks(cg->problem->ctx, cg->problem->sums, total);
+}
+
+static svx_status evaluate(const svx_cg *cg, state *now)
+{
+    svx_sums found;
+    svx_dissipation_evaluate(cg->problem, cg->solution, cg->residual);
+    SVX_TRY(cg->energy.find ? cg->energy.find(cg->energy.self, &found.of[0]) : collect(cg, &found));
+    now->evaluated_energy = now->energy = found.of[0];
+    now->largest_drop = 0;
+    return SVX_OK;
+}
+
+/* Leaves the correction in `work`, and the next direction. */
+static svx_status turn(const svx_cg *cg, const state *now)
+{
+    svx_sums overlap = {{0}};
+    svx_dissipation_precondition(cg->problem, cg->residual, cg->work);
+    if (now->steps > 0) SVX_TRY(collect(cg, &overlap));
+    SVX_LAUNCH(cg->problem->ctx, cg_turn, cg->problem->black_halo->owned, cg->work,
+               -overlap.of[0] / now->curvature, cg->direction);
+    return SVX_OK;
+}
+
+/* The energy hardly sees the voxels that conduct least, and may choose a step too short for them.
+ * The correction, whose peak has been found already, shows their error all the same. */
+static svx_status note_move(const svx_cg *cg, double alpha, state *now)
+{
+    const svx_exchange *halo = cg->problem->black_halo;
+    double peaks[PEAKS];
+    raise_peak(halo->ctx, halo->owned, cg->direction, &cg->peaks[OF_DIRECTION]);
+    raise_peak(halo->ctx, halo->owned, cg->solution, &cg->peaks[OF_SOLUTION]);
+    SVX_TRY(peaks_over_ranks(halo->ctx, PEAKS, cg->peaks, peaks));
+    now->moves[now->steps] = fmax(fabs(alpha) * peaks[OF_DIRECTION], peaks[OF_CORRECTION]);
+    now->size = fmax(peaks[OF_SOLUTION], 1);
+    return SVX_OK;
+}
+
+static svx_status step(const svx_cg *cg, bool watch_solution, state *now)
+{
+    svx_context *ctx = cg->problem->ctx;
+    size_t rows = cg->problem->black_halo->owned;
+    SVX_TRY(turn(cg, now));
+    if (watch_solution) {
+        svx_fill(ctx, cg->peaks, 0, PEAKS * sizeof *cg->peaks);
+        raise_peak(ctx, rows, cg->work, &cg->peaks[OF_CORRECTION]);
+    }
+
+    svx_sums along;
+    svx_dissipation_apply(cg->problem, cg->direction, cg->residual, cg->work);
+    SVX_TRY(collect(cg, &along));
+    /* Once a problem is solved exactly, as tiny ones are, the direction is zero. */
+    double curvature = along.of[0], slope = along.of[1];
+    double alpha = curvature == 0 ? 0 : slope / curvature;
+    if (!(curvature >= 0 && isfinite(alpha)))
+        return svx_fail(ctx, SVX_ERR_CONVERGENCE, "the solver broke down in iteration %d",
+                        now->steps + 1);
+
+    SVX_LAUNCH(ctx, cg_step, rows, alpha, cg->direction, cg->work, cg->solution, cg->residual);
+    if (watch_solution) SVX_TRY(note_move(cg, alpha, now));
+    now->drops[now->steps] = alpha * slope;
+    now->largest_drop = fmax(now->largest_drop, alpha * slope);
+    now->energy -= alpha * slope;
+    now->curvature = curvature > 0 ? curvature : 1;
+    now->steps++;
+    return SVX_OK;
+}
+
+/* If each step lowers the energy `ratio` times as much as the one before, the steps to come add up
+ * to a geometric series. The worst recent ratio stands in for theirs, and the margin covers a
+ * slower stretch to come. A solve that drags on has plateaus, so there a long run of steps must
+ * have changed little as well. The same holds for how far the steps move the solution. */
+static double remainder_of(const double *series, int steps, int usual_steps, double least_ratio)
+{
+    const double *last = &series[steps - 1];
+    double ratio = steps < 3 ? 0.99 : least_ratio, lately = 0;
+    for (int k = 0; k < RECENT_RATIOS && k + 1 < steps; k++)
+        ratio = fmax(ratio, last[-k] / last[-k - 1]);
+    ratio = fmin(ratio, 0.99);
+    for (int k = 0; k < (steps - usual_steps) / 2; k++) lately += last[-k];
+    return fmax(MARGIN * *last * ratio / (1 - ratio), lately);
+}
+
+/* The energy's error is the square of the solution's, so it falls in half as many steps. */
+static svx_estimate estimate(const svx_cg *cg, const state *now, svx_errors goal)
+{
+    double least = cg->energy.least_minimum;
+    if (least > 0 && now->energy < least) return (svx_estimate){0};
+    svx_estimate result = {now->energy, {INFINITY, INFINITY}};
+    int usual = goal.solution > 0 ? 2 * USUAL_ITERATIONS : USUAL_ITERATIONS;
+    if (now->energy > 0)
+        result.errors.energy = remainder_of(now->drops, now->steps, usual, 0.25) / now->energy;
+    if (goal.solution > 0)
+        result.errors.solution = remainder_of(now->moves, now->steps, usual, 0.5) / now->size;
+    return result;
+}
+
+static bool is_within(svx_errors errors, svx_errors goal)
+{
+    return (goal.energy == 0 || errors.energy <= goal.energy) &&
+           (goal.solution == 0 || errors.solution <= goal.solution);
+}
+
+/* The energy and the residual are kept up by subtraction, which loses digits as they fall. */
+static bool has_drifted(const state *now, svx_errors goal)
+{
+    return (goal.energy > 0 && now->energy < 1e-6 * now->evaluated_energy) ||
+           (goal.solution > 0 && now->drops[now->steps - 1] < 1e-12 * now->largest_drop);
+}
+
+svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage, svx_minimum *out)
+{
+    svx_context *ctx = cg->problem->ctx;
+    SVX_TIMED(ctx, SVX_SOLVING);
+    state now = {.curvature = 1};
+    size_t bytes = cg->problem->black_halo->owned * sizeof(double);
+    svx_fill(ctx, cg->direction, 0, bytes);
+    svx_fill(ctx, cg->work, 0, bytes);
+    SVX_TRY(svx_agree(ctx, SVX_OK));
+    SVX_TRY(evaluate(cg, &now));
+    double tolerance = goal.solution > 0 ? goal.solution : goal.energy, least_error = 1;
+    for (bool done = false; !done;) {
+        if (stage) svx_progress(ctx, stage, fmin(log(least_error) / log(tolerance), 1));
+        SVX_TRY(step(cg, goal.solution > 0, &now));
+        bool drifted = has_drifted(&now, goal);
+        if (drifted || is_within(estimate(cg, &now, goal).errors, goal))
+            SVX_TRY(evaluate(cg, &now));
+
+        out->iterations = now.steps;
+        out->last = out->history[now.steps - 1] = estimate(cg, &now, goal);
+        /* Only a further step shows what the drift hid of the solution's error. */
+        done = is_within(out->last.errors, goal) && !(drifted && goal.solution > 0);
+        double error = goal.solution > 0 ? out->last.errors.solution : out->last.errors.energy;
+        least_error = fmin(least_error, error);
+        if (!done && now.steps == SVX_MOST_ITERATIONS)
+            return svx_fail(ctx, SVX_ERR_CONVERGENCE,
+                            "not converged after %d iterations: the estimated error is %.1e, for "
+                            "a tolerance of %g",
+                            now.steps, error, tolerance);
+    }
+    if (stage) svx_progress(ctx, stage, 1);
+    return SVX_OK;
+}

@@ -1,0 +1,53 @@
+/* Flexible conjugate gradients on a network's energy. It stops on the error of what is wanted, the
+ * minimum or the x that attains it, and never on the residual. */
+#ifndef SVX_SOLVERS_NETWORK_CG_H
+#define SVX_SOLVERS_NETWORK_CG_H
+
+#include "mpi/sums.h"
+#include "src/solvers/network/dissipation.h"
+
+/* Stands in for the network's energy, from which it differs by a constant. */
+typedef struct svx_energy {
+    /* Of the solution as it has just been evaluated. Collective. */
+    svx_status (*find)(void *self, double *energy);
+    void *self;
+    double least_minimum; /* the minimum is known to be either 0 or above this */
+} svx_energy;
+
+/* Errors, as estimated or as allowed. A goal of 0 leaves that error free. */
+typedef struct svx_errors {
+    double energy;   /* relative; the minimum must be positive */
+    double solution; /* the largest in any entry, over the largest entry or 1 if that is more */
+} svx_errors;
+
+typedef struct svx_estimate {
+    double energy; /* never below the true minimum */
+    svx_errors errors;
+} svx_estimate;
+
+enum { SVX_MOST_ITERATIONS = 500 };
+
+typedef struct svx_minimum {
+    int iterations;
+    svx_estimate last, history[SVX_MOST_ITERATIONS]; /* after each iteration */
+} svx_minimum;
+
+typedef struct svx_cg {
+    const svx_dissipation *problem;
+    svx_energy energy; /* the caller may set one */
+    double *solution;  /* the caller's first guess goes here */
+    double *residual, *direction;
+    double *work; /* the correction and the direction's product in turn */
+    uint64_t *peaks;
+} svx_cg;
+
+svx_status svx_cg_create(svx_arena *arena, const svx_dissipation *problem, svx_cg *out);
+/* Iterates until the errors are within `goal`, reporting progress as `stage` unless that is NULL.
+ * Its last call to the problem evaluates the solution. Collective. */
+svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage, svx_minimum *out);
+
+/* The largest magnitude among the `count` values of each rank, or NaN if there is one. Collective.
+ */
+svx_status svx_peak_of(svx_context *ctx, size_t count, const double *values, double *out);
+
+#endif

@@ -1,0 +1,176 @@
+#include "src/solvers/network/network.h"
+
+#include <math.h>
+#include <string.h>
+
+#include <sparvox/poisson.h>
+
+#include "core/timers.h"
+#include "kernels/solvers/network/assembly_kernels.h"
+#include "src/grid/stencil.h"
+
+svx_status svx_units_choose(const svx_grid *grid, double least, double most, svx_units *out)
+{
+    double *edge = out->edge;
+    for (int axis = 0; axis < 3; axis++)
+        edge[axis] = grid->domain.spacing[axis] > 0 ? grid->domain.spacing[axis] : 1;
+    double shortest = fmin(fmin(edge[0], edge[1]), edge[2]);
+    double aspect = fmax(fmax(edge[0], edge[1]), edge[2]) / shortest;
+    out->conductivity = most;
+    out->rate = most / shortest / shortest;
+    for (int axis = 0; axis < 3; axis++) out->along[axis] = pow(shortest / edge[axis], 2);
+
+    SVX_REQUIRE(grid->ctx, (float)(most / least) <= SVX_MAX_CONTRAST,
+                "the coefficients %g and %g differ by more than a factor of %g; leave the voxels "
+                "that hardly conduct out",
+                least, most, SVX_MAX_CONTRAST);
+    SVX_REQUIRE(
+        grid->ctx, (float)(most / least * aspect * aspect) <= SVX_MAX_CONTRAST,
+        "a voxel's edges differ by a factor of %g and the coefficients by one of %g, so the "
+        "conductances differ by more than the limit of %g",
+        aspect, most / least, SVX_MAX_CONTRAST);
+    SVX_REQUIRE(grid->ctx, isnormal(out->rate),
+                "the coefficient %g over the square of the voxel edge %g is out of range", most,
+                shortest);
+    return SVX_OK;
+}
+
+/* Lengthens each odd ring by a layer, which always lies in the ring's last blocks. */
+static svx_status make_room_for_spacers(svx_arena *arena, const svx_grid *grid,
+                                        const svx_grid **out)
+{
+    svx_blocks_view blocks = grid->blocks;
+    for (int axis = 0; axis < 3; axis++)
+        if (blocks.periodic[axis]) blocks.shape[axis] += blocks.shape[axis] % 2;
+    *out = grid;
+    if (memcmp(blocks.shape, grid->blocks.shape, sizeof blocks.shape) == 0) return SVX_OK;
+
+    size_t ghost_words = grid->halo.ghosts * SVX_BLOCK_WORDS;
+    svx_grid *even = SVX_NEW_HOST(arena, svx_grid, 1);
+    uint64_t *rim = SVX_NEW(arena, uint64_t, ghost_words);
+    SVX_TRY(arena->status);
+    SVX_LAUNCH(grid->ctx, add_spacers_to_rim, ghost_words, grid->blocks, svx_grid_owned_words(grid),
+               grid->rim, rim);
+    *even = *grid;
+    even->blocks = blocks;
+    even->rim = rim;
+    *out = even;
+    return SVX_OK;
+}
+
+/* Two half voxels in series lie between neighbours, and one before a held face. */
+static svx_status tabulate(svx_arena *arena, const svx_medium *medium, svx_network *network)
+{
+    SVX_SCRATCH(scratch, arena->ctx);
+    const double one = 1, *of_phase = medium->of_phase, *conductivity = of_phase ? of_phase : &one;
+    size_t materials = of_phase ? network->grid->phases : 1, columns = SVX_TO_MATERIAL + materials;
+    size_t rows = 3 * materials;
+    double *table = SVX_NEW_HOST(&scratch, double, (rows * columns)), *on_backend = NULL;
+    SVX_TRY(scratch.status);
+    for (size_t k = 0; k < rows; k++) {
+        double *row = table + k * columns, from = conductivity[k / 3],
+               along = medium->units.along[k % 3];
+        row[SVX_TO_HELD] = 2 * along * from;
+        for (size_t to = 0; to < materials; to++)
+            row[SVX_TO_MATERIAL + to] = 2 * along / (1 / from + 1 / conductivity[to]);
+    }
+    SVX_TRY(SVX_UPLOAD(arena, table, rows * columns, &on_backend));
+
+    for (int colour = 0; colour < SVX_COLOURS; colour++) {
+        svx_side *side = &network->side[colour];
+        const svx_numbering *voxels = &network->voxels[colour];
+        side->conductances = (svx_conductances){on_backend, (uint32_t)columns};
+        if (materials > 1) {
+            SVX_TRY(svx_numbering_phases(arena, network->grid, voxels, &side->material));
+        } else {
+            uint8_t *zeros = SVX_NEW(arena, uint8_t, svx_exchange_size(&voxels->halo));
+            SVX_TRY(arena->status);
+            svx_fill(arena->ctx, zeros, 0, svx_exchange_size(&voxels->halo));
+            side->material = zeros;
+        }
+        network->side[!colour].their_material = side->material;
+    }
+    return SVX_OK;
+}
+
+static svx_status store(svx_arena *arena, const svx_grid *grid, const svx_medium *medium,
+                        svx_network *network)
+{
+    svx_context *ctx = arena->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    const double *along = medium->units.along;
+    double *of_phase = NULL, *resistivity[SVX_COLOURS];
+    if (medium->of_phase) SVX_TRY(SVX_UPLOAD(&scratch, medium->of_phase, grid->phases, &of_phase));
+    for (int colour = 0; colour < SVX_COLOURS; colour++) {
+        const svx_numbering *voxels = &network->voxels[colour];
+        resistivity[colour] = SVX_NEW(&scratch, double, svx_exchange_size(&voxels->halo));
+        SVX_TRY(scratch.status);
+        SVX_LAUNCH(ctx, take_resistivities, svx_grid_owned_words(grid), grid->blocks,
+                   grid->voxels.view, voxels->view, of_phase ? of_phase : medium->of_voxel,
+                   of_phase ? grid->phase : NULL, resistivity[colour]);
+        SVX_TRY(svx_exchange_fill(&voxels->halo, sizeof(double), resistivity[colour]));
+    }
+    for (int colour = 0; colour < SVX_COLOURS; colour++) {
+        svx_side *side = &network->side[colour];
+        double *stored = SVX_NEW(arena, double, (SVX_DIRECTIONS * side->stencil.rows));
+        SVX_TRY(arena->status);
+        SVX_LAUNCH(ctx, store_conductances, side->stencil.rows, side->stencil, resistivity[colour],
+                   resistivity[!colour], stored, {along[0], along[1], along[2]});
+        side->stored = stored;
+    }
+    return SVX_OK;
+}
+
+static svx_form cheapest_form(const svx_medium *medium, bool has_spacers)
+{
+    const double *along = medium->units.along;
+    bool cubes = along[0] == 1 && along[1] == 1 && along[2] == 1;
+    if (medium->of_voxel || has_spacers) return SVX_STORED;
+    return cubes && !medium->of_phase && !medium->leak ? SVX_PLAIN : SVX_TABULATED;
+}
+
+svx_status svx_network_create(svx_arena *arena, const svx_grid *grid, const uint64_t *masks,
+                              const svx_medium *medium, svx_network *out)
+{
+    SVX_TIMED(grid->ctx, SVX_SETTING_UP);
+    *out = (svx_network){.held_faces = medium->held_faces};
+    SVX_TRY(make_room_for_spacers(arena, grid, &out->grid));
+    uint64_t *red = SVX_NEW(arena, uint64_t, svx_grid_words(grid));
+    uint64_t *black = SVX_NEW(arena, uint64_t, svx_grid_words(grid));
+    SVX_TRY(arena->status);
+    SVX_LAUNCH(grid->ctx, split_colours, svx_grid_owned_words(grid), grid->blocks, masks, red,
+               black);
+    SVX_TRY(svx_numbering_create(arena, out->grid, red, &out->voxels[SVX_RED]));
+    SVX_TRY(svx_numbering_create(arena, out->grid, black, &out->voxels[SVX_BLACK]));
+
+    svx_form form = cheapest_form(medium, out->grid != grid);
+    for (int colour = 0; colour < SVX_COLOURS; colour++) {
+        svx_side *side = &out->side[colour];
+        side->form = form;
+        SVX_TRY(svx_stencil_create(arena, out->grid, &out->voxels[colour], &out->voxels[!colour],
+                                   medium->held_faces, &side->stencil));
+        if (!medium->leak) continue;
+        double *leak = SVX_NEW(arena, double, side->stencil.rows);
+        SVX_TRY(arena->status);
+        svx_network_gather(out, colour, medium->leak, 1, leak);
+        side->leak = leak;
+    }
+    if (form == SVX_TABULATED) return tabulate(arena, medium, out);
+    return form == SVX_STORED ? store(arena, grid, medium, out) : SVX_OK;
+}
+
+void svx_network_gather(const svx_network *network, int colour, const double *from, double factor,
+                        double *to)
+{
+    const svx_grid *grid = network->grid;
+    SVX_LAUNCH(grid->ctx, gather_colour, svx_grid_owned_words(grid), grid->voxels.view,
+               network->voxels[colour].view, from, factor, to);
+}
+
+void svx_network_scatter(const svx_network *network, int colour, const double *from, double factor,
+                         double *to)
+{
+    const svx_grid *grid = network->grid;
+    SVX_LAUNCH(grid->ctx, scatter_colour, svx_grid_owned_words(grid), grid->voxels.view,
+               network->voxels[colour].view, from, factor, to);
+}

@@ -1,0 +1,42 @@
+/* A network with all that it takes to solve it, any number of times. */
+#ifndef SVX_SOLVERS_NETWORK_SYSTEM_H
+#define SVX_SOLVERS_NETWORK_SYSTEM_H
+
+#include "src/solvers/network/cg.h"
+
+/* It starts as all zeros, and stays where it is once it is connected. */
+typedef struct svx_system {
+    svx_arena memory;
+    svx_network network;
+    svx_level *multigrid;
+    svx_dissipation dissipation;
+    svx_cg cg;
+    double *supply[SVX_COLOURS]; /* if it leaks */
+    double largest_leak;
+} svx_system;
+
+/* The two steps of the set-up, so that the arguments of the first can be freed before the second,
+ * which takes most memory. See svx_network_create. Collective. */
+svx_status svx_system_connect(svx_system *system, const svx_grid *grid, const uint64_t *masks,
+                              const svx_medium *medium);
+svx_status svx_system_prepare(svx_system *system);
+/* Also after a failure. Leaves it as it started. */
+void svx_system_release(svx_system *system);
+
+/* The range of leaks that are safe. A cluster needs one that reaches the first, and none may pass
+ * the second. */
+#define SVX_LEAST_ANCHOR 1e-12
+#define SVX_MOST_LEAK 1e24
+
+/* For a system that leaks and has no held face. Improves the `values` of its voxels, which are fed
+ * `supply`, until their largest error is within `tolerance` of the largest of them. Both arrays are
+ * on the grid's voxels, and finite. Collective. */
+svx_status svx_system_solve(svx_system *system, const double *supply, double tolerance,
+                            double *values, svx_minimum *out);
+/* The same for a correction to values as large as `size`, to which the tolerance then refers. */
+svx_status svx_system_correct(svx_system *system, const double *supply, double tolerance,
+                              double size, double *values, svx_minimum *out);
+/* Writes the latest solution, times `factor`, to its voxels among the grid's. */
+void svx_system_scatter(const svx_system *system, double factor, double *values);
+
+#endif
