@@ -30,17 +30,17 @@ typedef struct svx_counts {
 } svx_counts;
 
 /* An account for each level of each activity. */
-typedef struct svx_books {
+typedef struct svx_timer_table {
     svx_times times[SVX_ACTIVITIES * SVX_TIMED_LEVELS];
     svx_counts counts[SVX_ACTIVITIES * SVX_TIMED_LEVELS];
-} svx_books;
+} svx_timer_table;
 
 typedef struct svx_timers {
     svx_arena memory; /* on the context that started them */
     svx_activity activity;
     int level;
     double since;
-    svx_books books;
+    svx_timer_table table;
     svx_timing merged[SVX_ACTIVITIES * SVX_TIMED_LEVELS];
 } svx_timers;
 

@@ -10,30 +10,30 @@
 #include "mpi/collective.h"
 #include "mpi/comm.h"
 
-enum { STATUSES = 256, RIDERS = 4, SUMS_AT_ONCE = 512 };
+enum { STATUSES = 256, PAYLOAD = 4, SUMS_AT_ONCE = 512 };
 
 /* All agreements are one reduction of this, so that any two can meet. Each also compares a value,
  * and a few numbers can ride along, which spares them a reduction of their own. */
-typedef struct meeting {
+typedef struct status_reduction {
     int64_t first_failure, failures, least_value, most_value;
-    svx_record_format format; /* of the riders; its width is their number */
-    uint64_t riders[RIDERS];
-    svx_binned_sum sums[RIDERS]; /* in their place, for a sum of doubles */
-} meeting;
+    svx_record_format format; /* of the payload; its width is their number */
+    uint64_t payload[PAYLOAD];
+    svx_binned_sum sums[PAYLOAD]; /* in their place, for a sum of doubles */
+} status_reduction;
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the signature is MPI's
-static void merge_meetings(void *others, void *ours, int *count, MPI_Datatype *type)
+static void merge_statuses(void *others, void *ours, int *count, MPI_Datatype *type)
 {
     (void)type;
-    const meeting *from = others;
-    for (meeting *to = ours, *end = to + *count; to < end; to++, from++) {
+    const status_reduction *from = others;
+    for (status_reduction *to = ours, *end = to + *count; to < end; to++, from++) {
         if (from->first_failure < to->first_failure) to->first_failure = from->first_failure;
         to->failures += from->failures;
         if (from->least_value < to->least_value) to->least_value = from->least_value;
         if (from->most_value > to->most_value) to->most_value = from->most_value;
         for (uint32_t k = 0; k < to->format.width; k++)
-            to->riders[k] = svx_element_combine(to->format, to->riders[k], from->riders[k]);
-        for (size_t k = 0; k < RIDERS; k++)
+            to->payload[k] = svx_element_combine(to->format, to->payload[k], from->payload[k]);
+        for (size_t k = 0; k < PAYLOAD; k++)
             to->sums[k] = svx_binned_sum_add(to->sums[k], from->sums[k]);
     }
 }
@@ -47,20 +47,20 @@ static void add_sums(void *others, void *ours, int *count, MPI_Datatype *type)
     for (int k = 0; k < *count; k++) to[k] = svx_binned_sum_add(to[k], from[k]);
 }
 
-void svx_meetings_open(svx_comm *comm)
+void svx_reductions_create(svx_comm *comm)
 {
-    comm->meeting = svx_item_type(sizeof(meeting));
-    MPI_Op_create(merge_meetings, true, &comm->merge_meetings);
+    comm->status_reduction = svx_item_type(sizeof(status_reduction));
+    MPI_Op_create(merge_statuses, true, &comm->merge_statuses);
     comm->binned_sum = svx_item_type(sizeof(svx_binned_sum));
     MPI_Op_create(add_sums, true, &comm->add_sums);
 }
 
-void svx_meetings_close(svx_comm *comm)
+void svx_reductions_free(svx_comm *comm)
 {
     MPI_Op_free(&comm->add_sums);
     MPI_Type_free(&comm->binned_sum);
-    MPI_Op_free(&comm->merge_meetings);
-    MPI_Type_free(&comm->meeting);
+    MPI_Op_free(&comm->merge_statuses);
+    MPI_Type_free(&comm->status_reduction);
 }
 
 static void reduce(svx_context *ctx, void *values, size_t count, MPI_Datatype type, MPI_Op op)
@@ -83,11 +83,11 @@ static void name_host(svx_context *ctx)
     memcpy(ctx->message + strnlen(ctx->message, SVX_MESSAGE_BYTES - bytes), place, bytes);
 }
 
-static svx_status meet(svx_context *ctx, svx_status status, meeting *all)
+static svx_status reduce_status(svx_context *ctx, svx_status status, status_reduction *all)
 {
     all->first_failure = (int64_t)(status == SVX_OK ? ctx->ranks : ctx->rank) * STATUSES + status;
     all->failures = status != SVX_OK;
-    reduce(ctx, all, 1, ctx->comm->meeting, ctx->comm->merge_meetings);
+    reduce(ctx, all, 1, ctx->comm->status_reduction, ctx->comm->merge_statuses);
     if (all->first_failure % STATUSES == SVX_OK) return SVX_OK;
     int first = (int)(all->first_failure / STATUSES);
     if (ctx->rank == first && all->failures < ctx->ranks) name_host(ctx);
@@ -97,25 +97,27 @@ static svx_status meet(svx_context *ctx, svx_status status, meeting *all)
 }
 
 /* A rank that has no `complaint` is in another call than those that do, and learns theirs. */
-static svx_status agree_on(svx_context *ctx, svx_status status, meeting *all, const char *complaint)
+static svx_status agree_on(svx_context *ctx, svx_status status, status_reduction *all,
+                           const char *complaint)
 {
     if (ctx->ranks == 1 || (status != SVX_OK && ctx->failure_is_agreed)) return status;
-    SVX_TRY(meet(ctx, status, all));
+    SVX_TRY(reduce_status(ctx, status, all));
     if (all->least_value == all->most_value) return SVX_OK;
-    return meet(ctx, complaint ? svx_fail(ctx, SVX_ERR_ARGUMENT, "%s", complaint) : SVX_OK, all);
+    return reduce_status(ctx, complaint ? svx_fail(ctx, SVX_ERR_ARGUMENT, "%s", complaint) : SVX_OK,
+                         all);
 }
 
 svx_status svx_first_failure(svx_context *ctx, svx_status status)
 {
-    return agree_on(ctx, status, &(meeting){0}, NULL);
+    return agree_on(ctx, status, &(status_reduction){0}, NULL);
 }
 
 svx_status svx_require_same_with(svx_context *ctx, int64_t value, const char *complaint,
                                  uint64_t *bits)
 {
-    meeting all = {0, 0, value, value, {SVX_U64, SVX_OR, 1, 1}, .riders = {*bits}};
+    status_reduction all = {0, 0, value, value, {SVX_U64, SVX_OR, 1, 1}, .payload = {*bits}};
     SVX_TRY(agree_on(ctx, SVX_OK, &all, complaint));
-    *bits = all.riders[0];
+    *bits = all.payload[0];
     return SVX_OK;
 }
 
@@ -161,12 +163,12 @@ void svx_sum_unchecked(svx_context *ctx, size_t count, double *values)
 
 static svx_status sum_doubles(svx_context *ctx, size_t count, double *values)
 {
-    meeting all = {0};
-    size_t riding = count <= RIDERS ? count : 0;
-    for (size_t k = 0; k < riding; k++) all.sums[k] = svx_binned_sum_of(values[k]);
+    status_reduction all = {0};
+    size_t carried = count <= PAYLOAD ? count : 0;
+    for (size_t k = 0; k < carried; k++) all.sums[k] = svx_binned_sum_of(values[k]);
     SVX_TRY(agree_on(ctx, SVX_OK, &all, NULL));
-    for (size_t k = 0; k < riding; k++) values[k] = svx_binned_sum_round(all.sums[k]);
-    svx_sum_unchecked(ctx, count - riding, values);
+    for (size_t k = 0; k < carried; k++) values[k] = svx_binned_sum_round(all.sums[k]);
+    svx_sum_unchecked(ctx, count - carried, values);
     return SVX_OK;
 }
 
@@ -176,15 +178,15 @@ svx_status svx_all_reduce(svx_context *ctx, svx_operator op, svx_type type, size
     if (ctx->ranks == 1) return SVX_OK;
     if (op == SVX_SUM && type == SVX_F64) return sum_doubles(ctx, count, values);
     svx_record_format format = {type, op, (uint32_t)count, 1};
-    if (count > RIDERS) {
+    if (count > PAYLOAD) {
         SVX_TRY(svx_agree(ctx, SVX_OK));
         reduce_many(ctx, format, values);
         return SVX_OK;
     }
-    meeting all = {.format = format};
-    for (size_t k = 0; k < count; k++) all.riders[k] = svx_element_load(format, values, 0, k);
+    status_reduction all = {.format = format};
+    for (size_t k = 0; k < count; k++) all.payload[k] = svx_element_load(format, values, 0, k);
     SVX_TRY(agree_on(ctx, SVX_OK, &all, NULL));
-    for (size_t k = 0; k < count; k++) svx_element_store(format, values, 0, k, all.riders[k]);
+    for (size_t k = 0; k < count; k++) svx_element_store(format, values, 0, k, all.payload[k]);
     return SVX_OK;
 }
 

@@ -17,14 +17,14 @@ typedef struct svx_comm {
     bool holds_mpi; /* the last context that does so ends it */
     bool is_waking; /* the GPU, on that thread */
     pthread_t waker;
-    bool takes_device_memory;         /* the user's word for it: MPI's own is not reliable */
-    MPI_Datatype meeting, binned_sum; /* see agreement.c */
-    MPI_Op merge_meetings, add_sums;
+    bool takes_device_memory; /* the user's word for it: MPI's own is not reliable */
+    MPI_Datatype status_reduction, binned_sum; /* see agreement.c */
+    MPI_Op merge_statuses, add_sums;
     int counts[]; /* two per rank, so that collectives with uneven shares need not allocate */
 } svx_comm;
 
-void svx_meetings_open(svx_comm *comm);
-void svx_meetings_close(svx_comm *comm);
+void svx_reductions_create(svx_comm *comm);
+void svx_reductions_free(svx_comm *comm);
 
 /* MPI counts in int. Whole items rather than bytes keep that far from any real job. */
 static inline MPI_Datatype svx_item_type(size_t bytes)

@@ -3,7 +3,7 @@
 #include "mpi/ids.h"
 
 svx_status svx_partition(svx_context *ctx, size_t count, const int64_t *keys, const int64_t *before,
-                         int64_t *cuts)
+                         int64_t *splitters)
 {
     size_t ranks = (size_t)ctx->ranks;
     SVX_SCRATCH(scratch, ctx);
@@ -18,17 +18,17 @@ svx_status svx_partition(svx_context *ctx, size_t count, const int64_t *keys, co
     /* Each cut is the last key with no more than its share below it, found bit by bit. The bits
      * that all keys have in common are known already. */
     int bits = total == 0 || lowest == highest ? 0 : 64 - __builtin_clzll(lowest ^ highest);
-    for (size_t rank = 0; rank < ranks; rank++) cuts[rank] = highest >> bits << bits;
+    for (size_t rank = 0; rank < ranks; rank++) splitters[rank] = highest >> bits << bits;
     while (bits-- > 0) {
         int64_t bit = INT64_C(1) << bits;
         for (size_t rank = 0; rank < ranks; rank++)
-            weights[rank] = before[svx_ids_below(count, keys, cuts[rank] | bit)];
+            weights[rank] = before[svx_ids_below(count, keys, splitters[rank] | bit)];
         SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_I64, ranks, weights));
         for (size_t rank = 0; rank < ranks; rank++)
             if ((double)weights[rank] * (double)ranks <= (double)total * (double)rank)
-                cuts[rank] |= bit;
+                splitters[rank] |= bit;
     }
-    cuts[0] = 0;
-    cuts[ranks] = INT64_MAX;
+    splitters[0] = 0;
+    splitters[ranks] = INT64_MAX;
     return SVX_OK;
 }

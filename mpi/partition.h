@@ -1,14 +1,15 @@
 /* Cutting the curve of block keys into one range per rank. Keys have 63 bits, so they serve as ids
- * for mpi/ids.h, and the cuts as its `firsts`. */
+ * for mpi/ids.h, and the splitters as its `firsts`. */
 #ifndef SVX_MPI_PARTITION_H
 #define SVX_MPI_PARTITION_H
 
 #include "mpi/collective.h"
 
-/* Chooses cuts[0 .. ranks] so that the ranges weigh the same, to within one key. Collective. Each
- * rank brings any ascending `keys`; `before[i]` is the weight of its first i, for i up to `count`.
- * No rank sees another's keys: all cuts are bisected at once, on sums over the ranks. */
+/* Chooses splitters[0 .. ranks] so that the ranges weigh the same, to within one key. Collective.
+ * Each rank brings any ascending `keys`; `before[i]` is the weight of its first i, for i up to
+ * `count`. No rank sees another's keys: all splitters are bisected at once, on sums over the ranks.
+ */
 svx_status svx_partition(svx_context *ctx, size_t count, const int64_t *keys, const int64_t *before,
-                         int64_t *cuts);
+                         int64_t *splitters);
 
 #endif

@@ -19,7 +19,7 @@ svx_status svx_timings_start(svx_context *ctx)
     svx_timers *timers = ctx->timers ? ctx->timers : SVX_NEW_HOST(&memory, svx_timers, 1);
     SVX_TRY(svx_agree(ctx, memory.status));
     if (!ctx->timers) timers->memory = svx_arena_keep(&memory);
-    memset(&timers->books, 0, sizeof timers->books);
+    memset(&timers->table, 0, sizeof timers->table);
     timers->activity = SVX_UNMARKED;
     timers->since = svx_now();
     ctx->timers = timers;
@@ -30,8 +30,8 @@ static svx_status merge(svx_context *ctx, size_t *count)
 {
     svx_timers *timers = ctx->timers;
     SVX_REQUIRE(ctx, timers, "there are no timings before svx_timings_start");
-    SVX_TIMED(ctx, SVX_UNMARKED); /* brings the books up to date */
-    svx_books all = timers->books;
+    SVX_TIMED(ctx, SVX_UNMARKED); /* brings the table up to date */
+    svx_timer_table all = timers->table;
     size_t times = ACCOUNTS * sizeof(svx_times) / sizeof(double);
     size_t counts = ACCOUNTS * sizeof(svx_counts) / sizeof(int64_t);
     SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_F64, times, all.times));

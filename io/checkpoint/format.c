@@ -7,7 +7,7 @@
 #include <xxhash.h>
 
 /* Short enough to be hashed while it is still in the core's own cache. */
-enum { PIECE_BYTES = 1 << 20 };
+enum { BATCH_BYTES = 1 << 20 };
 
 svx_member_path svx_member_of(const char *group, const char *name)
 {
@@ -33,28 +33,29 @@ svx_status svx_block_rows_of_grid(svx_arena *arena, const svx_grid *grid, svx_bl
     return SVX_OK;
 }
 
-size_t svx_piece_capacity(svx_block_rows run, size_t row_bytes)
+size_t svx_row_batch_capacity(svx_block_rows run, size_t row_bytes)
 {
-    return svx_min_size(PIECE_BYTES / row_bytes, svx_block_rows_start(run, run.blocks));
+    return svx_min_size(BATCH_BYTES / row_bytes, svx_block_rows_start(run, run.blocks));
 }
 
-bool svx_piece_advance(svx_block_rows run, size_t row_bytes, svx_piece *piece)
+bool svx_row_batch_advance(svx_block_rows run, size_t row_bytes, svx_row_batch *batch)
 {
-    size_t begin = piece->block + piece->blocks, end = begin;
-    size_t row = svx_block_rows_start(run, begin), limit = row + svx_piece_capacity(run, row_bytes);
+    size_t begin = batch->block + batch->blocks, end = begin;
+    size_t row = svx_block_rows_start(run, begin),
+           limit = row + svx_row_batch_capacity(run, row_bytes);
     while (end < run.blocks && svx_block_rows_start(run, end + 1) <= limit) end++;
-    *piece = (svx_piece){begin, end - begin, row, svx_block_rows_start(run, end) - row};
+    *batch = (svx_row_batch){begin, end - begin, row, svx_block_rows_start(run, end) - row};
     return end > begin;
 }
 
-uint64_t svx_piece_checksum(svx_block_rows run, size_t row_bytes, svx_piece piece,
-                            const void *values)
+uint64_t svx_row_batch_checksum(svx_block_rows run, size_t row_bytes, svx_row_batch batch,
+                                const void *values)
 {
     uint64_t sum = 0;
-    for (size_t block = piece.block; block < piece.block + piece.blocks; block++) {
+    for (size_t block = batch.block; block < batch.block + batch.blocks; block++) {
         size_t row = svx_block_rows_start(run, block);
         size_t rows = svx_block_rows_start(run, block + 1) - row;
-        sum += XXH3_64bits_withSeed((const char *)values + (row - piece.row) * row_bytes,
+        sum += XXH3_64bits_withSeed((const char *)values + (row - batch.row) * row_bytes,
                                     rows * row_bytes, (uint64_t)run.first_block + block);
     }
     return sum;

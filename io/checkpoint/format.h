@@ -28,9 +28,9 @@ typedef struct svx_block_rows {
 } svx_block_rows;
 
 /* Some of those blocks, which pass through memory together. */
-typedef struct svx_piece {
+typedef struct svx_row_batch {
     size_t block, blocks, row, rows; /* counted from the start of the run */
-} svx_piece;
+} svx_row_batch;
 
 static inline size_t svx_block_rows_start(svx_block_rows run, size_t block)
 {
@@ -41,13 +41,13 @@ static inline size_t svx_block_rows_start(svx_block_rows run, size_t block)
 svx_status svx_block_rows_of_grid(svx_arena *arena, const svx_grid *grid, svx_block_rows *blocks,
                                   svx_block_rows *voxels);
 
-/* The rows that a buffer needs in order to hold any piece. */
-size_t svx_piece_capacity(svx_block_rows run, size_t row_bytes);
-/* Moves on from a piece, at first all zeros, to the next. False if there is none. */
-bool svx_piece_advance(svx_block_rows run, size_t row_bytes, svx_piece *piece);
-/* What the piece, whose `values` are in host memory, adds to its dataset's checksum. */
-uint64_t svx_piece_checksum(svx_block_rows run, size_t row_bytes, svx_piece piece,
-                            const void *values);
+/* The rows that a buffer needs in order to hold any batch. */
+size_t svx_row_batch_capacity(svx_block_rows run, size_t row_bytes);
+/* Moves on from a batch, at first all zeros, to the next. False if there is none. */
+bool svx_row_batch_advance(svx_block_rows run, size_t row_bytes, svx_row_batch *batch);
+/* What the batch, whose `values` are in host memory, adds to its dataset's checksum. */
+uint64_t svx_row_batch_checksum(svx_block_rows run, size_t row_bytes, svx_row_batch batch,
+                                const void *values);
 /* That of a dataset which is not divided into blocks. */
 uint64_t svx_whole_checksum(const void *values, size_t bytes);
 /* What the name of its `index`th member adds to a group's. HDF5 1.10 may list a damaged group in

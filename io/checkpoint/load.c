@@ -57,8 +57,8 @@ static svx_status load_blocks(const svx_checkpoint_reader *reader, svx_grid **gr
     svx_block_rows voxels;
     svx_block_set blocks;
     SVX_TRY(svx_checkpoint_read_blocks(&scratch, reader, reader->active, &voxels, &blocks));
-    const int64_t *cuts = contents->ranks == ctx->ranks ? reader->cuts : NULL;
-    SVX_TRY(svx_grid_build_cut(ctx, &contents->domain, blocks, cuts, grid));
+    const int64_t *splitters = contents->ranks == ctx->ranks ? reader->splitters : NULL;
+    SVX_TRY(svx_grid_build_split(ctx, &contents->domain, blocks, splitters, grid));
     (*grid)->scan = reader->scan;
     if (!reader->outside.keys) return SVX_OK;
     SVX_TRY(svx_checkpoint_read_blocks(&scratch, reader, reader->outside, &voxels, &blocks));

@@ -180,7 +180,7 @@ static svx_status read_whole(svx_arena *arena, const svx_checkpoint_reader *read
     return match_checksum(reader, name, svx_whole_checksum(*values, bytes));
 }
 
-static svx_status read_cuts(svx_arena *arena, svx_checkpoint_reader *reader)
+static svx_status read_splitters(svx_arena *arena, svx_checkpoint_reader *reader)
 {
     svx_type type = SVX_U8;
     int64_t count = 0;
@@ -189,10 +189,10 @@ static svx_status read_cuts(svx_arena *arena, svx_checkpoint_reader *reader)
     if (type != SVX_I64 || count < 2 || count > MAX_RANKS)
         return svx_checkpoint_damaged(reader, "its dataset %s has the wrong form", "cuts");
     SVX_TRY(read_whole(arena, reader, "cuts", type, (size_t)count, &values));
-    const int64_t *cuts = reader->cuts = values;
+    const int64_t *splitters = reader->splitters = values;
     reader->contents.ranks = count - 1;
-    bool in_order = cuts[0] == 0 && cuts[count - 1] == INT64_MAX;
-    for (int64_t i = 1; i < count; i++) in_order &= cuts[i - 1] <= cuts[i];
+    bool in_order = splitters[0] == 0 && splitters[count - 1] == INT64_MAX;
+    for (int64_t i = 1; i < count; i++) in_order &= splitters[i - 1] <= splitters[i];
     return in_order ? SVX_OK : svx_checkpoint_damaged(reader, "its %s are out of order", "cuts");
 }
 
@@ -286,7 +286,7 @@ static svx_status survey_fields(svx_arena *arena, svx_checkpoint_reader *reader)
     return SVX_OK;
 }
 
-static svx_status read_attribute(svx_arena *arena, svx_checkpoint_reader *reader, int64_t *room,
+static svx_status read_attribute(svx_arena *arena, svx_checkpoint_reader *reader, int64_t *capacity,
                                  svx_attribute *a)
 {
     svx_member_path path = svx_member_of("attributes", a->name);
@@ -294,11 +294,11 @@ static svx_status read_attribute(svx_arena *arena, svx_checkpoint_reader *reader
     char kind[WORD_BYTES];
     SVX_TRY(survey(reader, path.text, 1, &a->type, &count));
     a->count = (size_t)count;
-    *room -= count * (int64_t)svx_type_bytes(a->type);
+    *capacity -= count * (int64_t)svx_type_bytes(a->type);
     bool has_kind = read_word(reader->file, path.text, "kind", kind);
     while (a->kind <= SVX_TEXT_SETTING && strcmp(kind, svx_attribute_kind_name(a->kind)) != 0)
         a->kind++;
-    if (*room < 0 || !has_kind || a->kind > SVX_TEXT_SETTING ||
+    if (*capacity < 0 || !has_kind || a->kind > SVX_TEXT_SETTING ||
         (a->kind == SVX_TEXT_SETTING && a->type != SVX_U8))
         return svx_checkpoint_damaged(reader, "its dataset %s has the wrong form", path.text);
     return read_whole(arena, reader, path.text, a->type, a->count, &a->values);
@@ -310,10 +310,10 @@ static svx_status read_attributes(svx_arena *arena, svx_checkpoint_reader *reade
     SVX_TRY(list_members(arena, reader, "attributes", &list));
     svx_attribute *attributes = SVX_NEW_HOST(arena, svx_attribute, list.count);
     SVX_TRY(arena->status);
-    int64_t room = SVX_MAX_ATTRIBUTE_BYTES;
+    int64_t capacity = SVX_MAX_ATTRIBUTE_BYTES;
     for (size_t i = 0; i < list.count; i++) {
         attributes[i].name = list.of[i];
-        SVX_TRY(read_attribute(arena, reader, &room, &attributes[i]));
+        SVX_TRY(read_attribute(arena, reader, &capacity, &attributes[i]));
     }
     reader->contents.attribute_count = list.count;
     reader->contents.attributes = attributes;
@@ -350,7 +350,7 @@ svx_status svx_checkpoint_open(svx_arena *arena, svx_checkpoint_reader *reader)
     SVX_TRY(open_file(reader));
     SVX_TRY(read_header(arena, reader));
     SVX_TRY(read_scan(reader));
-    SVX_TRY(read_cuts(arena, reader));
+    SVX_TRY(read_splitters(arena, reader));
     SVX_TRY(survey_blocks(reader));
     SVX_TRY(survey_fields(arena, reader));
     SVX_TRY(read_attributes(arena, reader));

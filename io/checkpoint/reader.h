@@ -5,7 +5,7 @@
 
 #include "io/checkpoint/format.h"
 #include "io/file/hdf5_library.h"
-#include "src/grid/pile.h"
+#include "src/grid/block_accumulator.h"
 
 /* A pair of datasets, and what they should hold. */
 typedef struct svx_saved_blocks {
@@ -20,8 +20,8 @@ typedef struct svx_checkpoint_reader {
     svx_checkpoint_contents contents;
     svx_scan_facts scan;
     svx_saved_blocks active, outside;
-    int64_t *cuts;     /* of the ranks that saved it */
-    int64_t unclaimed; /* bytes of the file that no dataset has claimed yet */
+    int64_t *splitters; /* of the ranks that saved it */
+    int64_t unclaimed;  /* bytes of the file that no dataset has claimed yet */
 } svx_checkpoint_reader;
 
 #define svx_checkpoint_damaged(reader, format, ...)                                                \

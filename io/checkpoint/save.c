@@ -44,19 +44,19 @@ static svx_status add_spread(svx_context *ctx, svx_hdf5_writer *writer, const ch
     svx_hdf5_dataset dataset;
     SVX_TRY(svx_hdf5_add_dataset(writer, name, type, total, columns, &dataset));
     SVX_SCRATCH(scratch, ctx);
-    size_t row_bytes = dataset.row_bytes, capacity = svx_piece_capacity(run, row_bytes);
+    size_t row_bytes = dataset.row_bytes, capacity = svx_row_batch_capacity(run, row_bytes);
     bool on_gpu = ctx->backend == SVX_BACKEND_CUDA;
     char *buffer = on_gpu ? SVX_NEW_PINNED(&scratch, char, (capacity * row_bytes)) : NULL;
     SVX_TRY(scratch.status);
 
     uint64_t checksum = 0;
-    for (svx_piece piece = {0}; svx_piece_advance(run, row_bytes, &piece);) {
-        const char *source = (const char *)values + piece.row * row_bytes;
-        if (on_gpu) SVX_TRY(svx_copy(ctx, buffer, source, piece.rows * row_bytes));
+    for (svx_row_batch batch = {0}; svx_row_batch_advance(run, row_bytes, &batch);) {
+        const char *source = (const char *)values + batch.row * row_bytes;
+        if (on_gpu) SVX_TRY(svx_copy(ctx, buffer, source, batch.rows * row_bytes));
         if (on_gpu) source = buffer;
-        checksum += svx_piece_checksum(run, row_bytes, piece, source);
+        checksum += svx_row_batch_checksum(run, row_bytes, batch, source);
         SVX_TRY(
-            svx_hdf5_write_rows(&dataset, run.first_row + (int64_t)piece.row, piece.rows, source));
+            svx_hdf5_write_rows(&dataset, run.first_row + (int64_t)batch.row, batch.rows, source));
     }
     return add_checksum(ctx, writer, name, checksum);
 }
@@ -101,7 +101,7 @@ static svx_status add_grid(svx_hdf5_writer *writer, const svx_grid *grid)
     SVX_SCRATCH(scratch, ctx);
     svx_block_rows blocks, voxels;
     SVX_TRY(svx_block_rows_of_grid(&scratch, grid, &blocks, &voxels));
-    SVX_TRY(add_whole(ctx, writer, "cuts", SVX_I64, (size_t)ctx->ranks + 1, grid->cuts));
+    SVX_TRY(add_whole(ctx, writer, "cuts", SVX_I64, (size_t)ctx->ranks + 1, grid->splitters));
     SVX_TRY(
         add_spread(ctx, writer, "keys", SVX_U64, 1, grid->halo.total, blocks, grid->blocks.keys));
     SVX_TRY(add_spread(ctx, writer, "masks", SVX_U64, SVX_BLOCK_WORDS, grid->halo.total, blocks,
@@ -159,7 +159,8 @@ static svx_status read_back(const char *draft, void *user)
 static svx_status measure(const saving *job, int64_t *bytes)
 {
     const svx_grid *grid = job->grid;
-    size_t fields = 0, per_voxel = 0, whole = ((size_t)grid->ctx->ranks + 1) * sizeof *grid->cuts;
+    size_t fields = 0, per_voxel = 0,
+           whole = ((size_t)grid->ctx->ranks + 1) * sizeof *grid->splitters;
     for (const svx_field *field = grid->fields; field; field = field->next, fields++)
         per_voxel += svx_type_bytes(field->type);
     if (fields > SVX_MAX_CHECKPOINT_ITEMS)

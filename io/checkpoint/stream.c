@@ -1,4 +1,4 @@
-/* A checkpoint's blocks and fields, checked piece by piece as they are read. */
+/* A checkpoint's blocks and fields, checked batch by batch as they are read. */
 #include <errno.h>
 #include <inttypes.h>
 
@@ -20,18 +20,19 @@ static svx_status read_rows(const svx_checkpoint_reader *reader, const char *nam
 /* The block's voxels, or 0 if any lies outside the domain. */
 static size_t count_inside(const svx_domain *domain, uint64_t key, const uint64_t *mask)
 {
-    int64_t room[3];
+    int64_t extent[3];
     for (int axis = 0; axis < 3; axis++) {
         int64_t origin = svx_block_origin(key, axis), edge = domain->shape[axis];
-        room[axis] = (edge ? edge : SVX_MAX_EDGE) - origin;
-        if (origin < (edge ? 0 : -SVX_MAX_EDGE) || room[axis] <= 0) return 0;
+        extent[axis] = (edge ? edge : SVX_MAX_EDGE) - origin;
+        if (origin < (edge ? 0 : -SVX_MAX_EDGE) || extent[axis] <= 0) return 0;
     }
     uint64_t inside = UINT64_MAX;
-    if (room[SVX_X] < SVX_BLOCK_EDGE) inside = ((1U << room[SVX_X]) - 1) * 0x0101010101010101U;
-    if (room[SVX_Y] < SVX_BLOCK_EDGE) inside &= (UINT64_C(1) << SVX_BLOCK_EDGE * room[SVX_Y]) - 1;
+    if (extent[SVX_X] < SVX_BLOCK_EDGE) inside = ((1U << extent[SVX_X]) - 1) * 0x0101010101010101U;
+    if (extent[SVX_Y] < SVX_BLOCK_EDGE)
+        inside &= (UINT64_C(1) << SVX_BLOCK_EDGE * extent[SVX_Y]) - 1;
     size_t voxels = 0;
     for (int z = 0; z < SVX_BLOCK_WORDS; z++) {
-        if (mask[z] & (z < room[SVX_Z] ? ~inside : UINT64_MAX)) return 0;
+        if (mask[z] & (z < extent[SVX_Z] ? ~inside : UINT64_MAX)) return 0;
         voxels += svx_popcount(mask[z]);
     }
     return voxels;
@@ -61,7 +62,7 @@ static svx_status stream_blocks(const svx_checkpoint_reader *reader, svx_saved_b
 {
     svx_context *ctx = reader->ctx;
     SVX_SCRATCH(scratch, ctx);
-    size_t capacity = svx_piece_capacity(run, MASK_BYTES);
+    size_t capacity = svx_row_batch_capacity(run, MASK_BYTES);
     uint64_t *keys = SVX_NEW_HOST(&scratch, uint64_t, capacity);
     uint64_t *masks = SVX_NEW_HOST(&scratch, uint64_t, capacity * SVX_BLOCK_WORDS);
     SVX_TRY(scratch.status);
@@ -70,17 +71,17 @@ static svx_status stream_blocks(const svx_checkpoint_reader *reader, svx_saved_b
         SVX_TRY(read_rows(reader, saved.keys, SVX_U64, run.first_block - 1, 1, &previous));
 
     uint64_t key_sum = 0, mask_sum = 0;
-    for (svx_piece piece = {0}; svx_piece_advance(run, MASK_BYTES, &piece);) {
-        int64_t first = run.first_block + (int64_t)piece.block;
-        SVX_TRY(read_rows(reader, saved.keys, SVX_U64, first, piece.blocks, keys));
-        SVX_TRY(read_rows(reader, saved.masks, SVX_U64, first, piece.blocks, masks));
-        SVX_TRY(check_blocks(reader, piece.blocks, keys, masks, &previous, starts + piece.block));
-        key_sum += svx_piece_checksum(run, sizeof *keys, piece, keys);
-        mask_sum += svx_piece_checksum(run, MASK_BYTES, piece, masks);
+    for (svx_row_batch batch = {0}; svx_row_batch_advance(run, MASK_BYTES, &batch);) {
+        int64_t first = run.first_block + (int64_t)batch.block;
+        SVX_TRY(read_rows(reader, saved.keys, SVX_U64, first, batch.blocks, keys));
+        SVX_TRY(read_rows(reader, saved.masks, SVX_U64, first, batch.blocks, masks));
+        SVX_TRY(check_blocks(reader, batch.blocks, keys, masks, &previous, starts + batch.block));
+        key_sum += svx_row_batch_checksum(run, sizeof *keys, batch, keys);
+        mask_sum += svx_row_batch_checksum(run, MASK_BYTES, batch, masks);
         if (!kept_keys) continue;
-        SVX_TRY(svx_copy(ctx, kept_keys + piece.block, keys, piece.blocks * sizeof *keys));
-        SVX_TRY(svx_copy(ctx, kept_masks + piece.block * SVX_BLOCK_WORDS, masks,
-                         piece.blocks * MASK_BYTES));
+        SVX_TRY(svx_copy(ctx, kept_keys + batch.block, keys, batch.blocks * sizeof *keys));
+        SVX_TRY(svx_copy(ctx, kept_masks + batch.block * SVX_BLOCK_WORDS, masks,
+                         batch.blocks * MASK_BYTES));
     }
     SVX_TRY(svx_checkpoint_check_sum(reader, saved.keys, key_sum));
     return svx_checkpoint_check_sum(reader, saved.masks, mask_sum);
@@ -124,21 +125,21 @@ typedef struct field_source {
     svx_block_rows voxels;
 } field_source;
 
-/* Reads consecutive pieces, a thread for each, and adds to the checksum. Gives -1, or the errno of
+/* Reads consecutive batches, a thread for each, and adds to the checksum. Gives -1, or the errno of
  * a failure. */
-static int read_pieces(const field_source *source, int count, const svx_piece *pieces, char *to,
-                       uint64_t *checksum)
+static int read_pieces(const field_source *source, int count, const svx_row_batch *batches,
+                       char *to, uint64_t *checksum)
 {
     uint64_t sum = 0;
     int error = -1;
 #pragma omp parallel for num_threads(count) reduction(+ : sum) reduction(max : error)
     for (int i = 0; i < count; i++) {
         size_t bytes = source->value_bytes;
-        char *place = to + (pieces[i].row - pieces[0].row) * bytes;
-        if (!svx_read_fully(source->descriptor, source->offset + pieces[i].row * bytes,
-                            pieces[i].rows * bytes, place))
+        char *place = to + (batches[i].row - batches[0].row) * bytes;
+        if (!svx_read_fully(source->descriptor, source->offset + batches[i].row * bytes,
+                            batches[i].rows * bytes, place))
             error = errno;
-        sum += svx_piece_checksum(source->voxels, bytes, pieces[i], place);
+        sum += svx_row_batch_checksum(source->voxels, bytes, batches[i], place);
     }
     *checksum += sum;
     return error;
@@ -167,21 +168,22 @@ svx_status svx_checkpoint_read_field(const svx_checkpoint_reader *reader,
     field_source source;
     SVX_TRY(find_source(reader, path.text, field->type, voxels, &source));
     int threads = ctx->threads < MOST_THREADS ? ctx->threads : MOST_THREADS;
-    size_t bytes = source.value_bytes, room = (size_t)threads * svx_piece_capacity(voxels, bytes);
+    size_t bytes = source.value_bytes,
+           capacity = (size_t)threads * svx_row_batch_capacity(voxels, bytes);
     bool direct = values && ctx->backend == SVX_BACKEND_CPU;
     char *buffer = svx_arena_take(&scratch, values && !direct ? SVX_MEMORY_PINNED : SVX_MEMORY_HOST,
-                                  direct ? 0 : room, bytes);
+                                  direct ? 0 : capacity, bytes);
     SVX_TRY(scratch.status);
 
     uint64_t checksum = 0;
-    svx_piece next = {0}, pieces[MOST_THREADS];
-    for (svx_piece_advance(voxels, bytes, &next); next.blocks > 0;) {
+    svx_row_batch next = {0}, batches[MOST_THREADS];
+    for (svx_row_batch_advance(voxels, bytes, &next); next.blocks > 0;) {
         int count = 0;
-        do pieces[count++] = next;
-        while (svx_piece_advance(voxels, bytes, &next) && count < threads);
-        size_t first = pieces[0].row;
+        do batches[count++] = next;
+        while (svx_row_batch_advance(voxels, bytes, &next) && count < threads);
+        size_t first = batches[0].row;
         char *place = values ? (char *)values + first * bytes : NULL;
-        int error = read_pieces(&source, count, pieces, direct ? place : buffer, &checksum);
+        int error = read_pieces(&source, count, batches, direct ? place : buffer, &checksum);
         if (error >= 0)
             return svx_fail(ctx, SVX_ERR_INPUT, "cannot read %s: %s", reader->path,
                             svx_read_failure(error));

@@ -71,7 +71,7 @@ static svx_status open_image(svx_arena *memory, const char *path, const svx_imag
     SVX_TRY(index_once(memory, path, options, &image->layout));
     SVX_TRY(svx_image_require_same(memory->ctx, path, &image->layout));
     const char **files = SVX_NEW_HOST(memory, const char *, image->layout.files);
-    if (image->layout.bare.source.encoding != SVX_PLAIN) cache->stream = svx_stream_on(memory);
+    if (image->layout.raw.source.encoding != SVX_PLAIN) cache->stream = svx_stream_on(memory);
     SVX_TRY(memory->status);
     describe(image, files);
 

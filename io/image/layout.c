@@ -138,8 +138,8 @@ static svx_status check_found(const svx_indexer *in)
     if (in->options->dataset && !in->layout->dataset.name[0])
         return svx_refuse(in, "has no named volumes, as an HDF5 file has, so `dataset` does not "
                               "apply");
-    /* Bare samples have been counted, perhaps in other files. */
-    return in->layout->storage == SVX_BARE ? SVX_OK : svx_check_claimed_bytes(in);
+    /* Raw samples have been counted, perhaps in other files. */
+    return in->layout->storage == SVX_RAW ? SVX_OK : svx_check_claimed_bytes(in);
 }
 
 static svx_status index_path(svx_indexer *in)

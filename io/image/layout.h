@@ -16,8 +16,8 @@ enum { SVX_MOST_CHANNELS = 8, SVX_MOST_AXES = 32 };
 /* Deflate packs blank data 1032 to 1. Past both of these, a file is a lie or holds nothing. */
 enum { SVX_MOST_DEFLATION = 900, SVX_HARMLESS_BYTES = 1 << 26 };
 
-/* Which reader it takes. An uncompressed TIFF file is bare too. */
-typedef enum svx_storage { SVX_BARE, SVX_TIFF_PAGES, SVX_HDF5_DATASET, SVX_PICTURES } svx_storage;
+/* Which reader it takes. An uncompressed TIFF file is raw too. */
+typedef enum svx_storage { SVX_RAW, SVX_TIFF_PAGES, SVX_HDF5_DATASET, SVX_PICTURES } svx_storage;
 
 /* Which of an array's axes are the slices, rows, columns and channels; -1 for one that it lacks. */
 typedef struct svx_array_axes {
@@ -43,7 +43,7 @@ enum { SVX_MOST_LISTED_PIECES = 16, SVX_MOST_LISTED_BYTES = 1 << 24 };
  * strips or tiles of a small page are listed, and its tags are not read a second time. */
 typedef struct svx_tiff_place {
     uint64_t page;
-    uint64_t pixels; /* where the bare reader begins; 0 if it cannot */
+    uint64_t pixels; /* where the raw reader begins; 0 if it cannot */
     svx_tiff_coding coding;
     uint16_t sample; /* of a pixel: the first to read */
     uint16_t pieces; /* 0 if they are not listed */
@@ -80,7 +80,7 @@ typedef struct svx_image_layout {
         svx_source source;
         uint64_t origin, strides[3]; /* in bytes, once they are decoded */
         bool is_big_endian;
-    } bare;
+    } raw;
     struct {
         size_t band_bytes; /* the most that any page or picture needs; see svx_tiff_page */
         int compared;      /* how many of a pixel's samples are read: equal ones, or a colour */
@@ -95,7 +95,7 @@ typedef struct svx_image_layout {
         svx_array_axes axes; /* of an HDF5 dataset */
     } dataset;
 
-    svx_tiff_place *places; /* optional, one for each slice; overrides `bare.origin` */
+    svx_tiff_place *places; /* optional, one for each slice; overrides `raw.origin` */
     /* Optional: the paths of the files that hold the slices, each equally many. */
     char *names;
     size_t files, name_bytes;

@@ -31,7 +31,7 @@ typedef struct svx_reader {
     void (*close)(const svx_reading *reading);
 } svx_reader;
 
-extern const svx_reader svx_bare_reader, svx_tiff_reader, svx_hdf5_reader, svx_picture_reader;
+extern const svx_reader svx_raw_reader, svx_tiff_reader, svx_hdf5_reader, svx_picture_reader;
 
 /* Reads all slices of the reading's box, on all threads. */
 svx_status svx_read_box(svx_reading reading);

@@ -45,24 +45,24 @@ typedef struct span {
     int64_t first, last;
 } span;
 
-/* The voxels along `axis` whose squared distance from a place is within `room`. */
-static span span_around(const packing *p, svx_axis axis, int64_t place, int64_t room)
+/* The voxels along `axis` whose squared distance from a place is within `most`. */
+static span span_around(const packing *p, svx_axis axis, int64_t place, int64_t most)
 {
-    if (room < 0) return (span){0, -1};
+    if (most < 0) return (span){0, -1};
     double middle = (double)place / STEPS_PER_VOXEL - 0.5 - (double)p->margin;
-    double reach = floor(sqrt((double)room)) / STEPS_PER_VOXEL;
+    double reach = floor(sqrt((double)most)) / STEPS_PER_VOXEL;
     return (span){(int64_t)fmax(ceil(middle - reach), 0),
                   (int64_t)fmin(floor(middle + reach), (double)p->spec->shape[axis] - 1)};
 }
 
 static void draw_disc(const packing *p, uint32_t sphere, int64_t z)
 {
-    int64_t room = p->radius * p->radius - squared_distance(p, z, centre(p, sphere, SVX_Z));
+    int64_t most = p->radius * p->radius - squared_distance(p, z, centre(p, sphere, SVX_Z));
     int64_t y0 = centre(p, sphere, SVX_Y), x0 = centre(p, sphere, SVX_X);
-    span rows = span_around(p, SVX_Y, y0, room);
+    span rows = span_around(p, SVX_Y, y0, most);
     for (int64_t y = rows.first; y <= rows.last; y++) {
         uint32_t *row = p->cover + y * p->spec->shape[SVX_X];
-        span columns = span_around(p, SVX_X, x0, room - squared_distance(p, y, y0));
+        span columns = span_around(p, SVX_X, x0, most - squared_distance(p, y, y0));
         for (int64_t x = columns.first; x <= columns.last; x++)
             row[x] = sphere < row[x] ? sphere : row[x];
     }

@@ -4,7 +4,7 @@
 
 #include "io/image/image.h"
 
-static const svx_reader *const readers[] = {[SVX_BARE] = &svx_bare_reader,
+static const svx_reader *const readers[] = {[SVX_RAW] = &svx_raw_reader,
                                             [SVX_TIFF_PAGES] = &svx_tiff_reader,
                                             [SVX_HDF5_DATASET] = &svx_hdf5_reader,
                                             [SVX_PICTURES] = &svx_picture_reader};

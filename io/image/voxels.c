@@ -3,8 +3,8 @@
 #include <xxhash.h>
 
 #include "core/timers.h"
-#include "io/image/admission.h"
 #include "io/image/bit_planes.h"
+#include "io/image/memory_check.h"
 #include "io/image/phases.h"
 #include "mpi/collective.h"
 #include "src/grid/voxels.h"
@@ -19,7 +19,7 @@ typedef struct selector {
     svx_bit_planes bits, outside; /* the latter has no planes unless one is named */
     int64_t first_slice;          /* of the batch in `bits` */
     uint8_t *codes;               /* two rows for each thread */
-    svx_admission admission;
+    svx_memory_check check;
     svx_read_blocks blocks;
     uint8_t low[SVX_MAX_PHASES], span[SVX_MAX_PHASES]; /* for match_row */
 } selector;
@@ -65,21 +65,21 @@ static svx_row_fn *choose_row_function(selector *s)
     return match_row;
 }
 
-static svx_status admit_batch(selector *s, int64_t slices)
+static svx_status check_batch(selector *s, int64_t slices)
 {
-    if (!s->admission.is_in_doubt) return SVX_OK;
+    if (!s->check.is_in_doubt) return SVX_OK;
     double along_axis = s->bits.tiling.mirror * s->bits.tiling.refine;
     double voxels = (double)svx_bit_planes_count(&s->bits, slices) * along_axis * along_axis;
     double blocks =
         s->blocks.active ? (double)s->blocks.active->blocks : 0; /* of the batch before */
-    return svx_admission_add(&s->admission, slices, voxels, blocks);
+    return svx_memory_check_add(&s->check, slices, voxels, blocks);
 }
 
 static svx_status cut_batch(void *user, int64_t begin, int64_t end)
 {
     selector *s = user;
     SVX_TRY(svx_phase_sorter_check(&s->sorter));
-    SVX_TRY(admit_batch(s, end - begin));
+    SVX_TRY(check_batch(s, end - begin));
     s->first_slice = end;
     if (s->outside.planes)
         SVX_TRY(svx_bit_planes_cut(s->memory, &s->outside, begin, end, &s->blocks.outside));
@@ -125,12 +125,12 @@ static void share_slice(const svx_context *ctx, selector *s)
 }
 
 static svx_status read_blocks(svx_arena *arena, const svx_image *image,
-                              const svx_selection *selection, svx_admission admission,
+                              const svx_selection *selection, svx_memory_check check,
                               svx_read_blocks *out)
 {
     svx_context *ctx = image->memory.ctx;
     SVX_SCRATCH(scratch, ctx);
-    selector s = {.memory = arena, .admission = admission};
+    selector s = {.memory = arena, .check = check};
     SVX_TRY(svx_phase_sorter_on(&scratch, image, selection, &s.sorter));
     svx_tiling tiling = svx_selection_tiling(image, selection);
     size_t threads = (size_t)ctx->threads;
@@ -180,7 +180,7 @@ svx_status svx_image_read_ahead(svx_image *image, const svx_selection *selection
 
     SVX_SCRATCH(memory, ctx);
     svx_read_blocks blocks;
-    svx_admission unchecked = {0}; /* so few do no harm, and the back end is not known yet */
+    svx_memory_check unchecked = {0}; /* so few do no harm, and the back end is not known yet */
     SVX_TRY(svx_agree(ctx, read_blocks(&memory, image, selection, unchecked, &blocks)));
     svx_image_cache *cache = image->cache;
     svx_arena_release(&cache->ahead);
@@ -190,12 +190,12 @@ svx_status svx_image_read_ahead(svx_image *image, const svx_selection *selection
     return SVX_OK;
 }
 
-static svx_status read_voxels(svx_admission admission, svx_voxels **out)
+static svx_status read_voxels(svx_memory_check check, svx_voxels **out)
 {
-    SVX_SCRATCH(memory, admission.image->memory.ctx);
+    SVX_SCRATCH(memory, check.image->memory.ctx);
     svx_read_blocks blocks;
-    SVX_TRY(read_blocks(&memory, admission.image, admission.selection, admission, &blocks));
-    return move_to_backend(&memory, admission.image, admission.selection, blocks, out);
+    SVX_TRY(read_blocks(&memory, check.image, check.selection, check, &blocks));
+    return move_to_backend(&memory, check.image, check.selection, blocks, out);
 }
 
 static svx_status hand_over(const svx_image *image, svx_status status, svx_voxels **voxels)
@@ -207,10 +207,10 @@ static svx_status hand_over(const svx_image *image, svx_status status, svx_voxel
     return status;
 }
 
-svx_status svx_image_read_admitted(svx_admission admission, svx_voxels **out)
+svx_status svx_image_read_checked(svx_memory_check check, svx_voxels **out)
 {
     *out = NULL;
-    return hand_over(admission.image, read_voxels(admission, out), out);
+    return hand_over(check.image, read_voxels(check, out), out);
 }
 
 static svx_status select_voxels(const svx_image *image, const svx_selection *selection,
@@ -222,9 +222,9 @@ static svx_status select_voxels(const svx_image *image, const svx_selection *sel
         cache->selection = 0;
         return move_to_backend(&memory, image, selection, cache->blocks, out);
     }
-    svx_admission admission;
-    SVX_TRY(svx_admission_begin(image, selection, &admission));
-    return read_voxels(admission, out);
+    svx_memory_check check;
+    SVX_TRY(svx_memory_check_begin(image, selection, &check));
+    return read_voxels(check, out);
 }
 
 svx_status svx_image_select(const svx_image *image, const svx_selection *selection,

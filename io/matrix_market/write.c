@@ -27,14 +27,15 @@ static svx_status print_lines(svx_arena *arena, const listing *list, svx_span *o
     svx_context *ctx = arena->ctx;
     SVX_ON_RETURN(svx_plain_locale_release) locale_t plain = (locale_t)0;
     SVX_TRY(svx_plain_locale_create(ctx, &plain));
-    size_t pieces = svx_divide_up(list->count, PIECE_LINES), room = PIECE_LINES * list->line_bytes;
+    size_t pieces = svx_divide_up(list->count, PIECE_LINES),
+           capacity = PIECE_LINES * list->line_bytes;
     char *text = SVX_NEW_HOST(arena, char, HEADER_BYTES + list->count * list->line_bytes);
     size_t *lengths = SVX_NEW_HOST(arena, size_t, pieces);
     SVX_TRY(arena->status);
 #pragma omp parallel for schedule(dynamic) num_threads(ctx->threads) if (pieces > 1)
     for (size_t piece = 0; piece < pieces; piece++) {
         locale_t usual = uselocale(plain);
-        char *begin = text + HEADER_BYTES + piece * room, *end = begin;
+        char *begin = text + HEADER_BYTES + piece * capacity, *end = begin;
         for (size_t i = piece * PIECE_LINES; i < list->count && i / PIECE_LINES == piece; i++)
             end += list->print(list->items, i, end);
         lengths[piece] = (size_t)(end - begin);
@@ -43,7 +44,7 @@ static svx_status print_lines(svx_arena *arena, const listing *list, svx_span *o
 
     char *end = stpcpy(text, ctx->rank == 0 ? list->header : "");
     for (size_t piece = 0; piece < pieces; end += lengths[piece++])
-        memmove(end, text + HEADER_BYTES + piece * room, lengths[piece]);
+        memmove(end, text + HEADER_BYTES + piece * capacity, lengths[piece]);
     *out = (svx_span){text, end};
     return SVX_OK;
 }

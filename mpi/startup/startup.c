@@ -59,7 +59,7 @@ svx_status svx_context_create_on(MPI_Comm comm, svx_context **out)
     MPI_Comm_split_type(own->all, MPI_COMM_TYPE_SHARED, ctx->rank, MPI_INFO_NULL, &own->node);
     MPI_Comm_size(own->node, &own->ranks_on_node);
     own->place_on_node = svx_launcher_place(ranks, own->node);
-    svx_meetings_open(own);
+    svx_reductions_create(own);
 
     const char *aware = getenv("SPARVOX_CUDA_AWARE_MPI");
     own->takes_device_memory = aware && strcmp(aware, "1") == 0;
@@ -101,7 +101,7 @@ void svx_context_destroy(svx_context *ctx)
     svx_arena_release(&ctx->user_memory);
     ctx->device->close(ctx);
     if (is_mpi_running()) {
-        svx_meetings_close(ctx->comm);
+        svx_reductions_free(ctx->comm);
         MPI_Comm_free(&ctx->comm->node);
         MPI_Comm_free(&ctx->comm->all);
         if (ctx->comm->holds_mpi && --mpi_holders == 0) end_mpi();

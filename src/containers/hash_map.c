@@ -81,7 +81,7 @@ static svx_status rebuild(svx_hash_map *map, size_t capacity)
 }
 
 /* The pool has run out because of too many keys, too many erased slots, or keys that collide. */
-static svx_status make_room(svx_hash_map *map, svx_hash_counters counters, size_t refused)
+static svx_status grow_or_rebuild(svx_hash_map *map, svx_hash_counters counters, size_t refused)
 {
     size_t size = size_from(counters);
     size_t capacity = svx_min_size(svx_hash_map_capacity(map), SVX_HASH_MAX_CAPACITY);
@@ -108,7 +108,7 @@ svx_status svx_hash_map_insert(svx_hash_map *map, size_t n, const uint64_t *keys
         SVX_LAUNCH(ctx, hash_count_batch, 1, &map->tallies->batch, &map->tallies->counters);
         SVX_TRY(read_tallies(map, &read));
         if (refused_in_batch(read) == 0) return SVX_OK;
-        SVX_TRY(make_room(map, read.counters, refused_in_batch(read)));
+        SVX_TRY(grow_or_rebuild(map, read.counters, refused_in_batch(read)));
     }
 }
 
@@ -118,7 +118,7 @@ svx_status svx_hash_map_commit(svx_hash_map *map)
     tallies read;
     SVX_TRY(read_tallies(map, &read));
     if (read.counters.refused == 0) return SVX_OK;
-    SVX_TRY(make_room(map, read.counters, read.counters.refused));
+    SVX_TRY(grow_or_rebuild(map, read.counters, read.counters.refused));
     svx_fill(ctx, &map->tallies->counters.refused, 0, sizeof read.counters.refused);
     return svx_fail(ctx, SVX_ERR_FULL,
                     "the hash map refused %" PRIu64 " inserts and has made room; repeat them "

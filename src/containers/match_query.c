@@ -29,7 +29,7 @@ static void lay_out_task(svx_match_task *task, uint32_t k, uint32_t max_count, u
     task->saved = words + ((size_t)1 << bits);
     uint64_t *ties = task->saved + 2 * (size_t)k, *state = ties + svx_divide_up(k, 4);
     task->ties = (uint16_t *)ties;
-    task->queue = (svx_queue){
+    task->queue = (svx_match_queue){
         k, max_count, (svx_queue_state *)state, (uint32_t *)(state + STATE_WORDS), words, bits};
 }
 

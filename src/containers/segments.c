@@ -34,28 +34,28 @@ static svx_status lay_out(svx_arena *memory, const uint32_t *lengths, svx_segmen
     uint32_t *sizes = SVX_NEW(&scratch, uint32_t, count);
     uint64_t *starts = SVX_NEW(&scratch, uint64_t, count + 2);
     SVX_TRY(scratch.status);
-    /* The census follows the last start, which is the total, so that one copy fetches both. */
-    svx_census *census = (svx_census *)(starts + count + 1);
+    /* The summary follows the last start, which is the total, so that one copy fetches both. */
+    svx_strip_summary *summary = (svx_strip_summary *)(starts + count + 1);
     struct {
         uint64_t slots;
-        svx_census census;
+        svx_strip_summary summary;
     } found;
 
     svx_fill(ctx, strips, 0, count * sizeof *strips);
-    svx_fill(ctx, census, 0, sizeof *census);
+    svx_fill(ctx, summary, 0, sizeof *summary);
     SVX_LAUNCH(ctx, rank_rows, view->rows, lengths, view->rows, view->strip_shift, ranks, strips,
-               census);
-    SVX_LAUNCH(ctx, size_strips, count, strips, sizes, census);
+               summary);
+    SVX_LAUNCH(ctx, size_strips, count, strips, sizes, summary);
     SVX_TRY(svx_scan_offsets(ctx, count, sizes, starts));
     SVX_TRY(svx_copy(ctx, &found, starts + count, sizeof found));
-    if (found.census.overlong_row)
+    if (found.summary.overlong_row)
         return svx_fail(ctx, SVX_ERR_LIMIT, "a row has %u entries; the limit is %d",
-                        found.census.overlong_row, SVX_MAX_ROW_LENGTH);
+                        found.summary.overlong_row, SVX_MAX_ROW_LENGTH);
 
-    segments->long_count = found.census.long_strips;
+    segments->long_count = found.summary.long_strips;
     segments->long_strips = SVX_NEW(memory, uint32_t, segments->long_count);
     SVX_TRY(memory->status);
-    SVX_LAUNCH(ctx, place_strips, count, starts, strips, census, segments->long_strips);
+    SVX_LAUNCH(ctx, place_strips, count, starts, strips, summary, segments->long_strips);
     view->strips = strips;
     view->ranks = ranks;
     segments->slots = found.slots;

@@ -20,7 +20,7 @@ static svx_status make_plan(const svx_sparse_vector *vector, svx_arena *scratch,
                              .removals = removals,
                              .keys = sorted.keys,
                              .origin = sorted.items,
-                             .runs = SVX_NEW(scratch, svx_run, changes),
+                             .runs = SVX_NEW(scratch, svx_key_run, changes),
                              .ranks = SVX_NEW(scratch, uint64_t, changes),
                              .offsets = SVX_NEW(scratch, uint32_t, changes + 2)};
     SVX_TRY(scratch->status);

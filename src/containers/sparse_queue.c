@@ -4,17 +4,17 @@
 #include "src/containers/sparse_vector.h"
 
 /* The first batch gets an exact fit, since it is often the only one. */
-static svx_status make_room(svx_sparse_vector *vector, svx_change_list *list, size_t more)
+static svx_status reserve(svx_sparse_vector *vector, svx_change_list *list, size_t more)
 {
     svx_context *ctx = vector->memory.ctx;
     if (more > SVX_SPARSE_MAX_CHANGES - vector->inserts.count - vector->removals.count)
         return svx_fail(ctx, SVX_ERR_LIMIT, "one flush takes at most %d changes; flush more often",
                         SVX_SPARSE_MAX_CHANGES);
-    if (list->count + more <= list->room) return SVX_OK;
+    if (list->count + more <= list->capacity) return SVX_OK;
 
     SVX_SCRATCH(fresh, ctx);
-    size_t room = list->count + (more > list->count ? more : list->count);
-    svx_sparse_table table = svx_sparse_table_take(vector, &fresh, list->columns, room);
+    size_t capacity = list->count + (more > list->count ? more : list->count);
+    svx_sparse_table table = svx_sparse_table_take(vector, &fresh, list->columns, capacity);
     SVX_TRY(fresh.status);
     for (size_t c = 0; c < list->columns; c++) {
         svx_copy_async(ctx, table.column[c], list->table.column[c], list->count * table.bytes[c]);
@@ -22,7 +22,7 @@ static svx_status make_room(svx_sparse_vector *vector, svx_change_list *list, si
         svx_arena_move(&fresh, &vector->list_memory, table.column[c]);
     }
     list->table = table;
-    list->room = room;
+    list->capacity = capacity;
     return SVX_OK;
 }
 
@@ -45,7 +45,7 @@ static svx_status append(svx_sparse_vector *vector, svx_change_list *list, size_
     svx_context *ctx = vector->memory.ctx;
     if (n == 0) return SVX_OK;
     SVX_REQUIRE(ctx, keys, "the keys are NULL");
-    SVX_TRY(make_room(vector, list, n));
+    SVX_TRY(reserve(vector, list, n));
     svx_copy_async(ctx, svx_sparse_cell(&list->table, 0, list->count), keys, n * sizeof *keys);
     for (size_t c = 1; c < list->columns; c++) {
         void *to = svx_sparse_cell(&list->table, c, list->count);
@@ -140,7 +140,7 @@ static svx_status collect(svx_sparse_vector *vector, const char *kind, svx_spars
     size_t n = 0;
     SVX_TRY(count_used(ctx, kind, slots, &n));
     if (n == 0) return SVX_OK;
-    SVX_TRY(make_room(vector, list, n));
+    SVX_TRY(reserve(vector, list, n));
 
     SVX_SCRATCH(scratch, ctx);
     svx_pairs used = {SVX_NEW(&scratch, uint64_t, sequence ? n : 0),

@@ -12,7 +12,7 @@ enum { SVX_SPARSE_MAX_CHANGES = INT32_MAX };
 
 /* Queued changes of one kind, in the order in which they count. */
 typedef struct svx_change_list {
-    size_t columns, count, room;
+    size_t columns, count, capacity;
     svx_sparse_table table;
 } svx_change_list;
 

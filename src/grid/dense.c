@@ -88,9 +88,9 @@ static svx_status mark_row(svx_context *ctx, const label_source *source, svx_poi
     return SVX_OK;
 }
 
-/* Blocks in host memory on their way to a pile. */
+/* Blocks in host memory on their way to an accumulator. */
 typedef struct batch {
-    svx_pile **pile;
+    svx_accumulator **accumulator;
     size_t count, planes;
     uint64_t *keys, *records;
 } batch;
@@ -103,7 +103,7 @@ static svx_status flush_batch(svx_context *ctx, batch *b)
     SVX_TRY(SVX_UPLOAD(&scratch, b->records, b->count * b->planes * SVX_BLOCK_WORDS, &records));
     svx_block_set blocks = {b->count, b->planes, keys, records};
     b->count = 0;
-    return svx_pile_add(ctx, b->pile, blocks);
+    return svx_accumulator_add(ctx, b->accumulator, blocks);
 }
 
 /* A tile is the part of the box that three stretches span. */
@@ -126,15 +126,15 @@ static svx_status add_tile(svx_context *ctx, const label_source *source, stretch
     return b->count == BATCH_BLOCKS ? flush_batch(ctx, b) : SVX_OK;
 }
 
-static svx_status pile_tiles(svx_context *ctx, const svx_domain *domain, const label_source *source,
-                             svx_pile **pile)
+static svx_status accumulate_tiles(svx_context *ctx, const svx_domain *domain,
+                                   const label_source *source, svx_accumulator **accumulator)
 {
     SVX_SCRATCH(scratch, ctx);
     size_t count[3], planes = planes_with_witnesses(source->phases);
     stretch *along[3];
     for (int axis = 0; axis < 3; axis++)
         SVX_TRY(cut_axis(&scratch, domain, source->box, axis, &count[axis], &along[axis]));
-    batch b = {pile, 0, planes, SVX_NEW_HOST(&scratch, uint64_t, BATCH_BLOCKS),
+    batch b = {accumulator, 0, planes, SVX_NEW_HOST(&scratch, uint64_t, BATCH_BLOCKS),
                SVX_NEW_HOST(&scratch, uint64_t, (BATCH_BLOCKS * planes * SVX_BLOCK_WORDS))};
     SVX_TRY(scratch.status);
 
@@ -171,10 +171,10 @@ static svx_status build(svx_context *ctx, const svx_domain *domain, const label_
                 "a grid has from 1 to %d phases, not %zu", SVX_MAX_PHASES, source->phases);
     SVX_TRY(svx_require_same(ctx, (int64_t)source->phases, "the ranks differ in their phases"));
 
-    SVX_ON_RETURN(svx_pile_release) svx_pile *pile = NULL;
+    SVX_ON_RETURN(svx_accumulator_release) svx_accumulator *accumulator = NULL;
     svx_block_set blocks;
-    SVX_TRY(pile_tiles(ctx, domain, source, &pile));
-    SVX_TRY(svx_pile_sort(pile, &blocks));
+    SVX_TRY(accumulate_tiles(ctx, domain, source, &accumulator));
+    SVX_TRY(svx_accumulator_sort(accumulator, &blocks));
     SVX_TRY(svx_grid_build(ctx, domain, source->phases, blocks, out));
     return source->phases > 1 ? check_one_phase_each(*out) : SVX_OK;
 }

@@ -5,49 +5,49 @@
 #include "mpi/partition.h"
 #include "src/grid/change/change.h"
 
-svx_status svx_grid_choose_cuts(svx_context *ctx, size_t count, const uint64_t *keys,
-                                const int64_t *weights, int64_t *cuts)
+svx_status svx_grid_choose_splitters(svx_context *ctx, size_t count, const uint64_t *keys,
+                                     const int64_t *weights, int64_t *splitters)
 {
     SVX_SCRATCH(scratch, ctx);
     int64_t *host_keys = NULL, *before = SVX_NEW_HOST(&scratch, int64_t, count + 1);
     SVX_TRY(SVX_DOWNLOAD(&scratch, keys, count, &host_keys));
     SVX_TRY(svx_copy(ctx, before + 1, weights, count * sizeof *weights));
     for (size_t i = 0; i < count; i++) before[i + 1] += before[i];
-    return svx_partition(ctx, count, host_keys, before, cuts);
+    return svx_partition(ctx, count, host_keys, before, splitters);
 }
 
-static svx_status cut_evenly(svx_grid *grid, svx_block_set blocks)
+static svx_status split_evenly(svx_grid *grid, svx_block_set blocks)
 {
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
     int64_t *weights = SVX_NEW(&scratch, int64_t, blocks.count);
     SVX_TRY(scratch.status);
     SVX_LAUNCH(ctx, weigh_blocks, blocks.count, blocks.records, blocks.planes, weights);
-    return svx_grid_choose_cuts(ctx, blocks.count, blocks.keys, weights, grid->cuts);
+    return svx_grid_choose_splitters(ctx, blocks.count, blocks.keys, weights, grid->splitters);
 }
 
 static svx_status migrate(svx_grid *grid, svx_block_set blocks)
 {
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
-    SVX_TRY(svx_block_set_send(&scratch, grid->cuts, blocks, &blocks));
+    SVX_TRY(svx_block_set_send(&scratch, grid->splitters, blocks, &blocks));
 
-    svx_pile_release(&grid->store);
-    SVX_TRY(svx_pile_add(ctx, &grid->store, blocks));
-    return svx_pile_sort(grid->store, &blocks);
+    svx_accumulator_release(&grid->store);
+    SVX_TRY(svx_accumulator_add(ctx, &grid->store, blocks));
+    return svx_accumulator_sort(grid->store, &blocks);
 }
 
-svx_status svx_grid_distribute(svx_grid *grid, svx_block_set blocks, const int64_t *cuts)
+svx_status svx_grid_distribute(svx_grid *grid, svx_block_set blocks, const int64_t *splitters)
 {
     int ranks = grid->ctx->ranks;
-    grid->cuts = SVX_NEW_HOST(&grid->memory, int64_t, (size_t)ranks + 1);
+    grid->splitters = SVX_NEW_HOST(&grid->memory, int64_t, (size_t)ranks + 1);
     SVX_TRY(grid->memory.status);
-    grid->cuts[ranks] = INT64_MAX;
-    SVX_TRY(svx_pile_add(grid->ctx, &grid->store, blocks));
-    SVX_TRY(svx_pile_sort(grid->store, &blocks));
+    grid->splitters[ranks] = INT64_MAX;
+    SVX_TRY(svx_accumulator_add(grid->ctx, &grid->store, blocks));
+    SVX_TRY(svx_accumulator_sort(grid->store, &blocks));
     if (ranks == 1) return SVX_OK;
-    if (cuts) memcpy(grid->cuts, cuts, (size_t)ranks * sizeof *cuts);
-    if (!cuts) SVX_TRY(cut_evenly(grid, blocks));
+    if (splitters) memcpy(grid->splitters, splitters, (size_t)ranks * sizeof *splitters);
+    if (!splitters) SVX_TRY(split_evenly(grid, blocks));
     return migrate(grid, blocks);
 }
 
@@ -56,7 +56,7 @@ svx_status svx_blocks_spread(svx_arena *arena, svx_block_set blocks, svx_spread_
     SVX_ON_RETURN(svx_grid_release_topology)
     svx_grid draft = {.memory = svx_arena_on(arena->ctx), .ctx = arena->ctx};
     SVX_TRY(svx_grid_distribute(&draft, blocks, NULL));
-    svx_arena_move(&draft.memory, arena, draft.cuts);
-    out->cuts = draft.cuts;
-    return svx_pile_copy(arena, draft.store, &out->own);
+    svx_arena_move(&draft.memory, arena, draft.splitters);
+    out->splitters = draft.splitters;
+    return svx_accumulator_copy(arena, draft.store, &out->own);
 }

@@ -10,7 +10,7 @@ svx_status svx_grid_link(svx_grid *grid)
 {
     svx_context *ctx = grid->ctx;
     svx_block_set blocks;
-    SVX_TRY(svx_pile_sort(grid->store, &blocks));
+    SVX_TRY(svx_accumulator_sort(grid->store, &blocks));
     SVX_TRY(svx_grid_find_neighbours(grid));
     size_t owned_words = svx_grid_owned_words(grid), words = svx_grid_words(grid);
     uint64_t *masks = SVX_NEW(&grid->memory, uint64_t, words);
@@ -31,8 +31,8 @@ static svx_status add_phase_field(svx_grid *grid, size_t planes)
     return SVX_OK;
 }
 
-svx_status svx_grid_build_cut(svx_context *ctx, const svx_domain *domain, svx_block_set blocks,
-                              const int64_t *cuts, svx_grid **out)
+svx_status svx_grid_build_split(svx_context *ctx, const svx_domain *domain, svx_block_set blocks,
+                                const int64_t *splitters, svx_grid **out)
 {
     svx_arena memory = svx_arena_on(ctx);
     svx_grid *grid = *out = SVX_NEW_HOST(&memory, svx_grid, 1);
@@ -44,14 +44,14 @@ svx_status svx_grid_build_cut(svx_context *ctx, const svx_domain *domain, svx_bl
                        .phases = 1,
                        .most_inserts = INT64_MAX};
 
-    SVX_TRY(svx_grid_distribute(grid, blocks, cuts));
+    SVX_TRY(svx_grid_distribute(grid, blocks, splitters));
     return svx_grid_link(grid);
 }
 
 svx_status svx_grid_build(svx_context *ctx, const svx_domain *domain, size_t phases,
                           svx_block_set blocks, svx_grid **out)
 {
-    SVX_TRY(svx_grid_build_cut(ctx, domain, blocks, NULL, out));
+    SVX_TRY(svx_grid_build_split(ctx, domain, blocks, NULL, out));
     (*out)->phases = phases;
     if (phases > 1) SVX_TRY(add_phase_field(*out, blocks.planes));
     return svx_synchronize(ctx);
@@ -60,7 +60,7 @@ svx_status svx_grid_build(svx_context *ctx, const svx_domain *domain, size_t pha
 svx_status svx_grid_hand_over(svx_context *ctx, svx_status status, svx_grid **grid)
 {
     status = svx_agree(ctx, status);
-    if (*grid) svx_pile_release(&(*grid)->store);
+    if (*grid) svx_accumulator_release(&(*grid)->store);
     if (status == SVX_OK) return SVX_OK;
     svx_grid_destroy(*grid);
     *grid = NULL;

@@ -7,7 +7,7 @@
 
 #include "kernels/grid/word_shared.h"
 #include "mpi/exchange.h"
-#include "src/grid/pile.h"
+#include "src/grid/block_accumulator.h"
 #include "src/grid/scan_facts.h"
 
 SVX_BEGIN_DECLS
@@ -21,16 +21,16 @@ typedef struct svx_numbering {
 
 /* Points inside the domain, in host memory. */
 typedef struct svx_point_list {
-    size_t count, room;
+    size_t count, capacity;
     svx_point *points;
 } svx_point_list;
 
 /* The voxels that the next commit inserts and removes, whichever ranks own them. */
-typedef struct svx_queue {
+typedef struct svx_change_queue {
     svx_point_list to_insert, to_remove; /* as the user named them */
-    svx_pile *inserts, *removals;        /* as kernels asked for them */
+    svx_accumulator *inserts, *removals; /* as kernels asked for them */
     bool escaped;                        /* an insert lay past the end of an open axis */
-} svx_queue;
+} svx_change_queue;
 
 /* A change replaces every member but those that swap_in (change.c) names. */
 struct svx_grid {
@@ -40,8 +40,10 @@ struct svx_grid {
     svx_domain domain;
     svx_scan_facts scan;         /* until its voxels change */
     struct svx_outside *outside; /* NULL unless one was named; see outside.h */
-    int64_t *cuts;   /* in host memory: rank r owns the keys from cuts[r] up to cuts[r + 1] */
-    svx_pile *store; /* the owned blocks' records, as in voxels.h, until the grid is complete */
+    int64_t *splitters; /* in host memory: rank r owns the keys from splitters[r] up to splitters[r
+                           + 1] */
+    svx_accumulator
+        *store; /* the owned blocks' records, as in voxels.h, until the grid is complete */
     svx_blocks_view blocks;
     svx_exchange halo;   /* of blocks */
     const uint64_t *rim; /* per ghost word: the places that share a face with an owned voxel */
@@ -58,7 +60,7 @@ struct svx_grid {
     svx_block_requests *requests;
     struct svx_grid_links *links; /* likewise; see links.h */
     struct svx_channel *channels; /* likewise; see halo.h */
-    svx_queue queue;
+    svx_change_queue queue;
     int64_t most_inserts;
 };
 
@@ -86,18 +88,19 @@ svx_status svx_domain_agree(svx_context *ctx, const svx_domain *domain);
  * Whatever the outcome, the public call ends in svx_grid_hand_over. */
 svx_status svx_grid_build(svx_context *ctx, const svx_domain *domain, size_t phases,
                           svx_block_set blocks, svx_grid **out);
-/* The same with one phase, and with the given `cuts` unless they are NULL. */
-svx_status svx_grid_build_cut(svx_context *ctx, const svx_domain *domain, svx_block_set blocks,
-                              const int64_t *cuts, svx_grid **out);
+/* The same with one phase, and with the given `splitters` unless they are NULL. */
+svx_status svx_grid_build_split(svx_context *ctx, const svx_domain *domain, svx_block_set blocks,
+                                const int64_t *splitters, svx_grid **out);
 /* Agrees on `status`. On failure it destroys `*grid` and leaves NULL. */
 svx_status svx_grid_hand_over(svx_context *ctx, svx_status status, svx_grid **grid);
 
-/* Cuts so that the ranks' shares weigh the same. Each brings any ascending `keys` with their
- * `weights`, in back-end memory. Collective. */
-svx_status svx_grid_choose_cuts(svx_context *ctx, size_t count, const uint64_t *keys,
-                                const int64_t *weights, int64_t *cuts);
-/* Sets a new grid's `cuts`, to those given or else to even ones, and its `store`. Collective. */
-svx_status svx_grid_distribute(svx_grid *grid, svx_block_set blocks, const int64_t *cuts);
+/* Chooses splitters so that the ranks' shares weigh the same. Each brings any ascending `keys` with
+ * their `weights`, in back-end memory. Collective. */
+svx_status svx_grid_choose_splitters(svx_context *ctx, size_t count, const uint64_t *keys,
+                                     const int64_t *weights, int64_t *splitters);
+/* Sets a new grid's `splitters`, to those given or else to even ones, and its `store`. Collective.
+ */
+svx_status svx_grid_distribute(svx_grid *grid, svx_block_set blocks, const int64_t *splitters);
 /* The same for blocks that belong to no grid, into `arena`. Collective. */
 svx_status svx_blocks_spread(svx_arena *arena, svx_block_set blocks, svx_spread_blocks *out);
 /* Derives the rest of the topology from those two, by the next steps. Collective. */

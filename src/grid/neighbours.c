@@ -19,8 +19,8 @@ static svx_status list_foreign_keys(svx_arena *arena, const svx_grid *grid, svx_
     uint8_t *is_foreign = SVX_NEW(&scratch, uint8_t, sides);
     SVX_TRY(scratch.status);
     SVX_LAUNCH(ctx, name_foreign, sides, grid->blocks, svx_sparse_vector_keys(grid->store),
-               (uint64_t)grid->cuts[ctx->rank], (uint64_t)grid->cuts[ctx->rank + 1], beside,
-               is_foreign);
+               (uint64_t)grid->splitters[ctx->rank], (uint64_t)grid->splitters[ctx->rank + 1],
+               beside, is_foreign);
     SVX_TRY(svx_compact(ctx, SVX_U64, sides, beside, is_foreign, beside, &count));
     svx_arena_drop(&scratch, is_foreign);
     return svx_id_set_create(arena, count, (const int64_t *)beside, keys);
@@ -54,7 +54,7 @@ static svx_status plan_halo(svx_grid *grid, svx_hash_map *positions)
     svx_parcels ours, theirs, answers;
     SVX_TRY(svx_number_globally(&scratch, owned, &firsts));
     SVX_TRY(list_foreign_keys(&scratch, grid, &asked));
-    SVX_TRY(svx_ids_announce(&scratch, grid->cuts, asked.count, asked.ids, &ours, &theirs));
+    SVX_TRY(svx_ids_announce(&scratch, grid->splitters, asked.count, asked.ids, &ours, &theirs));
     SVX_TRY(answer(ctx, positions, firsts[ctx->rank], theirs));
     SVX_TRY(svx_deliver(&scratch, theirs, &answers));
 

@@ -18,14 +18,14 @@ static svx_status undo_refining(svx_arena *arena, int refine, svx_spread_blocks 
     return svx_blocks_spread(arena, (svx_block_set){fine.count, 1, keys, masks}, blocks);
 }
 
-static svx_status list_distant_keys(svx_arena *arena, const svx_grid *grid, const int64_t *cuts,
-                                    svx_id_set *out)
+static svx_status list_distant_keys(svx_arena *arena, const svx_grid *grid,
+                                    const int64_t *splitters, svx_id_set *out)
 {
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
     size_t blocks = grid->halo.owned, count = 0;
     int refine = svx_scan_refine(grid->scan);
-    uint64_t low = (uint64_t)cuts[ctx->rank], high = (uint64_t)cuts[ctx->rank + 1];
+    uint64_t low = (uint64_t)splitters[ctx->rank], high = (uint64_t)splitters[ctx->rank + 1];
     uint32_t *offsets = SVX_NEW(&scratch, uint32_t, blocks + 1);
     SVX_TRY(scratch.status);
     SVX_LAUNCH(ctx, name_distant_blocks, blocks, grid->blocks, refine, low, high, offsets, NULL);
@@ -55,20 +55,20 @@ static svx_status add_distant_blocks(svx_arena *arena, const svx_grid *grid, svx
 {
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
-    SVX_ON_RETURN(svx_pile_release) svx_pile *pile = NULL;
+    SVX_ON_RETURN(svx_accumulator_release) svx_accumulator *accumulator = NULL;
     svx_id_set asked;
     svx_parcels ours, theirs, answers;
-    SVX_TRY(list_distant_keys(&scratch, grid, scan.cuts, &asked));
-    SVX_TRY(svx_ids_announce(&scratch, scan.cuts, asked.count, asked.ids, &ours, &theirs));
+    SVX_TRY(list_distant_keys(&scratch, grid, scan.splitters, &asked));
+    SVX_TRY(svx_ids_announce(&scratch, scan.splitters, asked.count, asked.ids, &ours, &theirs));
     SVX_TRY(answer(&scratch, scan.own, &theirs));
     SVX_TRY(svx_deliver(&scratch, theirs, &answers));
 
     uint64_t *keys = NULL, *masks = NULL;
     SVX_TRY(SVX_UPLOAD(&scratch, (const uint64_t *)asked.ids, asked.count, &keys));
     SVX_TRY(SVX_UPLOAD(&scratch, answers.items, asked.count * SVX_BLOCK_WORDS, &masks));
-    SVX_TRY(svx_pile_add(ctx, &pile, scan.own));
-    SVX_TRY(svx_pile_add(ctx, &pile, (svx_block_set){asked.count, 1, keys, masks}));
-    return svx_pile_copy(arena, pile, out);
+    SVX_TRY(svx_accumulator_add(ctx, &accumulator, scan.own));
+    SVX_TRY(svx_accumulator_add(ctx, &accumulator, (svx_block_set){asked.count, 1, keys, masks}));
+    return svx_accumulator_copy(arena, accumulator, out);
 }
 
 svx_status svx_windows_create(svx_arena *arena, const svx_grid *grid, svx_spread_blocks shown,

@@ -30,8 +30,8 @@ static const double OF_GRID = 550, OF_MASK = 200;
 /* For each voxel: of working out the fields that a caller wants, once the solver has gone. */
 static const double OF_VALUES = 9, OF_FLUX = 43;
 
-svx_census svx_census_of(const svx_job *job, const svx_domain *domain, size_t phases, double blocks,
-                         double voxels)
+svx_job_size svx_job_size_of(const svx_job *job, const svx_domain *domain, size_t phases,
+                             double blocks, double voxels)
 {
     const double *edge = domain->spacing;
     double least = INFINITY, most = 0;
@@ -39,48 +39,47 @@ svx_census svx_census_of(const svx_job *job, const svx_domain *domain, size_t ph
         if (job->diffusivity[phase] > 0) least = fmin(least, job->diffusivity[phase]);
         most = fmax(most, job->diffusivity[phase]);
     }
-    svx_census census = {blocks, voxels, voxels, phases, .is_mixed = least < most};
+    svx_job_size size = {blocks, voxels, voxels, phases, .is_mixed = least < most};
     double shortest = fmin(edge[0], fmin(edge[1], edge[2]));
     for (int axis = 0; axis < 3; axis++) {
-        census.is_mixed |= edge[axis] != shortest;
-        census.weak_axes += pow(shortest / edge[axis], 2) < SVX_FIRST_THETA;
-        census.has_odd_ring |= domain->periodic[axis] && domain->shape[axis] % 2;
+        size.is_mixed |= edge[axis] != shortest;
+        size.weak_axes += pow(shortest / edge[axis], 2) < SVX_FIRST_THETA;
+        size.has_odd_ring |= domain->periodic[axis] && domain->shape[axis] % 2;
     }
-    return census;
+    return size;
 }
 
-svx_census svx_census_of_box(const svx_job *job, const svx_domain *domain, size_t phases)
+svx_job_size svx_job_size_of_box(const svx_job *job, const svx_domain *domain, size_t phases)
 {
     double blocks = 1, voxels = 1;
     for (int axis = 0; axis < 3; axis++) {
         blocks *= ceil((double)domain->shape[axis] / SVX_BLOCK_EDGE);
         voxels *= (double)domain->shape[axis];
     }
-    return svx_census_of(job, domain, phases, blocks, voxels);
+    return svx_job_size_of(job, domain, phases, blocks, voxels);
 }
 
-double svx_footprint(const svx_job *job, svx_census census)
+double svx_footprint(const svx_job *job, svx_job_size size)
 {
     cost each = of_solve[job->kind];
-    double solved_blocks = census.blocks * census.unknowns / fmax(census.voxels, 1);
-    double unknown = (census.is_mixed ? each.mixed_unknown : each.unknown) +
-                     each.multigrids * OF_WEAK_AXES[census.weak_axes] +
-                     (census.has_odd_ring ? OF_STORED : 0);
-    double solve =
-        unknown * census.unknowns + each.block * solved_blocks + each.voxel * census.voxels;
-    if (job->assembles) solve = fmax(solve, OF_MATRIX * census.unknowns);
+    double solved_blocks = size.blocks * size.unknowns / fmax(size.voxels, 1);
+    double unknown = (size.is_mixed ? each.mixed_unknown : each.unknown) +
+                     each.multigrids * OF_WEAK_AXES[size.weak_axes] +
+                     (size.has_odd_ring ? OF_STORED : 0);
+    double solve = unknown * size.unknowns + each.block * solved_blocks + each.voxel * size.voxels;
+    if (job->assembles) solve = fmax(solve, OF_MATRIX * size.unknowns);
     double results = (job->finds_flux        ? OF_FLUX
                       : job->field_bytes > 0 ? OF_VALUES
                                              : 0) *
-                     census.voxels;
-    double fields = (double)(job->field_bytes + (census.phases > 1)) * census.voxels;
-    return fmax(OF_GRID * census.blocks + fields + fmax(solve, results),
-                OF_MASK * (double)svx_planes_for(census.phases) * census.blocks);
+                     size.voxels;
+    double fields = (double)(job->field_bytes + (size.phases > 1)) * size.voxels;
+    return fmax(OF_GRID * size.blocks + fields + fmax(solve, results),
+                OF_MASK * (double)svx_planes_for(size.phases) * size.blocks);
 }
 
 int64_t svx_diffusion_estimate_bytes(int64_t voxels, int64_t blocks, size_t phases)
 {
-    svx_census census = {(double)blocks, (double)voxels, (double)voxels, phases,
+    svx_job_size size = {(double)blocks, (double)voxels, (double)voxels, phases,
                          .is_mixed = phases > 1};
-    return (int64_t)svx_footprint(&(svx_job){.kind = SVX_JOB_DIFFUSION}, census);
+    return (int64_t)svx_footprint(&(svx_job){.kind = SVX_JOB_DIFFUSION}, size);
 }

@@ -5,20 +5,20 @@
 #include <sparvox/job.h>
 
 /* The size of a job, on one rank or on all. */
-typedef struct svx_census {
+typedef struct svx_job_size {
     double blocks, voxels;
     double unknowns; /* the voxels that are solved for; with none, the grid is all there is */
     size_t phases;
     bool is_mixed; /* the conductances differ, by diffusivity or by the voxels' edges */
     int weak_axes; /* along which the voxels are too long to be joined at first */
     bool has_odd_ring;
-} svx_census;
+} svx_job_size;
 
 /* Of any voxels in `domain`, with every one of them solved for. */
-svx_census svx_census_of(const svx_job *job, const svx_domain *domain, size_t phases, double blocks,
-                         double voxels);
+svx_job_size svx_job_size_of(const svx_job *job, const svx_domain *domain, size_t phases,
+                             double blocks, double voxels);
 /* The same if the whole box is active. */
-svx_census svx_census_of_box(const svx_job *job, const svx_domain *domain, size_t phases);
-double svx_footprint(const svx_job *job, svx_census census);
+svx_job_size svx_job_size_of_box(const svx_job *job, const svx_domain *domain, size_t phases);
+double svx_footprint(const svx_job *job, svx_job_size size);
 
 #endif

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "kernels/physics/diffusion/diffusion_kernels.h"
-#include "mpi/room.h"
+#include "mpi/memory_budget.h"
 #include "src/grid/components/components.h"
 #include "src/grid/field/field.h"
 
@@ -16,10 +16,10 @@ svx_status svx_job_validate(svx_context *ctx, const svx_job *job)
     return svx_require_same(ctx, 8 * job->kind + job->axes, "the ranks differ in the job");
 }
 
-static svx_census all_solved_for(const svx_job *job, const svx_grid *grid)
+static svx_job_size all_solved_for(const svx_job *job, const svx_grid *grid)
 {
-    return svx_census_of(job, &grid->domain, grid->phases, (double)grid->halo.owned,
-                         (double)svx_grid_owned(grid));
+    return svx_job_size_of(job, &grid->domain, grid->phases, (double)grid->halo.owned,
+                           (double)svx_grid_owned(grid));
 }
 
 /* Of this rank's voxels in `masks`, each with the weight of its phase if there are `weights`. */
@@ -63,7 +63,7 @@ static svx_status count_percolating(const svx_job *job, const svx_grid *grid, do
     return SVX_OK;
 }
 
-svx_status svx_job_census(const svx_job *job, const svx_grid *grid, svx_census *out)
+svx_status svx_job_measure(const svx_job *job, const svx_grid *grid, svx_job_size *out)
 {
     *out = all_solved_for(job, grid);
     if (job->kind == SVX_JOB_DIFFUSION || job->kind == SVX_JOB_PERMEABILITY)
@@ -72,20 +72,20 @@ svx_status svx_job_census(const svx_job *job, const svx_grid *grid, svx_census *
     return may_have_solids ? count_conducting(job, grid, &out->unknowns) : SVX_OK;
 }
 
-/* Gives the `total` of the bytes that the ranks have `wanted`, and the room for it. */
-static svx_status size_up(svx_context *ctx, double wanted, double *total, svx_room *room)
+/* Gives the `total` of the bytes that the ranks have `wanted`, and the budget for it. */
+static svx_status size_up(svx_context *ctx, double wanted, double *total, svx_memory_budget *budget)
 {
     *total = wanted;
     SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_F64, 1, total));
-    return svx_room_find(ctx, wanted, room);
+    return svx_budget_find(ctx, wanted, budget);
 }
 
-static svx_status require_room(svx_context *ctx, double wanted)
+static svx_status require_memory(svx_context *ctx, double wanted)
 {
     double total = 0;
-    svx_room room;
-    SVX_TRY(size_up(ctx, wanted, &total, &room));
-    return total <= room.bytes ? SVX_OK : svx_room_refuse(ctx, room, "about", total);
+    svx_memory_budget budget;
+    SVX_TRY(size_up(ctx, wanted, &total, &budget));
+    return total <= budget.bytes ? SVX_OK : svx_budget_refuse(ctx, budget, "about", total);
 }
 
 /* Most jobs fit even if every voxel is solved for, and then nothing need be counted. */
@@ -94,12 +94,12 @@ static svx_status check(const svx_job *job, const svx_grid *grid)
     svx_context *ctx = grid->ctx;
     SVX_TRY(svx_job_validate(ctx, job));
     double total = 0;
-    svx_room room;
-    svx_census census = all_solved_for(job, grid);
-    SVX_TRY(size_up(ctx, svx_footprint(job, census), &total, &room));
-    if (total <= room.bytes) return SVX_OK;
-    SVX_TRY(svx_job_census(job, grid, &census));
-    return require_room(ctx, svx_footprint(job, census));
+    svx_memory_budget budget;
+    svx_job_size size = all_solved_for(job, grid);
+    SVX_TRY(size_up(ctx, svx_footprint(job, size), &total, &budget));
+    if (total <= budget.bytes) return SVX_OK;
+    SVX_TRY(svx_job_measure(job, grid, &size));
+    return require_memory(ctx, svx_footprint(job, size));
 }
 
 svx_status svx_job_check(const svx_job *job, const svx_grid *grid)
@@ -110,19 +110,19 @@ svx_status svx_job_check(const svx_job *job, const svx_grid *grid)
 svx_status svx_job_check_tiled(const svx_job *job, const svx_grid *grid, int mirror, int refine)
 {
     svx_context *ctx = grid->ctx;
-    svx_census census;
-    SVX_TRY(svx_job_census(job, grid, &census));
-    SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_F64, 1, &census.unknowns));
+    svx_job_size size;
+    SVX_TRY(svx_job_measure(job, grid, &size));
+    SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_F64, 1, &size.unknowns));
     svx_domain tiled = grid->domain;
     for (int axis = 0; axis < 3; axis++) tiled.shape[axis] *= (int64_t)mirror * refine;
 
     /* Refining multiplies the blocks on the surface by its square, and those within by its cube. */
     double voxels = (double)svx_grid_size(grid), copies = pow(mirror, 3), parts = pow(refine, 3);
     double full = voxels / pow(SVX_BLOCK_EDGE, 3), partial = (double)grid->halo.total - full;
-    svx_census box = svx_census_of_box(job, &tiled, grid->phases);
-    census.has_odd_ring = box.has_odd_ring;
-    census.blocks = fmin(copies * (full * parts + partial * refine * refine), box.blocks);
-    census.voxels = copies * parts * voxels;
-    census.unknowns *= copies * parts;
-    return require_room(ctx, svx_footprint(job, census) / ctx->ranks);
+    svx_job_size box = svx_job_size_of_box(job, &tiled, grid->phases);
+    size.has_odd_ring = box.has_odd_ring;
+    size.blocks = fmin(copies * (full * parts + partial * refine * refine), box.blocks);
+    size.voxels = copies * parts * voxels;
+    size.unknowns *= copies * parts;
+    return require_memory(ctx, svx_footprint(job, size) / ctx->ranks);
 }

@@ -35,7 +35,7 @@ svx_status svx_walls_weigh(const svx_grid *grid, const svx_units *units, svx_wal
     SVX_REQUIRE(ctx, (unsigned)walls <= SVX_WALLS_VOXEL, "there is no kind of walls %d", walls);
     SVX_SCRATCH(scratch, ctx);
     size_t blocks = grid->halo.owned;
-    svx_spread_blocks shown = {{blocks, 1, grid->blocks.keys, pores}, grid->cuts};
+    svx_spread_blocks shown = {{blocks, 1, grid->blocks.keys, pores}, grid->splitters};
     svx_windows of_pores, of_outside;
     SVX_TRY(svx_windows_create(&scratch, grid, shown, &of_pores));
     if (grid->outside)

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cluster/mock_cuda.h"
-#include "kernels/backend/device/supply.h"
+#include "kernels/backend/device/memory_limit.h"
 #include "kernels/backend/launch/emit_cuda.cuh"
 
 #include <sparvox/mpi.h>
@@ -97,17 +97,17 @@ void one_rank_without_a_gpu_is_named_to_all(void **state)
 int work_and_end(svx_context *ctx)
 {
     char byte = 0;
-    svx_supply supplies[SVX_SUPPLIES] = {};
+    svx_memory_limit limits[SVX_MEMORY_LIMITS] = {};
     {
         SVX_SCRATCH(scratch, ctx);
         char *bytes = SVX_NEW(&scratch, char, 1), *pinned = SVX_NEW_PINNED(&scratch, char, 1);
         svx_fill(ctx, bytes, 0, 1);
         svx_copy(ctx, pinned, &byte, 1);
         svx_clear_cuda(ctx, 1, {bytes});
-        svx_find_supplies_cuda(ctx, supplies);
+        svx_find_memory_limits_cuda(ctx, limits);
     }
     svx_context_destroy(ctx);
-    return static_cast<int>(supplies->free) - 1;
+    return static_cast<int>(limits->free) - 1;
 }
 
 void a_second_thread_works_on_the_contexts_gpu_and_touches_no_other(void **state)

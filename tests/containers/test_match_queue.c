@@ -2,19 +2,19 @@
 #include "kernels/containers/match/count_shared.h"
 #include "support/test.h"
 
-static svx_queue make_queue(uint32_t k, uint32_t max_count)
+static svx_match_queue make_queue(uint32_t k, uint32_t max_count)
 {
     uint32_t bits = svx_queue_table_bits(k);
-    return (svx_queue){k,
-                       max_count,
-                       test_host(sizeof(svx_queue_state)),
-                       test_host((max_count + 1) * sizeof(uint32_t)),
-                       test_host(sizeof(uint64_t) << bits),
-                       bits};
+    return (svx_match_queue){k,
+                             max_count,
+                             test_host(sizeof(svx_queue_state)),
+                             test_host((max_count + 1) * sizeof(uint32_t)),
+                             test_host(sizeof(uint64_t) << bits),
+                             bits};
 }
 
 /* The count that the table holds for `object`, which must not be there twice. */
-static uint32_t count_in_table(svx_queue queue, uint32_t object)
+static uint32_t count_in_table(svx_match_queue queue, uint32_t object)
 {
     uint32_t count = 0;
     for (size_t slot = 0; slot < (size_t)1 << queue.table_bits; slot++) {
@@ -31,7 +31,7 @@ static void colliding_objects_are_held_once_with_their_last_count(void **state)
 {
     (void)state;
     enum { K = 60, OBJECTS = 200, OFFERS = 100000 };
-    svx_queue queue = make_queue(K, UINT16_MAX);
+    svx_match_queue queue = make_queue(K, UINT16_MAX);
     uint32_t objects[OBJECTS], counts[OBJECTS] = {0}, next = UINT32_MAX;
     for (size_t i = 0; i < OBJECTS; next--)
         if (svx_queue_home(queue, next) + 4 >= 1U << queue.table_bits) objects[i++] = next;
@@ -53,7 +53,7 @@ static void colliding_objects_are_held_once_with_their_last_count(void **state)
     assert_true(above < K && above + at >= K);
 }
 
-static uint64_t greatest_age(svx_queue queue)
+static uint64_t greatest_age(svx_match_queue queue)
 {
     uint64_t age = 0;
     for (size_t slot = 0; slot < (size_t)1 << queue.table_bits; slot++)

@@ -92,7 +92,7 @@ static hid_t put_dataset(writer *w, hid_t group, const char *name, svx_type type
 
 static uint64_t checksum_of(svx_block_rows run, size_t row_bytes, const void *values)
 {
-    return svx_piece_checksum(run, row_bytes, (svx_piece){.blocks = run.blocks}, values);
+    return svx_row_batch_checksum(run, row_bytes, (svx_row_batch){.blocks = run.blocks}, values);
 }
 
 /* Fields if there are `voxels`, and otherwise attributes. */

@@ -144,7 +144,7 @@ static double imbalance_of(const svx_grid *grid, const svx_field *weights)
     return imbalance;
 }
 
-/* All voxels arrive after the cuts were made, so one rank has them. */
+/* All voxels arrive after the splitters were made, so one rank has them. */
 static story lopsided(svx_context *ctx)
 {
     story s = begin_story(ctx, (svx_domain){.shape = {24, 32, 32}}, 0, 1);
@@ -181,7 +181,7 @@ static double weight_at(svx_point at)
     return at.z < 8 ? 3e-200 : at.x < 16 ? 1e-200 : 0;
 }
 
-static void weights_steer_the_cuts(void **state)
+static void weights_steer_the_splitters(void **state)
 {
     story s = lopsided(*state);
     svx_context *ctx = s.m.ctx;
@@ -402,7 +402,7 @@ TEST_MAIN(TEST(morphology_of_specks_and_of_pinholes), TEST(requests_wrap_and_sto
           TEST(points_may_be_queued_one_at_a_time), TEST(the_limit_counts_each_new_voxel_once),
           TEST(growth_past_an_open_axis_fails_on_every_rank),
           TEST(rebalancing_waits_for_its_threshold_and_keeps_the_queue),
-          TEST(weights_steer_the_cuts), TEST(phases_follow_like_any_field),
+          TEST(weights_steer_the_splitters), TEST(phases_follow_like_any_field),
           TEST(a_solver_refuses_a_changed_grid_and_unknown_phases),
           TEST(misuse_is_refused_on_every_rank), TEST(each_allocation_may_fail_and_change_nothing),
           TEST(the_queue_outlives_any_failure_of_another_change),

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "grid/places.h"
-#include "src/grid/stencil.h"
+#include "src/grid/gather_table.h"
 
 static uint64_t interleave(int64_t z, int64_t y, int64_t x)
 {
@@ -72,35 +72,33 @@ static void check_halo(const svx_grid *grid, box b, const size_t *places)
     for (size_t i = 0; i < size; i++) assert_int_equal(phase[i] + 1, b.label[places[i]]);
 }
 
-static void check_stencil(const svx_grid *grid, box b, const size_t *places)
+static void check_gather_table(const svx_grid *grid, box b, const size_t *places)
 {
     enum { HELD_FACES = 0x1b };
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
-    svx_stencil stencil;
-    assert_ok(ctx, svx_stencil_create(&scratch, grid, &grid->voxels, &grid->voxels, HELD_FACES,
-                                      &stencil));
-    size_t chunks = svx_stencil_chunks(stencil);
-    stencil.chunks = test_download(ctx, stencil.chunks, chunks * sizeof(svx_chunk));
-    svx_chunk last = chunks ? stencil.chunks[chunks - 1] : (svx_chunk){0};
-    stencil.rim = test_download(ctx, stencil.rim, (last.rim + last.rim_size) * sizeof(uint32_t));
+    svx_gather_table gather;
+    assert_ok(ctx, svx_gather_table_create(&scratch, grid, &grid->voxels, &grid->voxels, HELD_FACES,
+                                           &gather));
+    size_t chunks = svx_gather_chunks(gather);
+    gather.chunks = test_download(ctx, gather.chunks, chunks * sizeof(svx_chunk));
+    svx_chunk last = chunks ? gather.chunks[chunks - 1] : (svx_chunk){0};
+    gather.rim = test_download(ctx, gather.rim, (last.rim + last.rim_size) * sizeof(uint32_t));
     for (int axis = 0; axis < 3; axis++)
-        stencil.slots[axis] =
-            test_download(ctx, stencil.slots[axis], stencil.rows * sizeof(uint32_t));
-    assert_true(stencil.most_slots <= SVX_MAX_SLOTS);
+        gather.slots[axis] = test_download(ctx, gather.slots[axis], gather.rows * sizeof(uint32_t));
+    assert_true(gather.most_slots <= SVX_MAX_SLOTS);
 
-    for (size_t row = 0; row < stencil.rows; row++) {
+    for (size_t row = 0; row < gather.rows; row++) {
         for (int dir = 0; dir < SVX_DIRECTIONS; dir++) {
             size_t beside = box_beside(b, places[row], dir);
-            uint32_t slot = svx_slot(svx_slots_of(stencil, row), dir);
+            uint32_t slot = svx_slot(svx_slots_of(gather, row), dir);
             if (beside == SIZE_MAX && HELD_FACES >> dir & 1) {
                 assert_int_equal(slot, SVX_SLOT_HELD + dir);
             } else if (beside == SIZE_MAX || !b.label[beside]) {
                 assert_int_equal(slot, SVX_SLOT_CLOSED);
             } else {
-                assert_in_range(slot, SVX_SLOT_WINDOW, stencil.most_slots - 1);
-                uint32_t source =
-                    svx_source_in(stencil, stencil.chunks[row / SVX_CHUNK_ROWS], slot);
+                assert_in_range(slot, SVX_SLOT_WINDOW, gather.most_slots - 1);
+                uint32_t source = svx_source_in(gather, gather.chunks[row / SVX_CHUNK_ROWS], slot);
                 assert_int_equal(places[source], beside);
             }
         }
@@ -130,7 +128,7 @@ static void check_grid(svx_context *ctx, box b)
     check_order_and_balance(grid, b, places);
     check_ghosts(grid, b, places);
     check_halo(grid, b, places);
-    check_stencil(grid, b, places);
+    check_gather_table(grid, b, places);
     svx_grid_destroy(grid);
 }
 

@@ -80,7 +80,7 @@ static void write_pixels(TIFF *tiff, const stack *s, int64_t z)
     }
 }
 
-static void append_bare_slices(TIFF *tiff, const stack *s)
+static void append_raw_slices(TIFF *tiff, const stack *s)
 {
     int64_t slice = s->shape[1] * s->shape[2];
     size_t bytes = (size_t)s->bits / 8;
@@ -110,7 +110,7 @@ static void write_file(stack s)
         set_tags(tiff, &s);
         if (z == 0 && s.description) TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, s.description);
         write_pixels(tiff, &s, z);
-        if (s.one_page) append_bare_slices(tiff, &s);
+        if (s.one_page) append_raw_slices(tiff, &s);
         assert_true(TIFFWriteDirectory(tiff));
     }
     if (s.before_page) s.before_page(tiff, s.shape[0]);

@@ -14,7 +14,7 @@ typedef struct stack {
     const uint64_t *samples; /* the bits of each, as they are stored */
     int bits, format, compression, predictor, photometric, channels, tile;
     const char *mode, *description;
-    bool one_page;                              /* the other slices follow as bare pixels */
+    bool one_page;                              /* the other slices follow as raw pixels */
     bool fortran;                               /* a NumPy file of bytes in that order, instead */
     void (*before_page)(TIFF *tiff, int64_t z); /* also called after the last page */
 } stack;

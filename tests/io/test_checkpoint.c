@@ -95,14 +95,14 @@ static void keeps_scattered_voxels_without_fields(void **state)
 static void gives_the_same_ranks_their_own_voxels_back(void **state)
 {
     svx_context *ctx = *state;
-    int64_t *cuts = test_host(((size_t)ctx->ranks + 1) * sizeof *cuts);
-    cuts[ctx->ranks] = INT64_MAX;
+    int64_t *splitters = test_host(((size_t)ctx->ranks + 1) * sizeof *splitters);
+    splitters[ctx->ranks] = INT64_MAX;
     uint64_t keys[] = {svx_block_key(0, 0, 0), svx_block_key(0, 0, 1)}, masks[16] = {1, [15] = 2};
     svx_block_set blocks = {2, 1, test_upload(ctx, keys, sizeof keys),
                             test_upload(ctx, masks, sizeof masks)};
     const char *path = folder_path(ctx, "lopsided.h5");
     svx_grid *grid = NULL;
-    assert_ok(ctx, svx_grid_build_cut(ctx, &(svx_domain){0}, blocks, cuts, &grid));
+    assert_ok(ctx, svx_grid_build_split(ctx, &(svx_domain){0}, blocks, splitters, &grid));
     assert_ok(ctx, svx_checkpoint_save(grid, path, 0, NULL));
     svx_grid_destroy(grid);
     assert_ok(ctx, svx_checkpoint_load(ctx, path, 0, NULL, &grid));

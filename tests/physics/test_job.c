@@ -8,8 +8,8 @@
 #include <sparvox/permeability.h>
 #include <sparvox/transient.h>
 
-#include "kernels/backend/device/supply.h"
-#include "mpi/room.h"
+#include "kernels/backend/device/memory_limit.h"
+#include "mpi/memory_budget.h"
 #include "src/grid/grid.h"
 #include "src/physics/job.h"
 #include "support/box.h"
@@ -95,16 +95,16 @@ static void check_estimate(svx_context *ctx, box b, svx_job_kind kind, const dou
     svx_job job = {kind, 1U << SVX_Z, diffusivity, field_bytes,
                    .finds_flux = field_bytes > sizeof(double)};
     svx_grid *grid = box_grid(ctx, b);
-    svx_census census;
+    svx_job_size size;
     ctx->peak_bytes = ctx->bytes;
-    assert_ok(ctx, svx_job_census(&job, grid, &census));
+    assert_ok(ctx, svx_job_measure(&job, grid, &size));
     if (kind == SVX_JOB_PERMEABILITY)
         run_permeability(grid);
     else
         (kind == SVX_JOB_TRANSIENT ? run_transient : run_diffusion)(&job, grid);
-    double estimate = svx_footprint(&job, census), peak = (double)ctx->peak_bytes;
+    double estimate = svx_footprint(&job, size), peak = (double)ctx->peak_bytes;
     print_message("%.0f blocks, %.0f voxels, %.0f unknowns: %.0f bytes, %.3f of the estimate\n",
-                  census.blocks, census.voxels, census.unknowns, peak, peak / estimate);
+                  size.blocks, size.voxels, size.unknowns, peak, peak / estimate);
     assert_close(estimate, peak, 0.15);
     svx_grid_destroy(grid);
 }
@@ -172,10 +172,10 @@ static void ranks_that_work_alone_divide_their_node(void **state)
 {
     svx_context *ctx = *state, *alone = NULL;
     if (svx_context_backend(ctx) != SVX_BACKEND_CPU) return;
-    svx_room of_all, of_one;
+    svx_memory_budget of_all, of_one;
     assert_ok(ctx, svx_context_create_alone(ctx, &alone));
-    assert_ok(ctx, svx_room_find(ctx, 1e9, &of_all));
-    assert_ok(alone, svx_room_find(alone, 1e9, &of_one));
+    assert_ok(ctx, svx_budget_find(ctx, 1e9, &of_all));
+    assert_ok(alone, svx_budget_find(alone, 1e9, &of_one));
     assert_close(of_one.bytes * ctx->ranks, of_all.bytes, 0.4); /* other programs take some too */
     svx_context_destroy(alone);
 }
@@ -187,10 +187,10 @@ static void put(svx_context *ctx, const char *name, const char *text)
 
 static double group_allows(svx_context *ctx, const char *groups)
 {
-    svx_supply supply = {.free = INFINITY};
+    svx_memory_limit limit = {.free = INFINITY};
     put(ctx, "groups", groups);
-    svx_find_group_supply(folder_path(ctx, "groups"), folder_path(ctx, "."), &supply);
-    return supply.free;
+    svx_find_cgroup_limit(folder_path(ctx, "groups"), folder_path(ctx, "."), &limit);
+    return limit.free;
 }
 
 static void the_tightest_control_group_counts(void **state)

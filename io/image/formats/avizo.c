@@ -4,16 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/image/formats/bare.h"
 #include "io/image/formats/formats.h"
 #include "io/image/formats/header.h"
+#include "io/image/formats/raw_array.h"
 
 enum { MOST_SECTIONS = 64, NAME_BYTES = 64, LONGEST_RUN = 127 };
 
 /* From a line like: Lattice { byte[3] Data } @1(HxZip,5321) */
 typedef struct section {
     char number[16], codec[16];
-    svx_bare bare;
+    svx_raw_array raw;
     int64_t packed_bytes;
 } section;
 
@@ -54,15 +54,15 @@ static svx_status add_section(const svx_header *header, fields *f)
     sscanf(inside, " %63[^ \t}]", name);
     sscanf(mark, "%15[@0-9] (%15[A-Za-z] ,%31[ 0-9]", s->number, s->codec, bytes);
     svx_parse_integers(bytes, 1, &s->packed_bytes);
-    s->bare = (svx_bare){f->lattice, .is_big_endian = f->is_big_endian, .slack = UINT64_MAX};
-    if (!parse_type(type, &s->bare.type) || channels < 1)
+    s->raw = (svx_raw_array){f->lattice, .is_big_endian = f->is_big_endian, .slack = UINT64_MAX};
+    if (!parse_type(type, &s->raw.type) || channels < 1)
         return svx_refuse(header->in,
                           "declares '%s', which is not read; export it from Avizo with "
                           "File > Export Data As > 3D Tiff",
                           line);
     if (svx_add_candidate(header->in, &f->candidates, name, &f->lattice)) f->chosen = s;
-    svx_array_prepend(&s->bare.array, channels, 'c');
-    svx_array_reverse(&s->bare.array);
+    svx_array_prepend(&s->raw.array, channels, 'c');
+    svx_array_reverse(&s->raw.array);
     return SVX_OK;
 }
 
@@ -89,7 +89,7 @@ static svx_status parse_line(const svx_header *header, fields *f)
 
 static double stored_bytes(const section *s)
 {
-    return *s->codec ? (double)s->packed_bytes : svx_bare_bytes(&s->bare);
+    return *s->codec ? (double)s->packed_bytes : svx_raw_bytes(&s->raw);
 }
 
 /* The header is on the line that begins the first section. */
@@ -100,12 +100,12 @@ static svx_status find_section(svx_header *header, const fields *f)
     for (const section *s = f->sections; s < f->sections + f->count; s++, passed++) {
         if (!svx_after_word(header->line, s->number)) break;
         if (s == f->chosen) begin = svx_header_place(header);
-        double bytes = svx_bare_bytes(&s->bare);
-        if (!svx_header_skip(header, f->is_text, 8 * bytes / s->bare.type.bits, stored_bytes(s)))
+        double bytes = svx_raw_bytes(&s->raw);
+        if (!svx_header_skip(header, f->is_text, 8 * bytes / s->raw.type.bits, stored_bytes(s)))
             break;
         svx_header_next_filled(header);
     }
-    f->chosen->bare.source.begin = begin;
+    f->chosen->raw.source.begin = begin;
     if (passed == f->count && (!header->line[0] || *f->sections[passed - 1].codec)) return SVX_OK;
     return svx_refuse(header->in, "is cut short or damaged: its data are not as long as its header "
                                   "says; copy or save it again");
@@ -114,13 +114,13 @@ static svx_status find_section(svx_header *header, const fields *f)
 static svx_status choose_encoding(const svx_indexer *in, const fields *f)
 {
     const char *codec = f->chosen->codec;
-    svx_bare *bare = &f->chosen->bare;
-    bare->source.encoding = f->is_text ? SVX_DECIMAL : SVX_PLAIN;
+    svx_raw_array *raw = &f->chosen->raw;
+    raw->source.encoding = f->is_text ? SVX_DECIMAL : SVX_PLAIN;
     if (!*codec) return SVX_OK;
-    bare->source.encoding = strcmp(codec, "HxZip") == 0 ? SVX_DEFLATED : SVX_RUN_LENGTH;
-    bare->source.bytes = (uint64_t)f->chosen->packed_bytes;
-    bare->slack = bare->source.encoding == SVX_DEFLATED ? 0 : LONGEST_RUN;
-    if (bare->source.encoding == SVX_DEFLATED || strcmp(codec, "HxByteRLE") == 0) return SVX_OK;
+    raw->source.encoding = strcmp(codec, "HxZip") == 0 ? SVX_DEFLATED : SVX_RUN_LENGTH;
+    raw->source.bytes = (uint64_t)f->chosen->packed_bytes;
+    raw->slack = raw->source.encoding == SVX_DEFLATED ? 0 : LONGEST_RUN;
+    if (raw->source.encoding == SVX_DEFLATED || strcmp(codec, "HxByteRLE") == 0) return SVX_OK;
     return svx_refuse(in,
                       "is compressed with %s, which is not read; save it from Avizo as binary, "
                       "RLE or ZIP",
@@ -170,5 +170,5 @@ svx_status svx_index_avizo(const svx_indexer *in)
     SVX_TRY(choose_encoding(in, &f));
     calibrate(in, &f);
     svx_words_add(&in->layout->axes, "the lattice lists x, y, z");
-    return svx_index_bare(in, &f.chosen->bare);
+    return svx_index_raw_array(in, &f.chosen->raw);
 }

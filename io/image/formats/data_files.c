@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/image/formats/bare.h"
 #include "io/image/formats/header.h"
+#include "io/image/formats/raw_array.h"
 
 enum { MOST_FILES = 1 << 16, MOST_NAME_BYTES = 1024, MOST_DIGITS = 20 };
 
@@ -19,7 +19,7 @@ static size_t folder_bytes(const svx_indexer *in)
     return slash ? (size_t)(slash + 1 - in->path) : 0;
 }
 
-static svx_status make_room(const svx_indexer *in, int64_t files, size_t longest)
+static svx_status reserve_names(const svx_indexer *in, int64_t files, size_t longest)
 {
     svx_image_layout *layout = in->layout;
     if (files < 1 || files > MOST_FILES || longest > MOST_NAME_BYTES)
@@ -35,11 +35,11 @@ static svx_status make_room(const svx_indexer *in, int64_t files, size_t longest
  * as ITK does. */
 static void set_name(const svx_indexer *in, size_t file, const char *name)
 {
-    size_t room = in->layout->name_bytes;
-    char *path = in->layout->names + file * room;
-    int length = snprintf(path, room - strlen(".gz"), "%.*s%s",
+    size_t capacity = in->layout->name_bytes;
+    char *path = in->layout->names + file * capacity;
+    int length = snprintf(path, capacity - strlen(".gz"), "%.*s%s",
                           *name == '/' ? 0 : (int)folder_bytes(in), in->path, name);
-    if ((size_t)length + strlen(".gz") >= room || access(path, F_OK) == 0) return;
+    if ((size_t)length + strlen(".gz") >= capacity || access(path, F_OK) == 0) return;
     for (char *c = path + length - strlen(name); (c = strchr(c, '\\'));) *c = '/';
     if (access(path, F_OK) == 0) return;
     memcpy(path + length, ".gz", sizeof ".gz");
@@ -53,7 +53,7 @@ static svx_status name_from_list(const svx_indexer *in, svx_header *header)
     size_t longest = 0;
     for (; svx_header_next_filled(header); files++)
         if (strlen(header->line) > longest) longest = strlen(header->line);
-    SVX_TRY(make_room(in, files, longest));
+    SVX_TRY(reserve_names(in, files, longest));
     svx_header_seek(header, begin);
     for (size_t i = 0; i < in->layout->files && svx_header_next_filled(header); i++)
         set_name(in, i, header->line);
@@ -88,12 +88,12 @@ svx_status svx_name_data_files(const svx_indexer *in, svx_header *header, const 
     if (svx_after_word(value, "LIST")) return name_from_list(in, header);
     pattern p;
     if (!parse_pattern(value, &p)) {
-        SVX_TRY(make_room(in, 1, strlen(value)));
+        SVX_TRY(reserve_names(in, 1, strlen(value)));
         set_name(in, 0, value);
         return SVX_OK;
     }
     int64_t first = p.numbers[0], step = p.numbers[2];
-    SVX_TRY(make_room(in, (p.numbers[1] - first) / step + 1, strlen(value) + MOST_DIGITS));
+    SVX_TRY(reserve_names(in, (p.numbers[1] - first) / step + 1, strlen(value) + MOST_DIGITS));
     for (size_t i = 0; i < in->layout->files; i++) {
         svx_words name = {""};
         svx_words_add(&name, "%.*s%0*" PRId64 "%.*s", p.before, p.start, p.width,

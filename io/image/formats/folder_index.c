@@ -258,14 +258,14 @@ static svx_status index_files(svx_indexer *in, size_t count)
 
     svx_status status = SVX_OK;
     size_t band_bytes = own.pages.band_bytes, first_failed = count;
-    bool is_bare = own.storage == SVX_BARE, is_lossy = own.is_lossy;
+    bool is_raw = own.storage == SVX_RAW, is_lossy = own.is_lossy;
     svx_context copy = *ctx; /* a context serves one thread */
 #pragma omp parallel for num_threads(ctx->threads) schedule(dynamic) firstprivate(copy, own) \
-    reduction(+ : bytes) reduction(max : band_bytes) reduction(&& : is_bare) reduction(|| : is_lossy)
+    reduction(+ : bytes) reduction(max : band_bytes) reduction(&& : is_raw) reduction(|| : is_lossy)
     for (size_t z = 1; z < count; z++) {
         svx_status of_file = index_file(in, &copy, z, &own, &bytes);
         if (own.pages.band_bytes > band_bytes) band_bytes = own.pages.band_bytes;
-        is_bare &= own.storage == SVX_BARE;
+        is_raw &= own.storage == SVX_RAW;
         is_lossy |= own.is_lossy;
 #pragma omp critical
         if (of_file != SVX_OK && z < first_failed) {
@@ -276,7 +276,7 @@ static svx_status index_files(svx_indexer *in, size_t count)
     in->file_bytes = bytes;
     layout->pages.band_bytes = band_bytes;
     layout->is_lossy = is_lossy;
-    if (layout->storage == SVX_BARE && !is_bare) layout->storage = SVX_TIFF_PAGES;
+    if (layout->storage == SVX_RAW && !is_raw) layout->storage = SVX_TIFF_PAGES;
     return status;
 }
 

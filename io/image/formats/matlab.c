@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "io/file/input_file.h"
-#include "io/image/formats/bare.h"
 #include "io/image/formats/formats.h"
+#include "io/image/formats/raw_array.h"
 
 enum { HEADER_BYTES = 128, TAG_BYTES = 8, START_BYTES = 512, MOST_VARIABLES = 4096 };
 enum { MATRIX = 14, COMPRESSED = 15 };                       /* types of element */
@@ -41,7 +41,7 @@ static bool next_element(start *s, element *e)
 
 /* False unless it is an array of real numbers. Values may be stored in a narrower type than their
  * class has. */
-static bool describe(start *s, svx_bare *bare, char name[64])
+static bool describe(start *s, svx_raw_array *raw, char name[64])
 {
     static const svx_sample_type types[] = {
         [1] = {SVX_SIGNED, 8},    [2] = {SVX_UNSIGNED, 8},  [3] = {SVX_SIGNED, 16},
@@ -59,15 +59,15 @@ static bool describe(start *s, svx_bare *bare, char name[64])
         values.type >= sizeof types / sizeof *types)
         return false;
     int long_axes = 0;
-    for (; (size_t)bare->array.rank < extents.length / 4; bare->array.rank++) {
-        int64_t extent = word_at(s, extents.at + 4 * (size_t)bare->array.rank);
-        bare->array.extents[bare->array.rank] = extent;
+    for (; (size_t)raw->array.rank < extents.length / 4; raw->array.rank++) {
+        int64_t extent = word_at(s, extents.at + 4 * (size_t)raw->array.rank);
+        raw->array.extents[raw->array.rank] = extent;
         long_axes += extent > 1;
     }
     memcpy(name, s->bytes + label.at, label.length);
-    bare->type = types[values.type];
-    bare->skip = (int64_t)values.at;
-    return long_axes >= 2 && bare->type.bits > 0 && svx_bare_bytes(bare) == (double)values.length;
+    raw->type = types[values.type];
+    raw->skip = (int64_t)values.at;
+    return long_axes >= 2 && raw->type.bits > 0 && svx_raw_bytes(raw) == (double)values.length;
 }
 
 static svx_status refuse_damage(const svx_indexer *in)
@@ -103,18 +103,18 @@ svx_status svx_index_matlab(const svx_indexer *in)
     char order = 0;
     svx_read_fully(in->descriptor, HEADER_BYTES - 2, 1, &order);
     svx_candidates candidates = {0};
-    svx_bare chosen = {0};
+    svx_raw_array chosen = {0};
     for (uint64_t at = HEADER_BYTES, count = 0; at < in->file_bytes; count++) {
         if (count == MOST_VARIABLES)
             return svx_refuse(in, "has over %d variables; save the image alone", MOST_VARIABLES);
         start s = {.is_big_endian = order == 'M'};
-        svx_bare bare = {.is_big_endian = s.is_big_endian};
+        svx_raw_array raw = {.is_big_endian = s.is_big_endian};
         char name[64] = "";
-        SVX_TRY(read_start(in, stream, &at, &s, &bare.source));
+        SVX_TRY(read_start(in, stream, &at, &s, &raw.source));
         /* The values are padded to 8 bytes. */
-        bare.slack = bare.source.encoding == SVX_PLAIN ? UINT64_MAX : 7;
-        if (describe(&s, &bare, name) && svx_add_candidate(in, &candidates, name, &bare.array))
-            chosen = bare;
+        raw.slack = raw.source.encoding == SVX_PLAIN ? UINT64_MAX : 7;
+        if (describe(&s, &raw, name) && svx_add_candidate(in, &candidates, name, &raw.array))
+            chosen = raw;
     }
     if (candidates.counts[0] + candidates.counts[1] == 0)
         return svx_refuse(in,
@@ -123,5 +123,5 @@ svx_status svx_index_matlab(const svx_indexer *in)
     SVX_TRY(svx_check_candidates(in, &candidates));
     svx_array_reverse(&chosen.array);
     svx_words_add(&in->layout->axes, SVX_MATLAB_AXES);
-    return svx_index_bare(in, &chosen);
+    return svx_index_raw_array(in, &chosen);
 }

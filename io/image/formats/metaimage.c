@@ -2,12 +2,12 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/image/formats/bare.h"
 #include "io/image/formats/formats.h"
 #include "io/image/formats/header.h"
+#include "io/image/formats/raw_array.h"
 
 typedef struct fields {
-    svx_bare bare;
+    svx_raw_array raw;
     int64_t axes, channels, header_bytes;
     double spacing[SVX_MOST_AXES], size[SVX_MOST_AXES], metres;
     int spacings, sizes; /* how many numbers those have */
@@ -43,12 +43,12 @@ static bool is_true(const char *value)
 /* False if the value means nothing. Keys that do not bear on the samples are passed over. */
 static bool parse_field(fields *f, const char *key, const char *value)
 {
-    svx_array *array = &f->bare.array;
+    svx_array *array = &f->raw.array;
     if (strcmp(key, "objecttype") == 0) return strcasecmp(value, "Image") == 0;
     if (strcmp(key, "ndims") == 0) return svx_parse_integers(value, 1, &f->axes) == 1;
     if (strcmp(key, "dimsize") == 0)
         return (array->rank = svx_parse_integers(value, SVX_MOST_AXES - 1, array->extents)) > 0;
-    if (strcmp(key, "elementtype") == 0) return parse_type(value, &f->bare.type);
+    if (strcmp(key, "elementtype") == 0) return parse_type(value, &f->raw.type);
     if (strcmp(key, "elementnumberofchannels") == 0)
         return svx_parse_integers(value, 1, &f->channels) == 1 && f->channels > 0;
     if (strcmp(key, "headersize") == 0)
@@ -61,7 +61,7 @@ static bool parse_field(fields *f, const char *key, const char *value)
     if (strcmp(key, "binarydata") == 0) f->is_text = !is_true(value);
     if (strcmp(key, "compresseddata") == 0) f->is_compressed = is_true(value);
     if (strcmp(key, "binarydatabyteordermsb") == 0 || strcmp(key, "elementbyteordermsb") == 0)
-        f->bare.is_big_endian |= is_true(value);
+        f->raw.is_big_endian |= is_true(value);
     return true;
 }
 
@@ -82,8 +82,8 @@ static svx_status read_fields(svx_header *header, fields *f)
         }
     }
     if (!f->has_data) return svx_header_refuse(header, "ElementDataFile");
-    if (f->bare.type.bits == 0) return svx_header_refuse(header, "ElementType");
-    if (f->axes < 1 || f->axes != f->bare.array.rank)
+    if (f->raw.type.bits == 0) return svx_header_refuse(header, "ElementType");
+    if (f->axes < 1 || f->axes != f->raw.array.rank)
         return svx_header_refuse(header, "NDims and DimSize");
     int most = f->axes > 3 ? (int)f->axes : 3;
     if (f->spacings > most) return svx_header_refuse_edges(header, "ElementSpacing");
@@ -96,18 +96,18 @@ svx_status svx_index_metaimage(const svx_indexer *in)
     SVX_HEADER(header, in);
     fields f = {.channels = 1};
     SVX_TRY(read_fields(&header, &f));
-    svx_bare *bare = &f.bare;
-    memcpy(bare->array.names, "xyzt", 4);
-    svx_array_prepend(&bare->array, f.channels, 'c');
-    svx_array_reverse(&bare->array);
-    bare->source.encoding = f.is_text ? SVX_DECIMAL : f.is_compressed ? SVX_DEFLATED : SVX_PLAIN;
-    if (f.is_local) bare->source.begin = svx_header_place(&header);
-    if (f.header_bytes > 0) bare->source.begin = (uint64_t)f.header_bytes;
-    if (f.header_bytes < 0) bare->skip = -1;
+    svx_raw_array *raw = &f.raw;
+    memcpy(raw->array.names, "xyzt", 4);
+    svx_array_prepend(&raw->array, f.channels, 'c');
+    svx_array_reverse(&raw->array);
+    raw->source.encoding = f.is_text ? SVX_DECIMAL : f.is_compressed ? SVX_DEFLATED : SVX_PLAIN;
+    if (f.is_local) raw->source.begin = svx_header_place(&header);
+    if (f.header_bytes > 0) raw->source.begin = (uint64_t)f.header_bytes;
+    if (f.header_bytes < 0) raw->skip = -1;
 
     bool has_spacing = f.spacing[0] != 0;
     svx_calibrate(in, has_spacing ? f.spacing : f.size, f.metres,
                   has_spacing ? "ElementSpacing" : "ElementSize");
     svx_words_add(&in->layout->axes, "DimSize lists x, y, z");
-    return svx_index_bare(in, bare);
+    return svx_index_raw_array(in, raw);
 }

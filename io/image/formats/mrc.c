@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "io/file/input_file.h"
-#include "io/image/formats/bare.h"
 #include "io/image/formats/formats.h"
 #include "io/image/formats/header.h"
+#include "io/image/formats/raw_array.h"
 
 enum { HEADER_BYTES = 1024, IMOD_STAMP = 1146047817, RGB_MODE = 16, FIRST_STACK_GROUP = 401 };
 
@@ -49,36 +49,37 @@ static bool has_signed_bytes(words w)
     return !(real(w, MOST) > INT8_MAX);
 }
 
-static bool describe(words w, svx_bare *bare)
+static bool describe(words w, svx_raw_array *raw)
 {
     static const svx_sample_type types[] = {
         [0] = {SVX_UNSIGNED, 8},  [1] = {SVX_SIGNED, 16},    [2] = {SVX_FLOATING, 32},
         [6] = {SVX_UNSIGNED, 16}, [12] = {SVX_FLOATING, 16}, [RGB_MODE] = {SVX_UNSIGNED, 8}};
     int32_t mode = whole(w, MODE);
-    *bare = (svx_bare){.array = {3, .named_by = "MAPS, MAPR and MAPC"},
-                       .is_big_endian = w.is_big_endian,
-                       .source.begin = HEADER_BYTES + (uint64_t)(uint32_t)whole(w, EXTENDED_BYTES)};
+    *raw = (svx_raw_array){.array = {3, .named_by = "MAPS, MAPR and MAPC"},
+                           .is_big_endian = w.is_big_endian,
+                           .source.begin =
+                               HEADER_BYTES + (uint64_t)(uint32_t)whole(w, EXTENDED_BYTES)};
     for (int i = 0; i < 3; i++) {
         int32_t axis = whole(w, MAP_C + i);
-        bare->array.extents[i] = whole(w, NX + i);
-        bare->array.names[i] = "xyz"[axis >= 1 && axis <= 3 ? axis - 1 : i];
+        raw->array.extents[i] = whole(w, NX + i);
+        raw->array.names[i] = "xyz"[axis >= 1 && axis <= 3 ? axis - 1 : i];
     }
-    svx_array_prepend(&bare->array, mode == RGB_MODE ? 3 : 1, 'c');
-    svx_array_reverse(&bare->array);
-    if (mode >= 0 && mode <= RGB_MODE) bare->type = types[mode];
-    if (mode == 0 && has_signed_bytes(w)) bare->type.kind = SVX_SIGNED;
-    return bare->type.bits > 0;
+    svx_array_prepend(&raw->array, mode == RGB_MODE ? 3 : 1, 'c');
+    svx_array_reverse(&raw->array);
+    if (mode >= 0 && mode <= RGB_MODE) raw->type = types[mode];
+    if (mode == 0 && has_signed_bytes(w)) raw->type.kind = SVX_SIGNED;
+    return raw->type.bits > 0;
 }
 
 /* Files from before 2000 have no mark, but their length is that which the header gives. */
 bool svx_is_mrc(const svx_head *head)
 {
     words w = words_of(head->bytes);
-    svx_bare bare;
+    svx_raw_array raw;
     if (memcmp(head->bytes + 4 * MAP, "MAP", 3) == 0 && (uint32_t)whole(w, MODE) <= UINT8_MAX)
         return true;
-    return head->count >= HEADER_BYTES && describe(w, &bare) && svx_bare_bytes(&bare) > 0 &&
-           (double)bare.source.begin + svx_bare_bytes(&bare) == (double)head->file_bytes;
+    return head->count >= HEADER_BYTES && describe(w, &raw) && svx_raw_bytes(&raw) > 0 &&
+           (double)raw.source.begin + svx_raw_bytes(&raw) == (double)head->file_bytes;
 }
 
 svx_status svx_index_mrc(const svx_indexer *in)
@@ -87,8 +88,8 @@ svx_status svx_index_mrc(const svx_indexer *in)
     if (!svx_read_fully(in->descriptor, 0, sizeof bytes, bytes))
         return svx_refuse(in, "is cut short in its MRC header; copy or save it again");
     words w = words_of(bytes);
-    svx_bare bare;
-    if (!describe(w, &bare))
+    svx_raw_array raw;
+    if (!describe(w, &raw))
         return svx_refuse(in,
                           "is an MRC file of mode %" PRId32 ", which is not read; save it in "
                           "mode 0, 1, 2, 6 or 12",
@@ -102,5 +103,5 @@ svx_status svx_index_mrc(const svx_indexer *in)
         if (whole(w, MX + i) > 0) edges[i] = real(w, CELL + i) / (double)whole(w, MX + i);
     }
     svx_calibrate(in, edges, 1e-10, "the MRC header");
-    return svx_index_bare(in, &bare);
+    return svx_index_raw_array(in, &raw);
 }

@@ -4,14 +4,14 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/image/formats/bare.h"
 #include "io/image/formats/formats.h"
 #include "io/image/formats/header.h"
+#include "io/image/formats/raw_array.h"
 
 enum { MOST_AXES = 16 }; /* as the format has it */
 
 typedef struct fields {
-    svx_bare bare;
+    svx_raw_array raw;
     int64_t axes;
     bool has_encoding, has_endian, has_too_many_edges;
     char kinds[SVX_MOST_AXES], labels[SVX_MOST_AXES]; /* as in svx_array */
@@ -74,25 +74,25 @@ static bool parse_encoding(const char *value, svx_encoding *encoding)
 /* False if the value means nothing, or something that is not read. */
 static bool parse_field(fields *f, const char *key, const char *value)
 {
-    svx_bare *bare = &f->bare;
+    svx_raw_array *raw = &f->raw;
     if (strcmp(key, "dimension") == 0) return svx_parse_integers(value, 1, &f->axes) == 1;
     if (strcmp(key, "sizes") == 0)
-        return (bare->array.rank = svx_parse_integers(value, MOST_AXES, bare->array.extents)) > 0;
+        return (raw->array.rank = svx_parse_integers(value, MOST_AXES, raw->array.extents)) > 0;
     if (strcmp(key, "type") == 0)
         return svx_sample_type_parse(strcasecmp(value, "int") == 0     ? "i32"
                                      : strcasecmp(value, "float") == 0 ? "f32"
                                                                        : value,
-                                     &bare->type);
+                                     &raw->type);
     if (strcmp(key, "encoding") == 0)
-        return f->has_encoding = parse_encoding(value, &bare->source.encoding);
+        return f->has_encoding = parse_encoding(value, &raw->source.encoding);
     if (strcmp(key, "endian") == 0) {
-        bare->is_big_endian = strcasecmp(value, "big") == 0;
-        return f->has_endian = bare->is_big_endian || strcasecmp(value, "little") == 0;
+        raw->is_big_endian = strcasecmp(value, "big") == 0;
+        return f->has_endian = raw->is_big_endian || strcasecmp(value, "little") == 0;
     }
     if (strcmp(key, "lineskip") == 0)
-        return svx_parse_integers(value, 1, &bare->lines) == 1 && bare->lines >= 0;
+        return svx_parse_integers(value, 1, &raw->lines) == 1 && raw->lines >= 0;
     if (strcmp(key, "byteskip") == 0)
-        return svx_parse_integers(value, 1, &bare->skip) == 1 && bare->skip >= -1;
+        return svx_parse_integers(value, 1, &raw->skip) == 1 && raw->skip >= -1;
     char item[256];
     for (int axis = 0; axis < MOST_AXES && next_item(&value, item); axis++)
         parse_item(f, key, axis, item);
@@ -114,14 +114,14 @@ static svx_status read_fields(svx_header *header, fields *f)
                 "Python: import nrrd; nrrd.write('image.nrrd', nrrd.read(FILE)[0])",
                 header->line, value);
     }
-    const svx_bare *bare = &f->bare;
-    if (f->axes < 1 || f->axes != bare->array.rank)
+    const svx_raw_array *raw = &f->raw;
+    if (f->axes < 1 || f->axes != raw->array.rank)
         return svx_header_refuse(header, "dimension and sizes");
-    if (bare->type.bits == 0) return svx_header_refuse(header, "type");
+    if (raw->type.bits == 0) return svx_header_refuse(header, "type");
     if (f->has_too_many_edges)
         return svx_header_refuse_edges(header, "spacings or space directions");
     if (!f->has_encoding) return svx_header_refuse(header, "encoding");
-    if (!f->has_endian && bare->type.bits > 8 && bare->source.encoding != SVX_DECIMAL)
+    if (!f->has_endian && raw->type.bits > 8 && raw->source.encoding != SVX_DECIMAL)
         return svx_header_refuse(header, "endian");
     return SVX_OK;
 }
@@ -130,13 +130,13 @@ static svx_status read_fields(svx_header *header, fields *f)
 static svx_status calibrate(const svx_indexer *in, const fields *f)
 {
     svx_array_axes axes;
-    in->layout->type = f->bare.type;
-    SVX_TRY(svx_interpret_array(in, &f->bare.array, &axes));
+    in->layout->type = f->raw.type;
+    SVX_TRY(svx_interpret_array(in, &f->raw.array, &axes));
     double edges[3] = {0};
     bool has_units = true;
     for (int stored = 0; stored < 3; stored++) {
         if (axes.space[stored] < 0) continue;
-        int axis = f->bare.array.rank - 1 - axes.space[stored];
+        int axis = f->raw.array.rank - 1 - axes.space[stored];
         double metres = f->space_metres ? f->space_metres : f->metres[axis];
         edges[2 - in->layout->axis_at[stored]] = f->spacings[axis] * (metres ? metres : 1);
         has_units &= metres > 0;
@@ -150,17 +150,17 @@ svx_status svx_index_nrrd(const svx_indexer *in)
     SVX_HEADER(header, in);
     fields f = {0};
     SVX_TRY(read_fields(&header, &f));
-    svx_bare *bare = &f.bare;
-    for (int axis = 0; axis < bare->array.rank; axis++)
-        bare->array.names[axis] = (char)(f.kinds[axis] ? f.kinds[axis] : f.labels[axis]);
-    bare->array.named_by = "its labels";
-    svx_array_reverse(&bare->array);
-    if (!in->layout->names) bare->source.begin = svx_header_place(&header);
-    if (bare->source.encoding == SVX_DECIMAL && bare->skip > 0) {
-        bare->source.begin += (uint64_t)bare->skip;
-        bare->skip = 0;
+    svx_raw_array *raw = &f.raw;
+    for (int axis = 0; axis < raw->array.rank; axis++)
+        raw->array.names[axis] = (char)(f.kinds[axis] ? f.kinds[axis] : f.labels[axis]);
+    raw->array.named_by = "its labels";
+    svx_array_reverse(&raw->array);
+    if (!in->layout->names) raw->source.begin = svx_header_place(&header);
+    if (raw->source.encoding == SVX_DECIMAL && raw->skip > 0) {
+        raw->source.begin += (uint64_t)raw->skip;
+        raw->skip = 0;
     }
     svx_words_add(&in->layout->axes, "the sizes list x, y, z");
     SVX_TRY(calibrate(in, &f));
-    return svx_index_bare(in, bare);
+    return svx_index_raw_array(in, raw);
 }

@@ -6,23 +6,23 @@
 #include <sparvox/detail/portable.h>
 
 #include "io/file/input_file.h"
-#include "io/image/formats/bare.h"
 #include "io/image/formats/formats.h"
+#include "io/image/formats/raw_array.h"
 
-static bool describe(const svx_image_options *options, svx_bare *bare)
+static bool describe(const svx_image_options *options, svx_raw_array *raw)
 {
     const int64_t *shape = options->shape;
-    *bare = (svx_bare){.array = {.rank = 3, .extents = {shape[0], shape[1], shape[2]}},
-                       .is_big_endian = options->big_endian,
-                       .skip = options->offset};
-    return options->dtype && svx_sample_type_parse(options->dtype, &bare->type);
+    *raw = (svx_raw_array){.array = {.rank = 3, .extents = {shape[0], shape[1], shape[2]}},
+                           .is_big_endian = options->big_endian,
+                           .skip = options->offset};
+    return options->dtype && svx_sample_type_parse(options->dtype, &raw->type);
 }
 
 bool svx_fits_raw(const svx_indexer *in)
 {
-    svx_bare bare;
-    return describe(in->options, &bare) &&
-           (double)bare.skip + svx_bare_bytes(&bare) == (double)in->file_bytes;
+    svx_raw_array raw;
+    return describe(in->options, &raw) &&
+           (double)raw.skip + svx_raw_bytes(&raw) == (double)in->file_bytes;
 }
 
 /* A shape that was typed as x, y, z has the right length, and only the samples can tell. In a scan,
@@ -66,11 +66,11 @@ static void compare_window(comparison *c, size_t first, size_t count, size_t rea
 {
     const svx_image_layout *layout = c->in->layout;
     size_t size = (size_t)layout->type.bits / 8, bytes = (count + reach) * size;
-    uint64_t at = layout->bare.origin + first * size;
+    uint64_t at = layout->raw.origin + first * size;
     if (c->stream ? svx_stream_read(c->stream, at, bytes, c->stored) != bytes
                   : !svx_read_fully(c->in->descriptor, at, bytes, c->stored))
         return;
-    if (layout->bare.is_big_endian) svx_samples_swap(layout->type, c->stored, count + reach);
+    if (layout->raw.is_big_endian) svx_samples_swap(layout->type, c->stored, count + reach);
     widen(c, 0, count, c->here);
     for (int lag = 0; lag < LAGS; lag++) {
         widen(c, c->lags[lag], count, c->there);
@@ -128,7 +128,7 @@ static svx_status check_order(const svx_indexer *in)
     size_t reach = 0, size = (size_t)layout->type.bits / 8;
     for (int lag = 0; lag < LAGS; lag++) reach = c.lags[lag] > reach ? c.lags[lag] : reach;
     size_t samples = (size_t)(shape[0] * shape[1] * shape[2]);
-    bool is_encoded = layout->bare.source.encoding != SVX_PLAIN;
+    bool is_encoded = layout->raw.source.encoding != SVX_PLAIN;
     if (is_encoded) samples = svx_min_size(samples, MOST_DECODED / size);
     if (c.lags[GIVEN_ROW] == c.lags[REVERSED_ROW] || samples < reach + LEAST_PAIRS) return SVX_OK;
 
@@ -142,7 +142,7 @@ static svx_status check_order(const svx_indexer *in)
     c.here = SVX_NEW_HOST(&scratch, double, count);
     c.there = SVX_NEW_HOST(&scratch, double, count);
     SVX_TRY(scratch.status);
-    if (stream) svx_stream_turn_to(stream, in->path, layout->bare.source);
+    if (stream) svx_stream_turn_to(stream, in->path, layout->raw.source);
     /* The windows lie at different heights in their slices, as a scan's rim is often blank. */
     size_t windows = svx_min_size(samples / (count + reach), WINDOWS), part = samples / windows;
     for (size_t i = 0; i < windows; i++)
@@ -161,28 +161,28 @@ svx_status svx_index_raw(const svx_indexer *in, svx_encoding encoding)
 {
     const svx_image_options *options = in->options;
     const int64_t *shape = options->shape;
-    svx_bare bare;
+    svx_raw_array raw;
     snprintf(in->layout->format, sizeof in->layout->format, "%sraw",
              encoding == SVX_PLAIN ? "" : "gzipped ");
     if (!options->dtype || !(shape[0] || shape[1] || shape[2]))
         return svx_refuse(
             in, "can be read as raw samples only with both `shape` (z, y, x) and `dtype`");
-    SVX_REQUIRE(in->arena->ctx, describe(options, &bare),
+    SVX_REQUIRE(in->arena->ctx, describe(options, &raw),
                 "`dtype` takes u8, u16, u32, u64, i8, i16, i32, i64, f16, f32 or f64, which count "
                 "bits, not '%s'",
                 options->dtype);
     SVX_REQUIRE(in->arena->ctx, options->offset >= 0, "the offset %" PRId64 " is negative",
                 options->offset);
-    bare.source.encoding = encoding;
+    raw.source.encoding = encoding;
     if (encoding != SVX_PLAIN || svx_fits_raw(in)) {
-        SVX_TRY(svx_index_bare(in, &bare));
+        SVX_TRY(svx_index_raw_array(in, &raw));
         return check_order(in);
     }
     svx_words header = {""};
-    if (bare.skip > 0) svx_words_add(&header, " after an offset of %" PRId64, bare.skip);
+    if (raw.skip > 0) svx_words_add(&header, " after an offset of %" PRId64, raw.skip);
     return svx_refuse(in,
                       "has %" PRIu64 " bytes, but %s voxels of %s%s make %.0f; check `shape`, "
                       "`dtype` and `offset`, and that the file is whole",
                       in->file_bytes, svx_extents_in_words(3, shape).text, options->dtype,
-                      header.text, (double)bare.skip + svx_bare_bytes(&bare));
+                      header.text, (double)raw.skip + svx_raw_bytes(&raw));
 }

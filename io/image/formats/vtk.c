@@ -3,9 +3,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/image/formats/bare.h"
 #include "io/image/formats/formats.h"
 #include "io/image/formats/header.h"
+#include "io/image/formats/raw_array.h"
 
 enum { MOST_WORDS = 4, WORD_BYTES = 256 };
 
@@ -17,7 +17,7 @@ typedef struct walk {
     svx_array grid; /* of the points or the cells, once their data have begun */
     double tuples;
     int64_t field_arrays; /* that are yet to come */
-    svx_bare chosen;
+    svx_raw_array chosen;
     svx_candidates candidates;
 } walk;
 
@@ -50,24 +50,23 @@ static double count_in(const char *word)
 static svx_status pass_array(walk *w, declared d)
 {
     const svx_indexer *in = w->header->in;
-    svx_bare bare = {w->grid, .is_big_endian = true, .slack = UINT64_MAX};
-    if (!parse_type(d.type, &bare.type))
+    svx_raw_array raw = {w->grid, .is_big_endian = true, .slack = UINT64_MAX};
+    if (!parse_type(d.type, &raw.type))
         return svx_refuse(in,
                           "has the array %s of type '%s', which is not read; save the image "
                           "alone, as unsigned_char or another type of number",
                           d.name, d.type);
     if (d.components < 1 || d.tuples < 0) return svx_header_refuse(w->header, d.name);
-    bare.source.begin = svx_header_place(w->header);
-    if (w->is_text) bare.source.encoding = d.is_colour ? SVX_DECIMAL_SHARES : SVX_DECIMAL;
+    raw.source.begin = svx_header_place(w->header);
+    if (w->is_text) raw.source.encoding = d.is_colour ? SVX_DECIMAL_SHARES : SVX_DECIMAL;
     if (w->grid.rank > 0 && d.tuples == w->tuples && *d.name &&
         svx_add_candidate(in, &w->candidates, d.name, &w->grid)) {
-        svx_array_prepend(&bare.array, (int64_t)d.components, 'c');
-        svx_array_reverse(&bare.array);
-        w->chosen = bare;
+        svx_array_prepend(&raw.array, (int64_t)d.components, 'c');
+        svx_array_reverse(&raw.array);
+        w->chosen = raw;
     }
     double numbers = d.components * d.tuples;
-    if (svx_header_skip(w->header, w->is_text, numbers, numbers * bare.type.bits / 8))
-        return SVX_OK;
+    if (svx_header_skip(w->header, w->is_text, numbers, numbers * raw.type.bits / 8)) return SVX_OK;
     return svx_refuse(in, "is cut short or damaged in the array %s; copy or save it again", d.name);
 }
 
@@ -175,5 +174,5 @@ svx_status svx_index_vtk(const svx_indexer *in)
     SVX_TRY(svx_check_candidates(in, &w.candidates));
     svx_calibrate(in, w.spacing, 0, "SPACING");
     svx_words_add(&in->layout->axes, "DIMENSIONS lists x, y, z");
-    return svx_index_bare(in, &w.chosen);
+    return svx_index_raw_array(in, &w.chosen);
 }

@@ -1,13 +1,13 @@
 /* The connected components of an image's phases, in the memory of a few slices. A grid finds its
- * own much faster, but must hold them all. Each rank traces its share of the slices, and the
+ * own much faster, but must hold them all. Each rank labels its share of the slices, and the
  * clusters that are open at the ends of the shares are joined here. */
 #include <string.h>
 
-#include "io/image/inspect/tracer.h"
+#include "io/image/inspect/slice_labelling.h"
 #include "mpi/union.h"
 
 /* Sends all `count` items to the rank that has slice `z`, if there is such a slice. */
-static svx_status send_to_slice(const svx_tracer *t, int64_t z, svx_parcels out, size_t count,
+static svx_status send_to_slice(const svx_labelling *t, int64_t z, svx_parcels out, size_t count,
                                 svx_parcels *in)
 {
     svx_context *ctx = t->arena->ctx;
@@ -20,12 +20,13 @@ static svx_status send_to_slice(const svx_tracer *t, int64_t z, svx_parcels out,
 }
 
 /* Finds the links between this rank's open clusters and those of the ranks before and after it. */
-static svx_status link_ranks(const svx_tracer *t, const int64_t *firsts, svx_union *sets)
+static svx_status link_ranks(const svx_labelling *t, const int64_t *firsts, svx_union *sets)
 {
     svx_context *ctx = t->arena->ctx;
     svx_parcels runs, from_before;
-    SVX_TRY(send_to_slice(t, t->first_slice - 1, (svx_parcels){t->top.items, sizeof(svx_run), NULL},
-                          t->top.count, &runs));
+    SVX_TRY(send_to_slice(t, t->first_slice - 1,
+                          (svx_parcels){t->top.items, sizeof(svx_voxel_run), NULL}, t->top.count,
+                          &runs));
     svx_run_list next = {.count = (size_t)runs.firsts[ctx->ranks], .items = runs.items};
     int next_rank = next.count > 0 ? svx_owner_of(ctx, runs.firsts, 0) : 0;
 
@@ -55,7 +56,7 @@ static svx_status link_ranks(const svx_tracer *t, const int64_t *firsts, svx_uni
 }
 
 /* A component that several ranks share is counted by the one that has its lowest id. */
-static svx_status count_open_clusters(const svx_tracer *t)
+static svx_status count_open_clusters(const svx_labelling *t)
 {
     int64_t *firsts = NULL;
     svx_union sets;
@@ -77,7 +78,7 @@ static svx_status count_open_clusters(const svx_tracer *t)
         c->faces = (uint8_t)faces[node];
     }
     for (size_t i = 0; i < t->clusters; i++)
-        if (t->cluster[i].voxels > 0) svx_tracer_count(t, t->cluster[i]);
+        if (t->cluster[i].voxels > 0) svx_labelling_count(t, t->cluster[i]);
     return SVX_OK;
 }
 
@@ -98,13 +99,13 @@ static svx_status add_up_ranks(svx_arena *arena, size_t phases, svx_connectivity
     return SVX_OK;
 }
 
-static svx_status trace(const svx_image *image, const svx_selection *selection,
+static svx_status label(const svx_image *image, const svx_selection *selection,
                         svx_connectivity *found)
 {
     SVX_SCRATCH(scratch, image->memory.ctx);
-    svx_tracer tracer;
-    SVX_TRY(svx_trace_share(&scratch, image, selection, found, &tracer));
-    SVX_TRY(count_open_clusters(&tracer));
+    svx_labelling labelling;
+    SVX_TRY(svx_label_slices(&scratch, image, selection, found, &labelling));
+    SVX_TRY(count_open_clusters(&labelling));
     return add_up_ranks(&scratch, selection->phases, found);
 }
 
@@ -112,5 +113,5 @@ svx_status svx_image_connectivity(const svx_image *image, const svx_selection *s
                                   svx_connectivity *of_phases)
 {
     SVX_TRY(svx_image_check(image, selection));
-    return svx_agree(image->memory.ctx, trace(image, selection, of_phases));
+    return svx_agree(image->memory.ctx, label(image, selection, of_phases));
 }

@@ -16,7 +16,7 @@ enum { SVX_NARROW_COUNT = 255, SVX_CANDIDATES_PER_K = 3, SVX_BATCH_QUERIES = 1 <
 typedef struct svx_match_task {
     uint32_t query, first_chunk, end_chunk;
     size_t first_range, end_range;
-    svx_queue queue;
+    svx_match_queue queue;
     uint16_t *ties;  /* room for k members of a chunk */
     uint64_t *saved; /* room for the queue's live entries, 2 k */
 } svx_match_task;
@@ -74,7 +74,7 @@ SVX_FN void svx_match_barrier(void)
 SVX_FN void svx_match_renew(const svx_match_task *task, uint32_t chunk, const void *counters,
                             size_t bytes, uint32_t thread, uint32_t threads)
 {
-    svx_queue queue = task->queue;
+    svx_match_queue queue = task->queue;
     svx_queue_state *state = queue.state;
     if (svx_atomic_load(&state->admissions) < svx_queue_lifetime(queue)) return;
 

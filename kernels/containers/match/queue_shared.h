@@ -16,13 +16,13 @@ typedef struct svx_queue_state {
 } svx_queue_state;
 
 /* Its memory starts cleared. */
-typedef struct svx_queue {
+typedef struct svx_match_queue {
     uint32_t k, max_count;
     svx_queue_state *state;
     uint32_t *reached; /* per count, from 0 to max_count: how many objects have reached it */
     uint64_t *table;   /* entries: age, object and count in 16, 32 and 16 bits */
     uint32_t table_bits;
-} svx_queue;
+} svx_match_queue;
 
 /* Entries expire below the threshold. At most k are at it and fewer than k above it, besides one
  * for each thread that is still to raise it, so a probe always finds a slot to end in. */
@@ -35,7 +35,7 @@ SVX_FN uint32_t svx_queue_table_bits(size_t k)
 
 /* Ages grow with every entry that passes through the table. So after this many admissions it is
  * worn: it takes no more, until its owner clears it and inserts what is live. */
-SVX_FN uint32_t svx_queue_lifetime(svx_queue queue)
+SVX_FN uint32_t svx_queue_lifetime(svx_match_queue queue)
 {
     return 2U << queue.table_bits;
 }
@@ -55,7 +55,7 @@ SVX_FN uint32_t svx_entry_count(uint64_t entry)
     return (uint16_t)entry;
 }
 
-SVX_FN uint32_t svx_queue_home(svx_queue queue, uint32_t object)
+SVX_FN uint32_t svx_queue_home(svx_match_queue queue, uint32_t object)
 {
     return object * 0x9e3779b1U >> (32 - queue.table_bits);
 }
@@ -63,7 +63,7 @@ SVX_FN uint32_t svx_queue_home(svx_queue queue, uint32_t object)
 /* Robin Hood probing: the older entry keeps a slot, and the other moves on unless it has expired.
  * A slot's word only ever rises. So two entries of one object cannot pass each other, even while
  * one is being carried: they meet, at the same age, and the higher count stays. */
-SVX_FN void svx_queue_insert(svx_queue queue, uint32_t object, uint32_t count)
+SVX_FN void svx_queue_insert(svx_match_queue queue, uint32_t object, uint32_t count)
 {
     uint64_t entry = svx_entry_of(object, count);
     for (uint32_t slot = svx_queue_home(queue, object);; slot++) {
@@ -77,7 +77,8 @@ SVX_FN void svx_queue_insert(svx_queue queue, uint32_t object, uint32_t count)
 
 /* Reports that an object's count has risen from `before`, and returns a recent threshold. Counts
  * that are not above one need not be offered. Only the first k to reach a count enter the table. */
-SVX_FN uint32_t svx_queue_offer(svx_queue queue, uint32_t object, uint32_t before, uint32_t count)
+SVX_FN uint32_t svx_queue_offer(svx_match_queue queue, uint32_t object, uint32_t before,
+                                uint32_t count)
 {
     if (count > queue.max_count) svx_atomic_max(&queue.state->threshold, SVX_QUEUE_OVERFLOWED);
     uint32_t threshold = svx_atomic_load(&queue.state->threshold);

@@ -9,10 +9,10 @@
 #include "kernels/backend/launch/launch.h"
 #include "kernels/containers/segments/strips.h"
 
-typedef struct svx_census {
+typedef struct svx_strip_summary {
     uint32_t overlong_row; /* the greatest length past the limit, or 0 */
     uint32_t long_strips;
-} svx_census;
+} svx_strip_summary;
 
 /* How many of `count` rows come before row `me` when they are sorted stably by falling length. */
 SVX_FN uint32_t svx_rank_among(const uint32_t *lengths, uint32_t count, uint32_t me)
@@ -25,7 +25,7 @@ SVX_FN uint32_t svx_rank_among(const uint32_t *lengths, uint32_t count, uint32_t
 /* The tight rule: a group reaches as far as the longest row of its lower half, and the last group
  * as far as the longest of all. Those cuts are left in `end`, which starts out as zeros. */
 SVX_MAP(rank_rows, const uint32_t *lengths; size_t rows; uint32_t strip_shift; uint8_t * ranks;
-        svx_strip * strips; svx_census * census;)
+        svx_strip * strips; svx_strip_summary * summary;)
 {
     size_t strip = i >> a.strip_shift, first = strip << a.strip_shift;
     uint32_t count = (uint32_t)svx_min_size(a.rows - first, (size_t)1 << a.strip_shift);
@@ -33,12 +33,12 @@ SVX_MAP(rank_rows, const uint32_t *lengths; size_t rows; uint32_t strip_shift; u
     uint32_t rank = count == SVX_STRIP_ROWS ? svx_rank_among(a.lengths + first, SVX_STRIP_ROWS, me)
                                             : svx_rank_among(a.lengths + first, count, me);
     a.ranks[i] = (uint8_t)rank;
-    if (length > SVX_MAX_ROW_LENGTH) svx_atomic_max(&a.census->overlong_row, length);
+    if (length > SVX_MAX_ROW_LENGTH) svx_atomic_max(&a.summary->overlong_row, length);
     if ((rank & (rank - 1)) == 0)
         a.strips[strip].end[SVX_STRIP_GROUPS - 1 - svx_lowest_bit(rank ? 2 * rank : 1)] = length;
 }
 
-SVX_MAP(size_strips, svx_strip *strips; uint32_t * sizes; svx_census * census;)
+SVX_MAP(size_strips, svx_strip *strips; uint32_t * sizes; svx_strip_summary * summary;)
 {
     svx_strip strip = a.strips[i];
     uint32_t size = 0, previous_cut = 0;
@@ -51,16 +51,16 @@ SVX_MAP(size_strips, svx_strip *strips; uint32_t * sizes; svx_census * census;)
     }
     a.strips[i] = strip;
     a.sizes[i] = size;
-    if (size > SVX_SHORT_STRIP) svx_atomic_add(&a.census->long_strips, 1);
+    if (size > SVX_SHORT_STRIP) svx_atomic_add(&a.summary->long_strips, 1);
 }
 
-SVX_MAP(place_strips, const uint64_t *starts; svx_strip * strips; svx_census * census;
+SVX_MAP(place_strips, const uint64_t *starts; svx_strip * strips; svx_strip_summary * summary;
         uint32_t * long_strips;)
 {
     a.strips[i].start = a.starts[i];
     /* Counting the long strips back down deals out their places in the list. */
     if (a.starts[i + 1] - a.starts[i] > SVX_SHORT_STRIP)
-        a.long_strips[svx_atomic_add(&a.census->long_strips, UINT32_MAX) - 1] = (uint32_t)i;
+        a.long_strips[svx_atomic_add(&a.summary->long_strips, UINT32_MAX) - 1] = (uint32_t)i;
 }
 
 /* Runs over whole strips: the rows that the last one lacks can have slots too, and rank last. */

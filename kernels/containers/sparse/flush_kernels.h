@@ -38,7 +38,7 @@ SVX_MAP(plan_changes, svx_flush_plan plan; size_t size; const uint64_t *stored;)
     uint64_t key = a.plan.keys[i];
     size_t position = svx_lower_bound(a.stored, a.size, key);
     bool is_stored = position < a.size && a.stored[position] == key;
-    svx_run run = {0, 0, false};
+    svx_key_run run = {0, 0, false};
     uint32_t count = 1;
     if (i == 0 || a.plan.keys[i - 1] != key) {
         run.first = svx_skip_changes(&a.plan, i, key, a.plan.removals);
@@ -97,7 +97,7 @@ SVX_MAP(fold_later_groups, svx_fold fold;)
     svx_record_share share = svx_share_of(a.fold.format, i);
     size_t window = (share.record + 1) * SVX_FOLD_GROUP;
     if (plan->keys[window - 1] != plan->keys[window]) return;
-    svx_run run = plan->runs[svx_lower_bound(plan->keys, window, plan->keys[window])];
+    svx_key_run run = plan->runs[svx_lower_bound(plan->keys, window, plan->keys[window])];
     if (run.first >= window) return;
     size_t first = run.first + svx_divide_up(window - run.first, SVX_FOLD_GROUP) * SVX_FOLD_GROUP;
     if (first >= run.end) return;
@@ -110,7 +110,7 @@ SVX_MAP(fold_runs, svx_fold fold; void *stored;)
 {
     svx_record_format format = a.fold.format;
     svx_record_share share = svx_share_of(format, i);
-    svx_run run = a.fold.plan.runs[share.record];
+    svx_key_run run = a.fold.plan.runs[share.record];
     if (run.first == run.end) return;
     size_t row = a.fold.plan.ranks[share.record] - 1;
     for (size_t e = share.element; e < format.width; e += format.lanes) {

@@ -7,10 +7,10 @@
 #include "kernels/backend/launch/launch.h"
 
 /* The changes of one key: its removals, and from `first` to `end` its inserts. */
-typedef struct svx_run {
+typedef struct svx_key_run {
     uint32_t first, end;
     bool keeps_stored; /* the key has a record, and no removal */
-} svx_run;
+} svx_key_run;
 
 enum { SVX_FLUSH_CHANGES_KEYS = 1, SVX_FLUSH_HAS_LONG_RUN = 2 };
 
@@ -19,7 +19,7 @@ typedef struct svx_flush_plan {
     size_t changes, removals;
     const uint64_t *keys;
     const uint32_t *origin; /* below `removals` a removal; from there on, the inserts in order */
-    svx_run *runs;          /* empty unless the change is its key's first */
+    svx_key_run *runs;      /* empty unless the change is its key's first */
     uint64_t *ranks;        /* the keys up to and including this one: stored ones, and later all */
     /* A change counts 2 if it adds a key, 0 if it drops one, and otherwise 1. One scan of these
      * thus tells how far everything moves. They are followed by their total and the flags above. */

@@ -7,7 +7,7 @@
 #include "kernels/backend/launch/launch.h"
 #include "kernels/grid/around_shared.h"
 
-enum { SVX_LIST_ROOM = 2 * SVX_GROUP_ROWS };
+enum { SVX_LIST_CAPACITY = 2 * SVX_GROUP_ROWS };
 
 /* Per owned word: names it for each group that begins in it. */
 SVX_MAP(find_group_words, const uint32_t *offsets; uint32_t * words;)
@@ -23,7 +23,7 @@ typedef struct svx_line_draft {
     const uint32_t *around; /* needed for diagonal lines only */
     int step[3];            /* upwards */
     uint16_t *codes;
-    uint32_t *counts, *listed; /* per group; the latter SVX_LIST_ROOM apart */
+    uint32_t *counts, *listed; /* per group; the latter SVX_LIST_CAPACITY apart */
     uint8_t *is_border;        /* per batch */
 } svx_line_draft;
 
@@ -87,7 +87,7 @@ SVX_FN void svx_draft_group(const svx_line_draft *draft, size_t group, int dz, i
     const svx_links_view *links = &draft->links;
     const int down[3] = {-dz, -dy, -dx}, up[3] = {dz, dy, dx};
     uint32_t row = (uint32_t)group * SVX_GROUP_ROWS, count = 0, is_border = 0;
-    uint32_t *list = draft->listed + group * SVX_LIST_ROOM;
+    uint32_t *list = draft->listed + group * SVX_LIST_CAPACITY;
     svx_spot spot = svx_spot_of(links, row);
     uint64_t rest = links->masks[spot.word] >> spot.bit << spot.bit, packed = 0;
     int seams[SVX_DIRECTIONS] = {0};
@@ -133,19 +133,19 @@ SVX_MAP(draft_line, svx_line_draft draft;)
 /* Per group. */
 SVX_MAP(close_lists, const uint32_t *lists, *listed; uint32_t * far;)
 {
-    const uint32_t *list = a.listed + i * SVX_LIST_ROOM;
+    const uint32_t *list = a.listed + i * SVX_LIST_CAPACITY;
     for (uint32_t at = a.lists[i], end = a.lists[i + 1]; at < end; at++) a.far[at] = *list++;
 }
 
 /* Per group. */
 SVX_MAP(name_seekers, svx_line line; uint16_t * seekers;)
 {
-    uint16_t of_code[SVX_LIST_ROOM + 1]; /* the last takes those that are not far */
+    uint16_t of_code[SVX_LIST_CAPACITY + 1]; /* the last takes those that are not far */
     for (size_t row = i * SVX_GROUP_ROWS; row < (i + 1) * SVX_GROUP_ROWS; row++)
         SVX_UNROLL for (size_t up = 0; up < 2; up++)
         {
             size_t place = (size_t)(a.line.codes[row] >> 8 * up & 0xff) - SVX_LINK_FAR;
-            of_code[svx_min_size(place, SVX_LIST_ROOM)] =
+            of_code[svx_min_size(place, SVX_LIST_CAPACITY)] =
                 (uint16_t)(up * SVX_BATCH_ROWS + row % SVX_BATCH_ROWS);
         }
     for (uint32_t first = a.line.lists[i], at = first; at < a.line.lists[i + 1]; at++)

@@ -55,21 +55,21 @@ SVX_MAP(take_resistivities, svx_blocks_view blocks; svx_numbering_view all, some
 
 /* Per row. Two half voxels in series lie between neighbours, and one before a held face. A spacer
  * has no resistance along its axis, and no link across it. */
-SVX_MAP(store_conductances, svx_stencil stencil; const double *ours, *theirs; double *stored;
+SVX_MAP(store_conductances, svx_gather_table gather; const double *ours, *theirs; double *stored;
         double along[3];)
 {
-    svx_stencil stencil = a.stencil;
-    svx_chunk chunk = stencil.chunks[i / SVX_CHUNK_ROWS];
-    svx_slots slots = svx_slots_of(stencil, i);
+    svx_gather_table gather = a.gather;
+    svx_chunk chunk = gather.chunks[i / SVX_CHUNK_ROWS];
+    svx_slots slots = svx_slots_of(gather, i);
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
         uint32_t slot = svx_slot(slots, dir);
         int axis = dir / 2;
         double here = a.ours[i] == -1 - axis ? 0 : a.ours[i];
-        double there = slot < SVX_SLOT_WINDOW ? 0 : a.theirs[svx_source_in(stencil, chunk, slot)];
+        double there = slot < SVX_SLOT_WINDOW ? 0 : a.theirs[svx_source_in(gather, chunk, slot)];
         there = there == -1 - axis ? 0 : there;
         bool closed = slot == SVX_SLOT_CLOSED || here < 0 || there < 0;
-        a.stored[(size_t)dir * stencil.rows + i] = closed ? 0 : 2 * a.along[axis] / (here + there);
+        a.stored[(size_t)dir * gather.rows + i] = closed ? 0 : 2 * a.along[axis] / (here + there);
     }
 }
 

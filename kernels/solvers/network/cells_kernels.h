@@ -8,16 +8,16 @@
 
 SVX_MAP(find_strongest_voxel_links, svx_side side; float *strongest;)
 {
-    svx_chunk chunk = a.side.stencil.chunks[i / SVX_CHUNK_ROWS];
-    svx_slots slots = svx_slots_of(a.side.stencil, i);
+    svx_chunk chunk = a.side.gather.chunks[i / SVX_CHUNK_ROWS];
+    svx_slots slots = svx_slots_of(a.side.gather, i);
     float strongest = 0;
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
         if (svx_slot(slots, dir) < SVX_SLOT_WINDOW) continue;
-        uint32_t source = svx_source_in(a.side.stencil, chunk, svx_slot(slots, dir));
+        uint32_t source = svx_source_in(a.side.gather, chunk, svx_slot(slots, dir));
         float weight =
             (float)(a.side.form == SVX_STORED
-                        ? a.side.stored[(size_t)dir * a.side.stencil.rows + i]
+                        ? a.side.stored[(size_t)dir * a.side.gather.rows + i]
                         : svx_conductance(a.side.conductances, a.side.material[i],
                                           SVX_TO_MATERIAL + a.side.their_material[source], dir));
         strongest = weight > strongest ? weight : strongest;

@@ -17,7 +17,7 @@ SVX_SWEEP(find_outflow, double, const double *own; double *outflow;)
 /* Per row of a tabulated side: its conductance to the walls. */
 SVX_MAP(add_up_walls, svx_side side; double *leak;)
 {
-    svx_slots slots = svx_slots_of(a.side.stencil, i);
+    svx_slots slots = svx_slots_of(a.side.gather, i);
     double leak = 0;
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {

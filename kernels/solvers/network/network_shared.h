@@ -3,7 +3,7 @@
 #ifndef SVX_KERNELS_SOLVERS_NETWORK_NETWORK_SHARED_H
 #define SVX_KERNELS_SOLVERS_NETWORK_NETWORK_SHARED_H
 
-#include "kernels/grid/stencil/stencil_shared.h"
+#include "kernels/grid/gather_table/gather_table_shared.h"
 
 enum { SVX_RED, SVX_BLACK, SVX_COLOURS };
 
@@ -24,7 +24,7 @@ enum { SVX_TO_CLOSED, SVX_TO_HELD, SVX_TO_MATERIAL };
 
 /* The voxels of one colour. */
 typedef struct svx_side {
-    svx_stencil stencil;
+    svx_gather_table gather;
     svx_form form;
     svx_conductances conductances;            /* if tabulated */
     const uint8_t *material, *their_material; /* likewise */
@@ -131,7 +131,7 @@ SVX_FN svx_star svx_star_of(svx_side side, svx_form form, size_t row, svx_slots 
         star.value[dir] = values[slot];
         star.conductance[dir] =
             form == SVX_STORED
-                ? side.stored[(size_t)dir * side.stencil.rows + row]
+                ? side.stored[(size_t)dir * side.gather.rows + row]
                 : svx_conductance(side.conductances, side.material[row], columns[slot], dir);
         star.diagonal += star.conductance[dir];
         star.pull += star.conductance[dir] * star.value[dir];

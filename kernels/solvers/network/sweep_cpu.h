@@ -5,19 +5,19 @@
 #include "kernels/backend/launch/emit_cpu.h"
 #include "kernels/solvers/network/network_shared.h"
 
-#define SVX_STAGE(stencil, chunk, slots, source)                                                   \
+#define SVX_STAGE(gather, chunk, slots, source)                                                    \
     do {                                                                                           \
         size_t rim_slot = SVX_SLOT_WINDOW + (chunk).window_size;                                   \
         for (size_t k = 0; k < (chunk).window_size; k++)                                           \
             (slots)[SVX_SLOT_WINDOW + k] = (source)[(chunk).window + k];                           \
         for (size_t k = 0; k < (chunk).rim_size; k++)                                              \
-            (slots)[rim_slot + k] = (source)[(stencil).rim[(chunk).rim + k]];                      \
+            (slots)[rim_slot + k] = (source)[(gather).rim[(chunk).rim + k]];                       \
     } while (0)
 
 SVX_FN void svx_stage_columns(svx_side side, svx_chunk chunk, uint8_t *columns)
 {
     for (uint32_t slot = 0; slot < SVX_SLOT_WINDOW; slot++) columns[slot] = svx_wall_column(slot);
-    SVX_STAGE(side.stencil, chunk, columns, side.their_material);
+    SVX_STAGE(side.gather, chunk, columns, side.their_material);
     size_t end = SVX_SLOT_WINDOW + chunk.window_size + chunk.rim_size;
     for (size_t slot = SVX_SLOT_WINDOW; slot < end; slot++) columns[slot] += SVX_TO_MATERIAL;
 }
@@ -30,14 +30,14 @@ SVX_FN double svx_pair_pull(const uint32_t *pair, const double *values)
 }
 
 /* A loop of its own, and a scalar one: vector gathers are slower than plain loads on most CPUs. */
-SVX_FN void svx_plain_pulls(svx_stencil stencil, size_t first, size_t count, const double *values,
-                            double *pulls)
+SVX_FN void svx_plain_pulls(svx_gather_table gather, size_t first, size_t count,
+                            const double *values, double *pulls)
 {
     SVX_PRAGMA(GCC unroll 4)
     for (size_t k = 0; k < count; k++) {
-        pulls[k] = svx_pair_pull(stencil.slots[0] + first + k, values) +
-                   svx_pair_pull(stencil.slots[1] + first + k, values) +
-                   svx_pair_pull(stencil.slots[2] + first + k, values);
+        pulls[k] = svx_pair_pull(gather.slots[0] + first + k, values) +
+                   svx_pair_pull(gather.slots[1] + first + k, values) +
+                   svx_pair_pull(gather.slots[2] + first + k, values);
         __asm__ volatile("");
     }
 }
@@ -54,21 +54,21 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
     SVX_FN void svx_##name##_chunk(svx_##name##_args a, svx_form form, size_t number)              \
     {                                                                                              \
         const bool plain = form == SVX_PLAIN;                                                      \
-        svx_stencil stencil = a.side.stencil;                                                      \
-        svx_chunk chunk = stencil.chunks[number];                                                  \
+        svx_gather_table gather = a.side.gather;                                                   \
+        svx_chunk chunk = gather.chunks[number];                                                   \
         size_t first = number * SVX_CHUNK_ROWS;                                                    \
-        size_t count = svx_min_size(SVX_CHUNK_ROWS, stencil.rows - first);                         \
+        size_t count = svx_min_size(SVX_CHUNK_ROWS, gather.rows - first);                          \
         double values[SVX_MAX_SLOTS], pulls[SVX_CHUNK_ROWS], term[2][SVX_CHUNK_ROWS];              \
         uint8_t columns[SVX_MAX_SLOTS];                                                            \
         for (uint32_t slot = 0; slot < SVX_SLOT_WINDOW; slot++)                                    \
             values[slot] = svx_wall_value(plain, slot, a.held);                                    \
-        SVX_STAGE(stencil, chunk, values, a.source);                                               \
-        if (plain) svx_plain_pulls(stencil, first, count, values, pulls);                          \
+        SVX_STAGE(gather, chunk, values, a.source);                                                \
+        if (plain) svx_plain_pulls(gather, first, count, values, pulls);                           \
         if (form == SVX_TABULATED) svx_stage_columns(a.side, chunk, columns);                      \
                                                                                                    \
         SVX_INDEPENDENT for (size_t k = 0; k < count; k++)                                         \
         {                                                                                          \
-            svx_slots slots = svx_slots_of(stencil, first + k);                                    \
+            svx_slots slots = svx_slots_of(gather, first + k);                                     \
             svx_star star = plain ? svx_plain_star(slots, values, pulls[k])                        \
                                   : svx_star_of(a.side, form, first + k, slots, values, columns);  \
             svx_sums found = svx_##name##_item(a, first + k, star);                                \
@@ -79,7 +79,7 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
     }                                                                                              \
     void svx_##name##_cpu(svx_context *ctx, svx_##name##_args a)                                   \
     {                                                                                              \
-        size_t chunks = svx_stencil_chunks(a.side.stencil);                                        \
+        size_t chunks = svx_gather_chunks(a.side.gather);                                          \
         SVX_PARALLEL(ctx, chunks)                                                                  \
         for (size_t number = 0; number < chunks; number++) {                                       \
             if (a.side.form == SVX_PLAIN)                                                          \

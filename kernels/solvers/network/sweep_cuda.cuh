@@ -26,7 +26,7 @@ __device__ __forceinline__ void svx_stage(const Args &a, svx_chunk chunk, double
 #pragma unroll
         for (int k = 0; k < batch; k++)
             source[k] =
-                svx_source_in(a.side.stencil, chunk, min(first + k * SVX_SWEEP_THREADS, end - 1));
+                svx_source_in(a.side.gather, chunk, min(first + k * SVX_SWEEP_THREADS, end - 1));
 #pragma unroll
         for (int k = 0; k < batch; k++) {
             uint32_t slot = first + k * SVX_SWEEP_THREADS;
@@ -43,23 +43,23 @@ template <svx_form form, int terms, class Args, svx_sums (*body)(Args, size_t, s
 __global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a)
 {
     extern __shared__ double values[];
-    const svx_stencil stencil = a.side.stencil;
-    uint8_t *columns = reinterpret_cast<uint8_t *>(values + stencil.most_slots);
+    const svx_gather_table gather = a.side.gather;
+    uint8_t *columns = reinterpret_cast<uint8_t *>(values + gather.most_slots);
     const size_t first = static_cast<size_t>(blockIdx.x) * SVX_CHUNK_ROWS + threadIdx.x;
 
     svx_slots slots[SVX_SWEEP_DEPTH];
 #pragma unroll
     for (int k = 0; k < SVX_SWEEP_DEPTH; k++)
         slots[k] =
-            svx_slots_of(stencil, svx_min_size(first + k * SVX_SWEEP_THREADS, stencil.rows - 1));
-    svx_stage<form>(a, stencil.chunks[blockIdx.x], values, columns);
+            svx_slots_of(gather, svx_min_size(first + k * SVX_SWEEP_THREADS, gather.rows - 1));
+    svx_stage<form>(a, gather.chunks[blockIdx.x], values, columns);
     __syncthreads();
 
     svx_sums sums = {};
 #pragma unroll
     for (int k = 0; k < SVX_SWEEP_DEPTH; k++) {
         size_t row = first + k * SVX_SWEEP_THREADS;
-        if (row >= stencil.rows) break;
+        if (row >= gather.rows) break;
         svx_add_terms(sums,
                       body(a, row,
                            form == SVX_PLAIN
@@ -76,8 +76,8 @@ template <int terms, class Args, svx_sums (*body)(Args, size_t, svx_star)>
 void svx_launch_sweep(svx_context *ctx, const Args &a)
 {
     const svx_form form = a.side.form;
-    const auto chunks = static_cast<unsigned>(svx_stencil_chunks(a.side.stencil));
-    const size_t shared = a.side.stencil.most_slots * (sizeof(double) + (form == SVX_TABULATED));
+    const auto chunks = static_cast<unsigned>(svx_gather_chunks(a.side.gather));
+    const size_t shared = a.side.gather.most_slots * (sizeof(double) + (form == SVX_TABULATED));
     auto kernel = form == SVX_PLAIN       ? svx_sweep_kernel<SVX_PLAIN, terms, Args, body>
                   : form == SVX_TABULATED ? svx_sweep_kernel<SVX_TABULATED, terms, Args, body>
                                           : svx_sweep_kernel<SVX_STORED, terms, Args, body>;

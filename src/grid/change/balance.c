@@ -87,20 +87,20 @@ static void settle_field(const void *how, size_t nth, const svx_field *field, vo
     svx_migration_end(field->grid->ctx, (const svx_migration *)how + nth, field->values, to);
 }
 
-static svx_status move_to_cuts(svx_grid *grid, svx_grid *draft)
+static svx_status move_to_owners(svx_grid *grid, svx_grid *draft)
 {
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
     svx_block_set blocks = svx_grid_owned_blocks(grid);
     int64_t *bounds = NULL;
-    SVX_TRY(svx_block_set_split(&scratch, draft->cuts, blocks, &bounds));
+    SVX_TRY(svx_block_set_split(&scratch, draft->splitters, blocks, &bounds));
     uint8_t any_leave = bounds[ctx->rank + 1] - bounds[ctx->rank] < (int64_t)blocks.count;
     SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_U8, 1, &any_leave));
     if (!any_leave) return SVX_OK;
 
     svx_migration *migrations = NULL;
-    SVX_TRY(svx_block_set_send(&scratch, draft->cuts, blocks, &blocks));
-    SVX_TRY(svx_pile_add(ctx, &draft->store, blocks));
+    SVX_TRY(svx_block_set_send(&scratch, draft->splitters, blocks, &blocks));
+    SVX_TRY(svx_accumulator_add(ctx, &draft->store, blocks));
     SVX_TRY(svx_grid_link(draft));
     SVX_TRY(send_fields(&scratch, grid, bounds, &migrations));
     return svx_grid_replace(grid, draft, settle_field, migrations);
@@ -128,10 +128,10 @@ static svx_status rebalance(svx_grid *grid, const svx_field *field, double thres
     }
     SVX_ON_RETURN(svx_grid_release_topology) svx_grid draft = svx_grid_draft(grid);
     draft.scan = grid->scan;
-    draft.cuts = SVX_NEW_HOST(&draft.memory, int64_t, (size_t)ctx->ranks + 1);
+    draft.splitters = SVX_NEW_HOST(&draft.memory, int64_t, (size_t)ctx->ranks + 1);
     SVX_TRY(draft.memory.status);
-    SVX_TRY(svx_grid_choose_cuts(ctx, owned, grid->blocks.keys, weights, draft.cuts));
-    return move_to_cuts(grid, &draft);
+    SVX_TRY(svx_grid_choose_splitters(ctx, owned, grid->blocks.keys, weights, draft.splitters));
+    return move_to_owners(grid, &draft);
 }
 
 svx_status svx_grid_rebalance(svx_grid *grid, const svx_field *weights, double threshold)

@@ -11,7 +11,7 @@
  * first's old array, and so on. So only one is held twice, and yet the move allocates nothing. */
 typedef struct spare {
     void *values;
-    size_t room;
+    size_t capacity;
 } spare;
 
 static bool has_heir(const svx_field *field)
@@ -21,29 +21,30 @@ static bool has_heir(const svx_field *field)
     return later != NULL;
 }
 
-static svx_status enlarge(svx_field *field, size_t room)
+static svx_status enlarge(svx_field *field, size_t capacity)
 {
     svx_context *ctx = field->grid->ctx;
     SVX_SCRATCH(scratch, ctx);
     size_t bytes = svx_type_bytes(field->type);
-    void *values = svx_arena_take(&scratch, SVX_MEMORY_BACKEND, room, bytes);
+    void *values = svx_arena_take(&scratch, SVX_MEMORY_BACKEND, capacity, bytes);
     SVX_TRY(scratch.status);
     svx_copy_async(ctx, values, field->values,
                    (svx_exchange_size(&field->grid->voxels.halo) + 1) * bytes);
-    svx_field_trade_values(field, &scratch, &values, &room);
+    svx_field_swap_values(field, &scratch, &values, &capacity);
     return SVX_OK;
 }
 
 /* `spares` are indexed by the bytes of a value. */
-static svx_status make_room(svx_arena *arena, const svx_grid *grid, size_t needed, spare *spares)
+static svx_status reserve(svx_arena *arena, const svx_grid *grid, size_t needed, spare *spares)
 {
-    size_t room = needed + needed / 16; /* so that a growing grid seldom has to enlarge */
+    size_t capacity = needed + needed / 16; /* so that a growing grid seldom has to enlarge */
     for (svx_field *field = grid->fields; field; field = field->next)
-        if (field->room < needed && has_heir(field)) SVX_TRY(enlarge(field, room));
+        if (field->capacity < needed && has_heir(field)) SVX_TRY(enlarge(field, capacity));
     for (const svx_field *field = grid->fields; field; field = field->next) {
         size_t bytes = svx_type_bytes(field->type);
         if (!spares[bytes].values)
-            spares[bytes] = (spare){svx_arena_take(arena, SVX_MEMORY_BACKEND, room, bytes), room};
+            spares[bytes] =
+                (spare){svx_arena_take(arena, SVX_MEMORY_BACKEND, capacity, bytes), capacity};
     }
     return arena->status;
 }
@@ -55,7 +56,7 @@ svx_grid svx_grid_draft(const svx_grid *grid)
 
 void svx_grid_release_topology(svx_grid *grid)
 {
-    svx_pile_release(&grid->store);
+    svx_accumulator_release(&grid->store);
     svx_arena_release(&grid->memory);
 }
 
@@ -81,10 +82,10 @@ svx_status svx_grid_replace(svx_grid *grid, svx_grid *draft, svx_move_fn *move, 
     SVX_SCRATCH(scratch, ctx);
     const svx_exchange *halo = &draft->voxels.halo;
     spare spares[sizeof(double) + 1] = {{0}};
-    svx_pile_release(&draft->store);
+    svx_accumulator_release(&draft->store);
     SVX_TRY(svx_halo_require_idle(grid, NULL));
-    SVX_TRY(svx_grid_shelve_requests(grid));
-    SVX_TRY(make_room(&scratch, grid, svx_exchange_size(halo) + 1, spares));
+    SVX_TRY(svx_grid_queue_requests(grid));
+    SVX_TRY(reserve(&scratch, grid, svx_exchange_size(halo) + 1, spares));
     SVX_TRY(svx_agree(ctx, svx_synchronize(ctx)));
 
     size_t nth = 0;
@@ -94,7 +95,7 @@ svx_status svx_grid_replace(svx_grid *grid, svx_grid *draft, svx_move_fn *move, 
         move(how, nth++, field, to->values);
         SVX_LAUNCH(ctx, fill_values, halo->ghosts + 1, field->type, field->background,
                    (char *)to->values + halo->owned * bytes);
-        svx_field_trade_values(field, &scratch, &to->values, &to->room);
+        svx_field_swap_values(field, &scratch, &to->values, &to->capacity);
         field->ghosts_are_fresh = false;
     }
     swap_in(grid, draft);
@@ -109,9 +110,9 @@ static svx_status count_changes(const svx_grid *grid, svx_grid *draft, uint64_t 
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
     double in_new_blocks = 0;
-    SVX_TRY(svx_block_set_send(&scratch, grid->cuts, more, &more));
-    SVX_TRY(svx_pile_add(ctx, &draft->store, more));
-    SVX_TRY(svx_pile_sort(draft->store, &more));
+    SVX_TRY(svx_block_set_send(&scratch, grid->splitters, more, &more));
+    SVX_TRY(svx_accumulator_add(ctx, &draft->store, more));
+    SVX_TRY(svx_accumulator_sort(draft->store, &more));
     SVX_TRY(svx_masks_overlay(grid, more, masks, &in_new_blocks));
 
     svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1);
@@ -142,8 +143,8 @@ svx_status svx_grid_reshape(svx_grid *grid, uint64_t *masks, svx_block_set more,
                         changes[0], most);
     if (changes[0] + changes[1] == 0) return SVX_OK;
 
-    SVX_TRY(SVX_DOWNLOAD(&draft.memory, grid->cuts, (size_t)ctx->ranks + 1, &draft.cuts));
-    SVX_TRY(svx_masks_pile_up(grid, masks, &draft.store));
+    SVX_TRY(SVX_DOWNLOAD(&draft.memory, grid->splitters, (size_t)ctx->ranks + 1, &draft.splitters));
+    SVX_TRY(svx_masks_accumulate(grid, masks, &draft.store));
     SVX_TRY(svx_grid_link(&draft));
 
     SVX_SCRATCH(scratch, ctx);

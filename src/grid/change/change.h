@@ -17,19 +17,20 @@ svx_status svx_masks_overlay(const svx_grid *grid, svx_block_set blocks, uint64_
                              double *elsewhere);
 /* Keeps the active voxels that are `chosen`, or with `invert` the others. They replace `chosen`. */
 void svx_masks_choose(const svx_grid *grid, bool invert, uint64_t *chosen);
-/* Sets what `reach` wants, or piles it up in `strays` where this rank has no block for it. Sets
+/* Sets what `reach` wants, or accumulates it in `strays` where this rank has no block for it. Sets
  * `*escaped` if any lies past the end of an open axis. */
 svx_status svx_masks_reach(const svx_grid *grid, svx_reach reach, uint64_t *masks,
-                           svx_pile **strays, bool *escaped);
+                           svx_accumulator **strays, bool *escaped);
 /* The error for that. */
 svx_status svx_refuse_escape(svx_context *ctx);
-/* Adds the blocks that are not empty to `pile`, and sorts it. */
-svx_status svx_masks_pile_up(const svx_grid *grid, const uint64_t *masks, svx_pile **pile);
+/* Adds the blocks that are not empty to `accumulator`, and sorts it. */
+svx_status svx_masks_accumulate(const svx_grid *grid, const uint64_t *masks,
+                                svx_accumulator **accumulator);
 
 /* queue.c */
 
 /* Moves what kernels have requested, which is tied to the owned blocks, into the queue. Local. */
-svx_status svx_grid_shelve_requests(svx_grid *grid);
+svx_status svx_grid_queue_requests(svx_grid *grid);
 void svx_grid_empty_queue(svx_grid *grid);
 
 /* change.c. All but the first two are collective. */

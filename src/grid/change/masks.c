@@ -23,7 +23,7 @@ void svx_masks_choose(const svx_grid *grid, bool invert, uint64_t *chosen)
 }
 
 svx_status svx_masks_reach(const svx_grid *grid, svx_reach reach, uint64_t *masks,
-                           svx_pile **strays, bool *escaped)
+                           svx_accumulator **strays, bool *escaped)
 {
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
@@ -45,7 +45,7 @@ svx_status svx_masks_reach(const svx_grid *grid, svx_reach reach, uint64_t *mask
     svx_fill(ctx, records, 0, count * SVX_BLOCK_WORDS * sizeof *records);
     SVX_LAUNCH(ctx, land_reach, planes, reach, grid->blocks, owned, masks, offsets, flag, keys,
                records);
-    return svx_pile_add(ctx, strays, (svx_block_set){count, 1, keys, records});
+    return svx_accumulator_add(ctx, strays, (svx_block_set){count, 1, keys, records});
 }
 
 svx_status svx_refuse_escape(svx_context *ctx)
@@ -55,7 +55,8 @@ svx_status svx_refuse_escape(svx_context *ctx)
                     -SVX_MAX_EDGE, SVX_MAX_EDGE - 1);
 }
 
-svx_status svx_masks_pile_up(const svx_grid *grid, const uint64_t *masks, svx_pile **pile)
+svx_status svx_masks_accumulate(const svx_grid *grid, const uint64_t *masks,
+                                svx_accumulator **accumulator)
 {
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
@@ -72,6 +73,6 @@ svx_status svx_masks_pile_up(const svx_grid *grid, const uint64_t *masks, svx_pi
     SVX_LAUNCH(ctx, pick_blocks, count * SVX_BLOCK_WORDS, index, grid->blocks.keys, masks, keys,
                records);
     svx_block_set blocks = {count, 1, keys, records};
-    SVX_TRY(svx_pile_add(ctx, pile, blocks));
-    return svx_pile_sort(*pile, &blocks);
+    SVX_TRY(svx_accumulator_add(ctx, accumulator, blocks));
+    return svx_accumulator_sort(*accumulator, &blocks);
 }

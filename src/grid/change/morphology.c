@@ -16,7 +16,7 @@ static svx_status dilate(svx_grid *grid, svx_neighbourhood neighbourhood)
     svx_context *ctx = grid->ctx;
     SVX_TRY(check_neighbourhood(ctx, neighbourhood));
     SVX_SCRATCH(scratch, ctx);
-    SVX_ON_RETURN(svx_pile_release) svx_pile *strays = NULL;
+    SVX_ON_RETURN(svx_accumulator_release) svx_accumulator *strays = NULL;
     svx_reach reach = {.masks = grid->voxels.view.masks, .neighbourhood = neighbourhood};
     uint64_t *masks = NULL;
     bool escaped = false;
@@ -24,7 +24,7 @@ static svx_status dilate(svx_grid *grid, svx_neighbourhood neighbourhood)
     SVX_TRY(SVX_UPLOAD(&scratch, reach.masks, svx_grid_owned_words(grid), &masks));
     SVX_TRY(svx_masks_reach(grid, reach, masks, &strays, &escaped));
     if (escaped) return svx_refuse_escape(ctx);
-    SVX_TRY(svx_pile_sort(strays, &more));
+    SVX_TRY(svx_accumulator_sort(strays, &more));
     return svx_grid_reshape(grid, masks, more, INT64_MAX);
 }
 
@@ -104,7 +104,7 @@ static svx_status filter(svx_grid *grid, const svx_grid *other, bool invert)
     SVX_TRY(scratch.status);
     svx_fill(grid->ctx, masks, 0, words * sizeof *masks);
     svx_block_set theirs;
-    SVX_TRY(svx_block_set_send(&scratch, grid->cuts, svx_grid_owned_blocks(other), &theirs));
+    SVX_TRY(svx_block_set_send(&scratch, grid->splitters, svx_grid_owned_blocks(other), &theirs));
     SVX_TRY(svx_masks_overlay(grid, theirs, masks, NULL));
     svx_masks_choose(grid, invert, masks);
     return svx_grid_reshape(grid, masks, no_blocks, INT64_MAX);

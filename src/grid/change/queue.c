@@ -6,25 +6,25 @@
 #include "src/grid/change/change.h"
 #include "src/grid/field/points.h"
 
-static svx_status make_room(svx_grid *grid, svx_point_list *list, size_t more)
+static svx_status reserve(svx_grid *grid, svx_point_list *list, size_t more)
 {
-    if (more <= list->room - list->count) return SVX_OK;
+    if (more <= list->capacity - list->count) return SVX_OK;
     SVX_SCRATCH(fresh, grid->ctx);
-    size_t room = more > list->count ? more : list->count;
-    room += svx_min_size(list->count, SIZE_MAX - room);
-    svx_point *points = SVX_NEW_HOST(&fresh, svx_point, room);
+    size_t capacity = more > list->count ? more : list->count;
+    capacity += svx_min_size(list->count, SIZE_MAX - capacity);
+    svx_point *points = SVX_NEW_HOST(&fresh, svx_point, capacity);
     SVX_TRY(fresh.status);
     if (list->count > 0) memcpy(points, list->points, list->count * sizeof *points);
     svx_arena_drop(&grid->own_memory, list->points);
     svx_arena_absorb(&grid->own_memory, &fresh);
-    *list = (svx_point_list){list->count, room, points};
+    *list = (svx_point_list){list->count, capacity, points};
     return SVX_OK;
 }
 
 static svx_status write_past_end(svx_grid *grid, svx_point_list *list, size_t n,
                                  const svx_point *points)
 {
-    SVX_TRY(make_room(grid, list, n));
+    SVX_TRY(reserve(grid, list, n));
     return svx_points_bring_inside(grid->ctx, &grid->domain, n, points, list->points + list->count);
 }
 
@@ -64,11 +64,11 @@ static void drop_requests(svx_grid *grid)
 void svx_grid_empty_queue(svx_grid *grid)
 {
     drop_requests(grid);
-    svx_pile_release(&grid->queue.inserts);
-    svx_pile_release(&grid->queue.removals);
+    svx_accumulator_release(&grid->queue.inserts);
+    svx_accumulator_release(&grid->queue.removals);
     svx_arena_drop(&grid->own_memory, grid->queue.to_insert.points);
     svx_arena_drop(&grid->own_memory, grid->queue.to_remove.points);
-    grid->queue = (svx_queue){0};
+    grid->queue = (svx_change_queue){0};
 }
 
 static svx_status land_inserts(svx_grid *grid, uint64_t *masks)
@@ -78,7 +78,7 @@ static svx_status land_inserts(svx_grid *grid, uint64_t *masks)
 }
 
 /* After a failure the queue may hold some of the requests as well, which does no harm. */
-svx_status svx_grid_shelve_requests(svx_grid *grid)
+svx_status svx_grid_queue_requests(svx_grid *grid)
 {
     if (!grid->requests) return SVX_OK;
     SVX_SCRATCH(scratch, grid->ctx);
@@ -86,10 +86,10 @@ svx_status svx_grid_shelve_requests(svx_grid *grid)
     uint64_t *masks = SVX_NEW(&scratch, uint64_t, words);
     SVX_TRY(scratch.status);
     SVX_LAUNCH(grid->ctx, take_removals, words, grid->requests, masks);
-    SVX_TRY(svx_masks_pile_up(grid, masks, &grid->queue.removals));
+    SVX_TRY(svx_masks_accumulate(grid, masks, &grid->queue.removals));
     svx_fill(grid->ctx, masks, 0, words * sizeof *masks);
     SVX_TRY(land_inserts(grid, masks));
-    SVX_TRY(svx_masks_pile_up(grid, masks, &grid->queue.inserts));
+    SVX_TRY(svx_masks_accumulate(grid, masks, &grid->queue.inserts));
     drop_requests(grid);
     return SVX_OK;
 }
@@ -103,8 +103,8 @@ static svx_status apply_removals(const svx_grid *grid, uint64_t *masks)
     else
         svx_fill(grid->ctx, masks, 0, words * sizeof *masks);
     svx_block_set removals;
-    SVX_TRY(svx_pile_sort(grid->queue.removals, &removals));
-    SVX_TRY(svx_block_set_send(&scratch, grid->cuts, removals, &removals));
+    SVX_TRY(svx_accumulator_sort(grid->queue.removals, &removals));
+    SVX_TRY(svx_block_set_send(&scratch, grid->splitters, removals, &removals));
     SVX_TRY(svx_masks_overlay(grid, removals, masks, NULL));
     svx_masks_choose(grid, true, masks);
     return SVX_OK;
@@ -113,10 +113,11 @@ static svx_status apply_removals(const svx_grid *grid, uint64_t *masks)
 static svx_status commit(svx_grid *grid)
 {
     svx_context *ctx = grid->ctx;
-    svx_queue *queue = &grid->queue;
+    svx_change_queue *queue = &grid->queue;
     svx_point_list in = queue->to_insert, out = queue->to_remove;
-    SVX_TRY(svx_pile_add_points(ctx, &queue->inserts, &grid->domain, in.count, in.points));
-    SVX_TRY(svx_pile_add_points(ctx, &queue->removals, &grid->domain, out.count, out.points));
+    SVX_TRY(svx_accumulator_add_points(ctx, &queue->inserts, &grid->domain, in.count, in.points));
+    SVX_TRY(
+        svx_accumulator_add_points(ctx, &queue->removals, &grid->domain, out.count, out.points));
     uint8_t any = grid->requests || queue->inserts || queue->removals;
     SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_U8, 1, &any));
     if (!any) return SVX_OK;
@@ -129,7 +130,7 @@ static svx_status commit(svx_grid *grid)
     if (queue->escaped) return svx_refuse_escape(ctx);
     drop_requests(grid);
     svx_block_set inserts;
-    SVX_TRY(svx_pile_sort(queue->inserts, &inserts));
+    SVX_TRY(svx_accumulator_sort(queue->inserts, &inserts));
     return svx_grid_reshape(grid, masks, inserts, grid->most_inserts);
 }
 

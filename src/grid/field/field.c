@@ -30,22 +30,22 @@ svx_status svx_grid_check_phases(const svx_grid *grid)
     return SVX_OK;
 }
 
-static void point_at(svx_field *field, void *values, size_t room)
+static void point_at(svx_field *field, void *values, size_t capacity)
 {
     field->values = values;
-    field->room = room;
+    field->capacity = capacity;
     field->version++;
     field->is_lent = false;
     if (holds_phases(field)) field->grid->phase = values;
 }
 
-void svx_field_trade_values(svx_field *field, svx_arena *arena, void **values, size_t *room)
+void svx_field_swap_values(svx_field *field, svx_arena *arena, void **values, size_t *capacity)
 {
     svx_field old = *field;
     svx_arena_move(arena, &field->memory, *values);
     svx_arena_move(&field->memory, arena, old.values);
-    point_at(field, *values, *room);
-    *values = old.values, *room = old.room;
+    point_at(field, *values, *capacity);
+    *values = old.values, *capacity = old.capacity;
 }
 
 uint64_t svx_field_identity(const svx_field *field, uint64_t seed)
@@ -102,17 +102,17 @@ svx_status svx_field_check_type(svx_context *ctx, const char *name, svx_type typ
 static svx_field *make_field(svx_arena *arena, svx_grid *grid, svx_type type, double background,
                              size_t unset)
 {
-    size_t room = svx_exchange_size(&grid->voxels.halo) + 1;
+    size_t capacity = svx_exchange_size(&grid->voxels.halo) + 1;
     svx_field *field = SVX_NEW_HOST(arena, svx_field, 1);
-    char *values = svx_arena_take(arena, SVX_MEMORY_BACKEND, room, svx_type_bytes(type));
+    char *values = svx_arena_take(arena, SVX_MEMORY_BACKEND, capacity, svx_type_bytes(type));
     if (arena->status != SVX_OK) return NULL;
-    SVX_LAUNCH(grid->ctx, fill_values, room - unset, type, background,
+    SVX_LAUNCH(grid->ctx, fill_values, capacity - unset, type, background,
                values + unset * svx_type_bytes(type));
     *field = (svx_field){.grid = grid,
                          .type = type,
                          .background = background,
                          .values = values,
-                         .room = room,
+                         .capacity = capacity,
                          .ghosts_are_fresh = true};
     return field;
 }
@@ -141,7 +141,7 @@ svx_status svx_field_add(svx_grid *grid, const char *name, svx_type type, double
     svx_field *field = make_field(&memory, grid, type, background, unset);
     SVX_TRY(memory.status);
     memcpy(field->name, name, strlen(name) + 1);
-    point_at(field, field->values, field->room);
+    point_at(field, field->values, field->capacity);
     field->memory = svx_arena_keep(&memory);
 
     svx_field **last = &grid->fields;
@@ -215,8 +215,8 @@ svx_status svx_field_swap(svx_field *field, svx_field *other)
     uint64_t pair = svx_field_identity(field, 0) + svx_field_identity(other, 0);
     SVX_TRY(svx_require_same(ctx, (int64_t)pair, "not all ranks swap the same two fields"));
     svx_field first = *field, second = *other;
-    svx_field_trade_values(field, &other->memory, &second.values, &second.room);
-    point_at(other, second.values, second.room);
+    svx_field_swap_values(field, &other->memory, &second.values, &second.capacity);
+    point_at(other, second.values, second.capacity);
     field->ghosts_are_fresh = second.ghosts_are_fresh;
     other->ghosts_are_fresh = first.ghosts_are_fresh;
     return SVX_OK;

@@ -22,7 +22,7 @@ struct svx_field {
     /* In the order of the grid's `voxels`, ghosts included, and then once the background, which is
      * where kernels find an absent neighbour. */
     void *values;
-    size_t room;           /* in values; may be more than they need */
+    size_t capacity;       /* in values; may be more than they need */
     uint64_t version;      /* counts the times that `values` was replaced */
     bool ghosts_are_fresh; /* whoever writes to `values` clears this */
     bool is_lent;          /* the user has a view of `values`, and may write at any time */
@@ -60,8 +60,8 @@ svx_status svx_field_enter(const svx_field *field, const char *call);
 /* Refuses a grid whose phase field names a phase that it does not have. Collective. */
 svx_status svx_grid_check_phases(const svx_grid *grid);
 
-/* Exchanges the field's array for `*values`, which has `*room` and lies in `arena`. */
-void svx_field_trade_values(svx_field *field, svx_arena *arena, void **values, size_t *room);
+/* Exchanges the field's array for `*values`, which has `*capacity` and lies in `arena`. */
+void svx_field_swap_values(svx_field *field, svx_arena *arena, void **values, size_t *capacity);
 
 SVX_END_DECLS
 #endif

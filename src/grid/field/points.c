@@ -27,10 +27,11 @@ svx_status svx_points_bring_inside(svx_context *ctx, const svx_domain *domain, s
     return SVX_OK;
 }
 
-static svx_status add_batch(svx_context *ctx, svx_pile **pile, size_t n, const svx_point *inside)
+static svx_status add_batch(svx_context *ctx, svx_accumulator **accumulator, size_t n,
+                            const svx_point *inside)
 {
     SVX_SCRATCH(scratch, ctx);
-    SVX_ON_RETURN(svx_pile_release) svx_sparse_vector *distinct = NULL;
+    SVX_ON_RETURN(svx_accumulator_release) svx_sparse_vector *distinct = NULL;
     svx_point *points = NULL;
     uint64_t *keys = SVX_NEW(&scratch, uint64_t, n);
     SVX_TRY(SVX_UPLOAD(&scratch, inside, n, &points));
@@ -45,11 +46,11 @@ static svx_status add_batch(svx_context *ctx, svx_pile **pile, size_t n, const s
     svx_block_set blocks = {count, 1, svx_sparse_vector_keys(distinct), masks};
     svx_fill(ctx, masks, 0, words * sizeof *masks);
     SVX_LAUNCH(ctx, mark_points, n, points, count, blocks.keys, masks);
-    return svx_pile_add(ctx, pile, blocks);
+    return svx_accumulator_add(ctx, accumulator, blocks);
 }
 
-svx_status svx_pile_add_points(svx_context *ctx, svx_pile **pile, const svx_domain *domain,
-                               size_t n, const svx_point *points)
+svx_status svx_accumulator_add_points(svx_context *ctx, svx_accumulator **accumulator,
+                                      const svx_domain *domain, size_t n, const svx_point *points)
 {
     if (n == 0) return SVX_OK;
     SVX_SCRATCH(scratch, ctx);
@@ -59,8 +60,8 @@ svx_status svx_pile_add_points(svx_context *ctx, svx_pile **pile, const svx_doma
         size_t count = svx_min_size(n - first, BATCH_POINTS);
         svx_block_set merged;
         SVX_TRY(svx_points_bring_inside(ctx, domain, count, points + first, inside));
-        SVX_TRY(add_batch(ctx, pile, count, inside));
-        SVX_TRY(svx_pile_sort(*pile, &merged));
+        SVX_TRY(add_batch(ctx, accumulator, count, inside));
+        SVX_TRY(svx_accumulator_sort(*accumulator, &merged));
     }
     return SVX_OK;
 }
@@ -68,11 +69,11 @@ svx_status svx_pile_add_points(svx_context *ctx, svx_pile **pile, const svx_doma
 static svx_status build(svx_context *ctx, const svx_domain *domain, size_t n,
                         const svx_point *points, svx_grid **out)
 {
-    SVX_ON_RETURN(svx_pile_release) svx_pile *pile = NULL;
+    SVX_ON_RETURN(svx_accumulator_release) svx_accumulator *accumulator = NULL;
     svx_block_set blocks;
     SVX_TRY(svx_domain_agree(ctx, domain));
-    SVX_TRY(svx_pile_add_points(ctx, &pile, domain, n, points));
-    SVX_TRY(svx_pile_sort(pile, &blocks));
+    SVX_TRY(svx_accumulator_add_points(ctx, &accumulator, domain, n, points));
+    SVX_TRY(svx_accumulator_sort(accumulator, &blocks));
     return svx_grid_build(ctx, domain, 1, blocks, out);
 }
 

@@ -28,7 +28,8 @@ static svx_status send_points(svx_arena *arena, const svx_grid *grid, size_t n,
     SVX_TRY(scratch.status);
     SVX_TRY(svx_points_bring_inside(ctx, &grid->domain, n, points, inside));
     for (size_t i = 0; i < n; i++)
-        way->slot[i] = (uint32_t)svx_owner_of(ctx, grid->cuts, (int64_t)svx_point_key(inside[i]));
+        way->slot[i] =
+            (uint32_t)svx_owner_of(ctx, grid->splitters, (int64_t)svx_point_key(inside[i]));
 
     svx_parcels grouped;
     SVX_TRY(svx_parcels_group(&scratch, n, sizeof *inside, inside, way->slot, &grouped));

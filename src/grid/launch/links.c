@@ -62,7 +62,7 @@ static svx_status add_lines(svx_arena *arena, const svx_grid *grid, svx_neighbou
     size_t groups = svx_divide_up(links->view.rows, SVX_GROUP_ROWS);
     svx_line_draft draft = {.links = links->view,
                             .blocks = grid->blocks,
-                            .listed = SVX_NEW(&scratch, uint32_t, groups * SVX_LIST_ROOM),
+                            .listed = SVX_NEW(&scratch, uint32_t, groups * SVX_LIST_CAPACITY),
                             .is_border = links->is_border};
     SVX_TRY(scratch.status);
     if (reach == SVX_BOX)

@@ -91,7 +91,7 @@ static svx_status sweep(run *r, uint64_t stale, uint32_t *faults)
     return svx_copy(ctx, faults, r->faults, sizeof *faults);
 }
 
-static svx_status make_room_for_requests(svx_grid *grid)
+static svx_status reserve_requests(svx_grid *grid)
 {
     SVX_SCRATCH(memory, grid->ctx);
     svx_block_requests *requests = SVX_NEW(&memory, svx_block_requests, grid->halo.owned);
@@ -115,7 +115,7 @@ static svx_status sweep_until_done(run *r, uint64_t stale)
                 "the kernel %s adds to a sum that is not one of 0 to %d", r->kernel->name,
                 SVX_TALLY_SUMS - 1);
     if (!(faults & SVX_NEEDS_REQUESTS)) return SVX_OK;
-    SVX_TRY(make_room_for_requests(r->grid));
+    SVX_TRY(reserve_requests(r->grid));
     return sweep(r, 0, &faults);
 }
 

@@ -24,7 +24,8 @@ static svx_status pad(svx_stokes *stokes)
     domain.shape[stokes->axis]++;
     svx_block_set both = {2 * blocks, 1, keys, records};
     SVX_TRY(svx_grid_hand_over(
-        ctx, svx_grid_build_cut(ctx, &domain, both, grid->cuts, &stokes->padded), &stokes->padded));
+        ctx, svx_grid_build_split(ctx, &domain, both, grid->splitters, &stokes->padded),
+        &stokes->padded));
     stokes->inner = *stokes->padded;
     stokes->inner.blocks.shape[stokes->axis]--;
     return SVX_OK;
@@ -105,8 +106,9 @@ static svx_status find_narrows(svx_arena *arena, const svx_stokes *stokes, uint6
     const svx_grid *grid = stokes->grid;
     SVX_SCRATCH(scratch, grid->ctx);
     svx_windows windows;
-    SVX_TRY(svx_windows_create(
-        &scratch, grid, (svx_spread_blocks){svx_grid_owned_blocks(grid), grid->cuts}, &windows));
+    SVX_TRY(svx_windows_create(&scratch, grid,
+                               (svx_spread_blocks){svx_grid_owned_blocks(grid), grid->splitters},
+                               &windows));
     uint64_t *narrows = SVX_NEW(&scratch, uint64_t, svx_grid_owned_words(grid));
     *out = empty_masks(arena, stokes->padded);
     SVX_TRY(scratch.status);

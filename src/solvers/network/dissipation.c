@@ -6,7 +6,7 @@
 
 void svx_dissipation_evaluate(const svx_dissipation *d, double *x, double *residual)
 {
-    size_t red_chunks = svx_stencil_chunks(d->red.stencil);
+    size_t red_chunks = svx_gather_chunks(d->red.gather);
     svx_settle_args settle = {.side = d->red,
                               .source = x,
                               .partial = d->partial,
@@ -31,7 +31,7 @@ void svx_dissipation_evaluate(const svx_dissipation *d, double *x, double *resid
         SVX_LAUNCH_SWEEP(d->ctx, balance_remnants, .side = d->black, .source = d->remnant,
                          .residual = residual);
     }
-    SVX_LAUNCH(d->ctx, add_partials, red_chunks + svx_stencil_chunks(d->black.stencil), d->sums,
+    SVX_LAUNCH(d->ctx, add_partials, red_chunks + svx_gather_chunks(d->black.gather), d->sums,
                d->partial);
 }
 
@@ -49,7 +49,7 @@ void svx_dissipation_apply(const svx_dissipation *d, double *direction, const do
         SVX_LAUNCH_SWEEP(d->ctx, drain_remnants, .side = d->black, .source = d->remnant,
                          .partial = d->partial, .direction = direction, .product = product);
     }
-    SVX_LAUNCH(d->ctx, add_partials, svx_stencil_chunks(d->black.stencil), d->sums, d->partial);
+    SVX_LAUNCH(d->ctx, add_partials, svx_gather_chunks(d->black.gather), d->sums, d->partial);
 }
 
 void svx_dissipation_precondition(const svx_dissipation *d, double *residual, double *work)
@@ -60,7 +60,7 @@ void svx_dissipation_precondition(const svx_dissipation *d, double *residual, do
     svx_exchange_run(d->red_halo, sizeof(double), d->on_red);
     SVX_LAUNCH_SWEEP(d->ctx, postsmooth, .side = d->black, .source = d->on_red,
                      .partial = d->partial, .residual = residual, .work = work);
-    SVX_LAUNCH(d->ctx, add_partials, svx_stencil_chunks(d->black.stencil), d->sums, d->partial);
+    SVX_LAUNCH(d->ctx, add_partials, svx_gather_chunks(d->black.gather), d->sums, d->partial);
 }
 
 svx_status svx_dissipation_create(svx_arena *arena, const svx_network *network,
@@ -75,7 +75,7 @@ svx_status svx_dissipation_create(svx_arena *arena, const svx_network *network,
     d->on_red = SVX_NEW(arena, double, svx_exchange_size(d->red_halo));
     if (d->red.form != SVX_PLAIN)
         d->remnant = SVX_NEW(arena, float, svx_exchange_size(d->red_halo));
-    size_t chunks = svx_stencil_chunks(d->red.stencil) + svx_stencil_chunks(d->black.stencil);
+    size_t chunks = svx_gather_chunks(d->red.gather) + svx_gather_chunks(d->black.gather);
     d->partial = SVX_NEW(arena, svx_sums, chunks);
     d->sums = SVX_NEW(arena, svx_sums, 1);
     SVX_TRY(arena->status);

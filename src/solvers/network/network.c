@@ -7,7 +7,7 @@
 
 #include "core/timers.h"
 #include "kernels/solvers/network/assembly_kernels.h"
-#include "src/grid/stencil.h"
+#include "src/grid/gather_table.h"
 
 svx_status svx_units_choose(const svx_grid *grid, double least, double most, svx_units *out)
 {
@@ -112,9 +112,9 @@ static svx_status store(svx_arena *arena, const svx_grid *grid, const svx_medium
     }
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
         svx_side *side = &network->side[colour];
-        double *stored = SVX_NEW(arena, double, (SVX_DIRECTIONS * side->stencil.rows));
+        double *stored = SVX_NEW(arena, double, (SVX_DIRECTIONS * side->gather.rows));
         SVX_TRY(arena->status);
-        SVX_LAUNCH(ctx, store_conductances, side->stencil.rows, side->stencil, resistivity[colour],
+        SVX_LAUNCH(ctx, store_conductances, side->gather.rows, side->gather, resistivity[colour],
                    resistivity[!colour], stored, {along[0], along[1], along[2]});
         side->stored = stored;
     }
@@ -147,10 +147,10 @@ svx_status svx_network_create(svx_arena *arena, const svx_grid *grid, const uint
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
         svx_side *side = &out->side[colour];
         side->form = form;
-        SVX_TRY(svx_stencil_create(arena, out->grid, &out->voxels[colour], &out->voxels[!colour],
-                                   medium->held_faces, &side->stencil));
+        SVX_TRY(svx_gather_table_create(arena, out->grid, &out->voxels[colour],
+                                        &out->voxels[!colour], medium->held_faces, &side->gather));
         if (!medium->leak) continue;
-        double *leak = SVX_NEW(arena, double, side->stencil.rows);
+        double *leak = SVX_NEW(arena, double, side->gather.rows);
         SVX_TRY(arena->status);
         svx_network_gather(out, colour, medium->leak, 1, leak);
         side->leak = leak;

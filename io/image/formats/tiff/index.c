@@ -22,7 +22,7 @@ static svx_tiff_place place_of(const svx_tiff_walk *w, size_t image, int sample)
     return place;
 }
 
-/* As ImageJ writes stacks past 4 GB: one page, followed by the bare pixels of the other images. */
+/* As ImageJ writes stacks past 4 GB: one page, followed by the raw pixels of the other images. */
 static bool is_packed(const svx_tiff_walk *w)
 {
     double bytes = w->claim.images * (double)w->first.row_bytes * (double)w->first.height;
@@ -101,14 +101,14 @@ static svx_status list_slices(svx_tiff_walk *w, size_t slices, size_t first, siz
     svx_image_layout *layout = w->in->layout;
     layout->shape[SVX_Z] = (int64_t)slices;
     SVX_TRY(svx_check_shape(w->in, layout->shape));
-    layout->storage = SVX_BARE;
+    layout->storage = SVX_RAW;
     if (is_packed(w)) {
         if (w->in->options->colours) SVX_TRY(svx_choose_colours(w->in, w->first.samples >= 3));
         uint64_t image_bytes = w->first.row_bytes * (size_t)w->first.height;
-        layout->bare.origin = w->entries[0].place.pixels + first * image_bytes +
-                              (uint64_t)(sample * w->first.type.bits / 8);
-        layout->bare.strides[SVX_Z] = step * image_bytes;
-        layout->bare.is_big_endian = w->entries[0].place.coding.is_big_endian;
+        layout->raw.origin = w->entries[0].place.pixels + first * image_bytes +
+                             (uint64_t)(sample * w->first.type.bits / 8);
+        layout->raw.strides[SVX_Z] = step * image_bytes;
+        layout->raw.is_big_endian = w->entries[0].place.coding.is_big_endian;
         return SVX_OK;
     }
     size_t *images = NULL;
@@ -196,6 +196,6 @@ svx_status svx_index_tiff_slice(const svx_indexer *in, svx_tiff_place *place)
                               "slice; to work on stacks, name the files themselves");
     SVX_TRY(svx_choose_sample(in, w.first.samples, w.first.has_alpha));
     *place = place_of(&w, 0, in->layout->channel);
-    in->layout->storage = place->pixels > 0 ? SVX_BARE : SVX_TIFF_PAGES;
+    in->layout->storage = place->pixels > 0 ? SVX_RAW : SVX_TIFF_PAGES;
     return SVX_OK;
 }

@@ -113,7 +113,7 @@ static svx_status locate_pixels(const svx_tiff_walk *w, svx_tiff_page page, svx_
     *place = (svx_tiff_place){TIFFCurrentDirOffset(tiff),
                               .coding = svx_tiff_describe_coding(tiff, page)};
     bool is_rows = page.compression == COMPRESSION_NONE && !TIFFIsTiled(tiff) && !page.is_planar;
-    bool is_bare =
+    bool is_raw =
         is_rows && page.type.bits % 8 == 0 && place->coding.fill_order == FILLORDER_MSB2LSB;
     uint32_t pieces = TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
     bool is_listed = pieces <= SVX_MOST_LISTED_PIECES && svx_tiff_is_plain_codec(page.compression);
@@ -122,13 +122,13 @@ static svx_status locate_pixels(const svx_tiff_walk *w, svx_tiff_page page, svx_
     for (uint32_t piece = 0; piece < pieces; piece++, left -= band) {
         uint64_t at = TIFFGetStrileOffset(tiff, piece), bytes = TIFFGetStrileByteCount(tiff, piece);
         SVX_TRY(check_piece(w, w->pages, at, bytes, !is_rows ? 1 : left < band ? left : band));
-        is_bare &= at == first + piece * band;
+        is_raw &= at == first + piece * band;
         is_listed &= bytes <= SVX_MOST_LISTED_BYTES;
         if (!is_listed) continue;
         place->piece_offsets[piece] = at;
         place->piece_bytes[piece] = (uint32_t)bytes;
     }
-    place->pixels = is_bare ? first : 0;
+    place->pixels = is_raw ? first : 0;
     bool needs_palette = w->in->options->colours && page.samples < 3; /* which is among its tags */
     place->pieces = is_listed && !needs_palette ? (uint16_t)pieces : 0;
     return SVX_OK;
@@ -280,7 +280,7 @@ svx_status svx_tiff_walk_pages(svx_tiff_walk *w)
     layout->shape[SVX_Y] = page.height;
     layout->shape[SVX_X] = page.width;
     layout->type = page.type;
-    layout->bare.strides[SVX_Y] = page.row_bytes;
-    layout->bare.strides[SVX_X] = (uint64_t)page.samples * (uint64_t)page.type.bits / 8;
+    layout->raw.strides[SVX_Y] = page.row_bytes;
+    layout->raw.strides[SVX_X] = (uint64_t)page.samples * (uint64_t)page.type.bits / 8;
     return SVX_OK;
 }

@@ -1,14 +1,14 @@
 #include "kernels/backend/device/device_cuda.cuh"
-#include "kernels/backend/device/supply.h"
+#include "kernels/backend/device/memory_limit.h"
 
-void svx_find_supplies_cuda(const svx_context *ctx, svx_supply supplies[SVX_SUPPLIES])
+void svx_find_memory_limits_cuda(const svx_context *ctx, svx_memory_limit limits[SVX_MEMORY_LIMITS])
 {
     svx_stream on_gpu(ctx);
     size_t free = 0, total = 0;
     uint64_t reserved = 0;
     if (cudaMemGetInfo(&free, &total) != cudaSuccess) return; /* the fault stays on record */
     cudaMemPoolGetAttribute(ctx->cuda->pool, cudaMemPoolAttrReservedMemCurrent, &reserved);
-    supplies->key = ctx->cuda->key;
-    supplies->free = static_cast<double>(free);
-    supplies->reserved = static_cast<double>(reserved);
+    limits->key = ctx->cuda->key;
+    limits->free = static_cast<double>(free);
+    limits->reserved = static_cast<double>(reserved);
 }

@@ -1,34 +1,36 @@
-#include "src/grid/pile.h"
+#include "src/grid/block_accumulator.h"
 
 #include <sparvox/detail/block.h>
 
 #include "mpi/ids.h"
 #include "mpi/migration.h"
 
-svx_status svx_pile_add(svx_context *ctx, svx_pile **pile, svx_block_set blocks)
+svx_status svx_accumulator_add(svx_context *ctx, svx_accumulator **accumulator,
+                               svx_block_set blocks)
 {
     svx_sparse_field record = {
         .type = SVX_U64, .width = blocks.planes * SVX_BLOCK_WORDS, .op = SVX_OR};
-    if (!*pile) SVX_TRY(svx_sparse_vector_create(ctx, 1, &record, pile));
+    if (!*accumulator) SVX_TRY(svx_sparse_vector_create(ctx, 1, &record, accumulator));
     const void *records = blocks.records;
-    return svx_sparse_vector_insert(*pile, blocks.count, blocks.keys, &records);
+    return svx_sparse_vector_insert(*accumulator, blocks.count, blocks.keys, &records);
 }
 
-svx_status svx_pile_sort(svx_pile *pile, svx_block_set *out)
+svx_status svx_accumulator_sort(svx_accumulator *accumulator, svx_block_set *out)
 {
     *out = (svx_block_set){.planes = 1};
-    if (!pile) return SVX_OK;
-    SVX_TRY(svx_sparse_vector_flush(pile));
-    svx_sparse_view view = svx_sparse_vector_get_view(pile);
+    if (!accumulator) return SVX_OK;
+    SVX_TRY(svx_sparse_vector_flush(accumulator));
+    svx_sparse_view view = svx_sparse_vector_get_view(accumulator);
     *out = (svx_block_set){view.size, view.table.bytes[1] / (SVX_BLOCK_WORDS * sizeof(uint64_t)),
-                           svx_sparse_vector_keys(pile), svx_sparse_vector_field(pile, 0)};
+                           svx_sparse_vector_keys(accumulator),
+                           svx_sparse_vector_field(accumulator, 0)};
     return SVX_OK;
 }
 
-svx_status svx_pile_copy(svx_arena *arena, svx_pile *pile, svx_block_set *out)
+svx_status svx_accumulator_copy(svx_arena *arena, svx_accumulator *accumulator, svx_block_set *out)
 {
     uint64_t *keys = NULL, *records = NULL;
-    SVX_TRY(svx_pile_sort(pile, out));
+    SVX_TRY(svx_accumulator_sort(accumulator, out));
     SVX_TRY(SVX_UPLOAD(arena, out->keys, out->count, &keys));
     SVX_TRY(
         SVX_UPLOAD(arena, out->records, (out->count * out->planes * SVX_BLOCK_WORDS), &records));
@@ -37,22 +39,22 @@ svx_status svx_pile_copy(svx_arena *arena, svx_pile *pile, svx_block_set *out)
     return SVX_OK;
 }
 
-void svx_pile_release(svx_pile **pile)
+void svx_accumulator_release(svx_accumulator **accumulator)
 {
-    svx_sparse_vector_destroy(*pile);
-    *pile = NULL;
+    svx_sparse_vector_destroy(*accumulator);
+    *accumulator = NULL;
 }
 
-svx_status svx_block_set_split(svx_arena *arena, const int64_t *cuts, svx_block_set sorted,
+svx_status svx_block_set_split(svx_arena *arena, const int64_t *splitters, svx_block_set sorted,
                                int64_t **bounds)
 {
     SVX_SCRATCH(scratch, arena->ctx);
     int64_t *keys = NULL;
     SVX_TRY(SVX_DOWNLOAD(&scratch, sorted.keys, sorted.count, &keys));
-    return svx_ids_split(arena, cuts, sorted.count, keys, bounds);
+    return svx_ids_split(arena, splitters, sorted.count, keys, bounds);
 }
 
-svx_status svx_block_set_send(svx_arena *arena, const int64_t *cuts, svx_block_set sorted,
+svx_status svx_block_set_send(svx_arena *arena, const int64_t *splitters, svx_block_set sorted,
                               svx_block_set *arrived)
 {
     svx_context *ctx = arena->ctx;
@@ -63,7 +65,7 @@ svx_status svx_block_set_send(svx_arena *arena, const int64_t *cuts, svx_block_s
     size_t words = sorted.planes * SVX_BLOCK_WORDS;
     int64_t *bounds = NULL;
     svx_migration of_keys, of_records;
-    SVX_TRY(svx_block_set_split(&scratch, cuts, sorted, &bounds));
+    SVX_TRY(svx_block_set_split(&scratch, splitters, sorted, &bounds));
     SVX_TRY(svx_migration_begin(&scratch, bounds, sizeof(uint64_t), sorted.keys, &of_keys));
     SVX_TRY(svx_migration_begin(&scratch, bounds, words * sizeof(uint64_t), sorted.records,
                                 &of_records));

@@ -3,8 +3,8 @@
  * Rows go in chunks. A chunk's neighbours are a window of consecutive sources, which are those of
  * its own blocks, and a rim of scattered ones. A kernel stages both in one small buffer, so a
  * neighbour is a 16-bit slot number. The first slots stand for what is not a voxel. */
-#ifndef SVX_KERNELS_GRID_STENCIL_STENCIL_SHARED_H
-#define SVX_KERNELS_GRID_STENCIL_STENCIL_SHARED_H
+#ifndef SVX_KERNELS_GRID_GATHER_TABLE_GATHER_TABLE_SHARED_H
+#define SVX_KERNELS_GRID_GATHER_TABLE_GATHER_TABLE_SHARED_H
 
 #include "kernels/grid/word_shared.h"
 
@@ -20,29 +20,29 @@ enum {
 
 typedef struct __attribute__((aligned(16))) svx_chunk {
     uint32_t window, window_size; /* a range of sources */
-    uint32_t rim, rim_size;       /* a range of the stencil's `rim` */
+    uint32_t rim, rim_size;       /* a range of the table's `rim` */
 } svx_chunk;
 
-typedef struct svx_stencil {
+typedef struct svx_gather_table {
     size_t rows;
     svx_chunk *chunks;
     uint32_t *slots[3]; /* per axis and row: down in the low half, up in the high half */
     uint32_t *rim;      /* sources */
     uint32_t most_slots;
-} svx_stencil;
+} svx_gather_table;
 
 typedef struct svx_slots {
     uint32_t pair[3];
 } svx_slots;
 
-SVX_FN size_t svx_stencil_chunks(svx_stencil stencil)
+SVX_FN size_t svx_gather_chunks(svx_gather_table gather)
 {
-    return svx_divide_up(stencil.rows, SVX_CHUNK_ROWS);
+    return svx_divide_up(gather.rows, SVX_CHUNK_ROWS);
 }
 
-SVX_FN svx_slots svx_slots_of(svx_stencil stencil, size_t row)
+SVX_FN svx_slots svx_slots_of(svx_gather_table gather, size_t row)
 {
-    svx_slots slots = {{stencil.slots[0][row], stencil.slots[1][row], stencil.slots[2][row]}};
+    svx_slots slots = {{gather.slots[0][row], gather.slots[1][row], gather.slots[2][row]}};
     return slots;
 }
 
@@ -52,11 +52,11 @@ SVX_FN uint32_t svx_slot(svx_slots slots, int dir)
 }
 
 /* The source in a slot from SVX_SLOT_WINDOW up, for kernels that stage nothing. */
-SVX_FN uint32_t svx_source_in(svx_stencil stencil, svx_chunk chunk, uint32_t slot)
+SVX_FN uint32_t svx_source_in(svx_gather_table gather, svx_chunk chunk, uint32_t slot)
 {
     uint32_t at = slot - SVX_SLOT_WINDOW;
     return at < chunk.window_size ? chunk.window + at
-                                  : stencil.rim[chunk.rim + (at - chunk.window_size)];
+                                  : gather.rim[chunk.rim + (at - chunk.window_size)];
 }
 
 #endif

@@ -1,23 +1,23 @@
-/* Building a stencil from two numberings. Whether neighbours lie in the window or the rim is
+/* Building a gather table from two numberings. Whether neighbours lie in the window or the rim is
  * settled for a word of them at a time, so the rim is counted with masks alone. */
-#ifndef SVX_KERNELS_GRID_STENCIL_STENCIL_KERNELS_H
-#define SVX_KERNELS_GRID_STENCIL_STENCIL_KERNELS_H
+#ifndef SVX_KERNELS_GRID_GATHER_TABLE_GATHER_TABLE_KERNELS_H
+#define SVX_KERNELS_GRID_GATHER_TABLE_GATHER_TABLE_KERNELS_H
 
 #include <sparvox/detail/atomic.h>
 
 #include "kernels/backend/launch/choose.h"
 #include "kernels/backend/launch/launch.h"
-#include "kernels/grid/stencil/stencil_shared.h"
+#include "kernels/grid/gather_table/gather_table_shared.h"
 
-typedef struct svx_stencil_draft {
-    svx_stencil stencil;
+typedef struct svx_gather_draft {
+    svx_gather_table gather;
     svx_blocks_view blocks;
     size_t words; /* of the owned blocks */
     svx_numbering_view rows, sources;
     uint32_t *rim_offsets; /* per word */
-} svx_stencil_draft;
+} svx_gather_draft;
 
-SVX_FN size_t svx_word_of_row(svx_stencil_draft draft, size_t row)
+SVX_FN size_t svx_word_of_row(svx_gather_draft draft, size_t row)
 {
     size_t low = 0, high = draft.words;
     while (high - low > 1) {
@@ -31,16 +31,16 @@ SVX_FN size_t svx_word_of_row(svx_stencil_draft draft, size_t row)
 }
 
 /* Per chunk. Leaves its first and last word where the rim will go. */
-SVX_MAP(open_windows, svx_stencil_draft draft;)
+SVX_MAP(open_windows, svx_gather_draft draft;)
 {
-    size_t end = svx_min_size((i + 1) * SVX_CHUNK_ROWS, a.draft.stencil.rows);
+    size_t end = svx_min_size((i + 1) * SVX_CHUNK_ROWS, a.draft.gather.rows);
     size_t first = svx_word_of_row(a.draft, i * SVX_CHUNK_ROWS);
     size_t last = svx_word_of_row(a.draft, end - 1);
     uint32_t from = a.draft.sources.offsets[first - first % SVX_BLOCK_WORDS];
     uint32_t to = a.draft.sources.offsets[last - last % SVX_BLOCK_WORDS + SVX_BLOCK_WORDS];
     svx_chunk chunk = {from, (uint32_t)svx_min_size(to - from, SVX_MAX_WINDOW), (uint32_t)first,
                        (uint32_t)last};
-    a.draft.stencil.chunks[i] = chunk;
+    a.draft.gather.chunks[i] = chunk;
 }
 
 /* The sources that the windows of all of a word's rows have in common. */
@@ -48,10 +48,10 @@ typedef struct svx_source_range {
     uint32_t begin, end;
 } svx_source_range;
 
-SVX_FN svx_source_range svx_common_window(svx_stencil_draft draft, size_t word)
+SVX_FN svx_source_range svx_common_window(svx_gather_draft draft, size_t word)
 {
-    svx_chunk first = draft.stencil.chunks[draft.rows.offsets[word] / SVX_CHUNK_ROWS];
-    svx_chunk last = draft.stencil.chunks[(draft.rows.offsets[word + 1] - 1) / SVX_CHUNK_ROWS];
+    svx_chunk first = draft.gather.chunks[draft.rows.offsets[word] / SVX_CHUNK_ROWS];
+    svx_chunk last = draft.gather.chunks[(draft.rows.offsets[word + 1] - 1) / SVX_CHUNK_ROWS];
     svx_source_range range = {last.window, first.window + first.window_size};
     return range;
 }
@@ -62,7 +62,7 @@ SVX_FN bool svx_in_window(svx_source_range window, svx_numbering_view sources, s
 }
 
 /* Per word. */
-SVX_MAP(count_rim, svx_stencil_draft draft;)
+SVX_MAP(count_rim, svx_gather_draft draft;)
 {
     svx_numbering_view sources = a.draft.sources;
     uint64_t rows = a.draft.rows.masks[i];
@@ -84,9 +84,9 @@ SVX_MAP(count_rim, svx_stencil_draft draft;)
 }
 
 /* Per chunk. */
-SVX_MAP(place_rims, svx_stencil_draft draft; uint32_t * most_slots;)
+SVX_MAP(place_rims, svx_gather_draft draft; uint32_t * most_slots;)
 {
-    svx_chunk *chunk = &a.draft.stencil.chunks[i];
+    svx_chunk *chunk = &a.draft.gather.chunks[i];
     uint32_t from = a.draft.rim_offsets[chunk->rim], to = a.draft.rim_offsets[chunk->rim_size + 1];
     chunk->rim = from;
     chunk->rim_size = to - from;
@@ -101,7 +101,7 @@ typedef struct svx_outlook {
     uint32_t offset;
 } svx_outlook;
 
-SVX_FN svx_outlook svx_look(svx_stencil_draft draft, svx_source_range window, size_t word, int dir)
+SVX_FN svx_outlook svx_look(svx_gather_draft draft, svx_source_range window, size_t word, int dir)
 {
     size_t there = dir <= SVX_UP_Z ? svx_word_beside(draft.blocks, word, dir) : word;
     uint64_t sources = draft.sources.masks[there];
@@ -123,7 +123,7 @@ SVX_FN uint32_t svx_near_slot(svx_outlook outlook, uint64_t one, int dir, uint32
 
 /* Fills in the slots that are neither near nor closed, in one direction. Returns the next free
  * place in the rim. */
-SVX_FN uint32_t svx_assign_others(svx_stencil_draft draft, svx_source_range window, size_t word,
+SVX_FN uint32_t svx_assign_others(svx_gather_draft draft, svx_source_range window, size_t word,
                                   int dir, uint64_t near, bool held, uint32_t rim)
 {
     svx_numbering_view sources = draft.sources;
@@ -133,18 +133,18 @@ SVX_FN uint32_t svx_assign_others(svx_stencil_draft draft, svx_source_range wind
     uint64_t across = svx_facing_across(sources.masks[beside], dir, seam);
     uint64_t linked = across | svx_facing_within(sources.masks[word], dir);
     uint64_t far = svx_in_window(window, sources, beside) ? ~across : UINT64_MAX;
-    uint32_t *pairs = draft.stencil.slots[dir / 2];
+    uint32_t *pairs = draft.gather.slots[dir / 2];
 
     for (uint64_t rest = rows & linked; rest; rest &= rest - 1) {
         int bit = svx_lowest_bit(rest);
         size_t row = svx_number_of(draft.rows, word, bit);
-        svx_chunk chunk = draft.stencil.chunks[row / SVX_CHUNK_ROWS];
+        svx_chunk chunk = draft.gather.chunks[row / SVX_CHUNK_ROWS];
         uint32_t source = svx_number_of(sources, across >> bit & 1 ? beside : word,
                                         svx_bit_beside(bit, dir, seam));
         uint32_t at = source - chunk.window;
         if (far >> bit & 1) {
             at = chunk.window_size + (rim - chunk.rim);
-            draft.stencil.rim[rim++] = source;
+            draft.gather.rim[rim++] = source;
         }
         pairs[row] |= (SVX_SLOT_WINDOW + at) << shift;
     }
@@ -155,9 +155,9 @@ SVX_FN uint32_t svx_assign_others(svx_stencil_draft draft, svx_source_range wind
 }
 
 /* Per word. */
-SVX_MAP(assign_slots, svx_stencil_draft draft; unsigned held_faces;)
+SVX_MAP(assign_slots, svx_gather_draft draft; unsigned held_faces;)
 {
-    svx_stencil stencil = a.draft.stencil;
+    svx_gather_table gather = a.draft.gather;
     uint64_t rows = a.draft.rows.masks[i];
     if (!rows) return;
     svx_source_range window = svx_common_window(a.draft, i);
@@ -169,12 +169,11 @@ SVX_MAP(assign_slots, svx_stencil_draft draft; unsigned held_faces;)
 
     for (size_t row = a.draft.rows.offsets[i]; rows; rows &= rows - 1, row++) {
         uint64_t one = rows & (~rows + 1);
-        uint32_t first = stencil.chunks[row / SVX_CHUNK_ROWS].window;
+        uint32_t first = gather.chunks[row / SVX_CHUNK_ROWS].window;
         SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir += 2)
         {
-            stencil.slots[dir / 2][row] = svx_near_slot(outlook[dir], one, dir, first) |
-                                          svx_near_slot(outlook[dir + 1], one, dir + 1, first)
-                                              << 16;
+            gather.slots[dir / 2][row] = svx_near_slot(outlook[dir], one, dir, first) |
+                                         svx_near_slot(outlook[dir + 1], one, dir + 1, first) << 16;
         }
     }
     uint32_t rim = a.draft.rim_offsets[i];

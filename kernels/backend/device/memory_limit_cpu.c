@@ -1,5 +1,5 @@
 /* What Linux says of the memory that is left. A file that is missing sets no limit. */
-#include "kernels/backend/device/supply.h"
+#include "kernels/backend/device/memory_limit.h"
 
 #include <limits.h>
 #include <math.h>
@@ -38,18 +38,18 @@ static const dialect dialects[] = {
      {"total_active_file ", "total_inactive_file "}}};
 
 /* Cached files count as used, but make way when memory runs short. */
-static void heed_group(const dialect *names, const char *folder, svx_supply *supply)
+static void apply_cgroup(const dialect *names, const char *folder, svx_memory_limit *limit)
 {
     struct stat identity;
     double free = number_in(folder, names->limit, "") - number_in(folder, names->usage, "");
     if (isnan(free) || stat(folder, &identity) != 0) return;
     for (int k = 0; k < 2; k++) free += fmax(number_in(folder, "memory.stat", names->cached[k]), 0);
-    if (free >= supply->free) return;
-    supply->free = fmax(free, 0);
-    supply->key = identity.st_ino;
+    if (free >= limit->free) return;
+    limit->free = fmax(free, 0);
+    limit->key = identity.st_ino;
 }
 
-void svx_find_group_supply(const char *groups, const char *mount, svx_supply *supply)
+void svx_find_cgroup_limit(const char *groups, const char *mount, svx_memory_limit *limit)
 {
     char line[PATH_MAX], folder[2 * PATH_MAX];
     FILE *file = fopen(groups, "re");
@@ -63,22 +63,22 @@ void svx_find_group_supply(const char *groups, const char *mount, svx_supply *su
             for (char *end = path + strcspn(path, "\n"); end; end = strrchr(path, '/')) {
                 *end = '\0';
                 snprintf(folder, sizeof folder, "%s%s%s", mount, names->folder, path);
-                heed_group(names, folder, supply);
+                apply_cgroup(names, folder, limit);
             }
         }
     fclose(file);
 }
 
-void svx_find_supplies_cpu(const svx_context *ctx, svx_supply supplies[SVX_SUPPLIES])
+void svx_find_memory_limits_cpu(const svx_context *ctx, svx_memory_limit limits[SVX_MEMORY_LIMITS])
 {
-    svx_supply *node = &supplies[0], *group = &supplies[1], *process = &supplies[2];
+    svx_memory_limit *node = &limits[0], *group = &limits[1], *process = &limits[2];
     node->free = fmin(node->free, 1024 * number_in("/proc", "meminfo", "MemAvailable:"));
-    svx_find_group_supply("/proc/self/cgroup", "/sys/fs/cgroup", group);
+    svx_find_cgroup_limit("/proc/self/cgroup", "/sys/fs/cgroup", group);
 
-    struct rlimit limit;
+    struct rlimit space;
     process->key = (uint64_t)ctx->rank;
-    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+    if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
         process->free =
             fmin(process->free,
-                 (double)limit.rlim_cur - 1024 * number_in("/proc/self", "status", "VmSize:"));
+                 (double)space.rlim_cur - 1024 * number_in("/proc/self", "status", "VmSize:"));
 }

@@ -1,4 +1,4 @@
-#include "io/image/inspect/tracer.h"
+#include "io/image/inspect/slice_labelling.h"
 
 #include <string.h>
 
@@ -28,7 +28,7 @@ static void group_copies(int64_t mirror, bool low, bool high, grouping kinds[2])
     kinds[1] = (grouping){low && high ? 0 : pairs, 2};
 }
 
-void svx_tracer_count(const svx_tracer *t, svx_cluster c)
+void svx_labelling_count(const svx_labelling *t, svx_cluster c)
 {
     svx_connectivity *found = &t->found[svx_phase_of_code(c.code)];
     int64_t refine = t->tiling.refine, with_copies = c.voxels * svx_tiling_copies(&t->tiling);
@@ -50,14 +50,14 @@ void svx_tracer_count(const svx_tracer *t, svx_cluster c)
     }
 }
 
-static size_t slice_voxels(const svx_tracer *t)
+static size_t slice_voxels(const svx_labelling *t)
 {
     return (size_t)(t->tiling.shape[SVX_Y] * t->tiling.shape[SVX_X]);
 }
 
 static void code_row(void *user, int thread, int64_t z, int64_t y, const void *samples)
 {
-    const svx_tracer *t = user;
+    const svx_labelling *t = user;
     size_t slot = (size_t)(z % t->batch_slices), width = (size_t)t->tiling.shape[SVX_X];
     uint8_t *codes = t->codes + slot * slice_voxels(t) + (size_t)y * width;
     svx_phase_sorter_code(&t->sorter, thread, z, y, samples, codes);
@@ -71,11 +71,11 @@ static svx_status reserve_runs(svx_arena *arena, svx_run_list *list, size_t coun
     if (count <= list->capacity) return SVX_OK;
     svx_arena_drop(arena, list->items);
     list->capacity = count + count / 2;
-    list->items = SVX_NEW_HOST(arena, svx_run, list->capacity);
+    list->items = SVX_NEW_HOST(arena, svx_voxel_run, list->capacity);
     return arena->status;
 }
 
-static svx_status reserve_clusters(svx_tracer *t, size_t count)
+static svx_status reserve_clusters(svx_labelling *t, size_t count)
 {
     if (count <= t->capacity) return SVX_OK;
     if (count > UINT32_MAX)
@@ -106,7 +106,7 @@ static int64_t end_of_run(const uint8_t *row, int64_t x, int64_t width)
 }
 
 /* Each run starts as a cluster of its own. */
-static void cut_runs(svx_tracer *t, int64_t z, svx_run_list *runs)
+static void cut_runs(svx_labelling *t, int64_t z, svx_run_list *runs)
 {
     const int64_t *shape = t->tiling.shape;
     const uint8_t *row = t->codes + (size_t)(z % t->batch_slices) * slice_voxels(t);
@@ -118,7 +118,7 @@ static void cut_runs(svx_tracer *t, int64_t z, svx_run_list *runs)
             end = end_of_run(row, x, width);
             if (row[x] == SVX_CODE_OF_SOLID || row[x] == SVX_CODE_OF_OUTSIDE) continue;
             runs->items[runs->count++] =
-                (svx_run){y * width + x, y * width + end, (uint32_t)t->clusters, row[x]};
+                (svx_voxel_run){y * width + x, y * width + end, (uint32_t)t->clusters, row[x]};
             t->cluster[t->clusters++] =
                 (svx_cluster){.voxels = end - x,
                               .faces = (uint8_t)(faces | (x == 0) << 4 | (end == width) << 5),
@@ -127,13 +127,13 @@ static void cut_runs(svx_tracer *t, int64_t z, svx_run_list *runs)
     }
 }
 
-static void join(const svx_tracer *t, svx_overlaps pairs)
+static void join(const svx_labelling *t, svx_overlaps pairs)
 {
     for (uint32_t a = 0, b = 0; svx_next_overlap(&pairs, &a, &b);) svx_join(t->parent, a, b);
 }
 
 /* Merges the joined clusters, counts those that no run still belongs to, and renumbers the rest. */
-static void retire(svx_tracer *t)
+static void retire(svx_labelling *t)
 {
     svx_run_list *lists[] = {&t->top, &t->newest};
     for (uint32_t i = 0; i < t->clusters; i++) {
@@ -155,7 +155,7 @@ static void retire(svx_tracer *t)
             t->cluster[open] = t->cluster[i];
             renumbered[i] = open++;
         } else {
-            svx_tracer_count(t, t->cluster[i]);
+            svx_labelling_count(t, t->cluster[i]);
         }
     }
     t->clusters = open;
@@ -164,7 +164,7 @@ static void retire(svx_tracer *t)
             lists[k]->items[i].cluster = renumbered[lists[k]->items[i].cluster];
 }
 
-static svx_status trace_slice(svx_tracer *t, int64_t z)
+static svx_status label_slice(svx_labelling *t, int64_t z)
 {
     size_t most = t->run_bounds[z % t->batch_slices];
     SVX_TRY(reserve_runs(t->arena, &t->spare, most));
@@ -184,20 +184,21 @@ static svx_status trace_slice(svx_tracer *t, int64_t z)
     return SVX_OK;
 }
 
-static svx_status trace_batch(void *user, int64_t begin, int64_t end)
+static svx_status label_batch(void *user, int64_t begin, int64_t end)
 {
-    svx_tracer *t = user;
+    svx_labelling *t = user;
     SVX_TRY(svx_phase_sorter_check(&t->sorter));
-    for (int64_t z = begin; z < end; z++) SVX_TRY(trace_slice(t, z));
+    for (int64_t z = begin; z < end; z++) SVX_TRY(label_slice(t, z));
     return SVX_OK;
 }
 
-svx_status svx_trace_share(svx_arena *arena, const svx_image *image, const svx_selection *selection,
-                           svx_connectivity *found, svx_tracer *out)
+svx_status svx_label_slices(svx_arena *arena, const svx_image *image,
+                            const svx_selection *selection, svx_connectivity *found,
+                            svx_labelling *out)
 {
     svx_context *ctx = arena->ctx;
-    svx_tracer *t = out;
-    *t = (svx_tracer){
+    svx_labelling *t = out;
+    *t = (svx_labelling){
         .arena = arena, .tiling = svx_selection_tiling(image, selection), .found = found};
     SVX_TRY(svx_phase_sorter_on(arena, image, selection, &t->sorter));
     t->first_slice = svx_share_begins(ctx, t->tiling.shape[SVX_Z], ctx->rank);
@@ -208,7 +209,7 @@ svx_status svx_trace_share(svx_arena *arena, const svx_image *image, const svx_s
     t->run_bounds = SVX_NEW_HOST(arena, size_t, slices);
     SVX_TRY(arena->status);
     memset(found, 0, selection->phases * sizeof *found);
-    svx_visitor visitor = {"joining components", code_row, trace_batch, t,
+    svx_visitor visitor = {"joining components", code_row, label_batch, t,
                            .batch_slices = t->batch_slices};
     SVX_TRY(svx_image_visit(image, t->tiling.crop, &visitor));
     return svx_phase_sorter_confirm(&t->sorter);

@@ -1,18 +1,19 @@
 /* How much back-end memory the ranks can have in all, where several may share a GPU or node. */
-#ifndef SVX_MPI_ROOM_H
-#define SVX_MPI_ROOM_H
+#ifndef SVX_MPI_MEMORY_BUDGET_H
+#define SVX_MPI_MEMORY_BUDGET_H
 
 #include "mpi/collective.h"
 
-typedef struct svx_room {
+typedef struct svx_memory_budget {
     double bytes;       /* in all, with what the ranks hold; INFINITY if nothing limits them */
     int holders;        /* the GPUs, nodes or ranks that make it up */
     const char *holder; /* which of those */
-} svx_room;
+} svx_memory_budget;
 
 /* The most that they can hold in the proportions of what each has `wanted`. Collective. */
-svx_status svx_room_find(svx_context *ctx, double wanted, svx_room *out);
+svx_status svx_budget_find(svx_context *ctx, double wanted, svx_memory_budget *out);
 /* SVX_ERR_MEMORY, with how many holders would do. `how_much` comes before the figure. Local. */
-svx_status svx_room_refuse(svx_context *ctx, svx_room room, const char *how_much, double bytes);
+svx_status svx_budget_refuse(svx_context *ctx, svx_memory_budget budget, const char *how_much,
+                             double bytes);
 
 #endif

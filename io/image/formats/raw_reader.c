@@ -12,18 +12,18 @@
 
 enum { BAND_BYTES = 1 << 18 }; /* to stay in the cache */
 
-typedef struct bare_state {
+typedef struct raw_state {
     int descriptor; /* unless each slice has a file */
     size_t band_rows, band_bytes, row_bytes;
     uint8_t *bands, *rows; /* these two have a part for each thread */
-} bare_state;
+} raw_state;
 
-static svx_status open_bare(svx_reading *reading)
+static svx_status open_raw(svx_reading *reading)
 {
     svx_context *ctx = reading->arena->ctx;
     const svx_image_layout *layout = reading->layout;
-    size_t stride = layout->bare.strides[SVX_Y];
-    bare_state *state = SVX_NEW_HOST(reading->arena, bare_state, 1);
+    size_t stride = layout->raw.strides[SVX_Y];
+    raw_state *state = SVX_NEW_HOST(reading->arena, raw_state, 1);
     SVX_TRY(reading->arena->status);
     state->band_rows =
         svx_min_size(svx_divide_up(BAND_BYTES, stride), svx_box_edge(reading->box, SVX_Y));
@@ -39,14 +39,14 @@ static svx_status open_bare(svx_reading *reading)
                     ctx->rank, strerror(errno));
 }
 
-static void close_bare(const svx_reading *reading)
+static void close_raw(const svx_reading *reading)
 {
-    const bare_state *state = reading->state;
+    const raw_state *state = reading->state;
     if (state->descriptor >= 0) close(state->descriptor);
 }
 
 /* A stream has one place, so its slices are read one after another. */
-static svx_status prepare_bare(const svx_reading *reading, int64_t z, int64_t last, int64_t *end)
+static svx_status prepare_raw(const svx_reading *reading, int64_t z, int64_t last, int64_t *end)
 {
     (void)last;
     if (reading->stream) *end = z + 1;
@@ -61,18 +61,18 @@ static bool fetch(const svx_reading *reading, int descriptor, uint64_t at, size_
 
 static bool read_rows(const svx_reading *reading, int thread, int descriptor, int64_t z)
 {
-    const bare_state *state = reading->state;
+    const raw_state *state = reading->state;
     const svx_image_layout *layout = reading->layout;
-    const uint64_t *strides = layout->bare.strides;
+    const uint64_t *strides = layout->raw.strides;
     svx_box box = reading->box;
     uint8_t *band = state->bands + (size_t)thread * state->band_bytes;
     void *wide = state->rows + (size_t)thread * state->row_bytes;
     size_t width = svx_box_edge(box, SVX_X), sample_bytes = (size_t)layout->type.bits / 8;
     const svx_tiff_place *place = layout->places ? &layout->places[z] : NULL;
     uint64_t in_file = (uint64_t)(z % svx_slices_per_file(layout));
-    uint64_t origin = place ? place->pixels : layout->bare.origin + in_file * strides[SVX_Z];
+    uint64_t origin = place ? place->pixels : layout->raw.origin + in_file * strides[SVX_Z];
     bool is_colour = layout->type.kind == SVX_COLOUR;
-    bool is_big_endian = place ? place->coding.is_big_endian : layout->bare.is_big_endian;
+    bool is_big_endian = place ? place->coding.is_big_endian : layout->raw.is_big_endian;
     origin += (uint64_t)box.begin[SVX_X] * strides[SVX_X];
     for (int64_t y = box.begin[SVX_Y]; y < box.end[SVX_Y];) {
         size_t rows = svx_min_size(state->band_rows, (size_t)(box.end[SVX_Y] - y));
@@ -91,14 +91,14 @@ static bool read_rows(const svx_reading *reading, int thread, int descriptor, in
     return true;
 }
 
-static bool read_bare_slice(const svx_reading *reading, int thread, int64_t z, svx_words *message)
+static bool read_raw_slice(const svx_reading *reading, int thread, int64_t z, svx_words *message)
 {
-    const bare_state *state = reading->state;
+    const raw_state *state = reading->state;
     const svx_image_layout *layout = reading->layout;
     const char *file = svx_slice_file(reading->path, layout, z);
     int own = layout->names && !reading->stream ? open(file, O_RDONLY | O_CLOEXEC) : -1;
     int descriptor = layout->names ? own : state->descriptor;
-    if (reading->stream) svx_stream_turn_to(reading->stream, file, layout->bare.source);
+    if (reading->stream) svx_stream_turn_to(reading->stream, file, layout->raw.source);
     bool ok = (reading->stream || descriptor >= 0) && read_rows(reading, thread, descriptor, z);
     if (!ok) {
         const char *fault = reading->stream ? svx_stream_fault(reading->stream) : NULL;
@@ -109,4 +109,4 @@ static bool read_bare_slice(const svx_reading *reading, int thread, int64_t z, s
     return ok;
 }
 
-const svx_reader svx_bare_reader = {open_bare, prepare_bare, read_bare_slice, close_bare};
+const svx_reader svx_raw_reader = {open_raw, prepare_raw, read_raw_slice, close_raw};

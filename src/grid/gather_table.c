@@ -1,0 +1,37 @@
+#include "src/grid/gather_table.h"
+
+#include "kernels/grid/gather_table/gather_table_kernels.h"
+#include "src/containers/offsets.h"
+
+svx_status svx_gather_table_create(svx_arena *arena, const svx_grid *grid,
+                                   const svx_numbering *rows, const svx_numbering *sources,
+                                   unsigned held_faces, svx_gather_table *out)
+{
+    svx_context *ctx = grid->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    size_t words = svx_grid_owned_words(grid), rim_size = 0;
+    svx_gather_draft draft = {{.rows = rows->halo.owned},
+                              grid->blocks,
+                              words,
+                              rows->view,
+                              sources->view,
+                              SVX_NEW(&scratch, uint32_t, words + 1)};
+    uint32_t *most_slots = SVX_NEW(&scratch, uint32_t, 1);
+    SVX_TRY(scratch.status);
+    size_t chunks = svx_gather_chunks(draft.gather);
+    draft.gather.chunks = SVX_NEW(arena, svx_chunk, chunks);
+    for (int axis = 0; axis < 3; axis++)
+        draft.gather.slots[axis] = SVX_NEW(arena, uint32_t, draft.gather.rows);
+    SVX_TRY(arena->status);
+
+    SVX_LAUNCH(ctx, open_windows, chunks, draft);
+    SVX_LAUNCH(ctx, count_rim, words, draft);
+    SVX_TRY(svx_counts_to_offsets(ctx, words, draft.rim_offsets, &rim_size));
+    draft.gather.rim = SVX_NEW(arena, uint32_t, rim_size);
+    SVX_TRY(arena->status);
+    svx_fill(ctx, most_slots, 0, sizeof *most_slots);
+    SVX_LAUNCH(ctx, place_rims, chunks, draft, most_slots);
+    SVX_LAUNCH(ctx, assign_slots, words, draft, held_faces);
+    *out = draft.gather;
+    return svx_copy(ctx, &out->most_slots, most_slots, sizeof *most_slots);
+}

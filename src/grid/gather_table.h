@@ -1,0 +1,16 @@
+#ifndef SVX_GRID_GATHER_TABLE_H
+#define SVX_GRID_GATHER_TABLE_H
+
+#include "kernels/grid/gather_table/gather_table_shared.h"
+#include "src/grid/grid.h"
+
+SVX_BEGIN_DECLS
+
+/* Tells each owned voxel of `rows` where its neighbours among `sources` are. Bit d of `held_faces`
+ * gives the box's face d a slot of its own. */
+svx_status svx_gather_table_create(svx_arena *arena, const svx_grid *grid,
+                                   const svx_numbering *rows, const svx_numbering *sources,
+                                   unsigned held_faces, svx_gather_table *out);
+
+SVX_END_DECLS
+#endif
