@@ -1,4 +1,5 @@
-/* Agreeing on failures, and the reductions that begin with it. */
+/* Agreeing on failures: the status reduction, the broadcast of its message, and the reductions that
+ * it carries. */
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -69,6 +70,14 @@ static void reduce(svx_context *ctx, void *values, size_t count, MPI_Datatype ty
     MPI_Type_size(type, &bytes);
     svx_count_collective(ctx, count * (size_t)bytes);
     SVX_IN_MPI(ctx, MPI_Allreduce(MPI_IN_PLACE, values, (int)count, type, op, ctx->comm->all));
+}
+
+void svx_context_broadcast(svx_context *ctx, int from, void *memory, size_t bytes)
+{
+    svx_count_collective(ctx, bytes);
+    for (size_t done = 0; done < bytes; done += INT_MAX)
+        SVX_IN_MPI(ctx, MPI_Bcast((char *)memory + done, (int)svx_min_size(bytes - done, INT_MAX),
+                                  MPI_BYTE, from, ctx->comm->all));
 }
 
 /* On one host there is nothing to tell. */

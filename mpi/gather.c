@@ -1,4 +1,4 @@
-/* Giving all ranks what one or each of them has. */
+/* All-gathers, and the global numberings that they make. */
 #include <inttypes.h>
 #include <limits.h>
 
@@ -7,14 +7,6 @@
 #include "core/timers.h"
 #include "mpi/collective.h"
 #include "mpi/comm.h"
-
-void svx_context_broadcast(svx_context *ctx, int from, void *memory, size_t bytes)
-{
-    svx_count_collective(ctx, bytes);
-    for (size_t done = 0; done < bytes; done += INT_MAX)
-        SVX_IN_MPI(ctx, MPI_Bcast((char *)memory + done, (int)svx_min_size(bytes - done, INT_MAX),
-                                  MPI_BYTE, from, ctx->comm->all));
-}
 
 svx_status svx_all_gather(svx_context *ctx, size_t bytes, const void *mine, void *all)
 {

@@ -2,31 +2,6 @@
 
 #include <math.h>
 
-/* Of the two axes across `axis`, in the order z, y, x. */
-static int across(svx_axis axis, int nth)
-{
-    return nth + (nth >= (int)axis);
-}
-
-svx_status svx_cylinder_check(const svx_image *image, const svx_selection *selection)
-{
-    svx_context *ctx = image->memory.ctx;
-    const svx_cylinder *cylinder = &selection->cylinder;
-    if (!cylinder->is_given) return SVX_OK;
-    SVX_REQUIRE(ctx, (unsigned)cylinder->axis <= SVX_X, "there is no axis %d", cylinder->axis);
-    SVX_REQUIRE(ctx, cylinder->radius >= 0 && isfinite(cylinder->radius),
-                "the radius of the cylinder must be positive and finite, not %g", cylinder->radius);
-    for (int nth = 0; nth < 2 && cylinder->has_centre; nth++) {
-        int axis = across(cylinder->axis, nth);
-        double centre = cylinder->centre[nth], last = (double)image->header.shape[axis] - 1;
-        SVX_REQUIRE(ctx, centre >= -0.5 && centre <= last + 0.5,
-                    "the centre of the cylinder is at %c = %g, but the voxels of %s run from 0 to "
-                    "%.0f there",
-                    "zyx"[axis], centre, image -> path, last);
-    }
-    return SVX_OK;
-}
-
 svx_placed_cylinder svx_cylinder_place(const svx_image *image, const svx_selection *selection)
 {
     const svx_cylinder *given = &selection->cylinder;
@@ -34,11 +9,11 @@ svx_placed_cylinder svx_cylinder_place(const svx_image *image, const svx_selecti
     if (!given->is_given) return placed;
     svx_tiling tiling = svx_selection_tiling(image, selection);
     svx_domain domain = svx_image_domain(image, selection);
-    double shorter =
-        fmin(domain.spacing[across(given->axis, 0)], domain.spacing[across(given->axis, 1)]);
+    double shorter = fmin(domain.spacing[svx_axis_across(given->axis, 0)],
+                          domain.spacing[svx_axis_across(given->axis, 1)]);
     double largest_that_fits = INFINITY;
     for (int nth = 0; nth < 2; nth++) {
-        int axis = across(given->axis, nth), stored = svx_stored_axis(image, axis);
+        int axis = svx_axis_across(given->axis, nth), stored = svx_stored_axis(image, axis);
         double length = (double)tiling.shape[stored];
         double centre = given->has_centre ? given->centre[nth] - (double)tiling.crop.begin[stored]
                                           : (length - 1) / 2;

@@ -11,7 +11,6 @@ typedef struct svx_placed_cylinder {
     double radius;
 } svx_placed_cylinder;
 
-svx_status svx_cylinder_check(const svx_image *image, const svx_selection *selection);
 svx_placed_cylinder svx_cylinder_place(const svx_image *image, const svx_selection *selection);
 bool svx_cylinder_holds(const svx_placed_cylinder *cylinder, int64_t z, int64_t y, int64_t x);
 /* Of a row of `width` voxels, it holds those from `run[0]` up to `run[1]`. */

@@ -4,6 +4,7 @@
 
 #include "core/timers.h"
 #include "io/file/same_input.h"
+#include "io/image/formats/formats.h"
 #include "mpi/collective.h"
 
 /* The other ranks pass zeros. */

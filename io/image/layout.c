@@ -7,10 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-#include "io/file/plain_locale.h"
-#include "io/image/formats/formats.h"
 
 /* The codecs of TIFF and HDF5 may far outdo Deflate. */
 #define MOST_COMPRESSION 0x1p16
@@ -132,39 +128,11 @@ svx_status svx_check_claimed_bytes(const svx_indexer *in)
                       svx_extents_in_words(3, layout->shape).text, in->file_bytes);
 }
 
-static svx_status check_found(const svx_indexer *in)
+void svx_complain_of_colours(const char *file, int channels, svx_words *message)
 {
-    SVX_TRY(svx_check_shape(in, in->layout->shape));
-    if (in->options->dataset && !in->layout->dataset.name[0])
-        return svx_refuse(in, "has no named volumes, as an HDF5 file has, so `dataset` does not "
-                              "apply");
-    /* Raw samples have been counted, perhaps in other files. */
-    return in->layout->storage == SVX_RAW ? SVX_OK : svx_check_claimed_bytes(in);
-}
-
-static svx_status index_path(svx_indexer *in)
-{
-    struct stat file;
-    if (stat(in->path, &file) == 0 && S_ISDIR(file.st_mode)) {
-        if (!svx_asks_for_raw(in->options)) return svx_index_folder(in);
-        return svx_refuse(in, "is a folder; `shape` and `dtype` are for one raw file");
-    }
-    SVX_TRY(svx_indexer_open(in));
-    svx_status status = svx_index_file(in);
-    close(in->descriptor);
-    return status;
-}
-
-svx_status svx_layout_find(svx_arena *arena, const char *path, const svx_image_options *options,
-                           svx_image_layout *layout)
-{
-    *layout = svx_layout_blank();
-    svx_indexer in = {arena, path, options, .layout = layout};
-    /* Under the program's own locale, a spacing of 1.5 might be read as 1. */
-    SVX_ON_RETURN(svx_plain_locale_release) locale_t plain = (locale_t)0;
-    SVX_TRY(svx_plain_locale_create(arena->ctx, &plain));
-    locale_t usual = uselocale(plain);
-    svx_status status = index_path(&in);
-    uselocale(usual);
-    return status == SVX_OK ? check_found(&in) : status;
+    svx_words_add(message,
+                  "%s has %d channels that differ, as colours do; %schoose one with "
+                  "`channel`, from 0 to %d",
+                  file, channels, channels == 3 ? "give the phases as colours R,G,B, or " : "",
+                  channels - 1);
 }

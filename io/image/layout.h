@@ -109,11 +109,9 @@ typedef struct svx_indexer {
     int descriptor;
     uint64_t file_bytes;
     svx_image_layout *layout;
+    /* svx_check_data_file, by which a header's parser asks what format another file has. */
+    svx_status (*check_data_file)(const struct svx_indexer *file, svx_encoding *encoding);
 } svx_indexer;
-
-/* Tells the format by the content. The tables belong to `arena`. Local to the rank. */
-svx_status svx_layout_find(svx_arena *arena, const char *path, const svx_image_options *options,
-                           svx_image_layout *layout);
 
 /* The layout before anything is known. */
 svx_image_layout svx_layout_blank(void);
@@ -137,6 +135,9 @@ svx_status svx_choose_channel(const svx_indexer *in, int64_t channels);
 svx_status svx_choose_sample(const svx_indexer *in, int samples, bool has_alpha);
 /* Makes the layout's type a colour, if the image has them. */
 svx_status svx_choose_colours(const svx_indexer *in, bool has_colours);
+
+/* Says that a file's channels are not one grey. */
+void svx_complain_of_colours(const char *file, int channels, svx_words *message);
 
 /* Refuses a slice, named by `which`, whose values stand for other things than the first's. */
 svx_status svx_check_meaning(const svx_indexer *in, const char *which, const svx_meaning *own,

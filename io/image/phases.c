@@ -4,15 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "io/image/inspect/survey.h"
-#include "mpi/collective.h"
-
-typedef struct svx_phase_notes {
-    uint8_t seen[SVX_MAX_PHASES];
-    double not_finite; /* 0, or the first such value that the thread has met */
-    int64_t at[3];     /* where in the crop */
-} svx_phase_notes;
-
 bool svx_next_run_inside(const uint8_t *codes, size_t width, size_t run[2])
 {
     for (run[0] = run[1]; run[0] < width && codes[run[0]] == SVX_CODE_OF_OUTSIDE;) run[0]++;
@@ -82,36 +73,4 @@ svx_status svx_phase_sorter_check(const svx_phase_sorter *sorter)
                     "neither in a phase nor out of it; replace such values, or crop them away",
                     image->path, isnan(first->not_finite) ? "NaN" : "infinity", at[0], at[1],
                     at[2]);
-}
-
-svx_status svx_phase_sorter_confirm(const svx_phase_sorter *sorter)
-{
-    const svx_image *image = sorter->image;
-    svx_context *ctx = image->memory.ctx;
-    svx_image_cache *cache = image->cache;
-    size_t phases = svx_selection_ranges(sorter->selection);
-    uint8_t seen[SVX_MAX_PHASES] = {0};
-    for (size_t phase = 0; phase < phases; phase++) {
-        svx_value_range range = sorter->ranges[phase];
-        seen[phase] = phase < cache->phases && cache->values[phase].low == range.low &&
-                      cache->values[phase].high == range.high;
-        for (int thread = 0; thread < ctx->threads; thread++)
-            seen[phase] |= sorter->notes[thread].seen[phase];
-    }
-    SVX_TRY(svx_all_reduce(ctx, SVX_OR, SVX_U8, phases, seen));
-
-    svx_words values = {""};
-    if (memchr(seen, 0, phases)) SVX_TRY(svx_image_survey(image, sorter->selection, seen, &values));
-    for (size_t phase = 0; phase < phases; phase++)
-        if (!seen[phase])
-            return svx_fail(ctx, SVX_ERR_INPUT, "%s has no voxel of the %s %s; it holds %s",
-                            image->path,
-                            phase < sorter->selection->phases ? "phase" : "outside value",
-                            svx_range_in_words(image->layout.type,
-                                               svx_selection_range(sorter->selection, phase))
-                                .text,
-                            values.text);
-    cache->phases = phases;
-    memcpy(cache->values, sorter->ranges, sizeof cache->values);
-    return SVX_OK;
 }

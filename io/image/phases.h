@@ -4,13 +4,20 @@
 
 #include "io/image/cylinder.h"
 
+/* What one thread has met so far. */
+typedef struct svx_phase_notes {
+    uint8_t seen[SVX_MAX_PHASES];
+    double not_finite; /* 0, or the first such value that the thread has met */
+    int64_t at[3];     /* where in the crop */
+} svx_phase_notes;
+
 typedef struct svx_phase_sorter {
     const svx_image *image;
     const svx_selection *selection;
     svx_box crop;
     svx_placed_cylinder cylinder;
     svx_value_range ranges[SVX_MAX_PHASES]; /* as from svx_selection_range, but rounded */
-    struct svx_phase_notes *notes;          /* one for each thread */
+    svx_phase_notes *notes;                 /* one for each thread */
 } svx_phase_sorter;
 
 /* The code of a voxel in a phase has its lowest bit set, below the phase. Others have these. */
@@ -41,7 +48,7 @@ void svx_phase_sorter_note(const svx_phase_sorter *sorter, int thread, size_t ph
 /* Refuses NaN or infinity in the rows so far: nobody has said whether they conduct. */
 svx_status svx_phase_sorter_check(const svx_phase_sorter *sorter);
 /* After the last row, refuses a phase or an outside value that the whole image lacks. Collective,
- * up to the caller's svx_agree. */
+ * up to the caller's svx_agree. It is in survey.c. */
 svx_status svx_phase_sorter_confirm(const svx_phase_sorter *sorter);
 
 #endif

@@ -36,9 +36,6 @@ extern const svx_reader svx_raw_reader, svx_tiff_reader, svx_hdf5_reader, svx_pi
 /* Reads all slices of the reading's box, on all threads. */
 svx_status svx_read_box(svx_reading reading);
 
-/* Says that a file's channels are not one grey. */
-void svx_complain_of_colours(const char *file, int channels, svx_words *message);
-
 static inline size_t svx_box_edge(svx_box box, int axis)
 {
     return (size_t)(box.end[axis] - box.begin[axis]);

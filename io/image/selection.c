@@ -4,10 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "io/image/cylinder.h"
-#include "io/image/inspect/survey.h"
-#include "mpi/collective.h"
-
 svx_tiling svx_selection_tiling(const svx_image *image, const svx_selection *selection)
 {
     svx_tiling tiling = {.mirror = selection->mirror ? selection->mirror : 1,
@@ -130,6 +126,25 @@ static svx_status check_range(const svx_image *image, const svx_selection *selec
     return SVX_OK;
 }
 
+static svx_status check_cylinder(const svx_image *image, const svx_selection *selection)
+{
+    svx_context *ctx = image->memory.ctx;
+    const svx_cylinder *cylinder = &selection->cylinder;
+    if (!cylinder->is_given) return SVX_OK;
+    SVX_REQUIRE(ctx, (unsigned)cylinder->axis <= SVX_X, "there is no axis %d", cylinder->axis);
+    SVX_REQUIRE(ctx, cylinder->radius >= 0 && isfinite(cylinder->radius),
+                "the radius of the cylinder must be positive and finite, not %g", cylinder->radius);
+    for (int nth = 0; nth < 2 && cylinder->has_centre; nth++) {
+        int axis = svx_axis_across(cylinder->axis, nth);
+        double centre = cylinder->centre[nth], last = (double)image->header.shape[axis] - 1;
+        SVX_REQUIRE(ctx, centre >= -0.5 && centre <= last + 0.5,
+                    "the centre of the cylinder is at %c = %g, but the voxels of %s run from 0 to "
+                    "%.0f there",
+                    "zyx"[axis], centre, image -> path, last);
+    }
+    return SVX_OK;
+}
+
 svx_status svx_selection_check(const svx_image *image, const svx_selection *selection)
 {
     size_t ranges = svx_selection_ranges(selection);
@@ -138,22 +153,5 @@ svx_status svx_selection_check(const svx_image *image, const svx_selection *sele
                 "%zu phases%s are too many; the limit is %d", ranges,
                 selection->outside_ranges ? " and outside values" : "", SVX_MAX_PHASES);
     for (size_t nth = 0; nth < ranges; nth++) SVX_TRY(check_range(image, selection, nth));
-    return svx_cylinder_check(image, selection);
-}
-
-static svx_status check(const svx_image *image, const svx_selection *selection)
-{
-    SVX_TRY(svx_selection_check(image, selection));
-    if (selection->phases > 0) return SVX_OK;
-    uint8_t has_phase[SVX_MAX_PHASES];
-    svx_words values;
-    SVX_TRY(svx_image_survey(image, selection, has_phase, &values));
-    return svx_fail(image->memory.ctx, SVX_ERR_ARGUMENT,
-                    "no phase is chosen, and %s holds %s; say which conduct with `phases`",
-                    image->path, values.text);
-}
-
-svx_status svx_image_check(const svx_image *image, const svx_selection *selection)
-{
-    return svx_agree(image->memory.ctx, check(image, selection));
+    return check_cylinder(image, selection);
 }

@@ -15,6 +15,12 @@ typedef struct svx_tiling {
 svx_tiling svx_selection_tiling(const svx_image *image, const svx_selection *selection);
 svx_scan_facts svx_selection_scan(const svx_image *image, const svx_selection *selection);
 
+/* The first or second of the two axes across `axis`, in the order z, y, x. */
+static inline int svx_axis_across(svx_axis axis, int nth)
+{
+    return nth + (nth >= (int)axis);
+}
+
 static inline bool svx_names_outside(const svx_selection *selection)
 {
     return selection->outside_ranges > 0 || selection->cylinder.is_given;

@@ -83,15 +83,6 @@ static svx_status read_file(const svx_image *image, svx_box box, int64_t first, 
                        first, last, visitor);
 }
 
-void svx_complain_of_colours(const char *file, int channels, svx_words *message)
-{
-    svx_words_add(message,
-                  "%s has %d channels that differ, as colours do; %schoose one with "
-                  "`channel`, from 0 to %d",
-                  file, channels, channels == 3 ? "give the phases as colours R,G,B, or " : "",
-                  channels - 1);
-}
-
 typedef struct store {
     uint8_t *samples;
     size_t sample_bytes, row_bytes, slice_bytes;

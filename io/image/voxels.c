@@ -1,16 +1,16 @@
-/* From stored values to voxels: rows become phase codes, then bit planes, then blocks. */
+#include "io/image/voxels.h"
+
 #include <math.h>
 #include <xxhash.h>
 
 #include "core/timers.h"
 #include "io/image/bit_planes.h"
-#include "io/image/memory_check.h"
 #include "io/image/phases.h"
 #include "mpi/collective.h"
 #include "src/grid/voxels.h"
 #include <sparvox/detail/block.h>
 
-/* Their masks take tens of megabytes. */
+/* The most that a rank reads ahead. Their masks take tens of megabytes. */
 enum { MOST_VOXELS_AHEAD = 1 << 28 };
 
 typedef struct selector {
@@ -19,7 +19,7 @@ typedef struct selector {
     svx_bit_planes bits, outside; /* the latter has no planes unless one is named */
     int64_t first_slice;          /* of the batch in `bits` */
     uint8_t *codes;               /* two rows for each thread */
-    svx_memory_check check;
+    svx_read_budget budget;
     svx_read_blocks blocks;
     uint8_t low[SVX_MAX_PHASES], span[SVX_MAX_PHASES]; /* for match_row */
 } selector;
@@ -65,21 +65,21 @@ static svx_row_fn *choose_row_function(selector *s)
     return match_row;
 }
 
-static svx_status check_batch(selector *s, int64_t slices)
+static svx_status charge_batch(selector *s, int64_t slices)
 {
-    if (!s->check.is_in_doubt) return SVX_OK;
+    if (!s->budget.charge) return SVX_OK;
     double along_axis = s->bits.tiling.mirror * s->bits.tiling.refine;
     double voxels = (double)svx_bit_planes_count(&s->bits, slices) * along_axis * along_axis;
     double blocks =
         s->blocks.active ? (double)s->blocks.active->blocks : 0; /* of the batch before */
-    return svx_memory_check_add(&s->check, slices, voxels, blocks);
+    return s->budget.charge(s->budget.account, slices, voxels, blocks);
 }
 
 static svx_status cut_batch(void *user, int64_t begin, int64_t end)
 {
     selector *s = user;
     SVX_TRY(svx_phase_sorter_check(&s->sorter));
-    SVX_TRY(check_batch(s, end - begin));
+    SVX_TRY(charge_batch(s, end - begin));
     s->first_slice = end;
     if (s->outside.planes)
         SVX_TRY(svx_bit_planes_cut(s->memory, &s->outside, begin, end, &s->blocks.outside));
@@ -125,12 +125,12 @@ static void share_slice(const svx_context *ctx, selector *s)
 }
 
 static svx_status read_blocks(svx_arena *arena, const svx_image *image,
-                              const svx_selection *selection, svx_memory_check check,
+                              const svx_selection *selection, svx_read_budget budget,
                               svx_read_blocks *out)
 {
     svx_context *ctx = image->memory.ctx;
     SVX_SCRATCH(scratch, ctx);
-    selector s = {.memory = arena, .check = check};
+    selector s = {.memory = arena, .budget = budget};
     SVX_TRY(svx_phase_sorter_on(&scratch, image, selection, &s.sorter));
     svx_tiling tiling = svx_selection_tiling(image, selection);
     size_t threads = (size_t)ctx->threads;
@@ -156,7 +156,7 @@ static svx_status read_blocks(svx_arena *arena, const svx_image *image,
     return svx_phase_sorter_confirm(&s.sorter);
 }
 
-/* Of all that decides the blocks. */
+/* A hash of everything in the selection that affects the blocks. */
 static uint64_t hash_of(const svx_image *image, const svx_selection *selection)
 {
     svx_tiling tiling = svx_selection_tiling(image, selection);
@@ -180,8 +180,8 @@ svx_status svx_image_read_ahead(svx_image *image, const svx_selection *selection
 
     SVX_SCRATCH(memory, ctx);
     svx_read_blocks blocks;
-    svx_memory_check unchecked = {0}; /* so few do no harm, and the back end is not known yet */
-    SVX_TRY(svx_agree(ctx, read_blocks(&memory, image, selection, unchecked, &blocks)));
+    svx_read_budget unlimited = {0}; /* the image is small, and the back end is not known yet */
+    SVX_TRY(svx_agree(ctx, read_blocks(&memory, image, selection, unlimited, &blocks)));
     svx_image_cache *cache = image->cache;
     svx_arena_release(&cache->ahead);
     cache->ahead = svx_arena_keep(&memory);
@@ -190,48 +190,32 @@ svx_status svx_image_read_ahead(svx_image *image, const svx_selection *selection
     return SVX_OK;
 }
 
-static svx_status read_voxels(svx_memory_check check, svx_voxels **out)
+bool svx_image_is_read_ahead(const svx_image *image, const svx_selection *selection)
 {
-    SVX_SCRATCH(memory, check.image->memory.ctx);
-    svx_read_blocks blocks;
-    SVX_TRY(read_blocks(&memory, check.image, check.selection, check, &blocks));
-    return move_to_backend(&memory, check.image, check.selection, blocks, out);
+    return image->cache->selection == hash_of(image, selection);
 }
 
-static svx_status hand_over(const svx_image *image, svx_status status, svx_voxels **voxels)
+static svx_status read_voxels(const svx_image *image, const svx_selection *selection,
+                              svx_read_budget budget, svx_voxels **out)
 {
-    status = svx_agree(image->memory.ctx, status);
-    if (status == SVX_OK) return SVX_OK;
-    svx_voxels_destroy(*voxels);
-    *voxels = NULL;
-    return status;
-}
-
-svx_status svx_image_read_checked(svx_memory_check check, svx_voxels **out)
-{
-    *out = NULL;
-    return hand_over(check.image, read_voxels(check, out), out);
-}
-
-static svx_status select_voxels(const svx_image *image, const svx_selection *selection,
-                                svx_voxels **out)
-{
-    svx_image_cache *cache = image->cache;
-    if (cache->selection == hash_of(image, selection)) {
-        SVX_ON_RETURN(svx_arena_release) svx_arena memory = svx_arena_keep(&cache->ahead);
-        cache->selection = 0;
-        return move_to_backend(&memory, image, selection, cache->blocks, out);
+    SVX_SCRATCH(memory, image->memory.ctx);
+    svx_read_blocks blocks = image->cache->blocks;
+    if (svx_image_is_read_ahead(image, selection)) {
+        svx_arena_absorb(&memory, &image->cache->ahead);
+        image->cache->selection = 0;
+    } else {
+        SVX_TRY(read_blocks(&memory, image, selection, budget, &blocks));
     }
-    svx_memory_check check;
-    SVX_TRY(svx_memory_check_begin(image, selection, &check));
-    return read_voxels(check, out);
+    return move_to_backend(&memory, image, selection, blocks, out);
 }
 
-svx_status svx_image_select(const svx_image *image, const svx_selection *selection,
-                            svx_voxels **out)
+svx_status svx_image_read_voxels(const svx_image *image, const svx_selection *selection,
+                                 svx_read_budget budget, svx_voxels **out)
 {
-    SVX_TIMED(image->memory.ctx, SVX_READING);
     *out = NULL;
-    SVX_TRY(svx_image_check(image, selection));
-    return hand_over(image, select_voxels(image, selection, out), out);
+    svx_status status = svx_agree(image->memory.ctx, read_voxels(image, selection, budget, out));
+    if (status == SVX_OK) return SVX_OK;
+    svx_voxels_destroy(*out);
+    *out = NULL;
+    return status;
 }

@@ -166,12 +166,3 @@ svx_status svx_sparse_queue_collect(svx_sparse_vector *vector)
     svx_arena_release(&vector->slot_memory);
     return SVX_OK;
 }
-
-void svx_sparse_queue_reset(svx_sparse_vector *vector)
-{
-    svx_arena_release(&vector->list_memory);
-    svx_arena_release(&vector->slot_memory);
-    vector->inserts = (svx_change_list){.columns = vector->columns};
-    vector->removals = (svx_change_list){.columns = 1};
-    vector->queue = (svx_sparse_queue){0};
-}

@@ -19,6 +19,15 @@ svx_sparse_table svx_sparse_table_take(const svx_sparse_vector *vector, svx_aren
     return table;
 }
 
+void svx_sparse_queue_reset(svx_sparse_vector *vector)
+{
+    svx_arena_release(&vector->list_memory);
+    svx_arena_release(&vector->slot_memory);
+    vector->inserts = (svx_change_list){.columns = vector->columns};
+    vector->removals = (svx_change_list){.columns = 1};
+    vector->queue = (svx_sparse_queue){0};
+}
+
 static svx_status choose_format(svx_context *ctx, size_t number, svx_sparse_field field,
                                 svx_record_format *out)
 {

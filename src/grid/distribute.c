@@ -3,7 +3,7 @@
 
 #include "kernels/grid/grid_kernels.h"
 #include "mpi/partition.h"
-#include "src/grid/change/change.h"
+#include "src/grid/grid.h"
 
 svx_status svx_grid_choose_splitters(svx_context *ctx, size_t count, const uint64_t *keys,
                                      const int64_t *weights, int64_t *splitters)

@@ -12,8 +12,8 @@
 
 SVX_BEGIN_DECLS
 
-/* Some of a grid's voxels, numbered in key order: this rank's, then the ghosts beside them. A field
- * on them is an array in that order. */
+/* A numbering of a subset of the grid's voxels: first the owned ones in key order, then their
+ * ghosts. A field on the subset is an array in that order. */
 typedef struct svx_numbering {
     svx_numbering_view view;
     svx_exchange halo;
@@ -32,18 +32,19 @@ typedef struct svx_change_queue {
     bool escaped;                        /* an insert lay past the end of an open axis */
 } svx_change_queue;
 
-/* A change replaces every member but those that swap_in (change.c) names. */
+/* When the voxels or their owners change, every member is rebuilt except those that swap_in
+ * (change/change.c) keeps. */
 struct svx_grid {
     svx_arena own_memory; /* this struct, and the queue's lists */
     svx_arena memory;     /* all that lasts only until the voxels or their owners change */
     svx_context *ctx;
     svx_domain domain;
-    svx_scan_facts scan;         /* until its voxels change */
+    svx_scan_facts scan;         /* of the image it was read from; cleared when its voxels change */
     struct svx_outside *outside; /* NULL unless one was named; see outside.h */
     int64_t *splitters; /* in host memory: rank r owns the keys from splitters[r] up to splitters[r
                            + 1] */
     svx_accumulator
-        *store; /* the owned blocks' records, as in voxels.h, until the grid is complete */
+        *store; /* the owned blocks' records (see voxels.h), only while the grid is built */
     svx_blocks_view blocks;
     svx_exchange halo;   /* of blocks */
     const uint64_t *rim; /* per ghost word: the places that share a face with an owned voxel */
@@ -53,13 +54,14 @@ struct svx_grid {
     const uint8_t *phase; /* the values of the field "phase"; NULL if there is one phase */
 
     struct svx_field *fields; /* a list */
-    /* Counts the changes of voxels, owners, `outside` or `phases`. What is built on those notes it.
+    /* Counts the changes of voxels, owners, `outside` or `phases`, so that a solver can tell that
+     * it is stale.
      */
     uint64_t version;
     /* Per owned block, in back-end memory; NULL until a kernel makes one. `memory` holds them. */
     svx_block_requests *requests;
-    struct svx_grid_links *links; /* likewise; see links.h */
-    struct svx_channel *channels; /* likewise; see halo.h */
+    struct svx_grid_links *links; /* built when first needed; see launch/links.h */
+    struct svx_channel *channels; /* likewise; see field/channel.h */
     svx_change_queue queue;
     int64_t most_inserts;
 };
@@ -94,6 +96,10 @@ svx_status svx_grid_build_split(svx_context *ctx, const svx_domain *domain, svx_
 /* Agrees on `status`. On failure it destroys `*grid` and leaves NULL. */
 svx_status svx_grid_hand_over(svx_context *ctx, svx_status status, svx_grid **grid);
 
+/* An empty grid in the domain of `grid`, in which to build a new topology. */
+svx_grid svx_grid_draft(const svx_grid *grid);
+void svx_grid_release_topology(svx_grid *grid);
+
 /* Chooses splitters so that the ranks' shares weigh the same. Each brings any ascending `keys` with
  * their `weights`, in back-end memory. Collective. */
 svx_status svx_grid_choose_splitters(svx_context *ctx, size_t count, const uint64_t *keys,
@@ -103,13 +109,14 @@ svx_status svx_grid_choose_splitters(svx_context *ctx, size_t count, const uint6
 svx_status svx_grid_distribute(svx_grid *grid, svx_block_set blocks, const int64_t *splitters);
 /* The same for blocks that belong to no grid, into `arena`. Collective. */
 svx_status svx_blocks_spread(svx_arena *arena, svx_block_set blocks, svx_spread_blocks *out);
-/* Derives the rest of the topology from those two, by the next steps. Collective. */
+/* Builds the topology from `splitters` and `store`, by calling the next two. Collective. */
 svx_status svx_grid_link(svx_grid *grid);
 svx_status svx_grid_find_neighbours(svx_grid *grid);
 /* Sets `voxels` and `rim` from the owned `masks`, while the ghosts' are empty. */
 svx_status svx_grid_number_voxels(svx_grid *grid, uint64_t *masks);
 
-/* The SVX_AROUND blocks about each of `count` from `first` on; see around_shared.h. Local. */
+/* Lists the SVX_AROUND neighbours of each of `count` blocks from `first` on; see around_shared.h.
+ * Local. */
 svx_status svx_grid_blocks_around(svx_arena *arena, const svx_grid *grid, size_t first,
                                   size_t count, const uint32_t **out);
 

@@ -3,11 +3,10 @@
 #include <math.h>
 
 #include "kernels/physics/diffusion/diffusion_kernels.h"
-#include "mpi/memory_budget.h"
 #include "src/grid/components/components.h"
 #include "src/grid/field/field.h"
 
-svx_status svx_job_validate(svx_context *ctx, const svx_job *job)
+static svx_status validate(svx_context *ctx, const svx_job *job)
 {
     SVX_REQUIRE(ctx, job, "the job is NULL");
     SVX_REQUIRE(ctx, (unsigned)job->kind <= SVX_JOB_TRANSIENT, "there is no kind of job %d",
@@ -92,7 +91,7 @@ static svx_status require_memory(svx_context *ctx, double wanted)
 static svx_status check(const svx_job *job, const svx_grid *grid)
 {
     svx_context *ctx = grid->ctx;
-    SVX_TRY(svx_job_validate(ctx, job));
+    SVX_TRY(validate(ctx, job));
     double total = 0;
     svx_memory_budget budget;
     svx_job_size size = all_solved_for(job, grid);
@@ -125,4 +124,31 @@ svx_status svx_job_check_tiled(const svx_job *job, const svx_grid *grid, int mir
     size.voxels = copies * parts * voxels;
     size.unknowns *= copies * parts;
     return require_memory(ctx, svx_footprint(job, size) / ctx->ranks);
+}
+
+svx_status svx_job_budget_find(svx_context *ctx, const svx_job *job, const svx_domain *domain,
+                               size_t phases, svx_job_budget *out)
+{
+    *out = (svx_job_budget){ctx, job, *domain, .phases = phases};
+    SVX_TRY(validate(ctx, job));
+    if (job->kind == SVX_JOB_NONE) return SVX_OK;
+    double bytes = svx_footprint(job, svx_job_size_of_box(job, domain, phases));
+    SVX_TRY(svx_budget_find(ctx, bytes / ctx->ranks, &out->memory));
+    out->is_tight = bytes > out->memory.bytes;
+    return SVX_OK;
+}
+
+/* Readers' shares are evened out only afterwards, so one may have twice the mean. */
+bool svx_job_grid_fits(const svx_job_budget *b, double blocks)
+{
+    return svx_footprint(b->job, (svx_job_size){.blocks = blocks, .phases = b->phases}) <=
+           fmin(1, 2.0 / b->ctx->ranks) * b->memory.bytes;
+}
+
+svx_status svx_job_check_part(const svx_job_budget *b, double blocks, double voxels, double parts)
+{
+    double bytes = parts * svx_footprint(b->job, svx_job_size_of(b->job, &b->domain, b->phases,
+                                                                 blocks, voxels));
+    if (!b->is_tight || bytes <= b->memory.bytes) return SVX_OK;
+    return svx_budget_refuse(b->ctx, b->memory, "up to about", bytes);
 }

@@ -13,6 +13,10 @@ svx_index_fn svx_index_tiff, svx_index_hdf5, svx_index_npy, svx_index_metaimage,
 /* The same for every version of its files: they are read as they lie. */
 #define SVX_MATLAB_AXES "MATLAB's first index is x, its second y and its third z"
 
+/* Indexes a file or folder of any format. The tables belong to `arena`. Local to the rank. */
+svx_status svx_layout_find(svx_arena *arena, const char *path, const svx_image_options *options,
+                           svx_image_layout *layout);
+
 /* Tells the format by the content, and calls its indexer or refuses it by name. */
 svx_status svx_index_file(const svx_indexer *in);
 /* The same for one slice of a folder. Only a TIFF file has a `place`. */

@@ -81,7 +81,7 @@ static svx_status locate_in_data_file(const svx_indexer *in, const char *path, s
     SVX_TRY(svx_indexer_open(&file));
     bool is_as_stated = raw->source.encoding != SVX_PLAIN || raw->skip != 0 || raw->lines > 0 ||
                         (double)file.file_bytes == bytes;
-    svx_status status = is_as_stated ? SVX_OK : svx_check_data_file(&file, &raw->source.encoding);
+    svx_status status = is_as_stated ? SVX_OK : in->check_data_file(&file, &raw->source.encoding);
     if (status == SVX_OK) status = locate(&file, raw, bytes);
     close(file.descriptor);
     return status;

@@ -5,7 +5,7 @@
 #include "kernels/grid/field/carry.h"
 #include "kernels/grid/field/field_kernels.h"
 #include "kernels/grid/masks_kernels.h"
-#include "src/grid/field/halo.h"
+#include "src/grid/field/channel.h"
 
 /* Fields of one width pass their arrays on: the first moves into a spare, the second into the
  * first's old array, and so on. So only one is held twice, and yet the move allocates nothing. */
@@ -47,17 +47,6 @@ static svx_status reserve(svx_arena *arena, const svx_grid *grid, size_t needed,
                 (spare){svx_arena_take(arena, SVX_MEMORY_BACKEND, capacity, bytes), capacity};
     }
     return arena->status;
-}
-
-svx_grid svx_grid_draft(const svx_grid *grid)
-{
-    return (svx_grid){.memory = svx_arena_on(grid->ctx), .ctx = grid->ctx, .domain = grid->domain};
-}
-
-void svx_grid_release_topology(svx_grid *grid)
-{
-    svx_accumulator_release(&grid->store);
-    svx_arena_release(&grid->memory);
 }
 
 /* Whatever is not named here belongs to the topology, and starts anew. */

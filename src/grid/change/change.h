@@ -31,13 +31,12 @@ svx_status svx_masks_accumulate(const svx_grid *grid, const uint64_t *masks,
 
 /* Moves what kernels have requested, which is tied to the owned blocks, into the queue. Local. */
 svx_status svx_grid_queue_requests(svx_grid *grid);
+/* Sets the voxels that kernels have asked to insert in `masks`, or queues those of other blocks. */
+svx_status svx_grid_mark_inserts(svx_grid *grid, uint64_t *masks);
+void svx_grid_drop_requests(svx_grid *grid);
 void svx_grid_empty_queue(svx_grid *grid);
 
-/* change.c. All but the first two are collective. */
-
-/* A grid with the domain of `grid` and nothing else, not even a struct of its own to free. */
-svx_grid svx_grid_draft(const svx_grid *grid);
-void svx_grid_release_topology(svx_grid *grid);
+/* change.c. These are collective. */
 
 /* Writes the owned values that the `nth` field has in the new topology. It cannot fail. */
 typedef void svx_move_fn(const void *how, size_t nth, const svx_field *field, void *to);

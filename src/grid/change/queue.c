@@ -1,4 +1,4 @@
-/* Queueing inserts and removals, and committing them. */
+/* Queueing inserts and removals until the next commit. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -55,7 +55,7 @@ svx_status svx_grid_limit_inserts(svx_grid *grid, int64_t most)
     return SVX_OK;
 }
 
-static void drop_requests(svx_grid *grid)
+void svx_grid_drop_requests(svx_grid *grid)
 {
     svx_arena_drop(&grid->memory, grid->requests);
     grid->requests = NULL;
@@ -63,7 +63,7 @@ static void drop_requests(svx_grid *grid)
 
 void svx_grid_empty_queue(svx_grid *grid)
 {
-    drop_requests(grid);
+    svx_grid_drop_requests(grid);
     svx_accumulator_release(&grid->queue.inserts);
     svx_accumulator_release(&grid->queue.removals);
     svx_arena_drop(&grid->own_memory, grid->queue.to_insert.points);
@@ -71,7 +71,7 @@ void svx_grid_empty_queue(svx_grid *grid)
     grid->queue = (svx_change_queue){0};
 }
 
-static svx_status land_inserts(svx_grid *grid, uint64_t *masks)
+svx_status svx_grid_mark_inserts(svx_grid *grid, uint64_t *masks)
 {
     return svx_masks_reach(grid, (svx_reach){.requests = grid->requests}, masks,
                            &grid->queue.inserts, &grid->queue.escaped);
@@ -88,55 +88,8 @@ svx_status svx_grid_queue_requests(svx_grid *grid)
     SVX_LAUNCH(grid->ctx, take_removals, words, grid->requests, masks);
     SVX_TRY(svx_masks_accumulate(grid, masks, &grid->queue.removals));
     svx_fill(grid->ctx, masks, 0, words * sizeof *masks);
-    SVX_TRY(land_inserts(grid, masks));
+    SVX_TRY(svx_grid_mark_inserts(grid, masks));
     SVX_TRY(svx_masks_accumulate(grid, masks, &grid->queue.inserts));
-    drop_requests(grid);
+    svx_grid_drop_requests(grid);
     return SVX_OK;
-}
-
-static svx_status apply_removals(const svx_grid *grid, uint64_t *masks)
-{
-    SVX_SCRATCH(scratch, grid->ctx);
-    size_t words = svx_grid_owned_words(grid);
-    if (grid->requests)
-        SVX_LAUNCH(grid->ctx, take_removals, words, grid->requests, masks);
-    else
-        svx_fill(grid->ctx, masks, 0, words * sizeof *masks);
-    svx_block_set removals;
-    SVX_TRY(svx_accumulator_sort(grid->queue.removals, &removals));
-    SVX_TRY(svx_block_set_send(&scratch, grid->splitters, removals, &removals));
-    SVX_TRY(svx_masks_overlay(grid, removals, masks, NULL));
-    svx_masks_choose(grid, true, masks);
-    return SVX_OK;
-}
-
-static svx_status commit(svx_grid *grid)
-{
-    svx_context *ctx = grid->ctx;
-    svx_change_queue *queue = &grid->queue;
-    svx_point_list in = queue->to_insert, out = queue->to_remove;
-    SVX_TRY(svx_accumulator_add_points(ctx, &queue->inserts, &grid->domain, in.count, in.points));
-    SVX_TRY(
-        svx_accumulator_add_points(ctx, &queue->removals, &grid->domain, out.count, out.points));
-    uint8_t any = grid->requests || queue->inserts || queue->removals;
-    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_U8, 1, &any));
-    if (!any) return SVX_OK;
-
-    SVX_SCRATCH(scratch, ctx);
-    uint64_t *masks = SVX_NEW(&scratch, uint64_t, svx_grid_owned_words(grid));
-    SVX_TRY(scratch.status);
-    SVX_TRY(apply_removals(grid, masks));
-    if (grid->requests) SVX_TRY(land_inserts(grid, masks));
-    if (queue->escaped) return svx_refuse_escape(ctx);
-    drop_requests(grid);
-    svx_block_set inserts;
-    SVX_TRY(svx_accumulator_sort(queue->inserts, &inserts));
-    return svx_grid_reshape(grid, masks, inserts, grid->most_inserts);
-}
-
-svx_status svx_grid_commit(svx_grid *grid)
-{
-    svx_status status = svx_agree(grid->ctx, commit(grid));
-    svx_grid_empty_queue(grid);
-    return status;
 }

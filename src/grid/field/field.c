@@ -8,7 +8,7 @@
 
 #include "kernels/grid/field/field_kernels.h"
 #include "mpi/sums.h"
-#include "src/grid/field/halo.h"
+#include "src/grid/field/channel.h"
 
 static bool holds_phases(const svx_field *field)
 {

@@ -66,24 +66,6 @@ svx_status svx_accumulator_add_points(svx_context *ctx, svx_accumulator **accumu
     return SVX_OK;
 }
 
-static svx_status build(svx_context *ctx, const svx_domain *domain, size_t n,
-                        const svx_point *points, svx_grid **out)
-{
-    SVX_ON_RETURN(svx_accumulator_release) svx_accumulator *accumulator = NULL;
-    svx_block_set blocks;
-    SVX_TRY(svx_domain_agree(ctx, domain));
-    SVX_TRY(svx_accumulator_add_points(ctx, &accumulator, domain, n, points));
-    SVX_TRY(svx_accumulator_sort(accumulator, &blocks));
-    return svx_grid_build(ctx, domain, 1, blocks, out);
-}
-
-svx_status svx_grid_from_points(svx_context *ctx, const svx_domain *domain, size_t n,
-                                const svx_point *points, svx_grid **out)
-{
-    *out = NULL;
-    return svx_grid_hand_over(ctx, build(ctx, domain, n, points, out), out);
-}
-
 svx_status svx_grid_points(const svx_grid *grid, size_t n, svx_point *points)
 {
     svx_context *ctx = grid->ctx;

@@ -1,6 +1,6 @@
 #include "src/grid/launch/binding.h"
 
-#include "src/grid/field/halo.h"
+#include "src/grid/field/channel.h"
 
 typedef struct argument {
     const svx_kernel *kernel;

@@ -3,7 +3,7 @@
 
 #include "core/types.h"
 #include "mpi/totals.h"
-#include "src/grid/field/halo.h"
+#include "src/grid/field/channel.h"
 #include "src/grid/launch/binding.h"
 #include "src/grid/launch/links.h"
 

@@ -8,8 +8,8 @@
 #include <strings.h>
 
 #include "io/image/formats/formats.h"
+#include "io/image/formats/hdf5/netcdf.h"
 #include "io/image/formats/header.h"
-#include "io/image/formats/netcdf.h"
 #include "io/image/units.h"
 
 typedef struct text {

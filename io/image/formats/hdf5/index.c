@@ -4,7 +4,7 @@
 
 #include "io/image/formats/formats.h"
 #include "io/image/formats/hdf5/conventions.h"
-#include "io/image/formats/netcdf.h"
+#include "io/image/formats/hdf5/netcdf.h"
 
 /* HDF5 spends kilobytes of memory on each chunk that it reads, even on one that is not stored. */
 enum { HARMLESS_CHUNKS = 1 << 15 };

@@ -1,4 +1,4 @@
-#include "io/image/formats/netcdf.h"
+#include "io/image/formats/hdf5/netcdf.h"
 
 #include <inttypes.h>
 #include <math.h>

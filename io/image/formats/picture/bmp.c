@@ -6,7 +6,7 @@
 
 #include "io/file/input_file.h"
 #include "io/image/formats/formats.h"
-#include "io/image/formats/picture.h"
+#include "io/image/formats/picture/picture.h"
 
 enum { FILE_HEADER_BYTES = 14, OLD_HEADER_BYTES = 12, PLAIN_HEADER_BYTES = 40 };
 enum { PLAIN, RUNS_OF_BYTES, RUNS_OF_NIBBLES, MASKED }; /* compressions */

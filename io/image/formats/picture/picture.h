@@ -1,6 +1,6 @@
 /* PNG and BMP files, each of which is one slice. */
-#ifndef SVX_IO_IMAGE_FORMATS_PICTURE_H
-#define SVX_IO_IMAGE_FORMATS_PICTURE_H
+#ifndef SVX_IO_IMAGE_FORMATS_PICTURE_PICTURE_H
+#define SVX_IO_IMAGE_FORMATS_PICTURE_PICTURE_H
 
 #include "io/image/reader.h"
 
@@ -28,6 +28,8 @@ typedef struct svx_decoding {
     bool is_coloured; /* its samples were to be equal, and are not */
 } svx_decoding;
 
+/* The size of a decoding's `buffer`. */
+size_t svx_picture_thread_bytes(const svx_reading *reading);
 /* Whether the picture is still what it was when the layout was found, so that it fits the buffer.
  */
 bool svx_picture_fits(const svx_decoding *decoding);

@@ -1,6 +1,6 @@
 /* NetCDF-4 files are HDF5 files in which a variable may have been written only in part. */
-#ifndef SVX_IO_IMAGE_FORMATS_NETCDF_H
-#define SVX_IO_IMAGE_FORMATS_NETCDF_H
+#ifndef SVX_IO_IMAGE_FORMATS_HDF5_NETCDF_H
+#define SVX_IO_IMAGE_FORMATS_HDF5_NETCDF_H
 
 #include "io/file/hdf5_library.h"
 #include "io/image/formats/array.h"

@@ -1,6 +1,6 @@
-/* A field's ghosts on their way. Each field that travels borrows one of its grid's channels. */
-#ifndef SVX_GRID_FIELD_HALO_H
-#define SVX_GRID_FIELD_HALO_H
+/* Halo exchanges in flight. Each needs buffers of its own, a channel, which the grid lends it. */
+#ifndef SVX_GRID_FIELD_CHANNEL_H
+#define SVX_GRID_FIELD_CHANNEL_H
 
 #include "src/grid/field/field.h"
 
@@ -10,6 +10,11 @@ typedef struct svx_channel {
     svx_field *field; /* NULL while it is free */
     bool is_reducing;
 } svx_channel;
+
+/* The channel that `field` occupies; with NULL, a free one. NULL if there is none. */
+svx_channel *svx_channel_of(const svx_grid *grid, const svx_field *field);
+const svx_exchange *svx_channel_occupy(svx_field *field, bool is_reducing);
+const svx_exchange *svx_channel_vacate(const svx_field *field);
 
 /* Makes sure that `count` channels are free. Local. */
 svx_status svx_halo_reserve(svx_grid *grid, size_t count);

@@ -4,7 +4,7 @@
 
 #include "io/file/input_file.h"
 #include "io/image/formats/formats.h"
-#include "io/image/formats/picture.h"
+#include "io/image/formats/picture/picture.h"
 
 typedef struct source {
     int descriptor;

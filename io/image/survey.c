@@ -1,5 +1,4 @@
-#include "io/image/inspect/survey.h"
-
+/* Which values an image holds, and the checks of a selection that need to know. */
 #include <math.h>
 #include <string.h>
 
@@ -190,14 +189,48 @@ static svx_words tally_in_words(svx_sample_type type, const tally *t)
     return words;
 }
 
-svx_status svx_image_survey(const svx_image *image, const svx_selection *selection,
-                            uint8_t has_phase[SVX_MAX_PHASES], svx_words *values)
+/* Reads the whole image, so that a refusal can list its values, such as "the values 0, 128 and
+ * 255". Also tells which of the selection's ranges occur. */
+static svx_status list_values(const svx_image *image, const svx_selection *selection,
+                              uint8_t has_phase[SVX_MAX_PHASES], svx_words *values)
 {
     tally all;
     SVX_TRY(survey(image, svx_selection_tiling(image, &(svx_selection){0}).crop,
                    (surveyor){.selection = selection}, &all));
     memcpy(has_phase, all.has_phase, sizeof all.has_phase);
     *values = tally_in_words(image->layout.type, &all);
+    return SVX_OK;
+}
+
+svx_status svx_phase_sorter_confirm(const svx_phase_sorter *sorter)
+{
+    const svx_image *image = sorter->image;
+    svx_context *ctx = image->memory.ctx;
+    svx_image_cache *cache = image->cache;
+    size_t phases = svx_selection_ranges(sorter->selection);
+    uint8_t seen[SVX_MAX_PHASES] = {0};
+    for (size_t phase = 0; phase < phases; phase++) {
+        svx_value_range range = sorter->ranges[phase];
+        seen[phase] = phase < cache->phases && cache->values[phase].low == range.low &&
+                      cache->values[phase].high == range.high;
+        for (int thread = 0; thread < ctx->threads; thread++)
+            seen[phase] |= sorter->notes[thread].seen[phase];
+    }
+    SVX_TRY(svx_all_reduce(ctx, SVX_OR, SVX_U8, phases, seen));
+
+    svx_words values = {""};
+    if (memchr(seen, 0, phases)) SVX_TRY(list_values(image, sorter->selection, seen, &values));
+    for (size_t phase = 0; phase < phases; phase++)
+        if (!seen[phase])
+            return svx_fail(ctx, SVX_ERR_INPUT, "%s has no voxel of the %s %s; it holds %s",
+                            image->path,
+                            phase < sorter->selection->phases ? "phase" : "outside value",
+                            svx_range_in_words(image->layout.type,
+                                               svx_selection_range(sorter->selection, phase))
+                                .text,
+                            values.text);
+    cache->phases = phases;
+    memcpy(cache->values, sorter->ranges, sizeof cache->values);
     return SVX_OK;
 }
 
@@ -233,4 +266,21 @@ svx_status svx_image_count_values(const svx_image *image, const svx_selection *s
                                   svx_image_values *values)
 {
     return svx_agree(image->memory.ctx, count_values(image, selection, values));
+}
+
+static svx_status check(const svx_image *image, const svx_selection *selection)
+{
+    SVX_TRY(svx_selection_check(image, selection));
+    if (selection->phases > 0) return SVX_OK;
+    uint8_t has_phase[SVX_MAX_PHASES];
+    svx_words values;
+    SVX_TRY(list_values(image, selection, has_phase, &values));
+    return svx_fail(image->memory.ctx, SVX_ERR_ARGUMENT,
+                    "no phase is chosen, and %s holds %s; say which conduct with `phases`",
+                    image->path, values.text);
+}
+
+svx_status svx_image_check(const svx_image *image, const svx_selection *selection)
+{
+    return svx_agree(image->memory.ctx, check(image, selection));
 }
