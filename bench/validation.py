@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the tables of docs/methods.md: shapes with known answers, on finer and finer grids.
+"""Prints the tables of docs/validation.md: shapes with known answers, on finer and finer grids.
 
 It makes its own images, and fails unless each result approaches its limit as the page says.
 """
