@@ -1,14 +1,11 @@
-/* The public calls that write one file. */
+/* The public calls that write fields to one file. */
 #include <sparvox/output.h>
 
-#include <errno.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "core/timers.h"
 #include "io/fields/snapshot.h"
-#include "io/file/output_file.h"
 #include "mpi/collective.h"
 
 typedef svx_status writer(const svx_snapshot *snapshot, const char *path);
@@ -59,38 +56,4 @@ svx_status svx_output_write(const svx_grid *grid, const char *path, size_t count
 {
     SVX_TIMED(grid->ctx, SVX_WRITING);
     return svx_agree(grid->ctx, write_fields(grid, path, count, arrays));
-}
-
-svx_status svx_file_check(svx_context *ctx, const char *path)
-{
-    svx_output_file file;
-    SVX_TRY(svx_output_file_begin_trial(ctx, path, &file));
-    svx_output_file_end(&file, SVX_ERR_OUTPUT);
-    return SVX_OK;
-}
-
-/* The trial file's name is new, so no host has cached that it is missing. */
-svx_status svx_file_check_shared(svx_context *ctx, const char *path)
-{
-    svx_output_file trial = {0};
-    SVX_TRY(svx_agree(ctx, SVX_OK));
-    SVX_TRY(
-        svx_agree(ctx, ctx->rank == 0 ? svx_output_file_begin_trial(ctx, path, &trial) : SVX_OK));
-    svx_context_broadcast(ctx, 0, trial.draft, sizeof trial.draft);
-    svx_status status = SVX_OK;
-    if (ctx->rank > 0 && access(trial.draft, F_OK) != 0)
-        status = svx_fail(ctx, SVX_ERR_OUTPUT,
-                          "cannot write %s: all ranks must share its folder, but rank %d does not "
-                          "see what rank 0 makes there: %s",
-                          path, ctx->rank, strerror(errno));
-    status = svx_agree(ctx, status);
-    if (ctx->rank == 0) svx_output_file_end(&trial, SVX_ERR_OUTPUT);
-    return svx_agree(ctx, status); /* so that no rank returns while it is there */
-}
-
-svx_status svx_file_write(svx_context *ctx, const char *path, const void *contents, size_t bytes)
-{
-    svx_output_file file;
-    SVX_TRY(svx_output_file_begin(ctx, path, &file));
-    return svx_output_file_end(&file, svx_output_file_put(&file, 0, contents, bytes));
 }

@@ -1,114 +1,17 @@
-#include "io/file/lock.h"
-
+/* Taking a lock, keeping it alive and releasing it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "io/file/lock_holder.h"
+#include "io/file/held_locks.h"
 #include "io/file/output_file.h"
 #include "mpi/collective.h"
-
-/* What all ranks know of a lock. */
-typedef struct lock_names {
-    uint32_t run;
-    char folder[PATH_MAX], file[sizeof "sparvox-0123456789abcdef.lock"];
-} lock_names;
-
-struct svx_lock {
-    svx_arena memory;
-    svx_lock *next;
-    char path[PATH_MAX];
-    lock_names names;
-    int folder;
-    const svx_checkpoint_plan *plan;
-
-    /* On rank 0. */
-    int descriptor;
-    ino_t inode;
-    svx_lock_holder displaced; /* zeros if there was none */
-    bool is_beating, is_ending;
-    pthread_t heartbeat;
-    pthread_cond_t ending;
-    atomic_bool is_lost;
-};
-
-/* The locks of the process, newest first. Those of a context guard every file that it writes. */
-static svx_lock *locks;
-static pthread_mutex_t locks_guard = PTHREAD_MUTEX_INITIALIZER;
-
-/* The next of the locks of `ctx`, or with NULL the first. Only its own thread removes those. */
-static svx_lock *next_of(const svx_context *ctx, const svx_lock *previous)
-{
-    pthread_mutex_lock(&locks_guard);
-    svx_lock *lock = previous ? previous->next : locks;
-    while (lock && lock->memory.ctx != ctx) lock = lock->next;
-    pthread_mutex_unlock(&locks_guard);
-    return lock;
-}
-
-uint32_t svx_lock_run(const svx_context *ctx)
-{
-    const svx_lock *lock = next_of(ctx, NULL);
-    if (lock) return lock->names.run;
-    /* Process numbers repeat between nodes and containers, so the clock helps. */
-    double now = svx_now();
-    return (uint32_t)XXH64(&now, sizeof now, (uint64_t)getpid()) | 1;
-}
-
-/* Zeros if there is none. False if the file system cannot say. */
-static bool find_holder(const svx_lock *lock, svx_lock_holder *holder)
-{
-    *holder = (svx_lock_holder){0};
-    int file = openat(lock->folder, lock->names.file, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (file < 0) return errno == ENOENT;
-    *holder = svx_lock_holder_read(file);
-    close(file);
-    return true;
-}
-
-static svx_status cannot_lock(const svx_lock *lock)
-{
-    return svx_fail(lock->memory.ctx, SVX_ERR_OUTPUT, "cannot write %s: %s", lock->path,
-                    strerror(errno));
-}
-
-svx_status svx_lock_check(svx_context *ctx)
-{
-    for (const svx_lock *lock = next_of(ctx, NULL); lock; lock = next_of(ctx, lock)) {
-        svx_lock_holder holder;
-        if (!find_holder(lock, &holder)) return cannot_lock(lock);
-        if (holder.run != lock->names.run)
-            return svx_fail(ctx, SVX_ERR_OUTPUT,
-                            "%s has been taken over by another run%s, so this one ends and writes "
-                            "nothing more",
-                            lock->path,
-                            holder.run ? svx_lock_holder_in_words(&holder).text
-                                       : ", or its lock was removed");
-    }
-    return SVX_OK;
-}
-
-svx_status svx_lock_explain(svx_context *ctx, svx_status status)
-{
-    if (status != SVX_OK && ctx->rank == 0 && svx_lock_check(ctx) != SVX_OK)
-        status = SVX_ERR_OUTPUT;
-    if (status == SVX_OK) return status;
-    ctx->failure_is_agreed = false;
-    return svx_agree(ctx, status);
-}
-
-bool svx_lock_is_lost(const svx_lock *lock)
-{
-    return lock && lock->is_lost;
-}
 
 /* On a thread of its own, since one step of a run may take hours. */
 static void *beat(void *argument)
@@ -118,15 +21,16 @@ static void *beat(void *argument)
         struct timespec due;
         clock_gettime(CLOCK_MONOTONIC, &due);
         due.tv_sec += SVX_HEARTBEAT_SECONDS;
-        pthread_mutex_lock(&locks_guard);
-        while (!lock->is_ending && pthread_cond_timedwait(&lock->ending, &locks_guard, &due) == 0)
+        pthread_mutex_lock(&svx_locks_guard);
+        while (!lock->is_ending &&
+               pthread_cond_timedwait(&lock->ending, &svx_locks_guard, &due) == 0)
             continue;
         bool is_ending = lock->is_ending;
-        pthread_mutex_unlock(&locks_guard);
+        pthread_mutex_unlock(&svx_locks_guard);
         if (is_ending) return NULL;
         futimens(lock->descriptor, NULL);
         svx_lock_holder holder;
-        lock->is_lost = find_holder(lock, &holder) && holder.run != lock->names.run;
+        lock->is_lost = svx_lock_find_holder(lock, &holder) && holder.run != lock->names.run;
     }
 }
 
@@ -150,10 +54,10 @@ static svx_status start_heartbeat(svx_lock *lock)
 
 static void stop_heartbeat(svx_lock *lock)
 {
-    pthread_mutex_lock(&locks_guard);
+    pthread_mutex_lock(&svx_locks_guard);
     lock->is_ending = true;
     pthread_cond_signal(&lock->ending);
-    pthread_mutex_unlock(&locks_guard);
+    pthread_mutex_unlock(&svx_locks_guard);
     pthread_join(lock->heartbeat, NULL);
     pthread_cond_destroy(&lock->ending);
 }
@@ -162,10 +66,10 @@ static void stop_heartbeat(svx_lock *lock)
 static const svx_lock *find_twin(const svx_lock *lock)
 {
     const svx_context *ctx = lock->memory.ctx;
-    const svx_lock *other = next_of(ctx, NULL);
+    const svx_lock *other = svx_lock_next(ctx, NULL);
     while (other &&
            (other->inode != lock->inode || strcmp(other->names.file, lock->names.file) != 0))
-        other = next_of(ctx, other);
+        other = svx_lock_next(ctx, other);
     return other;
 }
 
@@ -180,9 +84,9 @@ static svx_status displace(svx_lock *lock, int theirs, bool is_whole)
                         "%s is in use by another run%s%s; let that one end, or name another file",
                         lock->path, svx_lock_holder_in_words(&old).text,
                         is_whole ? "" : " that does the same work");
-    if (!find_holder(lock, &present)) return cannot_lock(lock);
+    if (!svx_lock_find_holder(lock, &present)) return svx_lock_fail(lock);
     if (present.run != old.run) return SVX_OK; /* a third run was quicker */
-    if (unlinkat(lock->folder, name, 0) != 0 && errno != ENOENT) return cannot_lock(lock);
+    if (unlinkat(lock->folder, name, 0) != 0 && errno != ENOENT) return svx_lock_fail(lock);
     lock->displaced = old;
     return SVX_OK;
 }
@@ -195,7 +99,7 @@ static svx_status sign(svx_lock *lock)
         lock->inode = facts.st_ino;
         return SVX_OK;
     }
-    svx_status status = cannot_lock(lock);
+    svx_status status = svx_lock_fail(lock);
     unlinkat(lock->folder, lock->names.file, 0);
     return status;
 }
@@ -212,19 +116,19 @@ static svx_status try_to_take(svx_lock *lock, bool is_whole)
                         "cannot write %s: %s; its folder must be writable too, for a lock file",
                         lock->path, strerror(error));
     errno = error;
-    if (error != EEXIST) return cannot_lock(lock);
+    if (error != EEXIST) return svx_lock_fail(lock);
 
     int flags = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
     int theirs = openat(lock->folder, name, O_RDWR | flags); /* as an flock on NFS needs */
     if (theirs < 0) theirs = openat(lock->folder, name, O_RDONLY | flags);
-    if (theirs < 0) return errno == ENOENT ? SVX_OK : cannot_lock(lock);
+    if (theirs < 0) return errno == ENOENT ? SVX_OK : svx_lock_fail(lock);
     struct stat facts;
     lock->inode = fstat(theirs, &facts) == 0 ? facts.st_ino : 0;
     const svx_lock *twin = find_twin(lock);
     if (twin) lock->descriptor = fcntl(twin->descriptor, F_DUPFD_CLOEXEC, 0);
     svx_status status = !twin                   ? displace(lock, theirs, is_whole)
                         : lock->descriptor >= 0 ? SVX_OK
-                                                : cannot_lock(lock);
+                                                : svx_lock_fail(lock);
     close(theirs);
     return status;
 }
@@ -232,7 +136,7 @@ static svx_status try_to_take(svx_lock *lock, bool is_whole)
 static svx_status open_folder(svx_lock *lock)
 {
     lock->folder = open(lock->names.folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    return lock->folder >= 0 ? SVX_OK : cannot_lock(lock);
+    return lock->folder >= 0 ? SVX_OK : svx_lock_fail(lock);
 }
 
 /* Open MPI hangs if a file vanishes while its ranks are opening it. So a run that may be alive
@@ -249,7 +153,7 @@ static void remove_drafts_of(const svx_lock_holder *old, const char *folder)
 static svx_status take_on_first_rank(svx_lock *lock, const char *path, uint64_t part)
 {
     svx_context *ctx = lock->memory.ctx;
-    lock_names *names = &lock->names;
+    svx_lock_names *names = &lock->names;
     svx_output_file file;
     SVX_TRY(svx_lock_check(ctx));
     SVX_TRY(svx_output_file_choose_names(ctx, path, &file));
@@ -276,7 +180,7 @@ static svx_status take(svx_context *ctx, const char *path, uint64_t part, svx_lo
     snprintf(lock->path, sizeof lock->path, "%s", path);
     SVX_TRY(svx_agree(ctx, ctx->rank == 0 ? take_on_first_rank(lock, path, part) : SVX_OK));
     SVX_TRY(svx_file_check_shared(ctx, path));
-    lock_names names = lock->names; /* which the heartbeat is reading */
+    svx_lock_names names = lock->names; /* which the heartbeat is reading */
     svx_context_broadcast(ctx, 0, &names, sizeof names);
     if (ctx->rank == 0) return SVX_OK;
     lock->names = names;
@@ -292,10 +196,7 @@ svx_status svx_lock_take(svx_context *ctx, const char *path, uint64_t part, svx_
         svx_lock_release(lock);
         return status;
     }
-    pthread_mutex_lock(&locks_guard);
-    lock->next = locks;
-    locks = lock;
-    pthread_mutex_unlock(&locks_guard);
+    svx_lock_register(lock);
     return SVX_OK;
 }
 
@@ -303,29 +204,14 @@ void svx_lock_release(svx_lock *lock)
 {
     if (!lock) return;
     if (lock->is_beating) stop_heartbeat(lock);
-    pthread_mutex_lock(&locks_guard);
-    svx_lock **link = &locks;
-    while (*link && *link != lock) link = &(*link)->next;
-    if (*link) *link = lock->next;
-    pthread_mutex_unlock(&locks_guard);
+    svx_lock_unregister(lock);
     if (lock->descriptor >= 0) {
         svx_lock_holder holder;
-        if (!find_twin(lock) && find_holder(lock, &holder) && holder.run == lock->names.run)
+        if (!find_twin(lock) && svx_lock_find_holder(lock, &holder) &&
+            holder.run == lock->names.run)
             unlinkat(lock->folder, lock->names.file, 0);
         close(lock->descriptor);
     }
     if (lock->folder >= 0) close(lock->folder);
     svx_arena_release(&lock->memory);
-}
-
-void svx_lock_note_plan(svx_lock *lock, const svx_checkpoint_plan *plan)
-{
-    lock->plan = plan;
-}
-
-const svx_checkpoint_plan *svx_lock_find_plan(const svx_context *ctx)
-{
-    const svx_lock *lock = next_of(ctx, NULL);
-    while (lock && !lock->plan) lock = next_of(ctx, lock);
-    return lock ? lock->plan : NULL;
 }

@@ -14,6 +14,7 @@
 #include <xxhash.h>
 
 #include "io/file/lock.h"
+#include "mpi/collective.h"
 
 svx_status svx_output_file_fail(const svx_output_file *file)
 {
@@ -204,4 +205,38 @@ svx_status svx_output_file_end(svx_output_file *file, svx_status status)
     if (status != SVX_OK && file->draft_has_name) unlink(file->draft);
     close(file->descriptor);
     return status;
+}
+
+svx_status svx_file_check(svx_context *ctx, const char *path)
+{
+    svx_output_file file;
+    SVX_TRY(svx_output_file_begin_trial(ctx, path, &file));
+    svx_output_file_end(&file, SVX_ERR_OUTPUT);
+    return SVX_OK;
+}
+
+/* The trial file's name is new, so no host has cached that it is missing. */
+svx_status svx_file_check_shared(svx_context *ctx, const char *path)
+{
+    svx_output_file trial = {0};
+    SVX_TRY(svx_agree(ctx, SVX_OK));
+    SVX_TRY(
+        svx_agree(ctx, ctx->rank == 0 ? svx_output_file_begin_trial(ctx, path, &trial) : SVX_OK));
+    svx_context_broadcast(ctx, 0, trial.draft, sizeof trial.draft);
+    svx_status status = SVX_OK;
+    if (ctx->rank > 0 && access(trial.draft, F_OK) != 0)
+        status = svx_fail(ctx, SVX_ERR_OUTPUT,
+                          "cannot write %s: all ranks must share its folder, but rank %d does not "
+                          "see what rank 0 makes there: %s",
+                          path, ctx->rank, strerror(errno));
+    status = svx_agree(ctx, status);
+    if (ctx->rank == 0) svx_output_file_end(&trial, SVX_ERR_OUTPUT);
+    return svx_agree(ctx, status); /* so that no rank returns while it is there */
+}
+
+svx_status svx_file_write(svx_context *ctx, const char *path, const void *contents, size_t bytes)
+{
+    svx_output_file file;
+    SVX_TRY(svx_output_file_begin(ctx, path, &file));
+    return svx_output_file_end(&file, svx_output_file_put(&file, 0, contents, bytes));
 }
