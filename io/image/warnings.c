@@ -3,8 +3,7 @@
 
 #include "io/image/cylinder.h"
 #include "mpi/collective.h"
-#include "src/physics/plug_look.h"
-#include "src/physics/warnings.h"
+#include "src/grid/scan_warnings.h"
 
 typedef struct sampler {
     svx_sample_type type;
@@ -71,7 +70,7 @@ static svx_status look(const svx_image *image, const svx_selection *selection,
     for (size_t nth = 0; nth < svx_selection_ranges(selection); nth++)
         is_exact |=
             svx_selection_range(selection, nth).low == svx_selection_range(selection, nth).high;
-    if (is_exact && *image->header.loss) warnings->text[warnings->count++] = image->header.loss;
+    if (is_exact && *image->header.loss) svx_warnings_add(warnings, image->header.loss);
     if (selection->outside_ranges > 0 || cuts_a_corner(image, selection)) return SVX_OK;
 
     SVX_SCRATCH(scratch, ctx);
@@ -96,7 +95,7 @@ static svx_status look(const svx_image *image, const svx_selection *selection,
     for (size_t i = 0; i < size; i++)
         s.thumbnail.points[i] = selection->phases > 0 ? label_by_phase(&s, selection, s.values[i])
                                                       : label_without_phases(&s, s.values[i]);
-    if (svx_looks_like_plug(&s.thumbnail)) svx_warn(warnings, SVX_DOUBT_PLUG);
+    svx_warn_of_plug(warnings, &s.thumbnail);
     return SVX_OK;
 }
 

@@ -4,7 +4,7 @@
 
 #include "kernels/physics/warnings_kernels.h"
 #include "src/grid/outside.h"
-#include "src/physics/plug_look.h"
+#include "src/grid/scan_warnings.h"
 
 #define SHORT_ALONG(name)                                                                          \
     "the image is one voxel long along " name ", so every path runs straight through it and the "  \
@@ -12,13 +12,6 @@
 
 /* None may hold a "|", which parts them in the command's CSV files. */
 static const char *const texts[SVX_DOUBTS] = {
-    [SVX_DOUBT_EDGES_FROM_FILE] = "the file's calibration gives the voxels unequal edges, so its "
-                                  "proportions are used; to change that, give `spacing`",
-    [SVX_DOUBT_EDGES_UNKNOWN] = "the file's calibration gives two unequal edges but not the third, "
-                                "so the voxels are taken as cubes; give `spacing`",
-    [SVX_DOUBT_PLUG] = "the image looks like a round core plug, yet all of the box counts as the "
-                       "sample, which would make every result wrong; if it is one, give `cylinder` "
-                       "or `outside`",
     [SVX_DOUBT_UNEVEN_SAMPLE] = "the sample's cross-section varies by more than a tenth along the "
                                 "axis, and its mean is used; crop the image to where it is even",
     [SVX_DOUBT_SHORT_Z] = SHORT_ALONG("z"),
@@ -39,19 +32,12 @@ static const char *const texts[SVX_DOUBTS] = {
                                  "can resolve them",
     [SVX_DOUBT_MASS_BALANCE] = "the mass balance is off by more than 1e-3, so do not trust the "
                                "amounts; shorten `dt` or tighten `tolerance`"};
-_Static_assert((int)SVX_DOUBTS <= (int)SVX_MAX_WARNINGS, "a list must have room for all");
+_Static_assert((int)SVX_DOUBTS + SVX_SCAN_WARNINGS <= (int)SVX_MAX_WARNINGS,
+               "a list must have room for all");
 
 void svx_warn(svx_warnings *warnings, svx_doubt doubt)
 {
-    for (size_t i = 0; i < warnings->count; i++)
-        if (warnings->text[i] == texts[doubt]) return;
-    warnings->text[warnings->count++] = texts[doubt];
-}
-
-void svx_warn_of_edges(svx_warnings *warnings, svx_edges_source edges)
-{
-    if (edges == SVX_EDGES_FROM_FILE) svx_warn(warnings, SVX_DOUBT_EDGES_FROM_FILE);
-    if (edges == SVX_EDGES_IN_DOUBT) svx_warn(warnings, SVX_DOUBT_EDGES_UNKNOWN);
+    svx_warnings_add(warnings, texts[doubt]);
 }
 
 /* Before mirroring and refining. */
@@ -90,7 +76,7 @@ svx_status svx_warn_of_sample(svx_warnings *warnings, const svx_grid *grid)
     if ((grid->outside && grid->outside->voxels > 0) || svx_box_voxels(grid) == 0) return SVX_OK;
     svx_thumbnail thumbnail;
     SVX_TRY(take_thumbnail(grid, &thumbnail));
-    if (svx_looks_like_plug(&thumbnail)) svx_warn(warnings, SVX_DOUBT_PLUG);
+    svx_warn_of_plug(warnings, &thumbnail);
     return SVX_OK;
 }
 

@@ -1,4 +1,4 @@
-/* Every warning that the library gives, and the checks behind those that concern the sample. */
+/* The warnings of a solve, and the checks behind them. A scan's are in src/grid/scan_warnings.h. */
 #ifndef SVX_PHYSICS_WARNINGS_H
 #define SVX_PHYSICS_WARNINGS_H
 
@@ -7,9 +7,6 @@
 #include "src/grid/grid.h"
 
 typedef enum svx_doubt {
-    SVX_DOUBT_EDGES_FROM_FILE,
-    SVX_DOUBT_EDGES_UNKNOWN,
-    SVX_DOUBT_PLUG,
     SVX_DOUBT_UNEVEN_SAMPLE,
     SVX_DOUBT_SHORT_Z, /* and so on, by axis */
     SVX_DOUBT_SHORT_Y,
@@ -24,7 +21,6 @@ typedef enum svx_doubt {
 
 /* Adds it, unless it is there. */
 void svx_warn(svx_warnings *warnings, svx_doubt doubt);
-void svx_warn_of_edges(svx_warnings *warnings, svx_edges_source edges);
 
 /* Those that hold for any solve on the grid. Collective. */
 svx_status svx_warn_of_sample(svx_warnings *warnings, const svx_grid *grid);

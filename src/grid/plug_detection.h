@@ -1,6 +1,6 @@
 /* Whether an image looks like a round core plug with something uniform around it. */
-#ifndef SVX_PHYSICS_PLUG_LOOK_H
-#define SVX_PHYSICS_PLUG_LOOK_H
+#ifndef SVX_GRID_PLUG_DETECTION_H
+#define SVX_GRID_PLUG_DETECTION_H
 
 #include <sparvox/grid.h>
 

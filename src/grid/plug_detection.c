@@ -1,6 +1,6 @@
 /* Seen along a plug's axis, the points that differ from its surroundings fill a disc. That disc is
  * round at both ends, unlike a ball's, and mixed within, unlike a pipe's or a fibre's. */
-#include "src/physics/plug_look.h"
+#include "src/grid/plug_detection.h"
 
 #include <math.h>
 
