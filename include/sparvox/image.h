@@ -100,6 +100,20 @@ typedef struct svx_selection {
  * back-end memory. Collective. Borrows `ctx`. `options` may be NULL. On failure `*out` is NULL. */
 SVX_API svx_status svx_image_open(svx_context *ctx, const char *path,
                                   const svx_image_options *options, svx_image **out);
+
+/** An image that the program holds itself, in memory or behind a reader of its own. */
+typedef struct svx_image_array {
+    int64_t shape[3];
+    const char *dtype; /**< As in svx_image_options. */
+    /** Copies a box of values, as svx_image_read would. It runs on the thread that has called the
+     * library, and may be asked for any box on any rank. A failure ends that call. */
+    svx_status (*read)(void *user, svx_box box, void *values);
+    void *user;
+} svx_image_array;
+
+/** Like svx_image_open, for an array that is the same on all ranks. Messages call it `name`. */
+SVX_API svx_status svx_image_from_array(svx_context *ctx, const char *name,
+                                        const svx_image_array *array, svx_image **out);
 SVX_API void svx_image_close(svx_image *image); /**< Accepts NULL. */
 SVX_API void svx_image_shape(const svx_image *image, int64_t shape[3]);
 SVX_API const svx_image_header *svx_image_describe(const svx_image *image);

@@ -29,6 +29,20 @@ static svx_status index_once(svx_arena *memory, const char *path, const svx_imag
     return take_from_first_rank(ctx, name_bytes, layout->names);
 }
 
+static svx_status index_array(svx_arena *memory, const char *name, const svx_image_array *array,
+                              svx_image_layout *layout)
+{
+    *layout = svx_layout_blank();
+    strcpy(layout->format, "array");
+    layout->storage = SVX_OWN_ARRAY;
+    layout->array = *array;
+    memcpy(layout->shape, array->shape, sizeof layout->shape);
+    SVX_REQUIRE(memory->ctx,
+                array->read && array->dtype && svx_sample_type_parse(array->dtype, &layout->type),
+                "%s needs a function that reads it, and a dtype such as u8 or f32", name);
+    return svx_check_shape(&(svx_indexer){memory, name, .layout = layout}, layout->shape);
+}
+
 static void describe(svx_image *image, const char **files)
 {
     static const char loss[] =
@@ -59,8 +73,9 @@ static void describe(svx_image *image, const char **files)
     }
 }
 
-static svx_status open_image(svx_arena *memory, const char *path, const svx_image_options *options,
-                             svx_image **out)
+/* `array` is NULL for a file. */
+static svx_status fill_image(svx_arena *memory, const char *path, const svx_image_options *options,
+                             const svx_image_array *array, svx_image **out)
 {
     size_t path_bytes = strlen(path) + 1;
     svx_image *image = *out = SVX_NEW_HOST(memory, svx_image, 1);
@@ -69,8 +84,9 @@ static svx_status open_image(svx_arena *memory, const char *path, const svx_imag
     SVX_TRY(memory->status);
     image->path = memcpy(own_path, path, path_bytes);
     image->cache = cache;
-    SVX_TRY(index_once(memory, path, options, &image->layout));
-    SVX_TRY(svx_image_require_same(memory->ctx, path, &image->layout));
+    SVX_TRY(array ? index_array(memory, path, array, &image->layout)
+                  : index_once(memory, path, options, &image->layout));
+    if (!array) SVX_TRY(svx_image_require_same(memory->ctx, path, &image->layout));
     const char **files = SVX_NEW_HOST(memory, const char *, image->layout.files);
     if (image->layout.raw.source.encoding != SVX_PLAIN) cache->stream = svx_stream_on(memory);
     SVX_TRY(memory->status);
@@ -84,18 +100,31 @@ static svx_status open_image(svx_arena *memory, const char *path, const svx_imag
     return memory->status;
 }
 
-svx_status svx_image_open(svx_context *ctx, const char *path, const svx_image_options *options,
-                          svx_image **out)
+static svx_status open_image(svx_context *ctx, const char *path, const svx_image_options *options,
+                             const svx_image_array *array, svx_image **out)
 {
     SVX_TIMED(ctx, SVX_READING);
     static const svx_image_options defaults;
     *out = NULL;
     SVX_SCRATCH(memory, ctx);
     svx_image *image = NULL;
-    SVX_TRY(svx_agree(ctx, open_image(&memory, path, options ? options : &defaults, &image)));
+    SVX_TRY(
+        svx_agree(ctx, fill_image(&memory, path, options ? options : &defaults, array, &image)));
     image->memory = svx_arena_keep(&memory);
     *out = image;
     return SVX_OK;
+}
+
+svx_status svx_image_open(svx_context *ctx, const char *path, const svx_image_options *options,
+                          svx_image **out)
+{
+    return open_image(ctx, path, options, NULL, out);
+}
+
+svx_status svx_image_from_array(svx_context *ctx, const char *name, const svx_image_array *array,
+                                svx_image **out)
+{
+    return open_image(ctx, name, NULL, array, out);
 }
 
 void svx_image_close(svx_image *image)

@@ -17,7 +17,13 @@ enum { SVX_MOST_CHANNELS = 8, SVX_MOST_AXES = 32 };
 enum { SVX_MOST_DEFLATION = 900, SVX_HARMLESS_BYTES = 1 << 26 };
 
 /* Which reader it takes. An uncompressed TIFF file is raw too. */
-typedef enum svx_storage { SVX_RAW, SVX_TIFF_PAGES, SVX_HDF5_DATASET, SVX_PICTURES } svx_storage;
+typedef enum svx_storage {
+    SVX_RAW,
+    SVX_TIFF_PAGES,
+    SVX_HDF5_DATASET,
+    SVX_PICTURES,
+    SVX_OWN_ARRAY
+} svx_storage;
 
 /* Which of an array's axes are the slices, rows, columns and channels; -1 for one that it lacks. */
 typedef struct svx_array_axes {
@@ -94,6 +100,7 @@ typedef struct svx_image_layout {
         char name[1024];
         svx_array_axes axes; /* of an HDF5 dataset */
     } dataset;
+    svx_image_array array; /* in place of a file */
 
     svx_tiff_place *places; /* optional, one for each slice; overrides `raw.origin` */
     /* Optional: the paths of the files that hold the slices, each equally many. */

@@ -28,10 +28,11 @@ typedef struct svx_reader {
     svx_status (*prepare)(const svx_reading *reading, int64_t z, int64_t last, int64_t *end);
     /* Runs on all threads at once. On failure, `message` gets the whole message. */
     bool (*read_slice)(const svx_reading *reading, int thread, int64_t z, svx_words *message);
-    void (*close)(const svx_reading *reading);
+    void (*close)(const svx_reading *reading); /* optional */
 } svx_reader;
 
-extern const svx_reader svx_raw_reader, svx_tiff_reader, svx_hdf5_reader, svx_picture_reader;
+extern const svx_reader svx_raw_reader, svx_tiff_reader, svx_hdf5_reader, svx_picture_reader,
+    svx_array_reader;
 
 /* Reads all slices of the reading's box, on all threads. */
 svx_status svx_read_box(svx_reading reading);

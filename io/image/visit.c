@@ -7,7 +7,8 @@
 static const svx_reader *const readers[] = {[SVX_RAW] = &svx_raw_reader,
                                             [SVX_TIFF_PAGES] = &svx_tiff_reader,
                                             [SVX_HDF5_DATASET] = &svx_hdf5_reader,
-                                            [SVX_PICTURES] = &svx_picture_reader};
+                                            [SVX_PICTURES] = &svx_picture_reader,
+                                            [SVX_OWN_ARRAY] = &svx_array_reader};
 
 int64_t svx_batch_slices(const svx_context *ctx)
 {
@@ -65,7 +66,7 @@ static svx_status read_stored(svx_reading reading, int64_t first, int64_t last,
     reading.arena = &scratch;
     svx_status status = reader->open(&reading);
     if (status == SVX_OK) status = read_batches(reader, &reading, first, last, visitor);
-    if (reading.state) reader->close(&reading);
+    if (reading.state && reader->close) reader->close(&reading);
     return status;
 }
 
