@@ -81,13 +81,13 @@ struct seven_points {
 };
 
 struct coarse_rows {
-    svx_links links;
+    svx_csr links;
 
     __device__ bool has(size_t) const { return true; }
     __device__ uint32_t row(size_t i) const { return i; }
     __device__ void list(size_t i, row_writer &write) const
     {
-        double diagonal = links.leak[i];
+        double diagonal = links.shift[i];
         for (size_t k = links.start[i]; k < links.start[i] + links.length[i]; k++)
             write(links.column[k], -links.weight[k]), diagonal += links.weight[k];
         write(i, diagonal);
@@ -116,7 +116,7 @@ inline std::vector<csr> diffusion_levels(const bench &b, const svx_image *image,
     svx_components_select(&components, ends, masks.data);
     b.check(svx_numbering_create(&arena, grid, masks.data, &unknowns));
     svx_medium medium = {};
-    medium.held_faces = ends;
+    medium.dirichlet_faces = ends;
     b.check(svx_units_choose(grid, 1, 1, &medium.units));
     b.check(svx_network_create(&arena, grid, masks.data, &medium, &network));
     b.check(svx_graph_from_network(&arena, &arena, &network, &coarse[0], &aggregates));
@@ -126,7 +126,7 @@ inline std::vector<csr> diffusion_levels(const bench &b, const svx_image *image,
     std::vector<csr> levels = {assemble(b, unknowns.halo.owned, 64 * svx_grid_owned_words(grid),
                                         seven_points{grid->blocks, unknowns.view})};
     for (const svx_graph &graph : coarse)
-        levels.push_back(assemble(b, graph.halo.owned, graph.halo.owned, coarse_rows{graph.links}));
+        levels.push_back(assemble(b, graph.halo.owned, graph.halo.owned, coarse_rows{graph.csr}));
     svx_arena_release(&arena);
     svx_grid_destroy(grid);
     return levels;

@@ -1,6 +1,6 @@
 #include "src/physics/flux.h"
 
-#include "kernels/physics/diffusion/flux.svx.h"
+#include "kernels/physics/flux.svx.h"
 
 svx_status svx_flux_check(const svx_grid *grid, svx_field *const flux[3],
                           const svx_field *concentration)

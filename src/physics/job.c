@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "kernels/physics/diffusion/diffusion_kernels.h"
+#include "kernels/physics/sample_kernels.h"
 #include "src/grid/components/components.h"
 #include "src/grid/field/field.h"
 

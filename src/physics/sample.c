@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "kernels/physics/diffusion/diffusion_kernels.h"
+#include "kernels/physics/sample_kernels.h"
 
 svx_status svx_check_cross_section(const svx_grid *grid, int axis)
 {

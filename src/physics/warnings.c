@@ -11,33 +11,33 @@
     "result says nothing of the material; solve within the slice, along another `axis`"
 
 /* None may hold a "|", which parts them in the command's CSV files. */
-static const char *const texts[SVX_DOUBTS] = {
-    [SVX_DOUBT_UNEVEN_SAMPLE] = "the sample's cross-section varies by more than a tenth along the "
-                                "axis, and its mean is used; crop the image to where it is even",
-    [SVX_DOUBT_SHORT_Z] = SHORT_ALONG("z"),
-    [SVX_DOUBT_SHORT_Y] = SHORT_ALONG("y"),
-    [SVX_DOUBT_SHORT_X] = SHORT_ALONG("x"),
-    [SVX_DOUBT_SINGLE_SLICE] = "the image is a single slice, one voxel thick, and is taken as "
-                               "infinitely deep; it lacks the paths that leave its plane, so the "
-                               "result is not that of the material in three dimensions",
-    [SVX_DOUBT_SEAM] = "the image's opposite faces do not match, yet `periodic` joins them, and "
-                       "that seam may make the tensor far too low; mirror the image, or solve "
-                       "between its faces",
-    [SVX_DOUBT_FASTER_FLUID] =
+static const char *const texts[SVX_WARNING_KINDS] = {
+    [SVX_WARN_UNEVEN_SAMPLE] = "the sample's cross-section varies by more than a tenth along the "
+                               "axis, and its mean is used; crop the image to where it is even",
+    [SVX_WARN_SHORT_Z] = SHORT_ALONG("z"),
+    [SVX_WARN_SHORT_Y] = SHORT_ALONG("y"),
+    [SVX_WARN_SHORT_X] = SHORT_ALONG("x"),
+    [SVX_WARN_SINGLE_SLICE] = "the image is a single slice, one voxel thick, and is taken as "
+                              "infinitely deep; it lacks the paths that leave its plane, so the "
+                              "result is not that of the material in three dimensions",
+    [SVX_WARN_SEAM] = "the image's opposite faces do not match, yet `periodic` joins them, and "
+                      "that seam may make the tensor far too low; mirror the image, or solve "
+                      "between its faces",
+    [SVX_WARN_FASTER_FLUID] =
         "a phase's porosity is below its share of the largest diffusivity, so its pore fluid is "
         "faster than any phase; the tortuosity, formation factor and Bruggeman exponent are then "
         "too low, and must be found from D_eff and the fluid's own diffusivity",
-    [SVX_DOUBT_NARROW_THROATS] = "more than a tenth of the pressure drop is spent in throats only "
-                                 "one or two voxels wide, so k may be far off; only a finer scan "
-                                 "can resolve them",
-    [SVX_DOUBT_MASS_BALANCE] = "the mass balance is off by more than 1e-3, so do not trust the "
-                               "amounts; shorten `dt` or tighten `tolerance`"};
-_Static_assert((int)SVX_DOUBTS + SVX_SCAN_WARNINGS <= (int)SVX_MAX_WARNINGS,
+    [SVX_WARN_NARROW_THROATS] = "more than a tenth of the pressure drop is spent in throats only "
+                                "one or two voxels wide, so k may be far off; only a finer scan "
+                                "can resolve them",
+    [SVX_WARN_MASS_BALANCE] = "the mass balance is off by more than 1e-3, so do not trust the "
+                              "amounts; shorten `dt` or tighten `tolerance`"};
+_Static_assert((int)SVX_WARNING_KINDS + SVX_SCAN_WARNINGS <= (int)SVX_MAX_WARNINGS,
                "a list must have room for all");
 
-void svx_warn(svx_warnings *warnings, svx_doubt doubt)
+void svx_warn(svx_warnings *warnings, svx_warning_kind kind)
 {
-    svx_warnings_add(warnings, texts[doubt]);
+    svx_warnings_add(warnings, texts[kind]);
 }
 
 /* Before mirroring and refining. */
@@ -85,9 +85,9 @@ void svx_warn_of_axes(svx_warnings *warnings, const svx_grid *grid, unsigned axe
     for (int axis = 0; axis < 3; axis++) {
         bool is_solved = axes >> axis & 1;
         if (scan_edge(grid, axis) == 1)
-            svx_warn(warnings, is_solved ? SVX_DOUBT_SHORT_Z + axis : SVX_DOUBT_SINGLE_SLICE);
+            svx_warn(warnings, is_solved ? SVX_WARN_SHORT_Z + axis : SVX_WARN_SINGLE_SLICE);
         if (is_solved && grid->outside && grid->outside->evenness[axis] < SVX_EVEN_SHARE)
-            svx_warn(warnings, SVX_DOUBT_UNEVEN_SAMPLE);
+            svx_warn(warnings, SVX_WARN_UNEVEN_SAMPLE);
     }
 }
 
@@ -120,7 +120,7 @@ svx_status svx_warn_of_seams(svx_warnings *warnings, const svx_grid *grid)
     for (int axis = 0; axis < 3; axis++) {
         bool stands_out = false;
         SVX_TRY(check_seam(grid, phase, axis, &stands_out));
-        if (stands_out) svx_warn(warnings, SVX_DOUBT_SEAM);
+        if (stands_out) svx_warn(warnings, SVX_WARN_SEAM);
     }
     return SVX_OK;
 }

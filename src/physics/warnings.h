@@ -6,21 +6,21 @@
 
 #include "src/grid/grid.h"
 
-typedef enum svx_doubt {
-    SVX_DOUBT_UNEVEN_SAMPLE,
-    SVX_DOUBT_SHORT_Z, /* and so on, by axis */
-    SVX_DOUBT_SHORT_Y,
-    SVX_DOUBT_SHORT_X,
-    SVX_DOUBT_SINGLE_SLICE,
-    SVX_DOUBT_SEAM,
-    SVX_DOUBT_FASTER_FLUID,
-    SVX_DOUBT_NARROW_THROATS,
-    SVX_DOUBT_MASS_BALANCE,
-    SVX_DOUBTS
-} svx_doubt;
+typedef enum svx_warning_kind {
+    SVX_WARN_UNEVEN_SAMPLE,
+    SVX_WARN_SHORT_Z, /* and so on, by axis */
+    SVX_WARN_SHORT_Y,
+    SVX_WARN_SHORT_X,
+    SVX_WARN_SINGLE_SLICE,
+    SVX_WARN_SEAM,
+    SVX_WARN_FASTER_FLUID,
+    SVX_WARN_NARROW_THROATS,
+    SVX_WARN_MASS_BALANCE,
+    SVX_WARNING_KINDS
+} svx_warning_kind;
 
 /* Adds it, unless it is there. */
-void svx_warn(svx_warnings *warnings, svx_doubt doubt);
+void svx_warn(svx_warnings *warnings, svx_warning_kind kind);
 
 /* Those that hold for any solve on the grid. Collective. */
 svx_status svx_warn_of_sample(svx_warnings *warnings, const svx_grid *grid);

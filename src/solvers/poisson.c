@@ -5,7 +5,7 @@
 
 #include "kernels/solvers/network/poisson.svx.h"
 #include "src/solvers/inputs.h"
-#include "src/solvers/network/floating.h"
+#include "src/solvers/network/null_space.h"
 #include "src/solvers/network/system.h"
 
 /* A tolerance that the iteration reaches whatever its rounding; see refine. */
@@ -18,16 +18,17 @@
 #define NOISE_OF_FLOATS 1e-6
 
 struct svx_poisson {
-    svx_arena memory, floating_memory;
+    svx_arena memory, null_space_memory;
     svx_grid *grid;
     uint64_t version; /* of the grid */
     svx_units units;
     svx_field *conductivity, *b; /* in those units */
     svx_marking marking;
-    svx_floating floating;
+    svx_null_space null_space;
     svx_system system;
     double weakest_link;
-    double reach;     /* the most that a supply of 1 in every voxel moves u; 0 until it is needed */
+    double
+        inverse_norm; /* the most that a supply of 1 in every voxel moves u; 0 until it is needed */
     double largest_f; /* of all solves; it has a say in what is refused, but in no answer */
 };
 
@@ -65,8 +66,8 @@ static svx_status load_term(const svx_poisson *poisson, svx_quantity term, const
     return svx_load_quantity(term, what, poisson->units.rate, to);
 }
 
-static svx_status find_leak(svx_poisson *poisson, const svx_poisson_problem *problem,
-                            svx_field *leak)
+static svx_status find_shift(svx_poisson *poisson, const svx_poisson_problem *problem,
+                             svx_field *shift)
 {
     svx_grid *grid = poisson->grid;
     SVX_SCRATCH(scratch, grid->ctx);
@@ -87,11 +88,11 @@ static svx_status find_leak(svx_poisson *poisson, const svx_poisson_problem *pro
     for (int dir = 0; dir < SVX_DIRECTIONS; dir++) boundary.value[dir] = 1;
     /* A fixed voxel counts as leaking, so that a cluster of nothing else does not float. */
     SVX_TRY(SVX_RUN(grid, add_fixed_links, NULL, .conductivity = poisson->conductivity,
-                    .term = term, .values = ones, .marks = poisson->marking.marks, .total = leak,
+                    .term = term, .values = ones, .marks = poisson->marking.marks, .total = shift,
                     .boundary = boundary, .if_fixed = 1));
-    if (least / poisson->units.rate >= SVX_LEAST_ANCHOR) return SVX_OK;
-    return svx_floating_pin(&poisson->floating_memory, grid, svx_doubles_of(leak),
-                            &poisson->floating);
+    if (least / poisson->units.rate >= SVX_LEAST_SHIFT) return SVX_OK;
+    return svx_null_space_pin(&poisson->null_space_memory, grid, svx_doubles_of(shift),
+                              &poisson->null_space);
 }
 
 static svx_status connect(svx_poisson *poisson, const svx_poisson_problem *problem)
@@ -100,12 +101,12 @@ static svx_status connect(svx_poisson *poisson, const svx_poisson_problem *probl
     SVX_SCRATCH(scratch, grid->ctx);
     bool varies = false;
     SVX_TRY(load_conductivity(poisson, problem->a, &varies));
-    svx_field *leak = svx_field_scratch(&scratch, grid, SVX_F64, 0);
+    svx_field *shift = svx_field_scratch(&scratch, grid, SVX_F64, 0);
     SVX_TRY(scratch.status);
-    SVX_TRY(find_leak(poisson, problem, leak));
+    SVX_TRY(find_shift(poisson, problem, shift));
     svx_medium medium = {.units = poisson->units,
                          .of_voxel = varies ? poisson->conductivity->values : NULL,
-                         .leak = leak->values};
+                         .shift = shift->values};
     return svx_system_connect(&poisson->system, grid, poisson->marking.masks, &medium);
 }
 
@@ -115,7 +116,7 @@ static svx_status prepare(svx_grid *grid, const svx_poisson_problem *problem, sv
     svx_poisson *poisson = *out = SVX_NEW_HOST(&memory, svx_poisson, 1);
     SVX_TRY(memory.status);
     *poisson = (svx_poisson){.memory = memory,
-                             .floating_memory = svx_arena_on(grid->ctx),
+                             .null_space_memory = svx_arena_on(grid->ctx),
                              .grid = grid,
                              .version = grid->version};
     SVX_TRY(connect(poisson, problem));
@@ -136,68 +137,69 @@ void svx_poisson_destroy(svx_poisson *poisson)
 {
     if (!poisson) return;
     svx_system_release(&poisson->system);
-    svx_arena_release(&poisson->floating_memory);
+    svx_arena_release(&poisson->null_space_memory);
     svx_arena_release(&poisson->memory);
 }
 
-static svx_status peak_of(const svx_field *field, double *out)
+static svx_status max_norm(const svx_field *field, double *out)
 {
-    return svx_peak_of(field->grid->ctx, svx_grid_owned(field->grid), field->values, out);
+    return svx_max_norm(field->grid->ctx, svx_grid_owned(field->grid), field->values, out);
 }
 
-static svx_status find_reach(svx_poisson *poisson)
+static svx_status find_inverse_norm(svx_poisson *poisson)
 {
     svx_grid *grid = poisson->grid;
     SVX_SCRATCH(scratch, grid->ctx);
     svx_field *ones = svx_field_scratch(&scratch, grid, SVX_F64, 0);
     svx_field *response = svx_field_scratch(&scratch, grid, SVX_F64, 0);
     SVX_TRY(scratch.status);
-    svx_minimum minimum;
+    svx_cg_result minimum;
     double peak = 0;
     SVX_TRY(svx_load_quantity((svx_quantity){.constant = 1}, "f", 1, ones));
     svx_fill(grid->ctx, svx_doubles_of(response), 0, svx_grid_owned(grid) * sizeof(double));
     SVX_TRY(svx_system_solve(&poisson->system, ones->values, SVX_MAX_TOLERANCE,
                              svx_doubles_of(response), &minimum));
-    SVX_TRY(peak_of(response, &peak));
-    poisson->reach = 2 * peak; /* for that tolerance, and for a shift back to a cluster's mean */
+    SVX_TRY(max_norm(response, &peak));
+    poisson->inverse_norm =
+        2 * peak; /* for that tolerance, and for a shift back to a cluster's mean */
     return SVX_OK;
 }
 
 /* Bounds how far supplies of at most `supply` move values as large as `size`, relative to that. By
  * the maximum principle the worst is to have them everywhere. Finding what that does takes a solve,
  * so the bound is infinite where it has no hope of meeting the tolerance. */
-static svx_status bound_effect(svx_poisson *poisson, double supply, double size, double tolerance,
+static svx_status bound_effect(svx_poisson *poisson, double source, double size, double tolerance,
                                double *out)
 {
-    *out = supply == 0 ? 0 : INFINITY;
-    if (!(supply > 0 && supply <= tolerance * size)) return SVX_OK;
-    if (poisson->reach == 0) SVX_TRY(find_reach(poisson));
-    *out = poisson->reach * (supply / size);
+    *out = source == 0 ? 0 : INFINITY;
+    if (!(source > 0 && source <= tolerance * size)) return SVX_OK;
+    if (poisson->inverse_norm == 0) SVX_TRY(find_inverse_norm(poisson));
+    *out = poisson->inverse_norm * (source / size);
     return SVX_OK;
 }
 
 /* Refuses an f that has no solution, and clears it where it is noise. Tells whether it is
  * negligible for a u as large as `size`. */
-static svx_status screen(svx_poisson *poisson, const task *t, double size, bool floats,
-                         bool *negligible)
+static svx_status check_source(svx_poisson *poisson, const task *t, double size, bool floats,
+                               bool *negligible)
 {
     double rate = poisson->units.rate, peak = 0, effect = 0;
-    SVX_TRY(peak_of(t->f, &peak));
+    SVX_TRY(max_norm(t->f, &peak));
     SVX_TRY(bound_effect(poisson, peak / rate, size, t->tolerance, &effect));
     *negligible = effect <= t->tolerance;
-    if (poisson->floating.count == 0) return SVX_OK;
+    if (poisson->null_space.count == 0) return SVX_OK;
 
     double largest = fmax(poisson->largest_f, peak);
     /* Where conduction is slow, a tiny f may still make a u that is not. */
     double usual = NOISE_OF_ONE * fmin(rate, 1);
-    svx_leeway leeway = {.noise_floor = 10 * usual, .most_noise = INFINITY};
+    svx_compatibility limits = {.noise_floor = 10 * usual, .most_noise = INFINITY};
     if (!*negligible) {
-        leeway.harmless = t->tolerance * size * poisson->weakest_link * rate;
-        leeway.most_noise = fmax(usual, (floats ? NOISE_OF_FLOATS : NOISE_OF_DOUBLES) * largest);
+        limits.harmless = t->tolerance * size * poisson->weakest_link * rate;
+        limits.most_noise = fmax(usual, (floats ? NOISE_OF_FLOATS : NOISE_OF_DOUBLES) * largest);
     }
-    SVX_TRY(svx_floating_screen(&poisson->floating, leeway, svx_doubles_of(t->f)));
+    SVX_TRY(svx_null_space_check(&poisson->null_space, limits, svx_doubles_of(t->f)));
     poisson->largest_f = largest;
-    SVX_TRY(peak_of(t->f, &peak));
+    SVX_TRY(max_norm(t->f, &peak));
     *negligible = *negligible || peak == 0;
     return SVX_OK;
 }
@@ -210,15 +212,16 @@ static svx_status find_defect(const svx_poisson *poisson, svx_field *f, svx_fiel
                     .b = poisson->b, .f = f, .values = values, .marks = poisson->marking.marks,
                     .defect = defect, .boundary = poisson->marking.boundary,
                     .rate = poisson->units.rate));
-    return svx_floating_add_means(&poisson->floating, defect->values, -1, svx_doubles_of(defect));
+    return svx_null_space_add_means(&poisson->null_space, defect->values, -1,
+                                    svx_doubles_of(defect));
 }
 
 static svx_status bound_error(svx_poisson *poisson, const task *t, svx_field *guess, double *out)
 {
     double defect = 0, size = 0;
     SVX_TRY(find_defect(poisson, t->f, guess, t->spare[1]));
-    SVX_TRY(peak_of(t->spare[1], &defect));
-    SVX_TRY(peak_of(guess, &size));
+    SVX_TRY(max_norm(t->spare[1], &defect));
+    SVX_TRY(max_norm(guess, &size));
     return bound_effect(poisson, defect, size, t->tolerance, out);
 }
 
@@ -237,8 +240,8 @@ static svx_status try_guesses(svx_poisson *poisson, const task *t, double *error
     svx_field *at_rest = t->spare[0];
     SVX_TRY(SVX_RUN(poisson->grid, keep_part, NULL, .values = t->values,
                     .marks = poisson->marking.marks, .part = at_rest, .fixed = true));
-    SVX_TRY(
-        svx_floating_add_means(&poisson->floating, t->values->values, 1, svx_doubles_of(at_rest)));
+    SVX_TRY(svx_null_space_add_means(&poisson->null_space, t->values->values, 1,
+                                     svx_doubles_of(at_rest)));
     SVX_TRY(bound_error(poisson, t, at_rest, error));
     if (*error <= t->tolerance) take_values(t, at_rest);
     return SVX_OK;
@@ -247,18 +250,18 @@ static svx_status try_guesses(svx_poisson *poisson, const task *t, double *error
 /* Where f cancels within a region that is only weakly held, the iteration's own rounding is a
  * source that moves u by more than the tolerance. So what the equations still lack is found without
  * that rounding, and solved for. */
-static svx_status refine(svx_poisson *poisson, const task *t, svx_minimum *minimum)
+static svx_status refine(svx_poisson *poisson, const task *t, svx_cg_result *minimum)
 {
     svx_grid *grid = poisson->grid;
     svx_field *defect = t->spare[1], *sum = t->spare[1];
     double *correction = svx_doubles_of(t->spare[0]), size = 0;
     int earlier = minimum->iterations;
-    SVX_TRY(peak_of(t->values, &size));
+    SVX_TRY(max_norm(t->values, &size));
     SVX_TRY(find_defect(poisson, t->f, t->values, defect));
     svx_fill(grid->ctx, correction, 0, svx_grid_owned(grid) * sizeof *correction);
     SVX_TRY(svx_system_correct(&poisson->system, defect->values, t->tolerance, size, correction,
                                minimum));
-    SVX_TRY(svx_floating_add_means(&poisson->floating, correction, -1, correction));
+    SVX_TRY(svx_null_space_add_means(&poisson->null_space, correction, -1, correction));
     minimum->iterations += earlier;
     SVX_TRY(SVX_RUN(grid, add_correction, NULL, .values = t->values, .correction = t->spare[0],
                     .sum = sum));
@@ -268,17 +271,17 @@ static svx_status refine(svx_poisson *poisson, const task *t, svx_minimum *minim
 
 static svx_status iterate(svx_poisson *poisson, const task *t, svx_poisson_result *result)
 {
-    svx_field *term = t->spare[0], *supply = t->spare[1];
-    svx_minimum minimum;
+    svx_field *term = t->spare[0], *source = t->spare[1];
+    svx_cg_result minimum;
     double least = 0, most = 0;
     SVX_TRY(load_term(poisson, (svx_quantity){.field = t->f}, "f", term, &least, &most));
     bool may_cancel = least < 0 && most > 0;
     SVX_TRY(SVX_RUN(poisson->grid, add_fixed_links, NULL, .conductivity = poisson->conductivity,
                     .term = term, .values = t->values, .marks = poisson->marking.marks,
-                    .total = supply, .boundary = poisson->marking.boundary, .if_fixed = 0));
-    SVX_TRY(svx_floating_solve(&poisson->floating, &poisson->system, svx_doubles_of(supply),
-                               may_cancel ? fmax(t->tolerance, ROUGH) : t->tolerance,
-                               svx_doubles_of(t->values), &minimum));
+                    .total = source, .boundary = poisson->marking.boundary, .if_fixed = 0));
+    SVX_TRY(svx_null_space_solve(&poisson->null_space, &poisson->system, svx_doubles_of(source),
+                                 may_cancel ? fmax(t->tolerance, ROUGH) : t->tolerance,
+                                 svx_doubles_of(t->values), &minimum));
     if (may_cancel) SVX_TRY(refine(poisson, t, &minimum));
     *result = (svx_poisson_result){minimum.last.errors.solution, minimum.iterations};
     return SVX_OK;
@@ -295,7 +298,7 @@ static svx_status improve(svx_poisson *poisson, svx_quantity f, const svx_field 
     SVX_TRY(
         svx_load_finite((svx_quantity){.field = u}, "the starting u", t->values, &least, &most));
     bool floats = u->type == SVX_F32 || (f.field && f.field->type == SVX_F32), negligible = false;
-    SVX_TRY(screen(poisson, t, fmax(-least, most), floats, &negligible));
+    SVX_TRY(check_source(poisson, t, fmax(-least, most), floats, &negligible));
 
     /* Any other f is iterated on, however good u is. A time-stepping loop would else see its error
      * grow to the tolerance and be cut back for ever, and never come to rest. */
@@ -321,7 +324,7 @@ static svx_status solve(svx_poisson *poisson, svx_quantity f, double tolerance, 
     svx_poisson_result found;
     double peak = 0;
     SVX_TRY(improve(poisson, f, u, &t, &found));
-    SVX_TRY(peak_of(t.values, &peak));
+    SVX_TRY(max_norm(t.values, &peak));
     SVX_REQUIRE(ctx, peak <= (u->type == SVX_F32 ? FLT_MAX : DBL_MAX),
                 "the solution reaches %g, which the field \"%s\" cannot hold", peak, u->name);
     svx_store_doubles(t.values->values, u);

@@ -8,16 +8,16 @@
 #include "kernels/solvers/network/boundary_shared.h"
 
 /* What the rise alone makes flow into a voxel. */
-SVX_KERNEL(drive_wobble, SVX_STAR, SVX_IN(diffusivity), SVX_OUT(supply),
+SVX_KERNEL(find_cell_source, SVX_STAR, SVX_IN(diffusivity), SVX_OUT(source),
            SVX_PARAMS(svx_boundary boundary; int axis))
 {
-    double here = svx_at(v, a.diffusivity, 0, 0, 0), supply = 0;
+    double here = svx_at(v, a.diffusivity, 0, 0, 0), source = 0;
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        supply += svx_step_along(dir, a.axis) *
+        source += svx_step_along(dir, a.axis) *
                   svx_voxel_link(a.boundary, dir, here, SVX_BESIDE(v, a.diffusivity, dir));
     }
-    svx_put(v, a.supply, supply);
+    svx_put(v, a.source, source);
 }
 
 /* Sums the flow of one solution times the rise of another, over all links. */

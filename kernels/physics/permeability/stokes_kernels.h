@@ -22,7 +22,7 @@ SVX_MAP(pad_outlet, svx_blocks_view blocks; const uint64_t *masks; int axis;
         uint64_t * keys, *records;)
 {
     int dir = 2 * a.axis + 1;
-    bool spills = a.blocks.shape[a.axis] % SVX_BLOCK_EDGE == 0;
+    bool overflows = a.blocks.shape[a.axis] % SVX_BLOCK_EDGE == 0;
     uint64_t *record = a.records + i * SVX_BLOCK_WORDS, any = 0;
     for (size_t z = 0; z < SVX_BLOCK_WORDS; z++) record[z] = 0;
     for (size_t z = 0; z < SVX_BLOCK_WORDS; z++) {
@@ -32,14 +32,14 @@ SVX_MAP(pad_outlet, svx_blocks_view blocks; const uint64_t *masks; int axis;
         if (a.axis == 0)
             record[(z + 1) % SVX_BLOCK_WORDS] = last;
         else
-            record[z] = spills ? svx_facing_across(last, dir - 1, SVX_BLOCK_EDGE - 1)
-                               : svx_facing_within(last, dir - 1);
+            record[z] = overflows ? svx_facing_across(last, dir - 1, SVX_BLOCK_EDGE - 1)
+                                  : svx_facing_within(last, dir - 1);
     }
     int64_t at[3];
     SVX_UNROLL for (int axis = 0; axis < 3; axis++)
     {
         at[axis] = svx_block_origin(a.blocks.keys[i], axis) / SVX_BLOCK_EDGE +
-                   (any && spills && axis == a.axis);
+                   (any && overflows && axis == a.axis);
     }
     a.keys[i] = svx_block_key(at[0], at[1], at[2]);
 }
@@ -148,20 +148,21 @@ SVX_MAP(take_roots, const double *values; double *roots;)
 }
 
 /* Per face: no more than `share` of a trial flow's speed over its drag. */
-SVX_MAP(cap_mobility, double share; const double *speed, *drag; double *mobility;)
+SVX_MAP(cap_mobility, double share; const double *speed, *viscous_force; double *mobility;)
 {
-    double cap = a.share * a.speed[i], drag = a.drag[i], mobility = a.mobility[i];
-    a.mobility[i] = drag > 0 && mobility * drag > cap ? cap / drag : mobility;
+    double cap = a.share * a.speed[i], viscous_force = a.viscous_force[i], mobility = a.mobility[i];
+    a.mobility[i] =
+        viscous_force > 0 && mobility * viscous_force > cap ? cap / viscous_force : mobility;
 }
 
 /* A voxel's mobility is its speed under a unit force. It is kept as one of so many grades. */
-enum { SVX_GRADES = 64, SVX_GRADES_PER_OCTAVE = 2, SVX_GRADE_OF_ONE = 8 };
+enum { SVX_BINS = 64, SVX_BINS_PER_OCTAVE = 2, SVX_BIN_OF_ONE = 8 };
 
 /* Per voxel, from the sum over its open faces and their number. */
-SVX_MAP(grade_mobility, const double *sums, *counts; uint8_t * grades;)
+SVX_MAP(bin_mobility, const double *sums, *counts; uint8_t * bins;)
 {
-    double grade = SVX_GRADE_OF_ONE + SVX_GRADES_PER_OCTAVE * log2(a.sums[i] / a.counts[i]) + 0.5;
-    a.grades[i] = (uint8_t)(grade > 0 ? (grade < SVX_GRADES ? grade : SVX_GRADES - 1) : 0);
+    double bin = SVX_BIN_OF_ONE + SVX_BINS_PER_OCTAVE * log2(a.sums[i] / a.counts[i]) + 0.5;
+    a.bins[i] = (uint8_t)(bin > 0 ? (bin < SVX_BINS ? bin : SVX_BINS - 1) : 0);
 }
 
 /* The places of a `plane` that balls cover. A ball is a voxel and the 18 that share a face or an
@@ -190,14 +191,14 @@ SVX_MAP(mark_narrows, svx_windows_view windows; const uint64_t *fluid; uint64_t 
 }
 
 /* The power that drag takes on the faces of narrow voxels, and on all. */
-SVX_TOTAL(add_up_drag, svx_blocks_view padded; svx_numbering_view faces; const uint64_t *narrows;
-          int axis; const double *velocity, *drag;)
+SVX_TOTAL(sum_viscous_power, svx_blocks_view padded; svx_numbering_view faces;
+          const uint64_t *narrows; int axis; const double *velocity, *viscous_force;)
 {
     uint64_t narrow = a.narrows[i] | svx_facing(a.padded, a.narrows, i, 2 * a.axis);
     double in_narrows = 0, in_all = 0;
     size_t next = a.faces.offsets[i];
     for (uint64_t rest = a.faces.masks[i]; rest; rest &= rest - 1, next++) {
-        double power = a.velocity[next] * a.drag[next];
+        double power = a.velocity[next] * a.viscous_force[next];
         in_narrows += narrow >> svx_lowest_bit(rest) & 1 ? power : 0;
         in_all += power;
     }

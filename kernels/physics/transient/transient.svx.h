@@ -45,39 +45,39 @@ SVX_KERNEL(sum_porosity, SVX_SELF, SVX_IN(porosity))
     svx_sum(v, svx_at(v, a.porosity, 0, 0, 0));
 }
 
-SVX_KERNEL(find_leak, SVX_SELF, SVX_IN(diffusivity, porosity, reaction), SVX_IN_AS(uint8_t, marks),
-           SVX_OUT(leak), SVX_PARAMS(svx_boundary boundary; double everywhere))
+SVX_KERNEL(find_shift, SVX_SELF, SVX_IN(diffusivity, porosity, reaction), SVX_IN_AS(uint8_t, marks),
+           SVX_OUT(shift), SVX_PARAMS(svx_boundary boundary; double everywhere))
 {
     double here = svx_at(v, a.diffusivity, 0, 0, 0);
-    double leak = a.everywhere * svx_at(v, a.porosity, 0, 0, 0) + svx_at(v, a.reaction, 0, 0, 0);
+    double shift = a.everywhere * svx_at(v, a.porosity, 0, 0, 0) + svx_at(v, a.reaction, 0, 0, 0);
     unsigned marks = svx_at(v, a.marks, 0, 0, 0);
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        leak += svx_face_link(a.boundary, dir, here, marks);
+        shift += svx_face_link(a.boundary, dir, here, marks);
     }
-    svx_put(v, a.leak, leak);
+    svx_put(v, a.shift, shift);
 }
 
 /* A stage is a backward Euler step. It starts from, and its guess is, `before` plus a multiple of
  * the way from there to `first`. */
-SVX_KERNEL(pose_stage, SVX_SELF, SVX_IN(diffusivity, porosity, before, first),
-           SVX_IN_AS(uint8_t, marks), SVX_OUT(supply, guess),
-           SVX_PARAMS(svx_boundary boundary; double inertia, to_start, to_guess))
+SVX_KERNEL(set_stage_source, SVX_SELF, SVX_IN(diffusivity, porosity, before, first),
+           SVX_IN_AS(uint8_t, marks), SVX_OUT(source, guess),
+           SVX_PARAMS(svx_boundary boundary; double mass_term, to_start, to_guess))
 {
     double here = svx_at(v, a.diffusivity, 0, 0, 0), before = svx_at(v, a.before, 0, 0, 0);
     double change = svx_at(v, a.first, 0, 0, 0) - before;
-    double supply = a.inertia * svx_at(v, a.porosity, 0, 0, 0) * (before + a.to_start * change);
+    double source = a.mass_term * svx_at(v, a.porosity, 0, 0, 0) * (before + a.to_start * change);
     unsigned marks = svx_at(v, a.marks, 0, 0, 0);
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        supply += svx_face_link(a.boundary, dir, here, marks) * a.boundary.value[dir];
+        source += svx_face_link(a.boundary, dir, here, marks) * a.boundary.value[dir];
     }
-    svx_put(v, a.supply, marks & SVX_LEFT_OUT ? 0 : supply);
+    svx_put(v, a.source, marks & SVX_LEFT_OUT ? 0 : source);
     svx_put(v, a.guess, marks & SVX_LEFT_OUT ? (double)NAN : before + a.to_guess * change);
 }
 
 /* How far the second stage ended from its guess. */
-SVX_KERNEL(find_surprise, SVX_SELF, SVX_IN(before, first, second), SVX_IN_AS(uint8_t, marks),
+SVX_KERNEL(find_predictor_error, SVX_SELF, SVX_IN(before, first, second), SVX_IN_AS(uint8_t, marks),
            SVX_PARAMS(double to_guess))
 {
     double before = svx_at(v, a.before, 0, 0, 0), first = svx_at(v, a.first, 0, 0, 0);
@@ -86,7 +86,7 @@ SVX_KERNEL(find_surprise, SVX_SELF, SVX_IN(before, first, second), SVX_IN_AS(uin
 }
 
 /* Adds `by`, and cuts the result off at `low` and `high`. Gives the range of what it wrote. */
-SVX_KERNEL(shift_concentration, SVX_SELF, SVX_IN(from), SVX_IN_AS(uint8_t, marks), SVX_OUT(to),
+SVX_KERNEL(offset_concentration, SVX_SELF, SVX_IN(from), SVX_IN_AS(uint8_t, marks), SVX_OUT(to),
            SVX_PARAMS(double by, low, high))
 {
     bool is_solid = svx_at(v, a.marks, 0, 0, 0) & SVX_LEFT_OUT;
@@ -100,7 +100,7 @@ SVX_KERNEL(shift_concentration, SVX_SELF, SVX_IN(from), SVX_IN_AS(uint8_t, marks
 enum { SVX_AMOUNT, SVX_REACTION, SVX_THROUGH_LOW_FACE, SVX_THROUGH_HIGH_FACE };
 
 /* There are sums enough for the two faces of one axis. Flows count inwards. */
-SVX_KERNEL(take_stock, SVX_SELF, SVX_IN(diffusivity, porosity, reaction, concentration),
+SVX_KERNEL(sum_balance, SVX_SELF, SVX_IN(diffusivity, porosity, reaction, concentration),
            SVX_IN_AS(uint8_t, marks), SVX_PARAMS(svx_boundary boundary; int axis))
 {
     unsigned marks = svx_at(v, a.marks, 0, 0, 0);

@@ -9,7 +9,7 @@
 
 #include "kernels/backend/launch/launch.h"
 
-SVX_MAP(cg_turn, const double *correction; double beta; double *direction;)
+SVX_MAP(cg_direction, const double *correction; double beta; double *direction;)
 {
     a.direction[i] = a.correction[i] + a.beta * a.direction[i];
 }
@@ -24,7 +24,7 @@ enum { SVX_PEAK_SIDE = 32, SVX_PEAK_SQUARE = SVX_PEAK_SIDE * SVX_PEAK_SIDE };
 
 /* Raises `*peak` to the bits of the largest magnitude, among which NaN counts highest. An item
  * takes one column of a square of values, so that a warp reads its rows and few items contend. */
-SVX_MAP(raise_peak, size_t count; const double *values; uint64_t * peak;)
+SVX_MAP(update_max_norm, size_t count; const double *values; uint64_t * peak;)
 {
     size_t first = i / SVX_PEAK_SIDE * SVX_PEAK_SQUARE + i % SVX_PEAK_SIDE;
     uint64_t peak = 0, bits = 0;

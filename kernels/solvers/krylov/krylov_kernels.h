@@ -52,7 +52,7 @@ SVX_TOTAL(krylov_invert, const double *diagonal; bool absolute; double *inverse;
     return svx_terms(exists ? 0 : 1, 0, 0);
 }
 
-SVX_MAP(krylov_weigh, const double *weights, *in; double *out;)
+SVX_MAP(krylov_jacobi, const double *weights, *in; double *out;)
 {
     a.out[i] = a.weights[i] * a.in[i];
 }
@@ -78,7 +78,7 @@ SVX_TOTAL(krylov_asymmetry, const double *u, *v, *a_u, *a_v;)
 /* Conjugate gradients. Jacobi's z = weights r is never stored; without it, `weights` is NULL. */
 
 /* Takes the last step along p, which waited for p to be read anyway, and then turns p. */
-SVX_MAP(krylov_cg_turn, double step, beta; const double *weights, *z; double *p, *x;)
+SVX_MAP(krylov_cg_direction, double step, beta; const double *weights, *z; double *p, *x;)
 {
     double p = a.p[i];
     a.x[i] += a.step * p;
@@ -86,7 +86,7 @@ SVX_MAP(krylov_cg_turn, double step, beta; const double *weights, *z; double *p,
 }
 
 /* Sums r . r and r . weights r. */
-SVX_TOTAL(krylov_cg_lower, double alpha; const double *weights, *product; double *r;)
+SVX_TOTAL(krylov_cg_residual, double alpha; const double *weights, *product; double *r;)
 {
     double r = a.r[i] - a.alpha * a.product[i];
     a.r[i] = r;
@@ -126,7 +126,7 @@ SVX_TOTAL(bicgstab_half, double alpha, step; const double *v, *z, *shadow; doubl
     return svx_terms(r * r, shadow * r, 0);
 }
 
-SVX_MAP(bicgstab_turn, double omega, step, beta; const double *t, *v, *z; double *x, *r, *p;)
+SVX_MAP(bicgstab_direction, double omega, step, beta; const double *t, *v, *z; double *x, *r, *p;)
 {
     double r = a.r[i] - a.omega * a.t[i];
     a.x[i] += a.step * a.z[i];
@@ -136,17 +136,17 @@ SVX_MAP(bicgstab_turn, double omega, step, beta; const double *t, *v, *z; double
 
 /* GMRES, and any other sum of vectors */
 
-enum { SVX_BLEND_WIDTH = 8 };
+enum { SVX_MAXPY_WIDTH = 8 };
 
-typedef struct svx_blend {
-    const double *vectors[SVX_BLEND_WIDTH];
-    double weights[SVX_BLEND_WIDTH];
-} svx_blend;
+typedef struct svx_maxpy {
+    const double *vectors[SVX_MAXPY_WIDTH];
+    double weights[SVX_MAXPY_WIDTH];
+} svx_maxpy;
 
-SVX_MAP(krylov_blend, svx_blend terms; double factor; double *sum;)
+SVX_MAP(krylov_maxpy, svx_maxpy terms; double factor; double *sum;)
 {
     double sum = a.sum[i];
-    SVX_UNROLL for (int k = 0; k < SVX_BLEND_WIDTH; k++) sum +=
+    SVX_UNROLL for (int k = 0; k < SVX_MAXPY_WIDTH; k++) sum +=
         a.terms.weights[k] * a.terms.vectors[k][i];
     a.sum[i] = a.factor * sum;
 }

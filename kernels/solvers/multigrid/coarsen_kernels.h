@@ -9,8 +9,8 @@
 /* The rows' sets while they are being found. */
 typedef struct svx_sets {
     uint32_t *set; /* union-find */
-    uint32_t
-        *host; /* the row whose set this one would join if left alone; SVX_NONE if it drops out */
+    uint32_t *
+        partner; /* the row whose set this one would join if left alone; SVX_NONE if it drops out */
     float *strongest; /* link; NULL if all links count as strong */
 } svx_sets;
 
@@ -19,71 +19,71 @@ typedef struct svx_sets {
  * A row that mostly leaks is solved by the smoother, and gets no coarse row. A row that joins none
  * in its cell follows its strongest link, if that is a good part of its diagonal. Otherwise the
  * scraps that cell borders cut off would outnumber all other rows on the coarser levels. */
-SVX_MAP(widen_cells, svx_links fine; size_t rows; bool drop_leaky; svx_sets sets;)
+SVX_MAP(widen_cells, svx_csr fine; size_t rows; bool drop_dominant; svx_sets sets;)
 {
-    float strongest = 0, total = 0, leak = a.fine.leak[i];
-    uint32_t host = (uint32_t)i;
+    float strongest = 0, total = 0, shift = a.fine.shift[i];
+    uint32_t partner = (uint32_t)i;
     for (size_t k = a.fine.start[i], end = k + a.fine.length[i]; k < end; k++) {
         total += a.fine.weight[k];
-        host = a.fine.weight[k] > strongest ? a.fine.column[k] : host;
+        partner = a.fine.weight[k] > strongest ? a.fine.column[k] : partner;
         strongest = a.fine.weight[k] > strongest ? a.fine.weight[k] : strongest;
     }
-    if (host >= a.rows || 4 * strongest < total + leak) host = (uint32_t)i;
+    if (partner >= a.rows || 4 * strongest < total + shift) partner = (uint32_t)i;
     a.fine.cell[i] >>= 3;
     a.sets.set[i] = (uint32_t)i;
-    a.sets.host[i] =
-        total == 0 || (a.drop_leaky && svx_mostly_leaks(leak, total)) ? SVX_NONE : host;
+    a.sets.partner[i] =
+        total == 0 || (a.drop_dominant && svx_shift_dominates(shift, total)) ? SVX_NONE : partner;
     if (a.sets.strongest) a.sets.strongest[i] = strongest;
 }
 
-SVX_MAP(join_rows, svx_links fine; float theta; svx_sets sets;)
+SVX_MAP(join_rows, svx_csr fine; float theta; svx_sets sets;)
 {
-    if (svx_atomic_load(&a.sets.host[i]) == SVX_NONE) return;
+    if (svx_atomic_load(&a.sets.partner[i]) == SVX_NONE) return;
     uint64_t cell = a.fine.cell[i];
     const float *strongest = a.sets.strongest;
     for (size_t k = a.fine.start[i], end = k + a.fine.length[i]; k < end; k++) {
         uint32_t other = a.fine.column[k];
         if (other > i || a.fine.cell[other] != cell) continue; /* the higher end does each link */
-        if (svx_atomic_load(&a.sets.host[other]) == SVX_NONE) continue;
+        if (svx_atomic_load(&a.sets.partner[other]) == SVX_NONE) continue;
         if (strongest && !svx_is_strong(a.fine.weight[k], a.theta, strongest[i], strongest[other]))
             continue;
         svx_join(a.sets.set, (uint32_t)i, other);
-        svx_atomic_store(&a.sets.host[i], (uint32_t)i);
-        svx_atomic_store(&a.sets.host[other], other);
+        svx_atomic_store(&a.sets.partner[i], (uint32_t)i);
+        svx_atomic_store(&a.sets.partner[other], other);
     }
 }
 
 /* The row whose set `row` ends up in. Followers do not form chains, which could be of any length.
  */
-SVX_FN uint32_t svx_host_of(svx_sets sets, size_t row)
+SVX_FN uint32_t svx_partner_of(svx_sets sets, size_t row)
 {
-    uint32_t host = sets.host[row];
-    if (host == SVX_NONE) return SVX_NONE;
-    uint32_t next = sets.host[host];
-    return next == host || (next == row && host < row) ? host : (uint32_t)row;
+    uint32_t partner = sets.partner[row];
+    if (partner == SVX_NONE) return SVX_NONE;
+    uint32_t next = sets.partner[partner];
+    return next == partner || (next == row && partner < row) ? partner : (uint32_t)row;
 }
 
-SVX_MAP(mark_leaders, svx_sets sets; uint32_t * leads;)
+SVX_MAP(mark_roots, svx_sets sets; uint32_t * is_root;)
 {
-    a.leads[i] = a.sets.set[i] == i && svx_host_of(a.sets, i) == i;
+    a.is_root[i] = a.sets.set[i] == i && svx_partner_of(a.sets, i) == i;
 }
 
 /* Per fine row. Notes its turn among its parent's members, which varies between runs. */
-SVX_MAP(assign_parents, svx_links fine, coarse; svx_sets sets; const uint32_t *number;
-        uint32_t * parent, *turn, *member_counts;)
+SVX_MAP(assign_parents, svx_csr fine, coarse; svx_sets sets; const uint32_t *number;
+        uint32_t * parent, *index, *member_counts;)
 {
-    uint32_t host = a.parent[i] = svx_host_of(a.sets, i);
-    if (host == SVX_NONE) return;
-    uint32_t leader = svx_find_root(a.sets.set, host), parent = a.parent[i] = a.number[leader];
-    a.turn[i] = svx_atomic_add(&a.member_counts[parent], 1);
+    uint32_t partner = a.parent[i] = svx_partner_of(a.sets, i);
+    if (partner == SVX_NONE) return;
+    uint32_t root = svx_find_root(a.sets.set, partner), parent = a.parent[i] = a.number[root];
+    a.index[i] = svx_atomic_add(&a.member_counts[parent], 1);
     svx_atomic_add(&a.coarse.start[parent], a.fine.length[i]);
-    if (leader == i) a.coarse.cell[parent] = a.fine.cell[i];
+    if (root == i) a.coarse.cell[parent] = a.fine.cell[i];
 }
 
-SVX_MAP(enrol_members, const uint32_t *parent, *turn; svx_aggregates aggregates;)
+SVX_MAP(fill_members, const uint32_t *parent, *index; svx_aggregates aggregates;)
 {
     if (a.parent[i] != SVX_NONE)
-        a.aggregates.member[a.aggregates.start[a.parent[i]] + a.turn[i]] = (uint32_t)i;
+        a.aggregates.member[a.aggregates.start[a.parent[i]] + a.index[i]] = (uint32_t)i;
 }
 
 /* Shell's sort: most lists hold eight rows or fewer, but nothing bounds them. */
@@ -108,14 +108,14 @@ enum { SVX_LONGEST_SEARCH = 24 };
 typedef struct svx_open_row {
     uint32_t *column;
     float *weight;
-    uint32_t room, length;
+    uint32_t capacity, length;
 } svx_open_row;
 
 SVX_FN void svx_row_hash(svx_open_row *row, uint32_t column, float weight)
 {
-    uint32_t k = (uint32_t)((uint64_t)(column * 0x9e3779b1u) * row->room >> 32);
+    uint32_t k = (uint32_t)((uint64_t)(column * 0x9e3779b1u) * row->capacity >> 32);
     while (row->column[k] != SVX_NONE && row->column[k] != column)
-        k = k + 1 < row->room ? k + 1 : 0;
+        k = k + 1 < row->capacity ? k + 1 : 0;
     bool fresh = row->column[k] == SVX_NONE;
     row->weight[k] = fresh ? weight : row->weight[k] + weight;
     row->column[k] = column;
@@ -127,7 +127,7 @@ SVX_FN bool svx_row_search(svx_open_row *row, uint32_t column, float weight)
 {
     uint32_t k = 0;
     while (k < row->length && row->column[k] != column) k++;
-    if (k == row->room) return false;
+    if (k == row->capacity) return false;
     row->weight[k] = k == row->length ? weight : row->weight[k] + weight;
     row->column[k] = column;
     row->length += k == row->length;
@@ -136,19 +136,19 @@ SVX_FN bool svx_row_search(svx_open_row *row, uint32_t column, float weight)
 
 /* Adds the links of the `members` of coarse row `own` to `row`, and gives their leak. False if a
  * search ran out of room. */
-SVX_FN bool svx_sum_links(svx_links fine, const uint32_t *parent, uint32_t own,
+SVX_FN bool svx_sum_links(svx_csr fine, const uint32_t *parent, uint32_t own,
                           const uint32_t *member, uint32_t members, bool hashed, svx_open_row *row,
-                          float *leak)
+                          float *shift)
 {
-    *leak = 0;
+    *shift = 0;
     for (uint32_t m = 0; m < members; m++) {
-        *leak += fine.leak[member[m]];
+        *shift += fine.shift[member[m]];
         for (size_t k = fine.start[member[m]], end = k + fine.length[member[m]]; k < end; k++) {
             uint32_t column = parent[fine.column[k]];
             float weight = fine.weight[k];
             if (column == own) continue;
             if (column == SVX_NONE)
-                *leak += weight;
+                *shift += weight;
             else if (hashed)
                 svx_row_hash(row, column, weight);
             else if (!svx_row_search(row, column, weight))
@@ -159,25 +159,25 @@ SVX_FN bool svx_sum_links(svx_links fine, const uint32_t *parent, uint32_t own,
 }
 
 /* Per coarse row: the Galerkin sums, in the order of the members so that they repeat. */
-SVX_MAP(merge_rows, svx_links fine, coarse; svx_aggregates aggregates; const uint32_t *parent;)
+SVX_MAP(merge_rows, svx_csr fine, coarse; svx_aggregates aggregates; const uint32_t *parent;)
 {
     uint32_t *member = a.aggregates.member + a.aggregates.start[i];
     uint32_t members = a.aggregates.start[i + 1] - a.aggregates.start[i];
     svx_sort_members(member, members);
 
     uint32_t start = a.coarse.start[i], columns[SVX_LONGEST_SEARCH];
-    float leak, weights[SVX_LONGEST_SEARCH];
+    float shift, weights[SVX_LONGEST_SEARCH];
     svx_open_row few = {columns, weights, SVX_LONGEST_SEARCH, 0};
     svx_open_row row = {a.coarse.column + start, a.coarse.weight + start,
                         a.coarse.start[i + 1] - start, 0};
-    if (svx_sum_links(a.fine, a.parent, (uint32_t)i, member, members, false, &few, &leak)) {
+    if (svx_sum_links(a.fine, a.parent, (uint32_t)i, member, members, false, &few, &shift)) {
         for (; row.length < few.length; row.length++) {
             row.column[row.length] = columns[row.length];
             row.weight[row.length] = weights[row.length];
         }
     } else {
-        for (uint32_t k = 0; k < row.room; k++) row.column[k] = SVX_NONE;
-        svx_sum_links(a.fine, a.parent, (uint32_t)i, member, members, true, &row, &leak);
+        for (uint32_t k = 0; k < row.capacity; k++) row.column[k] = SVX_NONE;
+        svx_sum_links(a.fine, a.parent, (uint32_t)i, member, members, true, &row, &shift);
         for (uint32_t from = 0, to = 0; to < row.length; from++) {
             if (row.column[from] == SVX_NONE) continue;
             row.column[to] = row.column[from];
@@ -185,7 +185,7 @@ SVX_MAP(merge_rows, svx_links fine, coarse; svx_aggregates aggregates; const uin
         }
     }
     a.coarse.length[i] = row.length;
-    a.coarse.leak[i] = leak;
+    a.coarse.shift[i] = shift;
 }
 
 #endif

@@ -8,7 +8,7 @@
 
 /* Sets a row's right-hand side. If there is a `guess`, it takes the red half-sweep from zero, which
  * needs no links. */
-SVX_FN void svx_pose(svx_level_view level, size_t row, double rhs, double *guess)
+SVX_FN void svx_set_rhs(svx_level_view level, size_t row, double rhs, double *guess)
 {
     level.rhs[row] = rhs;
     if (guess) guess[row] = svx_double_only_if(row < level.reds, rhs * level.inverse_diagonal[row]);
@@ -30,7 +30,7 @@ SVX_FN double svx_sum_members(svx_aggregates aggregates, size_t i, const double 
 SVX_MAP(restrict_residual, svx_aggregates aggregates; const double *residual; const uint32_t *place;
         svx_level_view coarse; double *guess;)
 {
-    svx_pose(a.coarse, a.place[i], svx_sum_members(a.aggregates, i, a.residual), a.guess);
+    svx_set_rhs(a.coarse, a.place[i], svx_sum_members(a.aggregates, i, a.residual), a.guess);
 }
 
 /* The same in two halves, between which the ranks share their sums. */
@@ -39,26 +39,28 @@ SVX_MAP(restrict_own, svx_aggregates aggregates; const double *residual; double 
     a.sums[i] = svx_sum_members(a.aggregates, i, a.residual);
 }
 
-SVX_MAP(pose_shared, const double *sums; const uint32_t *place; svx_level_view coarse;
+SVX_MAP(set_shared_rhs, const double *sums; const uint32_t *place; svx_level_view coarse;
         double *guess;)
 {
-    svx_pose(a.coarse, a.place[i], a.sums[i], a.guess);
+    svx_set_rhs(a.coarse, a.place[i], a.sums[i], a.guess);
 }
 
 /* Poses what the first trial left unsolved. Clears its `product`, unless that is `guess`. */
-SVX_MAP(pose_remainder, svx_level_view level; const svx_mix *mix; double *product, *guess;)
+SVX_MAP(set_second_rhs, svx_level_view level; const svx_step_lengths *lengths;
+        double *product, *guess;)
 {
-    svx_pose(a.level, i, a.level.rhs[i] - a.mix->first * a.product[i], a.guess);
+    svx_set_rhs(a.level, i, a.level.rhs[i] - a.lengths->first * a.product[i], a.guess);
     if (a.product != a.guess) a.product[i] = 0;
 }
 
 /* Per aggregate. Adds to `fine`, or with `replace` overwrites it. */
-SVX_MAP(prolong, svx_aggregates aggregates; const uint32_t *place; svx_answer answer; bool replace;
-        double *fine;)
+SVX_MAP(prolong, svx_aggregates aggregates; const uint32_t *place; svx_correction correction;
+        bool replace; double *fine;)
 {
     size_t row = a.place[i], end = a.aggregates.start[i + 1];
-    double value = a.answer.gain * (a.answer.mix->first * a.answer.trial[0][row] +
-                                    a.answer.mix->second * a.answer.trial[1][row]);
+    double value = a.correction.overcorrection *
+                   (a.correction.lengths->first * a.correction.direction[0][row] +
+                    a.correction.lengths->second * a.correction.direction[1][row]);
     for (size_t k = a.aggregates.start[i]; k < end; k += SVX_BATCH) {
         const uint32_t *batch = a.aggregates.member + k;
         size_t member[SVX_BATCH];

@@ -7,11 +7,11 @@
 /* Row i has links start[i] up to start[i] + length[i]; rows may have gaps between them, and round
  * a short ring a column may repeat. Keeping the conductances and the leak, and not the matrix's
  * diagonal, means that coarsening only ever adds positive numbers. */
-typedef struct svx_links {
+typedef struct svx_csr {
     uint32_t *start, *length, *column;
-    float *weight, *leak;
+    float *weight, *shift;
     uint64_t *cell; /* a Morton code; its low three bits place the row in the next level's cell */
-} svx_links;
+} svx_csr;
 
 /* Members are read in batches. So a GPU has their loads in flight together, and a CPU can predict
  * the loop, which on the voxels runs once. A batch of zeros follows the last member. */
@@ -31,9 +31,9 @@ SVX_FN bool svx_is_strong(float weight, float theta, float one_end, float other_
 
 /* Such a row gets no coarser one. The smoother solves it, and it would pin any row that it joined.
  */
-SVX_FN bool svx_mostly_leaks(float leak, float links)
+SVX_FN bool svx_shift_dominates(float shift, float links)
 {
-    return leak >= 5 * links;
+    return shift >= 5 * links;
 }
 
 #endif

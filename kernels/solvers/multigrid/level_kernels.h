@@ -14,11 +14,10 @@ SVX_MAP(mark_reds, const uint64_t *cell; uint32_t * is_red, *place;)
 }
 
 /* On entry `place` counts the red rows before each row. */
-SVX_MAP(place_rows, svx_links links; const uint32_t *is_red; size_t reds;
-        uint32_t * place, *lengths;)
+SVX_MAP(place_rows, svx_csr csr; const uint32_t *is_red; size_t reds; uint32_t * place, *lengths;)
 {
     if (!a.is_red[i]) a.place[i] = (uint32_t)(a.reds + i - a.place[i]);
-    a.lengths[a.place[i]] = a.links.length[i];
+    a.lengths[a.place[i]] = a.csr.length[i];
 }
 
 /* Moves each row to the place of its rank in its strip, which spares the CPU two shuffles in every
@@ -33,24 +32,24 @@ SVX_MAP(sort_strips, svx_segments_view segments; size_t reds; uint32_t * place; 
 
 /* Sets `*mixed` if a row has a link to its own colour. Such links count extra in the smoother's
  * diagonal: two rows relaxed together across a strong one would only swap their errors. */
-SVX_MAP(fill_level, svx_links links; const uint32_t *place, *is_red; svx_level_view level;
+SVX_MAP(fill_level, svx_csr csr; const uint32_t *place, *is_red; svx_level_view level;
         uint32_t * mixed;)
 {
     uint32_t row = a.place[i];
-    size_t next = a.links.start[i], end = next + a.links.length[i];
+    size_t next = a.csr.start[i], end = next + a.csr.length[i];
     svx_segment segment = svx_segments_row(a.level.segments, row);
-    float diagonal = a.level.leak[row] = a.links.leak[i];
+    float diagonal = a.level.shift[row] = a.csr.shift[i];
     bool mixed = false;
     SVX_UNROLL for (int group = 0; group < SVX_STRIP_GROUPS; group++)
     {
         if (segment.rank >= (uint32_t)SVX_STRIP_ROWS >> group) break;
         svx_slot_run run = svx_segment_run(segment, group);
         for (size_t k = 0, slot = run.first; k < run.count; k++, next++, slot += run.step) {
-            uint32_t column = next < end ? a.place[a.links.column[next]] : row;
-            float weight = next < end ? a.links.weight[next] : 0;
+            uint32_t column = next < end ? a.place[a.csr.column[next]] : row;
+            float weight = next < end ? a.csr.weight[next] : 0;
             a.level.column[slot] = column;
             a.level.weight[slot] = weight;
-            bool same_colour = next < end && a.is_red[a.links.column[next]] == a.is_red[i];
+            bool same_colour = next < end && a.is_red[a.csr.column[next]] == a.is_red[i];
             diagonal += same_colour ? 1.5f * weight : weight;
             mixed |= same_colour;
         }
@@ -65,12 +64,12 @@ SVX_MAP(place_members, const uint32_t *place; uint32_t * member;)
 }
 
 /* Writes a row of the matrix into a cleared square array, in the place that it has in the graph. */
-SVX_MAP(spread_out, svx_links links; size_t rows; uint32_t * place; double *dense;)
+SVX_MAP(fill_dense, svx_csr csr; size_t rows; uint32_t * place; double *dense;)
 {
-    double *row = a.dense + i * a.rows, diagonal = a.links.leak[i];
-    for (size_t k = a.links.start[i], end = k + a.links.length[i]; k < end; k++) {
-        row[a.links.column[k]] -= a.links.weight[k];
-        diagonal += a.links.weight[k];
+    double *row = a.dense + i * a.rows, diagonal = a.csr.shift[i];
+    for (size_t k = a.csr.start[i], end = k + a.csr.length[i]; k < end; k++) {
+        row[a.csr.column[k]] -= a.csr.weight[k];
+        diagonal += a.csr.weight[k];
     }
     row[i] = diagonal;
     a.place[i] = (uint32_t)i;

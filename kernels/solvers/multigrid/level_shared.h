@@ -10,7 +10,7 @@
 typedef struct svx_level_view {
     svx_segments_view segments;
     uint32_t *column;
-    float *weight, *leak, *inverse_diagonal;
+    float *weight, *shift, *inverse_diagonal;
     double *rhs;
     size_t reds;
 } svx_level_view;
@@ -29,7 +29,7 @@ typedef struct svx_level_pass {
     const double *in, *earlier;
     double *out;
     svx_sums *sums;
-    svx_mix *mix; /* if given, it is improved by the sums */
+    svx_step_lengths *lengths; /* if given, it is improved by the sums */
 } svx_level_pass;
 
 SVX_DECLARE_TWINS(level_pass, svx_level_pass pass)
@@ -61,16 +61,17 @@ SVX_FN svx_row_span svx_pass_span(svx_level_pass pass)
 
 SVX_FN void svx_finish_measuring(svx_level_pass pass)
 {
-    if (pass.mix) *pass.mix = svx_improve_mix(*pass.mix, pass.earlier != NULL, *pass.sums);
+    if (pass.lengths)
+        *pass.lengths = svx_update_lengths(*pass.lengths, pass.earlier != NULL, *pass.sums);
 }
 
 typedef struct svx_row_state {
-    double own, rhs, leak, inverse_diagonal;
+    double own, rhs, shift, inverse_diagonal;
 } svx_row_state;
 
 SVX_FN svx_row_state svx_row_state_of(svx_level_pass pass, size_t row)
 {
-    svx_row_state state = {pass.in[row], pass.level.rhs[row], pass.level.leak[row],
+    svx_row_state state = {pass.in[row], pass.level.rhs[row], pass.level.shift[row],
                            pass.level.inverse_diagonal[row]};
     return state;
 }
@@ -85,7 +86,7 @@ SVX_FN double svx_pass_over(svx_pass_kind kind, svx_row_state state)
 SVX_FN double svx_pass_result(svx_level_pass pass, svx_pass_kind kind, size_t row,
                               svx_row_state state, double inflow)
 {
-    double outflow = state.leak * state.own - inflow, residual = state.rhs - outflow;
+    double outflow = state.shift * state.own - inflow, residual = state.rhs - outflow;
     double result = kind == SVX_MEASURE ? outflow : residual;
     if (kind == SVX_RELAX) result = state.own + residual * state.inverse_diagonal;
     bool inside = ((uint32_t)row - (uint32_t)pass.begin) < (uint32_t)(pass.end - pass.begin);

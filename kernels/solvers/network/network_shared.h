@@ -9,28 +9,28 @@ enum { SVX_RED, SVX_BLACK, SVX_COLOURS };
 
 /* Where the conductances come from, the cheapest first. */
 typedef enum svx_form {
-    SVX_PLAIN,     /* a link conducts 1, and a held face, half as far away, SVX_PLAIN_HELD */
+    SVX_UNIFORM,   /* a link conducts 1, and a held face, half as far away, SVX_PLAIN_HELD */
     SVX_TABULATED, /* by the materials of a link's ends, and its axis */
     SVX_STORED     /* six for each voxel */
 } svx_form;
-#define SVX_PLAIN_HELD 2
+#define SVX_UNIFORM_DIRICHLET 2
 
 /* A row for each material and axis. Its columns are the two kinds of wall, then the materials. */
 typedef struct svx_conductances {
     const double *table;
     uint32_t columns;
 } svx_conductances;
-enum { SVX_TO_CLOSED, SVX_TO_HELD, SVX_TO_MATERIAL };
+enum { SVX_TO_CLOSED, SVX_TO_DIRICHLET, SVX_TO_MATERIAL };
 
 /* The voxels of one colour. */
-typedef struct svx_side {
+typedef struct svx_colour {
     svx_gather_table gather;
     svx_form form;
     svx_conductances conductances;            /* if tabulated */
     const uint8_t *material, *their_material; /* likewise */
     const double *stored;                     /* if stored: all rows' for each direction in turn */
-    const double *leak; /* each row's conductance to the value 0, or NULL; never if plain */
-} svx_side;
+    const double *shift; /* each row's conductance to the value 0, or NULL; never if plain */
+} svx_colour;
 
 SVX_FN double svx_conductance(svx_conductances conductances, uint32_t material, uint32_t column,
                               int dir)
@@ -40,29 +40,29 @@ SVX_FN double svx_conductance(svx_conductances conductances, uint32_t material, 
     return row[column];
 }
 
-SVX_FN bool svx_is_held(uint32_t slot)
+SVX_FN bool svx_is_dirichlet(uint32_t slot)
 {
     return slot - SVX_SLOT_HELD < SVX_DIRECTIONS;
 }
 
 /* What is staged for a slot below SVX_SLOT_WINDOW. In a plain network it is the value times the
  * conductance, so that a voxel's pull is the bare sum of its slots. */
-SVX_FN double svx_wall_value(bool plain, uint32_t slot, const double held[SVX_DIRECTIONS])
+SVX_FN double svx_wall_value(bool uniform, uint32_t slot, const double dirichlet[SVX_DIRECTIONS])
 {
     double value = 0;
     SVX_UNROLL for (uint32_t dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        if (slot == SVX_SLOT_HELD + dir) value = held[dir];
+        if (slot == SVX_SLOT_HELD + dir) value = dirichlet[dir];
     }
-    return plain ? SVX_PLAIN_HELD * value : value;
+    return uniform ? SVX_UNIFORM_DIRICHLET * value : value;
 }
 
 SVX_FN uint8_t svx_wall_column(uint32_t slot)
 {
-    return slot == SVX_SLOT_CLOSED ? SVX_TO_CLOSED : SVX_TO_HELD;
+    return slot == SVX_SLOT_CLOSED ? SVX_TO_CLOSED : SVX_TO_DIRICHLET;
 }
 
-SVX_FN double svx_plain_pull(svx_slots slots, const double *values)
+SVX_FN double svx_uniform_sum(svx_slots slots, const double *values)
 {
     return (values[svx_slot(slots, 0)] + values[svx_slot(slots, 1)]) +
            (values[svx_slot(slots, 2)] + values[svx_slot(slots, 3)]) +
@@ -75,7 +75,7 @@ SVX_FN uint32_t svx_slots_reach(uint32_t pair, uint32_t least)
     return (pair + (0x8000 - least) * 0x10001) >> 15 & 0x10001;
 }
 
-SVX_FN int svx_plain_diagonal(svx_slots slots)
+SVX_FN int svx_uniform_diagonal(svx_slots slots)
 {
     uint32_t open = 0, linked = 0;
     SVX_UNROLL for (int axis = 0; axis < 3; axis++)
@@ -83,68 +83,68 @@ SVX_FN int svx_plain_diagonal(svx_slots slots)
         open += svx_slots_reach(slots.pair[axis], SVX_SLOT_HELD);
         linked += svx_slots_reach(slots.pair[axis], SVX_SLOT_WINDOW);
     }
-    uint32_t halves = linked + SVX_PLAIN_HELD * (open - linked);
+    uint32_t halves = linked + SVX_UNIFORM_DIRICHLET * (open - linked);
     return (int)((halves + (halves >> 16)) & 0xffff);
 }
 
 /* What a voxel sees. The compiler drops whatever a kernel does not read. */
 typedef struct svx_star {
-    bool plain;
-    double diagonal; /* the sum of its conductances */
-    double pull;     /* what would flow in if its own value were 0 */
-    double leak, supply;
+    bool uniform;
+    double diagonal;      /* the sum of its conductances */
+    double neighbour_sum; /* what would flow in if its own value were 0 */
+    double shift, source;
     double value[SVX_DIRECTIONS], conductance[SVX_DIRECTIONS];
-    bool is_held[SVX_DIRECTIONS];
+    bool is_dirichlet[SVX_DIRECTIONS];
 } svx_star;
 
-SVX_FN svx_star svx_plain_star(svx_slots slots, const double *values, double pull)
+SVX_FN svx_star svx_uniform_star(svx_slots slots, const double *values, double neighbour_sum)
 {
     svx_star star;
 
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
         uint32_t slot = svx_slot(slots, dir);
-        int conductance = svx_is_held(slot) ? SVX_PLAIN_HELD : slot != SVX_SLOT_CLOSED;
-        star.is_held[dir] = svx_is_held(slot);
-        star.value[dir] = values[slot] * (svx_is_held(slot) ? 1.0 / SVX_PLAIN_HELD : 1);
+        int conductance = svx_is_dirichlet(slot) ? SVX_UNIFORM_DIRICHLET : slot != SVX_SLOT_CLOSED;
+        star.is_dirichlet[dir] = svx_is_dirichlet(slot);
+        star.value[dir] = values[slot] * (svx_is_dirichlet(slot) ? 1.0 / SVX_UNIFORM_DIRICHLET : 1);
         star.conductance[dir] = conductance;
     }
-    star.plain = true;
-    star.diagonal = svx_plain_diagonal(slots);
-    star.pull = pull;
-    star.leak = star.supply = 0;
+    star.uniform = true;
+    star.diagonal = svx_uniform_diagonal(slots);
+    star.neighbour_sum = neighbour_sum;
+    star.shift = star.source = 0;
     return star;
 }
 
 /* `values` and `columns` are a chunk's staged slots. */
-SVX_FN svx_star svx_star_of(svx_side side, svx_form form, size_t row, svx_slots slots,
+SVX_FN svx_star svx_star_of(svx_colour colour, svx_form form, size_t row, svx_slots slots,
                             const double *values, const uint8_t *columns)
 {
     svx_star star;
-    star.plain = false;
-    star.diagonal = star.leak = side.leak ? side.leak[row] : 0;
-    star.pull = star.supply = 0;
+    star.uniform = false;
+    star.diagonal = star.shift = colour.shift ? colour.shift[row] : 0;
+    star.neighbour_sum = star.source = 0;
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
         uint32_t slot = svx_slot(slots, dir);
-        star.is_held[dir] = svx_is_held(slot);
+        star.is_dirichlet[dir] = svx_is_dirichlet(slot);
         star.value[dir] = values[slot];
         star.conductance[dir] =
             form == SVX_STORED
-                ? side.stored[(size_t)dir * side.gather.rows + row]
-                : svx_conductance(side.conductances, side.material[row], columns[slot], dir);
+                ? colour.stored[(size_t)dir * colour.gather.rows + row]
+                : svx_conductance(colour.conductances, colour.material[row], columns[slot], dir);
         star.diagonal += star.conductance[dir];
-        star.pull += star.conductance[dir] * star.value[dir];
+        star.neighbour_sum += star.conductance[dir] * star.value[dir];
     }
     return star;
 }
 
 /* Adds what is fed into the voxel from outside the network, if `supplies` are given. */
-SVX_FN svx_star svx_supplied(svx_star star, const double *supplies, size_t row)
+SVX_FN svx_star svx_with_source(svx_star star, const double *sources, size_t row)
 {
-    if (star.plain) return star;
-    star.supply = supplies ? supplies[row] : 0;
-    star.pull += star.supply;
+    if (star.uniform) return star;
+    star.source = sources ? sources[row] : 0;
+    star.neighbour_sum += star.source;
     return star;
 }
 
@@ -152,8 +152,8 @@ SVX_FN svx_star svx_supplied(svx_star star, const double *supplies, size_t row)
  * in the rounding of strong ones. */
 SVX_FN double svx_inflow(svx_star star, double own)
 {
-    if (star.plain) return star.pull - star.diagonal * own;
-    double sum = star.supply - star.leak * own;
+    if (star.uniform) return star.neighbour_sum - star.diagonal * own;
+    double sum = star.source - star.shift * own;
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
         sum += star.conductance[dir] * (star.value[dir] - own);

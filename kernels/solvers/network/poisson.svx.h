@@ -30,9 +30,10 @@ SVX_KERNEL(add_fixed_links, SVX_STAR, SVX_IN(conductivity, term, values), SVX_IN
     unsigned marks = svx_at(v, a.marks, 0, 0, 0);
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        double pull = svx_voxel_link(a.boundary, dir, here, SVX_BESIDE(v, a.conductivity, dir)) *
-                      SVX_BESIDE(v, a.values, dir);
-        total += SVX_BESIDE(v, a.marks, dir) & SVX_LEFT_OUT ? pull : 0;
+        double neighbour_sum =
+            svx_voxel_link(a.boundary, dir, here, SVX_BESIDE(v, a.conductivity, dir)) *
+            SVX_BESIDE(v, a.values, dir);
+        total += SVX_BESIDE(v, a.marks, dir) & SVX_LEFT_OUT ? neighbour_sum : 0;
         total += svx_face_link(a.boundary, dir, here, marks) * a.boundary.value[dir];
     }
     svx_put(v, a.total, marks & SVX_LEFT_OUT ? a.if_fixed : total);

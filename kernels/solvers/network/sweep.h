@@ -21,20 +21,20 @@
 #include "kernels/solvers/network/sweep_cpu.h"
 #endif
 
-#define SVX_DECLARE_SWEEP(name, source_type, terms, ...)                                           \
+#define SVX_DECLARE_SWEEP(name, input_type, terms, ...)                                            \
     typedef struct {                                                                               \
-        svx_side side;                                                                             \
-        const source_type *source;                                                                 \
+        svx_colour colour;                                                                         \
+        const input_type *input;                                                                   \
         svx_sums *partial;                                                                         \
         __VA_ARGS__                                                                                \
-        double held[SVX_DIRECTIONS]; /* the values on the box's held faces */                      \
+        double dirichlet[SVX_DIRECTIONS]; /* the values on the box's held faces */                 \
     } svx_##name##_args;                                                                           \
     SVX_DECLARE_TWINS(name, svx_##name##_args a)                                                   \
     SVX_FN svx_sums svx_##name##_item(svx_##name##_args a, size_t i, svx_star star);               \
     SVX_EMIT_SWEEP(name, terms)
 
-#define SVX_SWEEP(name, source_type, ...)                                                          \
-    SVX_DECLARE_SWEEP(name, source_type, 0, __VA_ARGS__)                                           \
+#define SVX_SWEEP(name, input_type, ...)                                                           \
+    SVX_DECLARE_SWEEP(name, input_type, 0, __VA_ARGS__)                                            \
     SVX_FN void svx_##name##_body(svx_##name##_args a, size_t i, svx_star star);                   \
     SVX_FN svx_sums svx_##name##_item(svx_##name##_args a, size_t i, svx_star star)                \
     {                                                                                              \
@@ -45,8 +45,8 @@
 
 /* A sweep whose body returns svx_terms(...). Each chunk's sums of the first `terms` of them go to
  * its item of the argument `partial`, whose other sums stay as they are. */
-#define SVX_SWEEP_TOTAL(name, source_type, terms, ...)                                             \
-    SVX_DECLARE_SWEEP(name, source_type, terms, __VA_ARGS__)                                       \
+#define SVX_SWEEP_TOTAL(name, input_type, terms, ...)                                              \
+    SVX_DECLARE_SWEEP(name, input_type, terms, __VA_ARGS__)                                        \
     SVX_FN svx_sums svx_##name##_item(svx_##name##_args a, size_t i, svx_star star)
 
 #define SVX_LAUNCH_SWEEP(ctx, name, ...)                                                           \

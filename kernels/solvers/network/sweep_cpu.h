@@ -14,30 +14,30 @@
             (slots)[rim_slot + k] = (source)[(gather).rim[(chunk).rim + k]];                       \
     } while (0)
 
-SVX_FN void svx_stage_columns(svx_side side, svx_chunk chunk, uint8_t *columns)
+SVX_FN void svx_stage_columns(svx_colour colour, svx_chunk chunk, uint8_t *columns)
 {
     for (uint32_t slot = 0; slot < SVX_SLOT_WINDOW; slot++) columns[slot] = svx_wall_column(slot);
-    SVX_STAGE(side.gather, chunk, columns, side.their_material);
+    SVX_STAGE(colour.gather, chunk, columns, colour.their_material);
     size_t end = SVX_SLOT_WINDOW + chunk.window_size + chunk.rim_size;
     for (size_t slot = SVX_SLOT_WINDOW; slot < end; slot++) columns[slot] += SVX_TO_MATERIAL;
 }
 
 /* Loading the two slots apart takes fewer instructions than splitting their pair. */
-SVX_FN double svx_pair_pull(const uint32_t *pair, const double *values)
+SVX_FN double svx_pair_sum(const uint32_t *pair, const double *values)
 {
     typedef uint16_t __attribute__((may_alias)) half;
     return values[((const half *)pair)[0]] + values[((const half *)pair)[1]];
 }
 
 /* A loop of its own, and a scalar one: vector gathers are slower than plain loads on most CPUs. */
-SVX_FN void svx_plain_pulls(svx_gather_table gather, size_t first, size_t count,
-                            const double *values, double *pulls)
+SVX_FN void svx_uniform_sums(svx_gather_table gather, size_t first, size_t count,
+                             const double *values, double *neighbour_sums)
 {
     SVX_PRAGMA(GCC unroll 4)
     for (size_t k = 0; k < count; k++) {
-        pulls[k] = svx_pair_pull(gather.slots[0] + first + k, values) +
-                   svx_pair_pull(gather.slots[1] + first + k, values) +
-                   svx_pair_pull(gather.slots[2] + first + k, values);
+        neighbour_sums[k] = svx_pair_sum(gather.slots[0] + first + k, values) +
+                            svx_pair_sum(gather.slots[1] + first + k, values) +
+                            svx_pair_sum(gather.slots[2] + first + k, values);
         __asm__ volatile("");
     }
 }
@@ -53,24 +53,25 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
 #define SVX_EMIT_SWEEP(name, terms)                                                                \
     SVX_FN void svx_##name##_chunk(svx_##name##_args a, svx_form form, size_t number)              \
     {                                                                                              \
-        const bool plain = form == SVX_PLAIN;                                                      \
-        svx_gather_table gather = a.side.gather;                                                   \
+        const bool uniform = form == SVX_UNIFORM;                                                  \
+        svx_gather_table gather = a.colour.gather;                                                 \
         svx_chunk chunk = gather.chunks[number];                                                   \
         size_t first = number * SVX_CHUNK_ROWS;                                                    \
         size_t count = svx_min_size(SVX_CHUNK_ROWS, gather.rows - first);                          \
-        double values[SVX_MAX_SLOTS], pulls[SVX_CHUNK_ROWS], term[2][SVX_CHUNK_ROWS];              \
+        double values[SVX_MAX_SLOTS], neighbour_sums[SVX_CHUNK_ROWS], term[2][SVX_CHUNK_ROWS];     \
         uint8_t columns[SVX_MAX_SLOTS];                                                            \
         for (uint32_t slot = 0; slot < SVX_SLOT_WINDOW; slot++)                                    \
-            values[slot] = svx_wall_value(plain, slot, a.held);                                    \
-        SVX_STAGE(gather, chunk, values, a.source);                                                \
-        if (plain) svx_plain_pulls(gather, first, count, values, pulls);                           \
-        if (form == SVX_TABULATED) svx_stage_columns(a.side, chunk, columns);                      \
+            values[slot] = svx_wall_value(uniform, slot, a.dirichlet);                             \
+        SVX_STAGE(gather, chunk, values, a.input);                                                 \
+        if (uniform) svx_uniform_sums(gather, first, count, values, neighbour_sums);               \
+        if (form == SVX_TABULATED) svx_stage_columns(a.colour, chunk, columns);                    \
                                                                                                    \
         SVX_INDEPENDENT for (size_t k = 0; k < count; k++)                                         \
         {                                                                                          \
             svx_slots slots = svx_slots_of(gather, first + k);                                     \
-            svx_star star = plain ? svx_plain_star(slots, values, pulls[k])                        \
-                                  : svx_star_of(a.side, form, first + k, slots, values, columns);  \
+            svx_star star = uniform                                                                \
+                                ? svx_uniform_star(slots, values, neighbour_sums[k])               \
+                                : svx_star_of(a.colour, form, first + k, slots, values, columns);  \
             svx_sums found = svx_##name##_item(a, first + k, star);                                \
             if ((terms) > 0) term[0][k] = found.of[0];                                             \
             if ((terms) > 1) term[1][k] = found.of[1];                                             \
@@ -79,12 +80,12 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
     }                                                                                              \
     void svx_##name##_cpu(svx_context *ctx, svx_##name##_args a)                                   \
     {                                                                                              \
-        size_t chunks = svx_gather_chunks(a.side.gather);                                          \
+        size_t chunks = svx_gather_chunks(a.colour.gather);                                        \
         SVX_PARALLEL(ctx, chunks)                                                                  \
         for (size_t number = 0; number < chunks; number++) {                                       \
-            if (a.side.form == SVX_PLAIN)                                                          \
-                svx_##name##_chunk(a, SVX_PLAIN, number);                                          \
-            else if (a.side.form == SVX_TABULATED)                                                 \
+            if (a.colour.form == SVX_UNIFORM)                                                      \
+                svx_##name##_chunk(a, SVX_UNIFORM, number);                                        \
+            else if (a.colour.form == SVX_TABULATED)                                               \
                 svx_##name##_chunk(a, SVX_TABULATED, number);                                      \
             else                                                                                   \
                 svx_##name##_chunk(a, SVX_STORED, number);                                         \

@@ -14,7 +14,7 @@ __device__ __forceinline__ void svx_stage(const Args &a, svx_chunk chunk, double
 {
     constexpr bool tabulated = form == SVX_TABULATED;
     if (threadIdx.x < SVX_SLOT_WINDOW) {
-        values[threadIdx.x] = svx_wall_value(form == SVX_PLAIN, threadIdx.x, a.held);
+        values[threadIdx.x] = svx_wall_value(form == SVX_UNIFORM, threadIdx.x, a.dirichlet);
         if (tabulated) columns[threadIdx.x] = svx_wall_column(threadIdx.x);
     }
     /* In batches that cover a typical chunk, so that all its loads are in flight together. */
@@ -26,13 +26,13 @@ __device__ __forceinline__ void svx_stage(const Args &a, svx_chunk chunk, double
 #pragma unroll
         for (int k = 0; k < batch; k++)
             source[k] =
-                svx_source_in(a.side.gather, chunk, min(first + k * SVX_SWEEP_THREADS, end - 1));
+                svx_source_in(a.colour.gather, chunk, min(first + k * SVX_SWEEP_THREADS, end - 1));
 #pragma unroll
         for (int k = 0; k < batch; k++) {
             uint32_t slot = first + k * SVX_SWEEP_THREADS;
-            double value = __ldg(a.source + source[k]);
+            double value = __ldg(a.input + source[k]);
             uint8_t column =
-                tabulated ? __ldg(a.side.their_material + source[k]) + SVX_TO_MATERIAL : 0;
+                tabulated ? __ldg(a.colour.their_material + source[k]) + SVX_TO_MATERIAL : 0;
             if (slot < end) values[slot] = value;
             if (slot < end && tabulated) columns[slot] = column;
         }
@@ -43,7 +43,7 @@ template <svx_form form, int terms, class Args, svx_sums (*body)(Args, size_t, s
 __global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a)
 {
     extern __shared__ double values[];
-    const svx_gather_table gather = a.side.gather;
+    const svx_gather_table gather = a.colour.gather;
     uint8_t *columns = reinterpret_cast<uint8_t *>(values + gather.most_slots);
     const size_t first = static_cast<size_t>(blockIdx.x) * SVX_CHUNK_ROWS + threadIdx.x;
 
@@ -60,11 +60,11 @@ __global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a)
     for (int k = 0; k < SVX_SWEEP_DEPTH; k++) {
         size_t row = first + k * SVX_SWEEP_THREADS;
         if (row >= gather.rows) break;
-        svx_add_terms(sums,
-                      body(a, row,
-                           form == SVX_PLAIN
-                               ? svx_plain_star(slots[k], values, svx_plain_pull(slots[k], values))
-                               : svx_star_of(a.side, form, row, slots[k], values, columns)));
+        svx_add_terms(
+            sums, body(a, row,
+                       form == SVX_UNIFORM
+                           ? svx_uniform_star(slots[k], values, svx_uniform_sum(slots[k], values))
+                           : svx_star_of(a.colour, form, row, slots[k], values, columns)));
     }
 
     if constexpr (terms > 0) sums.of[0] = svx_block_sum<SVX_SWEEP_THREADS, 0>(sums.of[0]);
@@ -75,10 +75,10 @@ __global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a)
 template <int terms, class Args, svx_sums (*body)(Args, size_t, svx_star)>
 void svx_launch_sweep(svx_context *ctx, const Args &a)
 {
-    const svx_form form = a.side.form;
-    const auto chunks = static_cast<unsigned>(svx_gather_chunks(a.side.gather));
-    const size_t shared = a.side.gather.most_slots * (sizeof(double) + (form == SVX_TABULATED));
-    auto kernel = form == SVX_PLAIN       ? svx_sweep_kernel<SVX_PLAIN, terms, Args, body>
+    const svx_form form = a.colour.form;
+    const auto chunks = static_cast<unsigned>(svx_gather_chunks(a.colour.gather));
+    const size_t shared = a.colour.gather.most_slots * (sizeof(double) + (form == SVX_TABULATED));
+    auto kernel = form == SVX_UNIFORM     ? svx_sweep_kernel<SVX_UNIFORM, terms, Args, body>
                   : form == SVX_TABULATED ? svx_sweep_kernel<SVX_TABULATED, terms, Args, body>
                                           : svx_sweep_kernel<SVX_STORED, terms, Args, body>;
     if (chunks > 0) kernel<<<chunks, SVX_SWEEP_THREADS, shared, svx_stream(ctx)>>>(a);

@@ -5,12 +5,12 @@
 #include <math.h>
 
 #include "core/timers.h"
-#include "kernels/physics/diffusion/diffusion_kernels.h"
+#include "kernels/physics/sample_kernels.h"
 #include "src/physics/walls.h"
 
 /* Rounding keeps the steps from lowering the power by less than this share of it, and its sum from
  * being more accurate than that. */
-#define LEAST_DROP 1e-22
+#define LEAST_DECREASE 1e-22
 #define POWER_ROUNDING 1e-15
 
 static svx_status weigh_phases(svx_diffusion *diffusion, const svx_diffusion_problem *problem)
@@ -122,10 +122,10 @@ static svx_status connect(svx_diffusion *diffusion, svx_axis axis, svx_system *s
     SVX_SCRATCH(scratch, grid->ctx);
     svx_medium medium = {.units = diffusion->units,
                          .of_phase = diffusion->contrast > 1 ? diffusion->relative : NULL,
-                         .held_faces = 3u << 2 * axis};
+                         .dirichlet_faces = 3u << 2 * axis};
     uint64_t *masks = SVX_NEW(&scratch, uint64_t, svx_grid_owned_words(grid));
     SVX_TRY(scratch.status);
-    svx_components_select(&diffusion->components, medium.held_faces, masks);
+    svx_components_select(&diffusion->components, medium.dirichlet_faces, masks);
     SVX_TRY(svx_system_connect(system, grid, masks, &medium));
     return find_effective_fraction(diffusion, masks, &diffusion->result.unknowns,
                                    &diffusion->result.effective_percolating_fraction);
@@ -136,8 +136,8 @@ static svx_status iterate(svx_diffusion *diffusion, svx_system *system, svx_axis
 {
     const svx_grid *grid = diffusion->grid;
     double length = (double)grid->blocks.shape[axis];
-    svx_minimum power;
-    system->dissipation.held[(size_t)2 * axis] = 1;
+    svx_cg_result power;
+    system->schur.dirichlet[(size_t)2 * axis] = 1;
     SVX_LAUNCH(grid->ctx, linear_profile, svx_grid_owned_words(grid), grid->blocks,
                system->network.voxels[SVX_BLACK].view, axis, -1 / length, system->cg.solution);
     SVX_TRY(svx_cg_minimise(&system->cg, goal, svx_solving_along(axis), &power));
@@ -174,11 +174,11 @@ static void derive_numbers(svx_diffusion *diffusion)
 
 /* The tortuosity takes the largest diffusivity for the pore fluid's. But a phase conducts at most
  * its porosity times the fluid's. */
-static void doubt_porosities(svx_diffusion *diffusion)
+static void warn_of_porosities(svx_diffusion *diffusion)
 {
     for (size_t phase = 0; phase < diffusion->grid->phases; phase++)
         if (diffusion->porosity[phase] < (1 - 1e-9) * diffusion->relative[phase])
-            svx_warn(&diffusion->result.warnings, SVX_DOUBT_FASTER_FLUID);
+            svx_warn(&diffusion->result.warnings, SVX_WARN_FASTER_FLUID);
 }
 
 svx_status svx_diffusion_check_axis(const svx_diffusion *diffusion, svx_axis axis)
@@ -200,7 +200,7 @@ static svx_status solve(svx_diffusion *diffusion, svx_axis axis, double toleranc
     svx_errors goal = {.energy = tolerance};
     if (svx_diffusion_extras_wanted(extras)) {
         /* The power's error is the sum of the flux's squared errors, each over its diffusivity. */
-        goal.energy = fmax(tolerance * tolerance / diffusion->contrast, LEAST_DROP);
+        goal.energy = fmax(tolerance * tolerance / diffusion->contrast, LEAST_DECREASE);
         goal.solution = tolerance;
     }
 
@@ -209,7 +209,7 @@ static svx_status solve(svx_diffusion *diffusion, svx_axis axis, double toleranc
     *result =
         (svx_diffusion_result){.history = diffusion->history, .warnings = diffusion->warnings};
     svx_warn_of_axes(&result->warnings, grid, 1U << axis);
-    doubt_porosities(diffusion);
+    warn_of_porosities(diffusion);
     SVX_ON_RETURN(svx_system_release) svx_system system = {0};
     svx_progress(ctx, "setting up", 0);
     SVX_TRY(connect(diffusion, axis, &system));
@@ -224,7 +224,7 @@ static svx_status solve(svx_diffusion *diffusion, svx_axis axis, double toleranc
     }
     derive_numbers(diffusion);
     if (!svx_diffusion_extras_wanted(extras)) return SVX_OK;
-    return svx_diffusion_extras_give(diffusion, axis, &system, extras);
+    return svx_diffusion_extras_write(diffusion, axis, &system, extras);
 }
 
 svx_status svx_diffusion_solve(svx_diffusion *diffusion, svx_axis axis, double tolerance,

@@ -40,7 +40,7 @@ svx_status svx_diffusion_check_axis(const svx_diffusion *diffusion, svx_axis axi
 bool svx_diffusion_extras_wanted(const svx_diffusion_extras *extras);
 svx_status svx_diffusion_extras_check(const svx_grid *grid, const svx_diffusion_extras *extras);
 /* From the `solved` system, which it releases; that is empty if nothing percolates. Collective. */
-svx_status svx_diffusion_extras_give(svx_diffusion *diffusion, svx_axis axis, svx_system *solved,
-                                     const svx_diffusion_extras *extras);
+svx_status svx_diffusion_extras_write(svx_diffusion *diffusion, svx_axis axis, svx_system *solved,
+                                      const svx_diffusion_extras *extras);
 
 #endif

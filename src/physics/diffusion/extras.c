@@ -41,8 +41,8 @@ static svx_status find_flux(const svx_diffusion *diffusion, svx_axis axis, svx_f
     return SVX_OK;
 }
 
-svx_status svx_diffusion_extras_give(svx_diffusion *diffusion, svx_axis axis, svx_system *solved,
-                                     const svx_diffusion_extras *extras)
+svx_status svx_diffusion_extras_write(svx_diffusion *diffusion, svx_axis axis, svx_system *solved,
+                                      const svx_diffusion_extras *extras)
 {
     svx_grid *grid = svx_diffusion_grid(diffusion);
     SVX_SCRATCH(scratch, grid->ctx);

@@ -24,7 +24,7 @@ static svx_status assemble(const svx_diffusion *diffusion, svx_axis axis, svx_ma
         weights.of[along] = diffusion->units.conductivity * diffusion->units.along[along];
     if (diffusion->contrast > 1) SVX_TRY(svx_numbering_phases(&scratch, grid, &voxels, &phase));
     SVX_TRY(SVX_UPLOAD(&scratch, diffusion->relative, grid->phases, &relative));
-    SVX_TRY(svx_matrix_table_take(&scratch, voxels.halo.owned, 1 + SVX_DIRECTIONS, &table));
+    SVX_TRY(svx_matrix_table_create(&scratch, voxels.halo.owned, 1 + SVX_DIRECTIONS, &table));
     SVX_TRY(svx_vector_create(ctx, table.rows, 0, b));
     SVX_LAUNCH(ctx, tabulate_diffusion, svx_grid_owned_words(grid), grid->blocks, voxels.view,
                phase, relative, weights, axis, table, *b);

@@ -6,12 +6,12 @@
 #include "kernels/physics/diffusion/tensor.svx.h"
 #include "src/physics/diffusion/diffusion.h"
 #include "src/physics/diffusion/principal_axes.h"
-#include "src/solvers/network/floating.h"
+#include "src/solvers/network/null_space.h"
 
 typedef struct cell {
     svx_grid *grid;
     svx_boundary boundary;
-    svx_field *diffusivity, *wobble[3];
+    svx_field *diffusivity, *fluctuation[3];
     svx_system system;
     int axis; /* that is being solved for */
 } cell;
@@ -20,8 +20,8 @@ static svx_status find_power(const cell *c, int one, int other, double *power)
 {
     svx_totals totals;
     SVX_TRY(SVX_RUN(c->grid, find_cross_power, &totals, .diffusivity = c->diffusivity,
-                    .one = c->wobble[one], .other = c->wobble[other], .boundary = c->boundary,
-                    .one_axis = one, .other_axis = other));
+                    .one = c->fluctuation[one], .other = c->fluctuation[other],
+                    .boundary = c->boundary, .one_axis = one, .other_axis = other));
     *power = totals.sum[0];
     return SVX_OK;
 }
@@ -30,7 +30,7 @@ static svx_status find_power(const cell *c, int one, int other, double *power)
 static svx_status find_own_power(void *self, double *power)
 {
     cell *c = self;
-    svx_system_scatter(&c->system, 1, svx_doubles_of(c->wobble[c->axis]));
+    svx_system_scatter(&c->system, 1, svx_doubles_of(c->fluctuation[c->axis]));
     return find_power(c, c->axis, c->axis, power);
 }
 
@@ -39,13 +39,13 @@ static svx_status connect(const svx_diffusion *diffusion, cell *c)
 {
     SVX_SCRATCH(scratch, c->grid->ctx);
     SVX_SCRATCH(pins, c->grid->ctx);
-    svx_floating floating;
-    svx_field *leak = svx_field_scratch(&scratch, c->grid, SVX_F64, 0);
+    svx_null_space null_space;
+    svx_field *shift = svx_field_scratch(&scratch, c->grid, SVX_F64, 0);
     SVX_TRY(scratch.status);
-    SVX_TRY(svx_floating_pin(&pins, c->grid, svx_doubles_of(leak), &floating));
+    SVX_TRY(svx_null_space_pin(&pins, c->grid, svx_doubles_of(shift), &null_space));
     svx_medium medium = {.units = diffusion->units,
                          .of_phase = diffusion->contrast > 1 ? diffusion->relative : NULL,
-                         .leak = leak->values};
+                         .shift = shift->values};
     return svx_system_connect(&c->system, c->grid, c->grid->voxels.view.masks, &medium);
 }
 
@@ -60,14 +60,14 @@ static double least_power(const svx_diffusion *diffusion, int axis)
 }
 
 static svx_status solve_axis(const svx_diffusion *diffusion, cell *c, double tolerance,
-                             svx_minimum *power)
+                             svx_cg_result *power)
 {
     svx_system *system = &c->system;
-    svx_field *supply = c->wobble[c->axis];
-    SVX_TRY(SVX_RUN(c->grid, drive_wobble, NULL, .diffusivity = c->diffusivity, .supply = supply,
-                    .boundary = c->boundary, .axis = c->axis));
+    svx_field *source = c->fluctuation[c->axis];
+    SVX_TRY(SVX_RUN(c->grid, find_cell_source, NULL, .diffusivity = c->diffusivity,
+                    .source = source, .boundary = c->boundary, .axis = c->axis));
     for (int colour = 0; colour < SVX_COLOURS; colour++)
-        svx_network_gather(&system->network, colour, supply->values, 1, system->supply[colour]);
+        svx_network_gather(&system->network, colour, source->values, 1, system->source[colour]);
     svx_cg cg = system->cg;
     svx_fill(c->grid->ctx, cg.solution, 0, cg.problem->black_halo->owned * sizeof *cg.solution);
     cg.energy = (svx_energy){find_own_power, c, least_power(diffusion, c->axis)};
@@ -81,7 +81,7 @@ static svx_status fill_tensor(const svx_diffusion *diffusion, cell *c, double to
     const svx_units *units = &diffusion->units;
     bool open[3];
     for (int axis = 0; axis < 3; axis++) {
-        svx_minimum minimum;
+        svx_cg_result minimum;
         c->axis = axis;
         SVX_TRY(solve_axis(diffusion, c, tolerance, &minimum));
         open[axis] = minimum.last.energy > 0;
@@ -133,7 +133,7 @@ static svx_status solve(svx_diffusion *diffusion, double tolerance)
     c.diffusivity = svx_field_scratch(&scratch, grid, SVX_F64, 0);
     for (int axis = 0; axis < 3; axis++) {
         c.boundary.along[axis] = diffusion->units.along[axis];
-        c.wobble[axis] = svx_field_scratch(&scratch, grid, SVX_F64, 0);
+        c.fluctuation[axis] = svx_field_scratch(&scratch, grid, SVX_F64, 0);
     }
     SVX_TRY(scratch.status);
     SVX_TRY(svx_load_phases(diffusion->relative, c.diffusivity));

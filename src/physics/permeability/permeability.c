@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "core/timers.h"
-#include "kernels/physics/diffusion/diffusion_kernels.h"
+#include "kernels/physics/sample_kernels.h"
 #include "mpi/sums.h"
 #include "src/physics/permeability/stokes.h"
 #include "src/physics/sample.h"
@@ -68,11 +68,11 @@ void svx_permeability_destroy(svx_permeability *permeability)
     if (permeability) svx_arena_release(&permeability->memory);
 }
 
-typedef struct watch {
+typedef struct monitor {
     svx_permeability *permeability;
     svx_axis axis;
     double goal, k_per_flow;
-} watch;
+} monitor;
 
 /* The stationary form swings about its limit, so its recent spread measures the error. It can also
  * stand still, on a mode that MINRES has yet to find. But the error is at most the residual's
@@ -82,7 +82,7 @@ typedef struct watch {
  * spread to wait for. */
 static bool is_done(void *user, svx_krylov_step step)
 {
-    const watch *w = user;
+    const monitor *w = user;
     svx_permeability_result *result = &w->permeability->result;
     svx_permeability_iterate *history = w->permeability->history;
     int last = step.iterations - 1;
@@ -104,8 +104,8 @@ static svx_status iterate(svx_permeability *permeability, svx_stokes *stokes, do
 {
     const svx_grid *grid = permeability->grid;
     double length = (double)grid->blocks.shape[stokes->axis] * stokes->units.edge[stokes->axis];
-    watch w = {permeability, (svx_axis)stokes->axis, goal,
-               length * length / svx_sample_voxels(grid)};
+    monitor w = {permeability, (svx_axis)stokes->axis, goal,
+                 length * length / svx_sample_voxels(grid)};
     svx_krylov_problem problem = {.a = {.rows = stokes->rows, {svx_stokes_multiply, stokes}},
                                   .options = {.method = SVX_METHOD_MINRES,
                                               .tolerance = 1e-100, /* the monitor decides */
@@ -141,9 +141,9 @@ static svx_status check_extras(const svx_grid *grid, const svx_permeability_extr
     return svx_require_same(grid->ctx, extras->profile, "the ranks ask for different extras");
 }
 
-static svx_status give_extras(svx_permeability *permeability, svx_axis axis,
-                              const svx_stokes *stokes, uint64_t *masks,
-                              const svx_permeability_extras *extras)
+static svx_status write_extras(svx_permeability *permeability, svx_axis axis,
+                               const svx_stokes *stokes, uint64_t *masks,
+                               const svx_permeability_extras *extras)
 {
     const svx_grid *grid = permeability->grid;
     SVX_SCRATCH(scratch, grid->ctx);
@@ -160,14 +160,15 @@ static svx_status give_extras(svx_permeability *permeability, svx_axis axis,
         for (int halves = 0; halves <= 2; halves++) {
             double high = edge * halves / 2;
             if (!fields[halves]) continue;
-            if (flows) SVX_TRY(svx_stokes_give_velocity(stokes, across, edge - high, high, values));
+            if (flows)
+                SVX_TRY(svx_stokes_write_velocity(stokes, across, edge - high, high, values));
             svx_store_doubles(values, fields[halves]);
         }
     }
 
     svx_fill(grid->ctx, values, 0xff, voxels * sizeof *values); /* NaN */
     svx_paint_dead_ends(&permeability->components, axis, masks, values);
-    if (flows) svx_stokes_give_pressure(stokes, values);
+    if (flows) svx_stokes_write_pressure(stokes, values);
     if (extras->pressure) svx_store_doubles(values, extras->pressure);
     if (extras->profile) {
         SVX_TRY(svx_find_profile(&permeability->memory, grid, axis, masks, values,
@@ -230,10 +231,10 @@ static svx_status solve(svx_permeability *permeability, svx_axis axis, double to
         SVX_TRY(iterate(permeability, &stokes, goal));
         SVX_TRY(svx_stokes_find_narrow_share(&stokes, &result->narrow_share));
         if (result->narrow_share > MOST_NARROW_SHARE)
-            svx_warn(&result->warnings, SVX_DOUBT_NARROW_THROATS);
+            svx_warn(&result->warnings, SVX_WARN_NARROW_THROATS);
         result->solve_seconds = svx_now() - began - result->setup_seconds;
     }
-    return wants_extras ? give_extras(permeability, axis, &stokes, masks, extras) : SVX_OK;
+    return wants_extras ? write_extras(permeability, axis, &stokes, masks, extras) : SVX_OK;
 }
 
 svx_status svx_permeability_solve(svx_permeability *permeability, svx_axis axis, double tolerance,

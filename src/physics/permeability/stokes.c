@@ -3,11 +3,11 @@
 
 #include <math.h>
 
-#include "kernels/physics/diffusion/diffusion_kernels.h"
 #include "kernels/physics/permeability/stokes_kernels.h"
+#include "kernels/physics/sample_kernels.h"
 #include "kernels/solvers/krylov/krylov_kernels.h"
 
-static const svx_cycle_shape drag_cycle = {1, 1.3, true}, darcy_cycle = {2, 1.5, true};
+static const svx_cycle_shape viscous_cycle = {1, 1.3, true}, darcy_cycle = {2, 1.5, true};
 enum { MOBILITY_CYCLES = 3 };
 #define CAP_SHARE 0.7 /* about what leaves a straight slit or pipe its conductance */
 
@@ -74,7 +74,7 @@ svx_status svx_stokes_precondition(void *self, const double *in, double *out)
 
 /* A wall lies a whole voxel from a face along the face's own axis, and half a voxel across it. The
  * faces of the second material, at the ends, stand for half a voxel of fluid. */
-static svx_status prepare_drag(svx_stokes *stokes, int axis)
+static svx_status prepare_viscous(svx_stokes *stokes, int axis)
 {
     enum { MATERIALS = 2 };
     double table[MATERIALS][3][SVX_TO_MATERIAL + MATERIALS];
@@ -83,10 +83,10 @@ static svx_status prepare_drag(svx_stokes *stokes, int axis)
             double *row = table[is_end][along];
             double link = stokes->units.along[along] * (is_end && along != axis ? 0.5 : 1);
             row[SVX_TO_CLOSED] = along == axis ? link : 2 * link;
-            row[SVX_TO_HELD] = 0;
+            row[SVX_TO_DIRICHLET] = 0;
             row[SVX_TO_MATERIAL] = row[SVX_TO_MATERIAL + 1] = link;
         }
-    return svx_block_prepare(&stokes->memory, MATERIALS, (const double *)table, drag_cycle,
+    return svx_block_prepare(&stokes->memory, MATERIALS, (const double *)table, viscous_cycle,
                              &stokes->block[axis]);
 }
 
@@ -95,18 +95,20 @@ static svx_status prepare_drag(svx_stokes *stokes, int axis)
  * pressure behind each. But A is at least the diagonal Av / v for any positive v, and with the root
  * of w for v, that diagonal follows the distance to the nearest wall (Hardy's inequality).
  * `mobility` has its ghosts, before and after. */
-static void cap_near_walls(const svx_stokes *stokes, double *mobility, double *root, double *drag)
+static void cap_near_walls(const svx_stokes *stokes, double *mobility, double *root,
+                           double *viscous_force)
 {
     svx_context *ctx = stokes->grid->ctx;
     size_t faces = stokes->block[SVX_PRESSURE].first[0];
     SVX_LAUNCH(ctx, take_roots, faces, mobility, root);
-    for (int axis = 0; axis < 3; axis++) svx_block_multiply(&stokes->block[axis], root, drag);
-    SVX_LAUNCH(ctx, cap_mobility, faces, CAP_SHARE, root, drag, mobility);
+    for (int axis = 0; axis < 3; axis++)
+        svx_block_multiply(&stokes->block[axis], root, viscous_force);
+    SVX_LAUNCH(ctx, cap_mobility, faces, CAP_SHARE, root, viscous_force, mobility);
     for (int axis = 0; axis < 3; axis++) svx_block_fill_ghosts(&stokes->block[axis], mobility);
 }
 
 /* A^-1 times ones, roughly; capped; and then its mean over each voxel's open faces. */
-static svx_status grade_mobility(svx_stokes *stokes)
+static svx_status bin_mobility(svx_stokes *stokes)
 {
     svx_context *ctx = stokes->grid->ctx;
     SVX_SCRATCH(scratch, ctx);
@@ -137,7 +139,7 @@ static svx_status grade_mobility(svx_stokes *stokes)
         svx_stokes_add_faces(stokes, axis, 1, 1, force, force);
     }
     for (int colour = 0; colour < SVX_COLOURS; colour++)
-        SVX_LAUNCH(ctx, grade_mobility, pressure->network.voxels[colour].halo.owned,
+        SVX_LAUNCH(ctx, bin_mobility, pressure->network.voxels[colour].halo.owned,
                    mobility + pressure->first[colour], force + pressure->first[colour],
                    pressure->material[colour]);
     return SVX_OK;
@@ -146,26 +148,26 @@ static svx_status grade_mobility(svx_stokes *stokes)
 /* Darcy's operator is diffusion, with the mobility for a diffusivity. */
 static svx_status prepare_darcy(svx_stokes *stokes)
 {
-    enum { COLUMNS = SVX_TO_MATERIAL + SVX_GRADES, ROWS = 3 * SVX_GRADES };
-    SVX_TRY(grade_mobility(stokes));
+    enum { COLUMNS = SVX_TO_MATERIAL + SVX_BINS, ROWS = 3 * SVX_BINS };
+    SVX_TRY(bin_mobility(stokes));
     SVX_SCRATCH(scratch, stokes->grid->ctx);
-    double resistance[SVX_GRADES], *table = SVX_NEW_HOST(&scratch, double, (size_t)ROWS *COLUMNS);
+    double resistance[SVX_BINS], *table = SVX_NEW_HOST(&scratch, double, (size_t)ROWS *COLUMNS);
     SVX_TRY(scratch.status);
-    for (int grade = 0; grade < SVX_GRADES; grade++)
-        resistance[grade] = exp2((double)(SVX_GRADE_OF_ONE - grade) / SVX_GRADES_PER_OCTAVE);
+    for (int bin = 0; bin < SVX_BINS; bin++)
+        resistance[bin] = exp2((double)(SVX_BIN_OF_ONE - bin) / SVX_BINS_PER_OCTAVE);
     for (size_t k = 0; k < ROWS; k++) {
         double *row = table + k * COLUMNS, along = stokes->units.along[k % 3];
-        row[SVX_TO_HELD] = 2 * along / resistance[k / 3];
-        for (int to = 0; to < SVX_GRADES; to++)
+        row[SVX_TO_DIRICHLET] = 2 * along / resistance[k / 3];
+        for (int to = 0; to < SVX_BINS; to++)
             row[SVX_TO_MATERIAL + to] = 2 * along / (resistance[k / 3] + resistance[to]);
     }
-    return svx_block_prepare(&stokes->memory, SVX_GRADES, table, darcy_cycle,
+    return svx_block_prepare(&stokes->memory, SVX_BINS, table, darcy_cycle,
                              &stokes->block[SVX_PRESSURE]);
 }
 
 /* The pressure outside the inlet pushes on its faces. The first guess is at rest, under a pressure
  * that falls evenly. */
-static void pose(svx_stokes *stokes)
+static void set_rhs_and_guess(svx_stokes *stokes)
 {
     const svx_grid *padded = stokes->padded;
     svx_context *ctx = padded->ctx;
@@ -194,8 +196,8 @@ svx_status svx_stokes_prepare(svx_stokes *stokes)
     stokes->b = SVX_NEW(&stokes->memory, double, stokes->block[stokes->axis].end);
     stokes->spare = SVX_NEW(&stokes->memory, double, most_red);
     SVX_TRY(stokes->memory.status);
-    for (int axis = 0; axis < 3; axis++) SVX_TRY(prepare_drag(stokes, axis));
+    for (int axis = 0; axis < 3; axis++) SVX_TRY(prepare_viscous(stokes, axis));
     SVX_TRY(prepare_darcy(stokes));
-    pose(stokes);
+    set_rhs_and_guess(stokes);
     return SVX_OK;
 }

@@ -51,9 +51,9 @@ void svx_stokes_add_faces(const svx_stokes *stokes, int axis, double low, double
 
 /* The share of the dissipated power that falls in gaps of one or two of the scan's voxels. */
 svx_status svx_stokes_find_narrow_share(const svx_stokes *stokes, double *share);
-void svx_stokes_give_pressure(const svx_stokes *stokes, double *values);
+void svx_stokes_write_pressure(const svx_stokes *stokes, double *values);
 /* `low` and `high` times the velocities on each voxel's two faces across `axis`. */
-svx_status svx_stokes_give_velocity(const svx_stokes *stokes, int axis, double low, double high,
-                                    double *values);
+svx_status svx_stokes_write_velocity(const svx_stokes *stokes, int axis, double low, double high,
+                                     double *values);
 
 #endif

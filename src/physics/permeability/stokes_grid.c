@@ -125,18 +125,18 @@ svx_status svx_stokes_find_narrow_share(const svx_stokes *stokes, double *share)
     const svx_grid *padded = stokes->padded;
     SVX_SCRATCH(scratch, padded->ctx);
     svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1), total;
-    double *drag = SVX_NEW(&scratch, double, stokes->rows);
+    double *viscous_force = SVX_NEW(&scratch, double, stokes->rows);
     uint64_t *narrows = NULL;
     SVX_TRY(find_narrows(&scratch, stokes, &narrows));
     double in_narrows = 0, in_all = 0;
     for (int axis = 0; axis < 3; axis++) {
         const svx_system_block *block = &stokes->block[axis];
         svx_block_fill_ghosts(block, stokes->x);
-        svx_block_multiply(block, stokes->x, drag);
+        svx_block_multiply(block, stokes->x, viscous_force);
         for (int colour = 0; colour < SVX_COLOURS; colour++) {
-            SVX_LAUNCH(padded->ctx, add_up_drag, svx_grid_owned_words(padded), sums, padded->blocks,
-                       block->network.voxels[colour].view, narrows, axis,
-                       stokes->x + block->first[colour], drag + block->first[colour]);
+            SVX_LAUNCH(padded->ctx, sum_viscous_power, svx_grid_owned_words(padded), sums,
+                       padded->blocks, block->network.voxels[colour].view, narrows, axis,
+                       stokes->x + block->first[colour], viscous_force + block->first[colour]);
             SVX_TRY(svx_sums_over_ranks(padded->ctx, sums, &total));
             in_narrows += total.of[0];
             in_all += total.of[1];
@@ -156,13 +156,13 @@ static void unpad(const svx_stokes *stokes, const double *vector, double *values
                    vector + block->first[colour], values);
 }
 
-void svx_stokes_give_pressure(const svx_stokes *stokes, double *values)
+void svx_stokes_write_pressure(const svx_stokes *stokes, double *values)
 {
     unpad(stokes, stokes->x, values);
 }
 
-svx_status svx_stokes_give_velocity(const svx_stokes *stokes, int axis, double low, double high,
-                                    double *values)
+svx_status svx_stokes_write_velocity(const svx_stokes *stokes, int axis, double low, double high,
+                                     double *values)
 {
     SVX_SCRATCH(scratch, stokes->grid->ctx);
     double *sums = SVX_NEW(&scratch, double, stokes->rows);

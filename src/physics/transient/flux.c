@@ -14,7 +14,7 @@ static svx_status find_flux_along(svx_transient *transient, int axis, svx_field 
                              axis, flux);
     SVX_SCRATCH(scratch, grid->ctx);
     svx_field *sinks = svx_field_scratch(&scratch, grid, SVX_F64, 0);
-    svx_field *between_voxels = transient->supply, *sum = transient->before;
+    svx_field *between_voxels = transient->source, *sum = transient->before;
     SVX_TRY(scratch.status);
     SVX_TRY(svx_transient_find_sinks(transient, axis, -1, sinks));
     SVX_TRY(svx_flux_find(units, &transient->marking, transient->diffusivity, concentration, axis,

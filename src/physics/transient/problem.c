@@ -66,7 +66,7 @@ static svx_status find_storage(svx_transient *transient, const svx_transient_pro
 static svx_status find_surfaces(svx_transient *transient, const svx_transient_problem *problem)
 {
     svx_grid *grid = transient->grid;
-    svx_field *scratch = transient->supply;
+    svx_field *scratch = transient->source;
     double is_solid[SVX_MAX_PHASES], *surface_rate = transient->surface_rate;
     for (size_t phase = 0; phase < grid->phases; phase++) {
         is_solid[phase] = transient->relative[phase] == 0;
@@ -82,14 +82,14 @@ static svx_status find_surfaces(svx_transient *transient, const svx_transient_pr
 
 static svx_status check_sample(svx_transient *transient, const svx_transient_problem *problem)
 {
-    unsigned held_axes = 0;
+    unsigned dirichlet_axes = 0;
     for (int axis = 0; axis < 3; axis++) {
         if (!problem->faces[axis][0].fixed && !problem->faces[axis][1].fixed) continue;
         SVX_TRY(svx_check_cross_section(transient->grid, axis));
-        held_axes |= 1U << axis;
+        dirichlet_axes |= 1U << axis;
     }
     SVX_TRY(svx_warn_of_sample(&transient->warnings, transient->grid));
-    svx_warn_of_axes(&transient->warnings, transient->grid, held_axes);
+    svx_warn_of_axes(&transient->warnings, transient->grid, dirichlet_axes);
     return SVX_OK;
 }
 
@@ -112,7 +112,7 @@ static svx_status prepare(svx_grid *grid, const svx_transient_problem *problem, 
     SVX_TRY(check_sample(transient, problem));
     SVX_TRY(weigh_phases(transient, problem));
     svx_field **fields[] = {&transient->diffusivity, &transient->porosity, &transient->reaction,
-                            &transient->supply,      &transient->before,   &transient->stage[0],
+                            &transient->source,      &transient->before,   &transient->stage[0],
                             &transient->stage[1]};
     for (size_t k = 0; k < sizeof fields / sizeof *fields; k++)
         *fields[k] = svx_field_scratch(&transient->memory, grid, SVX_F64, 0);
@@ -137,7 +137,7 @@ svx_warnings svx_transient_warnings(const svx_transient *transient,
                                     const svx_transient_state *state)
 {
     svx_warnings warnings = transient->warnings;
-    if (state->mass_balance_error > MOST_IMBALANCE) svx_warn(&warnings, SVX_DOUBT_MASS_BALANCE);
+    if (state->mass_balance_error > MOST_IMBALANCE) svx_warn(&warnings, SVX_WARN_MASS_BALANCE);
     return warnings;
 }
 

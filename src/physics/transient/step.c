@@ -11,7 +11,7 @@
 /* Shares of the concentration's range. A step's error is about a fifth of its surprise at most, and
  * falls with the square of the number of parts. That of ten parts is below 5.5e-4, whatever the
  * step's length. The errors of earlier steps fade as fast as new ones come. */
-#define MOST_SURPRISE 2e-3
+#define MOST_PREDICTOR_ERROR 2e-3
 #define MOST_OVERSHOOT 5e-4
 enum { ENOUGH_PARTS = 10, MOST_PARTS = 1000 };
 /* A range that has shrunk to this share of what it was is no longer followed closely. */
@@ -68,9 +68,9 @@ static svx_step_plan plan_step(const svx_transient *transient, const svx_transie
 /* The number of parts to try next, or the same if the attempt will do. */
 static int parts_wanted(int parts, const svx_attempt *attempt, svx_interval bounds, double scale)
 {
-    double surprise = attempt->surprise / scale;
-    if (parts == 1 && surprise > MOST_SURPRISE)
-        return (int)fmin(ceil(sqrt(surprise / MOST_SURPRISE)), ENOUGH_PARTS);
+    double predictor_error = attempt->predictor_error / scale;
+    if (parts == 1 && predictor_error > MOST_PREDICTOR_ERROR)
+        return (int)fmin(ceil(sqrt(predictor_error / MOST_PREDICTOR_ERROR)), ENOUGH_PARTS);
     double overshoot = fmax(bounds.low - attempt->range.low, attempt->range.high - bounds.high);
     return overshoot > MOST_OVERSHOOT * scale ? 2 * parts : parts;
 }
@@ -86,7 +86,7 @@ static void add_flows(const svx_attempt *attempt, svx_transient_state *state)
     }
 }
 
-static void balance(const svx_transient *transient, double sum, svx_transient_state *state)
+static void close_balance(const svx_transient *transient, double sum, svx_transient_state *state)
 {
     double amount = sum * transient->voxel_volume, largest = fabs(amount);
     const double others[] = {state->initial_amount, state->inflow, state->outflow, state->decayed,
@@ -132,7 +132,7 @@ static svx_status step(svx_transient *transient, double dt, svx_field *concentra
     state->iterations += iterations;
     state->time += dt;
     add_flows(&attempt, state);
-    balance(transient, attempt.sum, state);
+    close_balance(transient, attempt.sum, state);
     /* The sum is from before the cut. */
     state->mean = fmin(fmax(state->mean, attempt.range.low), attempt.range.high);
     return svx_synchronize(ctx);

@@ -8,7 +8,7 @@ svx_status svx_transient_find_sinks(svx_transient *transient, int axis, double o
 {
     svx_grid *grid = transient->grid;
     const svx_units *units = &transient->units;
-    svx_field *surface_rate = transient->supply, *low = transient->before;
+    svx_field *surface_rate = transient->source, *low = transient->before;
     svx_field *high = transient->stage[1];
     svx_wall_weights weights = {0};
     weights.of_face[(size_t)2 * axis] = svx_doubles_of(low);
@@ -24,7 +24,7 @@ svx_status svx_transient_find_sinks(svx_transient *transient, int axis, double o
 svx_status svx_transient_find_reaction(svx_transient *transient)
 {
     svx_grid *grid = transient->grid;
-    svx_field *sinks = transient->stage[0], *sum = transient->supply;
+    svx_field *sinks = transient->stage[0], *sum = transient->source;
     for (int axis = 0; axis < 3; axis++) {
         svx_totals totals;
         SVX_TRY(svx_transient_find_sinks(transient, axis, 1, sinks));

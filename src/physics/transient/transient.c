@@ -10,7 +10,7 @@
 #define GAMMA 0.29289321881345247560 /* 1 - sqrt(1 / 2): a stage's share of the step */
 
 /* What a voxel's own value weighs in a stage, as a leak. */
-static double inertia(const svx_transient *transient, double dt)
+static double mass_term(const svx_transient *transient, double dt)
 {
     return 1 / (GAMMA * dt * transient->units.rate);
 }
@@ -25,11 +25,11 @@ static svx_boundary boundary_above(const svx_transient *transient, double base)
     return boundary;
 }
 
-static svx_status shift(svx_transient *transient, svx_field *from, double by, svx_interval limits,
-                        svx_field *to, svx_interval *range)
+static svx_status add_offset(svx_transient *transient, svx_field *from, double by,
+                             svx_interval limits, svx_field *to, svx_interval *range)
 {
     svx_totals totals;
-    SVX_TRY(SVX_RUN(transient->grid, shift_concentration, range ? &totals : NULL, .from = from,
+    SVX_TRY(SVX_RUN(transient->grid, offset_concentration, range ? &totals : NULL, .from = from,
                     .marks = transient->marking.marks, .to = to, .by = by, .low = limits.low,
                     .high = limits.high));
     if (range) *range = (svx_interval){totals.min, totals.max};
@@ -38,15 +38,15 @@ static svx_status shift(svx_transient *transient, svx_field *from, double by, sv
 
 /* The first stage starts from `before`. The second starts from where the first one's rate leads in
  * the rest of the step, and guesses that it lasts to the end. */
-static svx_status pose(svx_transient *transient, int stage, double base)
+static svx_status set_stage(svx_transient *transient, int stage, double base)
 {
-    return SVX_RUN(transient->grid, pose_stage, NULL, .diffusivity = transient->diffusivity,
+    return SVX_RUN(transient->grid, set_stage_source, NULL, .diffusivity = transient->diffusivity,
                    .porosity = transient->porosity, .before = transient->before,
                    .first = stage == 0 ? transient->before : transient->stage[0],
-                   .marks = transient->marking.marks, .supply = transient->supply,
+                   .marks = transient->marking.marks, .source = transient->source,
                    .guess = transient->stage[stage], .boundary = boundary_above(transient, base),
-                   .inertia = inertia(transient, transient->dt), .to_start = (1 - GAMMA) / GAMMA,
-                   .to_guess = 1 / GAMMA);
+                   .mass_term = mass_term(transient, transient->dt),
+                   .to_start = (1 - GAMMA) / GAMMA, .to_guess = 1 / GAMMA);
 }
 
 static svx_status check_concentration(const svx_transient *transient, const svx_field *field)
@@ -62,26 +62,27 @@ svx_status svx_transient_load(svx_transient *transient, svx_field *concentration
                               svx_interval *range)
 {
     SVX_TRY(check_concentration(transient, concentration));
-    return shift(transient, concentration, 0, UNLIMITED, transient->stage[0], range);
+    return add_offset(transient, concentration, 0, UNLIMITED, transient->stage[0], range);
 }
 
 /* Sums over the voxels, in the network's units. */
-typedef struct stock {
+typedef struct balance_sums {
     double concentration, reaction, inflow[SVX_DIRECTIONS];
-} stock;
+} balance_sums;
 
 /* One pass for each axis that has a fixed face, and at least one. */
-static svx_status take_stock(svx_transient *transient, svx_field *concentration, double base,
-                             stock *out)
+static svx_status sum_balance(svx_transient *transient, svx_field *concentration, double base,
+                              balance_sums *out)
 {
-    *out = (stock){0};
+    *out = (balance_sums){0};
     unsigned faces = transient->marking.fixed_faces ? transient->marking.fixed_faces : 1;
     for (int low = 0; low < SVX_DIRECTIONS; low += 2) {
         if (!(faces >> low & 3)) continue;
         svx_totals totals;
-        SVX_TRY(SVX_RUN(transient->grid, take_stock, &totals, .diffusivity = transient->diffusivity,
-                        .porosity = transient->porosity, .reaction = transient->reaction,
-                        .concentration = concentration, .marks = transient->marking.marks,
+        SVX_TRY(SVX_RUN(transient->grid, sum_balance, &totals,
+                        .diffusivity = transient->diffusivity, .porosity = transient->porosity,
+                        .reaction = transient->reaction, .concentration = concentration,
+                        .marks = transient->marking.marks,
                         .boundary = boundary_above(transient, base), .axis = low / 2));
         out->concentration = totals.sum[SVX_AMOUNT];
         out->reaction = totals.sum[SVX_REACTION];
@@ -95,10 +96,10 @@ static svx_status start(svx_transient *transient, svx_quantity initial, svx_fiel
                         svx_transient_state *state)
 {
     SVX_TRY(check_concentration(transient, concentration));
-    stock first;
+    balance_sums first;
     SVX_TRY(svx_load_quantity(initial, "the initial concentration", 1, transient->stage[1]));
     SVX_TRY(svx_transient_load(transient, transient->stage[1], NULL));
-    SVX_TRY(take_stock(transient, transient->stage[0], 0, &first));
+    SVX_TRY(sum_balance(transient, transient->stage[0], 0, &first));
     SVX_REQUIRE(transient->grid->ctx, isfinite(first.concentration),
                 "the initial concentration is NaN or infinite at a voxel that conducts");
     svx_store_doubles(transient->stage[0]->values, concentration);
@@ -117,22 +118,22 @@ static svx_status set_up(svx_transient *transient, double dt)
 {
     SVX_TIMED(transient->grid->ctx, SVX_SETTING_UP);
     svx_grid *grid = transient->grid;
-    double rate = transient->units.rate, least = SVX_LEAST_ANCHOR / transient->least_porosity;
-    double everywhere = inertia(transient, dt) + transient->decay / rate;
+    double rate = transient->units.rate, least = SVX_LEAST_SHIFT / transient->least_porosity;
+    double everywhere = mass_term(transient, dt) + transient->decay / rate;
     SVX_REQUIRE(grid->ctx, everywhere >= least,
                 "the time step %g is too long for these voxels and diffusivities; the limit is %g, "
                 "so end the run sooner or give a shorter `dt`",
                 dt, 1 / (GAMMA * least * rate));
     transient->dt = 0;
     svx_system_release(&transient->system);
-    svx_field *leak = transient->supply;
-    SVX_TRY(SVX_RUN(grid, find_leak, NULL, .diffusivity = transient->diffusivity,
+    svx_field *shift = transient->source;
+    SVX_TRY(SVX_RUN(grid, find_shift, NULL, .diffusivity = transient->diffusivity,
                     .porosity = transient->porosity, .reaction = transient->reaction,
-                    .marks = transient->marking.marks, .leak = leak,
+                    .marks = transient->marking.marks, .shift = shift,
                     .boundary = transient->marking.boundary, .everywhere = everywhere));
     svx_medium medium = {.units = transient->units,
                          .of_phase = transient->phases_differ ? transient->relative : NULL,
-                         .leak = leak->values};
+                         .shift = shift->values};
     SVX_TRY(svx_system_connect(&transient->system, grid, transient->marking.masks, &medium));
     SVX_TRY(svx_agree(grid->ctx, svx_system_prepare(&transient->system)));
     transient->dt = dt;
@@ -141,7 +142,7 @@ static svx_status set_up(svx_transient *transient, double dt)
 
 /* Integrates with the method's own weights, so that only the solves' errors are left in the
  * balance. */
-static void integrate(const svx_transient *transient, int stage, const stock *now,
+static void integrate(const svx_transient *transient, int stage, const balance_sums *now,
                       svx_attempt *attempt)
 {
     double weight = (stage == 0 ? 1 - GAMMA : GAMMA) * transient->dt * transient->voxel_volume;
@@ -154,12 +155,12 @@ static void integrate(const svx_transient *transient, int stage, const stock *no
 static svx_status solve_stage(svx_transient *transient, const svx_step_plan *plan, int stage,
                               svx_attempt *attempt)
 {
-    svx_minimum minimum;
-    stock now;
-    SVX_TRY(pose(transient, stage, plan->base));
-    SVX_TRY(svx_system_correct(&transient->system, transient->supply->values, plan->tolerance,
+    svx_cg_result minimum;
+    balance_sums now;
+    SVX_TRY(set_stage(transient, stage, plan->base));
+    SVX_TRY(svx_system_correct(&transient->system, transient->source->values, plan->tolerance,
                                plan->size, svx_doubles_of(transient->stage[stage]), &minimum));
-    SVX_TRY(take_stock(transient, transient->stage[stage], plan->base, &now));
+    SVX_TRY(sum_balance(transient, transient->stage[stage], plan->base, &now));
     attempt->iterations += minimum.iterations;
     attempt->sum = now.concentration + plan->base * transient->storage;
     integrate(transient, stage, &now, attempt);
@@ -174,15 +175,15 @@ svx_status svx_transient_attempt(svx_transient *transient, const svx_step_plan *
     *out = (svx_attempt){0};
     svx_field *last = transient->stage[SVX_STAGES - 1];
     for (int part = 0; part < plan->parts; part++) {
-        SVX_TRY(shift(transient, part == 0 ? concentration : last, part == 0 ? -plan->base : 0,
-                      UNLIMITED, transient->before, NULL));
+        SVX_TRY(add_offset(transient, part == 0 ? concentration : last, part == 0 ? -plan->base : 0,
+                           UNLIMITED, transient->before, NULL));
         for (int stage = 0; stage < SVX_STAGES; stage++)
             SVX_TRY(solve_stage(transient, plan, stage, out));
     }
     svx_totals totals;
-    SVX_TRY(SVX_RUN(transient->grid, find_surprise, &totals, .before = transient->before,
+    SVX_TRY(SVX_RUN(transient->grid, find_predictor_error, &totals, .before = transient->before,
                     .first = transient->stage[0], .second = last, .marks = transient->marking.marks,
                     .to_guess = 1 / GAMMA));
-    out->surprise = totals.max;
-    return shift(transient, last, plan->base, plan->limits, transient->stage[0], &out->range);
+    out->predictor_error = totals.max;
+    return add_offset(transient, last, plan->base, plan->limits, transient->stage[0], &out->range);
 }

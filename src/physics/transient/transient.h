@@ -25,7 +25,7 @@ struct svx_transient {
     double least_porosity;
     double fastest_rate; /* of decay, or of diffusion across a voxel */
     svx_marking marking;
-    svx_field *diffusivity, *porosity, *reaction, *supply, *before, *stage[SVX_STAGES];
+    svx_field *diffusivity, *porosity, *reaction, *source, *before, *stage[SVX_STAGES];
 
     double dt; /* that the system is set up for, or 0 */
     svx_system system;
@@ -57,8 +57,8 @@ typedef struct svx_step_plan {
 
 typedef struct svx_attempt {
     svx_interval range;
-    double surprise; /* how far the last stage ended from its guess, at most */
-    double sum;      /* of the concentration times the porosity */
+    double predictor_error; /* how far the last stage ended from its guess, at most */
+    double sum;             /* of the concentration times the porosity */
     double decayed, reacted, inflow[SVX_DIRECTIONS];
     int64_t iterations;
 } svx_attempt;

@@ -23,7 +23,7 @@ svx_status svx_krylov_bicgstab(svx_krylov *k)
         SVX_LAUNCH(k->ctx, krylov_dots, k->rows, &k->sums[OF_PRODUCT], v, shadow, shadow, shadow);
         SVX_TRY(svx_krylov_collect(k, 1));
         double alpha = rho / dots[0];
-        if (!isnormal(alpha)) return svx_krylov_end(k, SVX_RUN_BROKE_DOWN);
+        if (!isnormal(alpha)) return svx_krylov_stop(k, SVX_STOP_BROKE_DOWN);
         SVX_LAUNCH(k->ctx, bicgstab_half, k->rows, &k->sums[OF_HALF], alpha, alpha * k->unit, v, z,
                    shadow, x, r);
 
@@ -32,13 +32,14 @@ svx_status svx_krylov_bicgstab(svx_krylov *k)
         SVX_LAUNCH(k->ctx, krylov_dots, k->rows, &k->sums[OF_PRODUCT], t, t, r, shadow);
         SVX_TRY(svx_krylov_collect(k, SUMS));
         /* The run is judged halfway through, where x and the length of r are both at hand. */
-        if (!svx_krylov_goes_on(k, half[0], NAN)) return SVX_OK;
+        if (!svx_krylov_continues(k, half[0], NAN)) return SVX_OK;
         double t_length = sqrt(dots[0]), r_length = sqrt(half[0]);
         double cosine = dots[1] / t_length / r_length;
         double omega = copysign(fmax(fabs(cosine), least_cosine), cosine) * r_length / t_length;
         double next_rho = half[1] - omega * dots[2], beta = next_rho / rho * (alpha / omega);
-        if (!isnormal(omega) || !isfinite(beta)) return svx_krylov_end(k, SVX_RUN_BROKE_DOWN);
-        SVX_LAUNCH(k->ctx, bicgstab_turn, k->rows, omega, omega * k->unit, beta, t, v, z, x, r, p);
+        if (!isnormal(omega) || !isfinite(beta)) return svx_krylov_stop(k, SVX_STOP_BROKE_DOWN);
+        SVX_LAUNCH(k->ctx, bicgstab_direction, k->rows, omega, omega * k->unit, beta, t, v, z, x, r,
+                   p);
         rho = next_rho;
     }
 }

@@ -42,7 +42,7 @@ static svx_status orthonormalise(svx_krylov *k, size_t count, double *column, do
         }
         *length = square < 0 ? 0 : sqrt(square);
         double factor = pass == 1 && *length > 0 ? 1 / *length : 1;
-        svx_krylov_blend(k, count, k->vectors, parts, factor, k->vectors[count]);
+        svx_krylov_maxpy(k, count, k->vectors, parts, factor, k->vectors[count]);
     }
     return SVX_OK;
 }
@@ -78,9 +78,9 @@ static void advance(svx_krylov *k, const triangle *t, size_t count, double *spar
         for (size_t i = 0; i < j; i++) weights[i] -= column[i] * weights[j];
     }
     svx_krylov_clear(k, sum);
-    svx_krylov_blend(k, count, k->vectors, weights, 1, sum);
+    svx_krylov_maxpy(k, count, k->vectors, weights, 1, sum);
     svx_krylov_precondition(k, sum, spare);
-    svx_krylov_blend(k, 1, &spare, &k->unit, 1, k->problem.x);
+    svx_krylov_maxpy(k, 1, &spare, &k->unit, 1, k->problem.x);
 }
 
 svx_status svx_krylov_gmres(svx_krylov *k)
@@ -95,18 +95,18 @@ svx_status svx_krylov_gmres(svx_krylov *k)
     double *spare = k->vectors[most + 1];
     t.right_side[0] = 1;
 
-    k->end = SVX_RUN_FULL;
+    k->reason = SVX_STOP_RESTART;
     while (count < most) {
         double length = 0;
         svx_krylov_precondition(k, k->vectors[count], spare);
         svx_krylov_apply(k, spare, k->vectors[count + 1]);
         SVX_TRY(orthonormalise(k, count + 1, column_of(&t, count), &length));
         if (!eliminate(&t, count, length)) {
-            k->end = SVX_RUN_BROKE_DOWN;
+            k->reason = SVX_STOP_BROKE_DOWN;
             break;
         }
         double left = t.right_side[++count];
-        if (!svx_krylov_goes_on(k, left * left, NAN)) break;
+        if (!svx_krylov_continues(k, left * left, NAN)) break;
     }
     if (count > 0) advance(k, &t, count, spare);
     return SVX_OK;

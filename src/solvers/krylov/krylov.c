@@ -38,13 +38,13 @@ const char *svx_method_name(svx_method method)
     return (unsigned)method <= SVX_METHOD_GMRES ? methods[method].name : NULL;
 }
 
-typedef struct course {
+typedef struct driver {
     svx_krylov k;
     svx_range rows;
     int usual_limit;
     double *best; /* the x of the least residual so far; NULL under a monitor */
     svx_solve_result *result;
-} course;
+} driver;
 
 static svx_status check_problem(svx_context *ctx, const svx_krylov_problem *problem)
 {
@@ -68,7 +68,7 @@ static svx_status check_problem(svx_context *ctx, const svx_krylov_problem *prob
     return SVX_OK;
 }
 
-static svx_status prepare(course *c)
+static svx_status prepare(driver *c)
 {
     svx_krylov *k = &c->k;
     svx_solve_options *o = &k->problem.options;
@@ -104,7 +104,7 @@ static svx_status check_residual(svx_krylov *k, double *relative)
 }
 
 /* The methods for symmetric matrices need a positive preconditioner. */
-static svx_status invert_diagonal(course *c, bool absolute)
+static svx_status invert_diagonal(driver *c, bool absolute)
 {
     svx_krylov *k = &c->k;
     if (!k->weights) return SVX_OK;
@@ -121,7 +121,7 @@ static svx_status invert_diagonal(course *c, bool absolute)
 }
 
 /* Compares u . Av with v . Au for noise, scaled so that a few huge rows do not hide the rest. */
-static svx_status probe_symmetry(course *c, double slack, bool *symmetric)
+static svx_status probe_symmetry(driver *c, double slack, bool *symmetric)
 {
     svx_krylov *k = &c->k;
     SVX_SCRATCH(scratch, k->ctx);
@@ -144,7 +144,7 @@ static svx_status probe_symmetry(course *c, double slack, bool *symmetric)
 }
 
 /* Doubles GMRES's basis, unless the caller has fixed it or it is large already. */
-static bool lengthen_restart(course *c)
+static bool lengthen_restart(driver *c)
 {
     svx_krylov *k = &c->k;
     double rows = (double)c->rows.total;
@@ -156,20 +156,20 @@ static bool lengthen_restart(course *c)
 }
 
 /* Whether runs like the last, from `before` to `after` in `steps`, would ever get there. */
-static bool is_promising(const course *c, double before, double after, int steps)
+static bool is_promising(const driver *c, double before, double after, int steps)
 {
     const svx_solve_options *o = &c->k.problem.options;
     double runs = fmax(o->max_iterations, MOST_BY_DEFAULT) / fmax(steps, FIRST_RESTART);
     return after * pow(after / before, runs) <= o->tolerance;
 }
 
-static bool is_solved(const course *c)
+static bool is_solved(const driver *c)
 {
-    return c->k.end == SVX_RUN_SATISFIED || c->result->residual <= c->k.problem.options.tolerance;
+    return c->k.reason == SVX_STOP_MONITOR || c->result->residual <= c->k.problem.options.tolerance;
 }
 
 /* Runs one method until it succeeds or is given up. Leaves x at the best, and its residual. */
-static svx_status pursue(course *c, svx_method method)
+static svx_status run_method(driver *c, svx_method method)
 {
     svx_krylov *k = &c->k;
     double *least = &c->result->residual, now = *least, tolerance = k->problem.options.tolerance;
@@ -182,13 +182,13 @@ static svx_status pursue(course *c, svx_method method)
         c->result->iterations = k->iterations;
         SVX_TRY(check_residual(k, &now));
         futile = is_promising(c, *least, now, k->iterations - began) ? 0 : futile + 1;
-        if (k->end == SVX_RUN_FULL && now > 0.1 * *least && lengthen_restart(c)) futile = 0;
+        if (k->reason == SVX_STOP_RESTART && now > 0.1 * *least && lengthen_restart(c)) futile = 0;
         /* Rounding has parted the recurrence from the truth, so the next run aims lower. */
-        if (k->end == SVX_RUN_ARRIVED) k->goal = tolerance / 4;
+        if (k->reason == SVX_STOP_CONVERGED) k->goal = tolerance / 4;
         if (now < *least && c->best) svx_krylov_copy(k, c->best, k->problem.x);
         if (now < *least || !c->best) *least = now;
-        bool can_restart = k->end == SVX_RUN_ARRIVED || k->end == SVX_RUN_FULL ||
-                           (k->end == SVX_RUN_BROKE_DOWN && futile == 0);
+        bool can_restart = k->reason == SVX_STOP_CONVERGED || k->reason == SVX_STOP_RESTART ||
+                           (k->reason == SVX_STOP_BROKE_DOWN && futile == 0);
         if (is_solved(c) || !can_restart || k->iterations >= k->limit) break;
     }
     if (now == *least || !c->best) return SVX_OK;
@@ -196,7 +196,7 @@ static svx_status pursue(course *c, svx_method method)
     return check_residual(k, least);
 }
 
-static svx_status choose_and_pursue(course *c)
+static svx_status run_automatic(driver *c)
 {
     svx_krylov *k = &c->k;
     int limit = k->problem.options.max_iterations;
@@ -208,15 +208,15 @@ static svx_status choose_and_pursue(course *c)
         /* BiCGStab may wander for ever without breaking down. */
         int share = method == SVX_METHOD_BICGSTAB ? (int)fmax(limit, c->usual_limit) / 2 : limit;
         k->limit = share < limit ? share : limit;
-        SVX_TRY(pursue(c, method));
-        if (is_solved(c) || k->end == SVX_RUN_ARRIVED || k->iterations >= limit) break;
+        SVX_TRY(run_method(c, method));
+        if (is_solved(c) || k->reason == SVX_STOP_CONVERGED || k->iterations >= limit) break;
     }
     return SVX_OK;
 }
 
 /* CG and MINRES do solve some matrices that are not symmetric, such as those whose only fault is
  * rows for fixed values. So they get their chance, but not the whole of the default limit. */
-static svx_status pursue_as_told(course *c, bool has_own_limit)
+static svx_status run_requested(driver *c, bool has_own_limit)
 {
     svx_krylov *k = &c->k;
     svx_method method = k->problem.options.method;
@@ -227,40 +227,44 @@ static svx_status pursue_as_told(course *c, bool has_own_limit)
     }
     k->limit = k->problem.options.max_iterations;
     k->patience = symmetric ? 0 : PATIENCE;
-    return pursue(c, method);
+    return run_method(c, method);
 }
 
-static svx_status explain(course *c)
+static svx_status explain(driver *c)
 {
     static const struct {
         const char *what, *advice;
-    } words[] = {
-        [SVX_RUN_ARRIVED] = {"stalled", "Rounding errors allow no less for this matrix, or it is "
-                                        "singular: raise the tolerance"},
-        [SVX_RUN_AT_LIMIT] = {"had not converged", "Allow more iterations, raise the tolerance or "
-                                                   "try another method; or the matrix is singular"},
-        [SVX_RUN_FULL] = {"stalled", "Try a longer restart length or another preconditioner; or "
-                                     "the matrix is singular"},
-        [SVX_RUN_INDEFINITE] = {"broke down", "The matrix is not definite: use MINRES"},
-        [SVX_RUN_BAD_PRECONDITIONER] = {"broke down", "The preconditioner is not positive "
-                                                      "definite: use BiCGStab or GMRES"},
-        [SVX_RUN_BROKE_DOWN] = {"broke down", "The matrix may be singular or badly scaled; if not, "
-                                              "try another method or preconditioner"}};
+    } words[] = {[SVX_STOP_CONVERGED] = {"stalled",
+                                         "Rounding errors allow no less for this matrix, or it is "
+                                         "singular: raise the tolerance"},
+                 [SVX_STOP_AT_LIMIT] = {"had not converged",
+                                        "Allow more iterations, raise the tolerance or "
+                                        "try another method; or the matrix is singular"},
+                 [SVX_STOP_RESTART] = {"stalled",
+                                       "Try a longer restart length or another preconditioner; or "
+                                       "the matrix is singular"},
+                 [SVX_STOP_INDEFINITE] = {"broke down", "The matrix is not definite: use MINRES"},
+                 [SVX_STOP_BAD_PRECONDITIONER] = {"broke down",
+                                                  "The preconditioner is not positive "
+                                                  "definite: use BiCGStab or GMRES"},
+                 [SVX_STOP_BROKE_DOWN] = {"broke down",
+                                          "The matrix may be singular or badly scaled; if not, "
+                                          "try another method or preconditioner"}};
     svx_krylov *k = &c->k;
     const struct method *method = &methods[c->result->method];
     bool symmetric = true;
     if (method->needs_symmetry) SVX_TRY(probe_symmetry(c, rounded, &symmetric));
-    svx_run_end end = k->iterations >= k->limit ? SVX_RUN_AT_LIMIT : k->end;
+    svx_stop_reason reason = k->iterations >= k->limit ? SVX_STOP_AT_LIMIT : k->reason;
     return svx_fail(k->ctx, SVX_ERR_CONVERGENCE,
                     "%s %s after %d iteration%s: the true residual is %.3g, above the tolerance "
                     "%g. %s",
-                    method->title, words[end].what, k->iterations, k->iterations == 1 ? "" : "s",
+                    method->title, words[reason].what, k->iterations, k->iterations == 1 ? "" : "s",
                     c->result->residual, k->problem.options.tolerance,
-                    symmetric ? words[end].advice
+                    symmetric ? words[reason].advice
                               : "The matrix is not symmetric: use BiCGStab or GMRES");
 }
 
-static svx_status solve(course *c)
+static svx_status solve(driver *c)
 {
     svx_krylov *k = &c->k;
     SVX_TRY(check_problem(k->ctx, &k->problem));
@@ -281,7 +285,7 @@ static svx_status solve(course *c)
     if (c->best) svx_krylov_copy(k, c->best, k->problem.x);
 
     bool chooses = k->problem.options.method == SVX_METHOD_AUTO;
-    SVX_TRY(chooses ? choose_and_pursue(c) : pursue_as_told(c, has_own_limit));
+    SVX_TRY(chooses ? run_automatic(c) : run_requested(c, has_own_limit));
     return is_solved(c) ? SVX_OK : explain(c);
 }
 
@@ -290,7 +294,7 @@ svx_status svx_krylov_solve(svx_context *ctx, const svx_krylov_problem *problem,
 {
     SVX_TIMED(ctx, SVX_SOLVING);
     *result = (svx_solve_result){problem->options.method, 0, NAN};
-    course c = {.k = {.ctx = ctx,
+    driver c = {.k = {.ctx = ctx,
                       .memory = svx_arena_on(ctx),
                       .problem = *problem,
                       .rows = problem->a.rows,

@@ -38,7 +38,7 @@ svx_status svx_krylov_minres(svx_krylov *k)
     svx_krylov_clear(k, old_w);
     double squared = 0;
     SVX_TRY(precondition(k, v, z, &squared));
-    if (squared <= 0) return svx_krylov_end(k, SVX_RUN_BAD_PRECONDITIONER);
+    if (squared <= 0) return svx_krylov_stop(k, SVX_STOP_BAD_PRECONDITIONER);
 
     double gamma = sqrt(squared), old_gamma = gamma, eta = gamma;
     rotation last = {1, 0}, before = {1, 0};
@@ -46,21 +46,21 @@ svx_status svx_krylov_minres(svx_krylov *k)
         svx_krylov_apply(k, z, spare);
         SVX_LAUNCH(k->ctx, krylov_dots, k->rows, &k->sums[OF_LANCZOS], z, spare, old_v, old_v);
         SVX_TRY(svx_krylov_collect(k, SUMS));
-        if (moved && !svx_krylov_goes_on(k, advanced[0], advanced[1])) return SVX_OK;
-        if (gamma == 0) return svx_krylov_end(k, SVX_RUN_BROKE_DOWN);
+        if (moved && !svx_krylov_continues(k, advanced[0], advanced[1])) return SVX_OK;
+        if (gamma == 0) return svx_krylov_stop(k, SVX_STOP_BROKE_DOWN);
 
         double delta = dots[0] / squared - dots[1] / old_gamma;
         SVX_LAUNCH(k->ctx, minres_lanczos, k->rows, 1 / gamma, -delta / gamma, -gamma / old_gamma,
                    spare, v, old_v);
         swap(&v, &old_v);
         SVX_TRY(precondition(k, v, spare, &squared));
-        if (squared < 0) return svx_krylov_end(k, SVX_RUN_BAD_PRECONDITIONER);
+        if (squared < 0) return svx_krylov_stop(k, SVX_STOP_BAD_PRECONDITIONER);
 
         /* The tridiagonal matrix's new column, after the last two rotations and then its own. */
         double next_gamma = sqrt(squared), lead = last.c * delta - before.c * last.s * gamma;
         double above = last.s * delta + before.c * last.c * gamma, top = before.s * gamma;
         double pivot = hypot(lead, next_gamma);
-        if (!isnormal(pivot)) return svx_krylov_end(k, SVX_RUN_BROKE_DOWN);
+        if (!isnormal(pivot)) return svx_krylov_stop(k, SVX_STOP_BROKE_DOWN);
         before = last;
         last = (rotation){lead / pivot, next_gamma / pivot};
         SVX_LAUNCH(k->ctx, minres_advance, k->rows, .sums = &k->sums[OF_ADVANCE],

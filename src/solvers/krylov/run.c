@@ -56,7 +56,7 @@ void svx_krylov_precondition(svx_krylov *k, const double *in, double *out)
     if (own.apply)
         call(k, own, "preconditioner", in, out);
     else if (k->weights)
-        SVX_LAUNCH(k->ctx, krylov_weigh, k->rows, k->weights, in, out);
+        SVX_LAUNCH(k->ctx, krylov_jacobi, k->rows, k->weights, in, out);
     else
         svx_krylov_copy(k, out, in);
 }
@@ -71,17 +71,17 @@ void svx_krylov_copy(const svx_krylov *k, double *to, const double *from)
     svx_copy_async(k->ctx, to, from, k->rows * sizeof *to);
 }
 
-void svx_krylov_blend(const svx_krylov *k, size_t count, double *const *vectors,
+void svx_krylov_maxpy(const svx_krylov *k, size_t count, double *const *vectors,
                       const double *weights, double factor, double *sum)
 {
-    for (size_t first = 0; first < count; first += SVX_BLEND_WIDTH) {
-        svx_blend terms;
-        for (size_t t = 0; t < SVX_BLEND_WIDTH; t++) {
+    for (size_t first = 0; first < count; first += SVX_MAXPY_WIDTH) {
+        svx_maxpy terms;
+        for (size_t t = 0; t < SVX_MAXPY_WIDTH; t++) {
             terms.vectors[t] = vectors[svx_min_size(first + t, count - 1)];
             terms.weights[t] = first + t < count ? weights[first + t] : 0;
         }
-        bool last = first + SVX_BLEND_WIDTH >= count;
-        SVX_LAUNCH(k->ctx, krylov_blend, k->rows, terms, last ? factor : 1, sum);
+        bool last = first + SVX_MAXPY_WIDTH >= count;
+        SVX_LAUNCH(k->ctx, krylov_maxpy, k->rows, terms, last ? factor : 1, sum);
     }
 }
 
@@ -97,7 +97,7 @@ svx_status svx_krylov_collect(svx_krylov *k, size_t count)
     return failures->of[0] == 0 ? SVX_OK : svx_agree(k->ctx, status);
 }
 
-bool svx_krylov_goes_on(svx_krylov *k, double square, double stationary)
+bool svx_krylov_continues(svx_krylov *k, double square, double stationary)
 {
     const svx_krylov_monitor *monitor = &k->problem.monitor;
     svx_krylov_step step = {++k->iterations, sqrt(square) * (k->unit / k->b_norm), stationary,
@@ -113,13 +113,13 @@ bool svx_krylov_goes_on(svx_krylov *k, double square, double stationary)
         k->limit = k->iterations;
 
     if (!(sqrt(square) < diverged))
-        k->end = SVX_RUN_BROKE_DOWN;
+        k->reason = SVX_STOP_BROKE_DOWN;
     else if (monitor->is_done && monitor->is_done(monitor->user, step))
-        k->end = SVX_RUN_SATISFIED;
+        k->reason = SVX_STOP_MONITOR;
     else if (step.residual <= k->goal)
-        k->end = SVX_RUN_ARRIVED;
+        k->reason = SVX_STOP_CONVERGED;
     else if (k->iterations >= k->limit)
-        k->end = SVX_RUN_AT_LIMIT;
+        k->reason = SVX_STOP_AT_LIMIT;
     else
         return true;
     return false;

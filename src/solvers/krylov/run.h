@@ -6,15 +6,15 @@
 #include "kernels/solvers/krylov/krylov_kernels.h"
 #include "src/solvers/krylov/krylov.h"
 
-typedef enum svx_run_end {
-    SVX_RUN_ARRIVED,    /* at the goal, by the recurrence */
-    SVX_RUN_SATISFIED,  /* the monitor */
-    SVX_RUN_AT_LIMIT,   /* of iterations */
-    SVX_RUN_FULL,       /* GMRES's basis */
-    SVX_RUN_INDEFINITE, /* CG's matrix */
-    SVX_RUN_BAD_PRECONDITIONER,
-    SVX_RUN_BROKE_DOWN
-} svx_run_end;
+typedef enum svx_stop_reason {
+    SVX_STOP_CONVERGED,  /* at the goal, by the recurrence */
+    SVX_STOP_MONITOR,    /* the monitor */
+    SVX_STOP_AT_LIMIT,   /* of iterations */
+    SVX_STOP_RESTART,    /* GMRES's basis */
+    SVX_STOP_INDEFINITE, /* CG's matrix */
+    SVX_STOP_BAD_PRECONDITIONER,
+    SVX_STOP_BROKE_DOWN
+} svx_stop_reason;
 
 typedef struct svx_krylov {
     svx_context *ctx;
@@ -36,7 +36,7 @@ typedef struct svx_krylov {
     int milestone_iteration;
     double milestone; /* the residual when it last halved */
     double energy;    /* for the monitor */
-    svx_run_end end;
+    svx_stop_reason reason;
 
     svx_status failure; /* of the caller's functions on this rank; the first sticks */
     char failure_message[SVX_MESSAGE_BYTES];
@@ -50,7 +50,7 @@ void svx_krylov_precondition(svx_krylov *k, const double *in, double *out);
 void svx_krylov_clear(const svx_krylov *k, double *vector);
 void svx_krylov_copy(const svx_krylov *k, double *to, const double *from);
 /* sum = factor (sum + the `vectors` times their `weights`). `count` is not 0. */
-void svx_krylov_blend(const svx_krylov *k, size_t count, double *const *vectors,
+void svx_krylov_maxpy(const svx_krylov *k, size_t count, double *const *vectors,
                       const double *weights, double factor, double *sum);
 
 /* Waits for the first `count` sums, and adds them up over the ranks. A failure on any rank rides
@@ -59,12 +59,12 @@ svx_status svx_krylov_collect(svx_krylov *k, size_t count);
 
 /* Counts an iteration that left a scaled residual with the sum of squares `square`. False, with
  * `end` set, if the run is over. */
-bool svx_krylov_goes_on(svx_krylov *k, double square, double stationary);
+bool svx_krylov_continues(svx_krylov *k, double square, double stationary);
 
 /* For a run to return. */
-static inline svx_status svx_krylov_end(svx_krylov *k, svx_run_end end)
+static inline svx_status svx_krylov_stop(svx_krylov *k, svx_stop_reason reason)
 {
-    k->end = end;
+    k->reason = reason;
     return SVX_OK;
 }
 

@@ -31,8 +31,8 @@ svx_status svx_matrix_start(svx_context *ctx, svx_matrix **out);
 svx_status svx_matrix_finish(svx_context *ctx, svx_status status, svx_matrix *matrix,
                              svx_matrix **out);
 
-svx_status svx_matrix_table_take(svx_arena *arena, size_t rows, size_t width,
-                                 svx_matrix_table *out);
+svx_status svx_matrix_table_create(svx_arena *arena, size_t rows, size_t width,
+                                   svx_matrix_table *out);
 /* A square matrix on the items of `halo`, from a table in back-end memory. Collective. */
 svx_status svx_matrix_from_table(const svx_exchange *halo, svx_matrix_table table,
                                  svx_matrix **out);

@@ -39,7 +39,7 @@ static svx_status tabulate(svx_arena *arena, svx_grid *grid, size_t count,
     }
     SVX_TRY(svx_links_require(grid, reach));
     SVX_TRY(SVX_UPLOAD(arena, views, count, &on_backend));
-    SVX_TRY(svx_matrix_table_take(arena, grid->voxels.halo.owned, svx_popcount(steps), table));
+    SVX_TRY(svx_matrix_table_create(arena, grid->voxels.halo.owned, svx_popcount(steps), table));
     SVX_LAUNCH(grid->ctx, tabulate_terms, table->rows, grid->links->view, count, on_backend,
                *table);
     return SVX_OK;

@@ -3,7 +3,8 @@
 #include "kernels/solvers/matrix/matrix_kernels.h"
 #include "src/solvers/matrix/matrix.h"
 
-svx_status svx_matrix_table_take(svx_arena *arena, size_t rows, size_t width, svx_matrix_table *out)
+svx_status svx_matrix_table_create(svx_arena *arena, size_t rows, size_t width,
+                                   svx_matrix_table *out)
 {
     *out = (svx_matrix_table){rows, width, SVX_NEW(arena, uint32_t, (rows * width)),
                               SVX_NEW(arena, double, (rows * width))};

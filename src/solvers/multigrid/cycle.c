@@ -19,21 +19,23 @@ static void run_pass(const svx_level *level, svx_level_pass pass, double *in)
 
 /* Half-sweeps go to and fro between a trial and this, which holds the first. They work in place
  * unless rows of one colour are linked. */
-static double *guess_for(const svx_level *level, int trial)
+static double *guess_for(const svx_level *level, int direction)
 {
-    return level->inverse ? NULL : level->mixed ? level->spare : level->answer.trial[trial];
+    return level->inverse ? NULL
+           : level->mixed ? level->spare
+                          : level->correction.direction[direction];
 }
 
 /* An aggregate that crosses ranks reads its foreign members as ghosts, and their share of its
  * correction goes back the same way. */
-static void correct_across_ranks(svx_level *level, double *trial)
+static void correct_across_ranks(svx_level *level, double *direction)
 {
     const svx_exchange *halo = &level->halo;
     svx_exchange_run(halo, sizeof(double), level->spare);
-    svx_fill(halo->ctx, trial + halo->owned, 0, halo->ghosts * sizeof *trial);
-    correct(level->coarser, level->spare, false, trial);
-    svx_exchange_return_begin(halo, SVX_F64, trial);
-    svx_exchange_return_end(halo, SVX_F64, SVX_SUM, trial);
+    svx_fill(halo->ctx, direction + halo->owned, 0, halo->ghosts * sizeof *direction);
+    correct(level->coarser, level->spare, false, direction);
+    svx_exchange_return_begin(halo, SVX_F64, direction);
+    svx_exchange_return_end(halo, SVX_F64, SVX_SUM, direction);
 }
 
 /* Where no link stays within a colour, a half-sweep solves its rows exactly. The pass after it then
@@ -41,20 +43,21 @@ static void correct_across_ranks(svx_level *level, double *trial)
 static void cycle(svx_level *level, int step)
 {
     size_t rows = level->halo.owned, reds = level->view.reds;
-    double *trial = level->answer.trial[step], *guess = guess_for(level, step);
-    run_pass(level, (svx_level_pass){.kind = SVX_RELAX, .begin = reds, .end = rows, .out = trial},
+    double *direction = level->correction.direction[step], *guess = guess_for(level, step);
+    run_pass(level,
+             (svx_level_pass){.kind = SVX_RELAX, .begin = reds, .end = rows, .out = direction},
              guess);
     run_pass(level,
              (svx_level_pass){
                  .kind = SVX_RESIDUAL, .end = level->mixed ? rows : reds, .out = level->spare},
-             trial);
-    if (level->lends_rows)
-        correct_across_ranks(level, trial);
+             direction);
+    if (level->crosses_ranks)
+        correct_across_ranks(level, direction);
     else
-        correct(level->coarser, level->spare, false, trial);
+        correct(level->coarser, level->spare, false, direction);
     run_pass(level, (svx_level_pass){.kind = SVX_RELAX, .begin = reds, .end = rows, .out = guess},
-             trial);
-    run_pass(level, (svx_level_pass){.kind = SVX_RELAX, .end = reds, .out = trial}, guess);
+             direction);
+    run_pass(level, (svx_level_pass){.kind = SVX_RELAX, .end = reds, .out = direction}, guess);
 }
 
 static void measure(svx_level *level, int step)
@@ -64,18 +67,19 @@ static void measure(svx_level *level, int step)
     svx_level_pass pass = {.kind = SVX_MEASURE,
                            .begin = level->mixed ? 0 : level->view.reds,
                            .end = level->halo.owned,
-                           .earlier = step > 0 ? level->answer.trial[0] : NULL,
-                           .out = step + 1 < level->trials ? level->spare : NULL,
+                           .earlier = step > 0 ? level->correction.direction[0] : NULL,
+                           .out = step + 1 < level->steps ? level->spare : NULL,
                            .sums = level->sums,
-                           .mix = level->linear || spread ? NULL : level->answer.mix};
-    run_pass(level, pass, level->answer.trial[step]);
+                           .lengths = level->linear || spread ? NULL : level->correction.lengths};
+    run_pass(level, pass, level->correction.direction[step]);
     if (level->linear || !spread) return;
 
     svx_sums total;
     (void)svx_copy(ctx, &total, level->sums, sizeof total); /* a fault stays on record */
     svx_sum_unchecked(ctx, 3, total.of);
-    level->shared_mix = svx_improve_mix(level->shared_mix, step, total);
-    svx_copy_async(ctx, level->answer.mix, &level->shared_mix, sizeof level->shared_mix);
+    level->host_lengths = svx_update_lengths(level->host_lengths, step, total);
+    svx_copy_async(ctx, level->correction.lengths, &level->host_lengths,
+                   sizeof level->host_lengths);
 }
 
 static void solve(void *argument)
@@ -83,15 +87,15 @@ static void solve(void *argument)
     svx_level *level = argument;
     svx_context *ctx = level->memory.ctx;
     size_t rows = level->halo.owned;
-    double *first_trial = level->answer.trial[0];
-    if (level->inverse)
-        SVX_TWIN(ctx, svx_dense_multiply)(ctx, rows, level->inverse, level->view.rhs, first_trial);
-    for (int step = 0; step < level->trials; step++) {
+    double *first_direction = level->correction.direction[0];
+    if (level->inverse) SVX_TWIN(ctx, svx_dense_multiply)
+    (ctx, rows, level->inverse, level->view.rhs, first_direction);
+    for (int step = 0; step < level->steps; step++) {
         if (step > 0)
-            SVX_LAUNCH(ctx, pose_remainder, rows, level->view, level->answer.mix, level->spare,
-                       guess_for(level, step));
+            SVX_LAUNCH(ctx, set_second_rhs, rows, level->view, level->correction.lengths,
+                       level->spare, guess_for(level, step));
         cycle(level, step);
-        if (!level->linear || step + 1 < level->trials) measure(level, step);
+        if (!level->linear || step + 1 < level->steps) measure(level, step);
     }
 }
 
@@ -106,7 +110,7 @@ static void correct(svx_level *level, const double *residual, bool replace, doub
                    level->shared_rhs + first);
         (void)svx_synchronize(ctx); /* a fault stays on record */
         svx_share_unchecked(ctx, level->firsts, sizeof(double), level->shared_rhs);
-        SVX_LAUNCH(ctx, pose_shared, level->halo.owned, level->shared_rhs, level->place,
+        SVX_LAUNCH(ctx, set_shared_rhs, level->halo.owned, level->shared_rhs, level->place,
                    level->view, guess_for(level, 0));
     } else {
         SVX_LAUNCH(ctx, restrict_residual, aggregates.count, aggregates, residual, level->place,
@@ -117,7 +121,7 @@ static void correct(svx_level *level, const double *residual, bool replace, doub
         ctx->device->repeat(ctx, solve, level, &level->recording);
     else
         solve(level);
-    SVX_LAUNCH(ctx, prolong, aggregates.count, aggregates, level->place + first, level->answer,
+    SVX_LAUNCH(ctx, prolong, aggregates.count, aggregates, level->place + first, level->correction,
                replace, fine);
 }
 

@@ -4,7 +4,8 @@
 #include "kernels/solvers/multigrid/coarsen_kernels.h"
 #include "src/containers/offsets.h"
 
-svx_status svx_aggregates_take(svx_arena *arena, size_t count, size_t members, svx_aggregates *out)
+svx_status svx_aggregates_allocate(svx_arena *arena, size_t count, size_t members,
+                                   svx_aggregates *out)
 {
     *out = (svx_aggregates){count, 0, SVX_NEW(arena, uint32_t, count + 1),
                             SVX_NEW(arena, uint32_t, members + SVX_BATCH)};
@@ -13,87 +14,87 @@ svx_status svx_aggregates_take(svx_arena *arena, size_t count, size_t members, s
     return SVX_OK;
 }
 
-void svx_graph_take_rows(svx_arena *arena, size_t rows, svx_graph *graph)
+void svx_graph_allocate_rows(svx_arena *arena, size_t rows, svx_graph *graph)
 {
-    graph->links.start = SVX_NEW(arena, uint32_t, rows + 1);
-    graph->links.length = SVX_NEW(arena, uint32_t, rows);
-    graph->links.leak = SVX_NEW(arena, float, rows);
-    graph->links.cell = SVX_NEW(arena, uint64_t, rows);
+    graph->csr.start = SVX_NEW(arena, uint32_t, rows + 1);
+    graph->csr.length = SVX_NEW(arena, uint32_t, rows);
+    graph->csr.shift = SVX_NEW(arena, float, rows);
+    graph->csr.cell = SVX_NEW(arena, uint64_t, rows);
 }
 
-void svx_graph_take_links(svx_arena *arena, svx_graph *graph)
+void svx_graph_allocate_links(svx_arena *arena, svx_graph *graph)
 {
-    graph->links.column = SVX_NEW(arena, uint32_t, graph->room);
-    graph->links.weight = SVX_NEW(arena, float, graph->room);
+    graph->csr.column = SVX_NEW(arena, uint32_t, graph->capacity);
+    graph->csr.weight = SVX_NEW(arena, float, graph->capacity);
 }
 
-svx_links svx_links_on_host(svx_arena *arena, size_t rows, size_t room)
+svx_csr svx_csr_on_host(svx_arena *arena, size_t rows, size_t capacity)
 {
-    return (svx_links){
+    return (svx_csr){
         .start = SVX_NEW_HOST(arena, uint32_t, rows + 1),
         .length = SVX_NEW_HOST(arena, uint32_t, rows),
-        .column = SVX_NEW_HOST(arena, uint32_t, room),
-        .weight = SVX_NEW_HOST(arena, float, room),
-        .leak = SVX_NEW_HOST(arena, float, rows),
+        .column = SVX_NEW_HOST(arena, uint32_t, capacity),
+        .weight = SVX_NEW_HOST(arena, float, capacity),
+        .shift = SVX_NEW_HOST(arena, float, rows),
         .cell = SVX_NEW_HOST(arena, uint64_t, rows),
     };
 }
 
-svx_status svx_links_copy(svx_arena *arena, svx_memory where, svx_links from, size_t rows,
-                          size_t room, svx_links *to)
+svx_status svx_csr_copy(svx_arena *arena, svx_memory where, svx_csr from, size_t rows,
+                        size_t capacity, svx_csr *to)
 {
     SVX_TRY(SVX_DUPLICATE(arena, where, from.start, rows, &to->start));
     SVX_TRY(SVX_DUPLICATE(arena, where, from.length, rows, &to->length));
-    SVX_TRY(SVX_DUPLICATE(arena, where, from.leak, rows, &to->leak));
+    SVX_TRY(SVX_DUPLICATE(arena, where, from.shift, rows, &to->shift));
     SVX_TRY(SVX_DUPLICATE(arena, where, from.cell, rows, &to->cell));
-    SVX_TRY(SVX_DUPLICATE(arena, where, from.column, room, &to->column));
-    return SVX_DUPLICATE(arena, where, from.weight, room, &to->weight);
+    SVX_TRY(SVX_DUPLICATE(arena, where, from.column, capacity, &to->column));
+    return SVX_DUPLICATE(arena, where, from.weight, capacity, &to->weight);
 }
 
 /* Joins rows into sets, in cells twice as wide, and numbers their leaders. */
-static svx_status join(const svx_graph *fine, bool drop_leaky, svx_sets sets, uint32_t *number,
-                       size_t *pieces)
+static svx_status join(const svx_graph *fine, bool drop_dominant, svx_sets sets, uint32_t *number,
+                       size_t *aggregates)
 {
     svx_context *ctx = fine->halo.ctx;
     size_t rows = fine->halo.owned;
-    SVX_LAUNCH(ctx, widen_cells, rows, fine->links, rows, drop_leaky, sets);
-    SVX_LAUNCH(ctx, join_rows, rows, fine->links, fine->theta, sets);
-    SVX_LAUNCH(ctx, mark_leaders, rows, sets, number);
-    return svx_counts_to_offsets(ctx, rows, number, pieces);
+    SVX_LAUNCH(ctx, widen_cells, rows, fine->csr, rows, drop_dominant, sets);
+    SVX_LAUNCH(ctx, join_rows, rows, fine->csr, fine->theta, sets);
+    SVX_LAUNCH(ctx, mark_roots, rows, sets, number);
+    return svx_counts_to_offsets(ctx, rows, number, aggregates);
 }
 
 /* A level that hardly shrank would cost as much as the one before, and add nothing. */
-static bool shrinks(const svx_graph *fine, int64_t pieces)
+static bool shrinks(const svx_graph *fine, int64_t aggregates)
 {
-    return 10 * pieces <= 9 * fine->halo.total;
+    return 10 * aggregates <= 9 * fine->halo.total;
 }
 
 /* Cells widen, theta falls and leaky rows stay in, until it shrinks: in the end all links join. */
-static svx_status find_whole_pieces(svx_graph *fine, svx_sets sets, uint32_t *number,
-                                    size_t *pieces)
+static svx_status find_whole_aggregates(svx_graph *fine, svx_sets sets, uint32_t *number,
+                                        size_t *aggregates)
 {
     for (bool is_first = true;; is_first = false) {
-        SVX_TRY(join(fine, is_first, sets, number, pieces));
-        if (shrinks(fine, (int64_t)*pieces)) return SVX_OK;
+        SVX_TRY(join(fine, is_first, sets, number, aggregates));
+        if (shrinks(fine, (int64_t)*aggregates)) return SVX_OK;
         fine->theta /= 2;
     }
 }
 
 /* One attempt only. What the ranks' borders keep apart must not be made up for within the ranks,
  * where a lower theta would join fast islands across slow gaps. */
-static svx_status find_spread_pieces(svx_graph *fine, svx_sets sets, uint32_t *number,
-                                     size_t *pieces, bool *stalled)
+static svx_status find_spread_aggregates(svx_graph *fine, svx_sets sets, uint32_t *number,
+                                         size_t *aggregates, bool *stalled)
 {
     svx_context *ctx = fine->halo.ctx;
     SVX_SCRATCH(scratch, ctx);
     size_t rows = fine->halo.owned;
     uint64_t *cells = NULL;
-    SVX_TRY(SVX_UPLOAD(&scratch, fine->links.cell, rows, &cells));
-    SVX_TRY(join(fine, true, sets, number, pieces));
-    int64_t total = (int64_t)*pieces;
+    SVX_TRY(SVX_UPLOAD(&scratch, fine->csr.cell, rows, &cells));
+    SVX_TRY(join(fine, true, sets, number, aggregates));
+    int64_t total = (int64_t)*aggregates;
     SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_I64, 1, &total));
     *stalled = !shrinks(fine, total);
-    return *stalled ? svx_copy(ctx, fine->links.cell, cells, rows * sizeof *cells) : SVX_OK;
+    return *stalled ? svx_copy(ctx, fine->csr.cell, cells, rows * sizeof *cells) : SVX_OK;
 }
 
 svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine, svx_graph *out,
@@ -105,31 +106,31 @@ svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine,
     svx_sets sets = {SVX_NEW(&scratch, uint32_t, fine_rows), SVX_NEW(&scratch, uint32_t, fine_rows),
                      fine->theta > 0 ? SVX_NEW(&scratch, float, fine_rows) : NULL};
     uint32_t *number = SVX_NEW(&scratch, uint32_t, fine_rows + 1);
-    uint32_t *turn = SVX_NEW(&scratch, uint32_t, fine_rows);
+    uint32_t *index = SVX_NEW(&scratch, uint32_t, fine_rows);
     uint32_t *parent = SVX_NEW(&scratch, uint32_t, svx_exchange_size(&fine->halo));
     SVX_TRY(scratch.status);
     *stalled = false;
     SVX_TRY(svx_exchange_is_spread(&fine->halo)
-                ? find_spread_pieces(fine, sets, number, &rows, stalled)
-                : find_whole_pieces(fine, sets, number, &rows));
+                ? find_spread_aggregates(fine, sets, number, &rows, stalled)
+                : find_whole_aggregates(fine, sets, number, &rows));
     if (*stalled) return SVX_OK;
     out->theta = fine->theta;
 
-    SVX_TRY(svx_aggregates_take(keep, rows, fine_rows, aggregates));
-    svx_graph_take_rows(arena, rows, out);
+    SVX_TRY(svx_aggregates_allocate(keep, rows, fine_rows, aggregates));
+    svx_graph_allocate_rows(arena, rows, out);
     SVX_TRY(arena->status);
     svx_fill(ctx, aggregates->start, 0, rows * sizeof(uint32_t));
-    svx_fill(ctx, out->links.start, 0, rows * sizeof(uint32_t));
-    SVX_LAUNCH(ctx, assign_parents, fine_rows, fine->links, out->links, sets, number, parent, turn,
+    svx_fill(ctx, out->csr.start, 0, rows * sizeof(uint32_t));
+    SVX_LAUNCH(ctx, assign_parents, fine_rows, fine->csr, out->csr, sets, number, parent, index,
                aggregates->start);
     SVX_TRY(svx_counts_to_offsets(ctx, rows, aggregates->start, &aggregates->members));
-    SVX_TRY(svx_counts_to_offsets(ctx, rows, out->links.start, &out->room));
-    SVX_LAUNCH(ctx, enrol_members, fine_rows, parent, turn, *aggregates);
+    SVX_TRY(svx_counts_to_offsets(ctx, rows, out->csr.start, &out->capacity));
+    SVX_LAUNCH(ctx, fill_members, fine_rows, parent, index, *aggregates);
     SVX_TRY(
         svx_exchange_derive(arena, rows, 1, &(svx_renumbering){&fine->halo, parent}, &out->halo));
 
-    svx_graph_take_links(arena, out);
+    svx_graph_allocate_links(arena, out);
     SVX_TRY(arena->status);
-    SVX_LAUNCH(ctx, merge_rows, rows, fine->links, out->links, *aggregates, parent);
+    SVX_LAUNCH(ctx, merge_rows, rows, fine->csr, out->csr, *aggregates, parent);
     return SVX_OK;
 }

@@ -11,8 +11,8 @@ SVX_BEGIN_DECLS
 #define SVX_FIRST_THETA 0.2f
 
 typedef struct svx_graph {
-    svx_links links;
-    size_t room;       /* the length of the links' arrays, gaps included */
+    svx_csr csr;
+    size_t capacity;   /* the length of the links' arrays, gaps included */
     svx_exchange halo; /* of rows */
     float theta;       /* the next coarsening's threshold for strong links; 0 if all are */
 } svx_graph;
@@ -28,8 +28,8 @@ svx_status svx_graph_from_network(svx_arena *arena, svx_arena *keep, const svx_n
 svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine, svx_graph *out,
                              svx_aggregates *aggregates, bool *stalled);
 /* The next level of a spread graph that stalled. Its aggregates have ghosts among their members. */
-svx_status svx_graph_form_stars(svx_arena *arena, svx_arena *keep, const svx_graph *fine,
-                                svx_graph *out, svx_aggregates *aggregates);
+svx_status svx_graph_coarsen_across_ranks(svx_arena *arena, svx_arena *keep, const svx_graph *fine,
+                                          svx_graph *out, svx_aggregates *aggregates);
 
 /* Whether a level is better gathered than left spread. */
 bool svx_graph_is_small(const svx_graph *spread);
@@ -37,15 +37,16 @@ bool svx_graph_is_small(const svx_graph *spread);
 svx_status svx_graph_gather(svx_arena *arena, const svx_graph *spread, svx_graph *out);
 
 /* Room for `count` aggregates of up to `members` rows in all. */
-svx_status svx_aggregates_take(svx_arena *arena, size_t count, size_t members, svx_aggregates *out);
+svx_status svx_aggregates_allocate(svx_arena *arena, size_t count, size_t members,
+                                   svx_aggregates *out);
 
 /* The arrays with one item per row, then those with one per link. Check the arena's status. */
-void svx_graph_take_rows(svx_arena *arena, size_t rows, svx_graph *graph);
-void svx_graph_take_links(svx_arena *arena, svx_graph *graph);
+void svx_graph_allocate_rows(svx_arena *arena, size_t rows, svx_graph *graph);
+void svx_graph_allocate_links(svx_arena *arena, svx_graph *graph);
 /* All of them at once, cleared, in host memory. Check the arena's status. */
-svx_links svx_links_on_host(svx_arena *arena, size_t rows, size_t room);
-svx_status svx_links_copy(svx_arena *arena, svx_memory where, svx_links from, size_t rows,
-                          size_t room, svx_links *to);
+svx_csr svx_csr_on_host(svx_arena *arena, size_t rows, size_t capacity);
+svx_status svx_csr_copy(svx_arena *arena, svx_memory where, svx_csr from, size_t rows,
+                        size_t capacity, svx_csr *to);
 
 SVX_END_DECLS
 #endif

@@ -1,5 +1,5 @@
 /* Coarsening the voxels themselves. */
-#include "kernels/solvers/network/cells_kernels.h"
+#include "kernels/solvers/multigrid/cells_kernels.h"
 #include "src/containers/offsets.h"
 #include "src/solvers/multigrid/graph.h"
 
@@ -7,24 +7,24 @@ static svx_status describe(svx_arena *arena, const svx_network *network, int col
                            svx_colour_cells *out)
 {
     const svx_numbering *voxels = &network->voxels[colour];
-    svx_side side = network->side[colour];
+    svx_colour part = network->colours[colour];
     *out = (svx_colour_cells){.voxels = voxels->view,
                               .rows = voxels->halo.owned,
-                              .material = side.material,
-                              .stored = side.stored,
-                              .leak = side.leak};
+                              .material = part.material,
+                              .stored = part.stored,
+                              .shift = part.shift};
     if (svx_exchange_is_spread(&voxels->halo))
         out->parent = SVX_NEW(arena, uint32_t, svx_exchange_size(&voxels->halo));
-    if (side.form != SVX_PLAIN) out->strongest = SVX_NEW(arena, float, voxels->halo.owned);
+    if (part.form != SVX_UNIFORM) out->strongest = SVX_NEW(arena, float, voxels->halo.owned);
     SVX_TRY(arena->status);
     if (out->strongest)
-        SVX_LAUNCH(arena->ctx, find_strongest_voxel_links, voxels->halo.owned, side,
+        SVX_LAUNCH(arena->ctx, find_strongest_voxel_links, voxels->halo.owned, part,
                    out->strongest);
     return SVX_OK;
 }
 
-static svx_status list_pieces(svx_arena *arena, const svx_grid *grid, svx_cells *cells,
-                              size_t *count)
+static svx_status list_aggregates(svx_arena *arena, const svx_grid *grid, svx_cells *cells,
+                                  size_t *count)
 {
     svx_context *ctx = grid->ctx;
     size_t blocks = svx_grid_words(grid) / SVX_BLOCK_WORDS;
@@ -36,7 +36,7 @@ static svx_status list_pieces(svx_arena *arena, const svx_grid *grid, svx_cells 
                cells->black.voxels.masks, cells->present);
     SVX_LAUNCH(ctx, split_cells, cells->owned, *cells);
     SVX_TRY(svx_counts_to_offsets(ctx, cells->owned, cells->first, count));
-    cells->pieces = SVX_NEW(arena, uint64_t, *count);
+    cells->aggregates = SVX_NEW(arena, uint64_t, *count);
     SVX_TRY(arena->status);
     SVX_LAUNCH(ctx, split_cells, cells->owned, *cells);
     return SVX_OK;
@@ -47,31 +47,31 @@ svx_status svx_graph_from_network(svx_arena *arena, svx_arena *keep, const svx_n
 {
     svx_context *ctx = arena->ctx;
     SVX_SCRATCH(scratch, ctx);
-    const svx_side *red = &network->side[SVX_RED];
+    const svx_colour *red = &network->colours[SVX_RED];
     svx_cells cells = {.blocks = network->grid->blocks,
                        .form = red->form,
                        .conductances = red->conductances,
-                       .held_faces = network->held_faces,
-                       .theta = red->form == SVX_PLAIN ? 0 : SVX_FIRST_THETA};
+                       .dirichlet_faces = network->dirichlet_faces,
+                       .theta = red->form == SVX_UNIFORM ? 0 : SVX_FIRST_THETA};
     size_t rows = 0;
     SVX_TRY(describe(&scratch, network, SVX_RED, &cells.red));
     SVX_TRY(describe(&scratch, network, SVX_BLACK, &cells.black));
-    SVX_TRY(list_pieces(&scratch, network->grid, &cells, &rows));
+    SVX_TRY(list_aggregates(&scratch, network->grid, &cells, &rows));
 
-    SVX_TRY(svx_aggregates_take(keep, rows, cells.red.rows, aggregates));
-    svx_graph_take_rows(arena, rows, out);
+    SVX_TRY(svx_aggregates_allocate(keep, rows, cells.red.rows, aggregates));
+    svx_graph_allocate_rows(arena, rows, out);
     SVX_TRY(arena->status);
-    if (cells.red.parent) SVX_LAUNCH(ctx, adopt_voxels, rows, cells);
+    if (cells.red.parent) SVX_LAUNCH(ctx, set_voxel_parents, rows, cells);
     svx_renumbering parents[] = {{&network->voxels[SVX_RED].halo, cells.red.parent},
                                  {&network->voxels[SVX_BLACK].halo, cells.black.parent}};
     SVX_TRY(svx_exchange_derive(arena, rows, SVX_COLOURS, parents, &out->halo));
 
-    SVX_LAUNCH(ctx, size_pieces, rows, cells, out->links.start, aggregates->start);
+    SVX_LAUNCH(ctx, size_aggregates, rows, cells, out->csr.start, aggregates->start);
     SVX_TRY(svx_counts_to_offsets(ctx, rows, aggregates->start, &aggregates->members));
-    SVX_TRY(svx_counts_to_offsets(ctx, rows, out->links.start, &out->room));
-    svx_graph_take_links(arena, out);
+    SVX_TRY(svx_counts_to_offsets(ctx, rows, out->csr.start, &out->capacity));
+    svx_graph_allocate_links(arena, out);
     SVX_TRY(arena->status);
-    SVX_LAUNCH(ctx, link_pieces, rows, cells, out->links, *aggregates);
+    SVX_LAUNCH(ctx, link_aggregates, rows, cells, out->csr, *aggregates);
     out->theta = cells.theta;
     return SVX_OK;
 }

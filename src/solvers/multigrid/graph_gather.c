@@ -17,7 +17,7 @@ bool svx_graph_is_small(const svx_graph *spread)
 typedef struct shared_row {
     uint64_t cell;
     uint32_t length;
-    float leak;
+    float shift;
 } shared_row;
 
 typedef struct shared_link {
@@ -25,11 +25,11 @@ typedef struct shared_link {
     float weight;
 } shared_link;
 
-static void write_own_part(const svx_exchange *halo, svx_links own, shared_row *rows,
+static void write_own_part(const svx_exchange *halo, svx_csr own, shared_row *rows,
                            shared_link *links)
 {
     for (size_t row = 0; row < halo->owned; row++) {
-        rows[row] = (shared_row){own.cell[row], own.length[row], own.leak[row]};
+        rows[row] = (shared_row){own.cell[row], own.length[row], own.shift[row]};
         for (size_t k = own.start[row], end = k + own.length[row]; k < end; k++)
             *links++ = (shared_link){(uint32_t)svx_exchange_id(halo, own.column[k]), own.weight[k]};
     }
@@ -40,19 +40,19 @@ static svx_status assemble(svx_arena *arena, const shared_row *rows, const share
 {
     SVX_SCRATCH(scratch, arena->ctx);
     size_t count = out->halo.owned;
-    svx_links whole = svx_links_on_host(&scratch, count, out->room);
+    svx_csr whole = svx_csr_on_host(&scratch, count, out->capacity);
     SVX_TRY(scratch.status);
     for (size_t row = 0; row < count; row++) {
         whole.start[row + 1] = whole.start[row] + rows[row].length;
         whole.length[row] = rows[row].length;
-        whole.leak[row] = rows[row].leak;
+        whole.shift[row] = rows[row].shift;
         whole.cell[row] = rows[row].cell;
     }
-    for (size_t k = 0; k < out->room; k++) {
+    for (size_t k = 0; k < out->capacity; k++) {
         whole.column[k] = links[k].column;
         whole.weight[k] = links[k].weight;
     }
-    return svx_links_copy(arena, SVX_MEMORY_BACKEND, whole, count, out->room, &out->links);
+    return svx_csr_copy(arena, SVX_MEMORY_BACKEND, whole, count, out->capacity, &out->csr);
 }
 
 svx_status svx_graph_gather(svx_arena *arena, const svx_graph *spread, svx_graph *out)
@@ -60,19 +60,19 @@ svx_status svx_graph_gather(svx_arena *arena, const svx_graph *spread, svx_graph
     svx_context *ctx = arena->ctx;
     SVX_SCRATCH(scratch, ctx);
     const svx_exchange *halo = &spread->halo;
-    svx_links own;
+    svx_csr own;
     size_t own_links = 0;
     int64_t *link_firsts = NULL;
     SVX_TRY(
-        svx_links_copy(&scratch, SVX_MEMORY_HOST, spread->links, halo->owned, spread->room, &own));
+        svx_csr_copy(&scratch, SVX_MEMORY_HOST, spread->csr, halo->owned, spread->capacity, &own));
     for (size_t row = 0; row < halo->owned; row++) own_links += own.length[row];
     SVX_TRY(svx_number_globally(&scratch, own_links, &link_firsts));
 
-    *out = (svx_graph){.room = (size_t)link_firsts[ctx->ranks],
+    *out = (svx_graph){.capacity = (size_t)link_firsts[ctx->ranks],
                        .halo = svx_exchange_whole(ctx, (size_t)halo->total),
                        .theta = spread->theta};
     shared_row *rows = SVX_NEW_HOST(&scratch, shared_row, out->halo.owned);
-    shared_link *links = SVX_NEW_HOST(&scratch, shared_link, out->room);
+    shared_link *links = SVX_NEW_HOST(&scratch, shared_link, out->capacity);
     SVX_TRY(scratch.status);
     write_own_part(halo, own, rows + halo->first, links + link_firsts[ctx->rank]);
     SVX_TRY(svx_share(ctx, halo->firsts, sizeof *rows, rows));

@@ -37,11 +37,10 @@ static svx_status order_rows(svx_arena *scratch, const svx_graph *graph, svx_lev
     uint8_t *ranks = SVX_NEW(&level->memory, uint8_t, rows);
     SVX_TRY(level->memory.status);
 
-    SVX_LAUNCH(ctx, mark_reds, rows, graph->links.cell, *is_red, level->place);
+    SVX_LAUNCH(ctx, mark_reds, rows, graph->csr.cell, *is_red, level->place);
     SVX_TRY(svx_exchange_fill(&graph->halo, sizeof **is_red, *is_red));
     SVX_TRY(svx_counts_to_offsets(ctx, rows, level->place, &level->view.reds));
-    SVX_LAUNCH(ctx, place_rows, rows, graph->links, *is_red, level->view.reds, level->place,
-               lengths);
+    SVX_LAUNCH(ctx, place_rows, rows, graph->csr, *is_red, level->view.reds, level->place, lengths);
     SVX_TRY(svx_segments_create(ctx, rows, lengths, NULL, &level->segments));
     level->view.segments = svx_segments_get_view(level->segments);
     SVX_LAUNCH(ctx, sort_strips, rows, level->view.segments, level->view.reds, level->place, ranks);
@@ -61,11 +60,11 @@ static svx_status store_matrix(const svx_graph *graph, svx_level *level)
     svx_level_view *view = &level->view;
     view->column = SVX_NEW(&level->memory, uint32_t, slots);
     view->weight = SVX_NEW(&level->memory, float, slots);
-    view->leak = SVX_NEW(&level->memory, float, rows);
+    view->shift = SVX_NEW(&level->memory, float, rows);
     view->inverse_diagonal = SVX_NEW(&level->memory, float, rows);
     SVX_TRY(level->memory.status);
     svx_fill(ctx, mixed, 0, sizeof *mixed);
-    SVX_LAUNCH(ctx, fill_level, rows, graph->links, level->place, is_red, *view, mixed);
+    SVX_LAUNCH(ctx, fill_level, rows, graph->csr, level->place, is_red, *view, mixed);
     SVX_TRY(svx_copy(ctx, &any_mixed, mixed, sizeof any_mixed));
     level->mixed = any_mixed != 0;
     return SVX_OK;
@@ -74,18 +73,18 @@ static svx_status store_matrix(const svx_graph *graph, svx_level *level)
 static svx_status invert(const svx_graph *graph, svx_level *level)
 {
     svx_context *ctx = level->memory.ctx;
-    size_t rows = graph->halo.owned, entries = rows * rows, turn = 0;
+    size_t rows = graph->halo.owned, entries = rows * rows, index = 0;
     double *matrix[] = {SVX_NEW(&level->memory, double, entries),
                         SVX_NEW(&level->memory, double, entries)};
     level->place = SVX_NEW(&level->memory, uint32_t, rows);
     level->halo = svx_exchange_whole(ctx, rows);
     SVX_TRY(level->memory.status);
     svx_fill(ctx, matrix[0], 0, entries * sizeof(double));
-    SVX_LAUNCH(ctx, spread_out, rows, graph->links, rows, level->place, matrix[0]);
-    for (size_t first = 0; first < rows; first += SVX_PIVOTS_AT_ONCE, turn = !turn)
-        SVX_TWIN(ctx, svx_dense_pivots)(ctx, rows, first, matrix[turn], matrix[!turn]);
-    level->inverse = matrix[turn];
-    svx_arena_drop(&level->memory, matrix[!turn]);
+    SVX_LAUNCH(ctx, fill_dense, rows, graph->csr, rows, level->place, matrix[0]);
+    for (size_t first = 0; first < rows; first += SVX_PIVOTS_AT_ONCE, index = !index)
+        SVX_TWIN(ctx, svx_dense_pivots)(ctx, rows, first, matrix[index], matrix[!index]);
+    level->inverse = matrix[index];
+    svx_arena_drop(&level->memory, matrix[!index]);
     return SVX_OK;
 }
 
@@ -118,8 +117,9 @@ static svx_status descend(svx_arena *arena, svx_graph *graph, svx_level *level)
     svx_graph fine = *graph;
     svx_arena *keep = &level->coarser->memory;
     svx_aggregates *aggregates = &level->coarser->aggregates;
-    SVX_TRY(svx_graph_coarsen(arena, keep, &fine, graph, aggregates, &level->lends_rows));
-    if (level->lends_rows) SVX_TRY(svx_graph_form_stars(arena, keep, &fine, graph, aggregates));
+    SVX_TRY(svx_graph_coarsen(arena, keep, &fine, graph, aggregates, &level->crosses_ranks));
+    if (level->crosses_ranks)
+        SVX_TRY(svx_graph_coarsen_across_ranks(arena, keep, &fine, graph, aggregates));
     SVX_LAUNCH(finer.ctx, place_members, aggregates->members, level->place, aggregates->member);
     return SVX_OK;
 }
@@ -143,21 +143,22 @@ static svx_status build_levels(const svx_network *network, svx_level *level)
     }
 }
 
-static svx_status take_vectors(svx_level *level)
+static svx_status allocate_vectors(svx_level *level)
 {
     svx_arena *memory = &level->memory;
     size_t size = svx_exchange_size(&level->halo);
-    svx_answer *answer = &level->answer;
+    svx_correction *correction = &level->correction;
     level->view.rhs = SVX_NEW(memory, double, level->halo.owned);
     level->spare = SVX_NEW(memory, double, size);
     level->sums = SVX_NEW(memory, svx_sums, 1);
-    answer->trial[0] = SVX_NEW(memory, double, size);
-    answer->trial[1] = level->trials == 2 ? SVX_NEW(memory, double, size) : answer->trial[0];
-    answer->mix = SVX_NEW(memory, svx_mix, 1);
+    correction->direction[0] = SVX_NEW(memory, double, size);
+    correction->direction[1] =
+        level->steps == 2 ? SVX_NEW(memory, double, size) : correction->direction[0];
+    correction->lengths = SVX_NEW(memory, svx_step_lengths, 1);
     SVX_TRY(memory->status);
     svx_fill(memory->ctx, level->spare, 0, size * sizeof *level->spare);
-    svx_mix sum = {.first = 1, .second = level->trials == 2};
-    svx_copy_async(memory->ctx, answer->mix, &sum, sizeof sum);
+    svx_step_lengths sum = {.first = 1, .second = level->steps == 2};
+    svx_copy_async(memory->ctx, correction->lengths, &sum, sizeof sum);
     return SVX_OK;
 }
 
@@ -168,16 +169,17 @@ static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shap
     double visits = 1;
     for (bool replaying = false, rests = false; level; level = level->coarser) {
         bool affordable = 2 * visits * (double)level->halo.total <= 1.5 * (double)voxels;
-        level->trials = level->inverse ? 0 : affordable && !rests ? shape.visits : 1;
+        level->steps = level->inverse ? 0 : affordable && !rests ? shape.visits : 1;
         level->linear = shape.linear;
         /* Gains in a row would multiply, and past 2 a second trial above them turns negative. */
-        bool cut_short = shape.linear && level->trials == 1 && shape.visits > 1;
-        level->answer.gain = cut_short ? fmin(shape.gain, 1) : shape.gain;
-        visits *= level->trials;
-        rests = !shape.linear && level->trials > 1 && visits >= MANY_VISITS;
+        bool cut_short = shape.linear && level->steps == 1 && shape.visits > 1;
+        level->correction.overcorrection =
+            cut_short ? fmin(shape.overcorrection, 1) : shape.overcorrection;
+        visits *= level->steps;
+        rests = !shape.linear && level->steps > 1 && visits >= MANY_VISITS;
         level->replayed = !replaying && level->coarser && level->halo.total <= SMALL_ROWS;
         replaying = replaying || level->replayed;
-        SVX_TRY(take_vectors(level));
+        SVX_TRY(allocate_vectors(level));
     }
     return SVX_OK;
 }

@@ -21,16 +21,16 @@ typedef struct svx_level {
     svx_segments *segments;
     svx_level_view view;
     svx_exchange halo;
-    bool mixed;      /* some of our rows have a link to their own colour */
-    bool lends_rows; /* the coarser level's aggregates cross ranks */
+    bool mixed;         /* some of our rows have a link to their own colour */
+    bool crosses_ranks; /* the coarser level's aggregates cross ranks */
 
-    int trials; /* none on the last level */
+    int steps; /* none on the last level */
     bool linear;
-    svx_answer answer;
+    svx_correction correction;
     svx_sums *sums;
-    svx_mix shared_mix; /* the host's copy, on a level that is spread over ranks */
-    double *spare;      /* for residuals and products; unless mixed, zero on black between uses */
-    bool replayed;      /* this and all coarser levels run as one recording */
+    svx_step_lengths host_lengths; /* the host's copy, on a level that is spread over ranks */
+    double *spare; /* for residuals and products; unless mixed, zero on black between uses */
+    bool replayed; /* this and all coarser levels run as one recording */
     void *recording;
 } svx_level;
 
@@ -38,7 +38,7 @@ typedef struct svx_level {
  * which must be below 2. A linear cycle is symmetric and positive; any other is a K-cycle. */
 typedef struct svx_cycle_shape {
     int visits;
-    double gain;
+    double overcorrection;
     bool linear;
 } svx_cycle_shape;
 

@@ -1,7 +1,7 @@
 #include "src/solvers/network/block.h"
 
-#include "kernels/solvers/network/linear_kernels.h"
-#include "kernels/solvers/network/network_kernels.h"
+#include "kernels/solvers/network/block_kernels.h"
+#include "kernels/solvers/network/schur_kernels.h"
 
 static const svx_exchange *halo_of(const svx_system_block *block, int colour)
 {
@@ -9,10 +9,10 @@ static const svx_exchange *halo_of(const svx_system_block *block, int colour)
 }
 
 svx_status svx_block_connect(svx_arena *arena, const svx_grid *grid, const uint64_t *masks,
-                             unsigned held_faces, size_t first, svx_system_block *out)
+                             unsigned dirichlet_faces, size_t first, svx_system_block *out)
 {
-    const svx_medium plain = {.units.along = {1, 1, 1}, .held_faces = held_faces};
-    SVX_TRY(svx_network_create(arena, grid, masks, &plain, &out->network));
+    const svx_medium uniform = {.units.along = {1, 1, 1}, .dirichlet_faces = dirichlet_faces};
+    SVX_TRY(svx_network_create(arena, grid, masks, &uniform, &out->network));
     out->end = first;
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
         size_t size = svx_exchange_size(halo_of(out, colour));
@@ -32,24 +32,24 @@ svx_status svx_block_prepare(svx_arena *arena, size_t materials, const double *t
     double *on_backend = NULL;
     SVX_TRY(SVX_UPLOAD(arena, table, (3 * materials * columns), &on_backend));
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
-        svx_side *side = &network->side[colour];
-        side->form = SVX_TABULATED;
-        side->conductances = (svx_conductances){on_backend, (uint32_t)columns};
-        side->material = network->side[!colour].their_material = block->material[colour];
+        svx_colour *part = &network->colours[colour];
+        part->form = SVX_TABULATED;
+        part->conductances = (svx_conductances){on_backend, (uint32_t)columns};
+        part->material = network->colours[!colour].their_material = block->material[colour];
         SVX_TRY(svx_exchange_fill(halo_of(block, colour), 1, block->material[colour]));
     }
 
     /* Coarsening knows walls only as leaks. */
     SVX_SCRATCH(scratch, arena->ctx);
-    svx_network leaking = *network;
+    svx_network shifted = *network;
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
         size_t rows = halo_of(block, colour)->owned;
-        double *leak = SVX_NEW(&scratch, double, rows);
+        double *shift = SVX_NEW(&scratch, double, rows);
         SVX_TRY(scratch.status);
-        SVX_LAUNCH(arena->ctx, add_up_walls, rows, network->side[colour], leak);
-        leaking.side[colour].leak = leak;
+        SVX_LAUNCH(arena->ctx, walls_to_shift, rows, network->colours[colour], shift);
+        shifted.colours[colour].shift = shift;
     }
-    return svx_multigrid_create(&leaking, shape, &block->multigrid);
+    return svx_multigrid_create(&shifted, shape, &block->multigrid);
 }
 
 void svx_block_fill_ghosts(const svx_system_block *block, double *vector)
@@ -72,16 +72,16 @@ void svx_block_multiply(const svx_system_block *block, const double *in, double 
 {
     const size_t *first = block->first;
     for (int colour = 0; colour < SVX_COLOURS; colour++)
-        SVX_LAUNCH_SWEEP(block->network.grid->ctx, find_outflow,
-                         .side = block->network.side[colour], .source = in + first[!colour],
+        SVX_LAUNCH_SWEEP(block->network.grid->ctx, apply_operator,
+                         .colour = block->network.colours[colour], .input = in + first[!colour],
                          .own = in + first[colour], .outflow = out + first[colour]);
 }
 
 static void relax(const svx_system_block *block, int colour, const double *in, double *out)
 {
     const size_t *first = block->first;
-    SVX_LAUNCH_SWEEP(block->network.grid->ctx, relax, .side = block->network.side[colour],
-                     .source = out + first[!colour], .rhs = in + first[colour],
+    SVX_LAUNCH_SWEEP(block->network.grid->ctx, relax, .colour = block->network.colours[colour],
+                     .input = out + first[!colour], .rhs = in + first[colour],
                      .values = out + first[colour]);
 }
 
@@ -98,8 +98,8 @@ void svx_block_cycle(const svx_system_block *block, const double *in, double *ou
     svx_exchange_run(red_halo, sizeof *red, red);
     relax(block, SVX_BLACK, in, out);
     svx_exchange_run(black_halo, sizeof *black, black);
-    SVX_LAUNCH_SWEEP(ctx, spill, .side = block->network.side[SVX_RED], .source = black,
-                     .residual = spare);
+    SVX_LAUNCH_SWEEP(ctx, presmooth_residual, .colour = block->network.colours[SVX_RED],
+                     .input = black, .residual = spare);
     svx_multigrid_add(block->multigrid, spare, red);
     svx_exchange_run(red_halo, sizeof *red, red);
     relax(block, SVX_BLACK, in, out);

@@ -9,7 +9,7 @@
 enum { USUAL_ITERATIONS = 20, RECENT_RATIOS = 3, MARGIN = 4 };
 enum { OF_CORRECTION, OF_DIRECTION, OF_SOLUTION, PEAKS };
 
-svx_status svx_cg_create(svx_arena *arena, const svx_dissipation *problem, svx_cg *out)
+svx_status svx_cg_create(svx_arena *arena, const svx_schur *problem, svx_cg *out)
 {
     size_t size = svx_exchange_size(problem->black_halo);
     *out = (svx_cg){.problem = problem,
@@ -22,9 +22,9 @@ svx_status svx_cg_create(svx_arena *arena, const svx_dissipation *problem, svx_c
 }
 
 /* `peak` is in back-end memory, and starts as 0. */
-static void raise_peak(svx_context *ctx, size_t count, const double *values, uint64_t *peak)
+static void update_max_norm(svx_context *ctx, size_t count, const double *values, uint64_t *peak)
 {
-    SVX_LAUNCH(ctx, raise_peak, svx_divide_up(count, SVX_PEAK_SQUARE) * SVX_PEAK_SIDE, count,
+    SVX_LAUNCH(ctx, update_max_norm, svx_divide_up(count, SVX_PEAK_SQUARE) * SVX_PEAK_SIDE, count,
                values, peak);
 }
 
@@ -38,22 +38,22 @@ static svx_status peaks_over_ranks(svx_context *ctx, size_t count, const uint64_
     return SVX_OK;
 }
 
-svx_status svx_peak_of(svx_context *ctx, size_t count, const double *values, double *out)
+svx_status svx_max_norm(svx_context *ctx, size_t count, const double *values, double *out)
 {
     SVX_SCRATCH(scratch, ctx);
     uint64_t *peak = SVX_NEW(&scratch, uint64_t, 1);
     SVX_TRY(scratch.status);
     svx_fill(ctx, peak, 0, sizeof *peak);
-    raise_peak(ctx, count, values, peak);
+    update_max_norm(ctx, count, values, peak);
     return peaks_over_ranks(ctx, 1, peak, out);
 }
 
 typedef struct state {
-    double energy, evaluated_energy;   /* kept up by subtraction; as last found from the solution */
-    double curvature;                  /* along the last direction */
-    double drops[SVX_MOST_ITERATIONS]; /* of the energy, in each step */
-    double largest_drop;               /* since the last evaluation */
-    double moves[SVX_MOST_ITERATIONS], size; /* of the solution, if it is watched */
+    double energy, evaluated_energy; /* kept up by subtraction; as last found from the solution */
+    double curvature;                /* along the last direction */
+    double decreases[SVX_MOST_ITERATIONS];     /* of the energy, in each step */
+    double largest_decrease;                   /* since the last evaluation */
+    double changes[SVX_MOST_ITERATIONS], size; /* of the solution, if it is watched */
     int steps;
 } state;
 
@@ -66,34 +66,34 @@ static svx_status collect(const svx_cg *cg, svx_sums *total)
 static svx_status evaluate(const svx_cg *cg, state *now)
 {
     svx_sums found;
-    svx_dissipation_evaluate(cg->problem, cg->solution, cg->residual);
+    svx_schur_evaluate(cg->problem, cg->solution, cg->residual);
     SVX_TRY(cg->energy.find ? cg->energy.find(cg->energy.self, &found.of[0]) : collect(cg, &found));
     now->evaluated_energy = now->energy = found.of[0];
-    now->largest_drop = 0;
+    now->largest_decrease = 0;
     return SVX_OK;
 }
 
 /* Leaves the correction in `work`, and the next direction. */
-static svx_status turn(const svx_cg *cg, const state *now)
+static svx_status update_direction(const svx_cg *cg, const state *now)
 {
     svx_sums overlap = {{0}};
-    svx_dissipation_precondition(cg->problem, cg->residual, cg->work);
+    svx_schur_precondition(cg->problem, cg->residual, cg->work);
     if (now->steps > 0) SVX_TRY(collect(cg, &overlap));
-    SVX_LAUNCH(cg->problem->ctx, cg_turn, cg->problem->black_halo->owned, cg->work,
+    SVX_LAUNCH(cg->problem->ctx, cg_direction, cg->problem->black_halo->owned, cg->work,
                -overlap.of[0] / now->curvature, cg->direction);
     return SVX_OK;
 }
 
 /* The energy hardly sees the voxels that conduct least, and may choose a step too short for them.
  * The correction, whose peak has been found already, shows their error all the same. */
-static svx_status note_move(const svx_cg *cg, double alpha, state *now)
+static svx_status record_change(const svx_cg *cg, double alpha, state *now)
 {
     const svx_exchange *halo = cg->problem->black_halo;
     double peaks[PEAKS];
-    raise_peak(halo->ctx, halo->owned, cg->direction, &cg->peaks[OF_DIRECTION]);
-    raise_peak(halo->ctx, halo->owned, cg->solution, &cg->peaks[OF_SOLUTION]);
+    update_max_norm(halo->ctx, halo->owned, cg->direction, &cg->peaks[OF_DIRECTION]);
+    update_max_norm(halo->ctx, halo->owned, cg->solution, &cg->peaks[OF_SOLUTION]);
     SVX_TRY(peaks_over_ranks(halo->ctx, PEAKS, cg->peaks, peaks));
-    now->moves[now->steps] = fmax(fabs(alpha) * peaks[OF_DIRECTION], peaks[OF_CORRECTION]);
+    now->changes[now->steps] = fmax(fabs(alpha) * peaks[OF_DIRECTION], peaks[OF_CORRECTION]);
     now->size = fmax(peaks[OF_SOLUTION], 1);
     return SVX_OK;
 }
@@ -102,14 +102,14 @@ static svx_status step(const svx_cg *cg, bool watch_solution, state *now)
 {
     svx_context *ctx = cg->problem->ctx;
     size_t rows = cg->problem->black_halo->owned;
-    SVX_TRY(turn(cg, now));
+    SVX_TRY(update_direction(cg, now));
     if (watch_solution) {
         svx_fill(ctx, cg->peaks, 0, PEAKS * sizeof *cg->peaks);
-        raise_peak(ctx, rows, cg->work, &cg->peaks[OF_CORRECTION]);
+        update_max_norm(ctx, rows, cg->work, &cg->peaks[OF_CORRECTION]);
     }
 
     svx_sums along;
-    svx_dissipation_apply(cg->problem, cg->direction, cg->residual, cg->work);
+    svx_schur_apply(cg->problem, cg->direction, cg->residual, cg->work);
     SVX_TRY(collect(cg, &along));
     /* Once a problem is solved exactly, as tiny ones are, the direction is zero. */
     double curvature = along.of[0], slope = along.of[1];
@@ -119,9 +119,9 @@ static svx_status step(const svx_cg *cg, bool watch_solution, state *now)
                         now->steps + 1);
 
     SVX_LAUNCH(ctx, cg_step, rows, alpha, cg->direction, cg->work, cg->solution, cg->residual);
-    if (watch_solution) SVX_TRY(note_move(cg, alpha, now));
-    now->drops[now->steps] = alpha * slope;
-    now->largest_drop = fmax(now->largest_drop, alpha * slope);
+    if (watch_solution) SVX_TRY(record_change(cg, alpha, now));
+    now->decreases[now->steps] = alpha * slope;
+    now->largest_decrease = fmax(now->largest_decrease, alpha * slope);
     now->energy -= alpha * slope;
     now->curvature = curvature > 0 ? curvature : 1;
     now->steps++;
@@ -151,9 +151,9 @@ static svx_estimate estimate(const svx_cg *cg, const state *now, svx_errors goal
     svx_estimate result = {now->energy, {INFINITY, INFINITY}};
     int usual = goal.solution > 0 ? 2 * USUAL_ITERATIONS : USUAL_ITERATIONS;
     if (now->energy > 0)
-        result.errors.energy = remainder_of(now->drops, now->steps, usual, 0.25) / now->energy;
+        result.errors.energy = remainder_of(now->decreases, now->steps, usual, 0.25) / now->energy;
     if (goal.solution > 0)
-        result.errors.solution = remainder_of(now->moves, now->steps, usual, 0.5) / now->size;
+        result.errors.solution = remainder_of(now->changes, now->steps, usual, 0.5) / now->size;
     return result;
 }
 
@@ -167,10 +167,10 @@ static bool is_within(svx_errors errors, svx_errors goal)
 static bool has_drifted(const state *now, svx_errors goal)
 {
     return (goal.energy > 0 && now->energy < 1e-6 * now->evaluated_energy) ||
-           (goal.solution > 0 && now->drops[now->steps - 1] < 1e-12 * now->largest_drop);
+           (goal.solution > 0 && now->decreases[now->steps - 1] < 1e-12 * now->largest_decrease);
 }
 
-svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage, svx_minimum *out)
+svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage, svx_cg_result *out)
 {
     svx_context *ctx = cg->problem->ctx;
     SVX_TIMED(ctx, SVX_SOLVING);

@@ -4,7 +4,7 @@
 #define SVX_SOLVERS_NETWORK_CG_H
 
 #include "mpi/sums.h"
-#include "src/solvers/network/dissipation.h"
+#include "src/solvers/network/schur.h"
 
 /* Stands in for the network's energy, from which it differs by a constant. */
 typedef struct svx_energy {
@@ -27,13 +27,13 @@ typedef struct svx_estimate {
 
 enum { SVX_MOST_ITERATIONS = 500 };
 
-typedef struct svx_minimum {
+typedef struct svx_cg_result {
     int iterations;
     svx_estimate last, history[SVX_MOST_ITERATIONS]; /* after each iteration */
-} svx_minimum;
+} svx_cg_result;
 
 typedef struct svx_cg {
-    const svx_dissipation *problem;
+    const svx_schur *problem;
     svx_energy energy; /* the caller may set one */
     double *solution;  /* the caller's first guess goes here */
     double *residual, *direction;
@@ -41,13 +41,14 @@ typedef struct svx_cg {
     uint64_t *peaks;
 } svx_cg;
 
-svx_status svx_cg_create(svx_arena *arena, const svx_dissipation *problem, svx_cg *out);
+svx_status svx_cg_create(svx_arena *arena, const svx_schur *problem, svx_cg *out);
 /* Iterates until the errors are within `goal`, reporting progress as `stage` unless that is NULL.
  * Its last call to the problem evaluates the solution. Collective. */
-svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage, svx_minimum *out);
+svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage,
+                           svx_cg_result *out);
 
 /* The largest magnitude among the `count` values of each rank, or NaN if there is one. Collective.
  */
-svx_status svx_peak_of(svx_context *ctx, size_t count, const double *values, double *out);
+svx_status svx_max_norm(svx_context *ctx, size_t count, const double *values, double *out);
 
 #endif

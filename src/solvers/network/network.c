@@ -36,8 +36,7 @@ svx_status svx_units_choose(const svx_grid *grid, double least, double most, svx
 }
 
 /* Lengthens each odd ring by a layer, which always lies in the ring's last blocks. */
-static svx_status make_room_for_spacers(svx_arena *arena, const svx_grid *grid,
-                                        const svx_grid **out)
+static svx_status widen_for_spacers(svx_arena *arena, const svx_grid *grid, const svx_grid **out)
 {
     svx_blocks_view blocks = grid->blocks;
     for (int axis = 0; axis < 3; axis++)
@@ -70,25 +69,25 @@ static svx_status tabulate(svx_arena *arena, const svx_medium *medium, svx_netwo
     for (size_t k = 0; k < rows; k++) {
         double *row = table + k * columns, from = conductivity[k / 3],
                along = medium->units.along[k % 3];
-        row[SVX_TO_HELD] = 2 * along * from;
+        row[SVX_TO_DIRICHLET] = 2 * along * from;
         for (size_t to = 0; to < materials; to++)
             row[SVX_TO_MATERIAL + to] = 2 * along / (1 / from + 1 / conductivity[to]);
     }
     SVX_TRY(SVX_UPLOAD(arena, table, rows * columns, &on_backend));
 
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
-        svx_side *side = &network->side[colour];
+        svx_colour *part = &network->colours[colour];
         const svx_numbering *voxels = &network->voxels[colour];
-        side->conductances = (svx_conductances){on_backend, (uint32_t)columns};
+        part->conductances = (svx_conductances){on_backend, (uint32_t)columns};
         if (materials > 1) {
-            SVX_TRY(svx_numbering_phases(arena, network->grid, voxels, &side->material));
+            SVX_TRY(svx_numbering_phases(arena, network->grid, voxels, &part->material));
         } else {
             uint8_t *zeros = SVX_NEW(arena, uint8_t, svx_exchange_size(&voxels->halo));
             SVX_TRY(arena->status);
             svx_fill(arena->ctx, zeros, 0, svx_exchange_size(&voxels->halo));
-            side->material = zeros;
+            part->material = zeros;
         }
-        network->side[!colour].their_material = side->material;
+        network->colours[!colour].their_material = part->material;
     }
     return SVX_OK;
 }
@@ -111,12 +110,12 @@ static svx_status store(svx_arena *arena, const svx_grid *grid, const svx_medium
         SVX_TRY(svx_exchange_fill(&voxels->halo, sizeof(double), resistivity[colour]));
     }
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
-        svx_side *side = &network->side[colour];
-        double *stored = SVX_NEW(arena, double, (SVX_DIRECTIONS * side->gather.rows));
+        svx_colour *part = &network->colours[colour];
+        double *stored = SVX_NEW(arena, double, (SVX_DIRECTIONS * part->gather.rows));
         SVX_TRY(arena->status);
-        SVX_LAUNCH(ctx, store_conductances, side->gather.rows, side->gather, resistivity[colour],
+        SVX_LAUNCH(ctx, store_conductances, part->gather.rows, part->gather, resistivity[colour],
                    resistivity[!colour], stored, {along[0], along[1], along[2]});
-        side->stored = stored;
+        part->stored = stored;
     }
     return SVX_OK;
 }
@@ -126,15 +125,15 @@ static svx_form cheapest_form(const svx_medium *medium, bool has_spacers)
     const double *along = medium->units.along;
     bool cubes = along[0] == 1 && along[1] == 1 && along[2] == 1;
     if (medium->of_voxel || has_spacers) return SVX_STORED;
-    return cubes && !medium->of_phase && !medium->leak ? SVX_PLAIN : SVX_TABULATED;
+    return cubes && !medium->of_phase && !medium->shift ? SVX_UNIFORM : SVX_TABULATED;
 }
 
 svx_status svx_network_create(svx_arena *arena, const svx_grid *grid, const uint64_t *masks,
                               const svx_medium *medium, svx_network *out)
 {
     SVX_TIMED(grid->ctx, SVX_SETTING_UP);
-    *out = (svx_network){.held_faces = medium->held_faces};
-    SVX_TRY(make_room_for_spacers(arena, grid, &out->grid));
+    *out = (svx_network){.dirichlet_faces = medium->dirichlet_faces};
+    SVX_TRY(widen_for_spacers(arena, grid, &out->grid));
     uint64_t *red = SVX_NEW(arena, uint64_t, svx_grid_words(grid));
     uint64_t *black = SVX_NEW(arena, uint64_t, svx_grid_words(grid));
     SVX_TRY(arena->status);
@@ -145,15 +144,16 @@ svx_status svx_network_create(svx_arena *arena, const svx_grid *grid, const uint
 
     svx_form form = cheapest_form(medium, out->grid != grid);
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
-        svx_side *side = &out->side[colour];
-        side->form = form;
+        svx_colour *part = &out->colours[colour];
+        part->form = form;
         SVX_TRY(svx_gather_table_create(arena, out->grid, &out->voxels[colour],
-                                        &out->voxels[!colour], medium->held_faces, &side->gather));
-        if (!medium->leak) continue;
-        double *leak = SVX_NEW(arena, double, side->gather.rows);
+                                        &out->voxels[!colour], medium->dirichlet_faces,
+                                        &part->gather));
+        if (!medium->shift) continue;
+        double *shift = SVX_NEW(arena, double, part->gather.rows);
         SVX_TRY(arena->status);
-        svx_network_gather(out, colour, medium->leak, 1, leak);
-        side->leak = leak;
+        svx_network_gather(out, colour, medium->shift, 1, shift);
+        part->shift = shift;
     }
     if (form == SVX_TABULATED) return tabulate(arena, medium, out);
     return form == SVX_STORED ? store(arena, grid, medium, out) : SVX_OK;

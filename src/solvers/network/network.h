@@ -29,15 +29,15 @@ typedef struct svx_medium {
     /* The conductivities. If neither is given, all are 1. */
     const double *of_phase; /* in host memory */
     const double *of_voxel;
-    const double *leak; /* each voxel's conductance to the value 0, or NULL */
-    unsigned held_faces;
+    const double *shift; /* each voxel's conductance to the value 0, or NULL */
+    unsigned dirichlet_faces;
 } svx_medium;
 
 typedef struct svx_network {
     const svx_grid *grid; /* if there are spacers, a view of the grid with room for them */
-    unsigned held_faces;
+    unsigned dirichlet_faces;
     svx_numbering voxels[SVX_COLOURS];
-    svx_side side[SVX_COLOURS];
+    svx_colour colours[SVX_COLOURS];
 } svx_network;
 
 /* Joins the voxels in the owned words of `masks`; each must have a path to a held face or a leak.

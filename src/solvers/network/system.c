@@ -3,19 +3,19 @@
 #include <math.h>
 
 /* Steps between pieces overstate the energy of a smooth error, so its correction falls short. */
-static const svx_cycle_shape k_cycle = {.visits = 2, .gain = 1.3};
+static const svx_cycle_shape k_cycle = {.visits = 2, .overcorrection = 1.3};
 
 svx_status svx_system_connect(svx_system *system, const svx_grid *grid, const uint64_t *masks,
                               const svx_medium *medium)
 {
     system->memory = svx_arena_on(grid->ctx);
-    if (medium->leak)
-        SVX_TRY(
-            svx_peak_of(grid->ctx, grid->voxels.halo.owned, medium->leak, &system->largest_leak));
+    if (medium->shift)
+        SVX_TRY(svx_max_norm(grid->ctx, grid->voxels.halo.owned, medium->shift,
+                             &system->largest_shift));
     SVX_REQUIRE(
-        grid->ctx, system->largest_leak <= SVX_MOST_LEAK,
+        grid->ctx, system->largest_shift <= SVX_MOST_SHIFT,
         "a rate in the equation is %g times that of diffusion across a voxel; the limit is %g",
-        system->largest_leak, SVX_MOST_LEAK);
+        system->largest_shift, SVX_MOST_SHIFT);
     return svx_network_create(&system->memory, grid, masks, medium, &system->network);
 }
 
@@ -24,11 +24,11 @@ svx_status svx_system_prepare(svx_system *system)
     svx_arena *memory = &system->memory;
     const svx_network *network = &system->network;
     SVX_TRY(svx_multigrid_create(network, k_cycle, &system->multigrid));
-    SVX_TRY(svx_dissipation_create(memory, network, system->multigrid, &system->dissipation));
-    for (int colour = 0; colour < SVX_COLOURS && network->side[colour].leak; colour++)
-        system->dissipation.supply[colour] = system->supply[colour] =
+    SVX_TRY(svx_schur_create(memory, network, system->multigrid, &system->schur));
+    for (int colour = 0; colour < SVX_COLOURS && network->colours[colour].shift; colour++)
+        system->schur.source[colour] = system->source[colour] =
             SVX_NEW(memory, double, network->voxels[colour].halo.owned);
-    return svx_cg_create(memory, &system->dissipation, &system->cg);
+    return svx_cg_create(memory, &system->schur, &system->cg);
 }
 
 void svx_system_release(svx_system *system)
@@ -40,18 +40,18 @@ void svx_system_release(svx_system *system)
 
 /* Squares of the values must neither overflow nor vanish, so they are solved for in a unit: a power
  * of two that the largest of them is sure to reach, as no voxel's links add up to more than 12. */
-svx_status svx_system_correct(svx_system *system, const double *supply, double tolerance,
-                              double size, double *values, svx_minimum *out)
+svx_status svx_system_correct(svx_system *system, const double *source, double tolerance,
+                              double size, double *values, svx_cg_result *out)
 {
     const svx_network *network = &system->network;
     const svx_grid *grid = network->grid;
     double peak = 0;
-    SVX_TRY(svx_peak_of(grid->ctx, grid->voxels.halo.owned, supply, &peak));
+    SVX_TRY(svx_max_norm(grid->ctx, grid->voxels.halo.owned, source, &peak));
     SVX_REQUIRE(grid->ctx, isfinite(peak), "a source or value is not finite, or too large");
-    double unit = ldexp(1, ilogb(fmax(fmax(peak / (24 + system->largest_leak), size), 0x1p-1000)));
+    double unit = ldexp(1, ilogb(fmax(fmax(peak / (24 + system->largest_shift), size), 0x1p-1000)));
 
     for (int colour = 0; colour < SVX_COLOURS; colour++)
-        svx_network_gather(network, colour, supply, 1 / unit, system->supply[colour]);
+        svx_network_gather(network, colour, source, 1 / unit, system->source[colour]);
     /* With no supply the answer is 0, which no other guess would come relatively close to. */
     svx_network_gather(network, SVX_BLACK, values, peak > 0 ? 1 / unit : 0, system->cg.solution);
     SVX_TRY(svx_cg_minimise(&system->cg, (svx_errors){.solution = tolerance}, NULL, out));
@@ -59,14 +59,14 @@ svx_status svx_system_correct(svx_system *system, const double *supply, double t
     return SVX_OK;
 }
 
-svx_status svx_system_solve(svx_system *system, const double *supply, double tolerance,
-                            double *values, svx_minimum *out)
+svx_status svx_system_solve(svx_system *system, const double *source, double tolerance,
+                            double *values, svx_cg_result *out)
 {
-    return svx_system_correct(system, supply, tolerance, 0, values, out);
+    return svx_system_correct(system, source, tolerance, 0, values, out);
 }
 
 void svx_system_scatter(const svx_system *system, double factor, double *values)
 {
-    svx_network_scatter(&system->network, SVX_RED, system->dissipation.on_red, factor, values);
+    svx_network_scatter(&system->network, SVX_RED, system->schur.on_red, factor, values);
     svx_network_scatter(&system->network, SVX_BLACK, system->cg.solution, factor, values);
 }

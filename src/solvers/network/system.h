@@ -9,10 +9,10 @@ typedef struct svx_system {
     svx_arena memory;
     svx_network network;
     svx_level *multigrid;
-    svx_dissipation dissipation;
+    svx_schur schur;
     svx_cg cg;
-    double *supply[SVX_COLOURS]; /* if it leaks */
-    double largest_leak;
+    double *source[SVX_COLOURS]; /* if it leaks */
+    double largest_shift;
 } svx_system;
 
 /* The two steps of the set-up, so that the arguments of the first can be freed before the second,
@@ -25,17 +25,17 @@ void svx_system_release(svx_system *system);
 
 /* The range of leaks that are safe. A cluster needs one that reaches the first, and none may pass
  * the second. */
-#define SVX_LEAST_ANCHOR 1e-12
-#define SVX_MOST_LEAK 1e24
+#define SVX_LEAST_SHIFT 1e-12
+#define SVX_MOST_SHIFT 1e24
 
 /* For a system that leaks and has no held face. Improves the `values` of its voxels, which are fed
  * `supply`, until their largest error is within `tolerance` of the largest of them. Both arrays are
  * on the grid's voxels, and finite. Collective. */
-svx_status svx_system_solve(svx_system *system, const double *supply, double tolerance,
-                            double *values, svx_minimum *out);
+svx_status svx_system_solve(svx_system *system, const double *source, double tolerance,
+                            double *values, svx_cg_result *out);
 /* The same for a correction to values as large as `size`, to which the tolerance then refers. */
-svx_status svx_system_correct(svx_system *system, const double *supply, double tolerance,
-                              double size, double *values, svx_minimum *out);
+svx_status svx_system_correct(svx_system *system, const double *source, double tolerance,
+                              double size, double *values, svx_cg_result *out);
 /* Writes the latest solution, times `factor`, to its voxels among the grid's. */
 void svx_system_scatter(const svx_system *system, double factor, double *values);
 

@@ -3,8 +3,8 @@
  * Residuals and products there are stored divided by the diagonal.
  *
  * A body makes all its loads before it divides: a GPU moves none across a division. */
-#ifndef SVX_KERNELS_SOLVERS_NETWORK_NETWORK_KERNELS_H
-#define SVX_KERNELS_SOLVERS_NETWORK_NETWORK_KERNELS_H
+#ifndef SVX_KERNELS_SOLVERS_NETWORK_SCHUR_KERNELS_H
+#define SVX_KERNELS_SOLVERS_NETWORK_SCHUR_KERNELS_H
 
 #include "kernels/solvers/network/sweep.h"
 
@@ -16,22 +16,22 @@ SVX_TOTAL(add_partials, const svx_sums *partial;)
 /* A red voxel's value is the rounded mean, and unless the network is plain also what the rounding
  * left over. Between fast voxels that remnant can carry as much as the whole flux through slow
  * ones. */
-SVX_FN double svx_take_mean(svx_star star, size_t i, double *means, float *remnants)
+SVX_FN double svx_eliminate(svx_star star, size_t i, double *means, float *compensations)
 {
-    double mean = star.pull / star.diagonal;
+    double mean = star.neighbour_sum / star.diagonal;
     means[i] = mean;
-    if (!star.plain) remnants[i] = (float)(svx_inflow(star, mean) / star.diagonal);
+    if (!star.uniform) compensations[i] = (float)(svx_inflow(star, mean) / star.diagonal);
     return mean;
 }
 
 /* The first half of the operator, on red. */
-SVX_SWEEP(follow, double, double *mean; float *remnant;)
+SVX_SWEEP(eliminate_red, double, double *mean; float *compensation;)
 {
-    svx_take_mean(star, i, a.mean, a.remnant);
+    svx_eliminate(star, i, a.mean, a.compensation);
 }
 
 /* The second half, on black. Sums the energy's curvature and slope along the direction. */
-SVX_SWEEP_TOTAL(drain, double, 2, const double *direction, *residual; double *product;)
+SVX_SWEEP_TOTAL(apply_schur, double, 2, const double *direction, *residual; double *product;)
 {
     double own = a.direction[i], residual = a.residual[i], outflow = -svx_inflow(star, own);
     a.product[i] = outflow / star.diagonal;
@@ -39,24 +39,25 @@ SVX_SWEEP_TOTAL(drain, double, 2, const double *direction, *residual; double *pr
 }
 
 /* Adds the flow from red's remnants, and sums the curvature anew. */
-SVX_SWEEP_TOTAL(drain_remnants, float, 1, const double *direction; double *product;)
+SVX_SWEEP_TOTAL(apply_compensation, float, 1, const double *direction; double *product;)
 {
     double own = a.direction[i], product = a.product[i];
-    product -= star.pull / star.diagonal;
+    product -= star.neighbour_sum / star.diagonal;
     a.product[i] = product;
     return svx_terms(own * star.diagonal * product, 0, 0);
 }
 
-SVX_FN double svx_leak_energy(svx_star star, double own)
+SVX_FN double svx_shift_energy(svx_star star, double own)
 {
-    return star.plain ? 0 : (star.leak * own - 2 * star.supply) * own;
+    return star.uniform ? 0 : (star.shift * own - 2 * star.source) * own;
 }
 
 /* On red, which has one end of every link. Sums its part of the energy. */
-SVX_SWEEP_TOTAL(settle, double, 1, const double *supply; double *mean; float *remnant;)
+SVX_SWEEP_TOTAL(energy_red, double, 1, const double *source; double *mean; float *compensation;)
 {
-    star = svx_supplied(star, a.supply, i);
-    double own = svx_take_mean(star, i, a.mean, a.remnant), energy = svx_leak_energy(star, own);
+    star = svx_with_source(star, a.source, i);
+    double own = svx_eliminate(star, i, a.mean, a.compensation),
+           energy = svx_shift_energy(star, own);
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
         double drop = star.value[dir] - own;
@@ -66,28 +67,28 @@ SVX_SWEEP_TOTAL(settle, double, 1, const double *supply; double *mean; float *re
 }
 
 /* On black, whose part is in its leaks and held faces. */
-SVX_SWEEP_TOTAL(balance, double, 1, const double *supply, *own; double *residual;)
+SVX_SWEEP_TOTAL(residual_black, double, 1, const double *source, *own; double *residual;)
 {
-    star = svx_supplied(star, a.supply, i);
-    double own = a.own[i], energy = svx_leak_energy(star, own);
+    star = svx_with_source(star, a.source, i);
+    double own = a.own[i], energy = svx_shift_energy(star, own);
     a.residual[i] = svx_inflow(star, own) / star.diagonal;
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        double drop = a.held[dir] - own;
-        energy += (star.is_held[dir] ? star.conductance[dir] : 0) * drop * drop;
+        double drop = a.dirichlet[dir] - own;
+        energy += (star.is_dirichlet[dir] ? star.conductance[dir] : 0) * drop * drop;
     }
     return svx_terms(energy, 0, 0);
 }
 
-SVX_SWEEP(balance_remnants, float, double *residual;)
+SVX_SWEEP(residual_compensation, float, double *residual;)
 {
-    a.residual[i] += star.pull / star.diagonal;
+    a.residual[i] += star.neighbour_sum / star.diagonal;
 }
 
 /* A first sweep from zero gives black its scaled residual, and leaves a residual only on red. */
-SVX_SWEEP(spill, double, double *residual;)
+SVX_SWEEP(presmooth_residual, double, double *residual;)
 {
-    a.residual[i] = star.pull;
+    a.residual[i] = star.neighbour_sum;
 }
 
 /* Black takes in what the coarse levels gave red. The correction takes the place of the last
@@ -95,7 +96,7 @@ SVX_SWEEP(spill, double, double *residual;)
 SVX_SWEEP_TOTAL(postsmooth, double, 1, const double *residual; double *work;)
 {
     double product = a.work[i], correction = a.residual[i];
-    correction += star.pull / star.diagonal;
+    correction += star.neighbour_sum / star.diagonal;
     a.work[i] = correction;
     return svx_terms(correction * star.diagonal * product, 0, 0);
 }

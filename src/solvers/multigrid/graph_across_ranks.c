@@ -13,17 +13,17 @@ enum { ROUNDS = 8 };
 /* In place of a leader's id, or of a parent's. */
 enum { UNDECIDED = -1, DROPPED = -2 };
 
-typedef struct stars {
+typedef struct aggregation {
     const svx_exchange *halo;
-    svx_links links;
+    svx_csr csr;
     uint32_t *closest; /* each own row's strongest neighbour */
-    int64_t *leader;   /* by global id, for own rows and ghosts */
+    int64_t *root;     /* by global id, for own rows and ghosts */
     int64_t *parent;   /* likewise: the coarse row */
     int64_t *staging;  /* in back-end memory */
-} stars;
+} aggregation;
 
 /* A fault stays on record for the next agreement. */
-static void fill_ghosts(const stars *s, int64_t *items)
+static void fill_ghosts(const aggregation *s, int64_t *items)
 {
     size_t bytes = svx_exchange_size(s->halo) * sizeof *items;
     (void)svx_copy(s->halo->ctx, s->staging, items, bytes);
@@ -31,78 +31,78 @@ static void fill_ghosts(const stars *s, int64_t *items)
     (void)svx_copy(s->halo->ctx, items, s->staging, bytes);
 }
 
-static void look_around(stars *s, size_t row)
+static void find_strongest(aggregation *s, size_t row)
 {
-    size_t best = s->links.start[row], end = best + s->links.length[row];
+    size_t best = s->csr.start[row], end = best + s->csr.length[row];
     float total = 0;
     for (size_t k = best; k < end; k++) {
-        total += s->links.weight[k];
-        if (s->links.weight[k] > s->links.weight[best]) best = k;
+        total += s->csr.weight[k];
+        if (s->csr.weight[k] > s->csr.weight[best]) best = k;
     }
-    bool drops = svx_mostly_leaks(s->links.leak[row], total);
-    s->leader[row] = drops ? DROPPED : UNDECIDED;
-    s->closest[row] = drops ? SVX_NONE : s->links.column[best];
+    bool drops = svx_shift_dominates(s->csr.shift[row], total);
+    s->root[row] = drops ? DROPPED : UNDECIDED;
+    s->closest[row] = drops ? SVX_NONE : s->csr.column[best];
 }
 
-static bool leads(const stars *s, size_t row)
+static bool is_root(const aggregation *s, size_t row)
 {
-    return s->leader[row] == svx_exchange_id(s->halo, row);
+    return s->root[row] == svx_exchange_id(s->halo, row);
 }
 
 /* A coin for each row and round keeps followers from forming chains. */
-static bool may_follow(const stars *s, size_t row, int round)
+static bool may_join(const aggregation *s, size_t row, int round)
 {
-    return s->leader[row] == UNDECIDED &&
+    return s->root[row] == UNDECIDED &&
            svx_hash_mix((uint64_t)svx_exchange_id(s->halo, row)) >> round & 1;
 }
 
-static void follow(stars *s, size_t row, int round)
+static void try_to_join(aggregation *s, size_t row, int round)
 {
     uint32_t closest = s->closest[row];
-    if (!may_follow(s, row, round)) return;
-    if (leads(s, closest) || (s->leader[closest] == UNDECIDED && !may_follow(s, closest, round)))
-        s->leader[row] = svx_exchange_id(s->halo, closest);
+    if (!may_join(s, row, round)) return;
+    if (is_root(s, closest) || (s->root[closest] == UNDECIDED && !may_join(s, closest, round)))
+        s->root[row] = svx_exchange_id(s->halo, closest);
 }
 
-static void lead_if_followed(stars *s, size_t row)
+static void become_root_if_joined(aggregation *s, size_t row)
 {
     int64_t id = svx_exchange_id(s->halo, row);
-    for (size_t k = s->links.start[row], end = k + s->links.length[row]; k < end; k++)
-        if (s->leader[s->links.column[k]] == id) s->leader[row] = id;
+    for (size_t k = s->csr.start[row], end = k + s->csr.length[row]; k < end; k++)
+        if (s->root[s->csr.column[k]] == id) s->root[row] = id;
 }
 
 /* A row that is left alone leads itself. */
-static void choose_leaders(stars *s)
+static void choose_roots(aggregation *s)
 {
     size_t rows = s->halo->owned;
-    for (size_t row = 0; row < rows; row++) look_around(s, row);
-    fill_ghosts(s, s->leader);
+    for (size_t row = 0; row < rows; row++) find_strongest(s, row);
+    fill_ghosts(s, s->root);
     for (int round = 0; round < ROUNDS; round++) {
-        for (size_t row = 0; row < rows; row++) follow(s, row, round);
-        fill_ghosts(s, s->leader);
-        for (size_t row = 0; row < rows; row++) lead_if_followed(s, row);
-        fill_ghosts(s, s->leader);
+        for (size_t row = 0; row < rows; row++) try_to_join(s, row, round);
+        fill_ghosts(s, s->root);
+        for (size_t row = 0; row < rows; row++) become_root_if_joined(s, row);
+        fill_ghosts(s, s->root);
     }
     for (size_t row = 0; row < rows; row++)
-        if (s->leader[row] == UNDECIDED) s->leader[row] = svx_exchange_id(s->halo, row);
+        if (s->root[row] == UNDECIDED) s->root[row] = svx_exchange_id(s->halo, row);
 }
 
-static svx_status number_stars(svx_arena *arena, stars *s, int64_t **firsts)
+static svx_status number_aggregates(svx_arena *arena, aggregation *s, int64_t **firsts)
 {
     size_t rows = s->halo->owned, count = 0;
-    for (size_t row = 0; row < rows; row++) count += leads(s, row);
+    for (size_t row = 0; row < rows; row++) count += is_root(s, row);
     SVX_TRY(svx_number_globally(arena, count, firsts));
     int64_t next = (*firsts)[arena->ctx->rank];
-    for (size_t row = 0; row < rows; row++) s->parent[row] = leads(s, row) ? next++ : DROPPED;
+    for (size_t row = 0; row < rows; row++) s->parent[row] = is_root(s, row) ? next++ : DROPPED;
     fill_ghosts(s, s->parent);
     for (size_t row = 0; row < rows; row++)
-        if (s->leader[row] != DROPPED && !leads(s, row))
+        if (s->root[row] != DROPPED && !is_root(s, row))
             s->parent[row] = s->parent[s->closest[row]];
     fill_ghosts(s, s->parent);
     return SVX_OK;
 }
 
-static svx_status list_members(svx_arena *keep, const stars *s, const int64_t *firsts,
+static svx_status list_members(svx_arena *keep, const aggregation *s, const int64_t *firsts,
                                svx_aggregates *out)
 {
     svx_context *ctx = keep->ctx;
@@ -116,33 +116,34 @@ static svx_status list_members(svx_arena *keep, const stars *s, const int64_t *f
     /* Counted two places up, so that filling the lists leaves their starts in place. */
     for (size_t row = 0; row < size; row++)
         if (first <= s->parent[row] && s->parent[row] < end) start[s->parent[row] - first + 2]++;
-    for (size_t star = 2; star <= count; star++) start[star] += start[star - 1];
+    for (size_t aggregate = 2; aggregate <= count; aggregate++)
+        start[aggregate] += start[aggregate - 1];
     for (size_t row = 0; row < size; row++)
         if (first <= s->parent[row] && s->parent[row] < end)
             member[start[s->parent[row] - first + 1]++] = (uint32_t)row;
 
-    SVX_TRY(svx_aggregates_take(keep, count, start[count], out));
+    SVX_TRY(svx_aggregates_allocate(keep, count, start[count], out));
     out->members = start[count];
     SVX_TRY(svx_copy(ctx, out->start, start, (count + 1) * sizeof *start));
     return svx_copy(ctx, out->member, member, out->members * sizeof *member);
 }
 
 /* A term is a share of a coarse link or, on the diagonal, of a leak. */
-static svx_status deliver_terms(svx_arena *arena, const stars *s, size_t room,
+static svx_status deliver_terms(svx_arena *arena, const aggregation *s, size_t capacity,
                                 const int64_t *firsts, svx_triplets *out)
 {
     SVX_SCRATCH(scratch, arena->ctx);
-    size_t most = s->halo->owned + room, count = 0;
+    size_t most = s->halo->owned + capacity, count = 0;
     svx_triplet *terms = SVX_NEW_HOST(&scratch, svx_triplet, most);
     SVX_TRY(scratch.status);
     for (size_t row = 0; row < s->halo->owned; row++) {
         int64_t own = s->parent[row];
         if (own == DROPPED) continue;
-        terms[count++] = (svx_triplet){own, own, s->links.leak[row]};
-        for (size_t k = s->links.start[row], end = k + s->links.length[row]; k < end; k++) {
-            int64_t other = s->parent[s->links.column[k]];
+        terms[count++] = (svx_triplet){own, own, s->csr.shift[row]};
+        for (size_t k = s->csr.start[row], end = k + s->csr.length[row]; k < end; k++) {
+            int64_t other = s->parent[s->csr.column[k]];
             if (other == own) continue;
-            terms[count++] = (svx_triplet){own, other == DROPPED ? own : other, s->links.weight[k]};
+            terms[count++] = (svx_triplet){own, other == DROPPED ? own : other, s->csr.weight[k]};
         }
     }
     return svx_triplets_deliver(arena, firsts, (svx_triplets){count, terms}, out);
@@ -179,51 +180,51 @@ static svx_status plan_halo(svx_arena *arena, size_t count, const svx_triplet *t
 }
 
 /* A star stays in its leader's cell, which does not widen: stars grow more slowly than cells. */
-static svx_status assemble(svx_arena *arena, const stars *s, size_t count, const svx_triplet *terms,
-                           svx_graph *out)
+static svx_status assemble(svx_arena *arena, const aggregation *s, size_t count,
+                           const svx_triplet *terms, svx_graph *out)
 {
     SVX_SCRATCH(scratch, arena->ctx);
     const svx_exchange *halo = &out->halo;
-    svx_links links = svx_links_on_host(&scratch, halo->owned, count);
+    svx_csr csr = svx_csr_on_host(&scratch, halo->owned, count);
     SVX_TRY(scratch.status);
     for (size_t row = 0; row < s->halo->owned; row++)
-        if (leads(s, row)) links.cell[s->parent[row] - halo->first] = s->links.cell[row];
+        if (is_root(s, row)) csr.cell[s->parent[row] - halo->first] = s->csr.cell[row];
 
-    out->room = 0;
+    out->capacity = 0;
     for (const svx_triplet *t = terms; t < terms + count; t++) {
         size_t row = (size_t)(t->row - halo->first), column = (size_t)(t->column - halo->first);
         if (t->column == t->row) {
-            links.leak[row] = (float)t->value;
+            csr.shift[row] = (float)t->value;
             continue;
         }
         if (column >= halo->owned)
             column = halo->owned + svx_ids_below(halo->ghosts, halo->ghost_ids, t->column);
-        if (links.length[row]++ == 0) links.start[row] = (uint32_t)out->room;
-        links.column[out->room] = (uint32_t)column;
-        links.weight[out->room++] = (float)t->value;
+        if (csr.length[row]++ == 0) csr.start[row] = (uint32_t)out->capacity;
+        csr.column[out->capacity] = (uint32_t)column;
+        csr.weight[out->capacity++] = (float)t->value;
     }
-    return svx_links_copy(arena, SVX_MEMORY_BACKEND, links, halo->owned, out->room, &out->links);
+    return svx_csr_copy(arena, SVX_MEMORY_BACKEND, csr, halo->owned, out->capacity, &out->csr);
 }
 
-svx_status svx_graph_form_stars(svx_arena *arena, svx_arena *keep, const svx_graph *fine,
-                                svx_graph *out, svx_aggregates *aggregates)
+svx_status svx_graph_coarsen_across_ranks(svx_arena *arena, svx_arena *keep, const svx_graph *fine,
+                                          svx_graph *out, svx_aggregates *aggregates)
 {
     SVX_SCRATCH(scratch, arena->ctx);
     size_t rows = fine->halo.owned, size = svx_exchange_size(&fine->halo);
-    stars s = {.halo = &fine->halo};
+    aggregation s = {.halo = &fine->halo};
     s.closest = SVX_NEW_HOST(&scratch, uint32_t, rows);
-    s.leader = SVX_NEW_HOST(&scratch, int64_t, size);
+    s.root = SVX_NEW_HOST(&scratch, int64_t, size);
     s.parent = SVX_NEW_HOST(&scratch, int64_t, size);
     s.staging = SVX_NEW(&scratch, int64_t, size);
-    SVX_TRY(svx_links_copy(&scratch, SVX_MEMORY_HOST, fine->links, rows, fine->room, &s.links));
+    SVX_TRY(svx_csr_copy(&scratch, SVX_MEMORY_HOST, fine->csr, rows, fine->capacity, &s.csr));
     SVX_TRY(svx_agree(arena->ctx, SVX_OK));
-    choose_leaders(&s);
+    choose_roots(&s);
 
     int64_t *firsts = NULL;
     svx_triplets terms;
-    SVX_TRY(number_stars(&scratch, &s, &firsts));
+    SVX_TRY(number_aggregates(&scratch, &s, &firsts));
     SVX_TRY(list_members(keep, &s, firsts, aggregates));
-    SVX_TRY(deliver_terms(&scratch, &s, fine->room, firsts, &terms));
+    SVX_TRY(deliver_terms(&scratch, &s, fine->capacity, firsts, &terms));
     size_t count = add_like_terms(terms);
     SVX_TRY(plan_halo(arena, count, terms.items, firsts, &out->halo));
     out->theta = fine->theta;

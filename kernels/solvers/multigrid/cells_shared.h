@@ -1,7 +1,7 @@
 /* A network's voxels in cells of 2 x 2 x 2. Cell 64 b + 16 z + 4 y + x lies in block b, and its
  * voxel (z, y, x) is corner 4 z + 2 y + x. A set of corners is a byte. */
-#ifndef SVX_KERNELS_SOLVERS_NETWORK_CELLS_SHARED_H
-#define SVX_KERNELS_SOLVERS_NETWORK_CELLS_SHARED_H
+#ifndef SVX_KERNELS_SOLVERS_MULTIGRID_CELLS_SHARED_H
+#define SVX_KERNELS_SOLVERS_MULTIGRID_CELLS_SHARED_H
 
 #include "kernels/backend/launch/choose.h"
 #include "kernels/solvers/network/network_shared.h"
@@ -12,7 +12,7 @@ typedef struct svx_colour_cells {
     svx_numbering_view voxels;
     size_t rows; /* this and the next three are as in svx_side */
     const uint8_t *material;
-    const double *stored, *leak;
+    const double *stored, *shift;
     float *strongest; /* each voxel's strongest link, unless the network is plain */
     uint32_t *parent; /* each voxel's piece; only where there are ghosts, which have no other */
 } svx_colour_cells;
@@ -22,13 +22,13 @@ typedef struct svx_cells {
     svx_colour_cells red, black;
     svx_form form;
     svx_conductances conductances;
-    unsigned held_faces;
+    unsigned dirichlet_faces;
     float theta;
 
-    uint8_t *present; /* each cell's corners, for ghosts and the empty block too */
-    size_t owned;     /* cells */
-    uint32_t *first;  /* each owned cell's first piece */
-    uint64_t *pieces; /* 256 times the cell, plus the piece's corners */
+    uint8_t *present;     /* each cell's corners, for ghosts and the empty block too */
+    size_t owned;         /* cells */
+    uint32_t *first;      /* each owned cell's first piece */
+    uint64_t *aggregates; /* 256 times the cell, plus the piece's corners */
 } svx_cells;
 
 /* One member, since choosing between whole structures would copy them. */
@@ -70,7 +70,7 @@ SVX_FN float svx_corner_link(svx_cells cells, int corner, uint32_t row, int dir,
         size_t rows = SVX_OF_COLOUR(cells, corner, rows);
         return (float)SVX_OF_COLOUR(cells, corner, stored)[(size_t)dir * rows + row];
     }
-    uint32_t column = SVX_TO_HELD;
+    uint32_t column = SVX_TO_DIRICHLET;
     if (theirs != SVX_NONE)
         column = SVX_TO_MATERIAL + SVX_OF_COLOUR(cells, corner ^ 1, material)[theirs];
     return (float)svx_conductance(cells.conductances, SVX_OF_COLOUR(cells, corner, material)[row],

@@ -1,7 +1,7 @@
 /* Clusters that nothing holds at a value. All these kernels take one owned block at a time, and
  * keep their tallies at the roots of its pieces; see src/grid/components/components.h. */
-#ifndef SVX_KERNELS_SOLVERS_NETWORK_FLOATING_KERNELS_H
-#define SVX_KERNELS_SOLVERS_NETWORK_FLOATING_KERNELS_H
+#ifndef SVX_KERNELS_SOLVERS_NETWORK_NULL_SPACE_KERNELS_H
+#define SVX_KERNELS_SOLVERS_NETWORK_NULL_SPACE_KERNELS_H
 
 #include <math.h>
 
@@ -10,14 +10,14 @@
 #include "kernels/backend/launch/launch.h"
 #include "kernels/grid/word_shared.h"
 
-enum { SVX_LEAKS = 1, SVX_ANCHORED = 2 };
+enum { SVX_HAS_SHIFT = 1, SVX_REGULAR = 2 };
 
 typedef struct svx_clusters {
     svx_numbering_view voxels;
     const uint32_t *first, *root;
     const uint64_t *pieces;
     const uint64_t *leads; /* not 0 at a cluster's first piece */
-    uint64_t *holds, *sizes;
+    uint64_t *flags, *sizes;
 } svx_clusters;
 
 /* A walk through a piece's voxels, in order. */
@@ -44,19 +44,19 @@ SVX_FN bool svx_walk_on(svx_clusters clusters, svx_walk *walk)
     return true;
 }
 
-SVX_FN bool svx_floats(svx_clusters clusters, size_t piece)
+SVX_FN bool svx_is_singular(svx_clusters clusters, size_t piece)
 {
-    return clusters.holds[clusters.root[piece]] == 0;
+    return clusters.flags[clusters.root[piece]] == 0;
 }
 
-SVX_MAP(find_holds, svx_clusters clusters; const double *leak; double least_anchor;)
+SVX_MAP(classify_clusters, svx_clusters clusters; const double *shift; double least_shift;)
 {
     for (size_t piece = a.clusters.first[i]; piece < a.clusters.first[i + 1]; piece++) {
-        uint64_t holds = 0, *tally = &a.clusters.holds[a.clusters.root[piece]];
+        uint64_t flags = 0, *tally = &a.clusters.flags[a.clusters.root[piece]];
         for (svx_walk walk = svx_walk_of(a.clusters, i, piece); svx_walk_on(a.clusters, &walk);)
-            holds |= (a.leak[walk.voxel] > 0 ? SVX_LEAKS : 0) |
-                     (a.leak[walk.voxel] >= a.least_anchor ? SVX_ANCHORED : 0);
-        if (holds & ~svx_atomic_load_64(tally)) svx_atomic_or_64(tally, holds);
+            flags |= (a.shift[walk.voxel] > 0 ? SVX_HAS_SHIFT : 0) |
+                     (a.shift[walk.voxel] >= a.least_shift ? SVX_REGULAR : 0);
+        if (flags & ~svx_atomic_load_64(tally)) svx_atomic_or_64(tally, flags);
     }
 }
 
@@ -64,16 +64,16 @@ SVX_MAP(find_holds, svx_clusters clusters; const double *leak; double least_anch
  * Counts those clusters, and those that leak but are not anchored. */
 SVX_TOTAL(add_at_pins, svx_clusters clusters; const double *from; double *to;)
 {
-    uint32_t floating = 0, loose = 0;
+    uint32_t singular = 0, nearly_singular = 0;
     for (size_t piece = a.clusters.first[i]; piece < a.clusters.first[i + 1]; piece++) {
         if (!a.clusters.leads[piece]) continue;
-        loose += a.clusters.holds[piece] == SVX_LEAKS;
+        nearly_singular += a.clusters.flags[piece] == SVX_HAS_SHIFT;
         svx_walk walk = svx_walk_of(a.clusters, i, piece);
-        if (!svx_floats(a.clusters, piece) || !svx_walk_on(a.clusters, &walk)) continue;
+        if (!svx_is_singular(a.clusters, piece) || !svx_walk_on(a.clusters, &walk)) continue;
         a.to[walk.voxel] += a.from ? a.from[walk.voxel] : 1;
-        floating++;
+        singular++;
     }
-    return svx_terms(floating, loose, 0);
+    return svx_terms(singular, nearly_singular, 0);
 }
 
 /* In integers, whose sums do not depend on their order. */
@@ -82,10 +82,10 @@ typedef struct svx_cluster_sums {
     uint64_t *values, *magnitudes;
 } svx_cluster_sums;
 
-SVX_MAP(sum_floating, svx_clusters clusters; const double *values; svx_cluster_sums sums;)
+SVX_MAP(sum_singular, svx_clusters clusters; const double *values; svx_cluster_sums sums;)
 {
     for (size_t piece = a.clusters.first[i]; piece < a.clusters.first[i + 1]; piece++) {
-        if (!svx_floats(a.clusters, piece)) continue;
+        if (!svx_is_singular(a.clusters, piece)) continue;
         double sum = 0, magnitude = 0;
         for (svx_walk walk = svx_walk_of(a.clusters, i, piece); svx_walk_on(a.clusters, &walk);) {
             sum += a.values[walk.voxel] / a.sums.quantum;
@@ -101,7 +101,7 @@ SVX_MAP(sum_floating, svx_clusters clusters; const double *values; svx_cluster_s
 SVX_MAP(add_means, svx_clusters clusters; svx_cluster_sums totals; double factor; double *values;)
 {
     for (size_t piece = a.clusters.first[i]; piece < a.clusters.first[i + 1]; piece++) {
-        if (!svx_floats(a.clusters, piece)) continue;
+        if (!svx_is_singular(a.clusters, piece)) continue;
         uint32_t root = a.clusters.root[piece];
         double sum = (double)(int64_t)a.totals.values[root], size = (double)a.clusters.sizes[root];
         for (svx_walk walk = svx_walk_of(a.clusters, i, piece); svx_walk_on(a.clusters, &walk);)

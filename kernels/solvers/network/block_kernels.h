@@ -1,0 +1,31 @@
+/* A network's operator and smoother for vectors on both colours. */
+#ifndef SVX_KERNELS_SOLVERS_NETWORK_BLOCK_KERNELS_H
+#define SVX_KERNELS_SOLVERS_NETWORK_BLOCK_KERNELS_H
+
+#include "kernels/solvers/network/sweep.h"
+
+SVX_SWEEP(relax, double, const double *rhs; double *values;)
+{
+    a.values[i] = (a.rhs[i] + star.neighbour_sum) / star.diagonal;
+}
+
+SVX_SWEEP(apply_operator, double, const double *own; double *outflow;)
+{
+    a.outflow[i] = -svx_inflow(star, a.own[i]);
+}
+
+/* Per row of a tabulated side: its conductance to the walls. */
+SVX_MAP(walls_to_shift, svx_colour colour; double *shift;)
+{
+    svx_slots slots = svx_slots_of(a.colour.gather, i);
+    double shift = 0;
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        double wall =
+            svx_conductance(a.colour.conductances, a.colour.material[i], SVX_TO_CLOSED, dir);
+        shift += svx_slot(slots, dir) == SVX_SLOT_CLOSED ? wall : 0;
+    }
+    a.shift[i] = shift;
+}
+
+#endif

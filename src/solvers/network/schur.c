@@ -1,0 +1,85 @@
+#include "src/solvers/network/schur.h"
+
+#include <string.h>
+
+#include "kernels/solvers/network/schur_kernels.h"
+
+void svx_schur_evaluate(const svx_schur *s, double *x, double *residual)
+{
+    size_t red_chunks = svx_gather_chunks(s->red.gather);
+    svx_energy_red_args on_red = {.colour = s->red,
+                                  .input = x,
+                                  .partial = s->partial,
+                                  .source = s->source[SVX_RED],
+                                  .mean = s->on_red,
+                                  .compensation = s->compensation};
+    svx_residual_black_args on_black = {.colour = s->black,
+                                        .input = s->on_red,
+                                        .partial = s->partial + red_chunks,
+                                        .source = s->source[SVX_BLACK],
+                                        .own = x,
+                                        .residual = residual};
+    memcpy(on_red.dirichlet, s->dirichlet, sizeof s->dirichlet);
+    memcpy(on_black.dirichlet, s->dirichlet, sizeof s->dirichlet);
+
+    svx_exchange_run(s->black_halo, sizeof(double), x);
+    SVX_TWIN(s->ctx, svx_energy_red)(s->ctx, on_red);
+    svx_exchange_run(s->red_halo, sizeof(double), s->on_red);
+    SVX_TWIN(s->ctx, svx_residual_black)(s->ctx, on_black);
+    if (s->compensation) {
+        svx_exchange_run(s->red_halo, sizeof(float), s->compensation);
+        SVX_LAUNCH_SWEEP(s->ctx, residual_compensation, .colour = s->black,
+                         .input = s->compensation, .residual = residual);
+    }
+    SVX_LAUNCH(s->ctx, add_partials, red_chunks + svx_gather_chunks(s->black.gather), s->sums,
+               s->partial);
+}
+
+void svx_schur_apply(const svx_schur *s, double *direction, const double *residual, double *product)
+{
+    svx_exchange_run(s->black_halo, sizeof(double), direction);
+    SVX_LAUNCH_SWEEP(s->ctx, eliminate_red, .colour = s->red, .input = direction, .mean = s->on_red,
+                     .compensation = s->compensation);
+    svx_exchange_run(s->red_halo, sizeof(double), s->on_red);
+    SVX_LAUNCH_SWEEP(s->ctx, apply_schur, .colour = s->black, .input = s->on_red,
+                     .partial = s->partial, .direction = direction, .residual = residual,
+                     .product = product);
+    if (s->compensation) {
+        svx_exchange_run(s->red_halo, sizeof(float), s->compensation);
+        SVX_LAUNCH_SWEEP(s->ctx, apply_compensation, .colour = s->black, .input = s->compensation,
+                         .partial = s->partial, .direction = direction, .product = product);
+    }
+    SVX_LAUNCH(s->ctx, add_partials, svx_gather_chunks(s->black.gather), s->sums, s->partial);
+}
+
+void svx_schur_precondition(const svx_schur *s, double *residual, double *work)
+{
+    svx_exchange_run(s->black_halo, sizeof(double), residual);
+    SVX_LAUNCH_SWEEP(s->ctx, presmooth_residual, .colour = s->red, .input = residual,
+                     .residual = s->on_red);
+    svx_multigrid_correct(s->multigrid, s->on_red);
+    svx_exchange_run(s->red_halo, sizeof(double), s->on_red);
+    SVX_LAUNCH_SWEEP(s->ctx, postsmooth, .colour = s->black, .input = s->on_red,
+                     .partial = s->partial, .residual = residual, .work = work);
+    SVX_LAUNCH(s->ctx, add_partials, svx_gather_chunks(s->black.gather), s->sums, s->partial);
+}
+
+svx_status svx_schur_create(svx_arena *arena, const svx_network *network, svx_level *multigrid,
+                            svx_schur *s)
+{
+    *s = (svx_schur){.ctx = arena->ctx,
+                     .red = network->colours[SVX_RED],
+                     .black = network->colours[SVX_BLACK],
+                     .red_halo = &network->voxels[SVX_RED].halo,
+                     .black_halo = &network->voxels[SVX_BLACK].halo,
+                     .multigrid = multigrid};
+    s->on_red = SVX_NEW(arena, double, svx_exchange_size(s->red_halo));
+    if (s->red.form != SVX_UNIFORM)
+        s->compensation = SVX_NEW(arena, float, svx_exchange_size(s->red_halo));
+    size_t chunks = svx_gather_chunks(s->red.gather) + svx_gather_chunks(s->black.gather);
+    s->partial = SVX_NEW(arena, svx_sums, chunks);
+    s->sums = SVX_NEW(arena, svx_sums, 1);
+    SVX_TRY(arena->status);
+    svx_fill(s->ctx, s->partial, 0, chunks * sizeof *s->partial);
+    return SVX_OK;
+}
