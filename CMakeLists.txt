@@ -63,11 +63,19 @@ add_library(Sparvox::sparvox_static ALIAS sparvox_static)
 add_library(sparvox_internal STATIC)
 target_link_libraries(sparvox_internal PUBLIC sparvox_objects)
 
-file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(sparvox_command ${command_sources})
+# The command as a function, which the Python package links too. Its users choose which Sparvox.
+set(process_sources cli/main.c cli/processor.c)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} cli/*.c)
+list(REMOVE_ITEM cli_sources ${process_sources})
+add_library(sparvox_cli OBJECT ${cli_sources})
+set_target_properties(sparvox_cli PROPERTIES
+    POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_include_directories(sparvox_cli PUBLIC include .)
+target_link_libraries(sparvox_cli PUBLIC PNG::PNG jansson xxhash m)
+
+add_executable(sparvox_command ${process_sources})
 set_target_properties(sparvox_command PROPERTIES OUTPUT_NAME sparvox)
-target_include_directories(sparvox_command PRIVATE .)
-target_link_libraries(sparvox_command PRIVATE sparvox PNG::PNG jansson xxhash m)
+target_link_libraries(sparvox_command PRIVATE sparvox_cli sparvox)
 
 if(SPARVOX_INSTALL)
     include(cmake/Install.cmake)

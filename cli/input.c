@@ -56,7 +56,10 @@ svx_status cli_input_open(const cli_input *input, const char *path, svx_image **
                           svx_selection *selection)
 {
     *selection = input->selection;
-    svx_status status = svx_image_open(input->session->ctx, path, &input->options, image);
+    const cli_session *session = input->session;
+    svx_status status = session->array
+                            ? svx_image_from_array(session->ctx, path, session->array, image)
+                            : svx_image_open(session->ctx, path, &input->options, image);
     if (status == SVX_OK && input->voxel_from_file)
         status = svx_image_spacing(*image, selection->spacing);
     if (status == SVX_OK && input->of_image) status = find_loss(*image, selection, input->of_image);

@@ -4,21 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-/* As after a kill, the launcher ends the other ranks, and every file is whole or absent. */
-static void *allocate_or_exit(size_t bytes)
-{
-    void *memory = malloc(bytes);
-    if (memory) return memory;
-    fputs("sparvox: out of memory for the results\n", stderr);
-    _exit(CLI_FAILED);
-}
-
-void cli_json_start(void)
-{
-    json_set_alloc_funcs(allocate_or_exit, free);
-}
 
 json_t *cli_json_text(const char *text)
 {
@@ -79,10 +64,10 @@ const char *cli_json_word(const json_t *object, const char *key)
     return text ? text : "";
 }
 
-void cli_json_write(json_t *all)
+void cli_json_write(FILE *out, json_t *all)
 {
-    json_dumpf(all, stdout, JSON_INDENT(2)); /* main checks the stream */
-    putchar('\n');
+    json_dumpf(all, out, JSON_INDENT(2)); /* cli_run checks the stream */
+    fputc('\n', out);
     json_decref(all);
 }
 
@@ -101,7 +86,7 @@ void cli_json_print(cli_session *session, json_t *fields)
     else if (session->timings)
         session->held_json = json_incref(all);
     else
-        cli_json_write(json_incref(all));
+        cli_json_write(session->out, json_incref(all));
     json_decref(all);
     json_decref(fields);
 }

@@ -8,10 +8,6 @@
 
 #include "cli/session.h"
 
-/* From now on, the process ends if Jansson runs out of memory. Its values are built in hundreds of
- * places, and going on without one would leave a gap in the results that nobody is told of. */
-void cli_json_start(void);
-
 /* If `text` is not UTF-8, its bytes past ASCII are spelled \xNN. */
 json_t *cli_json_text(const char *text);
 /* null unless `value` is finite. */
@@ -38,6 +34,6 @@ void cli_json_print(cli_session *session, json_t *fields);
 void cli_json_print_run(cli_session *session, double read_seconds, size_t peak_bytes,
                         json_t *fields);
 /* Prints a whole object, which it takes over. */
-void cli_json_write(json_t *all);
+void cli_json_write(FILE *out, json_t *all);
 
 #endif

@@ -41,8 +41,8 @@ static error_t parse_common(int key, char *argument, struct argp_state *state)
     case 'h':
     case USAGE:
         if (cli_prints(in->session))
-            argp_help(state->root_argp, stdout, key == USAGE ? ARGP_HELP_USAGE : ARGP_HELP_STD_HELP,
-                      state->name);
+            argp_help(state->root_argp, in->session->out,
+                      key == USAGE ? ARGP_HELP_USAGE : ARGP_HELP_STD_HELP, state->name);
         return ECANCELED;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -66,10 +66,15 @@ bool cli_parse(cli_session *session, const struct argp *command, int argc, char 
     argv[0] = name; /* for argp's own messages */
     /* In order, so that argp leaves the command line as it was typed. */
     unsigned flags = ARGP_IN_ORDER | ARGP_NO_HELP | ARGP_NO_EXIT;
-    if (!cli_prints(session)) flags |= ARGP_NO_ERRS;
+    /* What argp itself finds wrong can only go to standard error. */
+    if (!cli_prints(session) || session->err != stderr) flags |= ARGP_NO_ERRS;
     error_t error = argp_parse(&root, argc, argv, flags, NULL, &(inputs){session, input});
     argv[0] = bare_name;
-    if (error && error != ECANCELED) session->exit_status = CLI_BAD_USAGE;
+    if (error && error != ECANCELED) {
+        if (!session->exit_status && session->err != stderr)
+            cli_say(session, "an option is unknown to %s, or lacks its argument", bare_name);
+        session->exit_status = CLI_BAD_USAGE;
+    }
     return !error;
 }
 

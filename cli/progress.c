@@ -20,22 +20,23 @@ void cli_progress_tell(void *user, const char *stage, double fraction)
 {
     cli_progress *progress = user;
     double elapsed = cli_now() - progress->began, done = fmin(fmax(fraction, 0), 1);
-    if (elapsed < progress->next_report) return;
+    if (!progress->err || elapsed < progress->next_report) return;
     progress->next_report = elapsed + (progress->on_terminal ? seconds_per_bar : seconds_per_line);
     if (!progress->on_terminal) {
-        fprintf(stderr, "sparvox: %s, %.0f%% after %.0f s\n", stage, 100 * done, elapsed);
+        fprintf(progress->err, "sparvox: %s, %.0f%% after %.0f s\n", stage, 100 * done, elapsed);
         return;
     }
     char bar[BAR_WIDTH + 1] = "";
     for (int i = 0; i < BAR_WIDTH; i++) bar[i] = i + 1 <= done * BAR_WIDTH ? '#' : '.';
-    fprintf(stderr, "\r[%s] %3.0f%% %s, %.0f s\033[K", bar, 100 * done, stage, elapsed);
+    fprintf(progress->err, "\r[%s] %3.0f%% %s, %.0f s\033[K", bar, 100 * done, stage, elapsed);
     progress->bar_is_drawn = true;
 }
 
-void cli_progress_start(cli_progress *progress, svx_context *ctx)
+void cli_progress_start(cli_progress *progress, svx_context *ctx, FILE *err)
 {
-    bool on_terminal = isatty(STDERR_FILENO);
-    *progress = (cli_progress){.began = cli_now(),
+    bool on_terminal = isatty(fileno(err));
+    *progress = (cli_progress){.err = err,
+                               .began = cli_now(),
                                .next_report = on_terminal ? seconds_before_bar : seconds_per_line,
                                .on_terminal = on_terminal};
     svx_context_on_progress(ctx, cli_progress_tell, progress);
@@ -43,6 +44,6 @@ void cli_progress_start(cli_progress *progress, svx_context *ctx)
 
 void cli_progress_clear(cli_progress *progress)
 {
-    if (progress->bar_is_drawn) fputs("\r\033[K", stderr);
+    if (progress->bar_is_drawn) fputs("\r\033[K", progress->err);
     progress->bar_is_drawn = false;
 }

@@ -13,7 +13,7 @@ void cli_say(cli_session *session, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line.text, sizeof line.text, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "sparvox: %s\n", line.text);
+    fprintf(session->err, "sparvox: %s\n", line.text);
 }
 
 int cli_exit_status(svx_status status)
@@ -65,6 +65,7 @@ cli_message cli_library_message(const cli_session *session)
 
 bool cli_ok(cli_session *session, svx_status status)
 {
+    if (status != SVX_OK) session->failure = status;
     return status == SVX_OK ||
            cli_stop(session, cli_exit_status(status), "%s", cli_library_message(session).text);
 }
@@ -75,6 +76,7 @@ bool cli_start_backend(cli_session *session)
     svx_status status = svx_context_use(session->ctx, session->backend);
     session->start_seconds += cli_now() - began;
     session->has_backend = status == SVX_OK;
+    if (status != SVX_OK) session->failure = status;
     if (session->backend == SVX_BACKEND_AUTO && svx_context_gpu(session->ctx) < 0)
         snprintf(session->why_no_gpu, sizeof session->why_no_gpu, " (%s)",
                  svx_context_message(session->ctx));

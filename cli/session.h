@@ -2,6 +2,8 @@
 #ifndef SVX_CLI_SESSION_H
 #define SVX_CLI_SESSION_H
 
+#include <stdio.h>
+
 #include <sparvox/core.h>
 
 #include "cli/progress.h"
@@ -11,6 +13,8 @@ enum { CLI_FAILED = 1, CLI_BAD_USAGE = 2 };
 typedef struct cli_session {
     svx_context *ctx;
     char *const *command_line; /* ends in NULL */
+    FILE *out, *err;
+    const struct svx_image_array *array; /* as in cli_call */
     double began, start_seconds;
     cli_progress progress;
     svx_backend backend;  /* as asked for */
@@ -19,6 +23,7 @@ typedef struct cli_session {
     bool json, timings;
     struct json_t *held_json; /* the output, while it waits for the timings */
     int exit_status;
+    svx_status failure; /* of the last library call that failed */
 } cli_session;
 
 /* Each command gets the arguments from its own name on. */
@@ -37,7 +42,7 @@ static inline bool cli_prints(const cli_session *session)
     return svx_context_rank(session->ctx) == 0;
 }
 
-/* One line on standard error. */
+/* One line on the error stream. */
 void cli_say(cli_session *session, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Says why the run ends, and yields false. */
 #define cli_stop(session, status, ...)                                                             \

@@ -47,16 +47,18 @@ static json_t *as_json(size_t count, const svx_timing *timings)
     return list;
 }
 
-static void print_table(size_t count, const svx_timing *timings)
+static void print_table(FILE *out, size_t count, const svx_timing *timings)
 {
-    printf("\n%-10s %5s %7s %10s %9s %9s %9s %9s %12s %11s %12s\n", "phase", "level", "visits",
-           "rows", "seconds", "in MPI", "exchanges", "messages", "bytes", "collectives", "bytes");
+    fprintf(out, "\n%-10s %5s %7s %10s %9s %9s %9s %9s %12s %11s %12s\n", "phase", "level",
+            "visits", "rows", "seconds", "in MPI", "exchanges", "messages", "bytes", "collectives",
+            "bytes");
     for (const svx_timing *t = timings; t < timings + count; t++)
-        printf("%-10s %5d %7" PRId64 " %10" PRId64 " %9.4f %9.4f %9" PRId64 " %9" PRId64
-               " %12" PRId64 " %11" PRId64 " %12" PRId64 "\n",
-               t->phase, t->level, t->visits, t->rows, t->seconds, t->mpi_seconds, t->exchanges,
-               t->messages, t->bytes, t->collectives, t->collective_bytes);
-    puts("Times are means over the ranks; each count is the largest on any rank.");
+        fprintf(out,
+                "%-10s %5d %7" PRId64 " %10" PRId64 " %9.4f %9.4f %9" PRId64 " %9" PRId64
+                " %12" PRId64 " %11" PRId64 " %12" PRId64 "\n",
+                t->phase, t->level, t->visits, t->rows, t->seconds, t->mpi_seconds, t->exchanges,
+                t->messages, t->bytes, t->collectives, t->collective_bytes);
+    fputs("Times are means over the ranks; each count is the largest on any rank.\n", out);
 }
 
 /* A batch solves its other images even if one is refused. */
@@ -79,8 +81,8 @@ void cli_timings_report(cli_session *session)
                          "so this run was slower than one without");
     if (session->json) {
         json_object_set_new(session->held_json, "timings", as_json(count, timings));
-        cli_json_write(session->held_json);
+        cli_json_write(session->out, session->held_json);
     } else {
-        print_table(count, timings);
+        print_table(session->out, count, timings);
     }
 }

@@ -18,7 +18,7 @@ LAYERS = (
     "src/physics",
     "io",
 )
-# These may include only their own headers and the public ones.
+# These may include only their own headers and the public ones. Python also runs the command.
 CLIENTS = ("cli", "examples", "python")
 MPI_HEADERS = ("mpi.h", "mpi/comm.h", "include/sparvox/mpi.h")
 MPI_USERS = ("mpi", "io", "include/sparvox/mpi.h", "python")
@@ -50,6 +50,7 @@ def objection(source: str, header: str) -> str:
         return "the product does not use its tests or benchmarks"
     if own in CLIENTS:
         is_public = other in ("", own, "include") and "/detail/" not in header
+        is_public |= (own, header) == ("python", "cli/run.h")
         return "" if is_public else f"{own} uses the public API alone"
     if other and other not in LAYERS[: LAYERS.index(own) + 1]:
         return f"{own} comes before {other}"

@@ -140,6 +140,7 @@ svx_add_test(physics/diffusion INTERNAL RANKS 1 3 SOURCES support/box.c physics/
 svx_add_test(physics/diffusion_extras INTERNAL RANKS 1 3
     SOURCES support/box.c physics/exact.c grid/model.c)
 svx_add_test(physics/job INTERNAL RANKS 1 3 SOURCES support/box.c support/folder.c)
+svx_add_test(physics/property INTERNAL RANKS 1 3 SOURCES support/box.c)
 svx_add_test(physics/walls INTERNAL RANKS 1 3 SOURCES support/box.c)
 svx_add_test(physics/sample INTERNAL RANKS 1 3 SOURCES support/box.c support/folder.c)
 svx_add_test(physics/tensor INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c)

@@ -42,7 +42,7 @@ static void solve_share(batch *b, size_t rank, size_t ranks)
     cli_worker worker = {b->study, &b->ledger, .has_helpers = true,
                          .rank = ranks > 1 ? (int)rank : -1};
     for (size_t sample = rank, count = b->study->count; sample < count; sample += ranks) {
-        if (!cli_ledger_has_lock(&b->ledger)) break;
+        if (!cli_ledger_has_lock(&b->ledger) || b->session->failure == SVX_ERR_INTERRUPTED) break;
         if (rank == 0)
             cli_progress_tell(&b->session->progress, "solving", (double)sample / (double)count);
         solve(b, &worker, sample);
@@ -92,8 +92,10 @@ static bool solve_together(batch *b)
         svx_context_broadcast(b->session->ctx, 0, &sample, sizeof sample);
         if (sample >= b->study->count) break;
         solve(b, &worker, sample);
+        if (b->session->failure == SVX_ERR_INTERRUPTED) break;
     }
     cli_worker_end(&worker);
+    if (b->session->failure == SVX_ERR_INTERRUPTED) return false;
     return sample != SIZE_MAX || cli_stop(b->session, CLI_FAILED, "%s", b->ledger.loss.text);
 }
 

@@ -210,6 +210,7 @@ static void note_failure(job *j, svx_status status)
     char place[sizeof(cli_host) + 32] = "";
     if (j->rank >= 0)
         snprintf(place, sizeof place, " (rank %d on %s)", j->rank, cli_this_host().name);
+    j->session->failure = status;
     bool lacks_path = j->study->is_batch && !strstr(message.text, path);
     (void)cli_stop(j->session, cli_exit_status(status), "%s%s%s%s", lacks_path ? path : "",
                    lacks_path ? ": " : "", message.text, place);

@@ -70,6 +70,7 @@ static const struct argp command = {
 
 void cli_generate(cli_session *session, int argc, char **argv)
 {
+    FILE *out = session->out;
     request r = {session, .seed = 1, {.shape = {128, 128, 128}, .porosity = 0.4, .radius = 8}};
     if (!cli_parse(session, &command, argc, argv, &r) || !cli_start_backend_if_named(session))
         return;
@@ -85,7 +86,8 @@ void cli_generate(cli_session *session, int argc, char **argv)
                                  cli_json_shape(s->shape), "porosity", s->porosity, "radius",
                                  s->radius, "seed", (json_int_t)s->seed));
     else
-        printf("%s: %" PRId64 " x %" PRId64 " x %" PRId64
-               " voxels (z, y, x), porosity %g; pores are 0\n",
-               r.path, s->shape[0], s->shape[1], s->shape[2], s->porosity);
+        fprintf(out,
+                "%s: %" PRId64 " x %" PRId64 " x %" PRId64
+                " voxels (z, y, x), porosity %g; pores are 0\n",
+                r.path, s->shape[0], s->shape[1], s->shape[2], s->porosity);
 }

@@ -64,31 +64,32 @@ double cli_rev_edge(const cli_study *study, const json_t *summary, double size)
 
 static void print_table(const cli_study *study, const json_t *summary)
 {
+    FILE *out = study->input.session->out;
     const cli_column *columns = study->shown;
     cli_print_subject(&study->input, summary);
-    printf(", %.0f cubes of each size\n\n", cli_json_number(summary, "samples"));
-    if (study->input.has_unit) printf("edge, %-2s ", cli_user_unit(&study->input).plain);
-    printf("%5s %4s %7s", "size", "axis", "blocked");
+    fprintf(out, ", %.0f cubes of each size\n\n", cli_json_number(summary, "samples"));
+    if (study->input.has_unit) fprintf(out, "edge, %-2s ", cli_user_unit(&study->input).plain);
+    fprintf(out, "%5s %4s %7s", "size", "axis", "blocked");
     for (const cli_column *column = columns; column->key; column++)
         if (cli_is_chief(column))
-            printf(" %*s %9s", cli_column_width(column, 15), column->name, "spread");
+            fprintf(out, " %*s %9s", cli_column_width(column, 15), column->name, "spread");
     size_t i = 0;
     const json_t *group = NULL;
     json_array_foreach (json_object_get(summary, "results"), i, group) {
-        putchar('\n');
+        fputc('\n', out);
         if (study->input.has_unit)
-            printf("%8.4g ", cli_rev_edge(study, summary, cli_json_number(group, "size")));
-        printf("%5.0f %4s %7.0f", cli_json_number(group, "size"), cli_json_word(group, "axis"),
-               cli_json_number(group, "blocked"));
+            fprintf(out, "%8.4g ", cli_rev_edge(study, summary, cli_json_number(group, "size")));
+        fprintf(out, "%5.0f %4s %7.0f", cli_json_number(group, "size"),
+                cli_json_word(group, "axis"), cli_json_number(group, "blocked"));
         for (const cli_column *column = columns; column->key; column++) {
             const json_t *numbers = json_object_get(group, column->key);
             if (cli_is_chief(column))
-                printf(" %*s %9s", cli_column_width(column, 15),
-                       cli_number_text(json_object_get(numbers, "mean"), 6).text,
-                       cli_number_text(json_object_get(numbers, "spread"), 3).text);
+                fprintf(out, " %*s %9s", cli_column_width(column, 15),
+                        cli_number_text(json_object_get(numbers, "mean"), 6).text,
+                        cli_number_text(json_object_get(numbers, "spread"), 3).text);
         }
     }
-    putchar('\n');
+    fputc('\n', out);
 }
 
 void cli_rev_present(const cli_study *study, const cli_findings *findings, json_t *summary)

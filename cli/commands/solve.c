@@ -171,6 +171,7 @@ static bool solve_system(const request *r, job *j)
 
 static void report(const request *r, const job *j)
 {
+    FILE *out = r->session->out;
     cli_session *session = r->session;
     size_t peak_bytes = svx_context_peak_bytes(session->ctx);
     if (!cli_prints(session)) return;
@@ -179,12 +180,13 @@ static void report(const request *r, const job *j)
     const char *method = svx_method_name(j->result.method);
     const char *preconditioner = r->options.no_preconditioner ? "none" : "jacobi";
     if (!session->json) {
-        printf("%s: %lld rows, %lld nonzeros\n"
-               "method          %s\npreconditioner  %s\niterations      %d\n"
-               "true residual   %.2e\nsolution norm   %.7g\n"
-               "seconds         %.3f to read, %.3f to solve\n",
-               r->path, rows, nonzeros, method, preconditioner, j->result.iterations,
-               j->result.residual, j->solution_norm, j->read_seconds, j->solve_seconds);
+        fprintf(out,
+                "%s: %lld rows, %lld nonzeros\n"
+                "method          %s\npreconditioner  %s\niterations      %d\n"
+                "true residual   %.2e\nsolution norm   %.7g\n"
+                "seconds         %.3f to read, %.3f to solve\n",
+                r->path, rows, nonzeros, method, preconditioner, j->result.iterations,
+                j->result.residual, j->solution_norm, j->read_seconds, j->solve_seconds);
         return;
     }
     // clang-format off

@@ -71,26 +71,27 @@ json_t *cli_tensor_of(const json_t *results)
 
 void cli_print_tensor(const cli_study *study, const json_t *results)
 {
+    FILE *out = study->input.session->out;
     const json_t *first = json_array_get(results, 0);
     double volume = cli_json_number(first, "volume_fraction");
     double effective = cli_json_number(first, "effective_fraction");
     cli_print_subject(&study->input, first);
-    printf(", periodic, volume fraction %#.6g", volume);
-    if (effective != volume) printf(", effective fraction %#.6g", effective);
-    printf("\n\n%-16s%13s%13s%13s\n", "D_eff", "z", "y", "x");
+    fprintf(out, ", periodic, volume fraction %#.6g", volume);
+    if (effective != volume) fprintf(out, ", effective fraction %#.6g", effective);
+    fprintf(out, "\n\n%-16s%13s%13s%13s\n", "D_eff", "z", "y", "x");
     for (size_t row = 0; row < 3; row++)
-        printf("%-16s%13.6g%13.6g%13.6g\n", cli_axis_name((int)row), entry(results, row, 0),
-               entry(results, row, 1), entry(results, row, 2));
-    printf("\n%-16s%13s%13s%13s\n", "principal value", "z", "y", "x");
+        fprintf(out, "%-16s%13.6g%13.6g%13.6g\n", cli_axis_name((int)row), entry(results, row, 0),
+                entry(results, row, 1), entry(results, row, 2));
+    fprintf(out, "\n%-16s%13s%13s%13s\n", "principal value", "z", "y", "x");
     for (size_t k = 0; k < 3; k++) {
         double z = 0, y = 0, x = 0;
         json_unpack(json_array_get(json_object_get(first, "principal_axes"), k), "[fff]", &z, &y,
                     &x);
-        printf("%-16.6g%13.4f%13.4f%13.4f\n",
-               json_number_value(json_array_get(json_object_get(first, "principal_values"), k)), z,
-               y, x);
+        fprintf(out, "%-16.6g%13.4f%13.4f%13.4f\n",
+                json_number_value(json_array_get(json_object_get(first, "principal_values"), k)), z,
+                y, x);
     }
     for (size_t axis = 0; axis < 3; axis++)
         if (entry(results, axis, axis) == 0)
-            printf("\nNo connected path goes round %s.\n", cli_axis_name((int)axis));
+            fprintf(out, "\nNo connected path goes round %s.\n", cli_axis_name((int)axis));
 }

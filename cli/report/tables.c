@@ -48,63 +48,67 @@ int cli_column_width(const cli_column *column, int least)
 
 void cli_print_subject(const cli_input *input, const json_t *facts)
 {
-    printf("%s: %s voxels (z, y, x)", cli_json_word(facts, "input"),
-           cli_shape_text(json_object_get(facts, "shape")).text);
-    if (json_object_get(facts, "axes")) printf(" [%s]", cli_json_word(facts, "axes"));
+    FILE *out = input->session->out;
+    fprintf(out, "%s: %s voxels (z, y, x)", cli_json_word(facts, "input"),
+            cli_shape_text(json_object_get(facts, "shape")).text);
+    if (json_object_get(facts, "axes")) fprintf(out, " [%s]", cli_json_word(facts, "axes"));
     if (input->selection.refine > 1)
-        printf(", each split %d times per axis", input->selection.refine);
+        fprintf(out, ", each split %d times per axis", input->selection.refine);
 }
 
 void cli_print_image(const cli_study *study, const json_t *results)
 {
+    FILE *out = study->input.session->out;
     enum { NAME_WIDTH = 27 };
     size_t i = 0;
     const json_t *result = json_array_get(results, 0);
     cli_print_subject(&study->input, result);
-    printf("\n\n%-*s", NAME_WIDTH, "along");
-    json_array_foreach (results, i, result) printf(" %12s", cli_json_word(result, "axis"));
+    fprintf(out, "\n\n%-*s", NAME_WIDTH, "along");
+    json_array_foreach (results, i, result) fprintf(out, " %12s", cli_json_word(result, "axis"));
     for (const cli_column *column = study->shown; column->key; column++) {
-        int used = printf("\n%s", column->name) - 1;
-        printf("%-*s", NAME_WIDTH - used, cli_column_unit(study, column));
+        int used = fprintf(out, "\n%s", column->name) - 1;
+        fprintf(out, "%-*s", NAME_WIDTH - used, cli_column_unit(study, column));
         json_array_foreach (results, i, result)
-            printf(" %12s", cli_column_text(column, result).text);
+            fprintf(out, " %12s", cli_column_text(column, result).text);
     }
-    printf("\n%-*s", NAME_WIDTH, "seconds");
-    json_array_foreach (results, i, result) printf(" %12.3f", cli_seconds_of(result));
-    putchar('\n');
+    fprintf(out, "\n%-*s", NAME_WIDTH, "seconds");
+    json_array_foreach (results, i, result) fprintf(out, " %12.3f", cli_seconds_of(result));
+    fputc('\n', out);
     const char *gap = "\n";
     json_array_foreach (results, i, result) {
         if (!cli_is_blocked(result)) continue;
-        printf("%sAlong %s there is no connected path between the two faces.\n", gap,
-               cli_json_word(result, "axis"));
+        fprintf(out, "%sAlong %s there is no connected path between the two faces.\n", gap,
+                cli_json_word(result, "axis"));
         gap = "";
     }
     const svx_selection *s = &study->input.selection;
     if ((s->outside_ranges > 0 || s->cylinder.is_given) && !study->named_axes &&
         json_array_size(results) < 3)
-        printf("%sAn axis across the sample has no two even faces, and is left out.\n", gap);
-    if (study->property->caveat) printf("\n%s\n", study->property->caveat);
+        fprintf(out, "%sAn axis across the sample has no two even faces, and is left out.\n", gap);
+    if (study->property->caveat) fprintf(out, "\n%s\n", study->property->caveat);
 }
 
 void cli_print_batch(const cli_study *study, const json_t *results)
 {
+    FILE *out = study->input.session->out;
     const cli_column *columns = study->shown;
-    fputs("axis", stdout);
+    fputs("axis", out);
     for (const cli_column *column = columns; column->key; column++)
-        if (cli_is_chief(column)) printf(" %*s", cli_column_width(column, 16), column->name);
-    puts("  image");
+        if (cli_is_chief(column)) fprintf(out, " %*s", cli_column_width(column, 16), column->name);
+    fputs("  image\n", out);
     size_t i = 0;
     const json_t *result = NULL;
     json_array_foreach (results, i, result) {
-        printf("%-4s", cli_json_word(result, "axis"));
+        fprintf(out, "%-4s", cli_json_word(result, "axis"));
         for (const cli_column *column = columns; column->key; column++)
             if (cli_is_chief(column))
-                printf(" %*s", cli_column_width(column, 16),
-                       column == columns && cli_is_blocked(result)
-                           ? "blocked"
-                           : cli_column_text(column, result).text);
-        printf("  %s", cli_json_word(result, "input"));
-        printf(json_object_get(result, "axes") ? " [%s]\n" : "\n", cli_json_word(result, "axes"));
+                fprintf(out, " %*s", cli_column_width(column, 16),
+                        column == columns && cli_is_blocked(result)
+                            ? "blocked"
+                            : cli_column_text(column, result).text);
+        fprintf(out, "  %s", cli_json_word(result, "input"));
+        fprintf(out, json_object_get(result, "axes") ? " [%s]\n" : "\n",
+                cli_json_word(result, "axes"));
     }
 }
 
@@ -129,13 +133,14 @@ static void print_layers(FILE *out, const cli_study *study, const json_t *result
 
 void cli_print_profiles(const cli_study *study, const json_t *results)
 {
+    FILE *out = study->input.session->out;
     size_t i = 0;
     const json_t *result = NULL;
     json_array_foreach (results, i, result) {
-        if (study->is_batch) printf("\n%s:", cli_json_word(result, "input"));
-        printf("\n%-4s %7s %21s %21s %21s\n", "axis", "layer", "volume fraction",
-               "percolating fraction", study->property->scalar);
-        print_layers(stdout, study, result, false);
+        if (study->is_batch) fprintf(out, "\n%s:", cli_json_word(result, "input"));
+        fprintf(out, "\n%-4s %7s %21s %21s %21s\n", "axis", "layer", "volume fraction",
+                "percolating fraction", study->property->scalar);
+        print_layers(out, study, result, false);
     }
 }
 

@@ -85,7 +85,7 @@ typedef struct svx_selection {
      * unequal edges, their proportions are used: the shortest is 1, with no unit. */
     double spacing[3];
     bool is_unitless; /**< As in svx_domain. */
-    /** If it has a kind, svx_image_select refuses as svx_job_check would: from the crop alone if
+    /** If one is given, svx_image_select refuses as svx_job_check would: from the crop alone if
      * that is mirrored or refined, and otherwise as soon as not even the grid would fit. */
     svx_job job;
 

@@ -20,8 +20,9 @@ typedef struct svx_job {
     unsigned axes;             /**< Bit k is set if axis k is solved along; 0 stands for all. */
     const double *diffusivity; /**< Of each phase, in host memory; NULL if they are all alike. */
     size_t field_bytes;        /**< For each voxel, in the fields that the caller will make. */
-    bool finds_flux; /**< Those include the flux of a steady diffusion, which takes more to find. */
+    bool finds_flux; /**< Those include the flux or velocity, which may take more to find. */
     bool assembles;  /**< The caller will also assemble the equations as a matrix. */
+    const struct svx_property *property; /**< One to solve for, in place of a `kind`. */
 } svx_job;
 
 /** SVX_ERR_MEMORY if the job would need more than the ranks' GPUs or nodes have free; the message

@@ -24,6 +24,7 @@
 #include <sparvox/permeability.h>
 #include <sparvox/poisson.h>
 #include <sparvox/profile.h>
+#include <sparvox/property.h>
 #include <sparvox/sample.h>
 #include <sparvox/scan.h>
 #include <sparvox/segments.h>

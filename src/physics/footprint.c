@@ -8,27 +8,26 @@
 #include "src/grid/voxels.h"
 #include "src/solvers/multigrid/graph.h"
 
-/* All figures are bytes, fitted to scans of rocks and electrodes; tests/physics/test_job.c holds
- * them against the peak. Blocks stand in for the surface too: the more of it there is, the less the
- * coarse levels shrink. */
-typedef struct cost {
-    double unknown, mixed_unknown; /* where the conductances are alike, and where not */
-    double block;                  /* that has unknowns */
-    double voxel;                  /* solved for or not */
-    double multigrids;
-} cost;
-
-static const cost of_solve[] = {[SVX_JOB_DIFFUSION] = {51, 60, 700, 0, 1},
-                                [SVX_JOB_TENSOR] = {123, 123, 700, 0, 1},
-                                [SVX_JOB_PERMEABILITY] = {380, 380, 700, 0, 4},
-                                [SVX_JOB_TRANSIENT] = {73, 73, 700, 66, 1}};
+/* All figures are bytes. Those that differ between properties are in their descriptions. */
 /* For each unknown: of a multigrid whose levels shrink along only three, two or one of the axes; of
  * the conductances that an odd ring makes it store; and of an assembled matrix. */
 static const double OF_WEAK_AXES[] = {0, 16, 66}, OF_STORED = 46, OF_MATRIX = 185;
 /* For each block: of a grid and its components, and of each mask while a grid is built. */
 static const double OF_GRID = 550, OF_MASK = 200;
 /* For each voxel: of working out the fields that a caller wants, once the solver has gone. */
-static const double OF_VALUES = 9, OF_FLUX = 43;
+static const double OF_VALUES = 9;
+
+const svx_memory_cost *svx_job_cost(const svx_job *job)
+{
+    static const svx_memory_cost none,
+        transient = {73, 73, 700, 66, .multigrids = 1, .solves_all = true};
+    const svx_property *property = job->property;
+    if (job->kind == SVX_JOB_DIFFUSION) property = svx_property_find("tortuosity");
+    if (job->kind == SVX_JOB_TENSOR) property = svx_property_find("tortuosity")->periodic;
+    if (job->kind == SVX_JOB_PERMEABILITY) property = svx_property_find("permeability");
+    if (property) return &property->methods->memory;
+    return job->kind == SVX_JOB_TRANSIENT ? &transient : &none;
+}
 
 svx_job_size svx_job_size_of(const svx_job *job, const svx_domain *domain, size_t phases,
                              double blocks, double voxels)
@@ -61,17 +60,15 @@ svx_job_size svx_job_size_of_box(const svx_job *job, const svx_domain *domain, s
 
 double svx_footprint(const svx_job *job, svx_job_size size)
 {
-    cost each = of_solve[job->kind];
+    svx_memory_cost each = *svx_job_cost(job);
     double solved_blocks = size.blocks * size.unknowns / fmax(size.voxels, 1);
     double unknown = (size.is_mixed ? each.mixed_unknown : each.unknown) +
                      each.multigrids * OF_WEAK_AXES[size.weak_axes] +
                      (size.has_odd_ring ? OF_STORED : 0);
     double solve = unknown * size.unknowns + each.block * solved_blocks + each.voxel * size.voxels;
     if (job->assembles) solve = fmax(solve, OF_MATRIX * size.unknowns);
-    double results = (job->finds_flux        ? OF_FLUX
-                      : job->field_bytes > 0 ? OF_VALUES
-                                             : 0) *
-                     size.voxels;
+    double results =
+        fmax(job->finds_flux ? each.vector : 0, job->field_bytes > 0 ? OF_VALUES : 0) * size.voxels;
     double fields = (double)(job->field_bytes + (size.phases > 1)) * size.voxels;
     return fmax(OF_GRID * size.blocks + fields + fmax(solve, results),
                 OF_MASK * (double)svx_planes_for(size.phases) * size.blocks);

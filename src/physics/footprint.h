@@ -4,6 +4,8 @@
 
 #include <sparvox/job.h>
 
+#include "src/physics/property.h"
+
 /* The size of a job, on one rank or on all. */
 typedef struct svx_job_size {
     double blocks, voxels;
@@ -14,6 +16,8 @@ typedef struct svx_job_size {
     bool has_odd_ring;
 } svx_job_size;
 
+/* From the description of the job's property, or of the one that its kind stands for. */
+const svx_memory_cost *svx_job_cost(const svx_job *job);
 /* Of any voxels in `domain`, with every one of them solved for. */
 svx_job_size svx_job_size_of(const svx_job *job, const svx_domain *domain, size_t phases,
                              double blocks, double voxels);

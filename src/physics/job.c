@@ -6,13 +6,21 @@
 #include "src/grid/components/components.h"
 #include "src/grid/field/field.h"
 
+static bool is_given(const svx_job *job)
+{
+    return job->kind != SVX_JOB_NONE || job->property;
+}
+
 static svx_status validate(svx_context *ctx, const svx_job *job)
 {
     SVX_REQUIRE(ctx, job, "the job is NULL");
     SVX_REQUIRE(ctx, (unsigned)job->kind <= SVX_JOB_TRANSIENT, "there is no kind of job %d",
                 job->kind);
+    SVX_REQUIRE(ctx, !job->kind || !job->property, "a job has a kind or a property, not both");
     SVX_REQUIRE(ctx, job->axes < 8, "a job's axes are three bits, not %u", job->axes);
-    return svx_require_same(ctx, 8 * job->kind + job->axes, "the ranks differ in the job");
+    /* The cost of an unknown tells the kinds of job apart. */
+    return svx_require_same(ctx, 8 * (int64_t)svx_job_cost(job)->unknown + job->axes,
+                            "the ranks differ in the job");
 }
 
 static svx_job_size all_solved_for(const svx_job *job, const svx_grid *grid)
@@ -65,7 +73,7 @@ static svx_status count_percolating(const svx_job *job, const svx_grid *grid, do
 svx_status svx_job_measure(const svx_job *job, const svx_grid *grid, svx_job_size *out)
 {
     *out = all_solved_for(job, grid);
-    if (job->kind == SVX_JOB_DIFFUSION || job->kind == SVX_JOB_PERMEABILITY)
+    if (is_given(job) && !svx_job_cost(job)->solves_all)
         return count_percolating(job, grid, &out->unknowns);
     bool may_have_solids = job->kind == SVX_JOB_TRANSIENT && job->diffusivity && grid->phases > 1;
     return may_have_solids ? count_conducting(job, grid, &out->unknowns) : SVX_OK;
@@ -131,7 +139,7 @@ svx_status svx_job_budget_find(svx_context *ctx, const svx_job *job, const svx_d
 {
     *out = (svx_job_budget){ctx, job, *domain, .phases = phases};
     SVX_TRY(validate(ctx, job));
-    if (job->kind == SVX_JOB_NONE) return SVX_OK;
+    if (!is_given(job)) return SVX_OK;
     double bytes = svx_footprint(job, svx_job_size_of_box(job, domain, phases));
     SVX_TRY(svx_budget_find(ctx, bytes / ctx->ranks, &out->memory));
     out->is_tight = bytes > out->memory.bytes;

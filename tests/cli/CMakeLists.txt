@@ -50,7 +50,7 @@ add_test(NAME limits
 set_tests_properties(limits PROPERTIES DISABLED $<NOT:$<BOOL:${SPARVOX_READERS_PYTHON}>>)
 
 add_executable(failing_command failing_command.c $<TARGET_OBJECTS:sparvox_command>)
-target_link_libraries(failing_command PRIVATE sparvox PNG::PNG jansson xxhash m
+target_link_libraries(failing_command PRIVATE sparvox_cli sparvox
     -Wl,--wrap=malloc,--wrap=calloc,--wrap=open_memstream)
 add_command_test(command_out_of_memory cpu 3
     ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_out_of_memory.py

@@ -30,10 +30,8 @@ function(svx_add_fuzzer name runs)
     set_tests_properties(fuzz.${name} PROPERTIES LABELS fuzz TIMEOUT 600)
 endfunction()
 
-# The command's own objects, but for its main.
-set(command "$<FILTER:$<TARGET_OBJECTS:sparvox_command>,EXCLUDE,/main\\.c>")
-svx_add_fuzzer(options 50000 ${command} -Wl,--wrap=cli_parse)
-svx_add_fuzzer(csv 20000 ${command})
+svx_add_fuzzer(options 50000 sparvox_cli -Wl,--wrap=cli_parse)
+svx_add_fuzzer(csv 20000 sparvox_cli)
 svx_add_fuzzer(description 10000)
 svx_add_fuzzer(npy 20000)
 svx_add_fuzzer(attributes 1000)

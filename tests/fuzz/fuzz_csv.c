@@ -6,15 +6,15 @@
 
 void fuzz_one(svx_context *ctx, const uint8_t *data, size_t size)
 {
-    static const char *const columns[] = {"a", "b", NULL};
+    static const char *const columns[] = {"a", "b", NULL}, *const later[] = {NULL};
     static const char awkward[] = "x,;\t\"y\"\r\nz";
-    cli_session session = {.ctx = ctx};
+    cli_session session = {.ctx = ctx, .err = stderr};
     cli_csv before = {0}, after = {0};
     json_t *row = json_pack("{sf ss}", "a", 1.5, "b", awkward);
     fuzz_write("", data, size);
-    if (cli_csv_open(&session, FUZZ_PATH, columns, &before)) {
+    if (cli_csv_open(&session, FUZZ_PATH, columns, later, &before)) {
         assert(cli_csv_append(&session, &before, row));
-        assert(cli_csv_open(&session, FUZZ_PATH, columns, &after));
+        assert(cli_csv_open(&session, FUZZ_PATH, columns, later, &after));
         size_t last = json_array_size(before.rows);
         const char *cell =
             json_string_value(json_object_get(json_array_get(after.rows, last), "b"));

@@ -29,7 +29,7 @@ void fuzz_one(svx_context *ctx, const uint8_t *data, size_t size)
     /* Each word has its own memory, so that reading past its end is seen. */
     for (char *rest = text; rest && count < MOST_WORDS;)
         words[count++] = strdup(strsep(&rest, "\n"));
-    cli_session session = {.command_line = words};
+    cli_session session = {.command_line = words, .out = stdout, .err = stderr};
     /* An option may leave its mark on the context, as --timings does. */
     if (svx_context_create_alone(ctx, &session.ctx) != SVX_OK) abort();
     commands[data[0] % (sizeof commands / sizeof *commands)](&session, count, words);

@@ -9,18 +9,19 @@
 static void print_table(const cli_input *input, const json_t *subject,
                         const svx_transient_state *state, const char *checksum)
 {
+    FILE *out = input->session->out;
     cli_print_subject(input, subject);
-    fputs("\n\n", stdout);
-    printf("%-20s%.15g%s, after %" PRId64 " step%s\n", "time", state->time,
-           input->has_unit ? " s" : "", state->steps, state->steps == 1 ? "" : "s");
-    printf("%-20s%#.7g\n", "mean concentration", state->mean);
+    fputs("\n\n", out);
+    fprintf(out, "%-20s%.15g%s, after %" PRId64 " step%s\n", "time", state->time,
+            input->has_unit ? " s" : "", state->steps, state->steps == 1 ? "" : "s");
+    fprintf(out, "%-20s%#.7g\n", "mean concentration", state->mean);
     const char *names[] = {"uptake", "inflow", "outflow", "decayed", "reacted"};
     double amounts[] = {state->uptake, state->inflow, state->outflow, state->decayed,
                         state->reacted};
     for (int i = 0; i < 5; i++)
-        printf("%-20s%.7g%s\n", names[i], amounts[i], input->has_unit ? " (c x m^3)" : "");
-    printf("%-20s%.0e\n%-20s%s\n", "mass balance error", state->mass_balance_error, "checksum",
-           checksum);
+        fprintf(out, "%-20s%.7g%s\n", names[i], amounts[i], input->has_unit ? " (c x m^3)" : "");
+    fprintf(out, "%-20s%.0e\n%-20s%s\n", "mass balance error", state->mass_balance_error,
+            "checksum", checksum);
 }
 
 /* Adds to `all`, which it takes over. */
@@ -46,6 +47,7 @@ static void print_json(const cli_diffuse_request *request, const cli_diffuse_out
 
 void cli_diffuse_report(const cli_diffuse_request *request, const cli_diffuse_outcome *outcome)
 {
+    FILE *out = request->input.session->out;
     cli_session *session = request->input.session;
     size_t peak_bytes = svx_context_peak_bytes(session->ctx);
     if (!cli_prints(session)) return;
@@ -60,7 +62,7 @@ void cli_diffuse_report(const cli_diffuse_request *request, const cli_diffuse_ou
         print_json(request, outcome, checksum, peak_bytes, json_incref(subject));
     else
         print_table(&request->input, subject, &outcome->state, checksum);
-    fflush(stdout);
+    fflush(out);
     cli_warnings_say(session, warnings);
     json_decref(subject);
 }

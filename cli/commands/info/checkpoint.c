@@ -11,34 +11,34 @@ static const char *const type_names[] = {
     [SVX_U8] = "u8",   [SVX_I32] = "i32", [SVX_U32] = "u32", [SVX_I64] = "i64",
     [SVX_U64] = "u64", [SVX_F32] = "f32", [SVX_F64] = "f64"};
 
-static void print_domain(const svx_domain *domain)
+static void print_domain(FILE *out, const svx_domain *domain)
 {
     for (int axis = 0; axis < 3; axis++) {
-        printf("%-20c", "zyx"[axis]);
-        if (domain->shape[axis] == 0) printf("open");
-        if (domain->shape[axis] > 0) printf("%" PRId64 " voxels", domain->shape[axis]);
-        if (domain->spacing[axis] > 0) printf(", spacing %g", domain->spacing[axis]);
-        puts(domain->periodic[axis] ? ", periodic" : "");
+        fprintf(out, "%-20c", "zyx"[axis]);
+        if (domain->shape[axis] == 0) fprintf(out, "open");
+        if (domain->shape[axis] > 0) fprintf(out, "%" PRId64 " voxels", domain->shape[axis]);
+        if (domain->spacing[axis] > 0) fprintf(out, ", spacing %g", domain->spacing[axis]);
+        fprintf(out, "%s\n", domain->periodic[axis] ? ", periodic" : "");
     }
 }
 
-static void print_table(const char *path, const svx_checkpoint_contents *c)
+static void print_table(FILE *out, const char *path, const svx_checkpoint_contents *c)
 {
-    printf("%s: a checkpoint of %" PRId64 " bytes; all its checksums are right\n\n", path,
-           c->bytes);
-    printf("%-20sSparvox %s on %" PRId64 " rank%s, in format %" PRId64 "\n", "saved by", c->writer,
-           c->ranks, c->ranks == 1 ? "" : "s", c->version);
-    printf("%-20s%" PRId64 " in %" PRId64 " blocks\n", "active voxels", c->voxels, c->blocks);
-    print_domain(&c->domain);
-    if (c->field_count > 0) printf("\n%-20s%-6s%s\n", "field", "type", "background");
+    fprintf(out, "%s: a checkpoint of %" PRId64 " bytes; all its checksums are right\n\n", path,
+            c->bytes);
+    fprintf(out, "%-20sSparvox %s on %" PRId64 " rank%s, in format %" PRId64 "\n", "saved by",
+            c->writer, c->ranks, c->ranks == 1 ? "" : "s", c->version);
+    fprintf(out, "%-20s%" PRId64 " in %" PRId64 " blocks\n", "active voxels", c->voxels, c->blocks);
+    print_domain(out, &c->domain);
+    if (c->field_count > 0) fprintf(out, "\n%-20s%-6s%s\n", "field", "type", "background");
     for (size_t i = 0; i < c->field_count; i++)
-        printf("%-19s %-6s%g\n", c->fields[i].name, type_names[c->fields[i].type],
-               c->fields[i].background);
-    if (c->attribute_count > 0) printf("\n%-20s%s\n", "attribute", "value");
+        fprintf(out, "%-19s %-6s%g\n", c->fields[i].name, type_names[c->fields[i].type],
+                c->fields[i].background);
+    if (c->attribute_count > 0) fprintf(out, "\n%-20s%s\n", "attribute", "value");
     for (size_t i = 0; i < c->attribute_count; i++) {
         char text[81];
         svx_attribute_spell(&c->attributes[i], sizeof text, text);
-        printf("%-19s %s\n", c->attributes[i].name, text);
+        fprintf(out, "%-19s %s\n", c->attributes[i].name, text);
     }
 }
 
@@ -110,6 +110,6 @@ void cli_info_checkpoint(cli_session *session, const char *path)
     svx_checkpoint_contents *contents = NULL;
     if (!cli_ok(session, svx_checkpoint_inspect(session->ctx, path, &contents))) return;
     if (cli_prints(session) && session->json) print_json(session, path, contents);
-    if (cli_prints(session) && !session->json) print_table(path, contents);
+    if (cli_prints(session) && !session->json) print_table(session->out, path, contents);
     svx_checkpoint_contents_destroy(contents);
 }

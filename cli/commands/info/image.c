@@ -127,96 +127,101 @@ static phrase range_in_words(const findings *f, svx_value_range range)
     return range.high > range.low ? words : low;
 }
 
-static void print_shape(const char *title, const int64_t shape[3])
+static void print_shape(FILE *out, const char *title, const int64_t shape[3])
 {
-    printf("  %-12sz %" PRId64 ", y %" PRId64 ", x %" PRId64 " (%" PRId64 " voxels)\n", title,
-           shape[0], shape[1], shape[2], shape[0] * shape[1] * shape[2]);
+    fprintf(out, "  %-12sz %" PRId64 ", y %" PRId64 ", x %" PRId64 " (%" PRId64 " voxels)\n", title,
+            shape[0], shape[1], shape[2], shape[0] * shape[1] * shape[2]);
 }
 
 static void print_header(const findings *f)
 {
+    FILE *out = f->input->session->out;
     const svx_image_header *h = f->header;
-    printf("%s\n  %-12s%s%s%s", f->input->path, "format", h->format,
-           *h->dataset ? ", dataset " : "", h->dataset);
+    fprintf(out, "%s\n  %-12s%s%s%s", f->input->path, "format", h->format,
+            *h->dataset ? ", dataset " : "", h->dataset);
     if (f->input->options.has_channel)
-        printf(", channel %d of %d", f->input->options.channel, h->channels);
-    printf("%s%s\n", *h->remark ? "; " : "", h->remark);
-    print_shape("shape", h->shape);
-    if (*h->axes) printf("  %-12s%s\n", "axes", h->axes);
+        fprintf(out, ", channel %d of %d", f->input->options.channel, h->channels);
+    fprintf(out, "%s%s\n", *h->remark ? "; " : "", h->remark);
+    print_shape(out, "shape", h->shape);
+    if (*h->axes) fprintf(out, "  %-12s%s\n", "axes", h->axes);
     if (memcmp(h->shape, f->values.shape, sizeof h->shape) != 0)
-        print_shape("selected", f->values.shape);
+        print_shape(out, "selected", f->values.shape);
     if (f->values.outside > 0)
-        printf("  %-12s%" PRId64 " voxels, which count in nothing below\n", "outside",
-               f->values.outside);
-    printf("  %-12s%s\n  %-12s", "type", h->dtype, "voxel");
+        fprintf(out, "  %-12s%" PRId64 " voxels, which count in nothing below\n", "outside",
+                f->values.outside);
+    fprintf(out, "  %-12s%s\n  %-12s", "type", h->dtype, "voxel");
     const double *bare = h->unitless_spacing;
     if (bare[0] > 0 || bare[1] > 0 || bare[2] > 0)
-        printf("z %.7g, y %.7g, x %.7g, with no unit, from %s\n", bare[0], bare[1], bare[2],
-               h->calibration);
+        fprintf(out, "z %.7g, y %.7g, x %.7g, with no unit, from %s\n", bare[0], bare[1], bare[2],
+                h->calibration);
     else if (*h->calibration)
-        printf("z %s, y %s, x %s, from %s\n", length_in_words(h->spacing[0]).text,
-               length_in_words(h->spacing[1]).text, length_in_words(h->spacing[2]).text,
-               h->calibration);
+        fprintf(out, "z %s, y %s, x %s, from %s\n", length_in_words(h->spacing[0]).text,
+                length_in_words(h->spacing[1]).text, length_in_words(h->spacing[2]).text,
+                h->calibration);
     else
-        puts("the file gives no size");
+        fputs("the file gives no size\n", out);
     const svx_image_values *v = &f->values;
     if (h->palette && v->labels > 0 && v->labels <= MOST_TRACED) {
-        printf("  %-12s", "palette");
+        fprintf(out, "  %-12s", "palette");
         for (size_t i = 0; i < v->labels && colour_of(f, v->label[i].value) >= 0; i++)
-            printf("%s%.0f is %s", i ? "; " : "", v->label[i].value,
-                   cli_spell_colour(colour_of(f, v->label[i].value)).text);
-        putchar('\n');
+            fprintf(out, "%s%.0f is %s", i ? "; " : "", v->label[i].value,
+                    cli_spell_colour(colour_of(f, v->label[i].value)).text);
+        fputc('\n', out);
     }
     if (!isnan(v->mean) && !is_colour(f))
-        printf("  %-12s%s, mean %.6g\n", "values",
-               range_in_words(f, (svx_value_range){v->least, v->most}).text, v->mean);
+        fprintf(out, "  %-12s%s, mean %.6g\n", "values",
+                range_in_words(f, (svx_value_range){v->least, v->most}).text, v->mean);
     if (v->not_finite > 0)
-        printf("  %-12s%" PRId64 " voxels are NaN or infinity\n", "not finite", v->not_finite);
+        fprintf(out, "  %-12s%" PRId64 " voxels are NaN or infinity\n", "not finite",
+                v->not_finite);
 }
 
 static void print_row(const findings *f, svx_value_range range, const svx_connectivity *c)
 {
+    FILE *out = f->input->session->out;
     phrase spans = {""}, largest = {""};
     for (int axis = 0; axis < 3; axis++)
         if (c->spanning[axis] > 0) spans.text[strlen(spans.text)] = "zyx"[axis];
     for (int i = 0, used = 0; i < SVX_LARGEST_LISTED && c->largest[i] > 0; i++)
         used += snprintf(largest.text + used, sizeof largest.text - (size_t)used, "%s%.3g%%",
                          i ? " " : "", 100 * (double)c->largest[i] / (double)c->voxels);
-    printf("%*s %13" PRId64 " %9.6f  %-5s %11" PRId64 "  %-24s %s\n", 10 + is_colour(f),
-           range_in_words(f, range).text, c->voxels, fraction(f, c->voxels),
-           *spans.text ? spans.text : "none", c->components, largest.text,
-           cost_in_words(cost_of_solve(f, c->voxels, 1)).text);
+    fprintf(out, "%*s %13" PRId64 " %9.6f  %-5s %11" PRId64 "  %-24s %s\n", 10 + is_colour(f),
+            range_in_words(f, range).text, c->voxels, fraction(f, c->voxels),
+            *spans.text ? spans.text : "none", c->components, largest.text,
+            cost_in_words(cost_of_solve(f, c->voxels, 1)).text);
 }
 
 static void print_text(const findings *f)
 {
+    FILE *out = f->input->session->out;
     print_header(f);
     if (f->traced == 0 && is_colour(f)) {
-        if (f->values.labels == 0) printf("\nIt has over %d colours.", SVX_MAX_LABELS);
+        if (f->values.labels == 0) fprintf(out, "\nIt has over %d colours.", SVX_MAX_LABELS);
         for (size_t i = 0; i < f->values.labels; i++)
-            printf("\n%11s %13" PRId64, value_in_words(f, f->values.label[i].value).text,
-                   f->values.label[i].voxels);
-        puts("\nGive --phase R,G,B to see how a colour connects, or choose one --channel.");
+            fprintf(out, "\n%11s %13" PRId64, value_in_words(f, f->values.label[i].value).text,
+                    f->values.label[i].voxels);
+        fputs("\nGive --phase R,G,B to see how a colour connects, or choose one --channel.\n", out);
         return;
     }
     if (f->traced == 0) {
-        puts(
+        fprintf(
+            out, "%s\n",
             f->values.not_finite > 0
                 ? "\nA solve refuses NaN and infinity: replace them, or leave them out with --crop."
                 : "\nThese are grey values. Give --phase LO..HI to see how a range of them "
                   "connects.");
         return;
     }
-    printf("\n%*s %13s %9s  %-5s %11s  %-24s %s\n", 10 + is_colour(f),
-           has_phases(f)  ? "phase"
-           : is_colour(f) ? "colour"
-                          : "value",
-           "voxels", "fraction", "spans", "components", "largest, of its voxels", "a solve needs");
+    fprintf(out, "\n%*s %13s %9s  %-5s %11s  %-24s %s\n", 10 + is_colour(f),
+            has_phases(f)  ? "phase"
+            : is_colour(f) ? "colour"
+                           : "value",
+            "voxels", "fraction", "spans", "components", "largest, of its voxels", "a solve needs");
     for (size_t i = 0; i < f->traced; i++) print_row(f, f->ranges[i], &f->of_traced[i]);
-    putchar('\n');
+    fputc('\n', out);
     if (has_phases(f) && f->traced > 1)
-        printf("The phases together need %s. ", cost_in_words(cost_of_all_phases(f)).text);
-    printf("GPUs are counted at %.0f GB each.\n", 1e-9 * gpu_bytes);
+        fprintf(out, "The phases together need %s. ", cost_in_words(cost_of_all_phases(f)).text);
+    fprintf(out, "GPUs are counted at %.0f GB each.\n", 1e-9 * gpu_bytes);
 }
 
 static json_t *cost_as_json(cost c)
@@ -360,6 +365,7 @@ void cli_info_image(const cli_input *input, const char *preview)
         open_and_examine(&coloured, preview, &image, &f) == SVX_OK)
         status = SVX_OK;
     if (status != SVX_OK) {
+        session->failure = status;
         (void)cli_stop(session, cli_exit_status(status), "%s", refusal.text);
     } else if (cli_prints(session)) {
         cli_progress_clear(&session->progress);

@@ -57,7 +57,7 @@ void cli_info(cli_session *session, int argc, char **argv)
     if (!cli_parse(session, &command, argc, argv, &r) || !cli_start_backend_if_named(session))
         return;
     const struct kind *kind = kinds;
-    while (kind->name && !kind->matches(session->ctx, r.input.path)) kind++;
+    while (kind->name && (session->array || !kind->matches(session->ctx, r.input.path))) kind++;
     if (!kind->name)
         cli_info_image(&r.input, r.preview);
     else if (r.preview || r.input.option_count > 0)

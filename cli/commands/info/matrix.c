@@ -21,6 +21,7 @@ static svx_status measure_row_sums(svx_context *ctx, const svx_matrix *matrix, d
 
 void cli_info_matrix(cli_session *session, const char *path)
 {
+    FILE *out = session->out;
     svx_matrix *matrix = NULL;
     double norm = 0;
     if (cli_ok(session, svx_matrix_read(session->ctx, path, &matrix)) &&
@@ -33,9 +34,10 @@ void cli_info_matrix(cli_session *session, const char *path)
                                      "matrix", "rows", rows, "columns", columns, "nonzeros",
                                      nonzeros, "row_sum_norm", cli_json_real(norm)));
         else
-            printf("%s: a matrix of %lld rows and %lld columns\n"
-                   "nonzeros      %lld\nrow sum norm  %.10g\n",
-                   path, rows, columns, nonzeros, norm);
+            fprintf(out,
+                    "%s: a matrix of %lld rows and %lld columns\n"
+                    "nonzeros      %lld\nrow sum norm  %.10g\n",
+                    path, rows, columns, nonzeros, norm);
     }
     svx_matrix_destroy(matrix);
 }

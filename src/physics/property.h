@@ -1,0 +1,44 @@
+/* What stands behind a property's description. To add a property, describe it in a file beside its
+ * physics, and name it in the list in properties.c. */
+#ifndef SVX_PHYSICS_PROPERTY_H
+#define SVX_PHYSICS_PROPERTY_H
+
+#include <sparvox/property.h>
+
+struct svx_property_solver {
+    const svx_property *property;
+    const svx_grid *grid;
+    svx_property_problem problem; /* its arrays last only until `create` returns */
+    void *physics;                /* the property's own solver */
+    const void *solution;         /* what one axis leaves for the others, if anything */
+    double tolerance;             /* of that */
+    svx_property_result result;
+    svx_iterate *history;
+};
+
+/* The bytes that a solve takes at its peak, fitted to scans of rocks and electrodes.
+ * tests/physics/test_job.c compares them with the measured peak. */
+typedef struct svx_memory_cost {
+    double unknown, mixed_unknown; /* with equal conductances, and with unequal ones */
+    double block;  /* with unknowns; more blocks mean more surface, and larger coarse levels */
+    double voxel;  /* solved for or not */
+    double vector; /* for each voxel, while the vector field is found; 0 if it takes no extra */
+    double multigrids;
+    bool solves_all; /* also for the voxels that do not join both faces */
+} svx_memory_cost;
+
+/* The functions are collective, like the public calls that they serve. */
+typedef struct svx_property_methods {
+    svx_status (*create)(svx_property_solver *solver);
+    /* Fills the solver's result. `extras` is never NULL. */
+    svx_status (*solve)(svx_property_solver *solver, svx_axis axis, double tolerance,
+                        const svx_property_extras *extras);
+    svx_status (*assemble)(const void *physics, svx_axis axis, svx_matrix **a, double **b);
+    void (*destroy)(void *physics); /* accepts NULL */
+    svx_memory_cost memory;
+} svx_property_methods;
+
+/* Gives the result a history of `count` iterates, for the caller to fill in. Collective. */
+svx_status svx_property_reserve_history(svx_property_solver *solver, int count);
+
+#endif
