@@ -151,6 +151,7 @@ svx_add_test(physics/transient INTERNAL RANKS 1 3
     SOURCES support/box.c physics/exact.c grid/model.c)
 svx_add_test(solvers/interrupt INTERNAL RANKS 1 3 SOURCES support/box.c)
 svx_add_test(solvers/poisson INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c grid/model.c)
+svx_add_test(solvers/network INTERNAL RANKS 1 3 SOURCES support/box.c)
 svx_add_test(solvers/cavity)
 
 # Matrices

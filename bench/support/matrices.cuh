@@ -114,11 +114,11 @@ inline std::vector<csr> diffusion_levels(const bench &b, const svx_image *image,
     svx_aggregates aggregates;
     b.check(svx_components_create(&arena, grid, &components));
     svx_components_select(&components, ends, masks.data);
-    b.check(svx_numbering_create(&arena, grid, masks.data, &unknowns));
+    b.check(svx_numbering_create(&arena, svx_topology_of(grid), masks.data, &unknowns));
     svx_medium medium = {};
     medium.dirichlet_faces = ends;
     b.check(svx_units_choose(grid, 1, 1, &medium.units));
-    b.check(svx_network_create(&arena, grid, masks.data, &medium, &network));
+    b.check(svx_network_create(&arena, svx_topology_of(grid), masks.data, &medium, &network));
     b.check(svx_graph_from_network(&arena, &arena, &network, &coarse[0], &aggregates));
     bool stalled; /* never on one rank */
     b.check(svx_graph_coarsen(&arena, &arena, &coarse[0], &coarse[1], &aggregates, &stalled));

@@ -3,15 +3,15 @@
 #include "kernels/grid/gather_table/gather_table_kernels.h"
 #include "src/containers/offsets.h"
 
-svx_status svx_gather_table_create(svx_arena *arena, const svx_grid *grid,
+svx_status svx_gather_table_create(svx_arena *arena, svx_topology topology,
                                    const svx_numbering *rows, const svx_numbering *sources,
-                                   unsigned held_faces, svx_gather_table *out)
+                                   svx_gather_table *out)
 {
-    svx_context *ctx = grid->ctx;
+    svx_context *ctx = topology.ctx;
     SVX_SCRATCH(scratch, ctx);
-    size_t words = svx_grid_owned_words(grid), rim_size = 0;
+    size_t words = topology.owned_words, rim_size = 0;
     svx_gather_draft draft = {{.rows = rows->halo.owned},
-                              grid->blocks,
+                              topology.blocks,
                               words,
                               rows->view,
                               sources->view,
@@ -31,7 +31,7 @@ svx_status svx_gather_table_create(svx_arena *arena, const svx_grid *grid,
     SVX_TRY(arena->status);
     svx_fill(ctx, most_slots, 0, sizeof *most_slots);
     SVX_LAUNCH(ctx, place_rims, chunks, draft, most_slots);
-    SVX_LAUNCH(ctx, assign_slots, words, draft, held_faces);
+    SVX_LAUNCH(ctx, assign_slots, words, draft);
     *out = draft.gather;
     return svx_copy(ctx, &out->most_slots, most_slots, sizeof *most_slots);
 }

@@ -6,11 +6,10 @@
 
 SVX_BEGIN_DECLS
 
-/* Tells each owned voxel of `rows` where its neighbours among `sources` are. Bit d of `held_faces`
- * gives the box's face d a slot of its own. */
-svx_status svx_gather_table_create(svx_arena *arena, const svx_grid *grid,
+/* Tells each owned voxel of `rows` where its neighbours among `sources` are. */
+svx_status svx_gather_table_create(svx_arena *arena, svx_topology topology,
                                    const svx_numbering *rows, const svx_numbering *sources,
-                                   unsigned held_faces, svx_gather_table *out);
+                                   svx_gather_table *out);
 
 SVX_END_DECLS
 #endif

@@ -83,6 +83,33 @@ static inline size_t svx_grid_words(const svx_grid *grid)
     return (svx_exchange_size(&grid->halo) + 1) * SVX_BLOCK_WORDS;
 }
 
+/* A read-only view of a grid's blocks and voxels, stale once they change. A solver whose unknowns
+ * need a box a layer longer or shorter than the grid's changes `blocks.shape` in its own view. */
+typedef struct svx_topology {
+    svx_context *ctx;
+    svx_blocks_view blocks;
+    const svx_exchange *halo; /* of blocks */
+    const uint64_t *rim;
+    size_t owned_words, words;
+    svx_numbering_view voxels;
+    size_t phases;
+    const uint8_t *phase;
+} svx_topology;
+
+static inline svx_topology svx_topology_of(const svx_grid *grid)
+{
+    svx_topology view = {grid->ctx,
+                         grid->blocks,
+                         &grid->halo,
+                         grid->rim,
+                         svx_grid_owned_words(grid),
+                         svx_grid_words(grid),
+                         grid->voxels.view,
+                         grid->phases,
+                         grid->phase};
+    return view;
+}
+
 svx_status svx_domain_check(svx_context *ctx, const svx_domain *domain);
 /* Checks a domain, and that all ranks name the same. Collective. */
 svx_status svx_domain_agree(svx_context *ctx, const svx_domain *domain);
@@ -122,17 +149,17 @@ svx_status svx_grid_blocks_around(svx_arena *arena, const svx_grid *grid, size_t
 
 /* Numbers the voxels set in the owned words of `masks`, which it borrows and completes. Collective.
  */
-svx_status svx_numbering_create(svx_arena *arena, const svx_grid *grid, uint64_t *masks,
+svx_status svx_numbering_create(svx_arena *arena, svx_topology topology, uint64_t *masks,
                                 svx_numbering *out);
 /* The phases of `some` voxels, ghosts included. Collective. */
-svx_status svx_numbering_phases(svx_arena *arena, const svx_grid *grid, const svx_numbering *some,
+svx_status svx_numbering_phases(svx_arena *arena, svx_topology topology, const svx_numbering *some,
                                 const uint8_t **out);
 
 /* For items that are numbered block by block, block b's from offsets[stride b]: numbers this rank's
  * `count` of them globally, and gives the id of each ghost block's first. Collective. */
-svx_status svx_grid_number_items(svx_arena *arena, const svx_grid *grid, const uint32_t *offsets,
-                                 size_t stride, size_t count, int64_t **firsts,
-                                 int64_t **ghost_firsts);
+svx_status svx_grid_number_items(svx_arena *arena, const svx_exchange *block_halo,
+                                 const uint32_t *offsets, size_t stride, size_t count,
+                                 int64_t **firsts, int64_t **ghost_firsts);
 
 SVX_END_DECLS
 #endif

@@ -130,7 +130,7 @@ svx_status svx_grid_number_voxels(svx_grid *grid, uint64_t *masks)
     SVX_LAUNCH(grid->ctx, find_rim, ghost_words, grid->blocks, grid->halo.owned, around, masks,
                rim);
     grid->rim = rim;
-    SVX_TRY(svx_numbering_create(&grid->memory, grid, masks, &grid->voxels));
+    SVX_TRY(svx_numbering_create(&grid->memory, svx_topology_of(grid), masks, &grid->voxels));
     SVX_LAUNCH(grid->ctx, narrow_rim, ghost_words, grid->blocks, svx_grid_owned_words(grid), masks,
                rim);
     return SVX_OK;

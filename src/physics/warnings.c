@@ -116,7 +116,8 @@ svx_status svx_warn_of_seams(svx_warnings *warnings, const svx_grid *grid)
 {
     SVX_SCRATCH(scratch, grid->ctx);
     const uint8_t *phase = NULL;
-    if (grid->phases > 1) SVX_TRY(svx_numbering_phases(&scratch, grid, &grid->voxels, &phase));
+    if (grid->phases > 1)
+        SVX_TRY(svx_numbering_phases(&scratch, svx_topology_of(grid), &grid->voxels, &phase));
     for (int axis = 0; axis < 3; axis++) {
         bool stands_out = false;
         SVX_TRY(check_seam(grid, phase, axis, &stands_out));

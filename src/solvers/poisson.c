@@ -104,9 +104,9 @@ static svx_status connect(svx_poisson *poisson, const svx_poisson_problem *probl
     svx_field *shift = svx_field_scratch(&scratch, grid, SVX_F64, 0);
     SVX_TRY(scratch.status);
     SVX_TRY(find_shift(poisson, problem, shift));
-    svx_medium medium = {.units = poisson->units,
-                         .of_voxel = varies ? poisson->conductivity->values : NULL,
-                         .shift = shift->values};
+    svx_medium medium = {.units = poisson->units, .shift = shift->values};
+    for (int dir = 0; varies && dir < SVX_DIRECTIONS; dir++)
+        medium.of_face[dir] = poisson->conductivity->values;
     return svx_system_connect(&poisson->system, grid, poisson->marking.masks, &medium);
 }
 

@@ -67,19 +67,18 @@ static void check_halo(const svx_grid *grid, box b, const size_t *places)
     if (b.phases == 1) return;
 
     const uint8_t *phase = NULL;
-    assert_ok(ctx, svx_numbering_phases(&scratch, grid, &grid->voxels, &phase));
+    assert_ok(ctx, svx_numbering_phases(&scratch, svx_topology_of(grid), &grid->voxels, &phase));
     phase = test_download(ctx, phase, size);
     for (size_t i = 0; i < size; i++) assert_int_equal(phase[i] + 1, b.label[places[i]]);
 }
 
 static void check_gather_table(const svx_grid *grid, box b, const size_t *places)
 {
-    enum { HELD_FACES = 0x1b };
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
     svx_gather_table gather;
-    assert_ok(ctx, svx_gather_table_create(&scratch, grid, &grid->voxels, &grid->voxels, HELD_FACES,
-                                           &gather));
+    assert_ok(ctx, svx_gather_table_create(&scratch, svx_topology_of(grid), &grid->voxels,
+                                           &grid->voxels, &gather));
     size_t chunks = svx_gather_chunks(gather);
     gather.chunks = test_download(ctx, gather.chunks, chunks * sizeof(svx_chunk));
     svx_chunk last = chunks ? gather.chunks[chunks - 1] : (svx_chunk){0};
@@ -92,9 +91,7 @@ static void check_gather_table(const svx_grid *grid, box b, const size_t *places
         for (int dir = 0; dir < SVX_DIRECTIONS; dir++) {
             size_t beside = box_beside(b, places[row], dir);
             uint32_t slot = svx_slot(svx_slots_of(gather, row), dir);
-            if (beside == SIZE_MAX && HELD_FACES >> dir & 1) {
-                assert_int_equal(slot, SVX_SLOT_HELD + dir);
-            } else if (beside == SIZE_MAX || !b.label[beside]) {
+            if (beside == SIZE_MAX || !b.label[beside]) {
                 assert_int_equal(slot, SVX_SLOT_CLOSED);
             } else {
                 assert_in_range(slot, SVX_SLOT_WINDOW, gather.most_slots - 1);

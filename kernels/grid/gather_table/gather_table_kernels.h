@@ -124,7 +124,7 @@ SVX_FN uint32_t svx_near_slot(svx_outlook outlook, uint64_t one, int dir, uint32
 /* Fills in the slots that are neither near nor closed, in one direction. Returns the next free
  * place in the rim. */
 SVX_FN uint32_t svx_assign_others(svx_gather_draft draft, svx_source_range window, size_t word,
-                                  int dir, uint64_t near, bool held, uint32_t rim)
+                                  int dir, uint64_t near, uint32_t rim)
 {
     svx_numbering_view sources = draft.sources;
     size_t beside = svx_word_beside(draft.blocks, word, dir);
@@ -148,14 +148,11 @@ SVX_FN uint32_t svx_assign_others(svx_gather_draft draft, svx_source_range windo
         }
         pairs[row] |= (SVX_SLOT_WINDOW + at) << shift;
     }
-    for (rows &= held ? svx_on_face(draft.blocks, word, dir) : 0; rows; rows &= rows - 1)
-        pairs[svx_number_of(draft.rows, word, svx_lowest_bit(rows))] |=
-            (uint32_t)(SVX_SLOT_HELD + dir) << shift;
     return rim;
 }
 
 /* Per word. */
-SVX_MAP(assign_slots, svx_gather_draft draft; unsigned held_faces;)
+SVX_MAP(assign_slots, svx_gather_draft draft;)
 {
     svx_gather_table gather = a.draft.gather;
     uint64_t rows = a.draft.rows.masks[i];
@@ -179,8 +176,7 @@ SVX_MAP(assign_slots, svx_gather_draft draft; unsigned held_faces;)
     uint32_t rim = a.draft.rim_offsets[i];
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        rim = svx_assign_others(a.draft, window, i, dir, outlook[dir].near, a.held_faces >> dir & 1,
-                                rim);
+        rim = svx_assign_others(a.draft, window, i, dir, outlook[dir].near, rim);
     }
 }
 

@@ -2,7 +2,7 @@
  *
  * Rows go in chunks. A chunk's neighbours are a window of consecutive sources, which are those of
  * its own blocks, and a rim of scattered ones. A kernel stages both in one small buffer, so a
- * neighbour is a 16-bit slot number. The first slots stand for what is not a voxel. */
+ * neighbour is a 16-bit slot number. */
 #ifndef SVX_KERNELS_GRID_GATHER_TABLE_GATHER_TABLE_SHARED_H
 #define SVX_KERNELS_GRID_GATHER_TABLE_GATHER_TABLE_SHARED_H
 
@@ -10,9 +10,8 @@
 
 enum {
     SVX_CHUNK_ROWS = 512,
-    SVX_SLOT_CLOSED = 0,
-    SVX_SLOT_HELD = 1, /* plus the direction: a face of the box that is held at a value */
-    SVX_SLOT_WINDOW = 8,
+    SVX_SLOT_CLOSED = 0, /* there is no neighbour */
+    SVX_SLOT_WINDOW = 8, /* the slots between these two are left to the table's user */
     SVX_MAX_WINDOW = 1280,
     /* A chunk's rim is that of whole words, so it may take in a part of one more at either end. */
     SVX_MAX_SLOTS = SVX_SLOT_WINDOW + SVX_MAX_WINDOW + SVX_DIRECTIONS * (SVX_CHUNK_ROWS + 2 * 64)

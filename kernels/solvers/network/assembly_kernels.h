@@ -35,6 +35,19 @@ SVX_MAP(add_spacers_to_rim, svx_blocks_view blocks; size_t owned_words; const ui
                  svx_spacer_places(a.blocks, word, 1) | svx_spacer_places(a.blocks, word, 2);
 }
 
+/* Per word. Gives the rows that lie against the box's `faces` their Dirichlet slots. */
+SVX_MAP(set_dirichlet_slots, svx_blocks_view blocks; svx_numbering_view rows; unsigned faces;
+        svx_gather_table gather;)
+{
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        uint64_t rest = a.faces >> dir & 1 ? a.rows.masks[i] & svx_on_face(a.blocks, i, dir) : 0;
+        for (; rest; rest &= rest - 1)
+            a.gather.slots[dir / 2][svx_number_of(a.rows, i, svx_lowest_bit(rest))] |=
+                (uint32_t)(SVX_SLOT_DIRICHLET + dir) << dir % 2 * 16;
+    }
+}
+
 /* Per word. A voxel's conductivity is `values[n]`, or if `phase` is given `values[phase[n]]`, or
  * with neither 1. A spacer's is marked as -1 - its axis. */
 SVX_MAP(take_resistivities, svx_blocks_view blocks; svx_numbering_view all, some;
@@ -53,9 +66,14 @@ SVX_MAP(take_resistivities, svx_blocks_view blocks; svx_numbering_view all, some
     }
 }
 
+/* Of one colour's half voxels, by the direction of the face that they lead to. */
+typedef struct svx_resistivities {
+    const double *to[SVX_DIRECTIONS];
+} svx_resistivities;
+
 /* Per row. Two half voxels in series lie between neighbours, and one before a held face. A spacer
  * has no resistance along its axis, and no link across it. */
-SVX_MAP(store_conductances, svx_gather_table gather; const double *ours, *theirs; double *stored;
+SVX_MAP(store_conductances, svx_gather_table gather; svx_resistivities ours, theirs; double *stored;
         double along[3];)
 {
     svx_gather_table gather = a.gather;
@@ -65,8 +83,10 @@ SVX_MAP(store_conductances, svx_gather_table gather; const double *ours, *theirs
     {
         uint32_t slot = svx_slot(slots, dir);
         int axis = dir / 2;
-        double here = a.ours[i] == -1 - axis ? 0 : a.ours[i];
-        double there = slot < SVX_SLOT_WINDOW ? 0 : a.theirs[svx_source_in(gather, chunk, slot)];
+        double here = a.ours.to[dir][i], there = 0;
+        if (slot >= SVX_SLOT_WINDOW)
+            there = a.theirs.to[dir ^ 1][svx_source_in(gather, chunk, slot)];
+        here = here == -1 - axis ? 0 : here;
         there = there == -1 - axis ? 0 : there;
         bool closed = slot == SVX_SLOT_CLOSED || here < 0 || there < 0;
         a.stored[(size_t)dir * gather.rows + i] = closed ? 0 : 2 * a.along[axis] / (here + there);

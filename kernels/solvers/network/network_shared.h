@@ -6,6 +6,8 @@
 #include "kernels/grid/gather_table/gather_table_shared.h"
 
 enum { SVX_RED, SVX_BLACK, SVX_COLOURS };
+/* In the gather table, this plus d stands for the Dirichlet face d of the box. */
+enum { SVX_SLOT_DIRICHLET = SVX_SLOT_CLOSED + 1 };
 
 /* Where the conductances come from, the cheapest first. */
 typedef enum svx_form {
@@ -42,7 +44,7 @@ SVX_FN double svx_conductance(svx_conductances conductances, uint32_t material, 
 
 SVX_FN bool svx_is_dirichlet(uint32_t slot)
 {
-    return slot - SVX_SLOT_HELD < SVX_DIRECTIONS;
+    return slot - SVX_SLOT_DIRICHLET < SVX_DIRECTIONS;
 }
 
 /* What is staged for a slot below SVX_SLOT_WINDOW. In a plain network it is the value times the
@@ -52,7 +54,7 @@ SVX_FN double svx_wall_value(bool uniform, uint32_t slot, const double dirichlet
     double value = 0;
     SVX_UNROLL for (uint32_t dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        if (slot == SVX_SLOT_HELD + dir) value = dirichlet[dir];
+        if (slot == SVX_SLOT_DIRICHLET + dir) value = dirichlet[dir];
     }
     return uniform ? SVX_UNIFORM_DIRICHLET * value : value;
 }
@@ -80,7 +82,7 @@ SVX_FN int svx_uniform_diagonal(svx_slots slots)
     uint32_t open = 0, linked = 0;
     SVX_UNROLL for (int axis = 0; axis < 3; axis++)
     {
-        open += svx_slots_reach(slots.pair[axis], SVX_SLOT_HELD);
+        open += svx_slots_reach(slots.pair[axis], SVX_SLOT_DIRICHLET);
         linked += svx_slots_reach(slots.pair[axis], SVX_SLOT_WINDOW);
     }
     uint32_t halves = linked + SVX_UNIFORM_DIRICHLET * (open - linked);

@@ -16,7 +16,7 @@ static svx_status plan_halo(svx_arena *arena, size_t pieces, svx_components *com
     int64_t *firsts = NULL, *ghost_firsts = NULL;
     SVX_TRY(SVX_DOWNLOAD(&scratch, components->first + grid->halo.owned, grid->halo.ghosts + 1,
                          &first));
-    SVX_TRY(svx_grid_number_items(&scratch, grid, components->first, 1, first[0], &firsts,
+    SVX_TRY(svx_grid_number_items(&scratch, &grid->halo, components->first, 1, first[0], &firsts,
                                   &ghost_firsts));
     int64_t *ids = SVX_NEW_HOST(&scratch, int64_t, pieces - first[0]);
     SVX_TRY(scratch.status);

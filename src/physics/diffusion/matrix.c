@@ -14,7 +14,7 @@ static svx_status assemble(const svx_diffusion *diffusion, svx_axis axis, svx_ma
     uint64_t *masks = SVX_NEW(&scratch, uint64_t, svx_grid_words(grid));
     SVX_TRY(scratch.status);
     svx_components_select(&diffusion->components, 3U << 2 * axis, masks);
-    SVX_TRY(svx_numbering_create(&scratch, grid, masks, &voxels));
+    SVX_TRY(svx_numbering_create(&scratch, svx_topology_of(grid), masks, &voxels));
 
     const uint8_t *phase = NULL;
     double *relative = NULL;
@@ -22,7 +22,8 @@ static svx_status assemble(const svx_diffusion *diffusion, svx_axis axis, svx_ma
     svx_matrix_table table;
     for (int along = 0; along < 3; along++)
         weights.of[along] = diffusion->units.conductivity * diffusion->units.along[along];
-    if (diffusion->contrast > 1) SVX_TRY(svx_numbering_phases(&scratch, grid, &voxels, &phase));
+    if (diffusion->contrast > 1)
+        SVX_TRY(svx_numbering_phases(&scratch, svx_topology_of(grid), &voxels, &phase));
     SVX_TRY(SVX_UPLOAD(&scratch, diffusion->relative, grid->phases, &relative));
     SVX_TRY(svx_matrix_table_create(&scratch, voxels.halo.owned, 1 + SVX_DIRECTIONS, &table));
     SVX_TRY(svx_vector_create(ctx, table.rows, 0, b));

@@ -20,9 +20,9 @@ static svx_term term_of(const svx_system_block *block, int colour, const double 
 static void add_pairs(const svx_system_block *to, const svx_system_block *from, int dir,
                       double here, double beside, const double *vector, double *sums)
 {
-    const svx_grid *grid = to->network.grid;
+    const svx_topology *topology = &to->network.topology;
     for (int colour = 0; colour < SVX_COLOURS; colour++)
-        SVX_LAUNCH(grid->ctx, add_pairs, svx_grid_owned_words(grid), grid->blocks,
+        SVX_LAUNCH(topology->ctx, add_pairs, topology->owned_words, topology->blocks,
                    to->network.voxels[colour].view, term_of(from, colour, vector, here),
                    term_of(from, !colour, vector, beside), dir, sums + to->first[colour]);
 }

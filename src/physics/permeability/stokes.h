@@ -17,7 +17,6 @@ typedef struct svx_stokes {
     int axis;
 
     svx_grid *padded; /* with a layer for the outlet's faces */
-    svx_grid inner;   /* a view of it whose box ends before that layer */
     uint64_t *fluid;  /* its masks, with the ghosts' */
     svx_system_block block[SVX_STOKES_BLOCKS];
 

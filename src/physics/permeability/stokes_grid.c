@@ -23,12 +23,8 @@ static svx_status pad(svx_stokes *stokes)
     svx_domain domain = grid->domain;
     domain.shape[stokes->axis]++;
     svx_block_set both = {2 * blocks, 1, keys, records};
-    SVX_TRY(svx_grid_hand_over(
-        ctx, svx_grid_build_split(ctx, &domain, both, grid->splitters, &stokes->padded),
-        &stokes->padded));
-    stokes->inner = *stokes->padded;
-    stokes->inner.blocks.shape[stokes->axis]--;
-    return SVX_OK;
+    svx_status status = svx_grid_build_split(ctx, &domain, both, grid->splitters, &stokes->padded);
+    return svx_grid_hand_over(ctx, status, &stokes->padded);
 }
 
 static svx_padding padding_of(const svx_stokes *stokes)
@@ -62,7 +58,8 @@ static svx_status connect_faces(svx_stokes *stokes, int axis, uint64_t *faces)
     svx_system_block *block = &stokes->block[axis];
     SVX_LAUNCH(padded->ctx, find_open_faces, words, padded->blocks, stokes->fluid, axis, has_ends,
                faces);
-    SVX_TRY(svx_block_connect(&stokes->memory, padded, faces, mirrors, stokes->rows, block));
+    SVX_TRY(svx_block_connect(&stokes->memory, svx_topology_of(padded), faces, mirrors,
+                              stokes->rows, block));
     for (int colour = 0; colour < SVX_COLOURS; colour++)
         SVX_LAUNCH(padded->ctx, mark_ends, words, padded->blocks,
                    block->network.voxels[colour].view, axis, has_ends, block->material[colour]);
@@ -86,8 +83,10 @@ svx_status svx_stokes_connect(svx_stokes *stokes, const svx_grid *grid, const sv
 
     for (int turn = 0; turn < 3; turn++) SVX_TRY(connect_faces(stokes, (axis + turn) % 3, faces));
     svx_system_block *pressure = &stokes->block[SVX_PRESSURE];
-    SVX_TRY(svx_block_connect(&stokes->memory, &stokes->inner, stokes->fluid, 3U << 2 * axis,
-                              stokes->rows, pressure));
+    svx_topology inner = svx_topology_of(stokes->padded);
+    inner.blocks.shape[axis]--; /* the pressure's outlet lies before the padding */
+    SVX_TRY(svx_block_connect(&stokes->memory, inner, stokes->fluid, 3U << 2 * axis, stokes->rows,
+                              pressure));
     stokes->rows = pressure->end;
     return SVX_OK;
 }

@@ -23,16 +23,16 @@ static svx_status describe(svx_arena *arena, const svx_network *network, int col
     return SVX_OK;
 }
 
-static svx_status list_aggregates(svx_arena *arena, const svx_grid *grid, svx_cells *cells,
+static svx_status list_aggregates(svx_arena *arena, svx_topology topology, svx_cells *cells,
                                   size_t *count)
 {
-    svx_context *ctx = grid->ctx;
-    size_t blocks = svx_grid_words(grid) / SVX_BLOCK_WORDS;
-    cells->owned = grid->halo.owned * SVX_BLOCK_CELLS;
+    svx_context *ctx = topology.ctx;
+    size_t blocks = topology.words / SVX_BLOCK_WORDS;
+    cells->owned = topology.halo->owned * SVX_BLOCK_CELLS;
     cells->present = SVX_NEW(arena, uint8_t, (blocks * SVX_BLOCK_CELLS));
     cells->first = SVX_NEW(arena, uint32_t, cells->owned + 1);
     SVX_TRY(arena->status);
-    SVX_LAUNCH(ctx, find_corners, svx_grid_words(grid) / 2, cells->red.voxels.masks,
+    SVX_LAUNCH(ctx, find_corners, topology.words / 2, cells->red.voxels.masks,
                cells->black.voxels.masks, cells->present);
     SVX_LAUNCH(ctx, split_cells, cells->owned, *cells);
     SVX_TRY(svx_counts_to_offsets(ctx, cells->owned, cells->first, count));
@@ -48,7 +48,7 @@ svx_status svx_graph_from_network(svx_arena *arena, svx_arena *keep, const svx_n
     svx_context *ctx = arena->ctx;
     SVX_SCRATCH(scratch, ctx);
     const svx_colour *red = &network->colours[SVX_RED];
-    svx_cells cells = {.blocks = network->grid->blocks,
+    svx_cells cells = {.blocks = network->topology.blocks,
                        .form = red->form,
                        .conductances = red->conductances,
                        .dirichlet_faces = network->dirichlet_faces,
@@ -56,7 +56,7 @@ svx_status svx_graph_from_network(svx_arena *arena, svx_arena *keep, const svx_n
     size_t rows = 0;
     SVX_TRY(describe(&scratch, network, SVX_RED, &cells.red));
     SVX_TRY(describe(&scratch, network, SVX_BLACK, &cells.black));
-    SVX_TRY(list_aggregates(&scratch, network->grid, &cells, &rows));
+    SVX_TRY(list_aggregates(&scratch, network->topology, &cells, &rows));
 
     SVX_TRY(svx_aggregates_allocate(keep, rows, cells.red.rows, aggregates));
     svx_graph_allocate_rows(arena, rows, out);

@@ -186,8 +186,8 @@ static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shap
 
 svx_status svx_multigrid_create(const svx_network *network, svx_cycle_shape shape, svx_level **out)
 {
-    SVX_TIMED(network->grid->ctx, SVX_SETTING_UP);
-    SVX_TRY(add_level(network->grid->ctx, 1, out));
+    SVX_TIMED(network->topology.ctx, SVX_SETTING_UP);
+    SVX_TRY(add_level(network->topology.ctx, 1, out));
     SVX_TRY(build_levels(network, *out));
     return prepare_cycle(*out, svx_network_voxels(network), shape);
 }

@@ -8,11 +8,11 @@ static const svx_exchange *halo_of(const svx_system_block *block, int colour)
     return &block->network.voxels[colour].halo;
 }
 
-svx_status svx_block_connect(svx_arena *arena, const svx_grid *grid, const uint64_t *masks,
+svx_status svx_block_connect(svx_arena *arena, svx_topology topology, const uint64_t *masks,
                              unsigned dirichlet_faces, size_t first, svx_system_block *out)
 {
     const svx_medium uniform = {.units.along = {1, 1, 1}, .dirichlet_faces = dirichlet_faces};
-    SVX_TRY(svx_network_create(arena, grid, masks, &uniform, &out->network));
+    SVX_TRY(svx_network_create(arena, topology, masks, &uniform, &out->network));
     out->end = first;
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
         size_t size = svx_exchange_size(halo_of(out, colour));
@@ -72,7 +72,7 @@ void svx_block_multiply(const svx_system_block *block, const double *in, double 
 {
     const size_t *first = block->first;
     for (int colour = 0; colour < SVX_COLOURS; colour++)
-        SVX_LAUNCH_SWEEP(block->network.grid->ctx, apply_operator,
+        SVX_LAUNCH_SWEEP(block->network.topology.ctx, apply_operator,
                          .colour = block->network.colours[colour], .input = in + first[!colour],
                          .own = in + first[colour], .outflow = out + first[colour]);
 }
@@ -80,7 +80,7 @@ void svx_block_multiply(const svx_system_block *block, const double *in, double 
 static void relax(const svx_system_block *block, int colour, const double *in, double *out)
 {
     const size_t *first = block->first;
-    SVX_LAUNCH_SWEEP(block->network.grid->ctx, relax, .colour = block->network.colours[colour],
+    SVX_LAUNCH_SWEEP(block->network.topology.ctx, relax, .colour = block->network.colours[colour],
                      .input = out + first[!colour], .rhs = in + first[colour],
                      .values = out + first[colour]);
 }
@@ -90,7 +90,7 @@ static void relax(const svx_system_block *block, int colour, const double *in, d
 void svx_block_cycle(const svx_system_block *block, const double *in, double *out, double *spare)
 {
     if (!block->multigrid) return; /* there are no voxels */
-    svx_context *ctx = block->network.grid->ctx;
+    svx_context *ctx = block->network.topology.ctx;
     const svx_exchange *red_halo = halo_of(block, SVX_RED), *black_halo = halo_of(block, SVX_BLACK);
     double *red = out + block->first[SVX_RED], *black = out + block->first[SVX_BLACK];
     svx_fill(ctx, black, 0, svx_exchange_size(black_halo) * sizeof *black);

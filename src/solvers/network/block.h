@@ -16,7 +16,7 @@ typedef struct svx_system_block {
 
 /* Joins the voxels in the owned words of `masks`, and places them from `first` on. No axis may be
  * periodic. Collective. Borrows `grid`. */
-svx_status svx_block_connect(svx_arena *arena, const svx_grid *grid, const uint64_t *masks,
+svx_status svx_block_connect(svx_arena *arena, svx_topology topology, const uint64_t *masks,
                              unsigned dirichlet_faces, size_t first, svx_system_block *out);
 /* Completes it, given a `table` in host memory as in svx_conductances. Collective. */
 svx_status svx_block_prepare(svx_arena *arena, size_t materials, const double *table,

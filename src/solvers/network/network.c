@@ -35,25 +35,21 @@ svx_status svx_units_choose(const svx_grid *grid, double least, double most, svx
     return SVX_OK;
 }
 
-/* Lengthens each odd ring by a layer, which always lies in the ring's last blocks. */
-static svx_status widen_for_spacers(svx_arena *arena, const svx_grid *grid, const svx_grid **out)
+/* Lengthens each periodic axis of odd length by a layer, which always lies in its last blocks. */
+static svx_status make_periods_even(svx_arena *arena, svx_topology *topology, bool *has_spacers)
 {
-    svx_blocks_view blocks = grid->blocks;
+    svx_blocks_view odd = topology->blocks;
     for (int axis = 0; axis < 3; axis++)
-        if (blocks.periodic[axis]) blocks.shape[axis] += blocks.shape[axis] % 2;
-    *out = grid;
-    if (memcmp(blocks.shape, grid->blocks.shape, sizeof blocks.shape) == 0) return SVX_OK;
+        if (odd.periodic[axis]) topology->blocks.shape[axis] += odd.shape[axis] % 2;
+    *has_spacers = memcmp(odd.shape, topology->blocks.shape, sizeof odd.shape) != 0;
+    if (!*has_spacers) return SVX_OK;
 
-    size_t ghost_words = grid->halo.ghosts * SVX_BLOCK_WORDS;
-    svx_grid *even = SVX_NEW_HOST(arena, svx_grid, 1);
+    size_t ghost_words = topology->halo->ghosts * SVX_BLOCK_WORDS;
     uint64_t *rim = SVX_NEW(arena, uint64_t, ghost_words);
     SVX_TRY(arena->status);
-    SVX_LAUNCH(grid->ctx, add_spacers_to_rim, ghost_words, grid->blocks, svx_grid_owned_words(grid),
-               grid->rim, rim);
-    *even = *grid;
-    even->blocks = blocks;
-    even->rim = rim;
-    *out = even;
+    SVX_LAUNCH(arena->ctx, add_spacers_to_rim, ghost_words, odd, topology->owned_words,
+               topology->rim, rim);
+    topology->rim = rim;
     return SVX_OK;
 }
 
@@ -62,7 +58,8 @@ static svx_status tabulate(svx_arena *arena, const svx_medium *medium, svx_netwo
 {
     SVX_SCRATCH(scratch, arena->ctx);
     const double one = 1, *of_phase = medium->of_phase, *conductivity = of_phase ? of_phase : &one;
-    size_t materials = of_phase ? network->grid->phases : 1, columns = SVX_TO_MATERIAL + materials;
+    size_t materials = of_phase ? network->topology.phases : 1,
+           columns = SVX_TO_MATERIAL + materials;
     size_t rows = 3 * materials;
     double *table = SVX_NEW_HOST(&scratch, double, (rows * columns)), *on_backend = NULL;
     SVX_TRY(scratch.status);
@@ -80,7 +77,7 @@ static svx_status tabulate(svx_arena *arena, const svx_medium *medium, svx_netwo
         const svx_numbering *voxels = &network->voxels[colour];
         part->conductances = (svx_conductances){on_backend, (uint32_t)columns};
         if (materials > 1) {
-            SVX_TRY(svx_numbering_phases(arena, network->grid, voxels, &part->material));
+            SVX_TRY(svx_numbering_phases(arena, network->topology, voxels, &part->material));
         } else {
             uint8_t *zeros = SVX_NEW(arena, uint8_t, svx_exchange_size(&voxels->halo));
             SVX_TRY(arena->status);
@@ -92,22 +89,30 @@ static svx_status tabulate(svx_arena *arena, const svx_medium *medium, svx_netwo
     return SVX_OK;
 }
 
-static svx_status store(svx_arena *arena, const svx_grid *grid, const svx_medium *medium,
+/* `topology` is the grid's own, in which the odd periods show where the spacers are. */
+static svx_status store(svx_arena *arena, svx_topology topology, const svx_medium *medium,
                         svx_network *network)
 {
     svx_context *ctx = arena->ctx;
     SVX_SCRATCH(scratch, ctx);
-    const double *along = medium->units.along;
-    double *of_phase = NULL, *resistivity[SVX_COLOURS];
-    if (medium->of_phase) SVX_TRY(SVX_UPLOAD(&scratch, medium->of_phase, grid->phases, &of_phase));
+    const double *along = medium->units.along, *const *of_face = medium->of_face;
+    double *of_phase = NULL, *taken = NULL;
+    svx_resistivities resistivity[SVX_COLOURS];
+    if (medium->of_phase)
+        SVX_TRY(SVX_UPLOAD(&scratch, medium->of_phase, topology.phases, &of_phase));
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
         const svx_numbering *voxels = &network->voxels[colour];
-        resistivity[colour] = SVX_NEW(&scratch, double, svx_exchange_size(&voxels->halo));
-        SVX_TRY(scratch.status);
-        SVX_LAUNCH(ctx, take_resistivities, svx_grid_owned_words(grid), grid->blocks,
-                   grid->voxels.view, voxels->view, of_phase ? of_phase : medium->of_voxel,
-                   of_phase ? grid->phase : NULL, resistivity[colour]);
-        SVX_TRY(svx_exchange_fill(&voxels->halo, sizeof(double), resistivity[colour]));
+        for (int dir = 0; dir < SVX_DIRECTIONS; dir++) {
+            if (dir == 0 || of_face[dir] != of_face[dir - 1]) {
+                taken = SVX_NEW(&scratch, double, svx_exchange_size(&voxels->halo));
+                SVX_TRY(scratch.status);
+                SVX_LAUNCH(ctx, take_resistivities, topology.owned_words, topology.blocks,
+                           topology.voxels, voxels->view, of_phase ? of_phase : of_face[dir],
+                           of_phase ? topology.phase : NULL, taken);
+                SVX_TRY(svx_exchange_fill(&voxels->halo, sizeof *taken, taken));
+            }
+            resistivity[colour].to[dir] = taken;
+        }
     }
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
         svx_colour *part = &network->colours[colour];
@@ -124,31 +129,34 @@ static svx_form cheapest_form(const svx_medium *medium, bool has_spacers)
 {
     const double *along = medium->units.along;
     bool cubes = along[0] == 1 && along[1] == 1 && along[2] == 1;
-    if (medium->of_voxel || has_spacers) return SVX_STORED;
+    if (medium->of_face[0] || has_spacers) return SVX_STORED;
     return cubes && !medium->of_phase && !medium->shift ? SVX_UNIFORM : SVX_TABULATED;
 }
 
-svx_status svx_network_create(svx_arena *arena, const svx_grid *grid, const uint64_t *masks,
+svx_status svx_network_create(svx_arena *arena, svx_topology topology, const uint64_t *masks,
                               const svx_medium *medium, svx_network *out)
 {
-    SVX_TIMED(grid->ctx, SVX_SETTING_UP);
-    *out = (svx_network){.dirichlet_faces = medium->dirichlet_faces};
-    SVX_TRY(widen_for_spacers(arena, grid, &out->grid));
-    uint64_t *red = SVX_NEW(arena, uint64_t, svx_grid_words(grid));
-    uint64_t *black = SVX_NEW(arena, uint64_t, svx_grid_words(grid));
+    SVX_TIMED(topology.ctx, SVX_SETTING_UP);
+    *out = (svx_network){.topology = topology, .dirichlet_faces = medium->dirichlet_faces};
+    bool has_spacers = false;
+    SVX_TRY(make_periods_even(arena, &out->topology, &has_spacers));
+    uint64_t *red = SVX_NEW(arena, uint64_t, topology.words);
+    uint64_t *black = SVX_NEW(arena, uint64_t, topology.words);
     SVX_TRY(arena->status);
-    SVX_LAUNCH(grid->ctx, split_colours, svx_grid_owned_words(grid), grid->blocks, masks, red,
+    SVX_LAUNCH(topology.ctx, split_colours, topology.owned_words, topology.blocks, masks, red,
                black);
-    SVX_TRY(svx_numbering_create(arena, out->grid, red, &out->voxels[SVX_RED]));
-    SVX_TRY(svx_numbering_create(arena, out->grid, black, &out->voxels[SVX_BLACK]));
+    SVX_TRY(svx_numbering_create(arena, out->topology, red, &out->voxels[SVX_RED]));
+    SVX_TRY(svx_numbering_create(arena, out->topology, black, &out->voxels[SVX_BLACK]));
 
-    svx_form form = cheapest_form(medium, out->grid != grid);
+    svx_form form = cheapest_form(medium, has_spacers);
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
         svx_colour *part = &out->colours[colour];
         part->form = form;
-        SVX_TRY(svx_gather_table_create(arena, out->grid, &out->voxels[colour],
-                                        &out->voxels[!colour], medium->dirichlet_faces,
-                                        &part->gather));
+        SVX_TRY(svx_gather_table_create(arena, out->topology, &out->voxels[colour],
+                                        &out->voxels[!colour], &part->gather));
+        if (medium->dirichlet_faces)
+            SVX_LAUNCH(topology.ctx, set_dirichlet_slots, topology.owned_words, topology.blocks,
+                       out->voxels[colour].view, medium->dirichlet_faces, part->gather);
         if (!medium->shift) continue;
         double *shift = SVX_NEW(arena, double, part->gather.rows);
         SVX_TRY(arena->status);
@@ -156,21 +164,21 @@ svx_status svx_network_create(svx_arena *arena, const svx_grid *grid, const uint
         part->shift = shift;
     }
     if (form == SVX_TABULATED) return tabulate(arena, medium, out);
-    return form == SVX_STORED ? store(arena, grid, medium, out) : SVX_OK;
+    return form == SVX_STORED ? store(arena, topology, medium, out) : SVX_OK;
 }
 
 void svx_network_gather(const svx_network *network, int colour, const double *from, double factor,
                         double *to)
 {
-    const svx_grid *grid = network->grid;
-    SVX_LAUNCH(grid->ctx, gather_colour, svx_grid_owned_words(grid), grid->voxels.view,
+    svx_topology topology = network->topology;
+    SVX_LAUNCH(topology.ctx, gather_colour, topology.owned_words, topology.voxels,
                network->voxels[colour].view, from, factor, to);
 }
 
 void svx_network_scatter(const svx_network *network, int colour, const double *from, double factor,
                          double *to)
 {
-    const svx_grid *grid = network->grid;
-    SVX_LAUNCH(grid->ctx, scatter_colour, svx_grid_owned_words(grid), grid->voxels.view,
+    svx_topology topology = network->topology;
+    SVX_LAUNCH(topology.ctx, scatter_colour, topology.owned_words, topology.voxels,
                network->voxels[colour].view, from, factor, to);
 }

@@ -23,18 +23,23 @@ typedef struct svx_units {
 /* For conductivities from `least` to `most`. Refuses a contrast that the solver is not fit for. */
 svx_status svx_units_choose(const svx_grid *grid, double least, double most, svx_units *out);
 
-/* What a network is made of, in those units. Arrays on voxels are in the grid's order. */
+/* The coefficients of a network, in those units. Arrays on voxels are in the grid's order.
+ *
+ * A face's conductance is that of the two half voxels beside it in series, 2 along / (1/a + 1/a'),
+ * and a Dirichlet face's is that of the one half voxel. The conductivities a come from `of_phase`
+ * or from `of_face`; without either, all are 1. */
 typedef struct svx_medium {
     svx_units units;
-    /* The conductivities. If neither is given, all are 1. */
     const double *of_phase; /* in host memory */
-    const double *of_voxel;
-    const double *shift; /* each voxel's conductance to the value 0, or NULL */
-    unsigned dirichlet_faces;
+    /* Between each voxel's centre and its face d. Directions may share an array, alike on all
+     * ranks. */
+    const double *of_face[SVX_DIRECTIONS];
+    const double *shift;      /* each voxel's diagonal shift s, or NULL */
+    unsigned dirichlet_faces; /* bit d is set for the box's face d */
 } svx_medium;
 
 typedef struct svx_network {
-    const svx_grid *grid; /* if there are spacers, a view of the grid with room for them */
+    svx_topology topology; /* with every period made even */
     unsigned dirichlet_faces;
     svx_numbering voxels[SVX_COLOURS];
     svx_colour colours[SVX_COLOURS];
@@ -42,7 +47,7 @@ typedef struct svx_network {
 
 /* Joins the voxels in the owned words of `masks`; each must have a path to a held face or a leak.
  * Collective. Borrows `grid`. */
-svx_status svx_network_create(svx_arena *arena, const svx_grid *grid, const uint64_t *masks,
+svx_status svx_network_create(svx_arena *arena, svx_topology topology, const uint64_t *masks,
                               const svx_medium *medium, svx_network *out);
 
 /* With the spacers. */

@@ -9,6 +9,7 @@ svx_status svx_system_connect(svx_system *system, const svx_grid *grid, const ui
                               const svx_medium *medium)
 {
     system->memory = svx_arena_on(grid->ctx);
+    system->grid = grid;
     if (medium->shift)
         SVX_TRY(svx_max_norm(grid->ctx, grid->voxels.halo.owned, medium->shift,
                              &system->largest_shift));
@@ -16,7 +17,8 @@ svx_status svx_system_connect(svx_system *system, const svx_grid *grid, const ui
         grid->ctx, system->largest_shift <= SVX_MOST_SHIFT,
         "a rate in the equation is %g times that of diffusion across a voxel; the limit is %g",
         system->largest_shift, SVX_MOST_SHIFT);
-    return svx_network_create(&system->memory, grid, masks, medium, &system->network);
+    return svx_network_create(&system->memory, svx_topology_of(grid), masks, medium,
+                              &system->network);
 }
 
 svx_status svx_system_prepare(svx_system *system)
@@ -44,7 +46,7 @@ svx_status svx_system_correct(svx_system *system, const double *source, double t
                               double size, double *values, svx_cg_result *out)
 {
     const svx_network *network = &system->network;
-    const svx_grid *grid = network->grid;
+    const svx_grid *grid = system->grid;
     double peak = 0;
     SVX_TRY(svx_max_norm(grid->ctx, grid->voxels.halo.owned, source, &peak));
     SVX_REQUIRE(grid->ctx, isfinite(peak), "a source or value is not finite, or too large");

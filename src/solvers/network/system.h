@@ -7,6 +7,7 @@
 /* It starts as all zeros, and stays where it is once it is connected. */
 typedef struct svx_system {
     svx_arena memory;
+    const svx_grid *grid;
     svx_network network;
     svx_level *multigrid;
     svx_schur schur;
