@@ -53,9 +53,9 @@ SVX_API const char *svx_version(void);
  * SVX_ERR_ARGUMENT: MPI has ended, or the launcher belongs to another MPI and so has started lone
  * copies. With SPARVOX_ALONE=1 in the environment, each process is a job of its own. */
 SVX_API svx_status svx_context_create(svx_context **out);
-/** Makes a context of this rank alone, with the threads, back end and GPU that it has in `ctx`: for
- * small jobs that are best done one per rank. Destroy it before `ctx`. On failure `*out` is NULL.
- */
+/** Makes a context of this rank alone, with the threads, back end, GPU and svx_poll_fn that it has
+ * in `ctx`: for small jobs that are best done one per rank. Destroy it before `ctx`. On failure
+ * `*out` is NULL. */
 SVX_API svx_status svx_context_create_alone(svx_context *ctx, svx_context **out);
 /** Collective. Destroy everything that borrows the context first. Accepts NULL. */
 SVX_API void svx_context_destroy(svx_context *ctx);

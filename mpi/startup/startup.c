@@ -141,6 +141,7 @@ svx_status svx_context_create_alone(svx_context *ctx, svx_context **out)
     svx_context *alone = *out;
     alone->threads = ctx->threads;
     alone->timers = ctx->timers;
+    svx_context_on_poll(alone, ctx->should_stop, ctx->poll_user);
     alone->comm->place_on_node = ctx->gpu >= 0 ? ctx->gpu : ctx->comm->place_on_node;
     alone->comm->unseen = ctx->comm->unseen + ctx->comm->ranks_on_node - 1;
     svx_status status = svx_context_use(alone, ctx->backend);
