@@ -16,7 +16,7 @@ set_target_properties(sparvox_python PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY sparvox INSTALL_RPATH_USE_LINK_PATH ON)
 target_include_directories(sparvox_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(sparvox_python PRIVATE Py_LIMITED_API=0x030B0000 PY_SSIZE_T_CLEAN)
-target_link_libraries(sparvox_python PRIVATE Python::Module MPI::MPI_C ${CMAKE_DL_LIBS})
+target_link_libraries(sparvox_python PRIVATE sparvox_cli Python::Module MPI::MPI_C ${CMAKE_DL_LIBS})
 
 if(SKBUILD)
     # With the library inside it, a wheel cannot meet another version that is installed.

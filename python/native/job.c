@@ -1,7 +1,6 @@
 #include "python/native/job.h"
 
 #include <time.h>
-#include <unistd.h>
 
 /* Taking the interpreter's lock from a busy thread costs 5 ms. */
 static const double seconds_between_polls = 0.05;
@@ -17,12 +16,12 @@ static double now(void)
 static bool has_raised(void *user)
 {
     py_job *job = user;
-    if (now() < job->next_poll) return false;
+    if (job->has_raised || now() < job->next_poll) return job->has_raised;
     PyEval_RestoreThread(job->thread);
-    bool raised = PyErr_Occurred() || PyErr_CheckSignals() != 0;
+    job->has_raised = PyErr_Occurred() || PyErr_CheckSignals() != 0;
     job->thread = PyEval_SaveThread();
     job->next_poll = now() + seconds_between_polls;
-    return raised;
+    return job->has_raised;
 }
 
 /* Lists every rank's `offer`. That of a rank whose `status` is not SVX_OK is a message, and the
@@ -97,8 +96,7 @@ PyObject *py_exit(py_job *job, PyObject *args)
     if (!PyArg_ParseTuple(args, "OOO", &type, &exception, &traceback)) return NULL;
     if (exception != Py_None && !job->failure_is_agreed) tell_the_others(job, exception);
     bool ok = exception != Py_None || all_are_well(job);
-    svx_diffusion_destroy(job->diffusion);
-    svx_permeability_destroy(job->permeability);
+    svx_property_destroy(job->solver);
     svx_transient_destroy(job->transient);
     svx_grid_destroy(job->grid);
     svx_image_close(job->image);
@@ -113,26 +111,15 @@ PyObject *py_share(py_job *job, PyObject *args)
     return PyArg_ParseTuple(args, "O", &offer) ? meet(job, SVX_OK, offer) : NULL;
 }
 
-/* Rank 0 tells of hardware that goes unused. A machine with no GPU at all is no news. */
-static bool warn_of_idle_hardware(const svx_context *ctx, int backend)
-{
-    enum { USERS_LINE = 4 }; /* in frames */
-    if (svx_context_rank(ctx) > 0) return true;
-    if (backend == SVX_BACKEND_AUTO && svx_context_gpu(ctx) < 0 &&
-        access("/dev/nvidiactl", F_OK) == 0 &&
-        PyErr_WarnFormat(PyExc_RuntimeWarning, USERS_LINE, "using the CPU (%s)",
-                         svx_context_message(ctx)))
-        return false;
-    const char *warning = svx_context_warning(ctx);
-    return !warning || PyErr_WarnEx(PyExc_RuntimeWarning, warning, USERS_LINE) == 0;
-}
-
 PyObject *py_use(py_job *job, PyObject *args)
 {
     int backend = SVX_BACKEND_AUTO;
-    return py_none_if(PyArg_ParseTuple(args, "i", &backend) &&
-                      PY_RUN(job, svx_context_use(job->ctx, (svx_backend)backend)) &&
-                      warn_of_idle_hardware(job->ctx, backend));
+    if (!PyArg_ParseTuple(args, "i", &backend) ||
+        !PY_RUN(job, svx_context_use(job->ctx, (svx_backend)backend)))
+        return NULL;
+    bool lacks_gpu = backend == SVX_BACKEND_AUTO && svx_context_gpu(job->ctx) < 0;
+    return Py_BuildValue("zz", lacks_gpu ? svx_context_message(job->ctx) : NULL,
+                         svx_context_warning(job->ctx));
 }
 
 PyObject *py_place(py_job *job, PyObject *args)

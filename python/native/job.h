@@ -16,12 +16,13 @@ typedef struct py_job {
     bool failure_is_agreed;
     PyThreadState *thread; /* set aside while the library runs */
     double next_poll;
+    bool has_raised; /* while the library ran */
 
     svx_context *ctx;
     svx_image *image;
     svx_grid *grid;
-    svx_diffusion *diffusion;
-    svx_permeability *permeability;
+    const svx_property *property;
+    svx_property_solver *solver;
     svx_transient *transient;
     svx_transient_state state;
 } py_job;
@@ -46,12 +47,16 @@ bool py_context_create(PyObject *comm, svx_context **out);
 void py_context_destroy(svx_context *ctx);
 PyObject *py_mpi_version(PyObject *module, PyObject *unused);
 
+/* properties.c. Their order is that of svx_property_at, with each tensor after its counterpart. */
+PyObject *py_properties(PyObject *module, PyObject *unused);
+const svx_property *py_property_at(size_t index);
+
 /* The methods of a job, which sparvox/_native.pyi describes. */
 typedef PyObject *py_method(py_job *job, PyObject *args);
 py_method py_enter, py_exit, py_share, py_use, py_place, py_describe;
 py_method py_make_grid, py_add_field, py_points, py_read, py_get, py_set, py_checksum;
 py_method py_set_outside, py_sample_axes, py_require_room;
-py_method py_begin_diffusion, py_solve_diffusion, py_solve_tensor, py_begin_flow, py_solve_flow;
+py_method py_begin, py_solve, py_run;
 PyObject *py_list_warnings(svx_warnings warnings);
 py_method py_begin_transient, py_suggest_step, py_step, py_state, py_warnings, py_find_flux;
 py_method py_load_checkpoint, py_open_image, py_read_image;

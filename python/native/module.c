@@ -28,8 +28,7 @@ static PyMethodDef methods[] = {
     METHOD(make_grid), METHOD(require_room), METHOD(add_field), METHOD(load_checkpoint),
     METHOD(open_image), METHOD(read_image), METHOD(set_outside), METHOD(sample_axes),
     METHOD(points), METHOD(read), METHOD(get), METHOD(set), METHOD(checksum),
-    METHOD(begin_diffusion), METHOD(solve_diffusion), METHOD(solve_tensor),
-    METHOD(begin_flow), METHOD(solve_flow),
+    METHOD(begin), METHOD(solve), METHOD(run),
     METHOD(begin_transient), METHOD(suggest_step), METHOD(step), METHOD(state), METHOD(warnings),
     METHOD(find_flux),
     {0}};
@@ -55,11 +54,7 @@ static bool add_constants(PyObject *module)
            PyModule_AddIntConstant(module, "MAX_EDGE", SVX_MAX_EDGE) == 0 &&
            PyModule_AddIntConstant(module, "AUTO", SVX_BACKEND_AUTO) == 0 &&
            PyModule_AddIntConstant(module, "CPU", SVX_BACKEND_CPU) == 0 &&
-           PyModule_AddIntConstant(module, "CUDA", SVX_BACKEND_CUDA) == 0 &&
-           PyModule_AddIntConstant(module, "DIFFUSION", SVX_JOB_DIFFUSION) == 0 &&
-           PyModule_AddIntConstant(module, "TENSOR", SVX_JOB_TENSOR) == 0 &&
-           PyModule_AddIntConstant(module, "PERMEABILITY", SVX_JOB_PERMEABILITY) == 0 &&
-           PyModule_AddIntConstant(module, "TRANSIENT", SVX_JOB_TRANSIENT) == 0;
+           PyModule_AddIntConstant(module, "CUDA", SVX_BACKEND_CUDA) == 0;
 }
 
 static PyObject *metres_in(PyObject *module, PyObject *args)
@@ -74,6 +69,7 @@ PyMODINIT_FUNC PyInit__native(void);
 PyMODINIT_FUNC PyInit__native(void)
 {
     static PyMethodDef functions[] = {{"mpi_version", py_mpi_version, METH_NOARGS, NULL},
+                                      {"properties", py_properties, METH_NOARGS, NULL},
                                       {"metres_in", metres_in, METH_VARARGS, NULL},
                                       {0}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "sparvox._native", .m_size = -1,

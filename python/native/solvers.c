@@ -1,5 +1,4 @@
-/* A job's solvers. Each fills whichever of the fields "scalar", "z", "y" and "x" the grid has, and
- * gives its numbers under the names of the command's JSON. */
+/* A job's solvers. Each fills whichever of the fields "scalar", "z", "y" and "x" the grid has. */
 #include "python/native/job.h"
 
 static svx_field *scalar(const py_job *job)
@@ -59,61 +58,28 @@ static PyObject *describe_profile(size_t layers, const svx_layer *profile, const
         field, MEMBERS(profile, layers, mean));
 }
 
-static PyObject *describe_diffusion(const svx_diffusion_result *r)
+static PyObject *describe_history(const svx_property *property, const svx_property_result *r)
 {
-    return Py_BuildValue("{sN sd sd sd sd sd sd sd sd sd sd sd sL si s{sd sd} s{sN sN} sN}",
-        "warnings", py_list_warnings(r->warnings),
-        "effective_fraction", r->effective_fraction,
-        "effective_percolating_fraction", r->effective_percolating_fraction,
-        "tortuosity", r->tortuosity,
-        "percolating_tortuosity", r->percolating_tortuosity,
-        "d_eff", r->d_eff,
-        "formation_factor", r->formation_factor,
-        "bruggeman_exponent", r->bruggeman_exponent,
-        "volume_fraction", r->volume_fraction,
-        "percolating_fraction", r->percolating_fraction,
-        "specific_surface", r->specific_surface,
-        "error_estimate", r->error_estimate,
-        "unknowns", (long long)r->unknowns,
-        "iterations", r->iterations,
-        "seconds", "setup", r->setup_seconds, "solve", r->solve_seconds,
-        "history", "d_eff", MEMBERS(r->history, r->iterations, d_eff),
-                   "error_estimate", MEMBERS(r->history, r->iterations, error_estimate),
-        "profile", describe_profile(r->layers, r->profile, "concentration"));
+    if (!r->history) return Py_NewRef(Py_None);
+    return Py_BuildValue("{sN sN}",
+        property->columns[property->history_column].key, MEMBERS(r->history, r->iterates, value),
+        "error_estimate", MEMBERS(r->history, r->iterates, error_estimate));
 }
 
-static PyObject *describe_tensor(const svx_diffusion_tensor *t)
+static PyObject *describe_result(const svx_property *property, const svx_property_result *r)
 {
 #define ROW(row) list_of(3, row, sizeof(double))
-    return Py_BuildValue("{sN sd s[NNN] sN s[NNN] sd sd si s{sd sd}}",
-        "warnings", py_list_warnings(t->warnings),
-        "effective_fraction", t->effective_fraction,
-        "tensor", ROW(t->d_eff[0]), ROW(t->d_eff[1]), ROW(t->d_eff[2]),
-        "principal_values", ROW(t->principal_values),
-        "principal_axes", ROW(t->principal_axes[0]), ROW(t->principal_axes[1]),
-                          ROW(t->principal_axes[2]),
-        "volume_fraction", t->volume_fraction,
-        "error_estimate", t->error_estimate,
-        "iterations", t->iterations,
-        "seconds", "setup", t->setup_seconds, "solve", t->solve_seconds);
-}
-
-static PyObject *describe_flow(const svx_permeability_result *r)
-{
-    return Py_BuildValue("{sN sd sd sd sd sd sd sL si s{sd sd} s{sN sN} sN}",
+    size_t columns = 0;
+    while (property->columns[columns].key) columns++;
+    return Py_BuildValue("{sN sN s{sd sd} sN sN sN s[NNN]}",
+        "values", list_of(columns, r->values, sizeof *r->values),
         "warnings", py_list_warnings(r->warnings),
-        "k", r->k,
-        "k_millidarcy", r->k / SVX_MILLIDARCY,
-        "volume_fraction", r->volume_fraction,
-        "percolating_fraction", r->percolating_fraction,
-        "narrow_share", r->narrow_share,
-        "error_estimate", r->error_estimate,
-        "unknowns", (long long)r->unknowns,
-        "iterations", r->iterations,
         "seconds", "setup", r->setup_seconds, "solve", r->solve_seconds,
-        "history", "k", MEMBERS(r->history, r->iterations, k),
-                   "error_estimate", MEMBERS(r->history, r->iterations, error_estimate),
-        "profile", describe_profile(r->layers, r->profile, "pressure"));
+        "history", describe_history(property, r),
+        "profile", describe_profile(r->layers, r->profile, property->scalar),
+        "principal_values", ROW(r->principal_values),
+        "principal_axes", ROW(r->principal_axes[0]), ROW(r->principal_axes[1]),
+                          ROW(r->principal_axes[2]));
 }
 
 PyObject *py_state(py_job *job, PyObject *args)
@@ -140,14 +106,30 @@ PyObject *py_warnings(py_job *job, PyObject *args)
     return py_list_warnings(svx_transient_warnings(job->transient, &job->state));
 }
 
+/* A converter for "O&", from a property's number. None gives NULL. */
+static int parse_property(PyObject *number, void *out)
+{
+    if (number == Py_None) return 1;
+    const svx_property *property = py_property_at(PyLong_AsSize_t(number));
+    if (!property) PyErr_Format(PyExc_SystemError, "there is no property %R", number);
+    *(const svx_property **)out = property;
+    return property != NULL;
+}
+
 PyObject *py_require_room(py_job *job, PyObject *args)
 {
     per_phase d = {0};
-    int kind = 0, axes = 0, fields = 0, finds_flux = 0;
-    if (!PyArg_ParseTuple(args, "iiO&ip", &kind, &axes, parse_phases, &d, &fields, &finds_flux))
+    const svx_property *property = NULL;
+    int axes = 0, fields = 0, has_vector = 0;
+    if (!PyArg_ParseTuple(args, "O&iO&ip", parse_property, &property, &axes, parse_phases, &d,
+                          &fields, &has_vector))
         return NULL;
-    svx_job work = {(svx_job_kind)kind, (unsigned)axes, d.values, (size_t)fields * sizeof(double),
-                    .finds_flux = finds_flux};
+    svx_job work = {property ? SVX_JOB_NONE : SVX_JOB_TRANSIENT,
+                    (unsigned)axes,
+                    d.values,
+                    (size_t)fields * sizeof(double),
+                    .finds_flux = has_vector,
+                    .property = property};
     return py_none_if(PY_RUN(job, svx_job_check(&work, job->grid)));
 }
 
@@ -158,59 +140,31 @@ static int parse_walls(PyObject *is_bare, void *out)
     return 1;
 }
 
-PyObject *py_begin_diffusion(py_job *job, PyObject *args)
+PyObject *py_begin(py_job *job, PyObject *args)
 {
     per_phase d = {0}, porosity = {0};
-    svx_diffusion_problem problem = {.diffusivity = d.values, .porosity = porosity.values};
-    if (!PyArg_ParseTuple(args, "O&O&O&", parse_phases, &d, parse_phases, &porosity, parse_walls,
-                          &problem.walls))
+    svx_property_problem problem = {.diffusivity = d.values, .porosity = porosity.values};
+    int in_metres = 0;
+    if (!PyArg_ParseTuple(args, "O&O&O&O&p", parse_property, &job->property, parse_phases, &d,
+                          parse_phases, &porosity, parse_walls, &problem.walls, &in_metres))
         return NULL;
     problem.phases = d.count;
-    return py_none_if(PY_RUN(job, svx_diffusion_create_for(job->grid, &problem, &job->diffusion)));
+    problem.in_metres = in_metres;
+    return py_none_if(
+        PY_RUN(job, svx_property_create(job->property, job->grid, &problem, &job->solver)));
 }
 
-PyObject *py_solve_diffusion(py_job *job, PyObject *args)
+PyObject *py_solve(py_job *job, PyObject *args)
 {
     int axis = 0, profile = 0;
     double tolerance = 0;
     if (!PyArg_ParseTuple(args, "idp", &axis, &tolerance, &profile)) return NULL;
-    svx_diffusion_extras extras = {.profile = profile, .concentration = scalar(job)};
-    find_vector(job, extras.flux);
-    const svx_diffusion_result *result = NULL;
-    if (!PY_RUN(job,
-                svx_diffusion_solve(job->diffusion, (svx_axis)axis, tolerance, &extras, &result)))
+    svx_property_extras extras = {.profile = profile, .scalar = scalar(job)};
+    find_vector(job, extras.vector);
+    const svx_property_result *result = NULL;
+    if (!PY_RUN(job, svx_property_solve(job->solver, (svx_axis)axis, tolerance, &extras, &result)))
         return NULL;
-    return describe_diffusion(result);
-}
-
-PyObject *py_solve_tensor(py_job *job, PyObject *args)
-{
-    double tolerance = 0;
-    const svx_diffusion_tensor *tensor = NULL;
-    if (!PyArg_ParseTuple(args, "d", &tolerance) ||
-        !PY_RUN(job, svx_diffusion_solve_tensor(job->diffusion, tolerance, &tensor)))
-        return NULL;
-    return describe_tensor(tensor);
-}
-
-PyObject *py_begin_flow(py_job *job, PyObject *args)
-{
-    (void)args;
-    return py_none_if(PY_RUN(job, svx_permeability_create(job->grid, &job->permeability)));
-}
-
-PyObject *py_solve_flow(py_job *job, PyObject *args)
-{
-    int axis = 0, profile = 0;
-    double tolerance = 0;
-    if (!PyArg_ParseTuple(args, "idp", &axis, &tolerance, &profile)) return NULL;
-    svx_permeability_extras extras = {.profile = profile, .pressure = scalar(job)};
-    find_vector(job, extras.velocity);
-    const svx_permeability_result *result = NULL;
-    if (!PY_RUN(job, svx_permeability_solve(job->permeability, (svx_axis)axis, tolerance, &extras,
-                                            &result)))
-        return NULL;
-    return describe_flow(result);
+    return describe_result(job->property, result);
 }
 
 /* A converter for "O&": six values or None, by axis and then low before high. */

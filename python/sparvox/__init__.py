@@ -1,34 +1,54 @@
 """Transport through 3D images, on GPUs or CPUs, alone or under MPI.
 
 Axes 0, 1 and 2 of an array are z, y and x. Keywords are the options of the command `sparvox`, and
-results have the names of its JSON.
+results have the names of its JSON. Begin with info(image), and then tortuosity(image, phase).
 """
 
-from . import _native
+import typing as _typing
+
+from . import _native, _properties, _steady
 from ._checkpoint import Checkpoint, read_checkpoint
 from ._image import Image, open_image
+from ._info import Info, info
 from ._native import ConvergenceError, DeviceError, Error, InputError
-from ._results import DiffusionTensor, Permeability, Tortuosity, Transient
-from ._steady import diffusion_tensor, permeability, tortuosity
-from ._transient import diffuse
+from ._results import ByAxis, Result
+from ._rev import Rev, rev
+from ._transient import Transient, diffuse
 
 __version__ = _native.VERSION
 
 __all__ = [
+    "ByAxis",
     "Checkpoint",
     "ConvergenceError",
     "DeviceError",
-    "DiffusionTensor",
     "Error",
     "Image",
+    "Info",
     "InputError",
-    "Permeability",
-    "Tortuosity",
+    "Result",
+    "Rev",
     "Transient",
     "diffuse",
-    "diffusion_tensor",
+    "info",
     "open_image",
-    "permeability",
     "read_checkpoint",
-    "tortuosity",
+    "rev",
 ]
+
+# Each property that the library describes gets a function and a class of results.
+for _property in _properties.PROPERTIES:
+    for _item in _steady.function_of(_property), _property.result:
+        globals()[_item.__name__] = _item
+        __all__ += [_item.__name__]
+
+if _typing.TYPE_CHECKING:
+    # Type checkers cannot run that loop. A property that is not named here works, but is untyped.
+    tortuosity: _steady.Solver
+    permeability: _steady.Solver
+    diffusion_tensor: _steady.Solver
+    Tortuosity = Result
+    Permeability = Result
+    DiffusionTensor = Result
+
+    def __getattr__(name: str) -> _typing.Any: ...

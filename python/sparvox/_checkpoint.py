@@ -1,38 +1,50 @@
 """Reading checkpoints."""
 
 import os
-from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._help import public
 from ._job import TURN, Comm, job_on
 from ._native import InputError
+from ._record import Record
+
+MEANINGS = {
+    "shape": "The voxels along z, y and x; 0 along an open axis, which has no box.",
+    "periodic": "Whether each axis wraps round.",
+    "spacing": "A voxel's edges; all 0 for cubes of edge 1.",
+    "unitless": "Those edges are bare numbers, and not metres.",
+    "voxels": "How many are active.",
+    "attributes": "By name. Each is a string, a number or an array.",
+    "format_version": "Of the file.",
+    "saved_by": "The run that wrote it.",
+    "points": "A row of z, y and x for each active voxel; with a communicator, for this rank's.",
+    "fields": "By name. Each has a value for each point.",
+    "backgrounds": "What each field reads as in an absent voxel.",
+}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Checkpoint:
+@public
+class Checkpoint(Record):
     """Fields are lists of values, since a grid may be too sparse for its box to fit in memory."""
 
-    shape: tuple[int, int, int]
-    """0 along an open axis, which has no box."""
-    periodic: tuple[bool, bool, bool]
-    spacing: tuple[float, float, float]
-    """A voxel's edges; all 0 for cubes of edge 1."""
-    unitless: bool
-    """Those edges are bare numbers, and not metres."""
-    voxels: int
-    attributes: dict[str, Any]
-    """Each is a string, a number or an array."""
-    format_version: int
-    saved_by: dict[str, Any]
-    points: NDArray[np.int32] = field(repr=False)
-    """A row of z, y and x for each active voxel; with a communicator, for this rank's."""
-    fields: dict[str, NDArray[Any]] = field(repr=False)
-    """A value for each point."""
-    backgrounds: dict[str, float]
-    """What each field reads as in an absent voxel."""
+    if TYPE_CHECKING:
+        shape: tuple[int, int, int]
+        periodic: tuple[bool, bool, bool]
+        spacing: tuple[float, float, float]
+        unitless: bool
+        voxels: int
+        attributes: dict[str, Any]
+        format_version: int
+        saved_by: dict[str, Any]
+        points: NDArray[np.int32]
+        fields: dict[str, NDArray[Any]]
+        backgrounds: dict[str, float]
+
+    _meanings = MEANINGS
+    _brief = tuple(name for name in MEANINGS if name not in ("points", "fields"))
 
     @property
     def origin(self) -> tuple[int, ...]:
@@ -59,10 +71,13 @@ def attribute(dtype: str | None, content: bytes) -> Any:
     return values.item() if len(values) == 1 else values.copy()
 
 
+@public
 def read_checkpoint(path: str | bytes | os.PathLike[str], *, comm: Comm = None) -> Checkpoint:
-    """Loads what `sparvox diffuse --checkpoint` or a program saved, and verifies all its checksums.
+    """Loads what the command or a program saved, and verifies all its checksums.
 
-    With an mpi4py communicator, each rank gets its share of the voxels.
+    Args:
+        path: The file.
+        comm: An mpi4py communicator, whose ranks each get their share of the voxels.
     """
     with TURN, job_on(comm) as job:
         found = job.load_checkpoint(os.fsencode(path))

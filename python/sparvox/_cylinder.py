@@ -26,11 +26,8 @@ class Cylinder(NamedTuple):
         return np.asarray(squares > self.radius**2)
 
 
-def parse_cylinder(
-    cylinder: CylinderOption, shape: tuple[int, ...], spacing: tuple[float, ...]
-) -> Cylinder | None:
-    if cylinder is None:
-        return None
+def cylinder_parts(cylinder: CylinderOption) -> tuple[str, list[object]]:
+    """The name of its axis, and then any radius and centre."""
     parts = list(cylinder) if isinstance(cylinder, tuple | list) else [cylinder]
     if (
         len(parts) not in (1, 2, 4)
@@ -41,9 +38,18 @@ def parse_cylinder(
             "cylinder takes an axis, then a radius in voxels, then both coordinates of a centre, "
             f"such as 'z' or ('z', 190) or ('z', 190, 201.5, 198), not {cylinder!r}"
         )
-    across = [axis for axis in range(3) if parts[0] not in (axis, AXES[axis])]
+    return next(name for k, name in enumerate(AXES) if parts[0] in (k, name)), [*parts[1:]]
+
+
+def parse_cylinder(
+    cylinder: CylinderOption, shape: tuple[int, ...], spacing: tuple[float, ...]
+) -> Cylinder | None:
+    if cylinder is None:
+        return None
+    along, numbers = cylinder_parts(cylinder)
+    across = [axis for axis in range(3) if AXES[axis] != along]
     centre, edges = [(length - 1) / 2 for length in shape], [0.0, 0.0, 0.0]
-    for axis, given in zip(across, parts[2:], strict=False):
+    for axis, given in zip(across, numbers[1:], strict=False):
         centre[axis] = finite("the centre of cylinder", given)
         if not -0.5 <= centre[axis] <= shape[axis] - 0.5:
             raise InputError(
@@ -52,6 +58,6 @@ def parse_cylinder(
             )
     for axis in across:
         edges[axis] = spacing[axis] / min(spacing[k] for k in across) if spacing[axis] else 1
-    if len(parts) > 1:
-        return Cylinder(centre, edges, positive("the radius of cylinder", parts[1]))
+    if numbers:
+        return Cylinder(centre, edges, positive("the radius of cylinder", numbers[0]))
     return Cylinder(centre, edges, min(edges[axis] * shape[axis] / 2 for axis in across))

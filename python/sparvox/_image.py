@@ -4,14 +4,16 @@ import operator
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from ._help import public
 from ._job import TURN, Comm, job_on, require_same
 from ._native import InputError, Job
+from ._record import Record
 from ._warnings import respell
 
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -32,24 +34,38 @@ class Source:
     colours: bool = False
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Image:
+MEANINGS = {
+    "shape": "The voxels along z, y and x.",
+    "dtype": "Of the values that read() gives.",
+    "format": 'Such as "tiff" or "raw".',
+    "channels": "How many the file has.",
+    "dataset": "Which volume is read, in a format that names them; otherwise None.",
+    "voxel_size": "The file's own, in metres, if it gives all three edges and their unit.",
+    "axes": "How z, y and x were found; None if they are an array's axes in their order.",
+    "remark": "How something unusual was understood, or None.",
+}
+
+
+@public
+class Image(Record):
     """What open_image has found. It holds no voxels: read() and the solvers go to the file."""
 
-    shape: tuple[int, int, int]
-    dtype: np.dtype[Any]
-    format: str
-    channels: int
-    dataset: str | None
-    voxel_size: tuple[float, float, float] | None
-    """The file's own, in metres, if it gives all three edges and their unit."""
-    axes: str | None
-    """How z, y and x were found, unless they are an array's axes in their order."""
-    remark: str | None
-    _source: Source = field(repr=False)
-    _proportions: tuple[float, ...] = field(repr=False)  # all 0 unless the edges differ
-    _edge_warnings: list[str] = field(repr=False)
-    _loss: str = field(repr=False)
+    if TYPE_CHECKING:
+        shape: tuple[int, int, int]
+        dtype: np.dtype[Any]
+        format: str
+        channels: int
+        dataset: str | None
+        voxel_size: tuple[float, float, float] | None
+        axes: str | None
+        remark: str | None
+        _source: Source
+        _proportions: tuple[float, ...]  # all 0 unless the edges differ
+        _edge_warnings: list[str]
+        _loss: str
+
+    _meanings = MEANINGS
+    _brief = tuple(MEANINGS)
 
     def read(self, slices: slice = slice(None)) -> NDArray[Any]:
         """All values, or those of some neighbouring slices along z. Each process reads alone."""
@@ -116,6 +132,7 @@ def read_slab(job: Job, image: Image, slab: slice) -> NDArray[Any]:
     return values
 
 
+@public
 def open_image(
     path: Path,
     *,
@@ -136,7 +153,7 @@ def open_image(
     Args:
         path: The file or folder.
         shape: Of a raw file, as z, y, x.
-        dtype: Of a raw file: as for --dtype, such as "u16" or "uint16", or a type of NumPy.
+        dtype: Of a raw file: a name such as "u16" or "uint16", or a type of NumPy.
         offset: The bytes of a raw file's header.
         big_endian: A raw file has the high byte first.
         dataset: Which volume to read, of a file that names several.

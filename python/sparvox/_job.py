@@ -1,11 +1,14 @@
 """Where a call runs. Each is a block `with TURN, job_on(comm) as job`."""
 
+import os
 import sys
 import threading
 from typing import TYPE_CHECKING, TypeAlias
 
 from . import _native
 from ._native import Error, InputError, Job
+from ._options import parse_backend
+from ._warnings import issue
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -38,9 +41,18 @@ def require_same(job: Job, what: str, value: object) -> None:
         raise InputError(f"the ranks differ in {what}; all must pass the same")
 
 
+def warn_of_idle_gpu(warning: str) -> None:
+    """A machine with no GPU at all is no news."""
+    if os.path.exists("/dev/nvidiactl"):
+        issue([warning])
+
+
 def use_backend(job: Job, backend: str) -> None:
-    backends = {"auto": _native.AUTO, "cpu": _native.CPU, "cuda": _native.CUDA}
-    if not isinstance(backend, str) or backend not in backends:
-        raise InputError(f"backend takes 'auto', 'cpu' or 'cuda', not {backend!r}")
+    """Rank 0 tells of hardware that goes unused."""
+    number = parse_backend(backend)
     require_same(job, "backend", backend)
-    job.use(backends[backend])
+    why_no_gpu, idle_cores = job.use(number)
+    if why_no_gpu and job.place()[0] == 0:
+        warn_of_idle_gpu(f"using the CPU ({why_no_gpu})")
+    if idle_cores and job.place()[0] == 0:
+        issue([idle_cores])

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -11,10 +12,6 @@ MAX_EDGE: int
 AUTO: int
 CPU: int
 CUDA: int
-DIFFUSION: int
-TENSOR: int
-PERMEABILITY: int
-TRANSIENT: int
 
 class Error(Exception): ...
 class InputError(Error, ValueError): ...
@@ -22,6 +19,9 @@ class ConvergenceError(Error): ...
 class DeviceError(Error): ...
 
 def mpi_version() -> str: ...
+def properties() -> list[dict[str, Any]]:
+    """The members of each svx_property. A Job knows one by its place in this list."""
+
 def metres_in(unit: str, /) -> float:
     """0 if it is no unit of length."""
 
@@ -37,7 +37,15 @@ class Job:
     def __exit__(self, *exception: object) -> None: ...
     def share(self, offer: _T, /) -> list[_T]:
         """Every rank's."""
-    def use(self, backend: int, /) -> None: ...
+    def use(self, backend: int, /) -> tuple[str | None, str | None]:
+        """Why "auto" has found no GPU, and why cores stay idle."""
+    def run(
+        self,
+        words: list[bytes],
+        array: tuple[tuple[int, ...], str, Callable[..., NDArray[Any]]] | None,
+        /,
+    ) -> tuple[type[BaseException] | None, bytes, bytes]:
+        """Runs the command, in place of `use`. Gives this rank's failure, output and messages."""
     def place(self) -> tuple[int, int]:
         """This rank, and how many there are."""
     def describe(self) -> dict[str, Any]: ...
@@ -81,16 +89,23 @@ class Job:
     def set(self, name: str, points: NDArray[np.int32], values: NDArray[np.float64], /) -> None: ...
     def checksum(self, name: str, /) -> int: ...
     def require_room(
-        self, kind: int, axes: int, diffusivity: list[float], fields: int, finds_flux: bool, /
+        self, of: int | None, axes: int, diffusivity: list[float], fields: int, has_vector: bool, /
     ) -> None:
-        """MemoryError if a solve of that kind cannot fit. `axes` has a bit for each; 0 is all."""
-    def begin_diffusion(
-        self, diffusivity: list[float], porosity: list[float], bare_walls: bool, /
+        """MemoryError if that property cannot fit, or for None a transient run.
+
+        `axes` has a bit for each; 0 is all.
+        """
+    def begin(
+        self,
+        of: int,
+        diffusivity: list[float],
+        porosity: list[float],
+        bare_walls: bool,
+        in_metres: bool,
+        /,
     ) -> None: ...
-    def solve_diffusion(self, axis: int, tol: float, profile: bool, /) -> dict[str, Any]: ...
-    def solve_tensor(self, tol: float, /) -> dict[str, Any]: ...
-    def begin_flow(self) -> None: ...
-    def solve_flow(self, axis: int, tol: float, profile: bool, /) -> dict[str, Any]: ...
+    def solve(self, axis: int, tol: float, profile: bool, /) -> dict[str, Any]:
+        """Its "values" are in the order of the property's columns."""
     def begin_transient(
         self,
         diffusivity: list[float],

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ._native import InputError, metres_in
+from ._native import AUTO, CPU, CUDA, InputError, metres_in
 
 Axis: TypeAlias = Literal["z", "y", "x", 0, 1, 2]
 Backend: TypeAlias = Literal["auto", "cpu", "cuda"]
@@ -38,6 +38,13 @@ def positive(name: str, value: object) -> float:
     if (number := finite(name, value)) <= 0:
         raise InputError(f"{name} must be positive, not {value}")
     return number
+
+
+def parse_backend(backend: object) -> int:
+    backends = {"auto": AUTO, "cpu": CPU, "cuda": CUDA}
+    if not isinstance(backend, str) or backend not in backends:
+        raise InputError(f"backend takes 'auto', 'cpu' or 'cuda', not {backend!r}")
+    return backends[backend]
 
 
 def parse_axes(axis: object) -> list[int]:

@@ -1,6 +1,8 @@
 """From an image's values to the labels of a grid."""
 
+import math
 import numbers
+import re
 from collections.abc import Iterable, Mapping
 from itertools import pairwise, product
 from typing import Any, NamedTuple, NoReturn, TypeAlias
@@ -11,8 +13,11 @@ from numpy.typing import NDArray
 from ._native import MAX_PHASES, InputError
 from ._options import finite, not_negative, positive
 
-Values: TypeAlias = float | np.integer[Any] | np.floating[Any] | range
+Values: TypeAlias = float | np.integer[Any] | np.floating[Any] | range | str
 Phase: TypeAlias = Values | Iterable[Values] | Mapping[Any, float] | None
+
+NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+RANGE = re.compile(rf" *({NUMBER})? *\.\. *({NUMBER})? *", re.ASCII)
 
 
 class Material(NamedTuple):
@@ -30,7 +35,7 @@ class Span(NamedTuple):
 
 
 def refuse_pair(low: object, high: object) -> NoReturn:
-    between = f"the bool array ({low} <= image) & (image <= {high})"
+    between = f'"{low}..{high}"'
     if isinstance(low, numbers.Integral) and isinstance(high, numbers.Integral):
         between = f"range({low}, {int(high) + 1})"
     raise InputError(
@@ -82,27 +87,61 @@ def solids(surface: Mapping[Any, float] | None) -> list[tuple[object, Material]]
     ]
 
 
-def span_of(values: object, dtype: np.dtype[Any]) -> Span | None:
-    """None if the type holds none of them. Integers never pass through floats, which round them."""
+def ends_of(values: object) -> tuple[float, float]:
+    """Both are included, and an open one is infinite. Integers stay int, which is exact."""
     if isinstance(values, range):
-        if values.step != 1 or not values or dtype.kind == "f":
-            raise InputError(
-                f"the phase {values} needs a step of 1, some values and an image of integers; "
-                "for a threshold, pass a bool array such as image < 0.5"
-            )
-        low, high = values[0], values[-1]
-    elif dtype.kind == "f":
-        with np.errstate(over="ignore"):
-            rounded = dtype.type(finite("a phase", values))
-        return Span(rounded, rounded)
-    elif isinstance(values, numbers.Integral):
-        low = high = int(values)
-    elif (number := finite("a phase", values)).is_integer():
-        low = high = int(number)
-    else:
-        return None
+        if values.step != 1 or not values:
+            raise InputError(f"the phase {values} needs a step of 1 and some values")
+        return values[0], values[-1]
+    if isinstance(values, numbers.Integral | np.bool_):
+        return int(values), int(values)
+    if not isinstance(values, str) or ".." not in values:
+        return (number := finite("a phase", values)), number
+    match = RANGE.fullmatch(values)
+    if match and any(match.groups()) and "..." not in values:  # 1...5 could be read in two ways
+        low, high = (
+            default if not text else int(text) if text.lstrip("+-").isdigit() else float(text)
+            for text, default in zip(match.groups(), (-math.inf, math.inf), strict=True)
+        )
+        if low <= high and low < math.inf and high > -math.inf:
+            return low, high
+    raise InputError(
+        f'a range of values is like "0.2..0.5", "..0.5" or "0.5..", with the lower end first, '
+        f"not {values!r}"
+    )
+
+
+def require_integers(values: object, dtype: np.dtype[Any]) -> None:
+    """range(5) leaves open whether 4.5 belongs to it."""
+    if isinstance(values, range) and dtype.kind == "f":
+        raise InputError(
+            f"the phase {values} needs an image of integers; for reals, give both ends as text "
+            f'such as "{values.start}..{values.stop}"'
+        )
+
+
+def real_span(low: float, high: float, dtype: np.dtype[Any]) -> Span:
+    """As in the command, the ends for single or lower precision are first rounded to single."""
+    with np.errstate(over="ignore"):
+        if low == high or dtype.itemsize > 2:
+            return Span(dtype.type(low), dtype.type(high))
+        low, high = float(np.float32(low)), float(np.float32(high))
+        first, last, infinity = dtype.type(low), dtype.type(high), dtype.type(math.inf)
+        return Span(
+            first if float(first) >= low else np.nextafter(first, infinity),
+            last if float(last) <= high else np.nextafter(last, -infinity),
+        )
+
+
+def span_of(values: object, dtype: np.dtype[Any]) -> Span | None:
+    """None if the type holds none of them."""
+    low, high = ends_of(values)
+    require_integers(values, dtype)
+    if dtype.kind == "f":
+        span = real_span(low, high, dtype)
+        return span if span.low <= span.high else None
     least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    low, high = max(low, least), min(high, most)
+    low, high = math.ceil(max(low, least)), math.floor(min(high, most))
     return Span(dtype.type(low), dtype.type(high)) if low <= high else None
 
 

@@ -1,117 +1,119 @@
-"""What the solves return. Where the command's JSON has null, a number here is inf or nan."""
+"""What all results share: their common attributes, to_dict() and the display in a notebook."""
 
-from dataclasses import dataclass, field
-from typing import TypeAlias
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _html
+from ._help import public
+from ._record import Record
+from ._warnings import gather
+
 Array: TypeAlias = NDArray[np.float64]
 
+OF_ANY_RUN = {
+    "input": 'The path of the file, or "array".',
+    "shape": "The voxels along z, y and x.",
+    "axes": "How a file's z, y and x were found; None if they are an array's axes in their order.",
+    "warnings": "Reasons to doubt the result. Each is issued as a RuntimeWarning too.",
+    "backend": '"cpu" or "cuda".',
+    "device": "The processor, in words.",
+    "ranks": "How many shared the work.",
+    "version": "Of Sparvox.",
+}
+OF_A_SOLVE = OF_ANY_RUN | {
+    "voxel_size": "A voxel's three edges, or None.",
+    "length_unit": '"m" with a voxel size in metres, and otherwise "voxel".',
+    "tolerance": "The relative error that was allowed.",
+    "seconds": "The time of each stage.",
+    "peak_bytes": "Of back-end memory, on the rank that took most.",
+}
+SLAB = {"slab": "The slices along z that this rank's fields cover; alone, all of them."}
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Result:
-    shape: tuple[int, int, int]
-    voxel_size: tuple[float, float, float] | None
-    length_unit: str = field(repr=False)
-    """It is "m" with a voxel size in metres, and otherwise "voxel"."""
-    axes: str | None = field(default=None, repr=False)
-    """How a file's z, y and x were found, unless they are an array's axes in their order."""
-    iterations: int
-    backend: str
-    device: str = field(repr=False)
-    ranks: int = field(repr=False)
-    version: str = field(repr=False)
-    seconds: dict[str, float] = field(repr=False)
-    peak_bytes: int = field(repr=False)
-    """Of back-end memory, on the rank that took most."""
-    slab: slice = field(repr=False)
-    """The slices along z that this rank's fields cover; alone, all of them."""
-    warnings: list[str]
-    """Reasons to doubt the result. Each is issued as a RuntimeWarning too."""
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class AlongAxis(Result):
-    axis: str
-    volume_fraction: float
-    percolating_fraction: float
-    """The share of the sample in clusters that join both faces."""
-    unknowns: int
-    """The voxels in those clusters."""
-    error_estimate: float
-    """Relative. It leaves out the scan's resolution."""
-    history: dict[str, Array] = field(repr=False)
-    """The answer and its error estimate after each iteration."""
-    profile: dict[str, Array] | None = field(repr=False)
-    """Both fractions and the mean of the scalar field, in each layer across the axis."""
+# Where these are None, the command leaves them out of its JSON.
+OPTIONAL = {"axes", "voxel_size", "profile", "walls", "dataset", "remark", "solve"}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Tortuosity(AlongAxis):
-    tortuosity: float
-    """effective_fraction * D / d_eff; infinite if no cluster joins the two faces."""
-    percolating_tortuosity: float
-    d_eff: float
-    formation_factor: float
-    bruggeman_exponent: float
-    effective_fraction: float
-    """The volume fraction, with each phase weighed by its porosity."""
-    effective_percolating_fraction: float
-    specific_surface: float
-    concentration: Array | None = field(repr=False)
-    """From 1 on the low face to 0 on the high one; NaN in solids and closed pores."""
-    flux: Array | None = field(repr=False)
-    """Its parts along z, y and x are flux[0], flux[1] and flux[2]."""
+def plain(value: Any) -> Any:
+    """A copy in the types of JSON, which has null for infinity and NaN."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {name: plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Permeability(AlongAxis):
-    k_voxel2: float
-    """In the square of the shortest voxel edge."""
-    k_m2: float | None
-    """Like the next, None without a voxel size."""
-    k_millidarcy: float | None
-    narrow_share: float
-    """Of the pressure drop, spent in gaps of one or two voxels."""
-    pressure: Array | None = field(repr=False)
-    """From 1 on the low face to 0 on the high one; NaN in solids and closed pores."""
-    velocity: Array | None = field(repr=False)
-    """For a viscosity of 1. Its parts along z, y and x are velocity[0], [1] and [2]."""
+@public
+class Result(Record):
+    """The base of all results. Their attributes have the names of the command's JSON."""
+
+    if TYPE_CHECKING:
+        _title: ClassVar[str]
+        _not_in_json: ClassVar[tuple[str, ...]]
+        input: str
+        shape: tuple[int, int, int]
+        warnings: list[str]
+
+        def __getattr__(self, name: str) -> Any:
+            """The library's descriptions decide which others there are."""
+
+    _title = ""
+    _not_in_json = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The keys and values of the command's JSON, ready for json.dumps.
+
+        It has None for infinity and NaN, and leaves out the fields.
+        """
+        return {
+            name: plain(value)
+            for name, value in vars(self).items()
+            if name not in self._not_in_json and not (value is None and name in OPTIONAL)
+        }
+
+    def _tables(self) -> list[str]:
+        return [side_by_side([self], ["value"])]
+
+    def _repr_html_(self) -> str:
+        return _html.display(f"{self._title}: {self.input}", self._tables(), self.warnings)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class DiffusionTensor(Result):
-    tensor: Array
-    """D_eff, with rows and columns in the order z, y, x."""
-    principal_values: Array
-    """The largest first."""
-    principal_axes: Array
-    """A row for each value."""
-    volume_fraction: float
-    effective_fraction: float
-    error_estimate: float
+def side_by_side(results: Sequence[Result], headings: Sequence[str]) -> str:
+    """A table with a row for each chief attribute, and a column for each result."""
+    first = results[0]
+    rows = (
+        (name, *(vars(result)[name] for result in results), first._meanings.get(name, ""))
+        for name in first._brief
+        if name != "warnings" and vars(first).get(name) is not None
+    )
+    return _html.table(("", *headings, "meaning"), rows)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Transient(Result):
-    """An amount is a concentration times a volume."""
+@public
+class ByAxis(dict[str, Result]):
+    """What axis="all" gives: a dict of results by the names of their axes."""
 
-    time: float
-    steps: int
-    mean: float
-    """The concentration, over the voxels that conduct."""
-    uptake: float
-    """The amount now, less the initial one."""
-    inflow: float
-    outflow: float
-    decayed: float
-    reacted: float
-    mass_balance_error: float
-    """What those four amounts leave unexplained of the uptake, over the largest amount."""
-    checksum: str
-    history: dict[str, Array] = field(repr=False)
-    """The numbers from time to mass_balance_error, at the start and after each step."""
-    concentration: Array | None = field(repr=False)
-    """At the end; NaN in solids."""
-    flux: Array | None = field(repr=False)
+    def to_dict(self) -> dict[str, Any]:
+        """As the command's JSON: what the axes share, and a list `results` of the rest."""
+        rows = [result.to_dict() for result in self.values()]
+        shared = {name: value for name, value in rows[0].items() if name in OF_A_SOLVE}
+        left_out = shared.keys() - {"input", "shape", "axes", "warnings", "seconds"}
+        return shared | {
+            "results": [{k: v for k, v in row.items() if k not in left_out} for row in rows],
+            "warnings": self._warnings(),
+            "seconds": {"read": shared["seconds"]["read"]},
+            "peak_bytes": max(row["peak_bytes"] for row in rows),
+        }
+
+    def _warnings(self) -> list[str]:
+        return gather({axis: result.warnings for axis, result in self.items()})
+
+    def _repr_html_(self) -> str:
+        results = list(self.values())
+        title = f"{results[0]._title}: {results[0].input}"
+        return _html.display(title, [side_by_side(results, list(self))], self._warnings())

@@ -1,5 +1,6 @@
 """An image as a job's grid, and the grid's fields as arrays of the image's shape."""
 
+import os
 import time
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from ._native import InputError, Job
 from ._options import AXES, Voxel, Walls, has_bare_walls, parse_voxel
 from ._phases import Labeller, Phase, conductors, outsiders, solids, with_porosities
 from ._results import Array
-from ._volume import Volume
+from ._volume import ARRAY_NAME, Volume
 from ._warnings import respell
 
 SCALAR = "scalar"  # the grid's name for it; those of a vector's parts are AXES
@@ -38,6 +39,7 @@ class Sample:
         began = time.perf_counter()
         self.job, self.image = job, Volume(job, "image", image)
         self._find_spacing(choice.voxel)
+        self.has_unit = bool(self.spacing[0]) and not self.is_unitless
         self.bare_walls = has_bare_walls(choice.walls)
         phase = True if choice.phase is None and self.image.dtype.kind == "b" else choice.phase
         chosen = [] if phase is None else with_porosities(conductors(phase), choice.porosity)
@@ -110,14 +112,16 @@ class Sample:
                     raise InputError(f"image has no voxel of the {kind} {values}; it holds {held}")
         return is_outside
 
-    def describe(self, warnings: list[str]) -> dict[str, Any]:
+    def describe(self, tolerance: float, warnings: list[str]) -> dict[str, Any]:
         """What every result has. The `warnings` are the library's. Collective."""
-        size = self.spacing if self.spacing[0] else None
+        file = self.image.file
         return self.job.describe() | {
+            "input": os.fsdecode(file._source.path) if file else ARRAY_NAME,
+            "tolerance": tolerance,
             "shape": self.image.shape,
-            "voxel_size": size,
-            "length_unit": "m" if size and not self.is_unitless else "voxel",
-            "axes": self.image.file.axes if self.image.file else None,
+            "voxel_size": self.spacing if self.spacing[0] else None,
+            "length_unit": "m" if self.has_unit else "voxel",
+            "axes": file.axes if file else None,
             "slab": self.image.slab,
             "warnings": self.warnings + [respell(warning) for warning in warnings],
         }

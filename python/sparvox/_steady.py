@@ -1,20 +1,23 @@
-"""The steady problems."""
+"""A function for each property that the library describes, such as tortuosity()."""
 
+import inspect
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, TypedDict, Unpack, overload
+from typing import Any, Literal, Protocol, TypedDict, Unpack, overload
 
-import numpy as np
-
+from ._command import Printed, run
 from ._cylinder import CylinderOption
-from ._image import ImageLike
+from ._help import SHARED_ARGUMENTS, public, section
+from ._image import ImageLike, Path
 from ._job import TURN, Comm, job_on, require_same
-from ._native import DIFFUSION, PERMEABILITY, TENSOR, InputError
+from ._native import InputError, Job
 from ._options import AXES, Axis, Backend, Fields, Voxel, Walls, parse_axes, parse_fields, positive
 from ._phases import Phase
-from ._results import DiffusionTensor, Permeability, Tortuosity
+from ._properties import Property
+from ._results import OF_A_SOLVE, ByAxis, Result
 from ._sample import SCALAR, Choice, Sample
-from ._warnings import issue
+from ._volume import slab_of
+from ._warnings import gather, issue
 
 
 class Options(TypedDict, total=False):
@@ -22,191 +25,171 @@ class Options(TypedDict, total=False):
     voxel: Voxel
     outside: Phase
     cylinder: CylinderOption
+    porosity: Mapping[Any, float] | None
+    walls: Walls
     fields: Fields
     profile: bool
+    report: Path | None
+    preview: Path | None
     backend: Backend
     comm: Comm
 
 
-class DiffusionOptions(Options, total=False):
-    porosity: Mapping[Any, float] | None
-    walls: Walls
+class Solver(Protocol):
+    """What type checkers take these functions for."""
+
+    @overload
+    def __call__(
+        self, image: ImageLike, phase: Phase = None, *, axis: Axis = "z", **options: Unpack[Options]
+    ) -> Result: ...
+    @overload
+    def __call__(
+        self,
+        image: ImageLike,
+        phase: Phase = None,
+        *,
+        axis: Literal["all"],
+        **options: Unpack[Options],
+    ) -> ByAxis: ...
 
 
-class Plan:
-    """What is to be found along which axes."""
+class Request:
+    """One call of such a function. Keywords that its property does not take are absent."""
 
-    def __init__(
-        self, axis: object, tol: float, fields: Fields, names: tuple[str, str], profile: bool
-    ) -> None:
-        self.axes, self.tol, self.profile = parse_axes(axis), positive("tol", tol), bool(profile)
-        self.names, self.fields = names, parse_fields(fields, *names)
+    def __init__(self, of: Property, given: Mapping[str, Any]) -> None:
+        self.property, self.image, self.backend = of, given["image"], given["backend"]
+        self.axis = given.get("axis", "all")
+        self.axes, self.tol = parse_axes(self.axis), positive("tol", given["tol"])
+        self.fields = parse_fields(given["fields"], *of.fields) if of.fields else set()
+        self.profile = bool(given.get("profile"))
+        self.files = {name: given[name] for name in ("report", "preview") if given.get(name)}
+        self.choice = Choice(*map(given.get, Choice._fields))
+        if isinstance(self.choice.phase, Mapping) and not of.takes_materials:
+            raise InputError(f"all phases are alike in {of.name}, so give a list, not a dict")
 
-    def prepare(self, sample: Sample, kind: int) -> None:
-        """Makes the fields, if there is room for them and for the solve."""
-        job, (scalar, vector) = sample.job, (name in self.fields for name in self.names)
-        require_same(job, "axis, tol, fields or profile", vars(self))
-        sound = [axis for axis in self.axes if job.sample_axes() >> axis & 1]
-        self.axes = sound or self.axes  # with no sound axis, the solver says why
+    def run_command(self, job: Job) -> Printed:
+        options = self.files | {"tol": self.tol, "profile": self.profile}
+        options["axis"] = "all" if self.axis == "all" else AXES[self.axes[0]]
+        options["periodic"] = self.property.is_tensor
+        return run(job, self.property.command, self.image, self.choice, self.backend, options)
+
+    def take_rows(self, job: Job, printed: Printed) -> list[dict[str, Any]] | None:
+        """None if the JSON lacks something: the fields, or whether a null is inf or nan."""
+        shared = {name: printed.json[name] for name in OF_A_SOLVE.keys() & printed.json.keys()}
+        rows = printed.json["results"]
+        keys = [column.key for column in self.property.columns if not column.needs_unit]
+        if self.fields or any(row[key] is None for row in rows for key in keys):
+            return None
+        for row in rows:
+            row["seconds"]["read"] = shared["seconds"]["read"]
+            row["warnings"] = printed.of_keywords + row["warnings"]
+        shared["slab"] = slab_of(job, shared["shape"][0])
+        return [shared | row for row in rows]
+
+    def solve(self, job: Job) -> list[dict[str, Any]]:
+        of = self.property
+        sample = Sample(job, self.image, self.choice, self.backend, periodic=of.is_tensor)
+        axes = [axis for axis in self.axes if job.sample_axes() >> axis & 1]
+        axes = axes or self.axes  # if all run across a plug, the solver says so
+        scalar, vector = (name in self.fields for name in of.fields or ("", ""))
         parts = [SCALAR] * scalar + list(AXES) * vector
-        axes = sum(1 << axis for axis in self.axes)
-        job.require_room(kind, axes, sample.diffusivity, len(parts), "flux" in self.fields)
+        bits = sum(1 << axis for axis in axes)
+        job.require_room(of.number, bits, sample.diffusivity, len(parts), vector)
         for part in parts:
             job.add_field(part)
-
-    def carry_out(
-        self, sample: Sample, solve: Callable[[int, float, bool], dict[str, Any]]
-    ) -> list[dict[str, Any]]:
+        job.begin(
+            of.number, sample.diffusivity, sample.porosity, sample.bare_walls, sample.has_unit
+        )
         shared_seconds = time.perf_counter() - sample.began
-        results = []
-        for axis in self.axes:
-            found = solve(axis, self.tol, self.profile)
+        rows = []
+        for axis in axes:
+            found = job.solve(axis, self.tol, self.profile)
             found["seconds"]["read"] = sample.read_seconds
-            found["seconds"]["setup"] += shared_seconds if axis == self.axes[0] else 0
-            for table in filter(None, (found["history"], found["profile"])):
-                table.update({name: np.array(column) for name, column in table.items()})
-            fields = sample.read_wanted(self.fields, *self.names)
-            results.append(
-                {"axis": AXES[axis]} | found | fields | sample.describe(found["warnings"])
-            )
-        return results
+            found["seconds"]["setup"] += shared_seconds if axis == axes[0] else 0
+            row = of.name_values(found, sample.has_unit)
+            row["axis"] = AXES[axis]
+            if of.fields:
+                row |= sample.read_wanted(self.fields, *of.fields)
+            rows.append(row | sample.describe(self.tol, row["warnings"]))
+        return rows
 
 
-@overload
-def tortuosity(
-    image: ImageLike, phase: Phase = None, *, axis: Axis = "z", **options: Unpack[DiffusionOptions]
-) -> Tortuosity: ...
-@overload
-def tortuosity(
-    image: ImageLike,
-    phase: Phase = None,
-    *,
-    axis: Literal["all"],
-    **options: Unpack[DiffusionOptions],
-) -> dict[str, Tortuosity]: ...
-def tortuosity(
-    image: ImageLike,
-    phase: Phase = None,
-    *,
-    axis: Axis | Literal["all"] = "z",
-    tol: float = 1e-6,
-    voxel: Voxel = None,
-    outside: Phase = None,
-    cylinder: CylinderOption = None,
-    porosity: Mapping[Any, float] | None = None,
-    walls: Walls = None,
-    fields: Fields = False,
-    profile: bool = False,
-    backend: Backend = "auto",
-    comm: Comm = None,
-) -> Tortuosity | dict[str, Tortuosity]:
-    """Solves for steady diffusion between two opposite faces of an image.
-
-    Args:
-        image: Any array with the axes z, y and x; or a file, as its path or from open_image.
-        phase: The values that conduct: 0, [0, 2], range(96), or with their diffusivities
-            {170: 1, 85: 1e-4}. Only a bool array has a default, True.
-        axis: "z", "y" or "x"; or "all", for a dict of results by axis, less any across a plug.
-        tol: The relative error allowed in d_eff, and in any fields.
-        voxel: A voxel's edge, such as "5um" or in metres 5e-6; or its three edges.
-        outside: The values that are no part of the sample, such as the air around a core plug.
-        cylinder: The sample is a round plug: "z", or ("z", radius) in voxels, or with the two
-            coordinates of its centre, ("z", radius, y, x).
-        porosity: The share of pore in phases that are themselves porous, such as {85: 0.5}.
-        walls: "voxel" counts a surface as bare voxel faces, not as the smooth wall they stand for.
-        fields: "concentration", "flux", or True for both. They take two to three times as long.
-        profile: Also find the porosity and the mean concentration of each layer.
-        backend: "cpu", "cuda", or "auto" for a GPU if there is one.
-        comm: An mpi4py communicator whose ranks all pass the same arguments, and share the work.
-    """
-    with TURN, job_on(comm) as job:
-        plan = Plan(axis, tol, fields, ("concentration", "flux"), profile)
-        choice = Choice(phase, voxel, outside, cylinder, porosity, walls)
-        sample = Sample(job, image, choice, backend)
-        plan.prepare(sample, DIFFUSION)
-        job.begin_diffusion(sample.diffusivity, sample.porosity, sample.bare_walls)
-        results = [Tortuosity(**found) for found in plan.carry_out(sample, job.solve_diffusion)]
-    issue({result.axis: result.warnings for result in results})
-    return {result.axis: result for result in results} if axis == "all" else results[0]
+def compute(of: Property, given: Mapping[str, Any]) -> Result | ByAxis:
+    with TURN, job_on(given["comm"]) as job:
+        request = Request(of, given)
+        plan = (request.axes, request.tol, request.fields, request.profile, list(request.files))
+        require_same(job, "axis, tol, fields, profile, report or preview", plan)
+        # Only the command makes reports and previews. Its numbers save a second solve.
+        rows = (
+            request.take_rows(job, request.run_command(job))
+            if request.files
+            else request.solve(job)
+        )
+    if rows is None:
+        with TURN, job_on(given["comm"]) as job:
+            rows = request.solve(job)
+    results = [of.result(**attributes) for attributes in of.attributes(rows)]
+    by_axis = ByAxis({row["axis"]: result for row, result in zip(rows, results, strict=False)})
+    issue(gather({axis: result.warnings for axis, result in by_axis.items()}))
+    return by_axis if request.axis == "all" and not of.is_tensor else results[0]
 
 
-@overload
-def permeability(
-    image: ImageLike, phase: Phase = None, *, axis: Axis = "z", **options: Unpack[Options]
-) -> Permeability: ...
-@overload
-def permeability(
-    image: ImageLike, phase: Phase = None, *, axis: Literal["all"], **options: Unpack[Options]
-) -> dict[str, Permeability]: ...
-def permeability(
-    image: ImageLike,
-    phase: Phase = None,
-    *,
-    axis: Axis | Literal["all"] = "z",
-    tol: float = 1e-4,
-    voxel: Voxel = None,
-    outside: Phase = None,
-    cylinder: CylinderOption = None,
-    fields: Fields = False,
-    profile: bool = False,
-    backend: Backend = "auto",
-    comm: Comm = None,
-) -> Permeability | dict[str, Permeability]:
-    """Solves for slow viscous flow between two opposite faces of an image.
-
-    The arguments are those of tortuosity, but phases take no diffusivity or porosity, and the
-    fields are "pressure" and "velocity".
-    """
-    with TURN, job_on(comm) as job:
-        plan = Plan(axis, tol, fields, ("pressure", "velocity"), profile)
-        if isinstance(phase, Mapping):
-            raise InputError("every phase is the same fluid, so give a list of values, not a dict")
-        sample = Sample(job, image, Choice(phase, voxel, outside, cylinder), backend)
-        plan.prepare(sample, PERMEABILITY)
-        job.begin_flow()
-        results = [with_units(found) for found in plan.carry_out(sample, job.solve_flow)]
-    issue({result.axis: result.warnings for result in results})
-    return {result.axis: result for result in results} if axis == "all" else results[0]
+def keywords_of(of: Property) -> dict[str, object]:
+    """Each with its default."""
+    has_faces, has_fields = not of.is_tensor, bool(of.fields)
+    keywords = (
+        ("axis", "z", has_faces),
+        ("tol", of.tolerance, True),
+        ("voxel", None, True),
+        ("outside", None, has_faces),
+        ("cylinder", None, has_faces),
+        ("porosity", None, of.takes_materials),
+        ("walls", None, of.takes_materials and has_faces),
+        ("fields", False, has_fields),
+        ("profile", False, has_fields),
+        ("report", None, has_faces),
+        ("preview", None, True),
+        ("backend", "auto", True),
+        ("comm", None, True),
+    )
+    return {name: default for name, default, is_taken in keywords if is_taken}
 
 
-def with_units(found: dict[str, Any]) -> Permeability:
-    k, millidarcy, edges = found.pop("k"), found.pop("k_millidarcy"), found["voxel_size"]
-    has_unit = found["length_unit"] == "m"
-    area = min(edges) ** 2 if edges else 1
-    found["history"]["k_voxel2"] = found["history"].pop("k") / area
-    return Permeability(
-        k_voxel2=k / area,
-        k_m2=k if has_unit else None,
-        k_millidarcy=millidarcy if has_unit else None,
-        **found,
+def docstring_of(of: Property) -> str:
+    arguments = {
+        "axis": '"z", "y" or "x"; or "all", for a dict of results by axis, less any across a plug.',
+        "tol": f"The relative error allowed in the result{' and the fields' * bool(of.fields)}.",
+    }
+    if of.takes_materials:
+        materials = " A dict gives each its diffusivity, as in {170: 1, 85: 1e-4}."
+        arguments["phase"] = SHARED_ARGUMENTS["phase"] + materials
+    if of.fields:
+        scalar, vector = of.fields
+        arguments["fields"] = f'"{scalar}", "{vector}", or True for both. They take longer.'
+        arguments["profile"] = f"Also find the porosity and the mean {scalar} of each layer."
+    returns = f"help(sparvox.{of.result.__name__}) lists the attributes of the result."
+    return "\n\n".join((*of.texts, returns, section("Args", arguments)))
+
+
+def function_of(of: Property) -> Callable[..., Result | ByAxis]:
+    parameter = inspect.Parameter
+    signature = inspect.Signature(
+        [
+            parameter("image", parameter.POSITIONAL_OR_KEYWORD),
+            parameter("phase", parameter.POSITIONAL_OR_KEYWORD, default=None),
+            *(parameter(k, parameter.KEYWORD_ONLY, default=v) for k, v in keywords_of(of).items()),
+        ]
     )
 
+    def function(*arguments: object, **keywords: object) -> Result | ByAxis:
+        try:
+            given = signature.bind(*arguments, **keywords)
+        except TypeError as error:
+            raise TypeError(f"{of.name}(): {error}") from None
+        given.apply_defaults()
+        return compute(of, given.arguments)
 
-def diffusion_tensor(
-    image: ImageLike,
-    phase: Phase = None,
-    *,
-    tol: float = 1e-6,
-    voxel: Voxel = None,
-    porosity: Mapping[Any, float] | None = None,
-    backend: Backend = "auto",
-    comm: Comm = None,
-) -> DiffusionTensor:
-    """Finds the 3 x 3 effective diffusivity of an image that repeats along every axis.
-
-    The arguments are those of tortuosity.
-    """
-    with TURN, job_on(comm) as job:
-        require_same(job, "tol", positive("tol", tol))
-        sample = Sample(job, image, Choice(phase, voxel, porosity=porosity), backend, periodic=True)
-        job.require_room(TENSOR, 0, sample.diffusivity, 0, False)
-        job.begin_diffusion(sample.diffusivity, sample.porosity, sample.bare_walls)
-        shared_seconds = time.perf_counter() - sample.began
-        found = job.solve_tensor(tol)
-        found["seconds"]["read"] = sample.read_seconds
-        found["seconds"]["setup"] += shared_seconds
-        for name in ("tensor", "principal_values", "principal_axes"):
-            found[name] = np.array(found[name])
-        result = DiffusionTensor(**found | sample.describe(found["warnings"]))
-    issue({"all": result.warnings})
-    return result
+    function.__name__ = function.__qualname__ = of.name
+    function.__doc__ = docstring_of(of)
+    vars(function)["__signature__"] = signature
+    return public(function)

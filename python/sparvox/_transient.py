@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._cylinder import CylinderOption
+from ._help import public
 from ._image import ImageLike
 from ._job import TURN, Comm, job_on, require_same
-from ._native import TRANSIENT, InputError, Job
+from ._native import InputError, Job
 from ._options import (
     AXES,
     Backend,
@@ -25,23 +26,44 @@ from ._options import (
     positive,
 )
 from ._phases import Phase
-from ._results import Transient
+from ._results import OF_A_SOLVE, SLAB, Result
 from ._sample import SCALAR, Choice, Sample
 from ._volume import Volume
 from ._warnings import issue
 
 SIDES = [axis + end for axis in AXES for end in "-+"]
-COLUMNS = (
-    "time",
-    "mean",
-    "uptake",
-    "inflow",
-    "outflow",
-    "decayed",
-    "reacted",
-    "mass_balance_error",
-)
 MOST_STEPS = 1e12
+COLUMNS = {
+    "time": "At the end.",
+    "mean": "The concentration, over the voxels that conduct.",
+    "uptake": "The amount now, less the initial one.",
+    "inflow": "The amount that has entered through the faces of the box.",
+    "outflow": "The amount that has left through them.",
+    "decayed": "The amount that has decayed.",
+    "reacted": "The amount that surfaces have taken up.",
+    "mass_balance_error": "The uptake that those four leave unexplained, over the largest amount.",
+}
+MEANINGS = {
+    "steps": "How many were taken.",
+    "iterations": "Of all their solves.",
+    "checksum": "Of the concentration.",
+    "history": "The numbers from time to mass_balance_error, at the start and after each step.",
+    "concentration": "At the end, with NaN in solids; None if it was not asked for.",
+    "flux": "Likewise. Its parts along z, y and x are flux[0], [1] and [2].",
+    "walls": "As it was given.",
+    "finished": "True, since only the command stops early, with a checkpoint.",
+    "resumed_at_step": "0, since only the command resumes.",
+}
+
+
+@public
+class Transient(Result):
+    """What diffuse() returns. An amount is a concentration times a volume."""
+
+    _title = "Transient diffusion"
+    _meanings = COLUMNS | MEANINGS | SLAB | OF_A_SOLVE
+    _brief = (*COLUMNS, "steps", "checksum", "shape", "voxel_size", "length_unit", "warnings")
+    _not_in_json = ("history", "concentration", "flux", *SLAB)
 
 
 def parse_faces(face: Mapping[str, float] | None) -> list[float | None]:
@@ -73,6 +95,7 @@ def suggested_steps(job: Job, until: float) -> Iterator[tuple[float, float]]:
         now = end
 
 
+@public
 def diffuse(
     image: ImageLike,
     phase: Phase = None,
@@ -96,7 +119,8 @@ def diffuse(
     """Follows dc/dt = div(D grad c) - decay c through an image, from time 0.
 
     Lengths are in voxels; with `voxel`, everything is in metres and seconds, and each phase needs
-    its diffusivity, as in {0: 2e-9}. The arguments that are not listed are those of tortuosity.
+    its diffusivity, as in {0: 2e-9}.
+    help(sparvox.Transient) lists the attributes of the result.
 
     Args:
         until: The time at which to end.
@@ -108,6 +132,7 @@ def diffuse(
         surface: Solids that take up the flux K c, such as {255: 0.01}.
         tol: The relative error allowed in each solve.
         porosity: The share of a phase's voxels that stores the concentration; by default 1.
+        fields: "concentration", "flux", True for both, or False.
     """
     with TURN, job_on(comm) as job:
         until, tol = positive("until", until), positive("tol", tol)
@@ -121,12 +146,12 @@ def diffuse(
 
         choice = Choice(phase, voxel, outside, cylinder, porosity, walls, surface)
         sample = Sample(job, image, choice, backend)
-        if sample.spacing[0] and not sample.is_unitless and not isinstance(phase, Mapping):
+        if sample.has_unit and not isinstance(phase, Mapping):
             raise InputError(
                 "voxel has a unit, so each phase needs its diffusivity in m^2/s, such as "
                 "phase={0: 2e-9}, or phase={True: 2e-9} for a bool array"
             )
-        job.require_room(TRANSIENT, 0, sample.diffusivity, 4 if "flux" in wanted else 1, False)
+        job.require_room(None, 0, sample.diffusivity, 4 if "flux" in wanted else 1, False)
         job.add_field(SCALAR)
         if constant is None:
             sample.write(SCALAR, Volume(job, "initial", initial))
@@ -149,11 +174,14 @@ def diffuse(
             job.find_flux()
         result = Transient(
             checksum=f"{job.checksum(SCALAR):016x}",
+            walls=walls,
+            finished=True,
+            resumed_at_step=0,
             history={name: np.array([state[name] for state in states]) for name in COLUMNS},
             seconds={"read": sample.read_seconds, "setup": setup, "solve": solve},
             **states[-1],
             **sample.read_wanted(wanted, "concentration", "flux"),
-            **sample.describe(job.warnings()),
+            **sample.describe(tol, job.warnings()),
         )
-    issue({"all": result.warnings})
+    issue(result.warnings)
     return result

@@ -1,19 +1,26 @@
 """Reading the caller's arrays a few slices at a time, each rank its own slab of them."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._image import open_in, read_slab, source_of
+from ._image import open_in, read_slab, source_of, widened
 from ._job import require_same
 from ._native import MAX_EDGE, InputError, Job
 
 BLOCK_VOXELS = 1 << 21
 LEAST_SLICES = 8  # with fewer, a transposed array would waste most of each cache line
 MOST_LISTED = 12
+ARRAY_NAME = "array"  # in results and reports, where a file has its path
+
+
+def slab_of(job: Job, slices: int) -> slice:
+    """This rank's share of so many slices."""
+    rank, ranks = job.place()
+    return slice(slices * rank // ranks, slices * (rank + 1) // ranks)
 
 
 class Volume:
@@ -29,8 +36,7 @@ class Volume:
         self.array: Any = self.file or (array if is_sliceable else np.ma.asanyarray(array))
         self.shape = tuple(int(edge) for edge in self.array.shape)
         self._check_shape()
-        rank, self.ranks = job.place()
-        self.slab = slice(*(self.shape[0] * r // self.ranks for r in (rank, rank + 1)))
+        self.ranks, self.slab = job.place()[1], slab_of(job, self.shape[0])
         if self.file:
             self.array, self.dtype = read_slab(job, self.file, self.slab), self.file.dtype
             return
@@ -55,13 +61,24 @@ class Volume:
                 f"{self.name} has the shape {self.shape}; an edge has 1 to {MAX_EDGE} voxels"
             )
 
-    def _read(self, slices: slice) -> NDArray[Any]:
+    def _read(self, slices: slice | tuple[slice, ...]) -> NDArray[Any]:
         block = self.array[slices]
         if np.ma.is_masked(block):
             raise InputError(
                 f"{self.name} has masked voxels, which have no value; give them one with .filled()"
             )
         return np.asarray(block)
+
+    def as_image(self) -> tuple[tuple[int, ...], str, Callable[..., NDArray[Any]]]:
+        """For the library's image reader: the shape, the type, and a function that reads a box."""
+        kind, size = self.dtype.kind.replace("b", "u"), min(self.dtype.itemsize, 8)
+        name = f"{kind}{8 * size}"
+
+        def read(*ranges: tuple[int, int]) -> NDArray[Any]:
+            box = tuple(slice(*ends) for ends in ranges)
+            return np.ascontiguousarray(self._read(box), widened(name))
+
+        return self.shape, name, read
 
     def _sample(self) -> bytes:
         """A hash of some rows of three slices."""

@@ -46,7 +46,7 @@ class Wheel(InFolder):
         self.assertNotIn("libsparvox", self.output("ldd", package / "_native.abi3.so"))
 
     def test_it_passes_the_tests(self):
-        for name in ("arrays", "solves"):
+        for name in ("arrays", "solves", "inspection", "results"):
             self.python(ROOT / f"tests/python/test_{name}.py", "cpu")
 
     @unittest.skipUnless(os.environ.get("SPARVOX_CASES"), "needs the reference scans")

@@ -1,6 +1,8 @@
 """What the tests of the package share. Usage: test_x.py cpu|cuda [mpi]"""
 
+import contextlib
 import sys
+import tempfile
 import unittest
 import warnings
 
@@ -35,6 +37,13 @@ class Case(unittest.TestCase):
     def setUp(self):
         self.enterContext(warnings.catch_warnings())
         warnings.simplefilter("error")
+
+    def enter_folder(self):
+        """A new one, which all ranks share."""
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        self.enterContext(contextlib.chdir(COMM.bcast(folder) if COMM else folder))
+        if COMM:
+            self.addCleanup(COMM.barrier)
 
     def refuses(self, words, call, *arguments, **options):
         with self.assertRaises(sparvox.InputError, msg=words) as caught:

@@ -74,6 +74,20 @@ class Arrays(Case):
         self.is_same(np.where(PORE, 0.1, 0.2).astype("f2"), 0.1)
         self.is_same(np.where(PORE, 2**62 + 1, 2**62).astype("u8"), 2**62 + 1)
 
+    def test_ranges_include_both_ends(self):
+        grey = np.where(PORE, np.where(noise(PORE.shape, 0.3), 0.25, 0.5), 0.75)
+        for dtype in ("f2", "f4", ">f8"):
+            for phase in ("0.25..0.5", "..0.5", "-1e3..0.7", ["..0.3", "0.4..0.6"]):
+                self.is_same(grey.astype(dtype), phase)
+            self.is_same(-grey.astype(dtype), "-0.5..")
+        self.is_same(np.where(PORE, 0.1, 0.2).astype("f4"), "..0.1")  # stored as 0.100000001
+        self.is_same(IMAGE, "2.5..99.5")
+        self.is_same(np.where(PORE, 2**62 + 1, 2**62).astype("u8"), f"{2**62 + 1}..")
+        self.refuses("no voxel of the phase 0.26..0.49", tortuosity, grey, "0.26..0.49")
+        self.refuses("0.5 is named twice", tortuosity, grey, {"..0.5": 1, "0.5..": 2})
+        for bad in ("..", "2..1", "1...5", "a..b", "nan..1", "1..2..3", "1e999.."):
+            self.refuses("a range of values is like", tortuosity, grey, bad)
+
     def test_phases_are_never_guessed(self):
         for phase in (None, []):
             self.refuses("chosen, and image holds the values 3, 100;", tortuosity, IMAGE, phase)
@@ -86,7 +100,7 @@ class Arrays(Case):
         self.refuses(
             "range(3, 101) for all values from 3 to 100, or [3, 100]", tortuosity, IMAGE, (3, 100)
         )
-        self.refuses("(0.5 <= image) & (image <= 3)", tortuosity, IMAGE * 1.0, (0.5, 3))
+        self.refuses('pass "0.5..3" for all values', tortuosity, IMAGE * 1.0, (0.5, 3))
         self.refuses("3 is named twice", tortuosity, IMAGE, {3: 1, range(5): 2})
         self.refuses("an image of integers", tortuosity, IMAGE * 1.0, range(5))
         self.refuses("a step of 1", tortuosity, IMAGE, range(3, 101, 2))

@@ -56,7 +56,7 @@ class Failures(Case):
         assert_close(sparvox.tortuosity(slit(2), **ON).d_eff, 0.5)
 
     def interrupt_flow(self):
-        with self.assertRaises(KeyboardInterrupt), ctrl_c(within("= solve(")):
+        with self.assertRaises(KeyboardInterrupt), ctrl_c(within("job.solve(")):
             sparvox.permeability(LARGE, tol=1e-10, **ON)
 
     def test_ctrl_c_ends_a_solve_and_leaks_nothing(self):
@@ -70,17 +70,28 @@ class Failures(Case):
         with self.assertRaises(KeyboardInterrupt), ctrl_c(lambda line: "job.step" in line):
             sparvox.diffuse(slit(2), face={"z-": 1}, until=1e9, dt=1, **ON)
 
+    def test_ctrl_c_ends_the_cubes_of_rev(self):
+        cubes = {"sizes": len(LARGE), "samples": COMM.size if COMM else 10000, "axis": "z"}
+        with self.assertRaises(KeyboardInterrupt), ctrl_c(within("job.run(")):
+            sparvox.rev(LARGE, property="permeability", tol=1e-10, **cubes, **ON)
+
     def test_an_array_that_cannot_be_read(self):
         class Broken:
-            shape = (6, 4, 3)
+            shape = (24, 4, 3)
 
             def __getitem__(self, slices):
-                if IS_LAST and slices.stop - slices.start > 1:
+                along_z = slices[0] if isinstance(slices, tuple) else slices
+                if IS_LAST and along_z.stop - along_z.start > 1:
                     raise OSError("the disk is gone")
-                return slit(2)[slices]
+                return slit(2).repeat(4, 0)[slices]
 
-        with self.assertRaisesRegex(OSError if IS_LAST else sparvox.Error, "the disk is gone"):
-            sparvox.tortuosity(Broken(), **ON)
+        for call, options in (
+            (sparvox.tortuosity, ON),
+            (sparvox.info, {"comm": COMM}),
+            (sparvox.rev, ON | {"sizes": 3}),
+        ):
+            with self.assertRaisesRegex(OSError if IS_LAST else sparvox.Error, "the disk is gone"):
+                call(Broken(), **options)
 
     def test_a_box_too_large_for_memory(self):
         with self.assertRaises(MemoryError):
@@ -92,6 +103,7 @@ class Failures(Case):
             (sparvox.tortuosity, {}),
             (sparvox.permeability, {}),
             (sparvox.diffusion_tensor, {}),
+            (sparvox.rev, {"sizes": len(LARGE), "samples": 1}),
             (sparvox.diffuse, {"until": 1, "dt": 1}),
         ):
             with self.assertRaisesRegex(MemoryError, r"\d+ such ranks would do"):
@@ -105,6 +117,8 @@ class Failures(Case):
         self.refuses("differ in axis", call, slit(2), axis="all" if IS_LAST else "z")
         self.refuses("differ in backend", call, slit(2), backend="auto" if IS_LAST else BACKEND)
         self.refuses("their options", sparvox.diffuse, slit(2), until=1 + IS_LAST, dt=1)
+        self.refuses("their arguments", sparvox.rev, slit(2), sizes=2, seed=int(IS_LAST))
+        self.refuses("differ in axis", call, slit(2), preview="a.png" if IS_LAST else None)
         self.refuses("must be positive", call, slit(2), tol=-1 if IS_LAST else 1e-6)
 
     @unittest.skipUnless(COMM, "needs several ranks")
