@@ -17,11 +17,12 @@ SVX_KERNEL(find_flux, SVX_STAR, SVX_IN(diffusivity, concentration), SVX_IN_AS(ui
     unsigned marks = svx_at(v, a.marks, 0, 0, 0);
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        double link = svx_voxel_link(a.boundary, dir, here, SVX_BESIDE(v, a.diffusivity, dir));
+        double conductance =
+            svx_face_conductance(a.boundary, dir, here, SVX_BESIDE(v, a.diffusivity, dir));
         double beside = SVX_BESIDE(v, a.concentration, dir);
-        double to_voxel = link * (isnan(beside) ? own : own - beside);
+        double to_voxel = conductance * (isnan(beside) ? own : own - beside);
         double to_face =
-            svx_face_link(a.boundary, dir, here, marks) * (own - a.boundary.value[dir]);
+            svx_dirichlet_conductance(a.boundary, dir, here, marks) * (own - a.boundary.value[dir]);
         flow += svx_step_along(dir, a.axis) * (to_voxel + to_face);
     }
     flow = isnan(own) ? 0 : flow / 2 * a.unit;

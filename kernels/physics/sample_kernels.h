@@ -6,7 +6,7 @@
 #include "kernels/backend/launch/launch.h"
 #include "kernels/grid/word_shared.h"
 
-/* Per word: the concentration in an open box, from 1 on its low face to 0 on its high one. */
+/* Per word: the first guess, which falls linearly from 1 on the low face to 0 on the high one. */
 SVX_MAP(linear_profile, svx_blocks_view blocks; svx_numbering_view voxels; int axis; double slope;
         double *concentration;)
 {
@@ -28,7 +28,7 @@ SVX_TOTAL(weigh_voxels, svx_numbering_view voxels; const uint64_t *masks; const 
 }
 
 /* Per word: gives `value` to the voxels in `masks`. */
-SVX_MAP(paint_voxels, svx_numbering_view voxels; const uint64_t *masks; double value;
+SVX_MAP(set_voxel_values, svx_numbering_view voxels; const uint64_t *masks; double value;
         double *values;)
 {
     for (uint64_t rest = a.masks[i]; rest; rest &= rest - 1)

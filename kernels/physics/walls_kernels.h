@@ -29,7 +29,7 @@ SVX_FN svx_section svx_section_seen_at(svx_section s, int dy, int dx)
     return seen;
 }
 
-/* The faces from `here` to `there` that can be part of a flat wall. One may go on outside. */
+/* The faces from `here` to `there` that can be part of a flat wall, which may continue outside. */
 SVX_FN svx_plane svx_may_be_wall(svx_section here, svx_section there)
 {
     return svx_either(svx_both(here.pore, there.solid), svx_either(here.outside, there.outside));
@@ -195,7 +195,7 @@ SVX_FN size_t svx_plane_of_word(svx_windows_view windows, size_t word)
     return window * SVX_WINDOW_EDGE + (size_t)svx_window_place(windows, lead, z);
 }
 
-/* A pore that has wall faces. Few have, and listing them gives each thread of a GPU like work. */
+/* A pore voxel with wall faces. Few have any, so a list of them keeps a GPU's threads busy. */
 typedef struct svx_wall_voxel {
     uint32_t word; /* counted from the first window's */
     uint8_t bit, faces;

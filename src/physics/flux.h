@@ -8,8 +8,8 @@
 svx_status svx_flux_check(const svx_grid *grid, svx_field *const flux[3],
                           const svx_field *concentration);
 
-/* Writes the flux up `axis`, with the background where the marking leaves voxels out. The other two
- * fields are of doubles, as find_flux takes them. Collective. */
+/* Writes the flux along `axis`, and the background in voxels that the marking leaves out.
+ * `diffusivity` and `concentration` hold doubles. Collective. */
 svx_status svx_flux_find(const svx_units *units, const svx_marking *marking, svx_field *diffusivity,
                          svx_field *concentration, int axis, svx_field *flux);
 

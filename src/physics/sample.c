@@ -27,14 +27,14 @@ svx_status svx_check_axis(const svx_grid *grid, svx_axis axis)
     return svx_require_same(grid->ctx, axis, "the ranks differ in the axis");
 }
 
-void svx_paint_dead_ends(const svx_components *components, svx_axis axis, uint64_t *masks,
-                         double *values)
+void svx_fill_dead_ends(const svx_components *components, svx_axis axis, uint64_t *masks,
+                        double *values)
 {
     const svx_grid *grid = components->grid;
     for (unsigned end = 0; end < 2; end++) {
         svx_components_select(components, 1U << (2 * axis + end), masks);
-        SVX_LAUNCH(grid->ctx, paint_voxels, svx_grid_owned_words(grid), grid->voxels.view, masks,
-                   1 - end, values);
+        SVX_LAUNCH(grid->ctx, set_voxel_values, svx_grid_owned_words(grid), grid->voxels.view,
+                   masks, 1 - end, values);
     }
     svx_components_select(components, 3U << 2 * axis, masks);
 }

@@ -6,7 +6,7 @@
 
 #include "src/solvers/network/network.h"
 
-/* A face's weight is the area of wall that it stands for, over its own. */
+/* A voxel face's weight is the area of smooth wall that it stands for, over the face's own area. */
 typedef struct svx_wall_weights {
     double across[3]; /* their sums over the faces across each axis, on all ranks */
     /* Those that are given get, on the grid's voxels, the weight of the face in that direction; 0

@@ -128,11 +128,11 @@ svx_status svx_marking_create(svx_arena *arena, svx_grid *grid, const svx_units 
                     end);
         SVX_REQUIRE(ctx, isfinite(face.value), "the value on the face %c%c must be finite, not %g",
                     name, end, face.value);
-        out->fixed_faces |= 1U << dir;
+        out->dirichlet_faces |= 1U << dir;
         out->boundary.value[dir] = face.value;
     }
     SVX_LAUNCH(ctx, mark_voxels, svx_grid_owned_words(grid), grid->blocks, grid->voxels.view,
-               out->fixed_faces, left_out ? left_out->values : NULL,
+               out->dirichlet_faces, left_out ? left_out->values : NULL,
                svx_field_overwrite(out->marks), out->masks);
     return SVX_OK;
 }

@@ -32,10 +32,10 @@ svx_status svx_load_finite(svx_quantity quantity, const char *what, svx_field *t
 /* Writes doubles to a field of any type, with its background for NaN. */
 void svx_store_doubles(const double *from, svx_field *to);
 
-/* A problem's boundary, and which voxels it touches. */
+/* A problem's Dirichlet faces, and each voxel's marks; see boundary_shared.h. */
 typedef struct svx_marking {
     svx_boundary boundary;
-    unsigned fixed_faces; /* a bit for each direction */
+    unsigned dirichlet_faces; /* a bit for each direction */
     svx_field *marks;
     uint64_t *masks; /* the owned words of the voxels that are not left out */
 } svx_marking;

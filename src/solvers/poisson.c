@@ -1,5 +1,5 @@
-/* Poisson's equation as a network. Fixed voxels are left out of it: the links to them and to fixed
- * faces become leaks, and their values come back as supplies. */
+/* Poisson's equation as a network. Fixed voxels and faces are eliminated: the conductances to them
+ * join the diagonal shift, and their values join the source. */
 #include <float.h>
 #include <math.h>
 
@@ -8,11 +8,11 @@
 #include "src/solvers/network/null_space.h"
 #include "src/solvers/network/system.h"
 
-/* A tolerance that the iteration reaches whatever its rounding; see refine. */
-#define ROUGH 1e-3
+/* The tolerance of the solve before iterative refinement. Rounding never keeps CG from it. */
+#define ROUGH_TOLERANCE 1e-3
 
-/* The rounding in an f is that of the numbers it was made from, which we never see. They are taken
- * to be near 1 at least, and at most some way above the largest f so far. */
+/* The rounding error of f depends on the numbers that the user computed it from. We assume that
+ * they are at least near 1, and not far above the largest f so far. */
 #define NOISE_OF_ONE 1e-13
 #define NOISE_OF_DOUBLES 1e-11
 #define NOISE_OF_FLOATS 1e-6
@@ -26,10 +26,9 @@ struct svx_poisson {
     svx_marking marking;
     svx_null_space null_space;
     svx_system system;
-    double weakest_link;
-    double
-        inverse_norm; /* the most that a supply of 1 in every voxel moves u; 0 until it is needed */
-    double largest_f; /* of all solves; it has a say in what is refused, but in no answer */
+    double least_conductance;
+    double inverse_norm; /* of A, in the max norm; 0 until it is needed */
+    double largest_f;    /* over all solves; affects what is refused, but no answer */
 };
 
 /* One solve's arguments and work space. All fields hold doubles. */
@@ -53,7 +52,7 @@ static svx_status load_conductivity(svx_poisson *poisson, svx_quantity a, bool *
                 least);
     SVX_TRY(svx_units_choose(grid, least, most, &poisson->units));
     const double *along = poisson->units.along;
-    poisson->weakest_link = least / most * fmin(fmin(along[0], along[1]), along[2]);
+    poisson->least_conductance = least / most * fmin(fmin(along[0], along[1]), along[2]);
     *varies = least < most;
     return svx_load_quantity(a, "the coefficient a", most, poisson->conductivity);
 }
@@ -86,8 +85,8 @@ static svx_status find_shift(svx_poisson *poisson, const svx_poisson_problem *pr
 
     svx_boundary boundary = poisson->marking.boundary;
     for (int dir = 0; dir < SVX_DIRECTIONS; dir++) boundary.value[dir] = 1;
-    /* A fixed voxel counts as leaking, so that a cluster of nothing else does not float. */
-    SVX_TRY(SVX_RUN(grid, add_fixed_links, NULL, .conductivity = poisson->conductivity,
+    /* A fixed voxel gets a shift, so that a cluster of only such voxels is not singular. */
+    SVX_TRY(SVX_RUN(grid, add_dirichlet_terms, NULL, .conductivity = poisson->conductivity,
                     .term = term, .values = ones, .marks = poisson->marking.marks, .total = shift,
                     .boundary = boundary, .if_fixed = 1));
     if (least / poisson->units.rate >= SVX_LEAST_SHIFT) return SVX_OK;
@@ -160,14 +159,13 @@ static svx_status find_inverse_norm(svx_poisson *poisson)
     SVX_TRY(svx_system_solve(&poisson->system, ones->values, SVX_MAX_TOLERANCE,
                              svx_doubles_of(response), &minimum));
     SVX_TRY(max_norm(response, &peak));
-    poisson->inverse_norm =
-        2 * peak; /* for that tolerance, and for a shift back to a cluster's mean */
+    poisson->inverse_norm = 2 * peak; /* allows for the tolerance, and for recentring */
     return SVX_OK;
 }
 
-/* Bounds how far supplies of at most `supply` move values as large as `size`, relative to that. By
- * the maximum principle the worst is to have them everywhere. Finding what that does takes a solve,
- * so the bound is infinite where it has no hope of meeting the tolerance. */
+/* Bounds the change, relative to `size`, that sources of at most `source` cause in u. By the
+ * maximum principle the worst source is a constant one. Finding its effect takes a solve, so the
+ * bound is left infinite where it could not meet the tolerance anyway. */
 static svx_status bound_effect(svx_poisson *poisson, double source, double size, double tolerance,
                                double *out)
 {
@@ -194,7 +192,7 @@ static svx_status check_source(svx_poisson *poisson, const task *t, double size,
     double usual = NOISE_OF_ONE * fmin(rate, 1);
     svx_compatibility limits = {.noise_floor = 10 * usual, .most_noise = INFINITY};
     if (!*negligible) {
-        limits.harmless = t->tolerance * size * poisson->weakest_link * rate;
+        limits.harmless = t->tolerance * size * poisson->least_conductance * rate;
         limits.most_noise = fmax(usual, (floats ? NOISE_OF_FLOATS : NOISE_OF_DOUBLES) * largest);
     }
     SVX_TRY(svx_null_space_check(&poisson->null_space, limits, svx_doubles_of(t->f)));
@@ -204,7 +202,7 @@ static svx_status check_source(svx_poisson *poisson, const task *t, double size,
     return SVX_OK;
 }
 
-/* What the equations lack at `values`, less what no values can make up. */
+/* The residual at `values`, with the null space projected out. */
 static svx_status find_defect(const svx_poisson *poisson, svx_field *f, svx_field *values,
                               svx_field *defect)
 {
@@ -231,25 +229,24 @@ static void take_values(const task *t, const svx_field *from)
                    svx_grid_owned(from->grid) * sizeof(double));
 }
 
-/* Tries the answers that take no iteration: u as it is, and u at rest, as it would be if nothing
- * fed it. The `error` is within the tolerance if the values now hold one. */
+/* Tries two answers that need no iteration: u itself, and 0 on all but the fixed voxels and the
+ * singular clusters' means. If `error` is within the tolerance, the task's values hold one. */
 static svx_status try_guesses(svx_poisson *poisson, const task *t, double *error)
 {
     SVX_TRY(bound_error(poisson, t, t->values, error));
     if (*error <= t->tolerance) return SVX_OK;
-    svx_field *at_rest = t->spare[0];
+    svx_field *trivial = t->spare[0];
     SVX_TRY(SVX_RUN(poisson->grid, keep_part, NULL, .values = t->values,
-                    .marks = poisson->marking.marks, .part = at_rest, .fixed = true));
+                    .marks = poisson->marking.marks, .part = trivial, .fixed = true));
     SVX_TRY(svx_null_space_add_means(&poisson->null_space, t->values->values, 1,
-                                     svx_doubles_of(at_rest)));
-    SVX_TRY(bound_error(poisson, t, at_rest, error));
-    if (*error <= t->tolerance) take_values(t, at_rest);
+                                     svx_doubles_of(trivial)));
+    SVX_TRY(bound_error(poisson, t, trivial, error));
+    if (*error <= t->tolerance) take_values(t, trivial);
     return SVX_OK;
 }
 
-/* Where f cancels within a region that is only weakly held, the iteration's own rounding is a
- * source that moves u by more than the tolerance. So what the equations still lack is found without
- * that rounding, and solved for. */
+/* One step of iterative refinement. Where f cancels within a nearly singular region, CG's rounding
+ * acts as a source that moves u by more than the tolerance. This residual has no such rounding. */
 static svx_status refine(svx_poisson *poisson, const task *t, svx_cg_result *minimum)
 {
     svx_grid *grid = poisson->grid;
@@ -276,11 +273,11 @@ static svx_status iterate(svx_poisson *poisson, const task *t, svx_poisson_resul
     double least = 0, most = 0;
     SVX_TRY(load_term(poisson, (svx_quantity){.field = t->f}, "f", term, &least, &most));
     bool may_cancel = least < 0 && most > 0;
-    SVX_TRY(SVX_RUN(poisson->grid, add_fixed_links, NULL, .conductivity = poisson->conductivity,
+    SVX_TRY(SVX_RUN(poisson->grid, add_dirichlet_terms, NULL, .conductivity = poisson->conductivity,
                     .term = term, .values = t->values, .marks = poisson->marking.marks,
                     .total = source, .boundary = poisson->marking.boundary, .if_fixed = 0));
     SVX_TRY(svx_null_space_solve(&poisson->null_space, &poisson->system, svx_doubles_of(source),
-                                 may_cancel ? fmax(t->tolerance, ROUGH) : t->tolerance,
+                                 may_cancel ? fmax(t->tolerance, ROUGH_TOLERANCE) : t->tolerance,
                                  svx_doubles_of(t->values), &minimum));
     if (may_cancel) SVX_TRY(refine(poisson, t, &minimum));
     *result = (svx_poisson_result){minimum.last.errors.solution, minimum.iterations};
@@ -300,8 +297,8 @@ static svx_status improve(svx_poisson *poisson, svx_quantity f, const svx_field 
     bool floats = u->type == SVX_F32 || (f.field && f.field->type == SVX_F32), negligible = false;
     SVX_TRY(check_source(poisson, t, fmax(-least, most), floats, &negligible));
 
-    /* Any other f is iterated on, however good u is. A time-stepping loop would else see its error
-     * grow to the tolerance and be cut back for ever, and never come to rest. */
+    /* For any other f, iterate however good u is. Otherwise a time-stepping loop would let its
+     * error grow to the tolerance again and again, and never reach a steady state. */
     *result = (svx_poisson_result){.error_estimate = INFINITY};
     if (negligible) SVX_TRY(try_guesses(poisson, t, &result->error_estimate));
     return result->error_estimate <= t->tolerance ? SVX_OK : iterate(poisson, t, result);

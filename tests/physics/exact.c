@@ -79,8 +79,8 @@ double exact_beyond(const equation *e, const double *u, size_t voxel, int dir)
 typedef struct mesh {
     size_t nodes;
     double *link; /* link[v * nodes + w] joins v with a later w */
-    double *leak;
-    long double *supply, *total; /* supplies of both signs cancel */
+    double *shift;
+    long double *source, *total; /* sources of both signs cancel */
 } mesh;
 
 static bool is_free(const equation *e, size_t voxel)
@@ -91,19 +91,19 @@ static bool is_free(const equation *e, size_t voxel)
 static mesh mesh_of(const equation *e, const double *start)
 {
     size_t n = e->box.volume, bytes = n * sizeof(double);
-    mesh m = {n, test_host(n * bytes), test_host(bytes), test_host(n * sizeof *m.supply),
+    mesh m = {n, test_host(n * bytes), test_host(bytes), test_host(n * sizeof *m.source),
               test_host(n * sizeof *m.total)};
     for (size_t v = 0; v < n; v++) {
         if (!is_free(e, v)) continue;
-        m.leak[v] = e->b ? e->b[v] : 0;
-        m.supply[v] = e->f ? e->f[v] : 0;
+        m.shift[v] = e->b ? e->b[v] : 0;
+        m.source[v] = e->f ? e->f[v] : 0;
         for (int dir = 0; dir < 6; dir++) {
             size_t next = box_beside(e->box, v, dir);
             double link = exact_link(e, v, dir);
             if (is_free(e, next) && next > v) m.link[v * n + next] += link;
             if (is_free(e, next)) continue;
-            m.leak[v] += link;
-            m.supply[v] += link * exact_beyond(e, start, v, dir);
+            m.shift[v] += link;
+            m.source[v] += link * exact_beyond(e, start, v, dir);
         }
     }
     return m;
@@ -113,13 +113,13 @@ static void eliminate(mesh m, size_t v, size_t *linked)
 {
     const double *link = m.link + v * m.nodes;
     size_t count = 0;
-    m.total[v] = m.leak[v];
+    m.total[v] = m.shift[v];
     for (size_t w = v + 1; w < m.nodes; w++)
         if (link[w] != 0) m.total[v] += link[linked[count++] = w];
     for (size_t k = 0; k < count; k++) {
         double share = link[linked[k]] / (double)m.total[v];
-        m.leak[linked[k]] += share * m.leak[v];
-        m.supply[linked[k]] += link[linked[k]] / m.total[v] * m.supply[v];
+        m.shift[linked[k]] += share * m.shift[v];
+        m.source[linked[k]] += link[linked[k]] / m.total[v] * m.source[v];
         for (size_t j = k + 1; j < count; j++)
             m.link[linked[k] * m.nodes + linked[j]] += share * link[linked[j]];
     }
@@ -136,9 +136,9 @@ double *exact_solve(const equation *e, const double *start)
     for (size_t v = 0; v < n; v++) eliminate(m, v, linked);
     for (size_t v = n; v-- > 0;) {
         if (!e->box.label[v]) continue;
-        double pull = (double)m.supply[v];
-        for (size_t w = v + 1; w < n; w++) pull += m.link[v * n + w] * u[w];
-        u[v] = !is_free(e, v) ? start[v] : m.total[v] > 0 ? pull / (double)m.total[v] : 0;
+        double neighbour_sum = (double)m.source[v];
+        for (size_t w = v + 1; w < n; w++) neighbour_sum += m.link[v * n + w] * u[w];
+        u[v] = !is_free(e, v) ? start[v] : m.total[v] > 0 ? neighbour_sum / (double)m.total[v] : 0;
         floats[component[v]] |= is_free(e, v) && m.total[v] == 0;
         shift[component[v]] += start[v] - u[v];
         size[component[v]]++;

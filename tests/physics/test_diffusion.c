@@ -216,7 +216,7 @@ static void thick_layers_at_the_largest_contrast(void **state)
     assert_in_range(result.iterations, 1, 20);
 }
 
-/* On a coarse level the plate only leaks, and each pillar is linked to nothing else. */
+/* On a coarse level the plate has only a shift, and each pillar is connected to nothing else. */
 static void a_plate_with_pillars(void **state)
 {
     box tile = box_empty(32, 3, 3, 1);

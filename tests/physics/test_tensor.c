@@ -82,14 +82,14 @@ static void exact_column(box b, const double *diffusivity, int axis, double colu
         if (b.label[v])
             e.f[v] =
                 box_edge(b, axis) * (exact_link(&e, v, 2 * axis + 1) - exact_link(&e, v, 2 * axis));
-    const double *wobble = exact_solve(&e, test_host(b.volume * sizeof *wobble));
+    const double *fluctuation = exact_solve(&e, test_host(b.volume * sizeof *fluctuation));
     for (int along = 0; along < 3; along++) {
         double h = box_edge(b, along);
         column[along] = 0;
         for (size_t v = 0; v < b.volume; v++) {
             if (!b.label[v]) continue;
-            double rise =
-                exact_beyond(&e, wobble, v, 2 * along + 1) - wobble[v] + (along == axis ? h : 0);
+            double rise = exact_beyond(&e, fluctuation, v, 2 * along + 1) - fluctuation[v] +
+                          (along == axis ? h : 0);
             column[along] += h * exact_link(&e, v, 2 * along + 1) * rise / (double)b.volume;
         }
     }

@@ -143,18 +143,18 @@ static void rings_may_have_any_length(void **state)
     const int64_t shapes[][3] = {{1, 1, 1},  {1, 2, 3},  {2, 4, 2},   {3, 5, 7},  {4, 6, 16},
                                  {9, 8, 10}, {17, 7, 9}, {2, 25, 15}, {10, 12, 6}};
     for (uint64_t k = 0; k < sizeof shapes / sizeof *shapes; k++) {
-        for (int held = 0; held < 2; held++) {
+        for (int has_dirichlet = 0; has_dirichlet < 2; has_dirichlet++) {
             box b = pores(shapes[k][0], shapes[k][1], shapes[k][2], k < 3 ? 1 : 0.7, k);
-            b = box_wrapped(b, held ? 7 & ~(1U << k % 3) : 7);
+            b = box_wrapped(b, has_dirichlet ? 7 & ~(1U << k % 3) : 7);
             equation e = {b, .a = uniform(b, 1, k % 2 ? 1 : 100, k)};
-            if (held) e.faces[k % 3][0] = ONE, e.fixed = sprinkled(b, 0.1, 1, k + 1);
+            if (has_dirichlet) e.faces[k % 3][0] = ONE, e.fixed = sprinkled(b, 0.1, 1, k + 1);
             e.f = source_for(&e, uniform(b, -1, 1, k + 2));
             check_against_elimination(*state, &e, uniform(b, 0, 1, k + 3));
         }
     }
 }
 
-static void a_floating_cluster_keeps_its_mean(void **state)
+static void a_singular_cluster_keeps_its_mean(void **state)
 {
     box b = pores(20, 9, 9, 0.33, 1);
     equation e = {b, .a = uniform(b, 1, 2, 2)};
@@ -178,9 +178,9 @@ static void values_may_have_any_size(void **state)
                       uniform(b, 0, sizes[k], 3)};
         check_against_elimination(*state, &e, uniform(b, 0, k < 2 ? sizes[k] : 1e9, 4));
     }
-    const double leaks[] = {2e-12, 1e20};
-    for (size_t k = 0; k < sizeof leaks / sizeof *leaks; k++) {
-        equation e = {b, .a = uniform(b, 1, 1, 0), uniform(b, leaks[k], leaks[k], 0),
+    const double shifts[] = {2e-12, 1e20};
+    for (size_t k = 0; k < sizeof shifts / sizeof *shifts; k++) {
+        equation e = {b, .a = uniform(b, 1, 1, 0), uniform(b, shifts[k], shifts[k], 0),
                       uniform(b, 0, 1, 3)};
         check_against_elimination(*state, &e, uniform(b, 0, 0, 0));
     }
@@ -366,7 +366,7 @@ static void noise_costs_no_iterations(void **state)
     }
 }
 
-static void noise_leaves_a_held_answer_as_it_is(void **state)
+static void noise_leaves_a_dirichlet_answer_as_it_is(void **state)
 {
     box b = pores(17, 9, 9, 0.5, 1); /* with sealed pores too */
     equation e = {b, .a = uniform(b, 1, 2, 2), .faces[SVX_Z] = {ONE, ZERO}};
@@ -510,11 +510,11 @@ TEST_MAIN(TEST(faces_voxels_and_b_each_hold_the_solution),
           TEST(the_tolerance_holds_at_any_contrast),
           TEST(the_tolerance_holds_where_f_cancels_in_fast_grains),
           TEST(voxels_may_have_unequal_edges_in_any_unit), TEST(rings_may_have_any_length),
-          TEST(a_floating_cluster_keeps_its_mean), TEST(values_may_have_any_size),
+          TEST(a_singular_cluster_keeps_its_mean), TEST(values_may_have_any_size),
           TEST(iterations_stay_few_on_a_large_odd_torus),
           TEST(an_unbounded_ball_with_constants_and_floats), TEST(nothing_to_solve_for_is_no_error),
           TEST(one_bad_value_is_refused_by_name_on_every_rank), TEST(noise_costs_no_iterations),
-          TEST(noise_leaves_a_held_answer_as_it_is),
+          TEST(noise_leaves_a_dirichlet_answer_as_it_is),
           TEST(a_faint_f_over_a_long_way_is_not_negligible),
           TEST(noise_in_one_cluster_leaves_the_others_solved), TEST(small_is_not_noise),
           TEST(earlier_solves_widen_what_is_accepted_but_change_no_answer), TEST(misuse_is_refused),

@@ -32,11 +32,11 @@ SVX_MAP(tabulate_diffusion, svx_blocks_view blocks; svx_numbering_view voxels; c
             if (!across && !(svx_facing_within(a.voxels.masks[i], dir) >> bit & 1)) continue;
             uint32_t column =
                 svx_number_of(a.voxels, across ? beside : i, svx_bit_beside(bit, dir, seam));
-            double link =
+            double conductance =
                 2 / (1 / here + 1 / a.diffusivity[a.phase ? a.phase[column] : 0]) * weight;
-            if (column == row) continue; /* around a ring of one voxel */
-            svx_table_add(a.table, row, row, link);
-            svx_table_add(a.table, row, column, -link);
+            if (column == row) continue; /* a period of one voxel */
+            svx_table_add(a.table, row, row, conductance);
+            svx_table_add(a.table, row, column, -conductance);
         }
     }
 }

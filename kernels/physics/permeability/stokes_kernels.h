@@ -1,5 +1,5 @@
-/* The staggered grid of Stokes flow. A face goes by the voxel above it, so the outlet's faces lie
- * in a layer of padding past the box. Items are mask words, unless a kernel says otherwise. */
+/* The staggered grid of Stokes flow. A face is stored at the voxel above it, so the outlet's faces
+ * lie in a layer of padding past the box. Items are mask words, unless a kernel says otherwise. */
 #ifndef SVX_KERNELS_PHYSICS_PERMEABILITY_STOKES_KERNELS_H
 #define SVX_KERNELS_PHYSICS_PERMEABILITY_STOKES_KERNELS_H
 
@@ -17,7 +17,8 @@ SVX_FN uint64_t svx_facing(svx_blocks_view blocks, const uint64_t *masks, size_t
            svx_facing_across(masks[svx_word_beside(blocks, word, dir)], dir, SVX_BLOCK_EDGE - 1);
 }
 
-/* Per block: the padding past its part of the last layer. Without any it keeps its own key. */
+/* Per block: a record of the padding behind its voxels in the last layer, with the key of the block
+ * that holds that padding. */
 SVX_MAP(pad_outlet, svx_blocks_view blocks; const uint64_t *masks; int axis;
         uint64_t * keys, *records;)
 {
@@ -77,7 +78,7 @@ SVX_FN uint64_t svx_end_places(svx_blocks_view padded, size_t word, int axis)
     return svx_on_face(padded, word, 2 * axis) | svx_on_face(padded, word, 2 * axis + 1);
 }
 
-/* The faces across `axis` with fluid on both sides; if it `has_ends`, on one side there. */
+/* The faces across `axis` with fluid on both sides. The inlet and outlet need it on only one. */
 SVX_MAP(find_open_faces, svx_blocks_view padded; const uint64_t *fluid; int axis; bool has_ends;
         uint64_t * faces;)
 {
@@ -95,7 +96,7 @@ SVX_MAP(mark_ends, svx_blocks_view padded; svx_numbering_view faces; int axis; b
         a.is_end[next++] = ends >> svx_lowest_bit(rest) & 1;
 }
 
-SVX_MAP(paint_inlet, svx_blocks_view padded; svx_numbering_view faces; int axis; double value;
+SVX_MAP(set_inlet_values, svx_blocks_view padded; svx_numbering_view faces; int axis; double value;
         double *values;)
 {
     uint64_t inlet = a.faces.masks[i] & svx_on_face(a.padded, i, 2 * a.axis);
@@ -147,7 +148,7 @@ SVX_MAP(take_roots, const double *values; double *roots;)
     a.roots[i] = sqrt(a.values[i] > 0 ? a.values[i] : 0);
 }
 
-/* Per face: no more than `share` of a trial flow's speed over its drag. */
+/* Per face: caps the mobility at `share` v / (A v), for the trial flow v. */
 SVX_MAP(cap_mobility, double share; const double *speed, *viscous_force; double *mobility;)
 {
     double cap = a.share * a.speed[i], viscous_force = a.viscous_force[i], mobility = a.mobility[i];
@@ -155,7 +156,7 @@ SVX_MAP(cap_mobility, double share; const double *speed, *viscous_force; double 
         viscous_force > 0 && mobility * viscous_force > cap ? cap / viscous_force : mobility;
 }
 
-/* A voxel's mobility is its speed under a unit force. It is kept as one of so many grades. */
+/* A voxel's mobility, its speed under a unit force, is stored as one of these logarithmic bins. */
 enum { SVX_BINS = 64, SVX_BINS_PER_OCTAVE = 2, SVX_BIN_OF_ONE = 8 };
 
 /* Per voxel, from the sum over its open faces and their number. */
@@ -190,8 +191,8 @@ SVX_MAP(mark_narrows, svx_windows_view windows; const uint64_t *fluid; uint64_t 
     a.narrows[word] = a.fluid[word] & ~svx_window_word(a.windows, window, &wide);
 }
 
-/* The power that drag takes on the faces of narrow voxels, and on all. */
-SVX_TOTAL(sum_viscous_power, svx_blocks_view padded; svx_numbering_view faces;
+/* Sums the viscous dissipation u . A u on the faces of narrow voxels, and on all faces. */
+SVX_TOTAL(sum_dissipation, svx_blocks_view padded; svx_numbering_view faces;
           const uint64_t *narrows; int axis; const double *velocity, *viscous_force;)
 {
     uint64_t narrow = a.narrows[i] | svx_facing(a.padded, a.narrows, i, 2 * a.axis);

@@ -53,13 +53,13 @@ SVX_KERNEL(find_shift, SVX_SELF, SVX_IN(diffusivity, porosity, reaction), SVX_IN
     unsigned marks = svx_at(v, a.marks, 0, 0, 0);
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        shift += svx_face_link(a.boundary, dir, here, marks);
+        shift += svx_dirichlet_conductance(a.boundary, dir, here, marks);
     }
     svx_put(v, a.shift, shift);
 }
 
-/* A stage is a backward Euler step. It starts from, and its guess is, `before` plus a multiple of
- * the way from there to `first`. */
+/* A stage is a backward Euler step. Its start and its guess are both `before` plus a multiple of
+ * `first` - `before`. */
 SVX_KERNEL(set_stage_source, SVX_SELF, SVX_IN(diffusivity, porosity, before, first),
            SVX_IN_AS(uint8_t, marks), SVX_OUT(source, guess),
            SVX_PARAMS(svx_boundary boundary; double mass_term, to_start, to_guess))
@@ -70,7 +70,7 @@ SVX_KERNEL(set_stage_source, SVX_SELF, SVX_IN(diffusivity, porosity, before, fir
     unsigned marks = svx_at(v, a.marks, 0, 0, 0);
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        source += svx_face_link(a.boundary, dir, here, marks) * a.boundary.value[dir];
+        source += svx_dirichlet_conductance(a.boundary, dir, here, marks) * a.boundary.value[dir];
     }
     svx_put(v, a.source, marks & SVX_LEFT_OUT ? 0 : source);
     svx_put(v, a.guess, marks & SVX_LEFT_OUT ? (double)NAN : before + a.to_guess * change);
@@ -85,7 +85,7 @@ SVX_KERNEL(find_predictor_error, SVX_SELF, SVX_IN(before, first, second), SVX_IN
     svx_max(v, svx_at(v, a.marks, 0, 0, 0) & SVX_LEFT_OUT ? 0 : fabs(miss));
 }
 
-/* Adds `by`, and cuts the result off at `low` and `high`. Gives the range of what it wrote. */
+/* Adds `by`, and clamps the result between `low` and `high`. Gives the range of what it wrote. */
 SVX_KERNEL(offset_concentration, SVX_SELF, SVX_IN(from), SVX_IN_AS(uint8_t, marks), SVX_OUT(to),
            SVX_PARAMS(double by, low, high))
 {
@@ -99,7 +99,7 @@ SVX_KERNEL(offset_concentration, SVX_SELF, SVX_IN(from), SVX_IN_AS(uint8_t, mark
 
 enum { SVX_AMOUNT, SVX_REACTION, SVX_THROUGH_LOW_FACE, SVX_THROUGH_HIGH_FACE };
 
-/* There are sums enough for the two faces of one axis. Flows count inwards. */
+/* A kernel has only enough sums for the two faces of one axis. Inflow is positive. */
 SVX_KERNEL(sum_balance, SVX_SELF, SVX_IN(diffusivity, porosity, reaction, concentration),
            SVX_IN_AS(uint8_t, marks), SVX_PARAMS(svx_boundary boundary; int axis))
 {
@@ -110,7 +110,8 @@ SVX_KERNEL(sum_balance, SVX_SELF, SVX_IN(diffusivity, porosity, reaction, concen
     svx_sum_in(v, SVX_REACTION, svx_at(v, a.reaction, 0, 0, 0) * own);
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        double flow = svx_face_link(a.boundary, dir, here, marks) * (a.boundary.value[dir] - own);
+        double flow =
+            svx_dirichlet_conductance(a.boundary, dir, here, marks) * (a.boundary.value[dir] - own);
         svx_sum_in(v, SVX_THROUGH_LOW_FACE + dir % 2, dir / 2 == a.axis ? flow : 0);
     }
 }

@@ -58,7 +58,7 @@ __global__ void __launch_bounds__(SVX_BLOCK_THREADS)
     }
 }
 
-/* A thread block to a row. */
+/* One thread block for each row. */
 __global__ void __launch_bounds__(SVX_BLOCK_THREADS)
     multiply(size_t n, const double *matrix, const double *x, double *y)
 {

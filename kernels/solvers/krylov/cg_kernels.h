@@ -22,8 +22,8 @@ SVX_MAP(cg_step, double alpha; const double *direction, *product; double *soluti
 
 enum { SVX_PEAK_SIDE = 32, SVX_PEAK_SQUARE = SVX_PEAK_SIDE * SVX_PEAK_SIDE };
 
-/* Raises `*peak` to the bits of the largest magnitude, among which NaN counts highest. An item
- * takes one column of a square of values, so that a warp reads its rows and few items contend. */
+/* Raises `*peak` to the largest magnitude, compared as bits so that NaN wins. An item takes one
+ * column of a square of values, so that a warp's loads coalesce and few atomics contend. */
 SVX_MAP(update_max_norm, size_t count; const double *values; uint64_t * peak;)
 {
     size_t first = i / SVX_PEAK_SIDE * SVX_PEAK_SQUARE + i % SVX_PEAK_SIDE;

@@ -57,8 +57,7 @@ SVX_MAP(krylov_jacobi, const double *weights, *in; double *out;)
     a.out[i] = a.weights[i] * a.in[i];
 }
 
-/* Values from -1 to 1 that depend on `first + i` alone, times the roots of the `weights`, if any.
- */
+/* Random values in [-1, 1] that depend only on `first + i`, times the roots of any `weights`. */
 SVX_MAP(krylov_noise, uint64_t first; const double *weights; double *out;)
 {
     uint64_t bits = (a.first + i + 1) * 0x9e3779b97f4a7c15;
@@ -77,7 +76,7 @@ SVX_TOTAL(krylov_asymmetry, const double *u, *v, *a_u, *a_v;)
 
 /* Conjugate gradients. Jacobi's z = weights r is never stored; without it, `weights` is NULL. */
 
-/* Takes the last step along p, which waited for p to be read anyway, and then turns p. */
+/* Updates x with the previous step, put off until p is read anyway, and then updates p. */
 SVX_MAP(krylov_cg_direction, double step, beta; const double *weights, *z; double *p, *x;)
 {
     double p = a.p[i];

@@ -1,4 +1,4 @@
-/* From voxels to the first coarse level: one row for each connected piece of a cell. */
+/* From voxels to the first coarse level: an aggregate for each connected component of a cell. */
 #ifndef SVX_KERNELS_SOLVERS_MULTIGRID_CELLS_KERNELS_H
 #define SVX_KERNELS_SOLVERS_MULTIGRID_CELLS_KERNELS_H
 
@@ -6,7 +6,7 @@
 #include "kernels/solvers/multigrid/cells_shared.h"
 #include "kernels/solvers/multigrid/graph_shared.h"
 
-SVX_MAP(find_strongest_voxel_links, svx_colour colour; float *strongest;)
+SVX_MAP(find_largest_conductances, svx_colour colour; float *strongest;)
 {
     svx_chunk chunk = a.colour.gather.chunks[i / SVX_CHUNK_ROWS];
     svx_slots slots = svx_slots_of(a.colour.gather, i);
@@ -25,7 +25,7 @@ SVX_MAP(find_strongest_voxel_links, svx_colour colour; float *strongest;)
     a.strongest[i] = strongest;
 }
 
-/* The corners with a strong link along `axis` inside the cell. */
+/* The corners with a strong connection along `axis` inside the cell. */
 SVX_FN unsigned svx_corners_joined(svx_cells cells, size_t cell, unsigned present, int axis)
 {
     unsigned joined = present & svx_mirror_corners(present, axis);
@@ -34,8 +34,8 @@ SVX_FN unsigned svx_corners_joined(svx_cells cells, size_t cell, unsigned presen
         int corner = svx_lowest_bit(rest), other = corner ^ svx_corner_step(axis);
         uint32_t red = svx_corner_row(cells, cell, corner),
                  black = svx_corner_row(cells, cell, other);
-        float weight =
-            svx_corner_link(cells, corner, red, svx_corner_direction(corner, axis, false), black);
+        float weight = svx_corner_conductance(cells, corner, red,
+                                              svx_corner_direction(corner, axis, false), black);
         if (!svx_is_strong(weight, cells.theta, cells.red.strongest[red],
                            cells.black.strongest[black]))
             joined &= ~(1U << corner | 1U << other);
@@ -53,7 +53,7 @@ SVX_MAP(find_corners, const uint64_t *red, *black; uint8_t * present;)
     }
 }
 
-/* Per owned cell. Without `pieces` it only counts them, into `first`. */
+/* Per owned cell: finds its aggregates by flood fill, or without that array counts them. */
 SVX_MAP(split_cells, svx_cells cells;)
 {
     unsigned rest = a.cells.present[i], joined[3];
@@ -81,7 +81,7 @@ SVX_MAP(split_cells, svx_cells cells;)
     if (!a.cells.aggregates) a.cells.first[i] = next;
 }
 
-/* Per piece: becomes its voxels' parent. */
+/* Per aggregate: makes it the parent of its voxels. */
 SVX_MAP(set_voxel_parents, svx_cells cells;)
 {
     uint64_t aggregate = a.cells.aggregates[i];
@@ -98,7 +98,7 @@ typedef struct svx_cell_aggregate {
     unsigned corners;
 } svx_cell_aggregate;
 
-/* The piece of `cell` that holds the first of `corners`, with those of them that it holds. */
+/* The aggregate of `cell` that holds the first of `corners`, with those of them that it holds. */
 SVX_FN svx_cell_aggregate svx_first_aggregate(svx_cells cells, size_t cell, unsigned corners)
 {
     svx_cell_aggregate aggregate = {SVX_NONE, 0};
@@ -117,7 +117,7 @@ SVX_FN svx_cell_aggregate svx_first_aggregate(svx_cells cells, size_t cell, unsi
     return aggregate;
 }
 
-/* The sum of the links along `axis` from `cell` to the corners `reached` of the cell `there`. */
+/* Sums the conductances along `axis` from `cell` to the corners `reached` of the cell `there`. */
 SVX_FN float svx_weight_between(svx_cells cells, size_t cell, size_t there, unsigned reached,
                                 int axis, bool outward)
 {
@@ -125,18 +125,18 @@ SVX_FN float svx_weight_between(svx_cells cells, size_t cell, size_t there, unsi
     float weight = 0;
     for (; reached; reached &= reached - 1) {
         int other = svx_lowest_bit(reached), corner = other ^ svx_corner_step(axis);
-        weight += svx_corner_link(cells, corner, svx_corner_row(cells, cell, corner),
-                                  svx_corner_direction(corner, axis, outward),
-                                  svx_corner_row(cells, there, other));
+        weight += svx_corner_conductance(cells, corner, svx_corner_row(cells, cell, corner),
+                                         svx_corner_direction(corner, axis, outward),
+                                         svx_corner_row(cells, there, other));
     }
     return weight;
 }
 
-/* Links the piece `row` to each piece of the cell `there` that its corners `from` reach, which
- * inside its own cell may be along any axis. Returns the slot after the last one used. If the links
- * have no arrays yet, it only makes room. */
-SVX_FN uint32_t svx_link_to_cell(svx_cells cells, uint32_t row, size_t cell, unsigned from,
-                                 size_t there, int dir, svx_csr links, uint32_t next)
+/* Connects the aggregate `row` to each one in the cell `there` that its corners `from` touch in
+ * direction `dir`; SVX_DIRECTIONS means any direction within its own cell. Writes entries from
+ * `next` on and returns their end. If `csr` has no arrays, it only gives a bound on that end. */
+SVX_FN uint32_t svx_connect_to_cell(svx_cells cells, uint32_t row, size_t cell, unsigned from,
+                                    size_t there, int dir, svx_csr csr, uint32_t next)
 {
     bool inside = dir == SVX_DIRECTIONS;
     unsigned along[3], present = cells.present[there] & (inside ? ~from : ~0U);
@@ -145,16 +145,15 @@ SVX_FN uint32_t svx_link_to_cell(svx_cells cells, uint32_t row, size_t cell, uns
         along[axis] = inside || axis == dir / 2 ? svx_mirror_corners(from, axis) & present : 0;
     }
     unsigned rest = along[0] | along[1] | along[2];
-    /* With one material, two corners side by side are in one piece, and a diagonal pair may not be.
-     */
-    if (!links.column && cells.form == SVX_UNIFORM) {
+    /* In a uniform network adjacent corners share an aggregate, but diagonal ones may not. */
+    if (!csr.column && cells.form == SVX_UNIFORM) {
         bool one_colour = !(rest & SVX_RED_CORNERS) | !(rest & ~SVX_RED_CORNERS);
         return next + (uint32_t)svx_choose(one_colour, svx_popcount(rest), 1);
     }
     while (rest) {
         svx_cell_aggregate aggregate = svx_first_aggregate(cells, there, rest);
         rest ^= aggregate.corners;
-        if (links.column) {
+        if (csr.column) {
             float weight = 0;
             SVX_UNROLL for (int axis = 0; axis < 3; axis++)
             {
@@ -162,27 +161,27 @@ SVX_FN uint32_t svx_link_to_cell(svx_cells cells, uint32_t row, size_t cell, uns
                     weight += svx_weight_between(cells, cell, there,
                                                  along[axis] & aggregate.corners, axis, !inside);
             }
-            /* Links between spacers carry nothing, nor do those round a ring of two. */
+            /* Skip the zeros between auxiliary nodes, and loops around a period of two. */
             if (aggregate.row == row || (cells.form != SVX_UNIFORM && weight == 0)) continue;
-            links.column[next] = aggregate.row;
-            links.weight[next] = weight;
+            csr.column[next] = aggregate.row;
+            csr.weight[next] = weight;
         }
         next++;
     }
     return next;
 }
 
-/* Stores the links of the piece `row` from slot `next` on, and returns the slot after them. */
-SVX_FN uint32_t svx_link_aggregate(svx_cells cells, uint32_t row, svx_csr links, uint32_t next)
+/* Writes the entries of the aggregate `row` from `next` on, and returns their end. */
+SVX_FN uint32_t svx_connect_aggregate(svx_cells cells, uint32_t row, svx_csr csr, uint32_t next)
 {
     size_t cell = cells.aggregates[row] >> 8;
     unsigned corners = cells.aggregates[row] & 0xff;
     if (cells.form != SVX_UNIFORM)
-        next = svx_link_to_cell(cells, row, cell, corners, cell, SVX_DIRECTIONS, links, next);
+        next = svx_connect_to_cell(cells, row, cell, corners, cell, SVX_DIRECTIONS, csr, next);
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        next = svx_link_to_cell(cells, row, cell, corners & svx_corners_facing(dir),
-                                svx_cell_beside(cells.blocks, cell, dir), dir, links, next);
+        next = svx_connect_to_cell(cells, row, cell, corners & svx_corners_facing(dir),
+                                   svx_cell_beside(cells.blocks, cell, dir), dir, csr, next);
     }
     return next;
 }
@@ -202,8 +201,8 @@ SVX_FN float svx_aggregate_shift(svx_cells cells, uint64_t aggregate)
             int corner = svx_lowest_bit(dirichlet);
             shift += cells.form == SVX_UNIFORM
                          ? SVX_UNIFORM_DIRICHLET
-                         : svx_corner_link(cells, corner, svx_corner_row(cells, cell, corner), dir,
-                                           SVX_NONE);
+                         : svx_corner_conductance(
+                               cells, corner, svx_corner_row(cells, cell, corner), dir, SVX_NONE);
         }
     }
     for (unsigned rest = cells.red.shift ? aggregate & 0xff : 0; rest; rest &= rest - 1) {
@@ -216,16 +215,16 @@ SVX_FN float svx_aggregate_shift(svx_cells cells, uint64_t aggregate)
 SVX_MAP(size_aggregates, svx_cells cells; uint32_t * capacity, *reds;)
 {
     svx_csr none = {NULL, NULL, NULL, NULL, NULL, NULL};
-    a.capacity[i] = svx_link_aggregate(a.cells, (uint32_t)i, none, 0);
+    a.capacity[i] = svx_connect_aggregate(a.cells, (uint32_t)i, none, 0);
     a.reds[i] = svx_popcount(a.cells.aggregates[i] & SVX_RED_CORNERS);
 }
 
-SVX_MAP(link_aggregates, svx_cells cells; svx_csr coarse; svx_aggregates reds;)
+SVX_MAP(connect_aggregates, svx_cells cells; svx_csr coarse; svx_aggregates reds;)
 {
     uint64_t aggregate = a.cells.aggregates[i], cell = aggregate >> 8,
              key = a.cells.blocks.keys[cell / SVX_BLOCK_CELLS];
     uint32_t start = a.coarse.start[i];
-    a.coarse.length[i] = svx_link_aggregate(a.cells, (uint32_t)i, a.coarse, start) - start;
+    a.coarse.length[i] = svx_connect_aggregate(a.cells, (uint32_t)i, a.coarse, start) - start;
     a.coarse.shift[i] = svx_aggregate_shift(a.cells, aggregate);
     a.coarse.cell[i] = key << 6 | svx_morton(cell / 16 % 4, cell / 4 % 4, cell % 4);
 

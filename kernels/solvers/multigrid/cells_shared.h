@@ -10,11 +10,11 @@ enum { SVX_BLOCK_CELLS = 64, SVX_CORNERS = 8, SVX_RED_CORNERS = 0x69 };
 
 typedef struct svx_colour_cells {
     svx_numbering_view voxels;
-    size_t rows; /* this and the next three are as in svx_side */
+    size_t rows; /* this and the next three are as in svx_colour */
     const uint8_t *material;
     const double *stored, *shift;
-    float *strongest; /* each voxel's strongest link, unless the network is plain */
-    uint32_t *parent; /* each voxel's piece; only where there are ghosts, which have no other */
+    float *strongest; /* each voxel's largest conductance, unless the network is uniform */
+    uint32_t *parent; /* each voxel's aggregate; only on several ranks, for the ghosts */
 } svx_colour_cells;
 
 typedef struct svx_cells {
@@ -27,11 +27,11 @@ typedef struct svx_cells {
 
     uint8_t *present;     /* each cell's corners, for ghosts and the empty block too */
     size_t owned;         /* cells */
-    uint32_t *first;      /* each owned cell's first piece */
-    uint64_t *aggregates; /* 256 times the cell, plus the piece's corners */
+    uint32_t *first;      /* each owned cell's first aggregate */
+    uint64_t *aggregates; /* 256 times the cell, plus the aggregate's corners */
 } svx_cells;
 
-/* One member, since choosing between whole structures would copy them. */
+/* A member of the corner's colour. Choosing between the whole structures would copy them. */
 #define SVX_OF_COLOUR(cells, corner, member)                                                       \
     (SVX_RED_CORNERS >> (corner)&1 ? (cells).red.member : (cells).black.member)
 
@@ -63,8 +63,9 @@ SVX_FN uint32_t svx_corner_row(svx_cells cells, size_t cell, int corner)
 }
 
 /* From the voxel `row` at `corner`, in direction `dir`, to the voxel `theirs` of the other colour,
- * or for SVX_NONE to a held face. The network is not plain. */
-SVX_FN float svx_corner_link(svx_cells cells, int corner, uint32_t row, int dir, uint32_t theirs)
+ * or for SVX_NONE to a Dirichlet face. The network is not uniform. */
+SVX_FN float svx_corner_conductance(svx_cells cells, int corner, uint32_t row, int dir,
+                                    uint32_t theirs)
 {
     if (cells.form == SVX_STORED) {
         size_t rows = SVX_OF_COLOUR(cells, corner, rows);

@@ -1,4 +1,4 @@
-/* From one coarse level to the next: a row for each strongly connected piece of a cell. */
+/* From one coarse level to the next. An aggregate is a component of a cell's strong connections. */
 #ifndef SVX_KERNELS_SOLVERS_MULTIGRID_COARSEN_KERNELS_H
 #define SVX_KERNELS_SOLVERS_MULTIGRID_COARSEN_KERNELS_H
 
@@ -6,19 +6,18 @@
 #include "kernels/grid/union_shared.h"
 #include "kernels/solvers/multigrid/graph_shared.h"
 
-/* The rows' sets while they are being found. */
+/* The aggregates while they are being found. */
 typedef struct svx_sets {
-    uint32_t *set; /* union-find */
-    uint32_t *
-        partner; /* the row whose set this one would join if left alone; SVX_NONE if it drops out */
-    float *strongest; /* link; NULL if all links count as strong */
+    uint32_t *set;     /* union-find */
+    uint32_t *partner; /* whose set it joins if left alone; SVX_NONE if it gets no aggregate */
+    float *strongest;  /* each row's largest weight; NULL if all count as strong */
 } svx_sets;
 
 /* Makes the cells twice as wide, and every row a set of its own.
  *
- * A row that mostly leaks is solved by the smoother, and gets no coarse row. A row that joins none
- * in its cell follows its strongest link, if that is a good part of its diagonal. Otherwise the
- * scraps that cell borders cut off would outnumber all other rows on the coarser levels. */
+ * A diagonally dominant row is left to the smoother, and gets no aggregate. A row that joins none
+ * in its cell goes to its strongest neighbour, if that connection is a quarter of its diagonal.
+ * Otherwise the fragments that cell borders cut off would outnumber all other coarse rows. */
 SVX_MAP(widen_cells, svx_csr fine; size_t rows; bool drop_dominant; svx_sets sets;)
 {
     float strongest = 0, total = 0, shift = a.fine.shift[i];
@@ -43,7 +42,7 @@ SVX_MAP(join_rows, svx_csr fine; float theta; svx_sets sets;)
     const float *strongest = a.sets.strongest;
     for (size_t k = a.fine.start[i], end = k + a.fine.length[i]; k < end; k++) {
         uint32_t other = a.fine.column[k];
-        if (other > i || a.fine.cell[other] != cell) continue; /* the higher end does each link */
+        if (other > i || a.fine.cell[other] != cell) continue; /* each pair only once */
         if (svx_atomic_load(&a.sets.partner[other]) == SVX_NONE) continue;
         if (strongest && !svx_is_strong(a.fine.weight[k], a.theta, strongest[i], strongest[other]))
             continue;
@@ -53,8 +52,7 @@ SVX_MAP(join_rows, svx_csr fine; float theta; svx_sets sets;)
     }
 }
 
-/* The row whose set `row` ends up in. Followers do not form chains, which could be of any length.
- */
+/* The row whose set `row` ends up in. Only a partner that stays put counts, so no chains form. */
 SVX_FN uint32_t svx_partner_of(svx_sets sets, size_t row)
 {
     uint32_t partner = sets.partner[row];
@@ -68,7 +66,7 @@ SVX_MAP(mark_roots, svx_sets sets; uint32_t * is_root;)
     a.is_root[i] = a.sets.set[i] == i && svx_partner_of(a.sets, i) == i;
 }
 
-/* Per fine row. Notes its turn among its parent's members, which varies between runs. */
+/* Per fine row. Its `index` among its aggregate's members varies between runs. */
 SVX_MAP(assign_parents, svx_csr fine, coarse; svx_sets sets; const uint32_t *number;
         uint32_t * parent, *index, *member_counts;)
 {
@@ -100,9 +98,8 @@ SVX_FN void svx_sort_members(uint32_t *member, uint32_t count)
     }
 }
 
-/* A coarse row being summed. Its first few links are searched in a thread's own memory. A row that
- * outgrows that becomes a hash table in its own place, which has room for all its members' links.
- */
+/* A coarse row being summed. Up to this many entries are found by linear search in a thread's own
+ * memory. A longer row becomes a hash table in its CSR storage, which has room for that. */
 enum { SVX_LONGEST_SEARCH = 24 };
 
 typedef struct svx_open_row {
@@ -134,11 +131,11 @@ SVX_FN bool svx_row_search(svx_open_row *row, uint32_t column, float weight)
     return true;
 }
 
-/* Adds the links of the `members` of coarse row `own` to `row`, and gives their leak. False if a
- * search ran out of room. */
-SVX_FN bool svx_sum_links(svx_csr fine, const uint32_t *parent, uint32_t own,
-                          const uint32_t *member, uint32_t members, bool hashed, svx_open_row *row,
-                          float *shift)
+/* Adds the entries of the `members` of coarse row `own` to `row`, and sums their shifts. False if a
+ * linear search ran out of room. */
+SVX_FN bool svx_sum_entries(svx_csr fine, const uint32_t *parent, uint32_t own,
+                            const uint32_t *member, uint32_t members, bool hashed,
+                            svx_open_row *row, float *shift)
 {
     *shift = 0;
     for (uint32_t m = 0; m < members; m++) {
@@ -158,7 +155,7 @@ SVX_FN bool svx_sum_links(svx_csr fine, const uint32_t *parent, uint32_t own,
     return true;
 }
 
-/* Per coarse row: the Galerkin sums, in the order of the members so that they repeat. */
+/* Per coarse row: the Galerkin product. Sorting the members makes its rounding reproducible. */
 SVX_MAP(merge_rows, svx_csr fine, coarse; svx_aggregates aggregates; const uint32_t *parent;)
 {
     uint32_t *member = a.aggregates.member + a.aggregates.start[i];
@@ -170,14 +167,14 @@ SVX_MAP(merge_rows, svx_csr fine, coarse; svx_aggregates aggregates; const uint3
     svx_open_row few = {columns, weights, SVX_LONGEST_SEARCH, 0};
     svx_open_row row = {a.coarse.column + start, a.coarse.weight + start,
                         a.coarse.start[i + 1] - start, 0};
-    if (svx_sum_links(a.fine, a.parent, (uint32_t)i, member, members, false, &few, &shift)) {
+    if (svx_sum_entries(a.fine, a.parent, (uint32_t)i, member, members, false, &few, &shift)) {
         for (; row.length < few.length; row.length++) {
             row.column[row.length] = columns[row.length];
             row.weight[row.length] = weights[row.length];
         }
     } else {
         for (uint32_t k = 0; k < row.capacity; k++) row.column[k] = SVX_NONE;
-        svx_sum_links(a.fine, a.parent, (uint32_t)i, member, members, true, &row, &shift);
+        svx_sum_entries(a.fine, a.parent, (uint32_t)i, member, members, true, &row, &shift);
         for (uint32_t from = 0, to = 0; to < row.length; from++) {
             if (row.column[from] == SVX_NONE) continue;
             row.column[to] = row.column[from];

@@ -6,8 +6,8 @@
 #include "kernels/solvers/multigrid/graph_shared.h"
 #include "kernels/solvers/multigrid/level_shared.h"
 
-/* Sets a row's right-hand side. If there is a `guess`, it takes the red half-sweep from zero, which
- * needs no links. */
+/* Sets a row's right-hand side. If there is a `guess`, it also does the first red half-sweep, which
+ * starts from zero and so needs only the diagonal. */
 SVX_FN void svx_set_rhs(svx_level_view level, size_t row, double rhs, double *guess)
 {
     level.rhs[row] = rhs;
@@ -45,7 +45,8 @@ SVX_MAP(set_shared_rhs, const double *sums; const uint32_t *place; svx_level_vie
     svx_set_rhs(a.coarse, a.place[i], a.sums[i], a.guess);
 }
 
-/* Poses what the first trial left unsolved. Clears its `product`, unless that is `guess`. */
+/* The residual after the first step becomes the right-hand side of the second. Clears `product`,
+ * unless that is `guess`. */
 SVX_MAP(set_second_rhs, svx_level_view level; const svx_step_lengths *lengths;
         double *product, *guess;)
 {

@@ -4,14 +4,14 @@
 
 #include "kernels/backend/launch/launch.h"
 
-/* How much of each of its two trials goes into a level's answer. */
+/* The coefficients of the two directions p0 and p1 in a level's solution. */
 typedef struct svx_step_lengths {
     double first, second;
-    double curvature; /* along the first */
+    double curvature; /* p0 . A p0 */
 } svx_step_lengths;
 
-/* The mix after step 0 or 1 of flexible conjugate gradients (Notay and Vassilevski, 2008), given
- * the sums of SVX_MEASURE. A trial of zero, from a right-hand side of zero, has no curvature. */
+/* The coefficients after step 0 or 1 of flexible CG (Notay and Vassilevski, 2008), from the sums of
+ * SVX_MULTIPLY. A right-hand side of zero gives a direction of zero, which has no curvature. */
 SVX_FN svx_step_lengths svx_update_lengths(svx_step_lengths lengths, int step, svx_sums sums)
 {
     if (step == 0) {
@@ -20,14 +20,14 @@ SVX_FN svx_step_lengths svx_update_lengths(svx_step_lengths lengths, int step, s
     }
     if (!(lengths.curvature > 0 && sums.of[0] > 0)) return lengths;
     double overlap = sums.of[2] / lengths.curvature, curvature = sums.of[0] - overlap * sums.of[2];
-    /* Less than this is rounding, and means that the second trial points along the first. */
+    /* Anything less is rounding, and means that p1 is parallel to p0. */
     if (!(curvature > 1e-5 * sums.of[0])) return lengths;
     lengths.second = sums.of[1] / curvature;
     lengths.first -= overlap * lengths.second;
     return lengths;
 }
 
-/* A level's answer is `gain` times a mix of its trials. In a linear cycle the mix never changes. */
+/* The correction is overcorrection (first p0 + second p1). A linear cycle has fixed lengths. */
 typedef struct svx_correction {
     double overcorrection;
     double *direction[2];

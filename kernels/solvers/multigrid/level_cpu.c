@@ -3,7 +3,7 @@
 #include "kernels/backend/launch/emit_cpu.h"
 #include "kernels/solvers/multigrid/level_shared.h"
 
-SVX_DEFINE_STRIP_SUM(strip_inflow, double, svx_level_pass, svx_link_inflow)
+SVX_DEFINE_STRIP_SUM(strip_inflow, double, svx_level_pass, svx_entry_inflow)
 
 SVX_FN void pass_strip(svx_level_pass pass, svx_pass_kind kind, size_t first, size_t count,
                        double *out)
@@ -41,13 +41,13 @@ static double dot(const double *x, const double *y, size_t count)
     return sum;
 }
 
-static svx_sums measure_tile(svx_level_pass pass, size_t first, size_t end)
+static svx_sums multiply_tile(svx_level_pass pass, size_t first, size_t end)
 {
     svx_sums sums = {{0}};
     for (; first < end; first += SVX_TILE_GRAIN) {
         size_t count = svx_min_size(SVX_TILE_GRAIN, end - first);
         double unkept[SVX_TILE_GRAIN], *product = pass.out ? pass.out + first : unkept;
-        pass_rows(pass, SVX_MEASURE, first, count, product);
+        pass_rows(pass, SVX_MULTIPLY, first, count, product);
         sums.of[0] += dot(pass.in + first, product, count);
         sums.of[1] += dot(pass.in + first, pass.level.rhs + first, count);
         if (pass.earlier) sums.of[2] += dot(pass.earlier + first, product, count);
@@ -57,7 +57,7 @@ static svx_sums measure_tile(svx_level_pass pass, size_t first, size_t end)
 
 static svx_sums pass_tile(svx_level_pass pass, size_t first, size_t end)
 {
-    if (pass.kind == SVX_MEASURE) return measure_tile(pass, first, end);
+    if (pass.kind == SVX_MULTIPLY) return multiply_tile(pass, first, end);
     if (pass.kind == SVX_RELAX)
         pass_rows(pass, SVX_RELAX, first, end - first, pass.out + first);
     else
@@ -70,12 +70,12 @@ void svx_level_pass_cpu(svx_context *ctx, svx_level_pass pass)
     svx_row_span span = svx_pass_span(pass);
     size_t size = svx_tile_size(span.count), tiles = svx_divide_up(span.count, size);
     svx_sums partial[SVX_MAX_TILES];
-    /* Dealt out in turn, since a pass may read the links of one half of its rows only. */
+    /* Round robin, since a half-sweep may have real work in only one half of the rows. */
 #pragma omp parallel for schedule(static, 1) num_threads(ctx->threads) if (tiles > 2)
     for (size_t tile = 0; tile < tiles; tile++)
         partial[tile] = pass_tile(pass, span.first + tile * size,
                                   span.first + svx_min_size(span.count, (tile + 1) * size));
-    if (pass.kind != SVX_MEASURE) return;
+    if (pass.kind != SVX_MULTIPLY) return;
     *pass.sums = svx_add_tiles(partial, tiles);
-    svx_finish_measuring(pass);
+    svx_finish_multiply(pass);
 }

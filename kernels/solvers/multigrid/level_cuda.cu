@@ -6,7 +6,7 @@
 namespace
 {
 
-/* A warp to a strip, a lane to a row. */
+/* Each warp takes a strip, and each lane a row. */
 template <svx_pass_kind kind>
 __device__ __forceinline__ svx_sums pass_row(const svx_level_pass &pass, size_t row)
 {
@@ -14,17 +14,17 @@ __device__ __forceinline__ svx_sums pass_row(const svx_level_pass &pass, size_t 
     const size_t real = svx_min_size(row, rows - 1);
     double result = 0;
     if (svx_pass_reads(pass, strip)) {
-        const svx_row_state state = svx_row_state_of(pass, real); /* in flight with the links */
+        const svx_row_state state = svx_row_state_of(pass, real); /* overlaps the entries' loads */
         double inflow = svx_strip_reduce<6>(
             pass.level.segments, strip, state.own, 0.0, svx_strip_sum(),
-            [&](size_t slot, double own) { return svx_link_inflow(pass, slot, own); });
+            [&](size_t slot, double own) { return svx_entry_inflow(pass, slot, own); });
         result = svx_pass_result(pass, kind, real, state, inflow);
     } else {
         result = svx_pass_over(kind, svx_row_state_of(pass, real));
     }
     if (row >= rows) return {};
     svx_sums terms = {};
-    if (kind == SVX_MEASURE)
+    if (kind == SVX_MULTIPLY)
         terms = svx_terms(pass.in[row] * result, pass.in[row] * pass.level.rhs[row],
                           pass.earlier ? pass.earlier[row] * result : 0);
     if (pass.out) pass.out[row] = result;
@@ -44,13 +44,13 @@ __global__ void __launch_bounds__(SVX_BLOCK_THREADS) smooth(svx_level_pass pass,
 }
 
 __global__ void __launch_bounds__(SVX_BLOCK_THREADS)
-    measure(svx_level_pass pass, svx_sum_space *space)
+    multiply_dots(svx_level_pass pass, svx_sum_space *space)
 {
     svx_sums mine = {};
     for (size_t row = svx_thread_number(); has_strip(row, pass.level.segments.rows);
          row += gridDim.x * SVX_BLOCK_THREADS)
-        svx_add_terms(mine, pass_row<SVX_MEASURE>(pass, row));
-    if (svx_grid_sums(mine, space, pass.sums)) svx_finish_measuring(pass);
+        svx_add_terms(mine, pass_row<SVX_MULTIPLY>(pass, row));
+    if (svx_grid_sums(mine, space, pass.sums)) svx_finish_multiply(pass);
 }
 
 } // namespace
@@ -58,8 +58,8 @@ __global__ void __launch_bounds__(SVX_BLOCK_THREADS)
 void svx_level_pass_cuda(svx_context *ctx, svx_level_pass pass)
 {
     const svx_row_span span = svx_pass_span(pass);
-    if (pass.kind == SVX_MEASURE) {
-        measure<<<svx_sum_blocks_for(span.count), SVX_BLOCK_THREADS, 0, svx_stream(ctx)>>>(
+    if (pass.kind == SVX_MULTIPLY) {
+        multiply_dots<<<svx_sum_blocks_for(span.count), SVX_BLOCK_THREADS, 0, svx_stream(ctx)>>>(
             pass, ctx->cuda->sum_space);
     } else if (span.count > 0) {
         auto kernel = pass.kind == SVX_RELAX ? smooth<SVX_RELAX> : smooth<SVX_RESIDUAL>;

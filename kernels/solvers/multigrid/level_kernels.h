@@ -1,5 +1,4 @@
-/* Turning a graph into a level. `place` gives each graph row's, and ghost's, number in the level.
- */
+/* Turning a graph into a level. `place` is the permutation of its rows and ghosts. */
 #ifndef SVX_KERNELS_SOLVERS_MULTIGRID_LEVEL_KERNELS_H
 #define SVX_KERNELS_SOLVERS_MULTIGRID_LEVEL_KERNELS_H
 
@@ -20,8 +19,8 @@ SVX_MAP(place_rows, svx_csr csr; const uint32_t *is_red; size_t reds; uint32_t *
     a.lengths[a.place[i]] = a.csr.length[i];
 }
 
-/* Moves each row to the place of its rank in its strip, which spares the CPU two shuffles in every
- * pass. The strip in which the colours meet stays as it is. */
+/* Stores the rows of each BiEllpack strip in their sorted order, which saves the CPU two
+ * permutations in every pass. The strip that holds both colours keeps its order. */
 SVX_MAP(sort_strips, svx_segments_view segments; size_t reds; uint32_t * place; uint8_t * ranks;)
 {
     uint32_t row = a.place[i], within = row % SVX_STRIP_ROWS, rank = a.segments.ranks[row];
@@ -30,8 +29,8 @@ SVX_MAP(sort_strips, svx_segments_view segments; size_t reds; uint32_t * place; 
     a.ranks[a.place[i]] = (uint8_t)rank;
 }
 
-/* Sets `*mixed` if a row has a link to its own colour. Such links count extra in the smoother's
- * diagonal: two rows relaxed together across a strong one would only swap their errors. */
+/* Sets `*mixed` if a row is connected to its own colour. Such entries count 1.5 times in the
+ * smoother's diagonal, or two strongly connected rows would only swap their errors. */
 SVX_MAP(fill_level, svx_csr csr; const uint32_t *place, *is_red; svx_level_view level;
         uint32_t * mixed;)
 {
@@ -63,7 +62,7 @@ SVX_MAP(place_members, const uint32_t *place; uint32_t * member;)
     a.member[i] = a.place[a.member[i]];
 }
 
-/* Writes a row of the matrix into a cleared square array, in the place that it has in the graph. */
+/* Writes a row of the matrix into a cleared square array. The permutation is the identity. */
 SVX_MAP(fill_dense, svx_csr csr; size_t rows; uint32_t * place; double *dense;)
 {
     double *row = a.dense + i * a.rows, diagonal = a.csr.shift[i];

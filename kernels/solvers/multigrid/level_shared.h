@@ -1,5 +1,4 @@
-/* A coarse level as the cycle sees it: its links in BiEllpack, and its red rows before its black.
- */
+/* A coarse level as the cycle sees it: in BiEllpack, with its red rows before its black ones. */
 #ifndef SVX_KERNELS_SOLVERS_MULTIGRID_LEVEL_SHARED_H
 #define SVX_KERNELS_SOLVERS_MULTIGRID_LEVEL_SHARED_H
 
@@ -18,23 +17,23 @@ typedef struct svx_level_view {
 typedef enum svx_pass_kind {
     SVX_RELAX,    /* out = in after a Jacobi step */
     SVX_RESIDUAL, /* out = rhs - A in */
-    SVX_MEASURE   /* out = A in, if given; sums = in . A in, in . rhs and earlier . A in */
+    SVX_MULTIPLY  /* out = A in, if given; sums = in . A in, in . rhs and earlier . A in */
 } svx_pass_kind;
 
-/* One pass over the matrix. It may work in place if no two of the rows that it reads are linked. */
+/* One pass over the matrix. It may work in place if no two rows in its range are connected. */
 typedef struct svx_level_pass {
     svx_level_view level;
     svx_pass_kind kind;
-    size_t begin, end; /* the rows whose links are read */
+    size_t begin, end; /* its range: the rows whose entries are read */
     const double *in, *earlier;
     double *out;
     svx_sums *sums;
-    svx_step_lengths *lengths; /* if given, it is improved by the sums */
+    svx_step_lengths *lengths; /* if given, it is updated from the sums */
 } svx_level_pass;
 
 SVX_DECLARE_TWINS(level_pass, svx_level_pass pass)
 
-SVX_FN double svx_link_inflow(svx_level_pass pass, size_t slot, double own)
+SVX_FN double svx_entry_inflow(svx_level_pass pass, size_t slot, double own)
 {
     return pass.level.weight[slot] * (pass.in[pass.level.column[slot]] - own);
 }
@@ -52,14 +51,14 @@ typedef struct svx_row_span {
  * are zero already. */
 SVX_FN svx_row_span svx_pass_span(svx_level_pass pass)
 {
-    bool all = pass.kind == SVX_MEASURE || (pass.kind == SVX_RELAX && pass.in != pass.out);
+    bool all = pass.kind == SVX_MULTIPLY || (pass.kind == SVX_RELAX && pass.in != pass.out);
     size_t first = all ? 0 : pass.begin - pass.begin % SVX_STRIP_ROWS;
     size_t end = all ? SIZE_MAX : svx_divide_up(pass.end, SVX_STRIP_ROWS) * SVX_STRIP_ROWS;
     svx_row_span span = {first, svx_min_size(end, pass.level.segments.rows) - first};
     return span;
 }
 
-SVX_FN void svx_finish_measuring(svx_level_pass pass)
+SVX_FN void svx_finish_multiply(svx_level_pass pass)
 {
     if (pass.lengths)
         *pass.lengths = svx_update_lengths(*pass.lengths, pass.earlier != NULL, *pass.sums);
@@ -79,15 +78,15 @@ SVX_FN svx_row_state svx_row_state_of(svx_level_pass pass, size_t row)
 /* Rows outside a pass's range count as solved already. */
 SVX_FN double svx_pass_over(svx_pass_kind kind, svx_row_state state)
 {
-    return kind == SVX_RELAX ? state.own : kind == SVX_MEASURE ? state.rhs : 0;
+    return kind == SVX_RELAX ? state.own : kind == SVX_MULTIPLY ? state.rhs : 0;
 }
 
-/* What a pass makes of a row, given the flow into it through its links. */
+/* A row's result, given the sum over its entries of weight times (neighbour - own). */
 SVX_FN double svx_pass_result(svx_level_pass pass, svx_pass_kind kind, size_t row,
                               svx_row_state state, double inflow)
 {
     double outflow = state.shift * state.own - inflow, residual = state.rhs - outflow;
-    double result = kind == SVX_MEASURE ? outflow : residual;
+    double result = kind == SVX_MULTIPLY ? outflow : residual;
     if (kind == SVX_RELAX) result = state.own + residual * state.inverse_diagonal;
     bool inside = ((uint32_t)row - (uint32_t)pass.begin) < (uint32_t)(pass.end - pass.begin);
     return inside ? result : svx_pass_over(kind, state);

@@ -7,32 +7,32 @@
 
 #define SVX_EVEN_SQUARES UINT64_C(0xaa55aa55aa55aa55)
 
-/* The places in a word that lie one step past the end of `axis`, if that is an odd ring. */
-SVX_FN uint64_t svx_spacer_places(svx_blocks_view blocks, size_t word, int axis)
+/* The places in a word that lie just past the end of `axis`, if that has an odd period. */
+SVX_FN uint64_t svx_auxiliary_places(svx_blocks_view blocks, size_t word, int axis)
 {
     if (!blocks.periodic[axis] || blocks.shape[axis] % 2 == 0) return 0;
     return svx_in_layer(blocks, word, axis, blocks.shape[axis]);
 }
 
-/* Per word. Each voxel that ends an odd ring gets a spacer after it. */
+/* Per word. Also puts an auxiliary node after each voxel that ends an odd period. */
 SVX_MAP(split_colours, svx_blocks_view blocks; const uint64_t *masks; uint64_t * red, *black;)
 {
     uint64_t own = a.masks[i], below = i % 2 ? a.masks[i - 1] : 0;
-    uint64_t all = own | (below & svx_spacer_places(a.blocks, i, 0)) |
-                   (own << 8 & svx_spacer_places(a.blocks, i, 1)) |
-                   (own << 1 & svx_spacer_places(a.blocks, i, 2));
+    uint64_t all = own | (below & svx_auxiliary_places(a.blocks, i, 0)) |
+                   (own << 8 & svx_auxiliary_places(a.blocks, i, 1)) |
+                   (own << 1 & svx_auxiliary_places(a.blocks, i, 2));
     uint64_t even = i % 2 ? ~SVX_EVEN_SQUARES : SVX_EVEN_SQUARES;
     a.red[i] = all & even;
     a.black[i] = all & ~even;
 }
 
 /* Per ghost word. */
-SVX_MAP(add_spacers_to_rim, svx_blocks_view blocks; size_t owned_words; const uint64_t *rim;
+SVX_MAP(add_auxiliaries_to_rim, svx_blocks_view blocks; size_t owned_words; const uint64_t *rim;
         uint64_t * wider;)
 {
     size_t word = a.owned_words + i;
-    a.wider[i] = a.rim[i] | svx_spacer_places(a.blocks, word, 0) |
-                 svx_spacer_places(a.blocks, word, 1) | svx_spacer_places(a.blocks, word, 2);
+    a.wider[i] = a.rim[i] | svx_auxiliary_places(a.blocks, word, 0) |
+                 svx_auxiliary_places(a.blocks, word, 1) | svx_auxiliary_places(a.blocks, word, 2);
 }
 
 /* Per word. Gives the rows that lie against the box's `faces` their Dirichlet slots. */
@@ -49,13 +49,13 @@ SVX_MAP(set_dirichlet_slots, svx_blocks_view blocks; svx_numbering_view rows; un
 }
 
 /* Per word. A voxel's conductivity is `values[n]`, or if `phase` is given `values[phase[n]]`, or
- * with neither 1. A spacer's is marked as -1 - its axis. */
+ * with neither 1. An auxiliary node gets the marker -1 - its axis in place of a resistivity. */
 SVX_MAP(take_resistivities, svx_blocks_view blocks; svx_numbering_view all, some;
         const double *values; const uint8_t *phase; double *resistivity;)
 {
     size_t next = a.some.offsets[i];
-    uint64_t along_y = svx_spacer_places(a.blocks, i, 1),
-             along_x = svx_spacer_places(a.blocks, i, 2);
+    uint64_t along_y = svx_auxiliary_places(a.blocks, i, 1),
+             along_x = svx_auxiliary_places(a.blocks, i, 2);
     for (uint64_t rest = a.some.masks[i]; rest; rest &= rest - 1) {
         int bit = svx_lowest_bit(rest);
         size_t n = svx_number_of(a.all, i, bit);
@@ -71,8 +71,8 @@ typedef struct svx_resistivities {
     const double *to[SVX_DIRECTIONS];
 } svx_resistivities;
 
-/* Per row. Two half voxels in series lie between neighbours, and one before a held face. A spacer
- * has no resistance along its axis, and no link across it. */
+/* Per row. Two half voxels in series lie between neighbours, and one before a Dirichlet face. An
+ * auxiliary node has no resistance along its axis, and is closed across it. */
 SVX_MAP(store_conductances, svx_gather_table gather; svx_resistivities ours, theirs; double *stored;
         double along[3];)
 {
@@ -93,7 +93,7 @@ SVX_MAP(store_conductances, svx_gather_table gather; svx_resistivities ours, the
     }
 }
 
-/* Per word. Spacers get 0. */
+/* Per word. Auxiliary nodes get 0. */
 SVX_MAP(gather_colour, svx_numbering_view all, some; const double *from; double factor; double *to;)
 {
     size_t next = a.some.offsets[i];

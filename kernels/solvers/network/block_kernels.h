@@ -14,7 +14,7 @@ SVX_SWEEP(apply_operator, double, const double *own; double *outflow;)
     a.outflow[i] = -svx_inflow(star, a.own[i]);
 }
 
-/* Per row of a tabulated side: its conductance to the walls. */
+/* Per row of a tabulated colour: the sum of its conductances to closed walls. */
 SVX_MAP(walls_to_shift, svx_colour colour; double *shift;)
 {
     svx_slots slots = svx_slots_of(a.colour.gather, i);

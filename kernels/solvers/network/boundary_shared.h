@@ -1,15 +1,15 @@
-/* What kernels over fields need in order to see the links that a network has, in its units. */
+/* A network's conductances, in its units, for kernels that run over fields. */
 #ifndef SVX_KERNELS_SOLVERS_NETWORK_BOUNDARY_SHARED_H
 #define SVX_KERNELS_SOLVERS_NETWORK_BOUNDARY_SHARED_H
 
 #include "kernels/grid/word_shared.h"
 
-/* A voxel's marks are a byte. Bit d says that it lies against the fixed face d of the box. */
-enum { SVX_LEFT_OUT = 1 << SVX_DIRECTIONS /* of the network */ };
+/* A voxel's marks are a byte. Bit d says that it lies against the box's Dirichlet face d. */
+enum { SVX_LEFT_OUT = 1 << SVX_DIRECTIONS /* it is no unknown of the network */ };
 
 typedef struct svx_boundary {
     double along[3];              /* as in svx_units */
-    double value[SVX_DIRECTIONS]; /* on the fixed faces */
+    double value[SVX_DIRECTIONS]; /* on the Dirichlet faces */
 } svx_boundary;
 
 /* svx_at for the neighbour in direction `dir`. */
@@ -21,14 +21,14 @@ SVX_FN int svx_step_along(int dir, int axis)
     return dir / 2 == axis ? 2 * (dir % 2) - 1 : 0;
 }
 
-/* It has the same bits from both ends. */
-SVX_FN double svx_voxel_link(svx_boundary boundary, int dir, double here, double there)
+/* Between voxels of these conductivities. It has the same bits from both sides. */
+SVX_FN double svx_face_conductance(svx_boundary boundary, int dir, double here, double there)
 {
     return 2 * boundary.along[dir / 2] * (here * there) / (here + there);
 }
 
-/* 0 unless the voxel lies against the fixed face `dir`. */
-SVX_FN double svx_face_link(svx_boundary boundary, int dir, double here, unsigned marks)
+/* 0 unless the voxel lies against the Dirichlet face `dir`. */
+SVX_FN double svx_dirichlet_conductance(svx_boundary boundary, int dir, double here, unsigned marks)
 {
     return marks >> dir & 1 ? 2 * boundary.along[dir / 2] * here : 0;
 }

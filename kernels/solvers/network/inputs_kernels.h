@@ -25,13 +25,13 @@ SVX_MAP(look_up_phases, const uint8_t *phase; const double *table; double *to;)
 
 /* Per word. Leaves out the voxels where `left_out`, if given, is not 0, and writes the others to
  * `masks`. */
-SVX_MAP(mark_voxels, svx_blocks_view blocks; svx_numbering_view voxels; unsigned fixed_faces;
+SVX_MAP(mark_voxels, svx_blocks_view blocks; svx_numbering_view voxels; unsigned dirichlet_faces;
         const double *left_out; uint8_t * marks; uint64_t * masks;)
 {
     uint64_t against[SVX_DIRECTIONS], kept = 0;
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        against[dir] = a.fixed_faces >> dir & 1 ? svx_on_face(a.blocks, i, dir) : 0;
+        against[dir] = a.dirichlet_faces >> dir & 1 ? svx_on_face(a.blocks, i, dir) : 0;
     }
     size_t next = a.voxels.offsets[i];
     for (uint64_t rest = a.voxels.masks[i]; rest; rest &= rest - 1, next++) {

@@ -1,5 +1,4 @@
-/* Voxels joined by conductances, coloured like a chessboard so that every link joins red to black.
- */
+/* What a kernel sees of a network, in which every face joins a red voxel to a black one. */
 #ifndef SVX_KERNELS_SOLVERS_NETWORK_NETWORK_SHARED_H
 #define SVX_KERNELS_SOLVERS_NETWORK_NETWORK_SHARED_H
 
@@ -11,13 +10,14 @@ enum { SVX_SLOT_DIRICHLET = SVX_SLOT_CLOSED + 1 };
 
 /* Where the conductances come from, the cheapest first. */
 typedef enum svx_form {
-    SVX_UNIFORM,   /* a link conducts 1, and a held face, half as far away, SVX_PLAIN_HELD */
-    SVX_TABULATED, /* by the materials of a link's ends, and its axis */
+    SVX_UNIFORM,   /* 1 between voxels, and SVX_UNIFORM_DIRICHLET to a Dirichlet face */
+    SVX_TABULATED, /* by the face's axis, and the materials on its two sides */
     SVX_STORED     /* six for each voxel */
 } svx_form;
 #define SVX_UNIFORM_DIRICHLET 2
 
-/* A row for each material and axis. Its columns are the two kinds of wall, then the materials. */
+/* A row for each material and axis. The columns are a closed wall, a Dirichlet face, and then the
+ * neighbour's materials. */
 typedef struct svx_conductances {
     const double *table;
     uint32_t columns;
@@ -31,7 +31,7 @@ typedef struct svx_colour {
     svx_conductances conductances;            /* if tabulated */
     const uint8_t *material, *their_material; /* likewise */
     const double *stored;                     /* if stored: all rows' for each direction in turn */
-    const double *shift; /* each row's conductance to the value 0, or NULL; never if plain */
+    const double *shift; /* each row's diagonal shift, or NULL; never if uniform */
 } svx_colour;
 
 SVX_FN double svx_conductance(svx_conductances conductances, uint32_t material, uint32_t column,
@@ -47,8 +47,8 @@ SVX_FN bool svx_is_dirichlet(uint32_t slot)
     return slot - SVX_SLOT_DIRICHLET < SVX_DIRECTIONS;
 }
 
-/* What is staged for a slot below SVX_SLOT_WINDOW. In a plain network it is the value times the
- * conductance, so that a voxel's pull is the bare sum of its slots. */
+/* The value to stage for a slot that holds no voxel. In a uniform network it includes the
+ * conductance, so that a voxel's neighbour_sum is just the sum of its slots. */
 SVX_FN double svx_wall_value(bool uniform, uint32_t slot, const double dirichlet[SVX_DIRECTIONS])
 {
     double value = 0;
@@ -71,7 +71,8 @@ SVX_FN double svx_uniform_sum(svx_slots slots, const double *values)
            (values[svx_slot(slots, 4)] + values[svx_slot(slots, 5)]);
 }
 
-/* For both slots of a pair at once: 1 if it is at least `least`. Slots are below 2^15. */
+/* Compares both 16-bit slots of a pair at once: each half becomes 1 if it is at least `least`.
+ * Slots are below 2^15. */
 SVX_FN uint32_t svx_slots_reach(uint32_t pair, uint32_t least)
 {
     return (pair + (0x8000 - least) * 0x10001) >> 15 & 0x10001;
@@ -89,11 +90,11 @@ SVX_FN int svx_uniform_diagonal(svx_slots slots)
     return (int)((halves + (halves >> 16)) & 0xffff);
 }
 
-/* What a voxel sees. The compiler drops whatever a kernel does not read. */
+/* A voxel's row of A, with its neighbours' values. The compiler drops unused members. */
 typedef struct svx_star {
     bool uniform;
-    double diagonal;      /* the sum of its conductances */
-    double neighbour_sum; /* what would flow in if its own value were 0 */
+    double diagonal;      /* the shift plus all conductances */
+    double neighbour_sum; /* of conductance times value, plus the source */
     double shift, source;
     double value[SVX_DIRECTIONS], conductance[SVX_DIRECTIONS];
     bool is_dirichlet[SVX_DIRECTIONS];
@@ -141,7 +142,7 @@ SVX_FN svx_star svx_star_of(svx_colour colour, svx_form form, size_t row, svx_sl
     return star;
 }
 
-/* Adds what is fed into the voxel from outside the network, if `supplies` are given. */
+/* Adds the voxel's source, if `sources` are given. */
 SVX_FN svx_star svx_with_source(svx_star star, const double *sources, size_t row)
 {
     if (star.uniform) return star;
@@ -150,8 +151,8 @@ SVX_FN svx_star svx_with_source(svx_star star, const double *sources, size_t row
     return star;
 }
 
-/* What flows into a voxel of value `own`. Taking differences first keeps weak links from drowning
- * in the rounding of strong ones. */
+/* The row's residual, if the voxel's value is `own`. Taking differences first keeps the flux
+ * through weak faces from being lost in the rounding of strong ones. */
 SVX_FN double svx_inflow(svx_star star, double own)
 {
     if (star.uniform) return star.neighbour_sum - star.diagonal * own;

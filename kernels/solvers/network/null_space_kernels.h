@@ -1,5 +1,5 @@
-/* Clusters that nothing holds at a value. All these kernels take one owned block at a time, and
- * keep their tallies at the roots of its pieces; see src/grid/components/components.h. */
+/* Singular clusters. Each item is an owned block. A piece is a connected part of a block, and a
+ * cluster's sums are kept at its root piece; see src/grid/components/components.h. */
 #ifndef SVX_KERNELS_SOLVERS_NETWORK_NULL_SPACE_KERNELS_H
 #define SVX_KERNELS_SOLVERS_NETWORK_NULL_SPACE_KERNELS_H
 
@@ -20,7 +20,7 @@ typedef struct svx_clusters {
     uint64_t *flags, *sizes;
 } svx_clusters;
 
-/* A walk through a piece's voxels, in order. */
+/* An iterator over a piece's voxels, in order. */
 typedef struct svx_walk {
     size_t word, end, piece_word;
     uint64_t rest;
@@ -60,8 +60,8 @@ SVX_MAP(classify_clusters, svx_clusters clusters; const double *shift; double le
     }
 }
 
-/* At the first voxel of each floating cluster, adds `from` there, or without that 1, to `to`.
- * Counts those clusters, and those that leak but are not anchored. */
+/* At the first voxel of each singular cluster, adds `from` there, or without that 1, to `to`.
+ * Counts those clusters, and those whose shifts are too small but not all 0. */
 SVX_TOTAL(add_at_pins, svx_clusters clusters; const double *from; double *to;)
 {
     uint32_t singular = 0, nearly_singular = 0;
@@ -76,7 +76,7 @@ SVX_TOTAL(add_at_pins, svx_clusters clusters; const double *from; double *to;)
     return svx_terms(singular, nearly_singular, 0);
 }
 
-/* In integers, whose sums do not depend on their order. */
+/* In whole multiples of `quantum`, so that the order of the additions does not matter. */
 typedef struct svx_cluster_sums {
     double quantum;
     uint64_t *values, *magnitudes;
@@ -97,7 +97,7 @@ SVX_MAP(sum_singular, svx_clusters clusters; const double *values; svx_cluster_s
     }
 }
 
-/* Adds `factor` times each floating cluster's mean to its `values`. */
+/* Adds `factor` times each singular cluster's mean to its `values`. */
 SVX_MAP(add_means, svx_clusters clusters; svx_cluster_sums totals; double factor; double *values;)
 {
     for (size_t piece = a.clusters.first[i]; piece < a.clusters.first[i + 1]; piece++) {
@@ -109,8 +109,8 @@ SVX_MAP(add_means, svx_clusters clusters; svx_cluster_sums totals; double factor
     }
 }
 
-/* The size of the sum over a piece's cluster. It is 0 unless that floats, and the sum is more than
- * its terms lost if they were floats, and a quantum for each. */
+/* The magnitude of the sum over a piece's cluster, if that is singular. A sum that single precision
+ * or the quantum could explain counts as 0. */
 SVX_FN double svx_imbalance(svx_clusters clusters, svx_cluster_sums totals, size_t piece)
 {
     uint32_t root = clusters.root[piece];
@@ -119,21 +119,21 @@ SVX_FN double svx_imbalance(svx_clusters clusters, svx_cluster_sums totals, size
     return sum > slack ? sum * totals.quantum : 0;
 }
 
-/* The rounding of each term that would leave such an imbalance, since it adds up at random. */
-SVX_FN double svx_scatter_of(svx_clusters clusters, size_t piece, double imbalance)
+/* The rounding error in each term that would add up to this imbalance at random. */
+SVX_FN double svx_noise_of(svx_clusters clusters, size_t piece, double imbalance)
 {
     return imbalance / sqrt((double)clusters.sizes[clusters.root[piece]]);
 }
 
-/* Flags the unbalanced clusters in which some source stands clear of the noise. An imbalance beyond
- * `harmless` can only pass as rounding, and so it shows how large that is. */
+/* Flags the unbalanced clusters in which some source is well above the noise. An imbalance beyond
+ * `harmless` is accepted only as rounding error, and so tells how large the noise is. */
 SVX_MAP(find_signals, svx_clusters clusters; svx_cluster_sums totals; const double *sources;
         double harmless, noise_floor, clearance; uint64_t * signals;)
 {
     for (size_t piece = a.clusters.first[i]; piece < a.clusters.first[i + 1]; piece++) {
         double imbalance = svx_imbalance(a.clusters, a.totals, piece), peak = 0;
         if (imbalance == 0) continue;
-        double noise = imbalance > a.harmless ? svx_scatter_of(a.clusters, piece, imbalance) : 0;
+        double noise = imbalance > a.harmless ? svx_noise_of(a.clusters, piece, imbalance) : 0;
         for (svx_walk walk = svx_walk_of(a.clusters, i, piece); svx_walk_on(a.clusters, &walk);)
             peak = fmax(peak, fabs(a.sources[walk.voxel]));
         if (peak > fmax(a.noise_floor, a.clearance * noise))
@@ -151,7 +151,7 @@ SVX_TOTAL(drop_noise, svx_clusters clusters; svx_cluster_sums totals; const uint
         double imbalance = svx_imbalance(a.clusters, a.totals, piece);
         if (imbalance == 0) continue;
         unsolvable += a.clusters.leads[piece] && imbalance > a.harmless &&
-                      svx_scatter_of(a.clusters, piece, imbalance) > a.most_noise;
+                      svx_noise_of(a.clusters, piece, imbalance) > a.most_noise;
         if (a.signals[a.clusters.root[piece]]) continue;
         for (svx_walk walk = svx_walk_of(a.clusters, i, piece); svx_walk_on(a.clusters, &walk);)
             a.sources[walk.voxel] = 0;

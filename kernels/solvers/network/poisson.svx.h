@@ -1,4 +1,4 @@
-/* From Poisson's equation to a network's leaks and supplies. */
+/* From Poisson's equation to a network's shifts and sources. */
 #ifndef SVX_KERNELS_SOLVERS_NETWORK_POISSON_SVX_H
 #define SVX_KERNELS_SOLVERS_NETWORK_POISSON_SVX_H
 
@@ -21,51 +21,52 @@ SVX_KERNEL(keep_part, SVX_SELF, SVX_IN(values), SVX_IN_AS(uint8_t, marks), SVX_O
     svx_put(v, a.part, is_fixed == a.fixed ? value : 0);
 }
 
-/* A voxel's own `term`, and what would flow in from fixed faces and voxels if its value were 0.
- * That is its supply; or with all those values 1, its leak. */
-SVX_KERNEL(add_fixed_links, SVX_STAR, SVX_IN(conductivity, term, values), SVX_IN_AS(uint8_t, marks),
-           SVX_OUT(total), SVX_PARAMS(svx_boundary boundary; double if_fixed))
+/* A voxel's `term` plus, for each fixed face and neighbour, the conductance times the fixed value.
+ * With f that is its source. With b, and all fixed values 1, it is its shift. */
+SVX_KERNEL(add_dirichlet_terms, SVX_STAR, SVX_IN(conductivity, term, values),
+           SVX_IN_AS(uint8_t, marks), SVX_OUT(total),
+           SVX_PARAMS(svx_boundary boundary; double if_fixed))
 {
     double here = svx_at(v, a.conductivity, 0, 0, 0), total = svx_at(v, a.term, 0, 0, 0);
     unsigned marks = svx_at(v, a.marks, 0, 0, 0);
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
         double neighbour_sum =
-            svx_voxel_link(a.boundary, dir, here, SVX_BESIDE(v, a.conductivity, dir)) *
+            svx_face_conductance(a.boundary, dir, here, SVX_BESIDE(v, a.conductivity, dir)) *
             SVX_BESIDE(v, a.values, dir);
         total += SVX_BESIDE(v, a.marks, dir) & SVX_LEFT_OUT ? neighbour_sum : 0;
-        total += svx_face_link(a.boundary, dir, here, marks) * a.boundary.value[dir];
+        total += svx_dirichlet_conductance(a.boundary, dir, here, marks) * a.boundary.value[dir];
     }
     svx_put(v, a.total, marks & SVX_LEFT_OUT ? a.if_fixed : total);
 }
 
-/* Adds `term` to `sum`, and what that rounds away to `lost`. */
-SVX_FN void svx_add_carefully(double *sum, double *lost, double term)
+/* Compensated summation: adds `term` to `sum`, and the rounding error to `lost`. */
+SVX_FN void svx_add_compensated(double *sum, double *lost, double term)
 {
     double next = *sum + term, taken = next - *sum;
     *lost += (*sum - (next - taken)) + (term - taken);
     *sum = next;
 }
 
-/* What each voxel's equation lacks. A flow is rounded alike at both its ends and nothing else is,
- * so over a fast region these add up to its true imbalance. `f` is in the user's units. */
+/* The residual, by compensated sums. Each flux is rounded alike on both sides of its face, so the
+ * residuals of a region add up to its true imbalance. `f` is in the user's units. */
 SVX_KERNEL(find_defects, SVX_STAR, SVX_IN(conductivity, b, f, values), SVX_IN_AS(uint8_t, marks),
            SVX_OUT(defect), SVX_PARAMS(svx_boundary boundary; double rate))
 {
     double here = svx_at(v, a.conductivity, 0, 0, 0), own = svx_at(v, a.values, 0, 0, 0);
     double f = svx_at(v, a.f, 0, 0, 0), sum = f / a.rate, lost = fma(-sum, a.rate, f) / a.rate;
     unsigned marks = svx_at(v, a.marks, 0, 0, 0);
-    svx_add_carefully(&sum, &lost, -svx_at(v, a.b, 0, 0, 0) * own);
+    svx_add_compensated(&sum, &lost, -svx_at(v, a.b, 0, 0, 0) * own);
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
         double there = SVX_BESIDE(v, a.conductivity, dir);
-        double link =
-            svx_voxel_link(a.boundary, dir, here, there) *
+        double conductance =
+            svx_face_conductance(a.boundary, dir, here, there) *
             svx_has(v, svx_step_along(dir, 0), svx_step_along(dir, 1), svx_step_along(dir, 2));
-        svx_add_carefully(&sum, &lost, link * (SVX_BESIDE(v, a.values, dir) - own));
-        svx_add_carefully(&sum, &lost,
-                          svx_face_link(a.boundary, dir, here, marks) *
-                              (a.boundary.value[dir] - own));
+        svx_add_compensated(&sum, &lost, conductance * (SVX_BESIDE(v, a.values, dir) - own));
+        svx_add_compensated(&sum, &lost,
+                            svx_dirichlet_conductance(a.boundary, dir, here, marks) *
+                                (a.boundary.value[dir] - own));
     }
     svx_put(v, a.defect, marks & SVX_LEFT_OUT ? 0 : sum + lost);
 }

@@ -1,8 +1,7 @@
-/* The network's operator and smoother. Red voxels are eliminated: each always takes the weighted
- * mean of its neighbours, so the unknowns and every Krylov vector live on the black half alone.
- * Residuals and products there are stored divided by the diagonal.
+/* The half-sweeps behind src/solvers/network/schur.h. CG's vectors live on the black voxels, where
+ * residuals and products are stored divided by the diagonal.
  *
- * A body makes all its loads before it divides: a GPU moves none across a division. */
+ * Each body loads all that it needs before it divides, as a GPU moves no load across a division. */
 #ifndef SVX_KERNELS_SOLVERS_NETWORK_SCHUR_KERNELS_H
 #define SVX_KERNELS_SOLVERS_NETWORK_SCHUR_KERNELS_H
 
@@ -13,9 +12,9 @@ SVX_TOTAL(add_partials, const svx_sums *partial;)
     return svx_terms(a.partial[i].of[0], a.partial[i].of[1], 0);
 }
 
-/* A red voxel's value is the rounded mean, and unless the network is plain also what the rounding
- * left over. Between fast voxels that remnant can carry as much as the whole flux through slow
- * ones. */
+/* x_r = A_rr^-1 (b_r - A_rb x_b), which is the weighted mean of the neighbours. Unless the network
+ * is uniform, its rounding error is kept as a compensation: between voxels that conduct well, that
+ * error can carry as much flux as passes through all those that conduct poorly. */
 SVX_FN double svx_eliminate(svx_star star, size_t i, double *means, float *compensations)
 {
     double mean = star.neighbour_sum / star.diagonal;
@@ -24,13 +23,13 @@ SVX_FN double svx_eliminate(svx_star star, size_t i, double *means, float *compe
     return mean;
 }
 
-/* The first half of the operator, on red. */
+/* The first half of S p, on red. */
 SVX_SWEEP(eliminate_red, double, double *mean; float *compensation;)
 {
     svx_eliminate(star, i, a.mean, a.compensation);
 }
 
-/* The second half, on black. Sums the energy's curvature and slope along the direction. */
+/* The second half, on black. Sums p . S p and p . r. */
 SVX_SWEEP_TOTAL(apply_schur, double, 2, const double *direction, *residual; double *product;)
 {
     double own = a.direction[i], residual = a.residual[i], outflow = -svx_inflow(star, own);
@@ -38,7 +37,7 @@ SVX_SWEEP_TOTAL(apply_schur, double, 2, const double *direction, *residual; doub
     return svx_terms(own * outflow, own * star.diagonal * residual, 0);
 }
 
-/* Adds the flow from red's remnants, and sums the curvature anew. */
+/* On black: adds the compensation's part to S p, and sums p . S p again. */
 SVX_SWEEP_TOTAL(apply_compensation, float, 1, const double *direction; double *product;)
 {
     double own = a.direction[i], product = a.product[i];
@@ -52,7 +51,7 @@ SVX_FN double svx_shift_energy(svx_star star, double own)
     return star.uniform ? 0 : (star.shift * own - 2 * star.source) * own;
 }
 
-/* On red, which has one end of every link. Sums its part of the energy. */
+/* On red: finds x_r. Every face has one red side, so this sums the faces' part of E too. */
 SVX_SWEEP_TOTAL(energy_red, double, 1, const double *source; double *mean; float *compensation;)
 {
     star = svx_with_source(star, a.source, i);
@@ -66,7 +65,7 @@ SVX_SWEEP_TOTAL(energy_red, double, 1, const double *source; double *mean; float
     return svx_terms(energy, 0, 0);
 }
 
-/* On black, whose part is in its leaks and held faces. */
+/* On black: finds the residual, and sums the terms of E for shifts, sources and Dirichlet faces. */
 SVX_SWEEP_TOTAL(residual_black, double, 1, const double *source, *own; double *residual;)
 {
     star = svx_with_source(star, a.source, i);
@@ -85,14 +84,13 @@ SVX_SWEEP(residual_compensation, float, double *residual;)
     a.residual[i] += star.neighbour_sum / star.diagonal;
 }
 
-/* A first sweep from zero gives black its scaled residual, and leaves a residual only on red. */
+/* On red: -A_rb z0, the residual after pre-smoothing. The stored residual is z0 already. */
 SVX_SWEEP(presmooth_residual, double, double *residual;)
 {
     a.residual[i] = star.neighbour_sum;
 }
 
-/* Black takes in what the coarse levels gave red. The correction takes the place of the last
- * direction's product, and their overlap is summed. */
+/* On black: z = z0 - A_bb^-1 A_br e_r. It replaces S p in `work`, and z . S p is summed. */
 SVX_SWEEP_TOTAL(postsmooth, double, 1, const double *residual; double *work;)
 {
     double product = a.work[i], correction = a.residual[i];

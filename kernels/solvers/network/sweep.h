@@ -2,11 +2,11 @@
  *
  *     SVX_SWEEP(average, double, double *mean;)
  *     {
- *         a.mean[i] = star.pull / star.diagonal;
+ *         a.mean[i] = star.neighbour_sum / star.diagonal;
  *     }
- *     SVX_LAUNCH_SWEEP(ctx, average, .side = red, .source = black_values, .mean = red_values);
+ *     SVX_LAUNCH_SWEEP(ctx, average, .colour = red, .input = black_values, .mean = red_values);
  *
- * The second argument is the type of `source`. See launch.h for where such definitions live. */
+ * The second argument is the type of `input`. See launch.h for where such definitions live. */
 #ifndef SVX_KERNELS_SOLVERS_NETWORK_SWEEP_H
 #define SVX_KERNELS_SOLVERS_NETWORK_SWEEP_H
 
@@ -27,7 +27,7 @@
         const input_type *input;                                                                   \
         svx_sums *partial;                                                                         \
         __VA_ARGS__                                                                                \
-        double dirichlet[SVX_DIRECTIONS]; /* the values on the box's held faces */                 \
+        double dirichlet[SVX_DIRECTIONS]; /* the values on the box's Dirichlet faces */            \
     } svx_##name##_args;                                                                           \
     SVX_DECLARE_TWINS(name, svx_##name##_args a)                                                   \
     SVX_FN svx_sums svx_##name##_item(svx_##name##_args a, size_t i, svx_star star);               \

@@ -1,4 +1,4 @@
-/* The CUDA kernel behind sweep.h: a thread block to a chunk, its slots in shared memory. */
+/* The CUDA kernel behind sweep.h. Each thread block stages one chunk's slots in shared memory. */
 #ifndef SVX_KERNELS_SOLVERS_NETWORK_SWEEP_CUDA_CUH
 #define SVX_KERNELS_SOLVERS_NETWORK_SWEEP_CUDA_CUH
 

@@ -1,5 +1,5 @@
-/* Steady diffusion between two faces of the box, held at 1 and 0. With a drop of 1 the flux equals
- * the dissipated power, whose error is the square of the concentration's. */
+/* Steady diffusion between Dirichlet faces of 1 and 0. The flux then equals the minimum of the
+ * energy E, whose error is quadratic in that of the concentration. */
 #include "src/physics/diffusion/diffusion.h"
 
 #include <math.h>
@@ -8,10 +8,9 @@
 #include "kernels/physics/sample_kernels.h"
 #include "src/physics/walls.h"
 
-/* Rounding keeps the steps from lowering the power by less than this share of it, and its sum from
- * being more accurate than that. */
+/* Because of rounding: the least relative decrease of E in a step, and the accuracy of E itself. */
 #define LEAST_DECREASE 1e-22
-#define POWER_ROUNDING 1e-15
+#define ENERGY_ROUNDING 1e-15
 
 static svx_status weigh_phases(svx_diffusion *diffusion, const svx_diffusion_problem *problem)
 {
@@ -40,8 +39,7 @@ static svx_status weigh_phases(svx_diffusion *diffusion, const svx_diffusion_pro
     return svx_units_choose(grid, least, most, &diffusion->units);
 }
 
-/* Counts the voxels in `masks`, and their share of the sample if each is weighed by its porosity.
- */
+/* Counts the voxels in `masks`, and their share of the sample, weighted by porosity. */
 static svx_status find_effective_fraction(const svx_diffusion *diffusion, const uint64_t *masks,
                                           int64_t *voxels, double *fraction)
 {
@@ -136,22 +134,22 @@ static svx_status iterate(svx_diffusion *diffusion, svx_system *system, svx_axis
 {
     const svx_grid *grid = diffusion->grid;
     double length = (double)grid->blocks.shape[axis];
-    svx_cg_result power;
+    svx_cg_result solved;
     system->schur.dirichlet[(size_t)2 * axis] = 1;
     SVX_LAUNCH(grid->ctx, linear_profile, svx_grid_owned_words(grid), grid->blocks,
                system->network.voxels[SVX_BLACK].view, axis, -1 / length, system->cg.solution);
-    SVX_TRY(svx_cg_minimise(&system->cg, goal, svx_solving_along(axis), &power));
+    SVX_TRY(svx_cg_minimise(&system->cg, goal, svx_solving_along(axis), &solved));
 
-    for (int k = 0; k < power.iterations; k++) {
-        double relative = power.history[k].energy * length * length / svx_sample_voxels(grid) /
+    for (int k = 0; k < solved.iterations; k++) {
+        double relative = solved.history[k].energy * length * length / svx_sample_voxels(grid) /
                           diffusion->units.along[axis];
         diffusion->history[k] =
             (svx_diffusion_iterate){relative * diffusion->units.conductivity,
-                                    fmax(power.history[k].errors.energy, POWER_ROUNDING)};
+                                    fmax(solved.history[k].errors.energy, ENERGY_ROUNDING)};
     }
-    diffusion->result.iterations = power.iterations;
-    diffusion->result.d_eff = diffusion->history[power.iterations - 1].d_eff;
-    diffusion->result.error_estimate = diffusion->history[power.iterations - 1].error_estimate;
+    diffusion->result.iterations = solved.iterations;
+    diffusion->result.d_eff = diffusion->history[solved.iterations - 1].d_eff;
+    diffusion->result.error_estimate = diffusion->history[solved.iterations - 1].error_estimate;
     return SVX_OK;
 }
 
@@ -172,8 +170,8 @@ static void derive_numbers(svx_diffusion *diffusion)
     result->specific_surface = diffusion->specific_surface;
 }
 
-/* The tortuosity takes the largest diffusivity for the pore fluid's. But a phase conducts at most
- * its porosity times the fluid's. */
+/* The tortuosity assumes that the largest diffusivity is the pore fluid's. No phase can then
+ * conduct more than its porosity times that. */
 static void warn_of_porosities(svx_diffusion *diffusion)
 {
     for (size_t phase = 0; phase < diffusion->grid->phases; phase++)
@@ -199,7 +197,7 @@ static svx_status solve(svx_diffusion *diffusion, svx_axis axis, double toleranc
     SVX_TIMED(ctx, SVX_SETTING_UP);
     svx_errors goal = {.energy = tolerance};
     if (svx_diffusion_extras_wanted(extras)) {
-        /* The power's error is the sum of the flux's squared errors, each over its diffusivity. */
+        /* E's error sums the squared flux errors over the diffusivities, so allow for contrast. */
         goal.energy = fmax(tolerance * tolerance / diffusion->contrast, LEAST_DECREASE);
         goal.solution = tolerance;
     }

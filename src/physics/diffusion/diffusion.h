@@ -27,8 +27,7 @@ struct svx_diffusion {
     svx_diffusion_tensor tensor;
 };
 
-/* For running kernels, which keep their table of neighbours in the grid but change nothing that it
- * shows. */
+/* Running a kernel needs a mutable grid only to cache its table of neighbours there. */
 static inline svx_grid *svx_diffusion_grid(const svx_diffusion *diffusion)
 {
     return (svx_grid *)diffusion->grid;

@@ -51,7 +51,7 @@ svx_status svx_diffusion_extras_write(svx_diffusion *diffusion, svx_axis axis, s
     uint64_t *masks = SVX_NEW(&scratch, uint64_t, svx_grid_owned_words(grid));
     SVX_TRY(scratch.status);
     double *concentration = svx_doubles_of(field);
-    svx_paint_dead_ends(&diffusion->components, axis, masks, concentration);
+    svx_fill_dead_ends(&diffusion->components, axis, masks, concentration);
     if (diffusion->result.unknowns > 0) svx_system_scatter(solved, 1, concentration);
     svx_system_release(solved);
 

@@ -1,6 +1,6 @@
-/* The effective diffusivity of a periodic box, as a tensor. Along each axis, the wobble that rides
- * on a steady rise is the one that dissipates least. Entries are the powers of pairs of solutions,
- * so their errors are products of two solutions' errors. */
+/* The effective diffusivity tensor, by periodic homogenisation. For a unit gradient along each
+ * axis, the cell problem finds the periodic fluctuation of least energy. Each entry is the energy
+ * product of two such solutions, so its error is the product of theirs. */
 #include <math.h>
 
 #include "kernels/physics/diffusion/tensor.svx.h"
@@ -16,25 +16,25 @@ typedef struct cell {
     int axis; /* that is being solved for */
 } cell;
 
-static svx_status find_power(const cell *c, int one, int other, double *power)
+static svx_status find_energy_product(const cell *c, int one, int other, double *energy)
 {
     svx_totals totals;
-    SVX_TRY(SVX_RUN(c->grid, find_cross_power, &totals, .diffusivity = c->diffusivity,
+    SVX_TRY(SVX_RUN(c->grid, sum_energy_product, &totals, .diffusivity = c->diffusivity,
                     .one = c->fluctuation[one], .other = c->fluctuation[other],
                     .boundary = c->boundary, .one_axis = one, .other_axis = other));
-    *power = totals.sum[0];
+    *energy = totals.sum[0];
     return SVX_OK;
 }
 
-/* The network's energy differs from the power by a large constant, so it would lose its digits. */
-static svx_status find_own_power(void *self, double *power)
+/* The network's own E differs from this energy by a large constant, which would cost digits. */
+static svx_status find_energy(void *self, double *energy)
 {
     cell *c = self;
     svx_system_scatter(&c->system, 1, svx_doubles_of(c->fluctuation[c->axis]));
-    return find_power(c, c->axis, c->axis, power);
+    return find_energy_product(c, c->axis, c->axis, energy);
 }
 
-/* No cluster is held, so each gets a pin. */
+/* There is no Dirichlet face, so every cluster is singular and gets a pin. */
 static svx_status connect(const svx_diffusion *diffusion, cell *c)
 {
     SVX_SCRATCH(scratch, c->grid->ctx);
@@ -49,9 +49,9 @@ static svx_status connect(const svx_diffusion *diffusion, cell *c)
     return svx_system_connect(&c->system, c->grid, c->grid->voxels.view.masks, &medium);
 }
 
-/* A path round the ring has a rise of the ring's length, and no more links than there are voxels.
- * So a power below this shows that there is none. */
-static double least_power(const svx_diffusion *diffusion, int axis)
+/* A path around the period gains its whole length in concentration, over no more faces than there
+ * are voxels. An energy below this bound therefore shows that there is no such path. */
+static double least_energy(const svx_diffusion *diffusion, int axis)
 {
     const double *along = diffusion->units.along,
                  length = (double)diffusion->grid->blocks.shape[axis];
@@ -60,7 +60,7 @@ static double least_power(const svx_diffusion *diffusion, int axis)
 }
 
 static svx_status solve_axis(const svx_diffusion *diffusion, cell *c, double tolerance,
-                             svx_cg_result *power)
+                             svx_cg_result *minimum)
 {
     svx_system *system = &c->system;
     svx_field *source = c->fluctuation[c->axis];
@@ -70,9 +70,9 @@ static svx_status solve_axis(const svx_diffusion *diffusion, cell *c, double tol
         svx_network_gather(&system->network, colour, source->values, 1, system->source[colour]);
     svx_cg cg = system->cg;
     svx_fill(c->grid->ctx, cg.solution, 0, cg.problem->black_halo->owned * sizeof *cg.solution);
-    cg.energy = (svx_energy){find_own_power, c, least_power(diffusion, c->axis)};
+    cg.energy = (svx_energy){find_energy, c, least_energy(diffusion, c->axis)};
     return svx_cg_minimise(&cg, (svx_errors){.energy = tolerance}, svx_solving_along(c->axis),
-                           power);
+                           minimum);
 }
 
 static svx_status fill_tensor(const svx_diffusion *diffusion, cell *c, double tolerance,
@@ -88,11 +88,11 @@ static svx_status fill_tensor(const svx_diffusion *diffusion, cell *c, double to
         tensor->iterations += minimum.iterations;
         tensor->error_estimate = fmax(tensor->error_estimate, minimum.last.errors.energy);
         for (int other = 0; other <= axis && open[axis]; other++) {
-            double power = minimum.last.energy;
+            double energy = minimum.last.energy;
             if (!open[other]) continue;
-            if (other < axis) SVX_TRY(find_power(c, axis, other, &power));
+            if (other < axis) SVX_TRY(find_energy_product(c, axis, other, &energy));
             tensor->d_eff[axis][other] = tensor->d_eff[other][axis] =
-                power / svx_box_voxels(c->grid) / sqrt(units->along[axis] * units->along[other]) *
+                energy / svx_box_voxels(c->grid) / sqrt(units->along[axis] * units->along[other]) *
                 units->conductivity;
         }
     }

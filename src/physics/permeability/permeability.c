@@ -1,5 +1,5 @@
-/* Permeability. With a drop of 1 the flow equals the stationary form of the Stokes system, whose
- * error is the square of the solution's. */
+/* Permeability. With a pressure drop of 1, the flow rate equals 2 b.x - x.Mx for the Stokes system
+ * M x = b. That form is stationary at the solution, so its error is quadratic in that of x. */
 #include <sparvox/permeability.h>
 
 #include <math.h>
@@ -14,8 +14,8 @@
 #include "src/solvers/krylov/krylov.h"
 
 enum { MOST_ITERATIONS = 2000, WINDOW = 5, FIELDS = 10 };
-#define LEAST_GOAL 1e-12 /* rounding blurs k not far below this */
-#define MARGIN 30        /* on the energy; see is_done */
+#define LEAST_GOAL 1e-12 /* k's own rounding error is not far below this */
+#define MARGIN 30        /* on r . B r; see is_done */
 /* Past this share of the pressure drop, the unresolved gaps decide the error of k. */
 #define MOST_NARROW_SHARE 0.1
 
@@ -74,12 +74,11 @@ typedef struct monitor {
     double goal, k_per_flow;
 } monitor;
 
-/* The stationary form swings about its limit, so its recent spread measures the error. It can also
- * stand still, on a mode that MINRES has yet to find. But the error is at most the residual's
- * energy over the least magnitude of an eigenvalue of the preconditioned system, which is about 0.3
- * in rock and down to 0.04 behind pinholes. Ritz values show that too late, so the margin is fixed.
- * Where the energy has all but vanished, as it does after a few steps in a tiny box, there is no
- * spread to wait for. */
+/* k oscillates about its limit, so its recent spread estimates the error. It can also stagnate
+ * while MINRES has yet to find a mode. But the error is at most r . B r over the least magnitude of
+ * an eigenvalue of B M, which is about 0.3 in rock and down to 0.04 behind pinholes. Ritz values
+ * show that too late, so MARGIN is fixed. Once r . B r has all but vanished, as it does after a few
+ * steps in a tiny box, the spread is not waited for. */
 static bool is_done(void *user, svx_krylov_step step)
 {
     const monitor *w = user;
@@ -167,7 +166,7 @@ static svx_status write_extras(svx_permeability *permeability, svx_axis axis,
     }
 
     svx_fill(grid->ctx, values, 0xff, voxels * sizeof *values); /* NaN */
-    svx_paint_dead_ends(&permeability->components, axis, masks, values);
+    svx_fill_dead_ends(&permeability->components, axis, masks, values);
     if (flows) svx_stokes_write_pressure(stokes, values);
     if (extras->pressure) svx_store_doubles(values, extras->pressure);
     if (extras->profile) {

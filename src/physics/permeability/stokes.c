@@ -9,7 +9,7 @@
 
 static const svx_cycle_shape viscous_cycle = {1, 1.3, true}, darcy_cycle = {2, 1.5, true};
 enum { MOBILITY_CYCLES = 3 };
-#define CAP_SHARE 0.7 /* about what leaves a straight slit or pipe its conductance */
+#define CAP_SHARE 0.7 /* the cap then hardly changes a straight slit's or pipe's conductance */
 
 static svx_term term_of(const svx_system_block *block, int colour, const double *vector,
                         double factor)
@@ -43,7 +43,7 @@ svx_status svx_stokes_multiply(void *self, const double *in, double *out)
 {
     const svx_stokes *stokes = self;
     const svx_system_block *pressure = &stokes->block[SVX_PRESSURE];
-    double *borrowed = (double *)in; /* its ghosts are put back */
+    double *borrowed = (double *)in; /* only its ghosts change, and are cleared again */
     size_t first = pressure->first[0];
     svx_fill(stokes->grid->ctx, out + first, 0, (pressure->end - first) * sizeof *out);
     svx_block_fill_ghosts(pressure, borrowed);
@@ -60,7 +60,8 @@ svx_status svx_stokes_multiply(void *self, const double *in, double *out)
     return SVX_OK;
 }
 
-/* The inverse of G' A^-1 G is about 1 within a pore, and that of Darcy's operator across many. */
+/* The inverse of the Schur complement G' A^-1 G is about I within a pore and L^-1 across many, for
+ * Darcy's operator L. So the pressure gets their sum. */
 svx_status svx_stokes_precondition(void *self, const double *in, double *out)
 {
     const svx_stokes *stokes = self;
@@ -72,8 +73,8 @@ svx_status svx_stokes_precondition(void *self, const double *in, double *out)
     return SVX_OK;
 }
 
-/* A wall lies a whole voxel from a face along the face's own axis, and half a voxel across it. The
- * faces of the second material, at the ends, stand for half a voxel of fluid. */
+/* A velocity's no-slip wall is a whole voxel away along its own axis, and half a voxel across it.
+ * The second material is the inlet's and outlet's faces, whose control volumes are half as long. */
 static svx_status prepare_viscous(svx_stokes *stokes, int axis)
 {
     enum { MATERIALS = 2 };
@@ -81,20 +82,20 @@ static svx_status prepare_viscous(svx_stokes *stokes, int axis)
     for (int is_end = 0; is_end < MATERIALS; is_end++)
         for (int along = 0; along < 3; along++) {
             double *row = table[is_end][along];
-            double link = stokes->units.along[along] * (is_end && along != axis ? 0.5 : 1);
-            row[SVX_TO_CLOSED] = along == axis ? link : 2 * link;
+            double conductance = stokes->units.along[along] * (is_end && along != axis ? 0.5 : 1);
+            row[SVX_TO_CLOSED] = along == axis ? conductance : 2 * conductance;
             row[SVX_TO_DIRICHLET] = 0;
-            row[SVX_TO_MATERIAL] = row[SVX_TO_MATERIAL + 1] = link;
+            row[SVX_TO_MATERIAL] = row[SVX_TO_MATERIAL + 1] = conductance;
         }
     return svx_block_prepare(&stokes->memory, MATERIALS, (const double *)table, viscous_cycle,
                              &stokes->block[axis]);
 }
 
-/* In the flow w = A^-1 1 of an even force, a wide chamber drags fluid through a pinhole, so
- * w overstates what the hole conducts, the more the wider the chamber. MINRES would stall on the
- * pressure behind each. But A is at least the diagonal Av / v for any positive v, and with the root
- * of w for v, that diagonal follows the distance to the nearest wall (Hardy's inequality).
- * `mobility` has its ghosts, before and after. */
+/* The mobility is the flow w = A^-1 1 under a uniform force. A wide chamber drags fluid through a
+ * pinhole, so w overstates the hole's conductance, and MINRES would stall on the pressure behind
+ * it. But A is at least the diagonal matrix Av / v for any positive v. With v = sqrt(w), that
+ * diagonal depends on the distance to the nearest wall (Hardy's inequality), and gives the cap. The
+ * ghosts of `mobility` are filled, before and after. */
 static void cap_near_walls(const svx_stokes *stokes, double *mobility, double *root,
                            double *viscous_force)
 {
@@ -107,7 +108,7 @@ static void cap_near_walls(const svx_stokes *stokes, double *mobility, double *r
     for (int axis = 0; axis < 3; axis++) svx_block_fill_ghosts(&stokes->block[axis], mobility);
 }
 
-/* A^-1 times ones, roughly; capped; and then its mean over each voxel's open faces. */
+/* Approximates A^-1 1, caps it, and bins its mean over each voxel's open faces. */
 static svx_status bin_mobility(svx_stokes *stokes)
 {
     svx_context *ctx = stokes->grid->ctx;
@@ -165,8 +166,7 @@ static svx_status prepare_darcy(svx_stokes *stokes)
                              &stokes->block[SVX_PRESSURE]);
 }
 
-/* The pressure outside the inlet pushes on its faces. The first guess is at rest, under a pressure
- * that falls evenly. */
+/* The inlet's pressure enters b on its faces. The first guess is no flow and a linear pressure. */
 static void set_rhs_and_guess(svx_stokes *stokes)
 {
     const svx_grid *padded = stokes->padded;
@@ -177,8 +177,8 @@ static void set_rhs_and_guess(svx_stokes *stokes)
     svx_fill(ctx, stokes->x, 0, stokes->rows * sizeof *stokes->x);
     svx_fill(ctx, stokes->b, 0, flow->end * sizeof *stokes->b);
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
-        SVX_LAUNCH(ctx, paint_inlet, words, padded->blocks, flow->network.voxels[colour].view, axis,
-                   sqrt(stokes->units.along[axis]), stokes->b + flow->first[colour]);
+        SVX_LAUNCH(ctx, set_inlet_values, words, padded->blocks, flow->network.voxels[colour].view,
+                   axis, sqrt(stokes->units.along[axis]), stokes->b + flow->first[colour]);
         SVX_LAUNCH(
             ctx, linear_profile, words, padded->blocks, pressure->network.voxels[colour].view, axis,
             -1 / (double)stokes->grid->blocks.shape[axis], stokes->x + pressure->first[colour]);

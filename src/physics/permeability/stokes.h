@@ -1,7 +1,7 @@
 /* Stokes flow between two faces of a box, on a staggered grid. docs/methods.md has the method.
  *
- * The viscosity, the drop in pressure and the shortest edge of a voxel are all 1. The system is
- * [A G; G' 0] [u; p] = b, for the drag A and the gradient G. Each part of u, and p, is a block. */
+ * The viscosity, the pressure drop and a voxel's shortest edge are all 1. The system is [A G; G' 0]
+ * [u; p] = b, with the viscous operator A and the gradient G, in four blocks. */
 #ifndef SVX_PHYSICS_PERMEABILITY_STOKES_H
 #define SVX_PHYSICS_PERMEABILITY_STOKES_H
 
@@ -9,7 +9,7 @@
 
 enum { SVX_PRESSURE = 3, SVX_STOKES_BLOCKS };
 
-/* It starts as all zeros, and stays where it is once it is connected. */
+/* Start with all zeros, and do not move it once it is connected. */
 typedef struct svx_stokes {
     svx_arena memory;
     const svx_grid *grid;
@@ -27,8 +27,8 @@ typedef struct svx_stokes {
 
 /* All of these are collective. */
 
-/* For the voxels in the owned words of `masks`: clusters that join both ends of `axis`, with some
- * wall to hold them back. Borrows `grid`. */
+/* For the voxels in the owned words of `masks`: clusters that join both ends of `axis`, with at
+ * least one wall. Borrows `grid`. */
 svx_status svx_stokes_connect(svx_stokes *stokes, const svx_grid *grid, const svx_units *units,
                               int axis, const uint64_t *masks);
 /* Builds the preconditioner, b and a first x. */
@@ -36,19 +36,19 @@ svx_status svx_stokes_prepare(svx_stokes *stokes);
 /* Also after a failure. Leaves it as it started. */
 void svx_stokes_release(svx_stokes *stokes);
 
-/* These two are svx_linear_map's, of a svx_stokes. */
+/* The operator and the preconditioner, as svx_linear_map functions of a svx_stokes. */
 svx_status svx_stokes_multiply(void *self, const double *in, double *out);
 svx_status svx_stokes_precondition(void *self, const double *in, double *out);
 
-/* Adds `low` and `high` times the values on each voxel's two faces across `axis` to its place among
- * the pressures of `sums`. `vector` has its ghosts. Local. */
+/* For each voxel, adds `low` and `high` times the values on its two faces across `axis` to its
+ * pressure row in `sums`. The ghosts of `vector` must be filled. Local. */
 void svx_stokes_add_faces(const svx_stokes *stokes, int axis, double low, double high,
                           const double *vector, double *sums);
 
 /* The rest read x once it is solved for. They write `values` on the grid's voxels, in
  * the fluid alone. */
 
-/* The share of the dissipated power that falls in gaps of one or two of the scan's voxels. */
+/* The share of the viscous dissipation that falls in gaps of one or two of the scan's voxels. */
 svx_status svx_stokes_find_narrow_share(const svx_stokes *stokes, double *share);
 void svx_stokes_write_pressure(const svx_stokes *stokes, double *values);
 /* `low` and `high` times the velocities on each voxel's two faces across `axis`. */

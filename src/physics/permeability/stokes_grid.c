@@ -46,8 +46,8 @@ static svx_status share_masks(const svx_grid *grid, uint64_t *masks)
     return svx_exchange_fill(&grid->halo, SVX_BLOCK_WORDS * sizeof *masks, masks);
 }
 
-/* A block's held faces are those across which its part of the velocity is mirrored, and so feels no
- * drag. Across all others it changes sign, as it does at a wall. */
+/* A velocity has no normal gradient at the sides that it runs along, nor has the flow's own at the
+ * ends. Unlike no-slip walls, those `mirrors` take the table's Dirichlet column, which is 0. */
 static svx_status connect_faces(svx_stokes *stokes, int axis, uint64_t *faces)
 {
     const svx_grid *padded = stokes->padded;
@@ -133,7 +133,7 @@ svx_status svx_stokes_find_narrow_share(const svx_stokes *stokes, double *share)
         svx_block_fill_ghosts(block, stokes->x);
         svx_block_multiply(block, stokes->x, viscous_force);
         for (int colour = 0; colour < SVX_COLOURS; colour++) {
-            SVX_LAUNCH(padded->ctx, sum_viscous_power, svx_grid_owned_words(padded), sums,
+            SVX_LAUNCH(padded->ctx, sum_dissipation, svx_grid_owned_words(padded), sums,
                        padded->blocks, block->network.voxels[colour].view, narrows, axis,
                        stokes->x + block->first[colour], viscous_force + block->first[colour]);
             SVX_TRY(svx_sums_over_ranks(padded->ctx, sums, &total));

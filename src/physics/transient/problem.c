@@ -131,8 +131,7 @@ svx_status svx_transient_create(svx_grid *grid, const svx_transient_problem *pro
     return status;
 }
 
-/* A face's flow is a small difference times a conductance, so a very long step magnifies its error.
- */
+/* A very long step magnifies the error of the flow through a face, which upsets the balance. */
 svx_warnings svx_transient_warnings(const svx_transient *transient,
                                     const svx_transient_state *state)
 {

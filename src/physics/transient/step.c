@@ -1,5 +1,5 @@
-/* Dividing a step until it is accurate, and keeping its accounts. Nothing is remembered from one
- * step to the next, so that a resumed run has the bits of an unbroken one. */
+/* Dividing a step into substeps until it is accurate, and keeping the mass balance. No state passes
+ * from one step to the next, so a resumed run has the same bits as an unbroken one. */
 #include <float.h>
 #include <math.h>
 
@@ -8,13 +8,13 @@
 #include "core/timers.h"
 #include "src/physics/transient/transient.h"
 
-/* Shares of the concentration's range. A step's error is about a fifth of its surprise at most, and
- * falls with the square of the number of parts. That of ten parts is below 5.5e-4, whatever the
- * step's length. The errors of earlier steps fade as fast as new ones come. */
+/* Relative to the concentration's range. A step's error is at most about a fifth of the
+ * predictor's, and falls with the square of the number of substeps. With ten it is below 5.5e-4,
+ * for a step of any length. Earlier errors decay as fast as new ones arise. */
 #define MOST_PREDICTOR_ERROR 2e-3
 #define MOST_OVERSHOOT 5e-4
-enum { ENOUGH_PARTS = 10, MOST_PARTS = 1000 };
-/* A range that has shrunk to this share of what it was is no longer followed closely. */
+enum { ENOUGH_SUBSTEPS = 10, MOST_SUBSTEPS = 1000 };
+/* Errors are never measured against less than this share of the concentration's earlier range. */
 #define SETTLED 1e-4
 
 static svx_interval including(svx_interval range, double value)
@@ -29,22 +29,22 @@ static svx_status find_bounds(svx_transient *transient, svx_field *concentration
     SVX_REQUIRE(transient->grid->ctx, isfinite(out->low) && isfinite(out->high),
                 "the concentration is NaN or infinite at a voxel that conducts");
     for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
-        if (transient->marking.fixed_faces >> dir & 1)
+        if (transient->marking.dirichlet_faces >> dir & 1)
             *out = including(*out, transient->marking.boundary.value[dir]);
     if (transient->decay > 0 || transient->reacts) *out = including(*out, 0);
     return SVX_OK;
 }
 
-/* The solves' errors may all lean one way, so their allowances must add up to little. And a flow is
- * a small difference times a conductance, whose error a long step magnifies. */
+/* The solves' errors may all have one sign, so their tolerances must have a small sum. Also, a flux
+ * is a small difference times a conductance, and a long step magnifies its error. */
 static double tolerance_of(const svx_transient *transient, int64_t steps, double dt)
 {
     double most = fmin(1e-4 / ((double)steps + 100), 1e-3 / (dt * transient->units.rate));
     return fmax(SVX_MIN_TOLERANCE, fmin(transient->tolerance, most));
 }
 
-/* Gives the `scale` by which the step's errors are judged. The base lets a narrow range far from 0
- * be solved as well as any. */
+/* Also gives the `scale` that the step's errors are relative to. Subtracting the base keeps the
+ * solves accurate for a narrow range far from 0. */
 static svx_step_plan plan_step(const svx_transient *transient, const svx_transient_state *state,
                                double dt, svx_interval bounds, double *scale)
 {
@@ -54,28 +54,29 @@ static svx_step_plan plan_step(const svx_transient *transient, const svx_transie
     double least = fmax(SETTLED * (once.high - once.low), 1e3 * fmax(DBL_EPSILON * peak, DBL_MIN));
     *scale = fmax(range, least);
     svx_step_plan plan = {.dt = dt,
-                          .parts = 1,
+                          .substeps = 1,
                           .base = fmin(fmax(bounds.low, 0), bounds.high),
                           .tolerance = tolerance_of(transient, state->steps, dt),
                           .limits = {-INFINITY, INFINITY}};
     if (range < least) {
-        plan.limits = bounds; /* what they cut off is too little for the mass balance to miss */
+        plan.limits = bounds; /* clamping removes too little to upset the mass balance */
         plan.size = fmin(least, fabs(plan.base)); /* or the solves would chase rounding errors */
     }
     return plan;
 }
 
-/* The number of parts to try next, or the same if the attempt will do. */
-static int parts_wanted(int parts, const svx_attempt *attempt, svx_interval bounds, double scale)
+/* The number of substeps to try next, or the same number if the attempt is accurate enough. */
+static int substeps_wanted(int substeps, const svx_attempt *attempt, svx_interval bounds,
+                           double scale)
 {
     double predictor_error = attempt->predictor_error / scale;
-    if (parts == 1 && predictor_error > MOST_PREDICTOR_ERROR)
-        return (int)fmin(ceil(sqrt(predictor_error / MOST_PREDICTOR_ERROR)), ENOUGH_PARTS);
+    if (substeps == 1 && predictor_error > MOST_PREDICTOR_ERROR)
+        return (int)fmin(ceil(sqrt(predictor_error / MOST_PREDICTOR_ERROR)), ENOUGH_SUBSTEPS);
     double overshoot = fmax(bounds.low - attempt->range.low, attempt->range.high - bounds.high);
-    return overshoot > MOST_OVERSHOOT * scale ? 2 * parts : parts;
+    return overshoot > MOST_OVERSHOOT * scale ? 2 * substeps : substeps;
 }
 
-/* A face counts as a whole and over the whole step, within which the flow may swing to and fro. */
+/* Each Dirichlet face counts with its net flow over the step, within which that may oscillate. */
 static void add_flows(const svx_attempt *attempt, svx_transient_state *state)
 {
     state->decayed += attempt->decayed;
@@ -117,14 +118,14 @@ static svx_status step(svx_transient *transient, double dt, svx_field *concentra
     svx_step_plan plan = plan_step(transient, state, dt, bounds, &scale);
     svx_attempt attempt;
     int64_t iterations = 0;
-    for (int taken = 0; taken != plan.parts;) {
-        if (plan.parts > MOST_PARTS)
+    for (int taken = 0; taken != plan.substeps;) {
+        if (plan.substeps > MOST_SUBSTEPS)
             return svx_fail(ctx, SVX_ERR_CONVERGENCE,
                             "the time step %g overshoots even in %d parts; shorten it", dt, taken);
         SVX_TRY(svx_transient_attempt(transient, &plan, concentration, &attempt));
         iterations += attempt.iterations;
-        taken = plan.parts;
-        plan.parts = parts_wanted(taken, &attempt, bounds, scale);
+        taken = plan.substeps;
+        plan.substeps = substeps_wanted(taken, &attempt, bounds, scale);
     }
 
     svx_store_doubles(transient->stage[0]->values, concentration);
@@ -133,7 +134,7 @@ static svx_status step(svx_transient *transient, double dt, svx_field *concentra
     state->time += dt;
     add_flows(&attempt, state);
     close_balance(transient, attempt.sum, state);
-    /* The sum is from before the cut. */
+    /* The sum was taken before clamping. */
     state->mean = fmin(fmax(state->mean, attempt.range.low), attempt.range.high);
     return svx_synchronize(ctx);
 }

@@ -1,4 +1,4 @@
-/* Reacting surfaces, as conductances from a voxel to the value 0. */
+/* Reacting surfaces are Robin conditions, which add to a voxel's diagonal shift. */
 #include "kernels/physics/transient/transient.svx.h"
 #include "src/physics/transient/transient.h"
 #include "src/physics/walls.h"

@@ -1,4 +1,4 @@
-/* The steps of a run that is given none. Checkpoints count on them: change no number here. */
+/* The time steps of a run without a `dt`. Stored checkpoints rely on them: change no number. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +10,7 @@ static const int MARKS[] = {10, 11, 12, 14, 16, 18, 20, 22, 25, 28, 30,
                             35, 40, 45, 50, 55, 60, 70, 80, 90, 100};
 enum { EVEN_STEPS = 10, PER_DECADE = sizeof MARKS / sizeof *MARKS - 1, MOST_DECADES = 1000 };
 
-/* With the bits that the number has when it is typed. */
+/* digits x 10^exponent, with the bits that it would have if a user typed it. */
 static double decimal(int digits, int exponent)
 {
     char text[32];

@@ -1,5 +1,5 @@
-/* Time steps by the two-stage, L-stable Runge-Kutta method of second order whose stages are both
- * backward Euler steps of one length, so that they share a multigrid. */
+/* Time steps by the two-stage, L-stable SDIRK method of second order. Both stages are backward
+ * Euler steps of the same length, so they share one multigrid. */
 #include "src/physics/transient/transient.h"
 
 #include <math.h>
@@ -9,7 +9,7 @@
 
 #define GAMMA 0.29289321881345247560 /* 1 - sqrt(1 / 2): a stage's share of the step */
 
-/* What a voxel's own value weighs in a stage, as a leak. */
+/* The diagonal shift that a stage adds to a voxel of porosity 1. */
 static double mass_term(const svx_transient *transient, double dt)
 {
     return 1 / (GAMMA * dt * transient->units.rate);
@@ -17,7 +17,7 @@ static double mass_term(const svx_transient *transient, double dt)
 
 static const svx_interval UNLIMITED = {-INFINITY, INFINITY};
 
-/* The fixed faces as they look from `base`. */
+/* The Dirichlet values, less `base`. */
 static svx_boundary boundary_above(const svx_transient *transient, double base)
 {
     svx_boundary boundary = transient->marking.boundary;
@@ -36,8 +36,8 @@ static svx_status add_offset(svx_transient *transient, svx_field *from, double b
     return SVX_OK;
 }
 
-/* The first stage starts from `before`. The second starts from where the first one's rate leads in
- * the rest of the step, and guesses that it lasts to the end. */
+/* Sets a stage's source and guess. The first stage starts from `before`. The second extrapolates
+ * the first, over 1 - GAMMA of the step for its start and over the whole step for its guess. */
 static svx_status set_stage(svx_transient *transient, int stage, double base)
 {
     return SVX_RUN(transient->grid, set_stage_source, NULL, .diffusivity = transient->diffusivity,
@@ -75,7 +75,7 @@ static svx_status sum_balance(svx_transient *transient, svx_field *concentration
                               balance_sums *out)
 {
     *out = (balance_sums){0};
-    unsigned faces = transient->marking.fixed_faces ? transient->marking.fixed_faces : 1;
+    unsigned faces = transient->marking.dirichlet_faces ? transient->marking.dirichlet_faces : 1;
     for (int low = 0; low < SVX_DIRECTIONS; low += 2) {
         if (!(faces >> low & 3)) continue;
         svx_totals totals;
@@ -170,13 +170,13 @@ static svx_status solve_stage(svx_transient *transient, const svx_step_plan *pla
 svx_status svx_transient_attempt(svx_transient *transient, const svx_step_plan *plan,
                                  svx_field *concentration, svx_attempt *out)
 {
-    double dt = plan->dt / plan->parts;
+    double dt = plan->dt / plan->substeps;
     if (dt != transient->dt) SVX_TRY(set_up(transient, dt));
     *out = (svx_attempt){0};
     svx_field *last = transient->stage[SVX_STAGES - 1];
-    for (int part = 0; part < plan->parts; part++) {
-        SVX_TRY(add_offset(transient, part == 0 ? concentration : last, part == 0 ? -plan->base : 0,
-                           UNLIMITED, transient->before, NULL));
+    for (int substep = 0; substep < plan->substeps; substep++) {
+        SVX_TRY(add_offset(transient, substep == 0 ? concentration : last,
+                           substep == 0 ? -plan->base : 0, UNLIMITED, transient->before, NULL));
         for (int stage = 0; stage < SVX_STAGES; stage++)
             SVX_TRY(solve_stage(transient, plan, stage, out));
     }

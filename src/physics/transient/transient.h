@@ -31,11 +31,11 @@ struct svx_transient {
     svx_system system;
 };
 
-/* Each voxel's conductance into the reacting surface on its high face across `axis`, plus `of_low`
- * times that on its low one. Spoils `supply`, `before` and the second stage. Collective. */
+/* Each voxel's conductance to the reacting surface on its high face across `axis`, plus `of_low`
+ * times that on its low one. Overwrites `source`, `before` and the second stage. Collective. */
 svx_status svx_transient_find_sinks(svx_transient *transient, int axis, double of_low,
                                     svx_field *sinks);
-/* Adds them all up in `reaction`, which is 0 before. Spoils the first stage too. Collective. */
+/* Adds them all up in `reaction`, which is 0 before. Overwrites the first stage too. Collective. */
 svx_status svx_transient_find_reaction(svx_transient *transient);
 
 typedef struct svx_interval {
@@ -49,10 +49,10 @@ svx_status svx_transient_load(svx_transient *transient, svx_field *concentration
 
 typedef struct svx_step_plan {
     double dt;
-    int parts;              /* of equal length */
-    double base;            /* is taken off for the solves; 0 if anything decays or reacts */
+    int substeps;           /* of equal length */
+    double base;            /* subtracted during the solves; 0 if anything decays or reacts */
     double tolerance, size; /* as for svx_system_correct */
-    svx_interval limits;    /* at which the result is cut off */
+    svx_interval limits;    /* to which the result is clamped */
 } svx_step_plan;
 
 typedef struct svx_attempt {

@@ -31,7 +31,7 @@ svx_status svx_krylov_bicgstab(svx_krylov *k)
         svx_krylov_apply(k, z, t);
         SVX_LAUNCH(k->ctx, krylov_dots, k->rows, &k->sums[OF_PRODUCT], t, t, r, shadow);
         SVX_TRY(svx_krylov_collect(k, SUMS));
-        /* The run is judged halfway through, where x and the length of r are both at hand. */
+        /* Convergence is tested at the half step, where x and the norm of r are both at hand. */
         if (!svx_krylov_continues(k, half[0], NAN)) return SVX_OK;
         double t_length = sqrt(dots[0]), r_length = sqrt(half[0]);
         double cosine = dots[1] / t_length / r_length;

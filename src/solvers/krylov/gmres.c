@@ -26,8 +26,8 @@ static svx_status project(svx_krylov *k, size_t count)
     return svx_krylov_collect(k, svx_divide_up(count, 3));
 }
 
-/* Makes vector `count` orthonormal to those before it, by classical Gram-Schmidt taken twice: as
- * stable as the modified kind, in two round trips. Adds its parts along them to `column`. */
+/* Makes vector `count` orthonormal to those before it, by classical Gram-Schmidt applied twice: as
+ * stable as the modified kind, in two reductions. Adds the projections to `column`. */
 static svx_status orthonormalise(svx_krylov *k, size_t count, double *column, double *length)
 {
     double *parts = (double *)k->sums;
@@ -47,8 +47,7 @@ static svx_status orthonormalise(svx_krylov *k, size_t count, double *column, do
     return SVX_OK;
 }
 
-/* Rotates away the `length` below column j. False if the column adds nothing but rounding errors.
- */
+/* Eliminates the subdiagonal `length` of column j. False if the column is only rounding error. */
 static bool eliminate(const triangle *t, size_t j, double length)
 {
     double *column = column_of(t, j), largest = length;

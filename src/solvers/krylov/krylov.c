@@ -1,5 +1,5 @@
-/* The course of a solve: choosing a method, judging each run by the true residual, and saying what
- * went wrong. */
+/* The driver of a solve: it chooses a method, checks each run against the true residual, and
+ * explains a failure. */
 #include <inttypes.h>
 
 #include <sparvox/detail/bits.h>
@@ -11,14 +11,14 @@
 enum {
     FEWEST_BY_DEFAULT = 10000,
     MOST_BY_DEFAULT = 100000,
-    FUTILE_RUNS = 3, /* in a row, before a method is given up */
-    PATIENCE = 1000, /* with a method that was forced on a matrix that it is not for */
+    STALLED_RUNS = 3,        /* in a row, before a method is given up */
+    STAGNATION_LIMIT = 1000, /* iterations, for CG or MINRES on a matrix that is not symmetric */
     FIRST_RESTART = 30,
     LONGEST_RESTART = 1000,
     LARGEST_BASIS = 1 << 25 /* entries over all ranks, up to which the restart length grows */
 };
 
-/* Of the asymmetry: what rounding leaves in a product, and in entries that were printed. */
+/* The asymmetry to allow for rounding in a product, and for entries that were printed as text. */
 static const double rounded = 1e-12, printed = 1e-6;
 
 static const struct method {
@@ -120,7 +120,7 @@ static svx_status invert_diagonal(driver *c, bool absolute)
                     zeros, c->rows.total, c->result->residual);
 }
 
-/* Compares u . Av with v . Au for noise, scaled so that a few huge rows do not hide the rest. */
+/* Compares u . Av with v . Au for random vectors, scaled so that huge rows do not hide the rest. */
 static svx_status probe_symmetry(driver *c, double slack, bool *symmetric)
 {
     svx_krylov *k = &c->k;
@@ -155,7 +155,7 @@ static bool lengthen_restart(driver *c)
     return true;
 }
 
-/* Whether runs like the last, from `before` to `after` in `steps`, would ever get there. */
+/* Whether runs like the last, from `before` to `after` in `steps`, would reach the tolerance. */
 static bool is_promising(const driver *c, double before, double after, int steps)
 {
     const svx_solve_options *o = &c->k.problem.options;
@@ -176,19 +176,19 @@ static svx_status run_method(driver *c, svx_method method)
     c->result->method = method;
     SVX_TRY(invert_diagonal(c, methods[method].needs_symmetry));
     k->goal = tolerance;
-    for (int futile = 0; futile < FUTILE_RUNS;) {
+    for (int stalled = 0; stalled < STALLED_RUNS;) {
         int began = k->iterations;
         SVX_TRY(methods[method].run(k));
         c->result->iterations = k->iterations;
         SVX_TRY(check_residual(k, &now));
-        futile = is_promising(c, *least, now, k->iterations - began) ? 0 : futile + 1;
-        if (k->reason == SVX_STOP_RESTART && now > 0.1 * *least && lengthen_restart(c)) futile = 0;
-        /* Rounding has parted the recurrence from the truth, so the next run aims lower. */
+        stalled = is_promising(c, *least, now, k->iterations - began) ? 0 : stalled + 1;
+        if (k->reason == SVX_STOP_RESTART && now > 0.1 * *least && lengthen_restart(c)) stalled = 0;
+        /* The recurrence may have drifted from the true residual, so the next run aims lower. */
         if (k->reason == SVX_STOP_CONVERGED) k->goal = tolerance / 4;
         if (now < *least && c->best) svx_krylov_copy(k, c->best, k->problem.x);
         if (now < *least || !c->best) *least = now;
         bool can_restart = k->reason == SVX_STOP_CONVERGED || k->reason == SVX_STOP_RESTART ||
-                           (k->reason == SVX_STOP_BROKE_DOWN && futile == 0);
+                           (k->reason == SVX_STOP_BROKE_DOWN && stalled == 0);
         if (is_solved(c) || !can_restart || k->iterations >= k->limit) break;
     }
     if (now == *least || !c->best) return SVX_OK;
@@ -226,7 +226,7 @@ static svx_status run_requested(driver *c, bool has_own_limit)
         SVX_TRY(probe_symmetry(c, printed, &symmetric));
     }
     k->limit = k->problem.options.max_iterations;
-    k->patience = symmetric ? 0 : PATIENCE;
+    k->stagnation_limit = symmetric ? 0 : STAGNATION_LIMIT;
     return run_method(c, method);
 }
 
@@ -300,7 +300,7 @@ svx_status svx_krylov_solve(svx_context *ctx, const svx_krylov_problem *problem,
                       .rows = problem->a.rows,
                       .b_rows = problem->a.rows - problem->b_zeros,
                       .least_estimate = 1,
-                      .milestone = INFINITY,
+                      .halved_residual = INFINITY,
                       .energy = NAN},
                 .result = result};
     svx_status status = svx_agree(ctx, solve(&c));

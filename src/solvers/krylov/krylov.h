@@ -8,7 +8,7 @@
 
 SVX_BEGIN_DECLS
 
-/* What the recurrences say of the present x, alike on all ranks. */
+/* The recurrences' estimates for the present x, alike on all ranks. */
 typedef struct svx_krylov_step {
     int iterations;
     double residual;   /* relative */
@@ -16,9 +16,9 @@ typedef struct svx_krylov_step {
     double energy;     /* likewise r . Pr, for the preconditioner P */
 } svx_krylov_step;
 
-/* For a caller that wants some other thing than a small residual. It is asked after each iteration,
- * at no cost in passes or round trips, and may end the solve with SVX_OK. It reports any progress
- * itself. A solve that fails keeps its last x, which saves the vector for the best. */
+/* The caller's own convergence test. It is called after each iteration, costs no further pass or
+ * reduction, and reports any progress itself. With it, a failed solve keeps its last x instead of
+ * its best, which saves a vector. */
 typedef struct svx_krylov_monitor {
     bool (*is_done)(void *user, svx_krylov_step step);
     void *user;

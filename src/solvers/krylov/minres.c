@@ -2,7 +2,7 @@
  * residual itself is carried along, to stop on its 2-norm and to give the stationary form. */
 #include "src/solvers/krylov/run.h"
 
-/* The sums are taken at different times, and the last ones wait for the next round trip. */
+/* The update's sums are not waited for: they go with the next iteration's first reduction. */
 enum { OF_LANCZOS, OF_ADVANCE, SUMS };
 
 typedef struct rotation {
@@ -16,7 +16,7 @@ static void swap(double **one, double **other)
     *other = kept;
 }
 
-/* z = M v, and gamma^2 = z . v. Neither vector is ever normalised; the scalars make up for it. */
+/* z = M v, and gamma^2 = z . v. The vectors stay unnormalised, and the scalars allow for that. */
 static svx_status precondition(svx_krylov *k, const double *v, double *z, double *gamma_squared)
 {
     svx_krylov_precondition(k, v, z);

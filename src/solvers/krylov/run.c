@@ -105,11 +105,11 @@ bool svx_krylov_continues(svx_krylov *k, double square, double stationary)
     k->least_estimate = fmin(k->least_estimate, step.residual);
     double done = log(k->least_estimate) / log(k->problem.options.tolerance);
     if (!monitor->is_done) svx_progress(k->ctx, "solving", fmin(done, 1));
-    if (step.residual < k->milestone / 2) {
-        k->milestone = step.residual;
-        k->milestone_iteration = k->iterations;
+    if (step.residual < k->halved_residual / 2) {
+        k->halved_residual = step.residual;
+        k->halved_at = k->iterations;
     }
-    if (k->patience > 0 && k->iterations - k->milestone_iteration >= k->patience)
+    if (k->stagnation_limit > 0 && k->iterations - k->halved_at >= k->stagnation_limit)
         k->limit = k->iterations;
 
     if (!(sqrt(square) < diverged))

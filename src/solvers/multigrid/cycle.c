@@ -1,6 +1,6 @@
-/* The K-cycle: each level is solved by up to two steps of conjugate gradients, preconditioned by
- * red-black Gauss-Seidel around the next level. The linear V- and W-cycles take steps of fixed
- * length instead. */
+/* The K-cycle: each level is solved by up to two steps of flexible CG, preconditioned by red-black
+ * Gauss-Seidel before and after the coarse-grid correction. The linear V- and W-cycles take steps
+ * of length 1 instead. */
 #include "core/timers.h"
 #include "kernels/solvers/dense/dense_shared.h"
 #include "kernels/solvers/multigrid/cycle_kernels.h"
@@ -17,8 +17,8 @@ static void run_pass(const svx_level *level, svx_level_pass pass, double *in)
     SVX_TWIN(ctx, svx_level_pass)(ctx, pass);
 }
 
-/* Half-sweeps go to and fro between a trial and this, which holds the first. They work in place
- * unless rows of one colour are linked. */
+/* Where the first half-sweep is written. Sweeps work in place on the search direction, unless rows
+ * of one colour are connected; then they alternate between it and `spare`. */
 static double *guess_for(const svx_level *level, int direction)
 {
     return level->inverse ? NULL
@@ -26,8 +26,8 @@ static double *guess_for(const svx_level *level, int direction)
                           : level->correction.direction[direction];
 }
 
-/* An aggregate that crosses ranks reads its foreign members as ghosts, and their share of its
- * correction goes back the same way. */
+/* An aggregate that crosses ranks restricts from ghosts and prolongs to them, so their corrections
+ * must be sent back to their owners. */
 static void correct_across_ranks(svx_level *level, double *direction)
 {
     const svx_exchange *halo = &level->halo;
@@ -38,8 +38,8 @@ static void correct_across_ranks(svx_level *level, double *direction)
     svx_exchange_return_end(halo, SVX_F64, SVX_SUM, direction);
 }
 
-/* Where no link stays within a colour, a half-sweep solves its rows exactly. The pass after it then
- * has only the other colour to read. */
+/* Smooth, correct and smooth. Unless the level is mixed, a half-sweep leaves no residual on its own
+ * colour, so the next pass can skip those rows. */
 static void cycle(svx_level *level, int step)
 {
     size_t rows = level->halo.owned, reds = level->view.reds;
@@ -60,22 +60,23 @@ static void cycle(svx_level *level, int step)
     run_pass(level, (svx_level_pass){.kind = SVX_RELAX, .end = reds, .out = direction}, guess);
 }
 
-static void measure(svx_level *level, int step)
+static void multiply_dots(svx_level *level, int step)
 {
     svx_context *ctx = level->memory.ctx;
-    bool spread = svx_exchange_is_spread(&level->halo);
-    svx_level_pass pass = {.kind = SVX_MEASURE,
+    bool distributed = svx_exchange_is_spread(&level->halo);
+    svx_level_pass pass = {.kind = SVX_MULTIPLY,
                            .begin = level->mixed ? 0 : level->view.reds,
                            .end = level->halo.owned,
                            .earlier = step > 0 ? level->correction.direction[0] : NULL,
                            .out = step + 1 < level->steps ? level->spare : NULL,
                            .sums = level->sums,
-                           .lengths = level->linear || spread ? NULL : level->correction.lengths};
+                           .lengths =
+                               level->linear || distributed ? NULL : level->correction.lengths};
     run_pass(level, pass, level->correction.direction[step]);
-    if (level->linear || !spread) return;
+    if (level->linear || !distributed) return;
 
     svx_sums total;
-    (void)svx_copy(ctx, &total, level->sums, sizeof total); /* a fault stays on record */
+    (void)svx_copy(ctx, &total, level->sums, sizeof total); /* a failure is reported later */
     svx_sum_unchecked(ctx, 3, total.of);
     level->host_lengths = svx_update_lengths(level->host_lengths, step, total);
     svx_copy_async(ctx, level->correction.lengths, &level->host_lengths,
@@ -95,7 +96,7 @@ static void solve(void *argument)
             SVX_LAUNCH(ctx, set_second_rhs, rows, level->view, level->correction.lengths,
                        level->spare, guess_for(level, step));
         cycle(level, step);
-        if (!level->linear || step + 1 < level->steps) measure(level, step);
+        if (!level->linear || step + 1 < level->steps) multiply_dots(level, step);
     }
 }
 
@@ -108,7 +109,7 @@ static void correct(svx_level *level, const double *residual, bool replace, doub
     if (level->firsts) {
         SVX_LAUNCH(ctx, restrict_own, aggregates.count, aggregates, residual,
                    level->shared_rhs + first);
-        (void)svx_synchronize(ctx); /* a fault stays on record */
+        (void)svx_synchronize(ctx); /* a failure is reported later */
         svx_share_unchecked(ctx, level->firsts, sizeof(double), level->shared_rhs);
         SVX_LAUNCH(ctx, set_shared_rhs, level->halo.owned, level->shared_rhs, level->place,
                    level->view, guess_for(level, 0));

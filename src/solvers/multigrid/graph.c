@@ -22,7 +22,7 @@ void svx_graph_allocate_rows(svx_arena *arena, size_t rows, svx_graph *graph)
     graph->csr.cell = SVX_NEW(arena, uint64_t, rows);
 }
 
-void svx_graph_allocate_links(svx_arena *arena, svx_graph *graph)
+void svx_graph_allocate_entries(svx_arena *arena, svx_graph *graph)
 {
     graph->csr.column = SVX_NEW(arena, uint32_t, graph->capacity);
     graph->csr.weight = SVX_NEW(arena, float, graph->capacity);
@@ -51,7 +51,7 @@ svx_status svx_csr_copy(svx_arena *arena, svx_memory where, svx_csr from, size_t
     return SVX_DUPLICATE(arena, where, from.weight, capacity, &to->weight);
 }
 
-/* Joins rows into sets, in cells twice as wide, and numbers their leaders. */
+/* Aggregates the rows within cells twice as wide, and numbers the aggregates' roots. */
 static svx_status join(const svx_graph *fine, bool drop_dominant, svx_sets sets, uint32_t *number,
                        size_t *aggregates)
 {
@@ -69,7 +69,8 @@ static bool shrinks(const svx_graph *fine, int64_t aggregates)
     return 10 * aggregates <= 9 * fine->halo.total;
 }
 
-/* Cells widen, theta falls and leaky rows stay in, until it shrinks: in the end all links join. */
+/* For a level that one rank has all of. Each retry widens the cells, halves theta and keeps the
+ * diagonally dominant rows, so in the end all connected rows join. */
 static svx_status find_whole_aggregates(svx_graph *fine, svx_sets sets, uint32_t *number,
                                         size_t *aggregates)
 {
@@ -80,10 +81,10 @@ static svx_status find_whole_aggregates(svx_graph *fine, svx_sets sets, uint32_t
     }
 }
 
-/* One attempt only. What the ranks' borders keep apart must not be made up for within the ranks,
- * where a lower theta would join fast islands across slow gaps. */
-static svx_status find_spread_aggregates(svx_graph *fine, svx_sets sets, uint32_t *number,
-                                         size_t *aggregates, bool *stalled)
+/* One attempt only. If the ranks' borders stall the coarsening, a lower theta would not help: it
+ * would join well-conducting regions across poorly conducting gaps. */
+static svx_status find_distributed_aggregates(svx_graph *fine, svx_sets sets, uint32_t *number,
+                                              size_t *aggregates, bool *stalled)
 {
     svx_context *ctx = fine->halo.ctx;
     SVX_SCRATCH(scratch, ctx);
@@ -111,7 +112,7 @@ svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine,
     SVX_TRY(scratch.status);
     *stalled = false;
     SVX_TRY(svx_exchange_is_spread(&fine->halo)
-                ? find_spread_aggregates(fine, sets, number, &rows, stalled)
+                ? find_distributed_aggregates(fine, sets, number, &rows, stalled)
                 : find_whole_aggregates(fine, sets, number, &rows));
     if (*stalled) return SVX_OK;
     out->theta = fine->theta;
@@ -129,7 +130,7 @@ svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine,
     SVX_TRY(
         svx_exchange_derive(arena, rows, 1, &(svx_renumbering){&fine->halo, parent}, &out->halo));
 
-    svx_graph_allocate_links(arena, out);
+    svx_graph_allocate_entries(arena, out);
     SVX_TRY(arena->status);
     SVX_LAUNCH(ctx, merge_rows, rows, fine->csr, out->csr, *aggregates, parent);
     return SVX_OK;

@@ -1,28 +1,28 @@
-/* Coarsening across ranks, for a graph that has few strong links left within them.
+/* Aggregation across ranks, for a graph that has few strong connections left within them.
  *
- * Rows form stars: a leader, and neighbours whose strongest link goes to it. So every member is the
- * leader's rank's own or one of its ghosts. Such graphs are small, and this runs on the host. */
+ * An aggregate is a root and neighbours whose strongest connection goes to it, so the root's rank
+ * has every member as a row or a ghost. Such graphs are small, and this runs on the host. */
 #include <sparvox/detail/mix.h>
 
 #include "mpi/ids.h"
 #include "src/solvers/matrix/matrix.h"
 #include "src/solvers/multigrid/graph.h"
 
-/* A row that could follow a leader misses all its chances once in 2^ROUNDS. */
+/* A row that could join a root fails to in every round with a probability of 2^-ROUNDS. */
 enum { ROUNDS = 8 };
-/* In place of a leader's id, or of a parent's. */
+/* In place of a root's id, or of a coarse row's. */
 enum { UNDECIDED = -1, DROPPED = -2 };
 
 typedef struct aggregation {
     const svx_exchange *halo;
     svx_csr csr;
-    uint32_t *closest; /* each own row's strongest neighbour */
-    int64_t *root;     /* by global id, for own rows and ghosts */
-    int64_t *parent;   /* likewise: the coarse row */
-    int64_t *staging;  /* in back-end memory */
+    uint32_t *strongest; /* each own row's strongest neighbour */
+    int64_t *root;       /* by global id, for own rows and ghosts */
+    int64_t *parent;     /* likewise: the coarse row */
+    int64_t *staging;    /* in back-end memory */
 } aggregation;
 
-/* A fault stays on record for the next agreement. */
+/* The next agreement reports a failure. */
 static void fill_ghosts(const aggregation *s, int64_t *items)
 {
     size_t bytes = svx_exchange_size(s->halo) * sizeof *items;
@@ -41,7 +41,7 @@ static void find_strongest(aggregation *s, size_t row)
     }
     bool drops = svx_shift_dominates(s->csr.shift[row], total);
     s->root[row] = drops ? DROPPED : UNDECIDED;
-    s->closest[row] = drops ? SVX_NONE : s->csr.column[best];
+    s->strongest[row] = drops ? SVX_NONE : s->csr.column[best];
 }
 
 static bool is_root(const aggregation *s, size_t row)
@@ -49,7 +49,7 @@ static bool is_root(const aggregation *s, size_t row)
     return s->root[row] == svx_exchange_id(s->halo, row);
 }
 
-/* A coin for each row and round keeps followers from forming chains. */
+/* A row joins only in random rounds, and only a neighbour that stays put, so no chains form. */
 static bool may_join(const aggregation *s, size_t row, int round)
 {
     return s->root[row] == UNDECIDED &&
@@ -58,10 +58,11 @@ static bool may_join(const aggregation *s, size_t row, int round)
 
 static void try_to_join(aggregation *s, size_t row, int round)
 {
-    uint32_t closest = s->closest[row];
+    uint32_t strongest = s->strongest[row];
     if (!may_join(s, row, round)) return;
-    if (is_root(s, closest) || (s->root[closest] == UNDECIDED && !may_join(s, closest, round)))
-        s->root[row] = svx_exchange_id(s->halo, closest);
+    if (is_root(s, strongest) ||
+        (s->root[strongest] == UNDECIDED && !may_join(s, strongest, round)))
+        s->root[row] = svx_exchange_id(s->halo, strongest);
 }
 
 static void become_root_if_joined(aggregation *s, size_t row)
@@ -71,7 +72,7 @@ static void become_root_if_joined(aggregation *s, size_t row)
         if (s->root[s->csr.column[k]] == id) s->root[row] = id;
 }
 
-/* A row that is left alone leads itself. */
+/* A row that joins no other becomes a root. */
 static void choose_roots(aggregation *s)
 {
     size_t rows = s->halo->owned;
@@ -97,7 +98,7 @@ static svx_status number_aggregates(svx_arena *arena, aggregation *s, int64_t **
     fill_ghosts(s, s->parent);
     for (size_t row = 0; row < rows; row++)
         if (s->root[row] != DROPPED && !is_root(s, row))
-            s->parent[row] = s->parent[s->closest[row]];
+            s->parent[row] = s->parent[s->strongest[row]];
     fill_ghosts(s, s->parent);
     return SVX_OK;
 }
@@ -128,7 +129,7 @@ static svx_status list_members(svx_arena *keep, const aggregation *s, const int6
     return svx_copy(ctx, out->member, member, out->members * sizeof *member);
 }
 
-/* A term is a share of a coarse link or, on the diagonal, of a leak. */
+/* Sends the Galerkin product's terms to their rows' owners. Those on the diagonal are shifts. */
 static svx_status deliver_terms(svx_arena *arena, const aggregation *s, size_t capacity,
                                 const int64_t *firsts, svx_triplets *out)
 {
@@ -149,8 +150,8 @@ static svx_status deliver_terms(svx_arena *arena, const aggregation *s, size_t c
     return svx_triplets_deliver(arena, firsts, (svx_triplets){count, terms}, out);
 }
 
-/* Leaves one term for each pair of ids, in order, and returns how many. They are sorted by value
- * too, so both ends of a link add up its shares alike. */
+/* Adds up the terms of each entry, and returns how many entries there are. Sorting by value too
+ * makes the entries (i, j) and (j, i) round alike. */
 static size_t add_like_terms(svx_triplets all)
 {
     svx_triplet *terms = all.items;
@@ -179,7 +180,7 @@ static svx_status plan_halo(svx_arena *arena, size_t count, const svx_triplet *t
     return svx_exchange_create(arena, firsts, svx_ids_sort(ghosts, ids), ids, sizeof(double), out);
 }
 
-/* A star stays in its leader's cell, which does not widen: stars grow more slowly than cells. */
+/* An aggregate keeps its root's cell, which is not widened: these aggregates grow too slowly. */
 static svx_status assemble(svx_arena *arena, const aggregation *s, size_t count,
                            const svx_triplet *terms, svx_graph *out)
 {
@@ -212,7 +213,7 @@ svx_status svx_graph_coarsen_across_ranks(svx_arena *arena, svx_arena *keep, con
     SVX_SCRATCH(scratch, arena->ctx);
     size_t rows = fine->halo.owned, size = svx_exchange_size(&fine->halo);
     aggregation s = {.halo = &fine->halo};
-    s.closest = SVX_NEW_HOST(&scratch, uint32_t, rows);
+    s.strongest = SVX_NEW_HOST(&scratch, uint32_t, rows);
     s.root = SVX_NEW_HOST(&scratch, int64_t, size);
     s.parent = SVX_NEW_HOST(&scratch, int64_t, size);
     s.staging = SVX_NEW(&scratch, int64_t, size);

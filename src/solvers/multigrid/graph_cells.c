@@ -1,4 +1,4 @@
-/* Coarsening the voxels themselves. */
+/* The first coarsening, from the voxels in cells of 2 x 2 x 2. */
 #include "kernels/solvers/multigrid/cells_kernels.h"
 #include "src/containers/offsets.h"
 #include "src/solvers/multigrid/graph.h"
@@ -18,8 +18,7 @@ static svx_status describe(svx_arena *arena, const svx_network *network, int col
     if (part.form != SVX_UNIFORM) out->strongest = SVX_NEW(arena, float, voxels->halo.owned);
     SVX_TRY(arena->status);
     if (out->strongest)
-        SVX_LAUNCH(arena->ctx, find_strongest_voxel_links, voxels->halo.owned, part,
-                   out->strongest);
+        SVX_LAUNCH(arena->ctx, find_largest_conductances, voxels->halo.owned, part, out->strongest);
     return SVX_OK;
 }
 
@@ -69,9 +68,9 @@ svx_status svx_graph_from_network(svx_arena *arena, svx_arena *keep, const svx_n
     SVX_LAUNCH(ctx, size_aggregates, rows, cells, out->csr.start, aggregates->start);
     SVX_TRY(svx_counts_to_offsets(ctx, rows, aggregates->start, &aggregates->members));
     SVX_TRY(svx_counts_to_offsets(ctx, rows, out->csr.start, &out->capacity));
-    svx_graph_allocate_links(arena, out);
+    svx_graph_allocate_entries(arena, out);
     SVX_TRY(arena->status);
-    SVX_LAUNCH(ctx, link_aggregates, rows, cells, out->csr, *aggregates);
+    SVX_LAUNCH(ctx, connect_aggregates, rows, cells, out->csr, *aggregates);
     out->theta = cells.theta;
     return SVX_OK;
 }

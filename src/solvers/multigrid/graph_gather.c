@@ -1,15 +1,15 @@
 /* Copying a small graph to every rank, so that the levels below it need no messages. */
 #include "src/solvers/multigrid/graph.h"
 
-/* Repeating a level's work on all ranks pays while that takes less time than its exchanges, so for
- * more rows on a GPU. Pieces do not cross ranks, so each rank must also have enough rows to
- * coarsen. The last bound is what keeps a rank's memory from growing with the job. */
+/* Solving a level redundantly pays while that takes less time than its exchanges, which holds for
+ * more rows on a GPU. A rank with too few rows could not coarsen them by itself. MOST_ROWS keeps a
+ * rank's memory from growing with the job. */
 enum { CPU_ROWS = 5000, GPU_ROWS = 50000, ROWS_FOR_EACH_RANK = 256, MOST_ROWS = 400000 };
 
-bool svx_graph_is_small(const svx_graph *spread)
+bool svx_graph_is_small(const svx_graph *distributed)
 {
-    const svx_context *ctx = spread->halo.ctx;
-    int64_t rows = spread->halo.total;
+    const svx_context *ctx = distributed->halo.ctx;
+    int64_t rows = distributed->halo.total;
     return rows <= (ctx->backend == SVX_BACKEND_CUDA ? GPU_ROWS : CPU_ROWS) ||
            (rows <= (int64_t)ROWS_FOR_EACH_RANK * ctx->ranks && rows <= MOST_ROWS);
 }
@@ -20,22 +20,23 @@ typedef struct shared_row {
     float shift;
 } shared_row;
 
-typedef struct shared_link {
+typedef struct shared_entry {
     uint32_t column;
     float weight;
-} shared_link;
+} shared_entry;
 
 static void write_own_part(const svx_exchange *halo, svx_csr own, shared_row *rows,
-                           shared_link *links)
+                           shared_entry *entries)
 {
     for (size_t row = 0; row < halo->owned; row++) {
         rows[row] = (shared_row){own.cell[row], own.length[row], own.shift[row]};
         for (size_t k = own.start[row], end = k + own.length[row]; k < end; k++)
-            *links++ = (shared_link){(uint32_t)svx_exchange_id(halo, own.column[k]), own.weight[k]};
+            *entries++ =
+                (shared_entry){(uint32_t)svx_exchange_id(halo, own.column[k]), own.weight[k]};
     }
 }
 
-static svx_status assemble(svx_arena *arena, const shared_row *rows, const shared_link *links,
+static svx_status assemble(svx_arena *arena, const shared_row *rows, const shared_entry *entries,
                            svx_graph *out)
 {
     SVX_SCRATCH(scratch, arena->ctx);
@@ -49,33 +50,33 @@ static svx_status assemble(svx_arena *arena, const shared_row *rows, const share
         whole.cell[row] = rows[row].cell;
     }
     for (size_t k = 0; k < out->capacity; k++) {
-        whole.column[k] = links[k].column;
-        whole.weight[k] = links[k].weight;
+        whole.column[k] = entries[k].column;
+        whole.weight[k] = entries[k].weight;
     }
     return svx_csr_copy(arena, SVX_MEMORY_BACKEND, whole, count, out->capacity, &out->csr);
 }
 
-svx_status svx_graph_gather(svx_arena *arena, const svx_graph *spread, svx_graph *out)
+svx_status svx_graph_gather(svx_arena *arena, const svx_graph *distributed, svx_graph *out)
 {
     svx_context *ctx = arena->ctx;
     SVX_SCRATCH(scratch, ctx);
-    const svx_exchange *halo = &spread->halo;
+    const svx_exchange *halo = &distributed->halo;
     svx_csr own;
-    size_t own_links = 0;
-    int64_t *link_firsts = NULL;
-    SVX_TRY(
-        svx_csr_copy(&scratch, SVX_MEMORY_HOST, spread->csr, halo->owned, spread->capacity, &own));
-    for (size_t row = 0; row < halo->owned; row++) own_links += own.length[row];
-    SVX_TRY(svx_number_globally(&scratch, own_links, &link_firsts));
+    size_t own_entries = 0;
+    int64_t *entry_firsts = NULL;
+    SVX_TRY(svx_csr_copy(&scratch, SVX_MEMORY_HOST, distributed->csr, halo->owned,
+                         distributed->capacity, &own));
+    for (size_t row = 0; row < halo->owned; row++) own_entries += own.length[row];
+    SVX_TRY(svx_number_globally(&scratch, own_entries, &entry_firsts));
 
-    *out = (svx_graph){.capacity = (size_t)link_firsts[ctx->ranks],
+    *out = (svx_graph){.capacity = (size_t)entry_firsts[ctx->ranks],
                        .halo = svx_exchange_whole(ctx, (size_t)halo->total),
-                       .theta = spread->theta};
+                       .theta = distributed->theta};
     shared_row *rows = SVX_NEW_HOST(&scratch, shared_row, out->halo.owned);
-    shared_link *links = SVX_NEW_HOST(&scratch, shared_link, out->capacity);
+    shared_entry *entries = SVX_NEW_HOST(&scratch, shared_entry, out->capacity);
     SVX_TRY(scratch.status);
-    write_own_part(halo, own, rows + halo->first, links + link_firsts[ctx->rank]);
+    write_own_part(halo, own, rows + halo->first, entries + entry_firsts[ctx->rank]);
     SVX_TRY(svx_share(ctx, halo->firsts, sizeof *rows, rows));
-    SVX_TRY(svx_share(ctx, link_firsts, sizeof *links, links));
-    return assemble(arena, rows, links, out);
+    SVX_TRY(svx_share(ctx, entry_firsts, sizeof *entries, entries));
+    return assemble(arena, rows, entries, out);
 }

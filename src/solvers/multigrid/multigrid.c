@@ -10,15 +10,15 @@
 #include "src/containers/offsets.h"
 #include "src/solvers/multigrid/graph.h"
 
-/* Below this a level is all latency: a GPU, which has the whole of it, replays its kernels. */
+/* Up to this size, launching takes longer than computing, so a GPU replays a CUDA graph. */
 enum { SMALL_ROWS = 50000 };
-/* From so many visits in a cycle on, only every other level doubles them: each visit to a level
- * that is spread over many ranks waits for the network, and more of them save no iteration. */
+/* Once a level is visited this often in a cycle, only every other level doubles the visits. More
+ * would save no iteration, and on a distributed level each one waits for the network. */
 enum { MANY_VISITS = 16 };
 enum { FEWEST_DIRECT_ROWS = 64, MOST_DIRECT_ROWS = 2560 };
 
-/* Inverting takes rows^3 steps, which this keeps to a few per voxel on the CPU. A GPU makes a
- * thousand for less than it takes to launch the levels that they replace. */
+/* The most rows of the coarsest level. Inverting takes rows^3 operations: a few for each voxel on
+ * the CPU. A GPU does a thousand for each faster than it could launch further levels. */
 static size_t direct_rows(const svx_context *ctx, int64_t voxels)
 {
     double rows = (ctx->backend == SVX_BACKEND_CUDA ? 10 : 2) * cbrt((double)voxels);
@@ -92,12 +92,12 @@ static svx_status invert(const svx_graph *graph, svx_level *level)
 static svx_status gather(svx_arena *arena, svx_graph *graph, svx_level *level)
 {
     size_t bounds = (size_t)arena->ctx->ranks + 1;
-    svx_graph spread = *graph;
+    svx_graph distributed = *graph;
     level->firsts = SVX_NEW_HOST(&level->memory, int64_t, bounds);
-    level->shared_rhs = SVX_NEW_PINNED(&level->memory, double, (size_t)spread.halo.total);
+    level->shared_rhs = SVX_NEW_PINNED(&level->memory, double, (size_t)distributed.halo.total);
     SVX_TRY(level->memory.status);
-    memcpy(level->firsts, spread.halo.firsts, bounds * sizeof *level->firsts);
-    return svx_graph_gather(arena, &spread, graph);
+    memcpy(level->firsts, distributed.halo.firsts, bounds * sizeof *level->firsts);
+    return svx_graph_gather(arena, &distributed, graph);
 }
 
 static svx_status add_level(svx_context *ctx, int depth, svx_level **link)
@@ -162,21 +162,21 @@ static svx_status allocate_vectors(svx_level *level)
     return SVX_OK;
 }
 
-/* A second trial doubles the visits to a level and to all below it. It is allowed while that costs
- * little more than a pass over the voxels, so a cycle's work stays linear for each level. */
+/* A second iteration doubles the visits to a level and to all coarser ones. It is allowed while the
+ * level then costs little more than a pass over the voxels. */
 static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shape shape)
 {
     double visits = 1;
-    for (bool replaying = false, rests = false; level; level = level->coarser) {
+    for (bool replaying = false, skips_next = false; level; level = level->coarser) {
         bool affordable = 2 * visits * (double)level->halo.total <= 1.5 * (double)voxels;
-        level->steps = level->inverse ? 0 : affordable && !rests ? shape.visits : 1;
+        level->steps = level->inverse ? 0 : affordable && !skips_next ? shape.visits : 1;
         level->linear = shape.linear;
-        /* Gains in a row would multiply, and past 2 a second trial above them turns negative. */
-        bool cut_short = shape.linear && level->steps == 1 && shape.visits > 1;
+        /* Successive over-corrections multiply. Past 2, they make a W-cycle above indefinite. */
+        bool single_visit = shape.linear && level->steps == 1 && shape.visits > 1;
         level->correction.overcorrection =
-            cut_short ? fmin(shape.overcorrection, 1) : shape.overcorrection;
+            single_visit ? fmin(shape.overcorrection, 1) : shape.overcorrection;
         visits *= level->steps;
-        rests = !shape.linear && level->steps > 1 && visits >= MANY_VISITS;
+        skips_next = !shape.linear && level->steps > 1 && visits >= MANY_VISITS;
         level->replayed = !replaying && level->coarser && level->halo.total <= SMALL_ROWS;
         replaying = replaying || level->replayed;
         SVX_TRY(allocate_vectors(level));

@@ -1,4 +1,4 @@
-/* The coarse levels of a network: aggregation by connected pieces, and cycles through them. */
+/* Unsmoothed aggregation multigrid for a network: its coarse levels, and the cycles over them. */
 #ifndef SVX_SOLVERS_MULTIGRID_MULTIGRID_H
 #define SVX_SOLVERS_MULTIGRID_MULTIGRID_H
 
@@ -14,28 +14,28 @@ typedef struct svx_level {
 
     svx_aggregates aggregates; /* of the finer level's rows on this rank */
     uint32_t *place;           /* each aggregate's row here */
-    /* On the level where the ranks' aggregates are gathered: which are whose, and their sums. */
+    /* Only on the level that is gathered: each rank's first aggregate, and all right-hand sides. */
     int64_t *firsts;
     double *shared_rhs;
 
     svx_segments *segments;
     svx_level_view view;
     svx_exchange halo;
-    bool mixed;         /* some of our rows have a link to their own colour */
+    bool mixed;         /* some of our rows are connected to their own colour */
     bool crosses_ranks; /* the coarser level's aggregates cross ranks */
 
-    int steps; /* none on the last level */
+    int steps; /* iterations in each visit: 1 or 2, and 0 on the last level */
     bool linear;
     svx_correction correction;
     svx_sums *sums;
-    svx_step_lengths host_lengths; /* the host's copy, on a level that is spread over ranks */
+    svx_step_lengths host_lengths; /* the host's copy, on a distributed level */
     double *spare; /* for residuals and products; unless mixed, zero on black between uses */
-    bool replayed; /* this and all coarser levels run as one recording */
+    bool replayed; /* this and all coarser levels run as one CUDA graph */
     void *recording;
 } svx_level;
 
-/* The most visits to a level for each to the one above, and what its correction is multiplied by,
- * which must be below 2. A linear cycle is symmetric and positive; any other is a K-cycle. */
+/* `visits` is the cycle index, 1 for a V-cycle and 2 for a W- or K-cycle. The over-correction must
+ * be below 2. A linear cycle is symmetric positive definite; the other kind is the K-cycle. */
 typedef struct svx_cycle_shape {
     int visits;
     double overcorrection;
@@ -46,8 +46,8 @@ typedef struct svx_cycle_shape {
 svx_status svx_multigrid_create(const svx_network *network, svx_cycle_shape shape, svx_level **out);
 void svx_multigrid_release(svx_level **first);
 
-/* Turns a residual on the red voxels into the coarse levels' correction there. Collective, in the
- * manner of svx_exchange_run. A K-cycle is not linear, so it needs a flexible Krylov method. */
+/* Replaces a residual on the red voxels with the coarse-grid correction there. Collective, like
+ * svx_exchange_run. A K-cycle is not linear, so it needs a flexible Krylov method. */
 void svx_multigrid_correct(svx_level *first, double *on_red);
 /* The same, added to `on_red`. */
 void svx_multigrid_add(svx_level *first, const double *residual, double *on_red);

@@ -39,7 +39,7 @@ svx_status svx_block_prepare(svx_arena *arena, size_t materials, const double *t
         SVX_TRY(svx_exchange_fill(halo_of(block, colour), 1, block->material[colour]));
     }
 
-    /* Coarsening knows walls only as leaks. */
+    /* Coarsening ignores walls, so their conductances are handed to it as a diagonal shift. */
     SVX_SCRATCH(scratch, arena->ctx);
     svx_network shifted = *network;
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
@@ -85,8 +85,8 @@ static void relax(const svx_system_block *block, int colour, const double *in, d
                      .values = out + first[colour]);
 }
 
-/* Red and black are relaxed in turn, which leaves a residual on red alone, and after the coarse
- * levels black and red. */
+/* Pre-smoothing relaxes red and then black, which leaves a residual only on red. Post-smoothing
+ * takes the opposite order, to keep the cycle symmetric. */
 void svx_block_cycle(const svx_system_block *block, const double *in, double *out, double *spare)
 {
     if (!block->multigrid) return; /* there are no voxels */

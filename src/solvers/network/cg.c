@@ -49,11 +49,11 @@ svx_status svx_max_norm(svx_context *ctx, size_t count, const double *values, do
 }
 
 typedef struct state {
-    double energy, evaluated_energy; /* kept up by subtraction; as last found from the solution */
-    double curvature;                /* along the last direction */
+    double energy, evaluated_energy;           /* by the recurrence; as last computed from x */
+    double curvature;                          /* p . S p for the last direction */
     double decreases[SVX_MOST_ITERATIONS];     /* of the energy, in each step */
     double largest_decrease;                   /* since the last evaluation */
-    double changes[SVX_MOST_ITERATIONS], size; /* of the solution, if it is watched */
+    double changes[SVX_MOST_ITERATIONS], size; /* in the max norm, if x has a tolerance */
     int steps;
 } state;
 
@@ -73,7 +73,7 @@ static svx_status evaluate(const svx_cg *cg, state *now)
     return SVX_OK;
 }
 
-/* Leaves the correction in `work`, and the next direction. */
+/* z = B r, left in `work`, and p = z - p (z . S p) / (p . S p). */
 static svx_status update_direction(const svx_cg *cg, const state *now)
 {
     svx_sums overlap = {{0}};
@@ -84,8 +84,8 @@ static svx_status update_direction(const svx_cg *cg, const state *now)
     return SVX_OK;
 }
 
-/* The energy hardly sees the voxels that conduct least, and may choose a step too short for them.
- * The correction, whose peak has been found already, shows their error all the same. */
+/* Records how far the step moved x. E hardly depends on the voxels that conduct least, so alpha may
+ * be too small for them. Their error still shows in z, whose norm therefore counts too. */
 static svx_status record_change(const svx_cg *cg, double alpha, state *now)
 {
     const svx_exchange *halo = cg->problem->black_halo;
@@ -128,10 +128,9 @@ static svx_status step(const svx_cg *cg, bool watch_solution, state *now)
     return SVX_OK;
 }
 
-/* If each step lowers the energy `ratio` times as much as the one before, the steps to come add up
- * to a geometric series. The worst recent ratio stands in for theirs, and the margin covers a
- * slower stretch to come. A solve that drags on has plateaus, so there a long run of steps must
- * have changed little as well. The same holds for how far the steps move the solution. */
+/* Estimates the sum of a series' future terms: the decreases of E, or the changes of x. They are
+ * taken to be geometric with the worst recent ratio, and MARGIN allows for a slower stretch. A long
+ * solve has plateaus, so there the estimate is at least the sum of the latest terms. */
 static double remainder_of(const double *series, int steps, int usual_steps, double least_ratio)
 {
     const double *last = &series[steps - 1];
@@ -143,7 +142,7 @@ static double remainder_of(const double *series, int steps, int usual_steps, dou
     return fmax(MARGIN * *last * ratio / (1 - ratio), lately);
 }
 
-/* The energy's error is the square of the solution's, so it falls in half as many steps. */
+/* The error of E is quadratic in that of x, so a tolerance on x takes twice the iterations. */
 static svx_estimate estimate(const svx_cg *cg, const state *now, svx_errors goal)
 {
     double least = cg->energy.least_minimum;
@@ -163,7 +162,7 @@ static bool is_within(svx_errors errors, svx_errors goal)
            (goal.solution == 0 || errors.solution <= goal.solution);
 }
 
-/* The energy and the residual are kept up by subtraction, which loses digits as they fall. */
+/* The recurrences for E and r lose digits as these fall, until both must be computed afresh. */
 static bool has_drifted(const state *now, svx_errors goal)
 {
     return (goal.energy > 0 && now->energy < 1e-6 * now->evaluated_energy) ||
@@ -190,7 +189,7 @@ svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage,
 
         out->iterations = now.steps;
         out->last = out->history[now.steps - 1] = estimate(cg, &now, goal);
-        /* Only a further step shows what the drift hid of the solution's error. */
+        /* After a residual replacement, only a further step shows the true error of x. */
         done = is_within(out->last.errors, goal) && !(drifted && goal.solution > 0);
         double error = goal.solution > 0 ? out->last.errors.solution : out->last.errors.energy;
         least_error = fmin(least_error, error);

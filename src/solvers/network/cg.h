@@ -1,12 +1,12 @@
-/* Flexible conjugate gradients on a network's energy. It stops on the error of what is wanted, the
- * minimum or the x that attains it, and never on the residual. */
+/* Flexible CG on a network's Schur complement. It stops on the estimated error of the energy E or
+ * of the solution, and never on the residual. */
 #ifndef SVX_SOLVERS_NETWORK_CG_H
 #define SVX_SOLVERS_NETWORK_CG_H
 
 #include "mpi/sums.h"
 #include "src/solvers/network/schur.h"
 
-/* Stands in for the network's energy, from which it differs by a constant. */
+/* Replaces the network's own E by one that differs from it by a constant. */
 typedef struct svx_energy {
     /* Of the solution as it has just been evaluated. Collective. */
     svx_status (*find)(void *self, double *energy);
@@ -14,10 +14,10 @@ typedef struct svx_energy {
     double least_minimum; /* the minimum is known to be either 0 or above this */
 } svx_energy;
 
-/* Errors, as estimated or as allowed. A goal of 0 leaves that error free. */
+/* Estimated errors, or tolerances for them. A tolerance of 0 is not checked. */
 typedef struct svx_errors {
     double energy;   /* relative; the minimum must be positive */
-    double solution; /* the largest in any entry, over the largest entry or 1 if that is more */
+    double solution; /* in the max norm, relative to the larger of 1 and that of x */
 } svx_errors;
 
 typedef struct svx_estimate {
@@ -37,7 +37,7 @@ typedef struct svx_cg {
     svx_energy energy; /* the caller may set one */
     double *solution;  /* the caller's first guess goes here */
     double *residual, *direction;
-    double *work; /* the correction and the direction's product in turn */
+    double *work; /* holds z and S p in turn */
     uint64_t *peaks;
 } svx_cg;
 
@@ -47,8 +47,7 @@ svx_status svx_cg_create(svx_arena *arena, const svx_schur *problem, svx_cg *out
 svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage,
                            svx_cg_result *out);
 
-/* The largest magnitude among the `count` values of each rank, or NaN if there is one. Collective.
- */
+/* The max norm of all ranks' `count` values, or NaN if one is NaN. Collective. */
 svx_status svx_max_norm(svx_context *ctx, size_t count, const double *values, double *out);
 
 #endif

@@ -36,24 +36,24 @@ svx_status svx_units_choose(const svx_grid *grid, double least, double most, svx
 }
 
 /* Lengthens each periodic axis of odd length by a layer, which always lies in its last blocks. */
-static svx_status make_periods_even(svx_arena *arena, svx_topology *topology, bool *has_spacers)
+static svx_status make_periods_even(svx_arena *arena, svx_topology *topology, bool *has_auxiliaries)
 {
     svx_blocks_view odd = topology->blocks;
     for (int axis = 0; axis < 3; axis++)
         if (odd.periodic[axis]) topology->blocks.shape[axis] += odd.shape[axis] % 2;
-    *has_spacers = memcmp(odd.shape, topology->blocks.shape, sizeof odd.shape) != 0;
-    if (!*has_spacers) return SVX_OK;
+    *has_auxiliaries = memcmp(odd.shape, topology->blocks.shape, sizeof odd.shape) != 0;
+    if (!*has_auxiliaries) return SVX_OK;
 
     size_t ghost_words = topology->halo->ghosts * SVX_BLOCK_WORDS;
     uint64_t *rim = SVX_NEW(arena, uint64_t, ghost_words);
     SVX_TRY(arena->status);
-    SVX_LAUNCH(arena->ctx, add_spacers_to_rim, ghost_words, odd, topology->owned_words,
+    SVX_LAUNCH(arena->ctx, add_auxiliaries_to_rim, ghost_words, odd, topology->owned_words,
                topology->rim, rim);
     topology->rim = rim;
     return SVX_OK;
 }
 
-/* Two half voxels in series lie between neighbours, and one before a held face. */
+/* Tabulates the conductances that svx_medium describes, by phase and axis. */
 static svx_status tabulate(svx_arena *arena, const svx_medium *medium, svx_network *network)
 {
     SVX_SCRATCH(scratch, arena->ctx);
@@ -89,7 +89,7 @@ static svx_status tabulate(svx_arena *arena, const svx_medium *medium, svx_netwo
     return SVX_OK;
 }
 
-/* `topology` is the grid's own, in which the odd periods show where the spacers are. */
+/* `topology` is the grid's own, whose odd periods show where the auxiliary nodes are. */
 static svx_status store(svx_arena *arena, svx_topology topology, const svx_medium *medium,
                         svx_network *network)
 {
@@ -125,11 +125,11 @@ static svx_status store(svx_arena *arena, svx_topology topology, const svx_mediu
     return SVX_OK;
 }
 
-static svx_form cheapest_form(const svx_medium *medium, bool has_spacers)
+static svx_form cheapest_form(const svx_medium *medium, bool has_auxiliaries)
 {
     const double *along = medium->units.along;
     bool cubes = along[0] == 1 && along[1] == 1 && along[2] == 1;
-    if (medium->of_face[0] || has_spacers) return SVX_STORED;
+    if (medium->of_face[0] || has_auxiliaries) return SVX_STORED;
     return cubes && !medium->of_phase && !medium->shift ? SVX_UNIFORM : SVX_TABULATED;
 }
 
@@ -138,8 +138,8 @@ svx_status svx_network_create(svx_arena *arena, svx_topology topology, const uin
 {
     SVX_TIMED(topology.ctx, SVX_SETTING_UP);
     *out = (svx_network){.topology = topology, .dirichlet_faces = medium->dirichlet_faces};
-    bool has_spacers = false;
-    SVX_TRY(make_periods_even(arena, &out->topology, &has_spacers));
+    bool has_auxiliaries = false;
+    SVX_TRY(make_periods_even(arena, &out->topology, &has_auxiliaries));
     uint64_t *red = SVX_NEW(arena, uint64_t, topology.words);
     uint64_t *black = SVX_NEW(arena, uint64_t, topology.words);
     SVX_TRY(arena->status);
@@ -148,7 +148,7 @@ svx_status svx_network_create(svx_arena *arena, svx_topology topology, const uin
     SVX_TRY(svx_numbering_create(arena, out->topology, red, &out->voxels[SVX_RED]));
     SVX_TRY(svx_numbering_create(arena, out->topology, black, &out->voxels[SVX_BLACK]));
 
-    svx_form form = cheapest_form(medium, has_spacers);
+    svx_form form = cheapest_form(medium, has_auxiliaries);
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
         svx_colour *part = &out->colours[colour];
         part->form = form;

@@ -1,8 +1,9 @@
-/* A network of conductances between voxels, with some faces of the box held at fixed values.
+/* The matrix A of docs/solver.md, which is never assembled: voxels joined by the conductances of
+ * their faces, in red-black order. Some faces of the box may be Dirichlet faces.
  *
- * A ring of odd length would join two voxels of one colour. So each link that closes one is cut in
- * the middle by a spacer: a node in the layer past the ring's end, which is linked along the ring
- * alone and neither leaks nor is fed. That changes no voxel's value. */
+ * A periodic axis of odd length would join two voxels of one colour where it wraps around. An
+ * auxiliary node, in the layer past the axis's end, splits each such connection. It has no other
+ * neighbour, no shift and no source, so no voxel's value changes. */
 #ifndef SVX_SOLVERS_NETWORK_NETWORK_H
 #define SVX_SOLVERS_NETWORK_NETWORK_H
 
@@ -16,8 +17,8 @@ SVX_BEGIN_DECLS
 typedef struct svx_units {
     double edge[3];
     double conductivity;
-    double rate;     /* of a conductance or leak of 1: that conductivity over that edge squared */
-    double along[3]; /* the conductance of a link at that conductivity */
+    double rate;     /* that conductivity over that edge squared: the unit of shifts */
+    double along[3]; /* a face's conductance at that conductivity, by axis */
 } svx_units;
 
 /* For conductivities from `least` to `most`. Refuses a contrast that the solver is not fit for. */
@@ -45,12 +46,12 @@ typedef struct svx_network {
     svx_colour colours[SVX_COLOURS];
 } svx_network;
 
-/* Joins the voxels in the owned words of `masks`; each must have a path to a held face or a leak.
- * Collective. Borrows `grid`. */
+/* Joins the voxels in the owned words of `masks`. A is singular unless each has a path to a
+ * Dirichlet face or a shift. Collective. Borrows the topology's grid. */
 svx_status svx_network_create(svx_arena *arena, svx_topology topology, const uint64_t *masks,
                               const svx_medium *medium, svx_network *out);
 
-/* With the spacers. */
+/* With the auxiliary nodes. */
 static inline int64_t svx_network_voxels(const svx_network *network)
 {
     return network->voxels[SVX_RED].halo.total + network->voxels[SVX_BLACK].halo.total;

@@ -4,7 +4,7 @@
 
 #include "kernels/solvers/network/null_space_kernels.h"
 
-/* How many times its rounding a source must be to count as more than that. */
+/* A source counts as real once it is this many times its rounding error. */
 #define CLEARANCE 100
 
 static svx_clusters clusters_of(const svx_null_space *null_space)
@@ -121,8 +121,8 @@ svx_status svx_null_space_check(const svx_null_space *null_space, svx_compatibil
     return SVX_OK;
 }
 
-/* Solves with the pins held where they are, then shifts the clusters back to their means. Gives the
- * factor by which that made the largest value smaller. */
+/* Solves with each pin at its present value, then restores the clusters' means. `shrinkage` is the
+ * factor by which that lowered the max norm. */
 static svx_status solve_and_recentre(const svx_null_space *null_space, svx_system *system,
                                      const double *source, double tolerance, double *values,
                                      svx_cg_result *out, double *shrinkage)
@@ -151,7 +151,7 @@ svx_status svx_null_space_solve(const svx_null_space *null_space, svx_system *sy
     if (null_space->count == 0) return svx_system_solve(system, source, tolerance, values, out);
     SVX_TRY(svx_null_space_add_means(null_space, source, -1, source));
 
-    /* A pin that starts far from its cluster's mean inflates what the error is relative to. */
+    /* A pin far from its cluster's mean inflates the norm that the tolerance is relative to. */
     double shrinkage = 1;
     SVX_TRY(solve_and_recentre(null_space, system, source, tolerance, values, out, &shrinkage));
     if (out->last.errors.solution * shrinkage <= tolerance) return SVX_OK;

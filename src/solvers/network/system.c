@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* Steps between pieces overstate the energy of a smooth error, so its correction falls short. */
+/* A piecewise constant prolongation overstates the energy of a smooth error, so over-correct. */
 static const svx_cycle_shape k_cycle = {.visits = 2, .overcorrection = 1.3};
 
 svx_status svx_system_connect(svx_system *system, const svx_grid *grid, const uint64_t *masks,
@@ -40,8 +40,8 @@ void svx_system_release(svx_system *system)
     *system = (svx_system){0};
 }
 
-/* Squares of the values must neither overflow nor vanish, so they are solved for in a unit: a power
- * of two that the largest of them is sure to reach, as no voxel's links add up to more than 12. */
+/* CG squares the values, so they are scaled to avoid overflow and underflow. The unit is a power of
+ * two that the largest value is sure to reach, as a voxel's conductances add up to 12 at most. */
 svx_status svx_system_correct(svx_system *system, const double *source, double tolerance,
                               double size, double *values, svx_cg_result *out)
 {
@@ -54,7 +54,7 @@ svx_status svx_system_correct(svx_system *system, const double *source, double t
 
     for (int colour = 0; colour < SVX_COLOURS; colour++)
         svx_network_gather(network, colour, source, 1 / unit, system->source[colour]);
-    /* With no supply the answer is 0, which no other guess would come relatively close to. */
+    /* Without a source the answer is 0, and no other guess reaches a small relative error. */
     svx_network_gather(network, SVX_BLACK, values, peak > 0 ? 1 / unit : 0, system->cg.solution);
     SVX_TRY(svx_cg_minimise(&system->cg, (svx_errors){.solution = tolerance}, NULL, out));
     svx_system_scatter(system, unit, values);

@@ -1,10 +1,10 @@
-/* A network with all that it takes to solve it, any number of times. */
+/* A network with its multigrid and CG vectors, set up once for any number of solves. */
 #ifndef SVX_SOLVERS_NETWORK_SYSTEM_H
 #define SVX_SOLVERS_NETWORK_SYSTEM_H
 
 #include "src/solvers/network/cg.h"
 
-/* It starts as all zeros, and stays where it is once it is connected. */
+/* Start with all zeros. Its members point at each other, so do not move it once it is connected. */
 typedef struct svx_system {
     svx_arena memory;
     const svx_grid *grid;
@@ -12,7 +12,7 @@ typedef struct svx_system {
     svx_level *multigrid;
     svx_schur schur;
     svx_cg cg;
-    double *source[SVX_COLOURS]; /* if it leaks */
+    double *source[SVX_COLOURS]; /* only if the network has a shift */
     double largest_shift;
 } svx_system;
 
@@ -24,17 +24,16 @@ svx_status svx_system_prepare(svx_system *system);
 /* Also after a failure. Leaves it as it started. */
 void svx_system_release(svx_system *system);
 
-/* The range of leaks that are safe. A cluster needs one that reaches the first, and none may pass
- * the second. */
+/* The safe shifts. In each cluster one must reach the first, and none may pass the second. */
 #define SVX_LEAST_SHIFT 1e-12
 #define SVX_MOST_SHIFT 1e24
 
-/* For a system that leaks and has no held face. Improves the `values` of its voxels, which are fed
- * `supply`, until their largest error is within `tolerance` of the largest of them. Both arrays are
+/* Solves A x = `source`, for a network with a shift and no Dirichlet face. `values` holds the first
+ * guess, and then an x whose relative error in the max norm is within `tolerance`. Both arrays are
  * on the grid's voxels, and finite. Collective. */
 svx_status svx_system_solve(svx_system *system, const double *source, double tolerance,
                             double *values, svx_cg_result *out);
-/* The same for a correction to values as large as `size`, to which the tolerance then refers. */
+/* The same, where x corrects values as large as `size`. The tolerance is relative to that. */
 svx_status svx_system_correct(svx_system *system, const double *source, double tolerance,
                               double size, double *values, svx_cg_result *out);
 /* Writes the latest solution, times `factor`, to its voxels among the grid's. */
