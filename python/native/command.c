@@ -81,7 +81,8 @@ static PyObject *exception_of(const cli_call *call, int exit_status)
 {
     enum { BAD_USAGE = 2 };
     if (exit_status == 0) return Py_None;
-    return py_exception_for(exit_status == BAD_USAGE ? SVX_ERR_INPUT : call->status);
+    bool is_refused = exit_status == BAD_USAGE && call->status != SVX_ERR_DEVICE;
+    return py_exception_for(is_refused ? SVX_ERR_INPUT : call->status);
 }
 
 static PyObject *run_and_collect(py_job *job, cli_call *call)

@@ -23,6 +23,15 @@ KEYWORDS = {
     "`tolerance`": "tol",
     "`tol`": "tol",
 }
+# Where the command's messages show a value too, or advise what Python does in another way.
+PHRASES = {
+    "--phase V or --phase LO..HI": "phase=",
+    "--voxel 2um or --voxel Z,Y,X": "voxel=",
+    "--voxel file": 'voxel="file"',
+    "--backend cpu": 'backend="cpu"',
+    "describe them with": "describe them to open_image with",
+    "leave out the =D": "give a list, not a dict",
+}
 # An option in one of the command's messages, with any placeholder such as AXIS[,RADIUS] after it.
 OPTION = re.compile(
     r"(?<![^\s(])--(phase|outside|cylinder|voxel|porosity|walls|periodic|axis|tol|sizes|samples|seed"
@@ -45,7 +54,8 @@ def respell_options(message: str) -> str:
         name = option[1].replace("-", "_")
         return KEYWORDS.get(f"`{name}`", f"{name}=")
 
-    message = message.replace("--phase V or --phase LO..HI", "--phase")
+    for phrase, ours in PHRASES.items():
+        message = message.replace(phrase, ours)
     return respell(OPTION.sub(keyword, message))
 
 

@@ -104,6 +104,7 @@ class Rev(InFolder):
             ("property= takes", {"property": "colour"}),
             ("plot= takes a name that ends in .svg", {"plot": "a.png"}),
             ("99", {"sizes": 99}),
+            ("give a list, not a dict", {"phase": {True: 2}, "property": "permeability"}),
         ):
             self.refuses(words, sparvox.rev, PORE, **{"sizes": 4} | options)
 
@@ -145,6 +146,15 @@ class Reports(InFolder):
         self.assertEqual(
             [(str(w.message), w.filename) for w in caught], [(*result.warnings, __file__)]
         )
+
+    def test_a_missing_gpu_is_a_device_error(self):
+        try:
+            sparvox.tortuosity(PORE, backend="cuda", comm=COMM)
+        except sparvox.DeviceError:
+            with self.assertRaisesRegex(sparvox.DeviceError, 'use backend="cpu"'):
+                sparvox.tortuosity(PORE, backend="cuda", report="a.html", comm=COMM)
+        else:
+            self.skipTest("there is a GPU")
 
     def test_files_that_cannot_be_written(self):
         self.refuses(
