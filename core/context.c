@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 static _Thread_local char creation_message[SVX_MESSAGE_BYTES] = "there is no context";
 
@@ -84,6 +85,13 @@ svx_status svx_poll(svx_context *ctx)
 {
     if (!ctx->should_stop || !ctx->should_stop(ctx->poll_user)) return SVX_OK;
     return svx_fail(ctx, SVX_ERR_INTERRUPTED, "interrupted on rank %d", ctx->rank);
+}
+
+svx_host_name svx_this_host(void)
+{
+    svx_host_name name = {""};
+    gethostname(name.text, sizeof name.text - 1);
+    return name;
 }
 
 double svx_now(void)

@@ -81,6 +81,11 @@ svx_status svx_poll(svx_context *ctx);
 /* Seconds on a monotonic clock. */
 double svx_now(void);
 
+typedef struct svx_host_name {
+    char text[65];
+} svx_host_name;
+svx_host_name svx_this_host(void);
+
 /* Like svx_copy, but only queued. Host memory that is not pinned may be reused at once. */
 void svx_copy_async(svx_context *ctx, void *to, const void *from, size_t bytes);
 /* Copies `count` items into a new array in `arena`, and stores its address in `*out`. Synchronises.
@@ -95,6 +100,9 @@ void svx_copy_async(svx_context *ctx, void *to, const void *from, size_t bytes);
                                : svx_copy((arena)->ctx, *(out), from, (count) * sizeof **(out)))
 /* Queues a memset of back-end memory. */
 void svx_fill(svx_context *ctx, void *to, int byte, size_t bytes);
+/* SVX_NEW, followed by a fill with zeros. */
+#define SVX_NEW_ZEROS(arena, type, count) ((type *)svx_take_zeros(arena, count, sizeof(type)))
+void *svx_take_zeros(svx_arena *arena, size_t count, size_t size);
 
 SVX_END_DECLS
 #endif

@@ -30,6 +30,13 @@ void svx_fill(svx_context *ctx, void *to, int byte, size_t bytes)
     if (bytes > 0) ctx->device->fill(ctx, to, byte, bytes);
 }
 
+void *svx_take_zeros(svx_arena *arena, size_t count, size_t size)
+{
+    void *memory = svx_arena_take(arena, SVX_MEMORY_BACKEND, count, size);
+    if (memory) svx_fill(arena->ctx, memory, 0, count * size);
+    return memory;
+}
+
 svx_status svx_synchronize(svx_context *ctx)
 {
     return ctx->device->synchronize(ctx);

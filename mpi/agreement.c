@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "core/timers.h"
 #include "kernels/containers/sparse/element_shared.h"
@@ -83,12 +82,10 @@ void svx_context_broadcast(svx_context *ctx, int from, void *memory, size_t byte
 /* On one host there is nothing to tell. */
 static void name_host(svx_context *ctx)
 {
-    int neighbours = 0;
-    MPI_Comm_size(ctx->comm->node, &neighbours);
-    if (neighbours == ctx->ranks) return;
-    char host[HOST_NAME_MAX + 1] = "", place[sizeof host + 32];
-    gethostname(host, sizeof host - 1);
-    size_t bytes = 1 + (size_t)snprintf(place, sizeof place, " (rank %d on %s)", ctx->rank, host);
+    if (ctx->comm->ranks_on_node == ctx->ranks) return;
+    char place[sizeof(svx_host_name) + 32];
+    size_t bytes = 1 + (size_t)snprintf(place, sizeof place, " (rank %d on %s)", ctx->rank,
+                                        svx_this_host().text);
     memcpy(ctx->message + strnlen(ctx->message, SVX_MESSAGE_BYTES - bytes), place, bytes);
 }
 

@@ -38,9 +38,14 @@ svx_status svx_all_gather(svx_context *ctx, size_t bytes, const void *mine, void
 
 /* Numbers items across ranks: rank r has items (*firsts)[r] up to (*firsts)[r + 1]. */
 svx_status svx_number_globally(svx_arena *arena, size_t count, int64_t **firsts);
-/* The rank that has item `id` in such a numbering. */
+/* Where the share of `rank` begins when `total` items are divided evenly. */
+static inline int64_t svx_share_begins(const svx_context *ctx, int64_t total, int rank)
+{
+    return total / ctx->ranks * rank + total % ctx->ranks * rank / ctx->ranks;
+}
+/* The rank that has item `id` in a numbering by ranks. */
 int svx_owner_of(const svx_context *ctx, const int64_t *firsts, int64_t id);
-/* Completes `items`, of which each rank has filled in its own range of a global numbering. */
+/* An all-gather in place: each rank brings its own range of `items` and gets the rest. */
 svx_status svx_share(svx_context *ctx, const int64_t *firsts, size_t item_bytes, void *items);
 
 /* Items of one size in host memory, grouped by the rank that they go to or came from. */

@@ -1,6 +1,7 @@
 #include "mpi/ids.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include <sparvox/detail/search.h>
 
@@ -24,6 +25,32 @@ size_t svx_ids_sort(size_t count, int64_t *ids)
 size_t svx_ids_below(size_t count, const int64_t *ids, int64_t id)
 {
     return svx_lower_bound((const uint64_t *)ids, count, (uint64_t)id);
+}
+
+void svx_counting_sort(size_t count, size_t groups, uint32_t *places, uint32_t *starts)
+{
+    /* Counted two places up, so that filling the groups leaves their starts in place. */
+    for (size_t i = 0; i < count; i++) starts[places[i] + 2]++;
+    for (size_t group = 2; group <= groups; group++) starts[group] += starts[group - 1];
+    for (size_t i = 0; i < count; i++) places[i] = starts[places[i] + 1]++;
+}
+
+svx_status svx_parcels_group(svx_arena *arena, size_t count, size_t item_bytes, const void *items,
+                             uint32_t *places, svx_parcels *out)
+{
+    size_t ranks = (size_t)arena->ctx->ranks;
+    if (count > INT32_MAX)
+        return svx_fail(arena->ctx, SVX_ERR_LIMIT, "a rank sends at most %d items at once, not %zu",
+                        INT32_MAX, count);
+    char *grouped = svx_arena_take(arena, SVX_MEMORY_HOST, count, item_bytes);
+    uint32_t *starts = SVX_NEW_HOST(arena, uint32_t, ranks + 2);
+    *out = (svx_parcels){grouped, item_bytes, SVX_NEW_HOST(arena, int64_t, ranks + 1)};
+    SVX_TRY(arena->status);
+    svx_counting_sort(count, ranks, places, starts);
+    for (size_t rank = 0; rank <= ranks; rank++) out->firsts[rank] = starts[rank];
+    for (size_t i = 0; i < count; i++)
+        memcpy(grouped + places[i] * item_bytes, (const char *)items + i * item_bytes, item_bytes);
+    return SVX_OK;
 }
 
 svx_status svx_id_set_create(svx_arena *arena, size_t count, const int64_t *ids, svx_id_set *out)

@@ -1,4 +1,4 @@
-/* Sorted sets of global ids, which are never negative, in host memory. */
+/* Sorting and grouping global ids, which are never negative, in host memory. */
 #ifndef SVX_MPI_IDS_H
 #define SVX_MPI_IDS_H
 
@@ -10,6 +10,14 @@ SVX_BEGIN_DECLS
 size_t svx_ids_sort(size_t count, int64_t *ids);
 /* How many of the sorted `ids` are below `id`: its position, if it is there. */
 size_t svx_ids_below(size_t count, const int64_t *ids, int64_t id);
+
+/* A stable counting sort. `places[i]` holds item i's group and becomes its sorted position.
+ * `starts` is `groups` + 2 zeros, and gets each group's first position, followed by `count`. */
+void svx_counting_sort(size_t count, size_t groups, uint32_t *places, uint32_t *starts);
+
+/* Groups items in the same way by the rank that each is for, which `places` names. Local. */
+svx_status svx_parcels_group(svx_arena *arena, size_t count, size_t item_bytes, const void *items,
+                             uint32_t *places, svx_parcels *out);
 
 /* The distinct ones among some ids. */
 typedef struct svx_id_set {

@@ -56,8 +56,7 @@ static double load_on(const demand *demands, int count, int own, int k, double *
 svx_status svx_budget_find(svx_context *ctx, double wanted, svx_memory_budget *out)
 {
     SVX_SCRATCH(scratch, ctx);
-    int neighbours = 1, own = 0;
-    MPI_Comm_size(ctx->comm->node, &neighbours);
+    int neighbours = ctx->comm->ranks_on_node, own = 0;
     MPI_Comm_rank(ctx->comm->node, &own);
     demand mine, *demands = SVX_NEW_HOST(&scratch, demand, (size_t)neighbours);
     SVX_TRY(scratch.status);

@@ -87,18 +87,13 @@ static svx_status stream_blocks(const svx_checkpoint_reader *reader, svx_saved_b
     return svx_checkpoint_check_sum(reader, saved.masks, mask_sum);
 }
 
-static int64_t share_before(int64_t total, int rank, int ranks)
-{
-    return total / ranks * rank + total % ranks * rank / ranks;
-}
-
 svx_status svx_checkpoint_read_blocks(svx_arena *arena, const svx_checkpoint_reader *reader,
                                       svx_saved_blocks saved, svx_block_rows *voxels,
                                       svx_block_set *kept)
 {
     svx_context *ctx = reader->ctx;
-    int64_t total = saved.blocks, first = share_before(total, ctx->rank, ctx->ranks);
-    size_t count = (size_t)(share_before(total, ctx->rank + 1, ctx->ranks) - first);
+    int64_t total = saved.blocks, first = svx_share_begins(ctx, total, ctx->rank);
+    size_t count = (size_t)(svx_share_begins(ctx, total, ctx->rank + 1) - first);
     size_t *starts = SVX_NEW_HOST(arena, size_t, count + 1);
     uint64_t *keys = kept ? SVX_NEW(arena, uint64_t, count) : NULL;
     uint64_t *masks = kept ? SVX_NEW(arena, uint64_t, count * SVX_BLOCK_WORDS) : NULL;

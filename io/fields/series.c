@@ -137,7 +137,7 @@ static bool is_file(const char *path)
     return lstat(path, &facts) == 0 && !S_ISDIR(facts.st_mode);
 }
 
-static svx_status spare(const svx_series *series, size_t frame)
+static svx_status refuse_overwrite(const svx_series *series, size_t frame)
 {
     char path[PATH_MAX];
     frame_path(series, frame, path);
@@ -149,7 +149,7 @@ static svx_status spare(const svx_series *series, size_t frame)
 }
 
 /* So that a run does not find out days later. */
-static svx_status spare_all(const svx_series *series)
+static svx_status refuse_any_overwrite(const svx_series *series)
 {
     const char *name = basename(series->path);
     size_t stem = (size_t)(strrchr(name, '.') - name);
@@ -160,7 +160,7 @@ static svx_status spare_all(const svx_series *series)
     svx_status status = SVX_OK;
     for (const struct dirent *entry = NULL; status == SVX_OK && (entry = readdir(entries));)
         if (strncmp(entry->d_name, name, stem) == 0 && entry->d_name[stem] == '_')
-            status = spare(series, strtoull(entry->d_name + stem + 1, NULL, 10));
+            status = refuse_overwrite(series, strtoull(entry->d_name + stem + 1, NULL, 10));
     closedir(entries);
     return status;
 }
@@ -192,7 +192,7 @@ static svx_status take_up(svx_series *series, double until)
     SVX_TRY(read_index(series, &earlier));
     SVX_TRY(svx_series_owner_check(series->ctx, series->index, &series->owner, &earlier,
                                    until == -INFINITY));
-    SVX_TRY(spare_all(series));
+    SVX_TRY(refuse_any_overwrite(series));
     return drop_frames(series, until);
 }
 
@@ -224,7 +224,7 @@ static svx_status reserve_frame(svx_series *series, double time)
 {
     SVX_TRY(svx_lock_check(series->ctx));
     SVX_TRY(drop_frames(series, nextafter(time, -INFINITY)));
-    SVX_TRY(spare(series, series->reserved));
+    SVX_TRY(refuse_overwrite(series, series->reserved));
     series->reserved++;
     return write_index(series);
 }

@@ -44,17 +44,15 @@ static svx_status check(const svx_hdf5_writer *writer, bool done)
                     error ? strerror(error) : reason.text);
     if (ctx->ranks == 1) return SVX_ERR_OUTPUT;
     (void)svx_lock_check(ctx); /* the draft goes with the lock */
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
     fprintf(stderr, "sparvox: %s (rank %d on %s). Any older file of that name is intact\n",
-            ctx->message, ctx->rank, host);
+            ctx->message, ctx->rank, svx_this_host().text);
     unlink(writer->output.draft);
     MPI_Abort(ctx->comm->all, 1);
     return SVX_ERR_OUTPUT;
 }
 
 /* Comes before each HDF5 call that all ranks must make. */
-static svx_status gather_ranks(const svx_hdf5_writer *writer)
+static svx_status agree_before_call(const svx_hdf5_writer *writer)
 {
     svx_status status = svx_agree(writer->ctx, SVX_OK);
     errno = 0;
@@ -71,7 +69,7 @@ static hid_t creation_properties(hid_t kind)
 
 svx_status svx_hdf5_add_group(svx_hdf5_writer *writer, const char *name)
 {
-    SVX_TRY(gather_ranks(writer));
+    SVX_TRY(agree_before_call(writer));
     SVX_HDF5_ID(creation, creation_properties(H5P_GROUP_CREATE));
     H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED);
     H5Pset_attr_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED);
@@ -82,7 +80,7 @@ svx_status svx_hdf5_add_group(svx_hdf5_writer *writer, const char *name)
 static svx_status add_attribute(svx_hdf5_writer *writer, const char *object, const char *name,
                                 hid_t type, hsize_t count, const void *values)
 {
-    SVX_TRY(gather_ranks(writer));
+    SVX_TRY(agree_before_call(writer));
     SVX_HDF5_ID(owner, H5Oopen(writer->file, object, H5P_DEFAULT));
     SVX_HDF5_ID(space, count ? H5Screate_simple(1, &count, NULL) : H5Screate(H5S_SCALAR));
     SVX_HDF5_ID(attribute, H5Acreate2(owner, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
@@ -107,7 +105,7 @@ svx_status svx_hdf5_add_text(svx_hdf5_writer *writer, const char *object, const 
 svx_status svx_hdf5_add_dataset(svx_hdf5_writer *writer, const char *name, svx_type type,
                                 int64_t rows, size_t columns, svx_hdf5_dataset *out)
 {
-    SVX_TRY(gather_ranks(writer));
+    SVX_TRY(agree_before_call(writer));
     hsize_t shape[] = {(hsize_t)rows, columns};
     SVX_HDF5_ID(space, H5Screate_simple(columns == 1 ? 1 : 2, shape, NULL));
     SVX_HDF5_ID(creation, creation_properties(H5P_DATASET_CREATE));
@@ -151,7 +149,7 @@ static svx_status share_draft(svx_hdf5_writer *writer)
 
 static svx_status create_file(svx_hdf5_writer *writer)
 {
-    SVX_TRY(gather_ranks(writer));
+    SVX_TRY(agree_before_call(writer));
     SVX_HDF5_ID(creation, creation_properties(H5P_FILE_CREATE));
     SVX_HDF5_ID(access, H5Pcreate(H5P_FILE_ACCESS));
     /* The first format in which all of HDF5's own structures carry checksums. */
@@ -178,7 +176,7 @@ static bool close_datasets(hid_t file)
  * driver does neither. */
 static svx_status finish_file(svx_hdf5_writer *writer)
 {
-    SVX_TRY(gather_ranks(writer));
+    SVX_TRY(agree_before_call(writer));
     hid_t file = writer->file;
     SVX_TRY(check(writer, close_datasets(file) && H5Fflush(file, H5F_SCOPE_LOCAL) >= 0));
     hsize_t bytes = 0;

@@ -145,9 +145,9 @@ static void remove_drafts_of(const svx_lock_holder *old, const char *folder)
 {
     enum { GRACE_SECONDS = 2 };
     double end = svx_now() + (svx_lock_holder_is_requeued(old) ? GRACE_SECONDS : 0);
-    while (svx_now() < end && svx_output_file_has_drafts(folder, old->run))
+    while (svx_now() < end && svx_output_file_find_drafts(folder, old->run, false) > 0)
         nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
-    svx_output_file_remove_drafts(folder, old->run);
+    svx_output_file_find_drafts(folder, old->run, true);
 }
 
 static svx_status take_on_first_rank(svx_lock *lock, const char *path, uint64_t part)

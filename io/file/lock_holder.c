@@ -30,15 +30,14 @@ static void copy_word(const char *text, size_t size, char *word)
 static svx_lock_holder this_process(void)
 {
     svx_lock_holder self = {.process = getpid()};
-    char host[sizeof self.host] = "", boot[sizeof self.kernel] = "";
-    gethostname(host, sizeof host - 1);
+    char boot[sizeof self.kernel] = "";
     int file = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
     if (file >= 0) {
         (void)!read(file, boot, sizeof boot - 1);
         close(file);
     }
     boot[strcspn(boot, "\n")] = '\0';
-    copy_word(host, sizeof self.host, self.host);
+    copy_word(svx_this_host().text, sizeof self.host, self.host);
     copy_word(boot, sizeof self.kernel, self.kernel);
     copy_word(getenv("SLURM_CLUSTER_NAME"), sizeof self.cluster, self.cluster);
     copy_word(getenv("SLURM_JOB_ID"), sizeof self.job, self.job);

@@ -72,38 +72,28 @@ svx_status svx_output_file_choose_names(svx_context *ctx, const char *path, svx_
     return SVX_OK;
 }
 
-/* With any files that MPI named after them. A run that has lost its locks, if `ctx` is given, must
- * not remove the drafts of the one that took them. */
-static void remove_drafts(svx_context *ctx, const char *folder, const char *pattern)
+/* The pattern also matches files that MPI names after a draft. If `ctx` has lost a lock, nothing
+ * is removed, since the drafts may be those of the run that took it. */
+static size_t find_drafts(svx_context *ctx, const char *folder, const char *pattern, bool remove)
 {
+    size_t found = 0;
     DIR *entries = opendir(folder);
-    if (!entries) return;
-    for (const struct dirent *entry = readdir(entries); entry; entry = readdir(entries))
-        if (fnmatch(pattern, entry->d_name, 0) == 0 && (!ctx || svx_lock_check(ctx) == SVX_OK))
+    if (!entries) return 0;
+    for (const struct dirent *entry = readdir(entries); entry; entry = readdir(entries)) {
+        if (fnmatch(pattern, entry->d_name, 0) != 0) continue;
+        found++;
+        if (remove && (!ctx || svx_lock_check(ctx) == SVX_OK))
             unlinkat(dirfd(entries), entry->d_name, 0);
+    }
     closedir(entries);
+    return found;
 }
 
-#define DRAFTS_OF_RUN "sparvox-*-%08" PRIx32 ".partial*"
-
-bool svx_output_file_has_drafts(const char *folder, uint32_t run)
+size_t svx_output_file_find_drafts(const char *folder, uint32_t run, bool remove)
 {
     char pattern[64];
-    snprintf(pattern, sizeof pattern, DRAFTS_OF_RUN, run);
-    DIR *entries = opendir(folder);
-    if (!entries) return false;
-    const struct dirent *entry = readdir(entries);
-    while (entry && fnmatch(pattern, entry->d_name, 0) != 0) entry = readdir(entries);
-    bool has_one = entry;
-    closedir(entries);
-    return has_one;
-}
-
-void svx_output_file_remove_drafts(const char *folder, uint32_t run)
-{
-    char pattern[64];
-    snprintf(pattern, sizeof pattern, DRAFTS_OF_RUN, run);
-    remove_drafts(NULL, folder, pattern);
+    snprintf(pattern, sizeof pattern, "sparvox-*-%08" PRIx32 ".partial*", run);
+    return find_drafts(NULL, folder, pattern, remove);
 }
 
 static svx_status open_named_draft(svx_output_file *file)
@@ -119,11 +109,12 @@ static svx_status replace_old_drafts(svx_output_file *file)
 {
     char pattern[STEM_BYTES + sizeof "*"];
     snprintf(pattern, sizeof pattern, "%.*s*", STEM_BYTES, svx_output_file_draft_name(file));
-    remove_drafts(file->ctx, file->folder, pattern);
+    find_drafts(file->ctx, file->folder, pattern, true);
     return open_named_draft(file);
 }
 
-svx_status svx_output_file_begin_trial(svx_context *ctx, const char *path, svx_output_file *file)
+/* A draft that only tests whether `path` can be written. It leaves other drafts alone. */
+static svx_status begin_trial(svx_context *ctx, const char *path, svx_output_file *file)
 {
     SVX_TRY(svx_output_file_choose_names(ctx, path, file));
     choose_draft(file, svx_lock_run(NULL));
@@ -210,7 +201,7 @@ svx_status svx_output_file_end(svx_output_file *file, svx_status status)
 svx_status svx_file_check(svx_context *ctx, const char *path)
 {
     svx_output_file file;
-    SVX_TRY(svx_output_file_begin_trial(ctx, path, &file));
+    SVX_TRY(begin_trial(ctx, path, &file));
     svx_output_file_end(&file, SVX_ERR_OUTPUT);
     return SVX_OK;
 }
@@ -220,8 +211,7 @@ svx_status svx_file_check_shared(svx_context *ctx, const char *path)
 {
     svx_output_file trial = {0};
     SVX_TRY(svx_agree(ctx, SVX_OK));
-    SVX_TRY(
-        svx_agree(ctx, ctx->rank == 0 ? svx_output_file_begin_trial(ctx, path, &trial) : SVX_OK));
+    SVX_TRY(svx_agree(ctx, ctx->rank == 0 ? begin_trial(ctx, path, &trial) : SVX_OK));
     svx_context_broadcast(ctx, 0, trial.draft, sizeof trial.draft);
     svx_status status = SVX_OK;
     if (ctx->rank > 0 && access(trial.draft, F_OK) != 0)

@@ -19,13 +19,10 @@ typedef struct svx_output_file {
 svx_status svx_output_file_begin(svx_context *ctx, const char *path, svx_output_file *file);
 /* The same for a draft that others open by its name. Removes those that killed runs have left. */
 svx_status svx_output_file_begin_named(svx_context *ctx, const char *path, svx_output_file *file);
-/* The same for one that is only to be discarded. It leaves the drafts of others alone. */
-svx_status svx_output_file_begin_trial(svx_context *ctx, const char *path, svx_output_file *file);
 /* Fills in the names alone, and fails for a `path` that cannot be replaced. */
 svx_status svx_output_file_choose_names(svx_context *ctx, const char *path, svx_output_file *file);
-/* These two are about all that a `run`, as from svx_lock_run, has begun in `folder`. */
-bool svx_output_file_has_drafts(const char *folder, uint32_t run);
-void svx_output_file_remove_drafts(const char *folder, uint32_t run);
+/* Counts the drafts that a `run` (see svx_lock_run) has in `folder`, and can remove them. */
+size_t svx_output_file_find_drafts(const char *folder, uint32_t run, bool remove);
 /* Claims room on the disk for the first `bytes`, where the file system can. */
 svx_status svx_output_file_reserve(const svx_output_file *file, int64_t bytes);
 svx_status svx_output_file_put(const svx_output_file *file, int64_t offset, const void *contents,

@@ -19,20 +19,9 @@
 
 enum { PIECE_BYTES = 1 << 20, ZFS_MAGIC = 0x2fc12fc1 };
 
-typedef struct host_name {
-    char text[HOST_NAME_MAX + 1];
-} host_name;
-
-static host_name this_host(void)
-{
-    host_name name = {""};
-    gethostname(name.text, sizeof name.text - 1);
-    return name;
-}
-
 static uint64_t with_host(uint64_t hash)
 {
-    host_name host = this_host();
+    svx_host_name host = svx_this_host();
     return XXH3_64bits_withSeed(host.text, strlen(host.text), hash);
 }
 
@@ -69,7 +58,7 @@ svx_status svx_require_same_digest(svx_context *ctx, const char *path, uint64_t 
     int32_t other = digest == first ? ctx->ranks : ctx->rank;
     SVX_TRY(svx_all_reduce(ctx, SVX_MIN, SVX_I32, 1, &other));
     if (other == ctx->ranks) return SVX_OK;
-    host_name hosts[] = {this_host(), this_host()};
+    svx_host_name hosts[] = {svx_this_host(), svx_this_host()};
     svx_context_broadcast(ctx, 0, &hosts[0], sizeof *hosts);
     svx_context_broadcast(ctx, other, &hosts[1], sizeof *hosts);
     svx_set_message(ctx,

@@ -3,6 +3,7 @@
 #define SVX_IO_IMAGE_IMAGE_H
 
 #include "io/image/reader.h"
+#include "mpi/collective.h"
 
 /* This rank's part of a selection, in host memory. */
 typedef struct svx_read_blocks {
@@ -37,12 +38,6 @@ static inline int svx_stored_axis(const svx_image *image, int axis)
 {
     const int *axis_at = image->layout.axis_at;
     return axis_at[0] == axis ? 0 : axis_at[1] == axis ? 1 : 2;
-}
-
-/* Where the share of `rank` begins, among so many slices. */
-static inline int64_t svx_share_begins(const svx_context *ctx, int64_t slices, int rank)
-{
-    return slices * rank / ctx->ranks;
 }
 
 typedef struct svx_visitor {

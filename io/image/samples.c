@@ -62,6 +62,13 @@ bool svx_sample_type_parse(const char *name, svx_sample_type *type)
     return false;
 }
 
+bool svx_sample_type_parse_in(const char *const aliases[][2], const char *name,
+                              svx_sample_type *type)
+{
+    while (**aliases && strcasecmp(name, **aliases) != 0) aliases++;
+    return svx_sample_type_parse(**aliases ? (*aliases)[1] : name, type);
+}
+
 static uint32_t sample_at(const uint8_t *stored, size_t bits, size_t i)
 {
     uint64_t window = 0;

@@ -36,6 +36,10 @@ svx_sample_name svx_sample_type_name(svx_sample_type type);
  * or 8 bytes. */
 bool svx_sample_type_parse(const char *name, svx_sample_type *type);
 
+/* The same, but tries a format's own names first: pairs such as {"int", "i32"}, ended by {0}. */
+bool svx_sample_type_parse_in(const char *const aliases[][2], const char *name,
+                              svx_sample_type *type);
+
 /* The samples `first`, `first` + `step`, ... of a row. Those of whole bytes are in the host's
  * order, and the others are packed from the top bit down. */
 typedef struct svx_sample_run {

@@ -136,10 +136,10 @@ static void add(tally *sum, tally more)
 static svx_status survey(svx_arena *arena, const svx_market_file *file, share *out)
 {
     svx_context *ctx = file->ctx;
-    int64_t *cuts = svx_equal_shares(arena, file->bytes - file->body);
+    int64_t *firsts = svx_equal_shares(arena, file->bytes - file->body);
     SVX_TRY(arena->status);
-    size_t bytes = (size_t)(cuts[ctx->rank + 1] - cuts[ctx->rank]);
-    int64_t begin = file->body + cuts[ctx->rank];
+    size_t bytes = (size_t)(firsts[ctx->rank + 1] - firsts[ctx->rank]);
+    int64_t begin = file->body + firsts[ctx->rank];
     svx_span text;
     SVX_TRY(svx_market_load(arena, file, begin - 1, begin + (int64_t)bytes + SVX_MARKET_LINE + 1,
                             &text));

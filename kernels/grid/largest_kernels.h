@@ -8,14 +8,6 @@
 #include "kernels/backend/launch/launch.h"
 #include "kernels/grid/word_shared.h"
 
-SVX_FN size_t svx_block_of_piece(const uint32_t *first, size_t blocks, size_t piece)
-{
-    size_t block = 0;
-    for (; blocks > 1; blocks -= blocks / 2)
-        if (first[block + blocks / 2] <= piece) block += blocks / 2;
-    return block;
-}
-
 /* Per match, which names a component's first piece. Those of other ranks are left at 0. */
 SVX_MAP(describe_components, const svx_match *matches; int64_t first_id, end_id;
         svx_blocks_view blocks; size_t owned_blocks; const uint32_t *first;
@@ -27,7 +19,7 @@ SVX_MAP(describe_components, const svx_match *matches; int64_t first_id, end_id;
         size_t piece = (size_t)(match.object - a.first_id), z = 0;
         const uint64_t *mask = a.pieces + piece * SVX_BLOCK_WORDS;
         while (mask[z] == 0) z++;
-        size_t word = svx_block_of_piece(a.first, a.owned_blocks, piece) * SVX_BLOCK_WORDS + z;
+        size_t word = svx_range_holding(a.first, a.owned_blocks, piece) * SVX_BLOCK_WORDS + z;
         for (int axis = 0; axis < 3; axis++)
             component.first[axis] =
                 svx_coordinate_of(a.blocks, word, svx_lowest_bit(mask[z]), axis);

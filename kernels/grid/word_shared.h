@@ -42,6 +42,15 @@ SVX_FN uint32_t svx_number_of(svx_numbering_view voxels, size_t word, int bit)
     return voxels.offsets[word] + svx_bits_below(voxels.masks[word], bit);
 }
 
+/* Which of `count` ranges, beginning at the ascending `offsets`, holds `item`. */
+SVX_FN size_t svx_range_holding(const uint32_t *offsets, size_t count, size_t item)
+{
+    size_t range = 0;
+    for (; count > 1; count -= count / 2)
+        if (offsets[range + count / 2] <= item) range += count / 2;
+    return range;
+}
+
 SVX_FN int64_t svx_coordinate_of(svx_blocks_view blocks, size_t word, int bit, int axis)
 {
     int within = axis == 0 ? (int)(word % SVX_BLOCK_WORDS) : axis == 1 ? bit / 8 : bit % 8;

@@ -23,7 +23,7 @@ static bool has_room(search s, uint64_t key)
 /* Gives the rank a GPU that has room, or one that another rank can be moved from: an augmenting
  * path, as in bipartite matching. */
 // NOLINTNEXTLINE(misc-no-recursion): at most once for each rank of the node
-static bool seat(search s, svx_gpu_claim *claim)
+static bool assign(search s, svx_gpu_claim *claim)
 {
     const svx_gpu_list *visible = &claim->visible;
     claim->tried = true;
@@ -36,7 +36,7 @@ static bool seat(search s, svx_gpu_claim *claim)
     for (int gpu = 0; gpu < visible->count; gpu++) {
         if (is_on(claim, visible->keys[gpu])) continue;
         for (svx_gpu_claim *other = s.claims; other < s.end; other++) {
-            if (other->tried || !is_on(other, visible->keys[gpu]) || !seat(s, other)) continue;
+            if (other->tried || !is_on(other, visible->keys[gpu]) || !assign(s, other)) continue;
             claim->chosen = gpu;
             return true;
         }
@@ -54,7 +54,7 @@ void svx_gpus_assign(int ranks, svx_gpu_claim *claims)
         for (svx_gpu_claim *claim = claims; claim < s.end; claim++) {
             if (claim->chosen >= 0 || claim->visible.count == 0) continue;
             for (int rank = 0; rank < ranks; rank++) claims[rank].tried = false;
-            some_wait |= !seat(s, claim);
+            some_wait |= !assign(s, claim);
         }
     }
 }

@@ -37,9 +37,8 @@ svx_status svx_hash_map_create(svx_context *ctx, size_t capacity, svx_hash_map *
     *out = NULL;
     SVX_SCRATCH(memory, ctx);
     svx_hash_map *map = SVX_NEW_HOST(&memory, svx_hash_map, 1);
-    tallies *zeroed = SVX_NEW(&memory, tallies, 1);
+    tallies *zeroed = SVX_NEW_ZEROS(&memory, tallies, 1);
     SVX_TRY(memory.status);
-    svx_fill(ctx, zeroed, 0, sizeof *zeroed);
     SVX_TRY(svx_slab_store_create(ctx, capacity, &map->store));
     map->tallies = zeroed;
     map->memory = svx_arena_keep(&memory);

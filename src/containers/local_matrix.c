@@ -20,9 +20,8 @@ static svx_status check_indices(svx_context *ctx, size_t count, const uint32_t *
 {
     SVX_REQUIRE(ctx, count == 0 || indices, "the %ss of %zu entries are NULL", what, count);
     SVX_SCRATCH(scratch, ctx);
-    uint32_t *report = SVX_NEW(&scratch, uint32_t, 2), found[2];
+    uint32_t *report = SVX_NEW_ZEROS(&scratch, uint32_t, 2), found[2];
     SVX_TRY(scratch.status);
-    svx_fill(ctx, report, 0, sizeof found);
     SVX_LAUNCH(ctx, find_stray_index, count, indices, limit, padded, report, report + 1);
     SVX_TRY(svx_copy(ctx, found, report, sizeof found));
     SVX_REQUIRE(ctx, !found[0], "an entry lies in %s %u of a matrix with %zu %ss", what, found[1],
@@ -81,9 +80,8 @@ static svx_status build_from_csr(svx_context *ctx, svx_local_shape shape, size_t
     SVX_REQUIRE(ctx, offsets && (entries == 0 || values), "the offsets or the values are NULL");
     SVX_SCRATCH(scratch, ctx);
     uint32_t *lengths = SVX_NEW(&scratch, uint32_t, shape.rows);
-    uint32_t *disorder = SVX_NEW(&scratch, uint32_t, 1), found = 0;
+    uint32_t *disorder = SVX_NEW_ZEROS(&scratch, uint32_t, 1), found = 0;
     SVX_TRY(scratch.status);
-    svx_fill(ctx, disorder, 0, sizeof found);
     SVX_LAUNCH(ctx, lengths_of_offsets, shape.rows + 1, offsets, shape.rows, entries, lengths,
                disorder);
     SVX_TRY(svx_copy(ctx, &found, disorder, sizeof found));

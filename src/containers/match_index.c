@@ -2,6 +2,7 @@
 
 #include <sparvox/scan.h>
 
+#include "kernels/backend/exchange_kernels.h"
 #include "kernels/containers/match/match_kernels.h"
 #include "kernels/containers/sort/sort.h"
 
@@ -9,10 +10,9 @@ static svx_status sort_postings(svx_arena *arena, size_t objects, svx_postings p
                                 svx_pairs *sorted)
 {
     svx_context *ctx = arena->ctx;
-    uint32_t *found = SVX_NEW(arena, uint32_t, 1), last_bad = 0;
+    uint32_t *found = SVX_NEW_ZEROS(arena, uint32_t, 1), last_bad = 0;
     *sorted = svx_pairs_take(arena, postings.count);
     SVX_TRY(arena->status);
-    svx_fill(ctx, found, 0, sizeof *found);
     SVX_LAUNCH(ctx, key_postings, postings.count, postings, objects, sorted->keys, sorted->items,
                found);
     SVX_TRY(svx_copy(ctx, &last_bad, found, sizeof last_bad));
@@ -42,7 +42,7 @@ static svx_status build_index(svx_arena *memory, size_t objects, svx_postings po
     uint64_t *terms = SVX_NEW(memory, uint64_t, term_count);
     uint32_t *starts = SVX_NEW(memory, uint32_t, term_count + 1);
     SVX_TRY(memory->status);
-    SVX_LAUNCH(ctx, store_terms, term_count, sorted.keys, found_starts, terms);
+    SVX_LAUNCH(ctx, pack, term_count, sizeof *terms, found_starts, sorted.keys, terms);
     svx_copy_async(ctx, starts, found_starts, term_count * sizeof *starts);
     *index = (svx_match_view){svx_divide_up(objects, SVX_MATCH_CHUNK), term_count, terms, starts,
                               members};

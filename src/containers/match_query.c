@@ -84,15 +84,13 @@ static svx_status find_candidates(batch_plan plan, uint64_t *candidates, svx_mat
     svx_match_range *host_ranges = SVX_NEW_HOST(&scratch, svx_match_range, plan.ranges);
     svx_match_range *ranges = SVX_NEW(&scratch, svx_match_range, plan.ranges);
     svx_match_slice *slices = SVX_NEW(&scratch, svx_match_slice, index.chunks * plan.ranges);
-    uint64_t *words = SVX_NEW(&scratch, uint64_t, plan.words);
-    svx_match_tally *tally = SVX_NEW(&scratch, svx_match_tally, 1);
+    uint64_t *words = SVX_NEW_ZEROS(&scratch, uint64_t, plan.words);
+    svx_match_tally *tally = SVX_NEW_ZEROS(&scratch, svx_match_tally, 1);
     SVX_TRY(scratch.status);
 
     size_t task_count = describe_tasks(plan, words, host_tasks, host_ranges);
     svx_copy_async(ctx, tasks, host_tasks, task_count * sizeof *tasks);
     svx_copy_async(ctx, ranges, host_ranges, plan.ranges * sizeof *ranges);
-    svx_fill(ctx, words, 0, plan.words * sizeof *words);
-    svx_fill(ctx, tally, 0, sizeof *tally);
     SVX_LAUNCH(ctx, find_slices, index.chunks * plan.ranges, index, plan.ranges, ranges, slices);
     svx_match_batch batch = {index.members, plan.max_count, task_count, plan.ranges, tasks,
                              ranges,        slices,         candidates, tally};

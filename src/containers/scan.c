@@ -89,6 +89,16 @@ svx_status svx_counts_to_offsets(svx_context *ctx, size_t n, uint32_t *counts, s
                     ctx->rank, sum, svx_divide_up(sum, UINT32_MAX));
 }
 
+svx_status svx_reduce_words(svx_context *ctx, svx_operator op, size_t n, const void *items,
+                            uint64_t *result)
+{
+    svx_scalar total = {.u64 = 0};
+    svx_scan_job job = {.op = op, .type = SVX_U64, .n = n, .in = items, .initial = total};
+    SVX_TRY(SVX_TWIN(ctx, svx_scan)->scan(ctx, job, &total));
+    *result = total.u64;
+    return SVX_OK;
+}
+
 svx_status svx_compact(svx_context *ctx, svx_type type, size_t n, const void *in,
                        const uint8_t *keep, void *out, size_t *kept)
 {

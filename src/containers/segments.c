@@ -28,7 +28,7 @@ static svx_status lay_out(svx_arena *memory, const uint32_t *lengths, svx_segmen
     SVX_SCRATCH(scratch, ctx);
     svx_segments_view *view = &segments->view;
     size_t count = svx_segments_strips(*view);
-    svx_strip *strips = SVX_NEW(memory, svx_strip, count);
+    svx_strip *strips = SVX_NEW_ZEROS(memory, svx_strip, count);
     uint8_t *ranks = SVX_NEW(memory, uint8_t, view->rows);
     SVX_TRY(memory->status);
     uint32_t *sizes = SVX_NEW(&scratch, uint32_t, count);
@@ -41,7 +41,6 @@ static svx_status lay_out(svx_arena *memory, const uint32_t *lengths, svx_segmen
         svx_strip_summary summary;
     } found;
 
-    svx_fill(ctx, strips, 0, count * sizeof *strips);
     svx_fill(ctx, summary, 0, sizeof *summary);
     SVX_LAUNCH(ctx, rank_rows, view->rows, lengths, view->rows, view->strip_shift, ranks, strips,
                summary);
@@ -102,10 +101,9 @@ svx_status svx_segments_pack(const svx_segments *segments, svx_type type, const 
     SVX_REQUIRE(ctx, offsets && padding && (segments->slots == 0 || (items && out)),
                 "an argument of svx_segments_pack is NULL");
     SVX_SCRATCH(scratch, ctx);
-    uint32_t *misfit = SVX_NEW(&scratch, uint32_t, 1), found = 0;
+    uint32_t *misfit = SVX_NEW_ZEROS(&scratch, uint32_t, 1), found = 0;
     SVX_TRY(scratch.status);
 
-    svx_fill(ctx, misfit, 0, sizeof *misfit);
     SVX_LAUNCH(ctx, pack_rows, svx_segments_strips(view) << view.strip_shift, view, offsets, bytes,
                items, svx_bits_load(bytes, padding, 0), out, misfit);
     SVX_TRY(svx_copy(ctx, &found, misfit, sizeof found));

@@ -103,9 +103,8 @@ svx_status svx_sparse_vector_open_queue(svx_sparse_vector *vector, size_t blocks
     svx_sparse_table inserted = svx_sparse_table_take(vector, &fresh, vector->columns, rows);
     uint64_t *sequence = order_matters(vector) ? SVX_NEW(&fresh, uint64_t, rows) : NULL;
     uint64_t *removed = SVX_NEW(&fresh, uint64_t, blocks * removals + 1);
-    uint32_t *counters = SVX_NEW(&fresh, uint32_t, 2 * counters_each);
+    uint32_t *counters = SVX_NEW_ZEROS(&fresh, uint32_t, 2 * counters_each);
     SVX_TRY(fresh.status);
-    svx_fill(ctx, counters, 0, 2 * counters_each * sizeof *counters);
     for (size_t c = 1; c < vector->columns; c++)
         fill_with_background(vector, c, rows, inserted.column[c]);
 

@@ -26,7 +26,7 @@ typedef struct stretch {
 
 /* Boxes may overlap, and their records then merge. So each bit of the phase has a second plane for
  * where it is clear, and a voxel set in both was given two phases. */
-static size_t planes_with_witnesses(size_t phases)
+static size_t planes_with_complements(size_t phases)
 {
     return 2 * svx_planes_for(phases) - 1;
 }
@@ -130,7 +130,7 @@ static svx_status accumulate_tiles(svx_context *ctx, const svx_domain *domain,
                                    const label_source *source, svx_accumulator **accumulator)
 {
     SVX_SCRATCH(scratch, ctx);
-    size_t count[3], planes = planes_with_witnesses(source->phases);
+    size_t count[3], planes = planes_with_complements(source->phases);
     stretch *along[3];
     for (int axis = 0; axis < 3; axis++)
         SVX_TRY(cut_axis(&scratch, domain, source->box, axis, &count[axis], &along[axis]));

@@ -16,7 +16,7 @@ svx_status svx_gather_table_create(svx_arena *arena, svx_topology topology,
                               rows->view,
                               sources->view,
                               SVX_NEW(&scratch, uint32_t, words + 1)};
-    uint32_t *most_slots = SVX_NEW(&scratch, uint32_t, 1);
+    uint32_t *most_slots = SVX_NEW_ZEROS(&scratch, uint32_t, 1);
     SVX_TRY(scratch.status);
     size_t chunks = svx_gather_chunks(draft.gather);
     draft.gather.chunks = SVX_NEW(arena, svx_chunk, chunks);
@@ -29,7 +29,6 @@ svx_status svx_gather_table_create(svx_arena *arena, svx_topology topology,
     SVX_TRY(svx_counts_to_offsets(ctx, words, draft.rim_offsets, &rim_size));
     draft.gather.rim = SVX_NEW(arena, uint32_t, rim_size);
     SVX_TRY(arena->status);
-    svx_fill(ctx, most_slots, 0, sizeof *most_slots);
     SVX_LAUNCH(ctx, place_rims, chunks, draft, most_slots);
     SVX_LAUNCH(ctx, assign_slots, words, draft);
     *out = draft.gather;

@@ -12,9 +12,8 @@ static svx_status count_layers(const svx_grid *grid, int axis, svx_outside *outs
     SVX_SCRATCH(scratch, ctx);
     svx_block_set own = outside->blocks.own;
     size_t layers = (size_t)grid->domain.shape[axis];
-    uint64_t *counts = SVX_NEW(&scratch, uint64_t, layers);
+    uint64_t *counts = SVX_NEW_ZEROS(&scratch, uint64_t, layers);
     SVX_TRY(scratch.status);
-    svx_fill(ctx, counts, 0, layers * sizeof *counts);
     SVX_LAUNCH(ctx, count_in_layers, own.count * SVX_BLOCK_EDGE, own.keys, own.records, axis,
                counts);
     SVX_TRY(SVX_DOWNLOAD(&outside->memory, (int64_t *)counts, layers, &outside->in_layer[axis]));

@@ -121,12 +121,12 @@ static bool shows_plug(view *v)
             count(v, i, j, &sectors[(int)(turn * SECTORS) % SECTORS]);
             count(v, i, j, &rim);
         }
-    int bare = 0;
-    for (int k = 0; k < SECTORS; k++) bare += !(density(v, sectors[k]) > 0.1 * density(v, rim));
+    int empty = 0;
+    for (int k = 0; k < SECTORS; k++) empty += !(density(v, sectors[k]) > 0.1 * density(v, rim));
     double ends = fmin(rim.at_end[0], rim.at_end[1]), inside = density(v, core);
     bool is_mixed = core.usual < 0.99 * core.columns * v->layers;
     return around.columns >= LEAST_AROUND * v->shape[0] * v->shape[1] && rim.columns >= 48 &&
-           density(v, around) < 0.1 * fmin(inside, density(v, rim)) && is_mixed && bare <= 2 &&
+           density(v, around) < 0.1 * fmin(inside, density(v, rim)) && is_mixed && empty <= 2 &&
            ends > 0.1 * rim.differing / END_PARTS;
 }
 

@@ -41,7 +41,7 @@ static void colliding_objects_are_held_once_with_their_last_count(void **state)
         uint32_t i = bits % OBJECTS, weight = 1 + (bits >> 32) % 3;
         uint32_t before = svx_atomic_add(&counts[i], weight);
         svx_queue_offer(queue, objects[i], before, before + weight);
-        svx_atomic_store(&queue.state->admissions, 0); /* so that it never wears out */
+        svx_atomic_store(&queue.state->insertions, 0); /* so that it never wears out */
     }
     size_t above = 0, at = 0;
     for (size_t i = 0; i < OBJECTS; i++) {

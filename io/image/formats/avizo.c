@@ -26,14 +26,13 @@ typedef struct fields {
     svx_candidates candidates;
 } fields;
 
-static bool parse_type(const char *name, svx_sample_type *type)
-{
-    static const char *const names[][2] = {{"byte", "u8"}, {"ubyte", "u8"}, {"sbyte", "i8"},
-                                           {"int", "i32"}, {"long", "i64"}, {"float", "f32"}};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (strcmp(name, names[i][0]) == 0) return svx_sample_type_parse(names[i][1], type);
-    return svx_sample_type_parse(name, type);
-}
+static const char *const type_names[][2] = {{"byte", "u8"},
+                                            {"ubyte", "u8"},
+                                            {"sbyte", "i8"},
+                                            {"int", "i32"},
+                                            {"long", "i64"},
+                                            {"float", "f32"},
+                                            {0}};
 
 static svx_status add_section(const svx_header *header, fields *f)
 {
@@ -55,7 +54,7 @@ static svx_status add_section(const svx_header *header, fields *f)
     sscanf(mark, "%15[@0-9] (%15[A-Za-z] ,%31[ 0-9]", s->number, s->codec, bytes);
     svx_parse_integers(bytes, 1, &s->packed_bytes);
     s->raw = (svx_raw_array){f->lattice, .is_big_endian = f->is_big_endian, .slack = UINT64_MAX};
-    if (!parse_type(type, &s->raw.type) || channels < 1)
+    if (!svx_sample_type_parse_in(type_names, type, &s->raw.type) || channels < 1)
         return svx_refuse(header->in,
                           "declares '%s', which is not read; export it from Avizo with "
                           "File > Export Data As > 3D Tiff",

@@ -24,15 +24,13 @@ bool svx_is_metaimage(const svx_head *head)
 /* MetaIO's long has 32 bits. */
 static bool parse_type(const char *value, svx_sample_type *type)
 {
-    static const char *const names[][2] = {
-        {"CHAR", "i8"}, {"INT", "i32"}, {"LONG", "i32"}, {"ULONG", "u32"}, {"FLOAT", "f32"}};
+    static const char *const names[][2] = {{"CHAR", "i8"},   {"INT", "i32"},   {"LONG", "i32"},
+                                           {"ULONG", "u32"}, {"FLOAT", "f32"}, {0}};
     char name[32] = "";
     if (strncasecmp(value, "MET_", 4) != 0 || sscanf(value + 4, "%31s", name) != 1) return false;
     char *suffix = strcasestr(name, "_ARRAY");
     if (suffix) *suffix = '\0';
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (strcasecmp(name, names[i][0]) == 0) return svx_sample_type_parse(names[i][1], type);
-    return svx_sample_type_parse(name, type);
+    return svx_sample_type_parse_in(names, name, type);
 }
 
 static bool is_true(const char *value)

@@ -71,6 +71,8 @@ static bool parse_encoding(const char *value, svx_encoding *encoding)
     return false;
 }
 
+static const char *const type_names[][2] = {{"int", "i32"}, {"float", "f32"}, {0}};
+
 /* False if the value means nothing, or something that is not read. */
 static bool parse_field(fields *f, const char *key, const char *value)
 {
@@ -78,11 +80,7 @@ static bool parse_field(fields *f, const char *key, const char *value)
     if (strcmp(key, "dimension") == 0) return svx_parse_integers(value, 1, &f->axes) == 1;
     if (strcmp(key, "sizes") == 0)
         return (raw->array.rank = svx_parse_integers(value, MOST_AXES, raw->array.extents)) > 0;
-    if (strcmp(key, "type") == 0)
-        return svx_sample_type_parse(strcasecmp(value, "int") == 0     ? "i32"
-                                     : strcasecmp(value, "float") == 0 ? "f32"
-                                                                       : value,
-                                     &raw->type);
+    if (strcmp(key, "type") == 0) return svx_sample_type_parse_in(type_names, value, &raw->type);
     if (strcmp(key, "encoding") == 0)
         return f->has_encoding = parse_encoding(value, &raw->source.encoding);
     if (strcmp(key, "endian") == 0) {

@@ -28,16 +28,10 @@ typedef struct declared {
     bool is_colour;
 } declared;
 
-static bool parse_type(const char *name, svx_sample_type *type)
-{
-    static const char *const names[][2] = {{"char", "i8"},          {"int", "i32"},
-                                           {"vtkIdType", "i32"},    {"long", "i64"},
-                                           {"float", "f32"},        {"unsigned_long", "u64"},
-                                           {"vtktypeint64", "i64"}, {"vtktypeuint64", "u64"}};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (strcasecmp(name, names[i][0]) == 0) return svx_sample_type_parse(names[i][1], type);
-    return svx_sample_type_parse(name, type);
-}
+static const char *const type_names[][2] = {
+    {"char", "i8"},          {"int", "i32"},           {"vtkIdType", "i32"},
+    {"long", "i64"},         {"float", "f32"},         {"unsigned_long", "u64"},
+    {"vtktypeint64", "i64"}, {"vtktypeuint64", "u64"}, {0}};
 
 static double count_in(const char *word)
 {
@@ -51,7 +45,7 @@ static svx_status pass_array(walk *w, declared d)
 {
     const svx_indexer *in = w->header->in;
     svx_raw_array raw = {w->grid, .is_big_endian = true, .slack = UINT64_MAX};
-    if (!parse_type(d.type, &raw.type))
+    if (!svx_sample_type_parse_in(type_names, d.type, &raw.type))
         return svx_refuse(in,
                           "has the array %s of type '%s', which is not read; save the image "
                           "alone, as unsigned_char or another type of number",

@@ -76,7 +76,7 @@ SVX_FN void svx_match_renew(const svx_match_task *task, uint32_t chunk, const vo
 {
     svx_match_queue queue = task->queue;
     svx_queue_state *state = queue.state;
-    if (svx_atomic_load(&state->admissions) < svx_queue_lifetime(queue)) return;
+    if (svx_atomic_load(&state->insertions) < svx_queue_lifetime(queue)) return;
 
     uint32_t first = chunk * SVX_MATCH_CHUNK, threshold = svx_atomic_load(&state->threshold);
     for (uint32_t slot = thread; slot < 1U << queue.table_bits; slot += threads) {
@@ -95,7 +95,7 @@ SVX_FN void svx_match_renew(const svx_match_task *task, uint32_t chunk, const vo
     for (uint32_t i = thread, saved = svx_atomic_load(&state->saved); i < saved; i += threads)
         svx_queue_insert(queue, svx_entry_object(task->saved[i]), svx_entry_count(task->saved[i]));
     svx_match_barrier();
-    if (thread == 0) state->admissions = state->saved = 0;
+    if (thread == 0) state->insertions = state->saved = 0;
 }
 
 /* Ends a task. Each of its `threads` threads calls this. */

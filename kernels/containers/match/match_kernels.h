@@ -25,11 +25,6 @@ SVX_MAP(store_postings, const uint64_t *terms; const uint32_t *members; uint16_t
     a.starts_term[i] = i == 0 || a.terms[i] != a.terms[i - 1];
 }
 
-SVX_MAP(store_terms, const uint64_t *terms; const uint32_t *starts; uint64_t * stored;)
-{
-    a.stored[i] = a.terms[a.starts[i]];
-}
-
 /* Per chunk and range. */
 SVX_MAP(find_slices, svx_match_view index; size_t range_count; const svx_match_range *ranges;
         svx_match_slice * slices;)

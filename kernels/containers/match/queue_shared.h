@@ -10,7 +10,7 @@ enum { SVX_QUEUE_THREADS = 256 }; /* the most that offer at once */
 
 typedef struct svx_queue_state {
     uint32_t threshold;  /* the highest count that k objects have reached, or ..._OVERFLOWED */
-    uint32_t admissions; /* since the table was last cleared */
+    uint32_t insertions; /* since the table was last cleared */
     uint32_t saved;      /* entries that are set aside while it is cleared */
     uint32_t ties_of_warp[SVX_QUEUE_THREADS / 32]; /* for a GPU with no shared memory to spare */
 } svx_queue_state;
@@ -33,7 +33,7 @@ SVX_FN uint32_t svx_queue_table_bits(size_t k)
     return bits;
 }
 
-/* Ages grow with every entry that passes through the table. So after this many admissions it is
+/* Ages grow with every entry that passes through the table. So after this many insertions it is
  * worn: it takes no more, until its owner clears it and inserts what is live. */
 SVX_FN uint32_t svx_queue_lifetime(svx_match_queue queue)
 {
@@ -88,7 +88,7 @@ SVX_FN uint32_t svx_queue_offer(svx_match_queue queue, uint32_t object, uint32_t
         if (level == count) admitted = place <= queue.k;
         if (place >= queue.k) svx_atomic_max(&queue.state->threshold, threshold = level);
     }
-    if (admitted && svx_atomic_add(&queue.state->admissions, 1) < svx_queue_lifetime(queue))
+    if (admitted && svx_atomic_add(&queue.state->insertions, 1) < svx_queue_lifetime(queue))
         svx_queue_insert(queue, object, count);
     return threshold;
 }

@@ -67,9 +67,8 @@ svx_status prepare(svx_local_matrix *matrix)
     SVX_SCRATCH(scratch, ctx);
     uint16_t *codes = SVX_NEW(&scratch, uint16_t, slots);
     uint32_t *bases = SVX_NEW(&scratch, uint32_t, strips * record_words);
-    unsigned long long *counter = SVX_NEW(&scratch, unsigned long long, 1), plain_slots = 0;
+    unsigned long long *counter = SVX_NEW_ZEROS(&scratch, unsigned long long, 1), plain_slots = 0;
     SVX_TRY(scratch.status);
-    svx_fill(ctx, counter, 0, sizeof *counter);
     encode_strips<<<svx_divide_up(strips, short_warps), short_warps * warp_lanes, 0,
                     svx_stream(ctx)>>>(view, matrix->columns, codes, bases, counter);
     SVX_TRY(svx_copy(ctx, &plain_slots, counter, sizeof plain_slots));

@@ -22,9 +22,8 @@ __global__ void find_varying_bits(size_t n, const uint64_t *keys, unsigned long 
 svx_status varying_bits(svx_context *ctx, size_t n, const uint64_t *keys, uint64_t *out)
 {
     SVX_SCRATCH(scratch, ctx);
-    auto *bits = SVX_NEW(&scratch, unsigned long long, 1);
+    auto *bits = SVX_NEW_ZEROS(&scratch, unsigned long long, 1);
     SVX_TRY(scratch.status);
-    svx_fill(ctx, bits, 0, sizeof *bits);
     unsigned blocks = svx_sum_blocks_for(svx_divide_up(n, KEYS_PER_THREAD));
     find_varying_bits<<<blocks, SVX_BLOCK_THREADS, 0, svx_stream(ctx)>>>(n, keys, bits);
     return svx_copy(ctx, out, bits, sizeof *bits);

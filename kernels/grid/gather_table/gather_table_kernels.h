@@ -17,25 +17,12 @@ typedef struct svx_gather_draft {
     uint32_t *rim_offsets; /* per word */
 } svx_gather_draft;
 
-SVX_FN size_t svx_word_of_row(svx_gather_draft draft, size_t row)
-{
-    size_t low = 0, high = draft.words;
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        if (draft.rows.offsets[middle] <= row)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* Per chunk. Leaves its first and last word where the rim will go. */
 SVX_MAP(open_windows, svx_gather_draft draft;)
 {
     size_t end = svx_min_size((i + 1) * SVX_CHUNK_ROWS, a.draft.gather.rows);
-    size_t first = svx_word_of_row(a.draft, i * SVX_CHUNK_ROWS);
-    size_t last = svx_word_of_row(a.draft, end - 1);
+    size_t first = svx_range_holding(a.draft.rows.offsets, a.draft.words, i * SVX_CHUNK_ROWS);
+    size_t last = svx_range_holding(a.draft.rows.offsets, a.draft.words, end - 1);
     uint32_t from = a.draft.sources.offsets[first - first % SVX_BLOCK_WORDS];
     uint32_t to = a.draft.sources.offsets[last - last % SVX_BLOCK_WORDS + SVX_BLOCK_WORDS];
     svx_chunk chunk = {from, (uint32_t)svx_min_size(to - from, SVX_MAX_WINDOW), (uint32_t)first,

@@ -5,7 +5,7 @@
 #include "kernels/grid/field/field_kernels.h"
 #include "kernels/grid/grid_kernels.h"
 #include "mpi/migration.h"
-#include "src/containers/reduce.h"
+#include "src/containers/offsets.h"
 #include "src/grid/change/change.h"
 
 static svx_status weigh_by_field(const svx_grid *grid, const svx_field *field, int64_t *weights)
@@ -82,7 +82,7 @@ static svx_status send_fields(svx_arena *arena, const svx_grid *grid, int64_t *b
     return SVX_OK;
 }
 
-static void settle_field(const void *how, size_t nth, const svx_field *field, void *to)
+static void receive_field(const void *how, size_t nth, const svx_field *field, void *to)
 {
     svx_migration_end(field->grid->ctx, (const svx_migration *)how + nth, field->values, to);
 }
@@ -103,7 +103,7 @@ static svx_status move_to_owners(svx_grid *grid, svx_grid *draft)
     SVX_TRY(svx_accumulator_add(ctx, &draft->store, blocks));
     SVX_TRY(svx_grid_link(draft));
     SVX_TRY(send_fields(&scratch, grid, bounds, &migrations));
-    return svx_grid_replace(grid, draft, settle_field, migrations);
+    return svx_grid_replace(grid, draft, receive_field, migrations);
 }
 
 static svx_status rebalance(svx_grid *grid, const svx_field *field, double threshold)

@@ -14,7 +14,7 @@ typedef struct spare {
     size_t capacity;
 } spare;
 
-static bool has_heir(const svx_field *field)
+static bool is_width_used_later(const svx_field *field)
 {
     const svx_field *later = field->next;
     while (later && svx_type_bytes(later->type) != svx_type_bytes(field->type)) later = later->next;
@@ -39,7 +39,8 @@ static svx_status reserve(svx_arena *arena, const svx_grid *grid, size_t needed,
 {
     size_t capacity = needed + needed / 16; /* so that a growing grid seldom has to enlarge */
     for (svx_field *field = grid->fields; field; field = field->next)
-        if (field->capacity < needed && has_heir(field)) SVX_TRY(enlarge(field, capacity));
+        if (field->capacity < needed && is_width_used_later(field))
+            SVX_TRY(enlarge(field, capacity));
     for (const svx_field *field = grid->fields; field; field = field->next) {
         size_t bytes = svx_type_bytes(field->type);
         if (!spares[bytes].values)

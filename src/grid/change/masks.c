@@ -29,9 +29,8 @@ svx_status svx_masks_reach(const svx_grid *grid, svx_reach reach, uint64_t *mask
     SVX_SCRATCH(scratch, ctx);
     size_t owned = grid->halo.owned, planes = owned * SVX_REACH_EDGE, count = 0;
     uint32_t *offsets = SVX_NEW(&scratch, uint32_t, planes + 1);
-    uint32_t *flag = SVX_NEW(&scratch, uint32_t, 1), any_escaped = 0;
+    uint32_t *flag = SVX_NEW_ZEROS(&scratch, uint32_t, 1), any_escaped = 0;
     SVX_TRY(scratch.status);
-    svx_fill(ctx, flag, 0, sizeof *flag);
     SVX_LAUNCH(ctx, land_reach, planes, reach, grid->blocks, owned, masks, offsets, flag, NULL,
                NULL);
     SVX_TRY(svx_counts_to_offsets(ctx, planes, offsets, &count));
@@ -40,9 +39,8 @@ svx_status svx_masks_reach(const svx_grid *grid, svx_reach reach, uint64_t *mask
     if (count == 0) return SVX_OK;
 
     uint64_t *keys = SVX_NEW(&scratch, uint64_t, count);
-    uint64_t *records = SVX_NEW(&scratch, uint64_t, count * SVX_BLOCK_WORDS);
+    uint64_t *records = SVX_NEW_ZEROS(&scratch, uint64_t, count * SVX_BLOCK_WORDS);
     SVX_TRY(scratch.status);
-    svx_fill(ctx, records, 0, count * SVX_BLOCK_WORDS * sizeof *records);
     SVX_LAUNCH(ctx, land_reach, planes, reach, grid->blocks, owned, masks, offsets, flag, keys,
                records);
     return svx_accumulator_add(ctx, strays, (svx_block_set){count, 1, keys, records});

@@ -100,9 +100,8 @@ static svx_status filter(svx_grid *grid, const svx_grid *other, bool invert)
     SVX_TRY(check_alike(grid, other));
     SVX_SCRATCH(scratch, grid->ctx);
     size_t words = svx_grid_owned_words(grid);
-    uint64_t *masks = SVX_NEW(&scratch, uint64_t, words);
+    uint64_t *masks = SVX_NEW_ZEROS(&scratch, uint64_t, words);
     SVX_TRY(scratch.status);
-    svx_fill(grid->ctx, masks, 0, words * sizeof *masks);
     svx_block_set theirs;
     SVX_TRY(svx_block_set_send(&scratch, grid->splitters, svx_grid_owned_blocks(other), &theirs));
     SVX_TRY(svx_masks_overlay(grid, theirs, masks, NULL));

@@ -59,16 +59,14 @@ static svx_status join_on_rank(svx_arena *arena, svx_components *components)
     uint32_t *parent = SVX_NEW(&scratch, uint32_t, pieces);
     SVX_TRY(scratch.status);
     components->root = SVX_NEW(arena, uint32_t, pieces);
-    components->faces = SVX_NEW(arena, uint64_t, owned);
-    components->voxels = SVX_NEW(arena, uint64_t, owned);
+    components->faces = SVX_NEW_ZEROS(arena, uint64_t, owned);
+    components->voxels = SVX_NEW_ZEROS(arena, uint64_t, owned);
     SVX_TRY(arena->status);
 
     SVX_LAUNCH(ctx, separate_pieces, pieces, parent);
     SVX_LAUNCH(ctx, join_pieces, grid->halo.owned * SVX_DIRECTIONS, grid->blocks, grid->halo.owned,
                grid->voxels.view.masks, components->first, components->pieces, parent);
     SVX_LAUNCH(ctx, find_roots, pieces, parent, components->root);
-    svx_fill(ctx, components->faces, 0, owned * sizeof(uint64_t));
-    svx_fill(ctx, components->voxels, 0, owned * sizeof(uint64_t));
     SVX_LAUNCH(ctx, tally_pieces, grid->halo.owned, grid->blocks, components->first,
                components->root, components->pieces, components->voxels, components->faces);
     return SVX_OK;

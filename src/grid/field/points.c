@@ -41,10 +41,9 @@ static svx_status add_batch(svx_context *ctx, svx_accumulator **accumulator, siz
     SVX_TRY(svx_sparse_vector_flush(distinct));
 
     size_t count = svx_sparse_vector_size(distinct), words = count * SVX_BLOCK_WORDS;
-    uint64_t *masks = SVX_NEW(&scratch, uint64_t, words);
+    uint64_t *masks = SVX_NEW_ZEROS(&scratch, uint64_t, words);
     SVX_TRY(scratch.status);
     svx_block_set blocks = {count, 1, svx_sparse_vector_keys(distinct), masks};
-    svx_fill(ctx, masks, 0, words * sizeof *masks);
     SVX_LAUNCH(ctx, mark_points, n, points, count, blocks.keys, masks);
     return svx_accumulator_add(ctx, accumulator, blocks);
 }

@@ -4,8 +4,8 @@
 #include "kernels/backend/exchange_kernels.h"
 #include "kernels/grid/field/values_kernels.h"
 #include "kernels/grid/points_kernels.h"
-#include "mpi/parcels.h"
-#include "src/containers/reduce.h"
+#include "mpi/ids.h"
+#include "src/containers/offsets.h"
 #include "src/grid/field/field.h"
 #include "src/grid/field/points.h"
 

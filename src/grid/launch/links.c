@@ -14,10 +14,9 @@ static svx_status start_links(svx_arena *arena, const svx_grid *grid, svx_grid_l
                         "rank %d holds too many voxels; use twice as many ranks", grid->ctx->rank);
     svx_grid_links *links = *out = SVX_NEW_HOST(arena, svx_grid_links, 1);
     uint32_t *words = SVX_NEW(arena, uint32_t, svx_divide_up(halo->owned, SVX_GROUP_ROWS));
-    uint8_t *is_border = halo->ghosts ? SVX_NEW(arena, uint8_t, batches) : NULL;
+    uint8_t *is_border = halo->ghosts ? SVX_NEW_ZEROS(arena, uint8_t, batches) : NULL;
     uint32_t *order = halo->ghosts ? SVX_NEW(arena, uint32_t, batches) : NULL;
     SVX_TRY(arena->status);
-    if (is_border) svx_fill(grid->ctx, is_border, 0, batches);
     SVX_LAUNCH(grid->ctx, find_group_words, svx_grid_owned_words(grid), grid->voxels.view.offsets,
                words);
     *links = (svx_grid_links){.view = {.rows = (uint32_t)halo->owned,

@@ -94,9 +94,8 @@ static svx_status sweep(run *r, uint64_t stale, uint32_t *faults)
 static svx_status reserve_requests(svx_grid *grid)
 {
     SVX_SCRATCH(memory, grid->ctx);
-    svx_block_requests *requests = SVX_NEW(&memory, svx_block_requests, grid->halo.owned);
+    svx_block_requests *requests = SVX_NEW_ZEROS(&memory, svx_block_requests, grid->halo.owned);
     SVX_TRY(memory.status);
-    svx_fill(grid->ctx, requests, 0, grid->halo.owned * sizeof *requests);
     svx_arena_absorb(&grid->memory, &memory);
     grid->requests = requests;
     return SVX_OK;

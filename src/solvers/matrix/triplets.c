@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "mpi/ids.h"
-#include "mpi/parcels.h"
 #include "src/solvers/matrix/matrix.h"
 
 int64_t *svx_equal_shares(svx_arena *arena, int64_t total)

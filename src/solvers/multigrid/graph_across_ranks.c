@@ -110,18 +110,16 @@ static svx_status list_members(svx_arena *keep, const aggregation *s, const int6
     SVX_SCRATCH(scratch, ctx);
     int64_t first = firsts[ctx->rank], end = firsts[ctx->rank + 1];
     size_t count = (size_t)(end - first), size = svx_exchange_size(s->halo);
-    uint32_t *start = SVX_NEW_HOST(&scratch, uint32_t, count + 2);
+    uint32_t *start = SVX_NEW_HOST(&scratch, uint32_t, count + 3);
+    uint32_t *place = SVX_NEW_HOST(&scratch, uint32_t, size);
     uint32_t *member = SVX_NEW_HOST(&scratch, uint32_t, size);
     SVX_TRY(scratch.status);
 
-    /* Counted two places up, so that filling the lists leaves their starts in place. */
+    /* One more group takes the rows that belong to no aggregate of this rank. */
     for (size_t row = 0; row < size; row++)
-        if (first <= s->parent[row] && s->parent[row] < end) start[s->parent[row] - first + 2]++;
-    for (size_t aggregate = 2; aggregate <= count; aggregate++)
-        start[aggregate] += start[aggregate - 1];
-    for (size_t row = 0; row < size; row++)
-        if (first <= s->parent[row] && s->parent[row] < end)
-            member[start[s->parent[row] - first + 1]++] = (uint32_t)row;
+        place[row] = (uint32_t)svx_min_size((size_t)(s->parent[row] - first), count);
+    svx_counting_sort(size, count + 1, place, start);
+    for (size_t row = 0; row < size; row++) member[place[row]] = (uint32_t)row;
 
     SVX_TRY(svx_aggregates_allocate(keep, count, start[count], out));
     out->members = start[count];
