@@ -16,7 +16,7 @@ typedef enum svx_memory {
 typedef struct svx_arena {
     svx_context *ctx;
     struct svx_allocation *newest;
-    svx_status status; /* sticks at the first failure, so several allocations need one check */
+    svx_status status; /* the first failure, so that several allocations need one check */
 } svx_arena;
 
 svx_arena svx_arena_on(svx_context *ctx);

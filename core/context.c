@@ -55,7 +55,7 @@ const char *svx_context_message(const svx_context *ctx)
 
 void svx_set_message(svx_context *ctx, const char *format, ...)
 {
-    char text[SVX_MESSAGE_BYTES] = ""; /* apart, so that a message may quote the one before it */
+    char text[SVX_MESSAGE_BYTES] = ""; /* a copy, since an argument may be the old message */
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);

@@ -17,7 +17,7 @@ typedef struct svx_device_ops {
     void (*fill)(svx_context *ctx, void *to, int byte, size_t bytes);
     svx_status (*synchronize)(svx_context *ctx);
     /* Queues `work`, which must launch the same kernels with the same arguments every time and
-     * never synchronise. The back end may keep them in `*recording`, at first NULL, to replay. */
+     * never synchronise. CUDA keeps them as a graph in `*recording`, at first NULL, to replay. */
     void (*repeat)(svx_context *ctx, void (*work)(void *), void *argument, void **recording);
     void (*forget)(svx_context *ctx, void *recording);
     void (*close)(svx_context *ctx);
@@ -75,8 +75,7 @@ void svx_set_message(svx_context *ctx, const char *format, ...)
     } while (0)
 
 void svx_progress(const svx_context *ctx, const char *stage, double fraction);
-/* Fails on this rank alone if the user wants to stop, so the others must next meet at an agreement.
- */
+/* Fails on this rank alone if the user wants to stop. The caller must pass that on to svx_agree. */
 svx_status svx_poll(svx_context *ctx);
 /* Seconds on a monotonic clock. */
 double svx_now(void);

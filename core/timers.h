@@ -1,5 +1,5 @@
-/* Books time and traffic to the phase and multigrid level that is running, once
- * svx_timings_start has asked for it. Until then each mark costs the test of one pointer. */
+/* Charges time and messages to the running phase and multigrid level, once svx_timings_start has
+ * been called. Until then each SVX_TIMED costs one test of a pointer. */
 #ifndef SVX_CORE_TIMERS_H
 #define SVX_CORE_TIMERS_H
 
@@ -18,9 +18,9 @@ typedef enum svx_activity {
     SVX_ACTIVITIES
 } svx_activity;
 
-enum { SVX_TIMED_LEVELS = 32 }; /* deeper ones are booked to the last */
+enum { SVX_TIMED_LEVELS = 32 }; /* deeper levels count as the last */
 
-/* See svx_timing for these two. */
+/* The members of these two are explained at svx_timing. */
 typedef struct svx_times {
     double all, in_mpi;
 } svx_times;
@@ -29,7 +29,7 @@ typedef struct svx_counts {
     int64_t visits, rows, exchanges, messages, bytes, collectives, collective_bytes;
 } svx_counts;
 
-/* An account for each level of each activity. */
+/* An entry for each level of each activity. */
 typedef struct svx_timer_table {
     svx_times times[SVX_ACTIVITIES * SVX_TIMED_LEVELS];
     svx_counts counts[SVX_ACTIVITIES * SVX_TIMED_LEVELS];
@@ -44,7 +44,7 @@ typedef struct svx_timers {
     svx_timing merged[SVX_ACTIVITIES * SVX_TIMED_LEVELS];
 } svx_timers;
 
-/* What a mark interrupted. Without a context there is nothing to go back to. */
+/* The activity to resume when a timed scope ends. `ctx` is NULL if timings are off. */
 typedef struct svx_mark {
     svx_context *ctx;
     svx_activity activity;
@@ -60,7 +60,7 @@ static inline void svx_mark_end(const svx_mark *outer)
     if (outer->ctx) svx_timers_resume(*outer);
 }
 
-/* The rest of the scope counts for `activity`, but for any marked scope within it. */
+/* Charges the rest of the scope to `activity`, except for timed scopes within it. */
 #define SVX_TIMED(ctx, activity) SVX_MARK(timed, ctx, activity, 0, 0)
 /* Likewise for a level of the running activity, where this rank has `rows` rows. */
 #define SVX_TIMED_LEVEL(ctx, level, rows)                                                          \
@@ -73,7 +73,7 @@ static inline void svx_mark_end(const svx_mark *outer)
         0                                                                                          \
     }
 
-/* One round of messages that this rank sends, and one call among all ranks. */
+/* These count a round of messages that this rank sends, and a collective call. */
 void svx_count_exchange(const svx_context *ctx, int messages, size_t bytes);
 void svx_count_collective(const svx_context *ctx, size_t bytes);
 

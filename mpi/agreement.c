@@ -12,8 +12,8 @@
 
 enum { STATUSES = 256, PAYLOAD = 4, SUMS_AT_ONCE = 512 };
 
-/* All agreements are one reduction of this, so that any two can meet. Each also compares a value,
- * and a few numbers can ride along, which spares them a reduction of their own. */
+/* Every agreement reduces this same struct, so ranks in different calls still match. It also
+ * compares one value, and carries a payload of a few numbers that then need no second reduction. */
 typedef struct status_reduction {
     int64_t first_failure, failures, least_value, most_value;
     svx_record_format format; /* of the payload; its width is their number */
@@ -79,7 +79,7 @@ void svx_context_broadcast(svx_context *ctx, int from, void *memory, size_t byte
                                   MPI_BYTE, from, ctx->comm->all));
 }
 
-/* On one host there is nothing to tell. */
+/* Appends the rank and its host to the message, if the job has several hosts. */
 static void name_host(svx_context *ctx)
 {
     if (ctx->comm->ranks_on_node == ctx->ranks) return;
@@ -102,7 +102,8 @@ static svx_status reduce_status(svx_context *ctx, svx_status status, status_redu
     return (svx_status)(all->first_failure % STATUSES);
 }
 
-/* A rank that has no `complaint` is in another call than those that do, and learns theirs. */
+/* Unequal values are an error. A rank without a `complaint` is in another call than the rest, and
+ * gets their message. */
 static svx_status agree_on(svx_context *ctx, svx_status status, status_reduction *all,
                            const char *complaint)
 {

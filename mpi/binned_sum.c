@@ -3,8 +3,8 @@
 #include <float.h>
 #include <math.h>
 
-/* The last bin lies so far above all numbers that it displaces them. Its digits count the positive
- * and the negative infinities, and a NaN counts as both. */
+/* Infinity and NaN get a bin far above all finite numbers, which thus drop out of the sum. Its
+ * digits count the positive and the negative infinities, and a NaN counts as both. */
 enum { BIN_BITS = 32, LEAST_EXPONENT = DBL_MIN_EXP - DBL_MANT_DIG, NOT_FINITE_BIN = 100 };
 
 __extension__ typedef __int128 wide;

@@ -2,8 +2,8 @@
  *
  * Every operation here that returns a status first agrees that all ranks are still well. A rank
  * that fails on its own simply returns, up to the public call, which ends in svx_agree(ctx,
- * status). That agreement meets whichever one the other ranks reach next, so they all learn of the
- * failure before any of them waits for data. */
+ * status). That call matches whichever agreement the other ranks reach next, so they all learn of
+ * the failure before any of them waits for data. */
 #ifndef SVX_MPI_COLLECTIVE_H
 #define SVX_MPI_COLLECTIVE_H
 
@@ -27,8 +27,8 @@ static inline svx_status svx_agree(svx_context *ctx, svx_status status)
  * four cost no more than the agreement. A sum of doubles has the same bits in any order. */
 svx_status svx_all_reduce(svx_context *ctx, svx_operator op, svx_type type, size_t count,
                           void *values);
-/* SVX_ERR_ARGUMENT on all ranks, with `complaint`, unless they all pass the same `value`. It is an
- * agreement, and costs no more than one. */
+/* SVX_ERR_ARGUMENT on all ranks, with the message `complaint`, unless they all pass the same
+ * `value`. It also does the work of svx_agree, in the same reduction. */
 svx_status svx_require_same(svx_context *ctx, int64_t value, const char *complaint);
 /* The same, and each rank learns the `bits` that any has set. */
 svx_status svx_require_same_with(svx_context *ctx, int64_t value, const char *complaint,
@@ -58,7 +58,7 @@ typedef struct svx_parcels {
 /* Sends each rank its group, unless that is empty. What arrives is allocated in `arena`. */
 svx_status svx_deliver(svx_arena *arena, svx_parcels outgoing, svx_parcels *incoming);
 
-/* For the steady state: these two allocate nothing, do not agree and cannot fail. */
+/* For inner loops: these two allocate nothing, do not agree and cannot fail. */
 void svx_sum_unchecked(svx_context *ctx, size_t count, double *values);
 void svx_share_unchecked(svx_context *ctx, const int64_t *firsts, size_t item_bytes, void *items);
 

@@ -1,5 +1,5 @@
-/* Sending parcels to ranks that do not know from whom to expect any. Only those that have
- * something for each other talk. */
+/* A sparse all-to-all: receivers do not know their senders in advance, and only ranks that have
+ * data for each other exchange messages. */
 #include "core/timers.h"
 #include "mpi/collective.h"
 #include "mpi/comm.h"

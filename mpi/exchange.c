@@ -121,13 +121,14 @@ static bool is_silent(const svx_exchange *plan)
     return !plan->traffic || plan->traffic->in.peers + plan->traffic->out.peers == 0;
 }
 
-/* Exchanges in flight share a tag: all ranks begin them in one order, and MPI keeps to it. */
+/* Concurrent exchanges share a tag. That is safe because all ranks begin them in the same order,
+ * and MPI's messages do not overtake each other. */
 static void post(const svx_exchange *plan, size_t item_bytes, direction out, direction in)
 {
     svx_context *ctx = plan->ctx;
     assert(item_bytes <= plan->traffic->widest);
-    /* Also waits until the last arrivals have left their buffer. A device fault stays on record
-     * for the next caller that can report it. */
+    /* Waits for the packing, and for the previous exchange to be copied out of its buffer. A device
+     * fault stays on record for the next caller that can report it. */
     (void)svx_synchronize(ctx);
 
     void *before = ctx->device->enter(ctx); /* a CUDA-aware MPI works on the current GPU */
@@ -182,7 +183,8 @@ void svx_exchange_return_begin(const svx_exchange *plan, svx_type type, const vo
     post(plan, item_bytes, plan->traffic->in, plan->traffic->out);
 }
 
-/* One peer at a time: each names an item once, and the order is then fixed. */
+/* One kernel for each peer: a peer names an item at most once, so there is no race, and the order
+ * of a sum is fixed. */
 void svx_exchange_return_end(const svx_exchange *plan, svx_type type, svx_operator op, void *items)
 {
     if (is_silent(plan)) return;

@@ -50,8 +50,9 @@ typedef struct svx_renumbering {
     uint32_t *number;
 } svx_renumbering;
 
-/* Plans for `owned` new items of up to 8 bytes, onto which each rank has mapped its own items of
- * `count` older plans. Completes each map with the ghosts' new local numbers. Collective. */
+/* Makes the plan for `owned` new items of up to 8 bytes, such as a coarser level's. Each rank has
+ * mapped its own items of `count` older plans onto them; this fills in the ghosts' part of each
+ * map. Collective. */
 svx_status svx_exchange_derive(svx_arena *arena, size_t owned, size_t count,
                                const svx_renumbering *older, svx_exchange *out);
 
@@ -65,15 +66,15 @@ void svx_exchange_run(const svx_exchange *plan, size_t item_bytes, void *items);
  */
 void svx_exchange_return_begin(const svx_exchange *plan, svx_type type, const void *items);
 void svx_exchange_return_end(const svx_exchange *plan, svx_type type, svx_operator op, void *items);
-/* Stands in for either second half, and stores nothing. */
+/* Replaces either `_end` call: it waits for the messages and discards them. */
 void svx_exchange_wait(const svx_exchange *plan);
 
 /* For set-up: agrees, then runs the exchange. */
 svx_status svx_exchange_fill(const svx_exchange *plan, size_t item_bytes, void *items);
 
-/* For set-up, where each item comes with the owner's local number for something else, of which rank
- * r's begin at firsts[r]. Gives the global ids that the ghosts name, or -1 for SVX_NONE, in host
- * memory. Overwrites the ghosts' part of `numbers`. Collective. */
+/* For set-up. `numbers` holds, for each owned item, a local index into another numbering whose rank
+ * r begins at firsts[r]. Gives, in host memory, the global id that each ghost's index stands for,
+ * or -1 for SVX_NONE. Overwrites the ghosts' part of `numbers`. Collective. */
 svx_status svx_exchange_ids(svx_arena *arena, const svx_exchange *plan, const int64_t *firsts,
                             uint32_t *numbers, int64_t **ids);
 

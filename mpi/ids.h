@@ -33,7 +33,7 @@ svx_status svx_id_set_create(svx_arena *arena, size_t count, const int64_t *ids,
  * is from (*bounds)[r] up to (*bounds)[r + 1]. */
 svx_status svx_ids_split(svx_arena *arena, const int64_t *firsts, size_t count, const int64_t *ids,
                          int64_t **bounds);
-/* Does that, and tells each owner which of its ids are meant. Collective. */
+/* Groups them in that way, and sends each owner its group. Collective. */
 svx_status svx_ids_announce(svx_arena *arena, const int64_t *firsts, size_t count, int64_t *ids,
                             svx_parcels *asked, svx_parcels *asked_of_us);
 

@@ -6,7 +6,7 @@
 #include "kernels/backend/device/memory_limit.h"
 #include "mpi/comm.h"
 
-/* The error that an estimate may have, and the bytes on a node that are not worth asking about. */
+/* The safety factor on an estimate, and the bytes for a node below which no limit is looked up. */
 static const double MARGIN = 1.15, NEGLIGIBLE = 256e6;
 
 typedef struct demand {
@@ -14,7 +14,7 @@ typedef struct demand {
     svx_memory_limit limits[SVX_MEMORY_LIMITS];
 } demand;
 
-/* The user's word replaces every limit, and stands where the process's own would. */
+/* SPARVOX_MEMORY_MB replaces all limits, and takes the place of the process's own. */
 static svx_status describe_demand(svx_context *ctx, double wanted, int neighbours, demand *out)
 {
     out->wanted = wanted;
@@ -31,14 +31,15 @@ static svx_status describe_demand(svx_context *ctx, double wanted, int neighbour
             (svx_memory_limit){(uint64_t)ctx->rank, 1e6 * (double)megabytes, 0};
     } else if (wanted * (neighbours + ctx->comm->unseen) >= NEGLIGIBLE) {
         SVX_TWIN(ctx, svx_find_memory_limits)(ctx, out->limits);
-        /* Linux would grant each lone rank all that is free, and then kill one. A GPU says no. */
+        /* Ranks in contexts of their own divide the memory. Linux would promise each of them all of
+         * it and then kill one, whereas an allocation on a GPU simply fails. */
         for (int k = 0; k < SVX_MEMORY_LIMITS - 1 && ctx->backend == SVX_BACKEND_CPU; k++)
             out->limits[k].free /= 1 + ctx->comm->unseen;
     }
     return SVX_OK;
 }
 
-/* What is wanted of this rank's `k`-th limit, over what it has; and this rank's part in it. */
+/* Demand over capacity for this rank's `k`-th limit. `*part` is 1 over the ranks that share it. */
 static double load_on(const demand *demands, int count, int own, int k, double *part)
 {
     double wanted = 0, free = INFINITY, reserved = 0, sharers = 0;

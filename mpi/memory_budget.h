@@ -10,9 +10,9 @@ typedef struct svx_memory_budget {
     const char *holder; /* which of those */
 } svx_memory_budget;
 
-/* The most that they can hold in the proportions of what each has `wanted`. Collective. */
+/* The most that the ranks can hold, if it is divided in proportion to `wanted`. Collective. */
 svx_status svx_budget_find(svx_context *ctx, double wanted, svx_memory_budget *out);
-/* SVX_ERR_MEMORY, with how many holders would do. `how_much` comes before the figure. Local. */
+/* SVX_ERR_MEMORY, saying how many holders `bytes` need. `how_much` is such as "about". Local. */
 svx_status svx_budget_refuse(svx_context *ctx, svx_memory_budget budget, const char *how_much,
                              double bytes);
 

@@ -1,5 +1,5 @@
 /* Moving the ends of an array in back-end memory to other ranks. What stays never leaves the back
- * end. The halves are apart because only the first can fail. */
+ * end. There are two calls so that all that can fail happens in the first. */
 #ifndef SVX_MPI_MIGRATION_H
 #define SVX_MPI_MIGRATION_H
 

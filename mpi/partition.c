@@ -15,8 +15,8 @@ svx_status svx_partition(svx_context *ctx, size_t count, const int64_t *keys, co
     SVX_TRY(svx_all_reduce(ctx, SVX_MIN, SVX_I64, 1, &lowest));
     SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_I64, 1, &highest));
 
-    /* Each cut is the last key with no more than its share below it, found bit by bit. The bits
-     * that all keys have in common are known already. */
+    /* Each splitter is the last key with no more than its share of the weight below it, found bit
+     * by bit. The bits that all keys have in common are known already. */
     int bits = total == 0 || lowest == highest ? 0 : 64 - __builtin_clzll(lowest ^ highest);
     for (size_t rank = 0; rank < ranks; rank++) splitters[rank] = highest >> bits << bits;
     while (bits-- > 0) {

@@ -1,4 +1,4 @@
-/* Starting the ranks' timers, and merging what they have booked. */
+/* Starting the ranks' timers, and merging what they have measured. */
 #include <sparvox/timings.h>
 
 #include <string.h>

@@ -5,7 +5,7 @@
 
 #include "mpi/ids.h"
 
-/* The way to and from the owners of some ids, each named once however often it is wanted. */
+/* The messages to and from the owners of some ids. An id that repeats is sent once. */
 typedef struct route {
     svx_id_set wanted;
     size_t arriving;

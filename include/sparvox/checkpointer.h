@@ -9,7 +9,7 @@ SVX_BEGIN_DECLS
 /** The exit status of a program that saved and stopped early, and should be run again. */
 enum { SVX_EXIT_STOPPED = 75 };
 
-/** Name the fields that you set. Zero means never. Steps and seconds count from the checkpointer's
+/** Set its members by name. Zero means never. Steps and seconds count from the checkpointer's
  * creation, so each run gets its own allowance. */
 typedef struct svx_checkpoint_plan {
     const char *path; /**< With NULL nothing is saved or resumed, and signals are left alone. */
@@ -17,7 +17,7 @@ typedef struct svx_checkpoint_plan {
     const svx_attribute *attributes;
     int64_t every_steps, max_steps;
     double every_seconds;
-    double max_seconds; /**< Stops once another step and a save might not fit into these. */
+    double max_seconds; /**< Stops once another step and a save might exceed this time. */
 } svx_checkpoint_plan;
 
 typedef struct svx_checkpointer svx_checkpointer;

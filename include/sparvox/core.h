@@ -67,13 +67,13 @@ SVX_API void svx_context_destroy(svx_context *ctx);
  * The GPU becomes the calling thread's current device, until the program chooses another or
  * destroys the context. Other calls find it from any thread, and leave the current device alone. */
 SVX_API svx_status svx_context_use(svx_context *ctx, svx_backend backend);
-/** A hint that svx_context_use will ask for a GPU. It takes half a second or more to start, which
- * then passes on another thread while the caller does work of the host's, such as reading. */
+/** A hint that svx_context_use will ask for a GPU. Starting one takes half a second or more, so
+ *  this starts it on another thread while the caller does other work, such as reading. */
 SVX_API void svx_context_wake_gpu(svx_context *ctx);
 SVX_API svx_backend svx_context_backend(const svx_context *ctx);
 /** This rank's processor in words, such as "NVIDIA H100 80GB HBM3" or "8 threads". */
 SVX_API const char *svx_context_device(const svx_context *ctx);
-/** NULL, or why the CPU back end leaves many cores of this rank's node idle, and the way out. */
+/** NULL, or why the CPU back end leaves many cores of this rank's node idle, and the remedy. */
 SVX_API const char *svx_context_warning(const svx_context *ctx);
 /** The number to give cudaSetDevice before launching on the context's stream; -1 on the CPU. */
 SVX_API int svx_context_gpu(const svx_context *ctx);

@@ -11,7 +11,7 @@ SVX_BEGIN_DECLS
 
 typedef struct svx_diffusion svx_diffusion;
 
-/** Name the fields that you set: zero is the default of all but the first two. */
+/** Set its members by name: all but the first two may be left zero. */
 typedef struct svx_diffusion_problem {
     size_t phases;             /**< As many as the grid has. The two arrays are in host memory. */
     const double *diffusivity; /**< Per phase: positive. */
@@ -56,7 +56,7 @@ typedef struct svx_diffusion_result {
     svx_warnings warnings;
 } svx_diffusion_result;
 
-/** What a solve can give besides. Name those that you want; fields are of SVX_F32 or SVX_F64. */
+/** Optional outputs of a solve. Set those that you want; fields are of SVX_F32 or SVX_F64. */
 typedef struct svx_diffusion_extras {
     bool profile;
     /** From 1 on the low face to 0 on the high one. A cluster that touches only one of them has
@@ -68,7 +68,7 @@ typedef struct svx_diffusion_extras {
 
 /** For a box that repeats along every axis. Vectors, rows and columns are in the order z, y, x. */
 typedef struct svx_diffusion_tensor {
-    double d_eff[3][3];         /**< Symmetric. Exactly 0 for an axis that no cluster goes round. */
+    double d_eff[3][3];         /**< Symmetric. Exactly 0 along an axis that does not percolate. */
     double principal_values[3]; /**< The largest first. */
     double principal_axes[3]
                          [3]; /**< A unit vector for each, whose largest component is positive. */
@@ -86,7 +86,7 @@ typedef struct svx_diffusion_tensor {
 SVX_API svx_status svx_diffusion_create_for(const svx_grid *grid,
                                             const svx_diffusion_problem *problem,
                                             svx_diffusion **out);
-/** The same for a problem that sets nothing else. */
+/** The same, with the defaults for all but the diffusivities. */
 SVX_API svx_status svx_diffusion_create(const svx_grid *grid, size_t phases,
                                         const double *diffusivity, svx_diffusion **out);
 /** Solves for steady diffusion along `axis`, until the estimated relative error of d_eff is within

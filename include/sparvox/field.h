@@ -19,11 +19,11 @@ SVX_API svx_status svx_field_create(svx_grid *grid, const char *name, svx_type t
                                     double background, svx_field **out);
 SVX_API void svx_field_destroy(svx_field *field); /**< On all ranks. Accepts NULL. */
 
-/** NULL if the grid has no field of that name, and the context's message then says so. A call that
- * needs a field and returns a status answers that NULL with SVX_ERR_ARGUMENT. */
+/** NULL if the grid has no field of that name, and the context's message then says so. Passing that
+ *  NULL to a call that returns a status gives SVX_ERR_ARGUMENT. */
 SVX_API svx_field *svx_field_find(const svx_grid *grid, const char *name);
 
-/** These two take no NULL. */
+/** These two do not accept NULL. */
 SVX_API const char *svx_field_name(const svx_field *field);
 SVX_API svx_type svx_field_type(const svx_field *field);
 
@@ -59,14 +59,14 @@ SVX_API svx_status svx_field_label_components(svx_field *field, int64_t *count);
 typedef struct svx_field_view {
     void *values;  /**< In back-end memory: the rank's own voxels in order, then the ghosts. */
     size_t owned;  /**< Voxels of this rank. */
-    size_t ghosts; /**< Copies of other ranks' voxels that touch ours, if only by a corner. */
+    size_t ghosts; /**< Other ranks' voxels that touch ours by a face, edge or corner. */
     svx_field *field;
     uint64_t version; /**< Private. */
 } svx_field_view;
 
 /** For reading and writing values directly. Until the view is stale, every kernel that reads the
- * field's neighbours sends its halo again; svx_field_read and svx_field_write spare that. The
- * view of NULL is empty. */
+ *  field's neighbours sends its halo again; svx_field_read and svx_field_write avoid that. The view
+ *  of NULL is empty. */
 SVX_API svx_field_view svx_field_edit(svx_field *field);
 
 SVX_END_DECLS

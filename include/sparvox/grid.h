@@ -14,15 +14,15 @@ enum {
     SVX_MAX_EDGE = 1 << 22 /**< Voxels along one edge of the box. */
 };
 
-/** The space that a grid lives in. Name the fields that you set: zero is the default of all. */
+/** The space that a grid lives in. Set its members by name: zero is the default of each. */
 typedef struct svx_domain {
     /** Coordinates run from 0 up to the shape. Along an axis where it is 0 there is no box, and
      * they run from -SVX_MAX_EDGE up to SVX_MAX_EDGE. */
     int64_t shape[3];
-    bool periodic[3]; /**< The axis closes into a ring. It needs a shape. */
+    bool periodic[3]; /**< The axis wraps around. It needs a shape. */
     /** The edges of a voxel in metres; or all 0 for cubes of edge 1, with no unit. */
     double spacing[3];
-    bool is_unitless; /**< Those edges are bare numbers, so output files name no unit. */
+    bool is_unitless; /**< Those edges are not in metres, so output files name no unit. */
 } svx_domain;
 
 typedef struct svx_point {
@@ -34,7 +34,7 @@ typedef struct svx_box {
     int64_t begin[3], end[3];
 } svx_box;
 
-/** No other voxel; those that share a face with one; those that share at least a corner. */
+/** A voxel's neighbours: none, the 6 that share a face, or the 26 that share at least a corner. */
 typedef enum svx_neighbourhood { SVX_SELF = 0, SVX_STAR = 6, SVX_BOX = 26 } svx_neighbourhood;
 
 /** Active voxels and their phases as bit masks, still on the ranks that read them. */
@@ -44,15 +44,15 @@ typedef struct svx_grid svx_grid;
 SVX_API void svx_voxels_shape(const svx_voxels *voxels, int64_t shape[3]);
 SVX_API void svx_voxels_destroy(svx_voxels *voxels); /**< Accepts NULL. */
 
-/** Deals `voxels` out so that the ranks hold about equally many. Collective. The grid borrows their
- * context but not the voxels themselves. On failure `*out` is NULL. */
+/** Builds a grid, and spreads `voxels` about evenly over the ranks. Collective. The grid borrows
+ *  their context but not the voxels themselves. On failure `*out` is NULL. */
 SVX_API svx_status svx_grid_from_voxels(const svx_voxels *voxels, svx_grid **out);
 
 /* The next three are collective, and all ranks name the same domain. Coordinates wrap around a
  * periodic axis; outside any other they are an error. On failure `*out` is NULL.
  *
  * A label of 0 marks an absent voxel. With one phase, any other label is active. With more, labels
- * run up to `phases`, and the grid keeps each less 1 in the SVX_U8 field "phase". */
+ * run up to `phases`, and the grid stores each label minus 1 in the SVX_U8 field "phase". */
 
 /** Each rank brings any `n` points in host memory. Repeats are harmless. */
 SVX_API svx_status svx_grid_from_points(svx_context *ctx, const svx_domain *domain, size_t n,

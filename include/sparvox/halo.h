@@ -13,13 +13,13 @@ SVX_BEGIN_DECLS
 
 /** Sends the values that other ranks have ghosts of, as they are now. */
 SVX_API svx_status svx_halo_fill_begin(svx_field_view view);
-/** Stores what came in the ghosts. */
+/** Stores the values that arrive in the ghosts. */
 SVX_API svx_status svx_halo_fill_end(svx_field_view view);
 
 /** Sends the ghosts' values to their owners. */
 SVX_API svx_status svx_halo_reduce_begin(svx_field_view view);
-/** Combines what came with the owned values, rank after rank, by SVX_SUM, SVX_MIN, SVX_MAX or, for
- * integers, SVX_OR. */
+/** Combines the values that arrive with the owned ones, rank after rank, by SVX_SUM, SVX_MIN,
+ *  SVX_MAX or, for integers, SVX_OR. */
 SVX_API svx_status svx_halo_reduce_end(svx_field_view view, svx_operator op);
 
 SVX_END_DECLS

@@ -15,9 +15,9 @@ enum { SVX_MAX_MIRROR = 256, SVX_MAX_REFINE = 64 };
 
 typedef struct svx_image svx_image;
 
-/** What a file does not say itself. Name the fields that you set: zero is the default of all. */
+/** What a file does not say itself. Set its members by name: zero is the default of each. */
 typedef struct svx_image_options {
-    int64_t shape[3];    /**< With `dtype`, makes it a raw file: bare samples in C order. */
+    int64_t shape[3];    /**< With `dtype`, makes it a file of raw samples in C order. */
     const char *dtype;   /**< Such as "u8", "i16" or "f32"; NumPy's "uint8" and the like do too. */
     int64_t offset;      /**< Bytes of header in a raw file. */
     bool big_endian;     /**< Of a raw file. */
@@ -70,8 +70,8 @@ typedef struct svx_cylinder {
     double centre[2];
 } svx_cylinder;
 
-/** Which voxels of an image are active. Name the fields that you set: zero is the default of all
- * but the first two, and of any that a later release adds. */
+/** Which voxels of an image are active. Set its members by name: all but the first two may be left
+ *  zero, as may any that a later release adds. */
 typedef struct svx_selection {
     size_t phases;
     const svx_value_range *values; /**< One per phase, in host memory. They may not overlap. */
@@ -138,9 +138,9 @@ SVX_API svx_domain svx_image_domain(const svx_image *image, const svx_selection 
 SVX_API svx_status svx_image_select(const svx_image *image, const svx_selection *selection,
                                     svx_voxels **out);
 
-/** A hint that svx_image_select will follow with this selection: reads it now, into host memory,
- * as while a GPU wakes. It leaves a large, mirrored or refined one until then, since that may be
- * refused unread. Collective. Takes no back-end memory. */
+/** A hint that svx_image_select will follow with this selection: reads it into host memory now, for
+ *  example while a GPU starts. It skips a large, mirrored or refined one, which may yet be refused
+ *  for lack of memory. Collective. Takes no back-end memory. */
 SVX_API svx_status svx_image_read_ahead(svx_image *image, const svx_selection *selection);
 
 /* The next calls read the image in the host memory of a few slices. */
@@ -178,8 +178,8 @@ typedef struct svx_connectivity {
 SVX_API svx_status svx_image_connectivity(const svx_image *image, const svx_selection *selection,
                                           svx_connectivity *of_phases);
 
-/** What a solve would say of the image itself: of its calibration, and that it looks like a core
- * plug. Needs no phases. Collective. */
+/** The warnings about the image itself: an odd calibration, lossy compression, or the look of a
+ *  core plug. Needs no phases. Collective. */
 SVX_API svx_status svx_image_warnings(const svx_image *image, const svx_selection *selection,
                                       svx_warnings *warnings);
 

@@ -60,8 +60,8 @@ SVX_API svx_status svx_match_counter_top(const svx_match_counter *counter, size_
 SVX_API svx_status svx_match_counter_top_global(const svx_match_counter *counter, size_t n,
                                                 const svx_match_query *queries, svx_match *best);
 
-/** For counts that are made already: writes the `k` highest of `n` in back-end memory to `best` in
- * host memory. `k` and the counts may have any size, but `n` must be below 2^32. Synchronises. */
+/** Without an index: writes the `k` highest of `n` counts in back-end memory to `best` in host
+ *  memory. `k` and the counts may have any size, but `n` must be below 2^32. Synchronises. */
 SVX_API svx_status svx_top_counts(svx_context *ctx, size_t n, const uint64_t *counts, size_t k,
                                   svx_match *best);
 

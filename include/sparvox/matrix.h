@@ -33,7 +33,7 @@ typedef struct svx_stencil_term {
     svx_point step; /**< From -1 to 1 along each axis; it wraps around a periodic one. */
     double weight;
     const svx_field *factor; /**< If given, its value at the row's voxel multiplies the weight. */
-    bool reflects; /**< An absent voxel counts as the row's own, a closed wall, and not as 0. */
+    bool reflects; /**< An absent voxel has the row's own value (no flux), instead of 0. */
 } svx_stencil_term;
 
 /** The sum of `count` terms, with a row and a column for each active voxel in the grid's present
@@ -43,10 +43,9 @@ SVX_API svx_status svx_matrix_from_stencil(svx_grid *grid, size_t count,
 
 SVX_API void svx_matrix_destroy(svx_matrix *matrix); /**< Accepts NULL. */
 
-/** This rank's rows, and so its stretch of y in y = A x. */
+/** This rank's rows, and so its part of y in y = A x. */
 SVX_API svx_range svx_matrix_rows(const svx_matrix *matrix);
-/** This rank's stretch of x: the same as its rows if the matrix is square, or else an equal share.
- */
+/** This rank's part of x: the same as its rows if the matrix is square, or else an equal share. */
 SVX_API svx_range svx_matrix_columns(const svx_matrix *matrix);
 /** The stored entries of all ranks. */
 SVX_API int64_t svx_matrix_nonzeros(const svx_matrix *matrix);

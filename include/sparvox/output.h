@@ -40,14 +40,15 @@ SVX_API svx_status svx_series_add(svx_series *series, double time, const svx_gri
                                   size_t count, const svx_output_array *arrays);
 SVX_API void svx_series_close(svx_series *series); /**< Accepts NULL. */
 
-/** The same care for a file of the caller's own, from host memory. Both are local to the rank. */
+/** These check and write a file of the caller's own in the same safe way, from host memory. Both
+ *  are local to the rank. */
 SVX_API svx_status svx_file_check(svx_context *ctx, const char *path);
 SVX_API svx_status svx_file_write(svx_context *ctx, const char *path, const void *contents,
                                   size_t bytes);
 /** Fails unless rank 0 can make a file at `path`, in a folder that all ranks see. Collective. */
 SVX_API svx_status svx_file_check_shared(svx_context *ctx, const char *path);
-/** A number that two ranks have in common only if they see the very same file or folder, and not a
- * copy; 0 if there is none. */
+/** A hash that is equal on two ranks only if they see the very same file or folder, and not a copy;
+ *  0 if `path` does not exist. */
 SVX_API uint64_t svx_file_identity(const char *path);
 
 /** Keeps other runs from a file. Checkpointers and series take their own. Once another run has

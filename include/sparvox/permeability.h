@@ -40,8 +40,8 @@ typedef struct svx_permeability_result {
     svx_warnings warnings;
 } svx_permeability_result;
 
-/** What a solve can give besides. Name those that you want; fields are of SVX_F32 or SVX_F64.
- * Velocities point up their axis, are for a viscosity of 1, and are 0 where nothing percolates. */
+/** Optional outputs of a solve. Set those that you want; fields are of SVX_F32 or SVX_F64.
+ *  Velocities point up their axis, are for a viscosity of 1, and are 0 where nothing percolates. */
 typedef struct svx_permeability_extras {
     bool profile;
     /** From 1 on the low face to 0 on the high one. A cluster that touches only one of them has

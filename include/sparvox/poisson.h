@@ -24,13 +24,13 @@ typedef struct svx_face {
     double value;
 } svx_face;
 
-/** Nothing flows into absent voxels. Lengths are the domain's. Name the fields that you set: zero
- * is the default of all but `a`. */
+/** Nothing flows into absent voxels. Lengths are the domain's. Set its members by name: all but `a`
+ *  may be left zero. */
 typedef struct svx_poisson_problem {
     svx_quantity a; /**< Positive. Two neighbours are joined by the harmonic mean of theirs. */
     svx_quantity b; /**< Not negative. */
     const svx_field *fixed; /**< If given: u keeps its value wherever this is not 0. */
-    svx_face faces[3][2];   /**< By axis, low then high. A fixed one needs a shape and no ring. */
+    svx_face faces[3][2];   /**< By axis, low then high. A fixed one needs a closed axis. */
 } svx_poisson_problem;
 
 typedef struct svx_poisson svx_poisson;

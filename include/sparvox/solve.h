@@ -29,19 +29,19 @@ typedef struct svx_linear_map {
     void *user;
 } svx_linear_map;
 
-/** Name the fields that you set: zero is the default of all. All ranks pass the same. */
+/** Set its members by name: zero gives each its default. All ranks pass the same. */
 typedef struct svx_solve_options {
     svx_method method;
     /** For |b - A x| / |b| in the 2-norm; below 1. The default is 1e-8. */
     double tolerance;
-    /** Of all methods together. The default is 10 a row, but from 10,000 to 100,000. */
+    /** Of all methods together. The default is 10 times the rows, kept within 10,000 to 100,000. */
     int max_iterations;
     /** GMRES's iterations between restarts. The default starts at 30 and grows while it helps. */
     int restart;
     /** Yours, which should be about the inverse of A. For CG and MINRES it must be symmetric and
      * positive definite. The default is Jacobi, wherever the diagonal is known. */
     svx_linear_map preconditioner;
-    bool no_preconditioner; /**< Goes without the default one. */
+    bool no_preconditioner; /**< Turns the default one off. */
 } svx_solve_options;
 
 typedef struct svx_solve_result {
@@ -51,9 +51,9 @@ typedef struct svx_solve_result {
 } svx_solve_result;
 
 /** Improves the first guess in `x` until its true residual is within the tolerance. Collective.
- * `options` and `result` may be NULL. SVX_ERR_CONVERGENCE: a breakdown, a zero on the diagonal
- * under Jacobi, a stall or the iteration limit; `x` is then the best that was checked, and
- * `*result` tells of it. */
+ *  `options` and `result` may be NULL. SVX_ERR_CONVERGENCE: a breakdown, a zero on the diagonal
+ *  under Jacobi, a stall or the iteration limit; `x` is then the best that was checked, and
+ *  `*result` describes it. */
 SVX_API svx_status svx_matrix_solve(const svx_matrix *matrix, const svx_solve_options *options,
                                     const double *b, double *x, svx_solve_result *result);
 

@@ -12,10 +12,10 @@ typedef struct svx_timing {
     /** "read", "grid", "components", "setup", "solve", "write" or "other". */
     const char *phase;
     int level;                   /**< 0 for the voxels, and for all work outside the multigrid. */
-    int64_t visits, rows;        /**< How often it began; the most rows that a coarse level had. */
+    int64_t visits, rows;        /**< How often it was entered; the most rows of a coarse level. */
     double seconds, mpi_seconds; /**< The second is part of the first. */
-    int64_t exchanges, messages, bytes; /**< Rounds of messages to single ranks, and those sent. */
-    int64_t collectives, collective_bytes; /**< Calls among all ranks, and what they gave each. */
+    int64_t exchanges, messages, bytes;    /**< Point-to-point rounds, and what they sent. */
+    int64_t collectives, collective_bytes; /**< Collective calls, and the bytes received. */
 } svx_timing;
 
 /** Starts to count, from zero. From now on the context synchronises whenever the phase or level

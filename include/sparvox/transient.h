@@ -8,7 +8,7 @@
 
 SVX_BEGIN_DECLS
 
-/** Name the fields that you set: zero is the default of all but the first two. */
+/** Set its members by name: all but the first two may be left zero. */
 typedef struct svx_transient_problem {
     size_t phases; /**< As many as the grid has. The arrays are in host memory. */
     /** Per phase: positive, or 0 for a solid, which holds no concentration. */
@@ -33,14 +33,13 @@ typedef struct svx_transient_state {
     int64_t steps, iterations; /**< So far. A step counts once, however it is divided. */
     double time; /**< A step adds to it and never uses it, so the caller may round it. */
     double initial_amount;
-    /** Amounts so far, each from its own rate. What a face passes in a step is in or out as a
-     * whole. */
+    /** Amounts so far, each from its own rate. A step's net flow through a face is in or out. */
     double inflow, outflow, decayed, reacted;
 
     /* Each step works these out anew. */
     double mean;   /**< The concentration, over the voxels that conduct, weighted by porosity. */
     double uptake; /**< The amount now, less the initial one. */
-    /** What the four amounts above leave unexplained of the uptake, over the largest amount. */
+    /** |uptake - (inflow - outflow - decayed - reacted)|, over the largest amount. */
     double mass_balance_error;
 } svx_transient_state;
 

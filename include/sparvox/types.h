@@ -17,7 +17,7 @@ typedef enum svx_operator {
     SVX_KEEP_LAST
 } svx_operator;
 
-/** A rank's stretch of a sequence. The stretches follow one another in the order of the ranks. */
+/** A rank's contiguous part of a sequence. The parts follow one another in rank order. */
 typedef struct svx_range {
     int64_t first; /**< Counted from 0. */
     size_t count;  /**< May be 0. */

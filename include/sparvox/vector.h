@@ -1,7 +1,7 @@
 /* sparvox/vector.h: dense vectors, spread over the ranks.
  *
- * A vector is no object: each rank passes its own stretch of entries as a plain array of doubles in
- * back-end memory. So the values of an SVX_F64 field are one too. */
+ * There is no vector type: each rank passes its own entries as a plain array of doubles in back-end
+ * memory. So the values of an SVX_F64 field are one too. */
 #ifndef SVX_VECTOR_H
 #define SVX_VECTOR_H
 
@@ -10,8 +10,8 @@
 
 SVX_BEGIN_DECLS
 
-/** Takes room for this rank's `count` entries, and sets each to `value`. Collective. Give it back
- * with svx_free. On failure `*out` is NULL. */
+/** Allocates this rank's `count` entries, and sets each to `value`. Collective. Give it back with
+ *  svx_free. On failure `*out` is NULL. */
 SVX_API svx_status svx_vector_create(svx_context *ctx, size_t count, double value, double **out);
 
 /** Gives every rank the 2-norm, which overflows only if the result must. Collective. */

@@ -12,7 +12,7 @@ const char *svx_attribute_kind_name(svx_attribute_kind kind);
 svx_attribute svx_attribute_as_stored(svx_attribute attribute);
 size_t svx_attribute_bytes(svx_attribute attribute);
 
-/* That they make sense, and that all ranks have the same ones. Collective. */
+/* Checks that they are valid, and that all ranks have the same ones. Collective. */
 svx_status svx_attributes_check(svx_context *ctx, size_t count, const svx_attribute *attributes);
 /* Refuses a file that lacks any of `attributes`, or has other settings. */
 svx_status svx_attributes_compare(svx_context *ctx, const char *path,

@@ -106,7 +106,7 @@ svx_advice svx_checkpointer_advise(svx_checkpointer *checkpointer)
     bool save = has_reached((double)(c->steps - c->steps_at_save), (double)plan->every_steps) ||
                 has_reached(now - c->saved_at, plan->every_seconds);
     double ahead = c->longest_step + (1 + save) * c->longest_save;
-    /* Without its lock, the save fails and says why. */
+    /* A lost lock stops the run too: the save then fails, and says why. */
     bool stop = (plan->path && svx_take_stop_signal()) || svx_lock_is_lost(c->lock) ||
                 has_reached((double)c->steps, (double)plan->max_steps) ||
                 has_reached(now - c->began + ahead, plan->max_seconds);

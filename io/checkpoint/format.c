@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define XXH_INLINE_ALL /* for our own vector instructions, which double its speed */
+#define XXH_INLINE_ALL /* so that it is compiled with our vector flags: twice as fast */
 #include <xxhash.h>
 
 /* Short enough to be hashed while it is still in the core's own cache. */

@@ -50,8 +50,8 @@ uint64_t svx_row_batch_checksum(svx_block_rows run, size_t row_bytes, svx_row_ba
                                 const void *values);
 /* That of a dataset which is not divided into blocks. */
 uint64_t svx_whole_checksum(const void *values, size_t bytes);
-/* What the name of its `index`th member adds to a group's. HDF5 1.10 may list a damaged group in
- * part, and report nothing. */
+/* A group's checksum is the sum of this over its members' names. It is needed because HDF5 1.10 may
+ * list only part of a damaged group, without an error. */
 uint64_t svx_member_checksum(const char *name, size_t index);
 
 #endif

@@ -48,7 +48,8 @@ void svx_checkpoint_contents_destroy(svx_checkpoint_contents *contents)
     if (contents) svx_arena_release(&((inspection *)contents)->memory);
 }
 
-/* As many ranks as saved it get their own blocks back, since a solver's bits depend on that. */
+/* On the rank count that saved it, the partition is restored, since a solver's bits depend on
+ * that. */
 static svx_status load_blocks(const svx_checkpoint_reader *reader, svx_grid **grid)
 {
     svx_context *ctx = reader->ctx;

@@ -1,5 +1,5 @@
-/* What a checkpoint says about itself. Nothing is allocated for a size that the file cannot back.
- */
+/* Reading a checkpoint's header and tables. Every size is checked against the file's length before
+ * memory is taken for it. */
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>

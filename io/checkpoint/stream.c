@@ -111,8 +111,8 @@ svx_status svx_checkpoint_read_blocks(svx_arena *arena, const svx_checkpoint_rea
     return SVX_OK;
 }
 
-/* A field's values lie in the file as they do in memory. They are read past HDF5, which serves one
- * thread only, so that copying and hashing can use several cores. */
+/* A field's values lie in the file as they do in memory. They are read without HDF5, which serves
+ * one thread only, so that copying and hashing can use several cores. */
 typedef struct field_source {
     int descriptor;
     uint64_t offset; /* of the run's first value */

@@ -25,13 +25,13 @@ enum {
 
 #define DIRECTORY_BYTES(tags) (2 + 12 * (tags) + 4)
 
-/* Bytes in the making. Without memory it only counts them. */
-typedef struct tape {
+/* An output buffer. If `memory` is NULL, it only counts the bytes. */
+typedef struct buffer {
     char *memory;
     size_t length;
-} tape;
+} buffer;
 
-static uint32_t put(tape *t, const void *bytes, size_t count)
+static uint32_t put(buffer *t, const void *bytes, size_t count)
 {
     if (t->memory) memcpy(t->memory + t->length, bytes, count);
     t->length += count;
@@ -40,7 +40,7 @@ static uint32_t put(tape *t, const void *bytes, size_t count)
 
 #define PUT(t, type, ...) put(t, (type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}))
 
-static void put_tag(tape *t, uint16_t tag, uint16_t type, size_t count, int64_t value)
+static void put_tag(buffer *t, uint16_t tag, uint16_t type, size_t count, int64_t value)
 {
     PUT(t, uint16_t, tag, type);
     PUT(t, uint32_t, (uint32_t)count);
@@ -93,7 +93,7 @@ static void describe(const svx_imagej_stack *stack, char text[DESCRIPTION_BYTES]
 }
 
 /* Voxels per unit, as a fraction with all the digits that fit. */
-static uint32_t put_resolution(tape *t, const svx_imagej_stack *stack, svx_axis axis)
+static uint32_t put_resolution(buffer *t, const svx_imagej_stack *stack, svx_axis axis)
 {
     double per_metre = 1;
     choose_unit(stack, &per_metre);
@@ -103,7 +103,7 @@ static uint32_t put_resolution(tape *t, const svx_imagej_stack *stack, svx_axis 
 }
 
 /* A label in UTF-16 for each page, then the display range of each channel. */
-static void put_entries(tape *t, const svx_imagej_stack *stack, places *at)
+static void put_entries(buffer *t, const svx_imagej_stack *stack, places *at)
 {
     size_t pages = (size_t)count_pages(stack);
     const uint32_t header[] = {IMAGEJ_MAGIC, IMAGEJ_LABELS, (uint32_t)pages, IMAGEJ_RANGES, 1};
@@ -121,7 +121,7 @@ static void put_entries(tape *t, const svx_imagej_stack *stack, places *at)
     at->end_of_entries = (uint32_t)t->length;
 }
 
-static void put_directory(tape *t, const svx_imagej_stack *stack, const places *at, int64_t page,
+static void put_directory(buffer *t, const svx_imagej_stack *stack, const places *at, int64_t page,
                           const char *description)
 {
     int64_t pages = count_pages(stack), height = stack->shape[SVX_Y];
@@ -153,7 +153,7 @@ static void put_directory(tape *t, const svx_imagej_stack *stack, const places *
 }
 
 /* All that precedes the pixels. The directory points ahead, so this runs twice. */
-static void put_head(tape *t, const svx_imagej_stack *stack,
+static void put_head(buffer *t, const svx_imagej_stack *stack,
                      const char description[DESCRIPTION_BYTES], places *at)
 {
     PUT(t, uint16_t, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? TIFF_BIGENDIAN : TIFF_LITTLEENDIAN,
@@ -185,15 +185,15 @@ svx_status svx_imagej_lay_out(const svx_output_file *file, const svx_imagej_stac
     uselocale(usual);
 
     places at = {0};
-    put_head(&(tape){0}, stack, description, &at);
+    put_head(&(buffer){0}, stack, description, &at);
     int64_t pixels_end = at.pixels + pages * page_bytes(stack);
     int64_t tail_bytes = (pages - 1) * DIRECTORY_BYTES(PAGE_TAGS);
     if (pixels_end + tail_bytes > UINT32_MAX) tail_bytes = 0;
     at.later_directories = tail_bytes > 0 ? pixels_end : 0;
 
     SVX_SCRATCH(scratch, file->ctx);
-    tape head = {SVX_NEW_HOST(&scratch, char, (size_t)at.pixels), 0};
-    tape tail = {SVX_NEW_HOST(&scratch, char, (size_t)tail_bytes), 0};
+    buffer head = {SVX_NEW_HOST(&scratch, char, (size_t)at.pixels), 0};
+    buffer tail = {SVX_NEW_HOST(&scratch, char, (size_t)tail_bytes), 0};
     SVX_TRY(scratch.status);
     put_head(&head, stack, description, &at);
     for (int64_t page = 1; page < pages && tail_bytes > 0; page++)

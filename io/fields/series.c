@@ -1,6 +1,6 @@
 /* Numbered frames, and the index of their times that ParaView reads. Rank 0 keeps the index. It is
  * replaced after each frame, so it never names a file that is missing or from another run. It also
- * says whose the series is, and which files are its frames even while it does not list them. */
+ * names the run that owns the series, and reserves frames being written or removed. */
 #include <sparvox/output.h>
 
 #include <dirent.h>
@@ -107,7 +107,7 @@ static svx_status read_index(svx_series *series, svx_series_owner *owner)
     series->frames = json_incref(json_object_get(index, "files"));
     bool is_own = is_own_index(series) && read_owner(series, index, owner);
     json_decref(index);
-    /* Even if it seems sound: Jansson's parser drops a character that it has no room for. */
+    /* Checked even after a success: Jansson's parser drops a character if it runs out of memory. */
     if (errno == ENOMEM) return out_of_memory(series);
     if (is_own) return SVX_OK;
     return svx_fail(ctx, SVX_ERR_INPUT,
@@ -148,7 +148,7 @@ static svx_status refuse_overwrite(const svx_series *series, size_t frame)
                     series->path, path);
 }
 
-/* So that a run does not find out days later. */
+/* Checks the whole folder at the start, so that a run does not fail days later. */
 static svx_status refuse_any_overwrite(const svx_series *series)
 {
     const char *name = basename(series->path);

@@ -13,7 +13,7 @@
 #include "io/file/lock.h"
 #include "io/file/output_file.h"
 
-/* Their order means nothing, as for a checkpoint. */
+/* A sum, so that the order of the settings does not matter. */
 static uint64_t hash_settings(const svx_checkpoint_plan *plan)
 {
     uint64_t sum = 0;

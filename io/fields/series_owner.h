@@ -12,7 +12,7 @@ typedef struct svx_series_owner {
     char settings[17];             /* a hash of that checkpointer's */
 } svx_series_owner;
 
-/* The owner that the present run would be, of the series whose list of frames is `index`. */
+/* Describes the present run as the owner of the series whose list of frames is `index`. */
 svx_status svx_series_owner_of_run(svx_context *ctx, const char *index, svx_series_owner *owner);
 /* SVX_ERR_INPUT unless `ours` may go on with a series of `theirs`, or, if `is_new`, replace it. */
 svx_status svx_series_owner_check(svx_context *ctx, const char *index, const svx_series_owner *ours,

@@ -18,7 +18,8 @@ static void find_above(const svx_voxel_mesh *mesh, size_t block, size_t words[SV
                                                     key_above(mesh->snapshot->keys[block], up));
 }
 
-/* What stays in a word, or else spills into the next, if it is joined by a copy one step up. */
+/* ORs a word with itself shifted one step up an axis. With `spilled`, gives instead the bits that
+ * this shifts into the next block. */
 static uint64_t smear(uint64_t word, int down, bool spilled)
 {
     return spilled ? svx_facing_across(word, down, SVX_BLOCK_EDGE - 1)

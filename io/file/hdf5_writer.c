@@ -187,7 +187,8 @@ static svx_status finish_file(svx_hdf5_writer *writer)
     return check(writer, H5Fclose(file) >= 0);
 }
 
-/* HDF5 writes even as it closes, and does not survive failing at that. So it is given room. */
+/* HDF5 writes even as it closes, and does not survive failing at that. So the draft is emptied
+ * first, to free disk space. */
 static void abandon_file(svx_hdf5_writer *writer)
 {
     if (writer->ctx->rank == 0) (void)!ftruncate(writer->output.descriptor, 0);

@@ -1,8 +1,9 @@
 /* One HDF5 file, written by all ranks, that takes its name only when it is whole and on disk.
  *
- * Its room is reserved first, so a full disk is an ordinary error. Should HDF5 fail all the same
- * on one of several ranks, the job is aborted with a message: carrying on, even to close the file,
- * hangs or crashes. One rank alone gets the error. Either way an older file of that name stays. */
+ * Its disk space is reserved first, so a full disk is an ordinary error. Should HDF5 fail all the
+ * same on one of several ranks, the job is aborted with a message: carrying on, even to close the
+ * file, hangs or crashes. One rank alone gets the error. Either way an older file of that name
+ * stays. */
 #ifndef SVX_IO_FILE_HDF5_WRITER_H
 #define SVX_IO_FILE_HDF5_WRITER_H
 

@@ -34,7 +34,7 @@ static void *beat(void *argument)
     }
 }
 
-/* The program's signals are kept from the thread. */
+/* The thread blocks all signals, so that they reach the program's own threads. */
 static svx_status start_heartbeat(svx_lock *lock)
 {
     pthread_condattr_t steady;

@@ -16,9 +16,9 @@ bool svx_lock_is_lost(const svx_lock *lock);
 /* Passes on an agreed `status`, but blames a failure on a lost lock if there is one. Collective. */
 svx_status svx_lock_explain(svx_context *ctx, svx_status status);
 
-/* Marks it as that of a checkpointer's file, and borrows `plan`. */
+/* Records that the lock guards a checkpointer's file. Borrows `plan`. */
 void svx_lock_note_plan(svx_lock *lock, const svx_checkpoint_plan *plan);
-/* That of the newest such lock of `ctx`, or NULL. */
+/* The plan of the newest such lock of `ctx`, or NULL. */
 const svx_checkpoint_plan *svx_lock_find_plan(const svx_context *ctx);
 
 #endif

@@ -106,7 +106,8 @@ static bool look_at(int folder, const char *name, struct stat *facts)
     return is_known;
 }
 
-/* The flock of `descriptor`, unless that is negative, tells sooner. */
+/* Watches the lock file for a heartbeat. If `descriptor` is not negative, getting its flock shows
+ * sooner that the holder is dead. */
 static bool stays_silent(int folder, const char *name, int descriptor)
 {
     struct stat first, now;
@@ -122,8 +123,8 @@ static bool stays_silent(int folder, const char *name, int descriptor)
     return true;
 }
 
-/* A killed process loses this link first, but keeps its flock until all its memory is freed, or for
- * as long as a child that it forked lives. */
+/* Tests /proc/PID/exe, which a killed process loses at once. It keeps its flock until all its
+ * memory is freed, or for as long as a child that it forked lives. */
 static bool is_running(int process)
 {
     char link[64];

@@ -1,4 +1,4 @@
-/* A file that takes its name only when it is whole and on disk. Local to the rank. */
+/* A file that is written as a draft, and renamed once it is whole and on disk. Local. */
 #ifndef SVX_IO_FILE_OUTPUT_FILE_H
 #define SVX_IO_FILE_OUTPUT_FILE_H
 

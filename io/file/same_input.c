@@ -37,8 +37,8 @@ static bool is_on_local_disk(const char *path)
     return false;
 }
 
-/* A shared file system has another device number on each host. Nodes that are alike, on the other
- * hand, may give their own copies the same inode and time. */
+/* The device number and host count only on a local disk. A shared file system has a different
+ * device number on each host, whereas identical nodes may give their copies one inode and time. */
 uint64_t svx_file_identity(const char *path)
 {
     struct stat facts;

@@ -60,14 +60,14 @@ static bool rows_are_inside(const inside *in, const int64_t at[3], int64_t size,
     return true;
 }
 
-/* Its edges rule most places out at once. */
+/* The cube's four edges along x are tested first, which rejects most places quickly. */
 static bool is_inside(const inside *in, const int64_t at[3], int64_t size)
 {
     return !in->runs || (rows_are_inside(in, at, size, size > 1 ? size - 1 : 1) &&
                          rows_are_inside(in, at, size, 1));
 }
 
-/* Users' CSV files hold the places that these numbers give. */
+/* Never change this hash: users' CSV files hold the origins that it gives. */
 static uint64_t first_draw(uint64_t seed, const svx_cube *cube, int axis)
 {
     char text[64];

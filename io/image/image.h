@@ -10,7 +10,7 @@ typedef struct svx_read_blocks {
     struct svx_block_list *active, *outside;
 } svx_read_blocks;
 
-/* What reading has taught, so that many crops need not repeat it. */
+/* What is kept between reads of one image, so that many crops need not repeat the work. */
 typedef struct svx_image_cache {
     uint8_t *samples;   /* widened, of the whole image; NULL if that is too large */
     uint8_t *has_slice; /* which of them this rank has read */

@@ -13,7 +13,7 @@
 /* An axis no longer than this may be one of channels. */
 enum { SVX_MOST_CHANNELS = 8, SVX_MOST_AXES = 32 };
 
-/* Deflate packs blank data 1032 to 1. Past both of these, a file is a lie or holds nothing. */
+/* Deflate packs blank data 1032 to 1. A file past both limits is false or nearly blank. */
 enum { SVX_MOST_DEFLATION = 900, SVX_HARMLESS_BYTES = 1 << 26 };
 
 /* Which reader it takes. An uncompressed TIFF file is raw too. */

@@ -29,7 +29,7 @@ svx_status svx_phase_sorter_on(svx_arena *arena, const svx_image *image,
 void svx_phase_sorter_note(const svx_phase_sorter *sorter, int thread, size_t phase)
 {
     uint8_t *seen = &sorter->notes[thread].seen[phase];
-    if (!*seen) *seen = 1; /* writing every time would make the threads fight over the line */
+    if (!*seen) *seen = 1; /* writing every time would cause false sharing */
 }
 
 void svx_phase_sorter_code(const svx_phase_sorter *sorter, int thread, int64_t z, int64_t y,

@@ -43,9 +43,9 @@ svx_status svx_phase_sorter_on(svx_arena *arena, const svx_image *image,
 /* Takes the arguments of an svx_row_fn, and writes the row's codes. */
 void svx_phase_sorter_code(const svx_phase_sorter *sorter, int thread, int64_t z, int64_t y,
                            const void *samples, uint8_t *codes);
-/* For a caller that sorts a row by other means. */
+/* Records that a phase occurs, for a caller that does not use svx_phase_sorter_code. */
 void svx_phase_sorter_note(const svx_phase_sorter *sorter, int thread, size_t phase);
-/* Refuses NaN or infinity in the rows so far: nobody has said whether they conduct. */
+/* Refuses NaN or infinity in the rows so far, since it is unknown whether such voxels conduct. */
 svx_status svx_phase_sorter_check(const svx_phase_sorter *sorter);
 /* After the last row, refuses a phase or an outside value that the whole image lacks. Collective,
  * up to the caller's svx_agree. It is in survey.c. */

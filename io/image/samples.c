@@ -193,7 +193,7 @@ svx_value_range svx_samples_round(svx_sample_type type, svx_value_range range)
     return type.bits == 64 ? range : (svx_value_range){(float)range.low, (float)range.high};
 }
 
-/* Comparing in the samples' own type puts the most of them in one vector. */
+/* Comparing in the samples' own type fits the most samples into a vector register. */
 #define DEFINE_LOOPS(T, least, most)                                                               \
     static bool mark_##T(const void *wide, size_t count, svx_value_range range, uint8_t code,      \
                          uint8_t *restrict codes)                                                  \

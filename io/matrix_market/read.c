@@ -6,8 +6,8 @@
 #include "core/timers.h"
 #include "io/matrix_market/file.h"
 
-/* Rows and columns cost memory even when they are empty, so a file has to back its size with
- * entries. */
+/* Rows and columns cost memory even when they are empty, so a file's size is limited by its number
+ * of entries. */
 enum { FREE_ROWS = 10000000, ROWS_PER_ENTRY = 16 };
 
 static svx_status read_matrix(svx_context *ctx, const char *path, svx_matrix **out)

@@ -5,8 +5,8 @@
 #include "kernels/backend/launch/launch.h"
 #include "kernels/grid/around_shared.h"
 
-/* Per word, those of ghosts and of the empty block too. Where a ring closes inside a block, the
- * rest of the block is no place at all. */
+/* Per word, those of ghosts and of the empty block too. Where a periodic axis ends inside a block,
+ * the rest of that block does not count as absent. */
 SVX_MAP(find_holes, svx_blocks_view blocks; size_t keyed_blocks; const uint64_t *masks;
         uint64_t * holes;)
 {

@@ -1,5 +1,5 @@
-/* Handing out each block's reach, the cube of 10 x 10 x 10 bits that it wants active (see
- * detail/requests.h), to the blocks that those voxels lie in. */
+/* A block's reach is the cube of 10 x 10 x 10 bits that it wants active (see detail/requests.h).
+ * These kernels set each of those bits in the block that holds its voxel. */
 #ifndef SVX_KERNELS_REACH_KERNELS_H
 #define SVX_KERNELS_REACH_KERNELS_H
 

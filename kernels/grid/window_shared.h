@@ -1,6 +1,7 @@
-/* A window shows the scan about one block as 16 x 16 x 16 bits, for work that looks further than a
- * grid's ghosts reach. The box's faces are mirrors, and periodic axes wrap. In a refined grid it
- * shows the voxels of the scan, so the block's own fill less than eight places along each axis. */
+/* A window is a dense copy of one block and its surroundings, as 16 x 16 x 16 bits, for work that
+ * looks further than a grid's ghosts reach. The box's faces are mirrors, and periodic axes wrap. In
+ * a refined grid it shows the voxels of the scan, so the block's own fill less than eight places
+ * along each axis. */
 #ifndef SVX_KERNELS_WINDOW_SHARED_H
 #define SVX_KERNELS_WINDOW_SHARED_H
 
@@ -114,7 +115,7 @@ SVX_FN uint64_t svx_window_word(svx_windows_view windows, size_t window, const s
     return word;
 }
 
-/* Sixteen places touch three blocks, or four where a ring closes in a thin one. */
+/* Sixteen places touch three blocks, or four where a periodic axis ends in a thin one. */
 enum { SVX_WINDOW_BLOCKS = 4 };
 
 /* The scan's blocks that a window touches along one axis. */

@@ -57,8 +57,8 @@ SVX_FN int64_t svx_coordinate_of(svx_blocks_view blocks, size_t word, int bit, i
     return svx_block_origin(blocks.keys[word / SVX_BLOCK_WORDS], axis) + within;
 }
 
-/* Of a block and the next in direction `dir`, the lower one's last layer. That is 7, except where a
- * periodic axis closes, which may be in the middle of a block. */
+/* The seam between a block and the next in direction `dir`: the last layer of the lower one. That
+ * is 7, except where a periodic axis wraps around, which may be in the middle of a block. */
 SVX_FN int svx_seam(svx_blocks_view blocks, size_t block, int dir)
 {
     int axis = dir / 2;

@@ -49,8 +49,8 @@ static int count_on_node(cpu_set_t cpus, MPI_Comm node)
     return CPU_COUNT(&cpus);
 }
 
-/* The CPUs that mpirun has, if it bound these ranks unasked and they are all that it started here.
- */
+/* The CPUs that mpirun may use, if it bound the ranks by default and started no others on this
+ * node; otherwise 0. */
 static int count_cpus_of_mpirun(int neighbours)
 {
     cpu_set_t cpus;

@@ -73,7 +73,7 @@ static void *wake(void *argument)
     return NULL;
 }
 
-/* It could not overlap the start of MPI too, which changes the environment that CUDA reads. */
+/* The thread cannot start before MPI has, since MPI changes the environment that CUDA reads. */
 void svx_context_wake_gpu(svx_context *ctx)
 {
     svx_comm *comm = ctx->comm;

@@ -8,7 +8,7 @@ SVX_BEGIN_DECLS
 
 typedef struct svx_gpu_claim {
     svx_gpu_list visible;
-    int place;  /* on the node; other things being equal, it takes that GPU, modulo their number */
+    int place;  /* on the node; it prefers the GPU of that number, modulo their count */
     int chosen; /* of the visible ones; -1 if there is none */
     bool tried; /* scratch space for the search */
 } svx_gpu_claim;

@@ -73,8 +73,8 @@ static void start_mpi(void)
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
 }
 
-/* The variables with these prefixes, which would send MPI looking for other processes, are out of
- * sight while it starts. */
+/* Hides the environment variables with these prefixes while MPI starts, since they would make it
+ * wait for other processes. */
 static svx_status start_mpi_alone(const char *const *prefixes)
 {
     size_t entries = 0, count = 0;

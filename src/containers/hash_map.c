@@ -85,7 +85,7 @@ static svx_status grow_or_rebuild(svx_hash_map *map, svx_hash_counters counters,
     size_t size = size_from(counters);
     size_t capacity = svx_min_size(svx_hash_map_capacity(map), SVX_HASH_MAX_CAPACITY);
     if (size > capacity) {
-        /* The refusals may all be one key, so they are believed only up to a point. */
+        /* The refused inserts may all have one key, so the map grows by at most four times. */
         size_t wanted = size + (refused < size ? size : svx_min_size(refused, 3 * size));
         return rebuild(
             map, size > SVX_HASH_MAX_CAPACITY ? size : svx_min_size(wanted, SVX_HASH_MAX_CAPACITY));

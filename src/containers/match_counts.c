@@ -1,5 +1,5 @@
-/* The top k of counts that are made already. No queue is needed: the threshold is found first, and
- * stable compaction then lists the objects above it and at it. */
+/* The top k of an array of counts. No queue is needed: the threshold is found first, and stable
+ * compaction then lists the objects above it and at it. */
 #include "src/containers/match_counter.h"
 
 #include <sparvox/scan.h>

@@ -16,7 +16,7 @@ typedef struct batch_plan {
     size_t n, ranges, places, words; /* queries, and the sums over them */
 } batch_plan;
 
-/* A task's table, saved entries, ties, state and count of each count, in 64-bit words. */
+/* The 64-bit words for a task's table, saved entries, ties, state and histogram of counts. */
 static size_t task_words(size_t k, uint32_t max_count)
 {
     return ((size_t)1 << svx_queue_table_bits(k)) + 2 * k + svx_divide_up(k, 4) + STATE_WORDS +

@@ -2,9 +2,9 @@
 
 #include <sparvox/hash_map.h>
 
-/* At capacity the buckets' own slabs are half full, and one in 37 has overflowed. A super-block has
- * a slab for every eighth bucket, so four would hold all the keys even if they shared one bucket.
- */
+/* At capacity each bucket's first slab is half full on average, and one in 37 has overflowed. A
+ * super-block has a slab for every eighth bucket, so four would hold all keys even in one
+ * bucket. */
 enum { BUCKETS_PER_POOL_SLAB = 8, FEWEST_BUCKETS = 64 };
 
 static size_t pool_slabs(const svx_slab_store *store)

@@ -69,7 +69,7 @@ svx_status svx_sparse_vector_remove(svx_sparse_vector *vector, size_t n, const u
     return append(vector, &vector->removals, n, keys, NULL);
 }
 
-/* Floating-point minima and maxima count too, for the sake of NaN and the sign of zero. */
+/* Floating-point minima and maxima depend on the order too, through NaN and the sign of zero. */
 static bool order_matters(const svx_sparse_vector *vector)
 {
     for (size_t c = 1; c < vector->columns; c++) {

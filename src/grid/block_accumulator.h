@@ -12,8 +12,7 @@ typedef struct svx_block_set {
     const uint64_t *keys, *records;
 } svx_block_set;
 
-/* Blocks that the ranks share by key, sorted: rank r owns those from splitters[r] up to splitters[r
- * + 1]. */
+/* Sorted blocks, of which rank r owns the keys from splitters[r] up to splitters[r + 1]. */
 typedef struct svx_spread_blocks {
     svx_block_set own;
     const int64_t *splitters; /* in host memory */

@@ -24,8 +24,8 @@ typedef struct stretch {
     int32_t begin, length, inside;
 } stretch;
 
-/* Boxes may overlap, and their records then merge. So each bit of the phase has a second plane for
- * where it is clear, and a voxel set in both was given two phases. */
+/* Overlapping boxes are merged by OR. To detect a voxel that was given two phases, each bit of the
+ * phase also has a plane for its complement: such a voxel is set in both. */
 static size_t planes_with_complements(size_t phases)
 {
     return 2 * svx_planes_for(phases) - 1;
@@ -138,7 +138,7 @@ static svx_status accumulate_tiles(svx_context *ctx, const svx_domain *domain,
                SVX_NEW_HOST(&scratch, uint64_t, (BATCH_BLOCKS * planes * SVX_BLOCK_WORDS))};
     SVX_TRY(scratch.status);
 
-    /* The ranks take a function's tiles in turn, and the turns run on from row to row. */
+    /* A function's tiles go to the ranks round-robin, continuing from one row to the next. */
     size_t x = source->function ? (size_t)ctx->rank : 0;
     size_t step = source->function ? (size_t)ctx->ranks : 1;
     for (size_t z = 0; z < count[0] && count[2] > 0; z++)

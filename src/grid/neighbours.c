@@ -117,8 +117,8 @@ svx_status svx_grid_blocks_around(svx_arena *arena, const svx_grid *grid, size_t
     return SVX_OK;
 }
 
-/* A user's kernel may read across edges and corners, so the grid's own voxels have ghosts there.
- * The solvers, which number some of them later, need none. */
+/* A user's kernel may read across edges and corners, so a field's ghosts include those neighbours.
+ * A solver needs only those that share a face, so `rim` is narrowed afterwards. */
 svx_status svx_grid_number_voxels(svx_grid *grid, uint64_t *masks)
 {
     SVX_SCRATCH(scratch, grid->ctx);

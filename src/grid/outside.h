@@ -6,8 +6,8 @@
 
 #include "src/grid/grid.h"
 
-/* A sample is even along an axis if its least layer has this share of the largest. Its most even
- * axis can be solved along down to the second share. */
+/* Evenness is the smallest cross-section over the largest. An axis can be solved along if it
+ * reaches the first of these; if none does, the most even one needs only the second. */
 #define SVX_EVEN_SHARE 0.9
 #define SVX_LEAST_SHARE 0.5
 

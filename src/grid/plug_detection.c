@@ -1,5 +1,6 @@
-/* Seen along a plug's axis, the points that differ from its surroundings fill a disc. That disc is
- * round at both ends, unlike a ball's, and mixed within, unlike a pipe's or a fibre's. */
+/* A plug is detected by projecting along each axis. The points that differ from the surroundings
+ * must fill a disc, reach its edge at both ends (unlike a ball), and be of mixed labels inside
+ * (unlike a pipe or a fibre). */
 #include "src/grid/plug_detection.h"
 
 #include <math.h>
@@ -50,7 +51,7 @@ static void project(const svx_thumbnail *t, int axis, int around, int usual, vie
         }
 }
 
-/* The first of the `counts` by which they add up to more than `share` of `total`. */
+/* The first index at which the running sum of `counts` exceeds `share` of `total`. */
 static int quantile(const double *counts, int length, double total, double share)
 {
     int place = 0;

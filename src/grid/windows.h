@@ -14,8 +14,7 @@ typedef struct svx_windows {
     svx_plane *planes;
 } svx_windows;
 
-/* They will show `shown`, which are blocks of the grid's domain, and which they may borrow.
- * Collective. */
+/* `shown` are the blocks whose voxels the windows hold, and may be borrowed. Collective. */
 svx_status svx_windows_create(svx_arena *arena, const svx_grid *grid, svx_spread_blocks shown,
                               svx_windows *out);
 /* The size of the batch that begins at the owned block `first`. */

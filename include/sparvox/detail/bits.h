@@ -1,4 +1,4 @@
-/* Doubles as their bits and back, for code that both back ends share. Promises nothing. */
+/* Doubles as their bits and back, for code that both back ends share. Not part of the API. */
 #ifndef SVX_DETAIL_BITS_H
 #define SVX_DETAIL_BITS_H
 

@@ -1,4 +1,4 @@
-/* How a key's slots are visited, claimed and erased. Promises nothing.
+/* How a key's slots are visited, claimed and erased. Not part of the API.
  *
  * A key tries the slots of its bucket's chain in a fixed order and takes the first empty one. An
  * erased slot never becomes empty again, so a search may stop at an empty slot, and two threads
@@ -55,8 +55,7 @@ SVX_FN svx_probe svx_probe_start(const svx_hash_table *table, uint64_t key)
     return probe;
 }
 
-/* Memory moves in pieces of 32 and 64 bytes. This order uses up the piece in hand before the next.
- */
+/* Memory moves in sectors of 32 and 64 bytes. XOR order finishes one sector before the next. */
 SVX_FN svx_slot *svx_probe_slot(const svx_probe *probe)
 {
     return &probe->slab->slots[probe->home ^ probe->step];

@@ -1,4 +1,4 @@
-/* How a kernel finds a voxel's neighbours and its coordinates. Promises nothing.
+/* How a kernel finds a voxel's neighbours and its coordinates. Not part of the API.
  *
  * A rank's voxels, in order, are its rows. Opposite neighbours form a line: 3 for the faces and 10
  * more for edges and corners. Each line gives a row one byte per side. Most neighbours are a few
@@ -11,7 +11,7 @@
 enum {
     SVX_LINES = 13,
     SVX_GROUP_ROWS = 32,  /* share a list */
-    SVX_BATCH_ROWS = 512, /* are the least work that is dealt out */
+    SVX_BATCH_ROWS = 512, /* are the smallest unit of work */
     SVX_LINK_ABSENT = 0,
     SVX_LINK_FAR = 256 - 2 * SVX_GROUP_ROWS /* plus the place in the group's list */
 };
@@ -20,8 +20,8 @@ typedef struct svx_line {
     const uint16_t *codes; /* per row of whole groups: down in the low byte, up in the high one */
     const uint32_t *lists; /* per group: where its list begins in `far` */
     const uint32_t *far;
-    /* On the CPU, for each in `far`: the row that seeks it within its batch, plus a batch if
-     * upwards. */
+    /* On the CPU, for each entry of `far`: the row within the batch whose neighbour it is, plus
+     * SVX_BATCH_ROWS for the upward side. */
     const uint16_t *seekers;
 } svx_line;
 

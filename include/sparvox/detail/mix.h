@@ -1,4 +1,4 @@
-/* The one hash of integers. Promises nothing, but checksums and generated images depend on it. */
+/* The hash of integers. Not part of the API, but checksums and generated images depend on it. */
 #ifndef SVX_DETAIL_MIX_H
 #define SVX_DETAIL_MIX_H
 

@@ -1,4 +1,4 @@
-/* The OpenMP loop around a kernel's body, and the kernel's description. Promises nothing. */
+/* The OpenMP loop around a kernel's body, and the kernel's description. Not part of the API. */
 #ifndef SVX_DETAIL_PASS_CPU_H
 #define SVX_DETAIL_PASS_CPU_H
 

@@ -1,4 +1,4 @@
-/* The CUDA kernel around a kernel's body: a thread block to a batch. Promises nothing.
+/* The CUDA kernel around a kernel's body: a thread block to a batch. Not part of the API.
  *
  * Neighbours are read straight through the first-level cache. Nothing is staged, so a body may read
  * any number of fields, and pays only for the values that it uses. */

@@ -1,6 +1,5 @@
 /* The inserts and removals that kernels ask for until the next commit, as bits that each owned
- * block keeps. Bits need no order and no room beyond their own, however many voxels ask for the
- * same. */
+ * block keeps. Bits can be set in any order, and repeated requests take no more memory. */
 #ifndef SVX_DETAIL_REQUESTS_H
 #define SVX_DETAIL_REQUESTS_H
 

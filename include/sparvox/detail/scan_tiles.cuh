@@ -1,4 +1,4 @@
-/* The scan and compaction kernels, which users' operators and our own share. Promises nothing.
+/* The scan and compaction kernels, which users' operators and our own share. Not part of the API.
  *
  * A tile waits for its predecessors in shared memory. Tiles are large, because look-back passes
  * only some 32 of them per round trip to the L2 cache, whatever their size. */

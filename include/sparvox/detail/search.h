@@ -1,4 +1,4 @@
-/* Binary search for code that both back ends share. Promises nothing. */
+/* Binary search for code that both back ends share. Not part of the API. */
 #ifndef SVX_DETAIL_SEARCH_H
 #define SVX_DETAIL_SEARCH_H
 

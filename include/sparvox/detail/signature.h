@@ -1,4 +1,4 @@
-/* What SVX_KERNEL makes of a kernel's arguments. Promises nothing.
+/* What SVX_KERNEL makes of a kernel's arguments. Not part of the API.
  *
  * Each group of them, such as SVX_IN(u, v), becomes a tuple (kind, type, names...). From those come
  * two structs of one layout: the caller's, of fields, and the body's, of their values. A table
@@ -22,7 +22,7 @@ typedef struct svx_field_group {
 enum { SVX_MAX_GROUPS = 8 };
 
 typedef struct svx_kernel {
-    int layout; /* first for good */
+    int layout; /* must stay first, so that every release can read it */
     const char *name;
     svx_neighbourhood reach;
     size_t argument_bytes;

@@ -1,4 +1,4 @@
-/* The allocator behind the hash map's chains. Promises nothing.
+/* The allocator behind the hash map's chains. Not part of the API.
  *
  * The pool is up to 8 super-blocks, which the host adds one at a time without moving any slab. Each
  * is cut into blocks of 1024 slabs, whose bitmap is one word for each lane of a warp. Free slabs
@@ -26,7 +26,7 @@ typedef struct svx_slab_pool {
     svx_slab *slabs[SVX_MAX_SUPER_BLOCKS];
     uint32_t *taken[SVX_MAX_SUPER_BLOCKS];
     uint32_t super_blocks, words; /* of bitmap in each */
-    uint32_t linked;              /* slabs taken for good; only kernels know this */
+    uint32_t linked;              /* slabs that are part of a chain; only kernels know this */
 } svx_slab_pool;
 
 SVX_FN uint32_t svx_slab_super_block(uint32_t address)

@@ -1,4 +1,4 @@
-/* A warp's walk over one strip of segments. Promises nothing.
+/* A warp's walk over one strip of segments. Not part of the API.
  *
  * A group begins at a multiple of its height, which divides 32. So if lane l takes every 32nd slot
  * of a column-major group, loads are coalesced and the lane meets only the rank l % height.

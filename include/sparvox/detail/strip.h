@@ -1,4 +1,4 @@
-/* The CPU's reduction over one strip of segments. Promises nothing.
+/* The CPU's reduction over one strip of segments. Not part of the API.
  *
  *     SVX_FN float flow_term(level a, size_t slot, float own)
  *     {

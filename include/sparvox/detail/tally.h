@@ -1,9 +1,9 @@
-/* Sums and extremes that do not depend on the order of their terms. Promises nothing.
+/* Sums and extremes that do not depend on the order of their terms. Not part of the API.
  *
  * The exponents of all doubles are cut into fixed bins of 26 bits, and so each term into
- * whole-number digits, which add exactly (after Demmel and Nguyen, 2015). Whoever adds a few terms
- * keeps only the four bins from the largest term's down. The four that count in the end are those
- * of the largest term anywhere, and everybody has kept their share of these. */
+ * whole-number digits, which add exactly (after Demmel and Nguyen, 2015). Each partial sum keeps
+ * only the four bins from its largest term's down. The result uses the four of the largest term
+ * anywhere, and no partial sum has dropped a digit of those. */
 #ifndef SVX_DETAIL_TALLY_H
 #define SVX_DETAIL_TALLY_H
 

@@ -1,5 +1,5 @@
 /* The lanes of a warp that happen to do the same job at the same time. On the CPU a team is one
- * thread. Promises nothing. */
+ * thread. Not part of the API. */
 #ifndef SVX_DETAIL_TEAM_H
 #define SVX_DETAIL_TEAM_H
 

@@ -1,6 +1,4 @@
-/* What a kernel's body is handed, and what the library hands to a compiled kernel. Promises
- * nothing.
- */
+/* The arguments of a kernel's body, and of a compiled kernel. Not part of the API. */
 #ifndef SVX_DETAIL_VOXEL_H
 #define SVX_DETAIL_VOXEL_H
 

@@ -1,4 +1,4 @@
-/* What single-pass kernels need from the hardware, for values of any size. Promises nothing. */
+/* What single-pass kernels need from the hardware, for values of any size. Not part of the API. */
 #ifndef SVX_DETAIL_WARP_CUH
 #define SVX_DETAIL_WARP_CUH
 

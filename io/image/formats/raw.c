@@ -89,8 +89,8 @@ static void compare_window(comparison *c, size_t first, size_t count, size_t rea
     }
 }
 
-/* The mean difference. A pattern that repeats along a true row matches only within the row, so the
- * larger of that mean and the others' counts. */
+/* The mean difference at a lag. A pattern that repeats along a row matches only within that row, so
+ * pairs within a row and all others are averaged apart, and the larger mean counts. */
 static double difference_at(const comparison *c, int lag)
 {
     const double *sums = c->sums[lag], *pairs = c->pairs[lag];
@@ -99,8 +99,9 @@ static double difference_at(const comparison *c, int lag)
                     fmax(pairs[WITHIN_SLICE] + pairs[FURTHER], 1));
 }
 
-/* Where one row is twice the other, the wrong shape pairs every second row, which differ less than
- * twice as much. Where they are nearly equal, it pairs diagonal neighbours, and the slices tell. */
+/* Two cases are hard. If one shape's row is twice the other's, the wrong shape compares every
+ * second row, so the threshold is above a half. If the rows are nearly equally long, it compares
+ * diagonal neighbours, so the slices must differ clearly too. */
 static bool favours_reversed(const comparison *c)
 {
     static const double PLAINLY = 0.75, SOMEWHAT = 0.9;

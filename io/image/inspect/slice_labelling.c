@@ -147,7 +147,7 @@ static void retire(svx_labelling *t)
     for (int k = 0; k < 2; k++)
         for (size_t i = 0; i < lists[k]->count; i++)
             t->cluster[t->parent[lists[k]->items[i].cluster]].is_open = true;
-    uint32_t open = 0, *renumbered = t->parent; /* each parent makes way as it is used */
+    uint32_t open = 0, *renumbered = t->parent; /* in place: a parent is read before it changes */
     for (uint32_t i = 0; i < t->clusters; i++) {
         if (t->parent[i] != i) {
             renumbered[i] = renumbered[t->parent[i]];

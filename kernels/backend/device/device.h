@@ -20,7 +20,7 @@ void svx_device_open_cpu(svx_context *ctx);
 const char *svx_device_list_cuda(svx_gpu_list *list);
 /* Takes one of that list. On failure the context keeps its back end. */
 svx_status svx_device_open_cuda(svx_context *ctx, int gpu);
-/* Does the slow part of that ahead, on any thread. Opening meets any failure again. */
+/* Does the slow part of opening in advance, on any thread. The opening reports any failure. */
 void svx_device_wake_cuda(int gpu);
 
 SVX_END_DECLS

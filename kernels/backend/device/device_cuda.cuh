@@ -12,7 +12,8 @@
 enum { SVX_WARP = 32, SVX_MAX_SUM_BLOCKS = 2048, SVX_SUM_WIDTH = 3 };
 constexpr unsigned SVX_ALL_LANES = 0xffffffffu;
 
-/* Where the thread blocks of a sum meet. `arrived` is 0 between kernels. */
+/* The thread blocks' partial sums. `arrived` counts the finished blocks, and is 0 between
+ * kernels. */
 struct svx_sum_space {
     double partial[SVX_SUM_WIDTH][SVX_MAX_SUM_BLOCKS];
     unsigned arrived;

@@ -20,8 +20,8 @@ typedef struct svx_memory_limit {
 void svx_find_memory_limits_cpu(const svx_context *ctx, svx_memory_limit limits[SVX_MEMORY_LIMITS]);
 void svx_find_memory_limits_cuda(const svx_context *ctx,
                                  svx_memory_limit limits[SVX_MEMORY_LIMITS]);
-/* The part of the first that reads control groups: `groups` is the process's list of them, and
- * `mount` where they are mounted. */
+/* The control groups' limit: `groups` is the file that lists the process's groups, and `mount` is
+ * where they are mounted. */
 void svx_find_cgroup_limit(const char *groups, const char *mount, svx_memory_limit *limit);
 
 SVX_END_DECLS

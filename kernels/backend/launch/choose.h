@@ -1,4 +1,4 @@
-/* Choices too erratic to branch on. Compilers turn ?: into a branch as they see fit. */
+/* Branch-free selection, for unpredictable conditions. A compiler may make a branch of ?:. */
 #ifndef SVX_KERNELS_BACKEND_LAUNCH_CHOOSE_H
 #define SVX_KERNELS_BACKEND_LAUNCH_CHOOSE_H
 

@@ -12,7 +12,7 @@ typedef struct svx_key_batch {
     const uint64_t *keys;
 } svx_key_batch;
 
-/* A core has few threads to hide a miss behind, so it asks early for a later key's slot. */
+/* The CPU has too few threads to hide cache misses, so it prefetches a later key's slot. */
 SVX_FN svx_probe svx_probe_batch(const svx_key_batch *batch, size_t i)
 {
 #ifndef __CUDA_ARCH__

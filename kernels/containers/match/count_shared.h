@@ -68,9 +68,9 @@ SVX_FN void svx_match_barrier(void)
 #endif
 }
 
-/* Follows the counting of a chunk, and fills a worn table afresh: with its own live entries for the
- * earlier chunks, and from the counters, of `bytes` bytes each, for this one. Each of the task's
- * `threads` threads calls this. */
+/* Follows the counting of a chunk, and rebuilds a table that has reached its lifetime: from its own
+ * live entries for the earlier chunks, and from the counters, of `bytes` bytes each, for this one.
+ * Each of the task's `threads` threads calls this. */
 SVX_FN void svx_match_renew(const svx_match_task *task, uint32_t chunk, const void *counters,
                             size_t bytes, uint32_t thread, uint32_t threads)
 {

@@ -1,4 +1,4 @@
-/* Building and searching the inverted index, and selecting among counts that are made already. */
+/* Building and searching the inverted index, and selecting the largest of an array of counts. */
 #ifndef SVX_KERNELS_CONTAINERS_MATCH_MATCH_KERNELS_H
 #define SVX_KERNELS_CONTAINERS_MATCH_MATCH_KERNELS_H
 

@@ -33,8 +33,8 @@ SVX_FN uint32_t svx_queue_table_bits(size_t k)
     return bits;
 }
 
-/* Ages grow with every entry that passes through the table. So after this many insertions it is
- * worn: it takes no more, until its owner clears it and inserts what is live. */
+/* Probe distances (ages) grow with every entry that passes through the table. After this many
+ * insertions it takes no more, until svx_match_renew rebuilds it from the live entries. */
 SVX_FN uint32_t svx_queue_lifetime(svx_match_queue queue)
 {
     return 2U << queue.table_bits;

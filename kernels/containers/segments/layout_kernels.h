@@ -22,8 +22,8 @@ SVX_FN uint32_t svx_rank_among(const uint32_t *lengths, uint32_t count, uint32_t
     return rank;
 }
 
-/* The tight rule: a group reaches as far as the longest row of its lower half, and the last group
- * as far as the longest of all. Those cuts are left in `end`, which starts out as zeros. */
+/* A group extends to the length of the longest row in its lower half, and the last group to that of
+ * the longest row of all. Those lengths are left in `end`, which starts out as zeros. */
 SVX_MAP(rank_rows, const uint32_t *lengths; size_t rows; uint32_t strip_shift; uint8_t * ranks;
         svx_strip * strips; svx_strip_summary * summary;)
 {

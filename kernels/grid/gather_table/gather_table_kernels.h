@@ -17,7 +17,7 @@ typedef struct svx_gather_draft {
     uint32_t *rim_offsets; /* per word */
 } svx_gather_draft;
 
-/* Per chunk. Leaves its first and last word where the rim will go. */
+/* Per chunk. Keeps its first and last word in `rim` and `rim_size`, until place_rims. */
 SVX_MAP(open_windows, svx_gather_draft draft;)
 {
     size_t end = svx_min_size((i + 1) * SVX_CHUNK_ROWS, a.draft.gather.rows);

@@ -1,8 +1,9 @@
-/* Where each of some voxels, the rows, finds its six neighbours among others, the sources.
+/* A gather table tells each voxel of one set, the rows, where its six neighbours are in another
+ * set, the sources.
  *
- * Rows go in chunks. A chunk's neighbours are a window of consecutive sources, which are those of
- * its own blocks, and a rim of scattered ones. A kernel stages both in one small buffer, so a
- * neighbour is a 16-bit slot number. */
+ * Rows are cut into chunks. A chunk's neighbours are a window of consecutive sources, those of its
+ * own blocks, and a rim of scattered ones. A kernel copies both into one small buffer, so a
+ * neighbour is a 16-bit index into that: a slot. */
 #ifndef SVX_KERNELS_GRID_GATHER_TABLE_GATHER_TABLE_SHARED_H
 #define SVX_KERNELS_GRID_GATHER_TABLE_GATHER_TABLE_SHARED_H
 

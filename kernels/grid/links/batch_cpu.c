@@ -14,7 +14,7 @@ static void prefetch(const void *base, size_t bytes_on)
     __builtin_prefetch((const char *)base + bytes_on, 0, 2);
 }
 
-/* Takes all neighbours for near, in vectors, and then mends the few that are not. */
+/* Decodes all links as short distances, in vectors, and then overwrites the few far ones. */
 static void follow_line(const svx_links_view *links, svx_line line, uint32_t first, size_t count,
                         uint32_t found[2][SVX_BATCH_ROWS])
 {
@@ -22,8 +22,7 @@ static void follow_line(const svx_links_view *links, svx_line line, uint32_t fir
     lanes rows = first + (lanes){0, 1, 2, 3, 4, 5, 6, 7}, absent = links->absent + (lanes){0};
     for (size_t k = 0; k < count; k += LANES, rows += LANES) {
         const uint16_t *at = line.codes + first + k;
-        /* The next batch's. The hardware loses track of so many streams, read in such short bursts.
-         */
+        /* For the next batch. The hardware's prefetcher cannot follow so many short streams. */
         prefetch(at, SVX_BATCH_ROWS * sizeof *at);
         prefetch(line.far + end, k / ROWS_PER_FAR * sizeof *line.far);
         prefetch(line.seekers + end, k / ROWS_PER_FAR * sizeof *line.seekers);

@@ -27,7 +27,7 @@ typedef struct svx_line_draft {
     uint8_t *is_border;        /* per batch */
 } svx_line_draft;
 
-/* All bits or none. The choices below are too erratic to branch on. */
+/* All bits or none. The conditions below are unpredictable, so branches would be slow. */
 SVX_FN uint32_t svx_mask_if(bool condition)
 {
     return 0 - (uint32_t)condition;

@@ -1,4 +1,4 @@
-/* Measuring the ranks' loads, and cutting the keys anew to even them out. */
+/* Measuring the ranks' loads, and choosing new splitters to even them out. */
 #include <math.h>
 #include <string.h>
 
@@ -59,7 +59,8 @@ svx_status svx_grid_imbalance(const svx_grid *grid, const svx_field *weights, do
     return svx_agree(grid->ctx, measure(&scratch, grid, weights, &of_block, imbalance));
 }
 
-/* Each rank's share of our voxels is one run of every field. `bounds` count blocks at first. */
+/* The voxels that go to one rank are contiguous in every field. `bounds` come as block indices, and
+ * are turned into voxel indices. */
 static svx_status send_fields(svx_arena *arena, const svx_grid *grid, int64_t *bounds,
                               svx_migration **migrations)
 {

@@ -17,11 +17,11 @@ svx_status svx_masks_overlay(const svx_grid *grid, svx_block_set blocks, uint64_
                              double *elsewhere);
 /* Keeps the active voxels that are `chosen`, or with `invert` the others. They replace `chosen`. */
 void svx_masks_choose(const svx_grid *grid, bool invert, uint64_t *chosen);
-/* Sets what `reach` wants, or accumulates it in `strays` where this rank has no block for it. Sets
- * `*escaped` if any lies past the end of an open axis. */
+/* Sets the voxels that `reach` asks for in `masks`, or adds them to `strays` if this rank lacks
+ * their block. Sets `*escaped` if any lies past the end of an open axis. */
 svx_status svx_masks_reach(const svx_grid *grid, svx_reach reach, uint64_t *masks,
                            svx_accumulator **strays, bool *escaped);
-/* The error for that. */
+/* The error for such a voxel. */
 svx_status svx_refuse_escape(svx_context *ctx);
 /* Adds the blocks that are not empty to `accumulator`, and sorts it. */
 svx_status svx_masks_accumulate(const svx_grid *grid, const uint64_t *masks,
@@ -43,8 +43,8 @@ typedef void svx_move_fn(const void *how, size_t nth, const svx_field *field, vo
 /* Gives `grid` the linked topology of `draft`, which gets the old one. */
 svx_status svx_grid_replace(svx_grid *grid, svx_grid *draft, svx_move_fn *move, const void *how);
 
-/* Makes the grid's voxels those of `masks`, which it spoils, and of the sorted `more`, which may
- * belong to any rank. SVX_ERR_FULL if more than `most` of them are new. */
+/* Makes the grid's voxels those of `masks`, which it overwrites, and of the sorted `more`, which
+ * may belong to any rank. SVX_ERR_FULL if more than `most` of them are new. */
 svx_status svx_grid_reshape(svx_grid *grid, uint64_t *masks, svx_block_set more, int64_t most);
 
 #endif

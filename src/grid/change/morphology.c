@@ -33,7 +33,8 @@ svx_status svx_grid_dilate(svx_grid *grid, svx_neighbourhood neighbourhood)
     return svx_agree(grid->ctx, dilate(grid, neighbourhood));
 }
 
-/* The ghosts' masks are cut down to the rim, but the holes that this adds touch nothing of ours. */
+/* Ghost blocks keep only the voxels that touch ours. The others look absent, which is harmless
+ * because they touch no owned voxel. */
 static svx_status mark_exposed(const svx_grid *grid, svx_neighbourhood neighbourhood,
                                uint64_t *masks)
 {

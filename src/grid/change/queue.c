@@ -28,7 +28,7 @@ static svx_status write_past_end(svx_grid *grid, svx_point_list *list, size_t n,
     return svx_points_bring_inside(grid->ctx, &grid->domain, n, points, list->points + list->count);
 }
 
-/* The points count only once all ranks have written theirs. */
+/* The list grows only after every rank has checked its points, so a failure queues none. */
 static svx_status enqueue(svx_grid *grid, svx_point_list *list, size_t n, const svx_point *points)
 {
     SVX_TRY(svx_agree(grid->ctx, n > 0 ? write_past_end(grid, list, n, points) : SVX_OK));

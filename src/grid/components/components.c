@@ -49,7 +49,8 @@ static svx_status split_into_pieces(svx_arena *arena, svx_components *components
                              components->pieces);
 }
 
-/* Ghost pieces join in too. They come last, so one is a root only if it touches nothing of ours. */
+/* Union-find over the owned and the ghost pieces. Ghosts have the highest indices, so one is a root
+ * only if it touches no owned piece. */
 static svx_status join_on_rank(svx_arena *arena, svx_components *components)
 {
     const svx_grid *grid = components->grid;
@@ -90,7 +91,8 @@ static svx_status unite_roots(svx_arena *arena, const svx_components *components
     return svx_union_create(arena, halo->firsts, edges, ours, theirs, sets);
 }
 
-/* Combines a tally over each set, for all its roots or for the first alone. */
+/* Reduces a tally over each component's roots on all ranks. Every root gets the result, or only the
+ * first if `first_alone`. */
 static svx_status merge_tally(const svx_components *components, svx_operator op, bool first_alone,
                               uint64_t *tally)
 {

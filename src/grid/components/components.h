@@ -14,7 +14,7 @@ typedef struct svx_components {
     svx_exchange halo; /* of pieces */
     uint32_t *first;   /* per block: its first piece */
     uint64_t *pieces;  /* per piece: its mask */
-    uint32_t *root;    /* per owned piece: the first of those that it joins on this rank */
+    uint32_t *root;    /* per owned piece: the first piece of its component on this rank */
     uint64_t *faces;   /* at each root: bit d is set if the component touches the box's face d */
     uint64_t *voxels;  /* per owned piece: the component's size at its first piece, else 0 */
     svx_union sets;    /* of the roots on rank borders */

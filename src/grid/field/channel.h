@@ -21,7 +21,7 @@ svx_status svx_halo_reserve(svx_grid *grid, size_t count);
 /* SVX_ERR_ARGUMENT if the field, or with NULL any of the grid's, is between two halves. Local. */
 svx_status svx_halo_require_idle(const svx_grid *grid, const svx_field *field);
 
-/* These two need a free channel, and are collective in the manner of svx_exchange_run. */
+/* These two need a free channel. All ranks call them, but only neighbours talk. */
 void svx_halo_send(svx_field *field);
 void svx_halo_receive(svx_field *field);
 /* Waits for any exchange that the field is in, and drops what comes. */

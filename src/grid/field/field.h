@@ -47,14 +47,14 @@ static inline void *svx_field_overwrite(svx_field *field)
     return field->values;
 }
 
-/* Tells fields apart, in the same way on all ranks. */
+/* A hash that tells fields apart, and is the same on all ranks. */
 uint64_t svx_field_identity(const svx_field *field, uint64_t seed);
 /* As svx_agree, but the ranks must also name the same `field` in the same `call`. Unless `status`
  * is SVX_OK, `field` may be NULL. */
 svx_status svx_field_agree(svx_context *ctx, svx_status status, const svx_field *field,
                            const char *call);
-/* Begins a collective `call` in that way. The NULL of svx_field_find, which has left its message on
- * all ranks, is SVX_ERR_ARGUMENT. */
+/* svx_field_agree at the start of a collective `call`. A NULL field, as from svx_field_find, gives
+ * SVX_ERR_ARGUMENT and keeps that call's message. */
 svx_status svx_field_enter(const svx_field *field, const char *call);
 
 /* Refuses a grid whose phase field names a phase that it does not have. Collective. */

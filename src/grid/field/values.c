@@ -9,7 +9,7 @@
 #include "src/grid/field/field.h"
 #include "src/grid/field/points.h"
 
-/* The way from each rank's points to their owners. */
+/* Where each rank's points were sent, and which voxels they name on their owners. */
 typedef struct route {
     uint32_t *slot;             /* in host memory: each point's place among those sent */
     int64_t *sent, *received;   /* as the `firsts` of parcels */

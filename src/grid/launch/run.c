@@ -1,4 +1,5 @@
-/* Running a kernel: the interior while stale halos travel, and then the border. */
+/* Running a kernel. Interior voxels are computed while the halo exchange is in flight, and those
+ * that read ghosts after it. */
 #include <xxhash.h>
 
 #include "core/types.h"
@@ -16,7 +17,8 @@ typedef struct run {
     const char *launch_error;
 } run;
 
-/* About two microseconds of memory traffic. Much more would push itself out of the cache. */
+/* How far ahead the GPU prefetches: about two microseconds of traffic. Much more would be evicted
+ * before it is used. */
 enum { LEAD_BYTES = 6 << 20, LINK_BYTES = 9 };
 
 static void hint_at_inputs(const svx_binding *binding, svx_pass *pass)
@@ -53,8 +55,8 @@ static void launch(run *r, const uint32_t *order, size_t batches)
     ctx->device->leave(ctx, before);
 }
 
-/* The one agreement before a run. Bit k of `stale` stands for input k: one rank's writing is enough
- * to make a field stale on all. */
+/* The only agreement before a run. It sets bit k of `stale` on all ranks if any rank's copy of
+ * input k needs a halo exchange. */
 static svx_status agree_to_run(const run *r, uint64_t *stale)
 {
     if (r->kernel->reach != SVX_SELF && r->grid->ctx->ranks > 1) {
@@ -101,8 +103,8 @@ static svx_status reserve_requests(svx_grid *grid)
     return SVX_OK;
 }
 
-/* A kernel cannot read what it writes, so it can be run again. That spares the grids whose kernels
- * make no requests the memory for them. */
+/* Memory for inserts and removals is taken only once a kernel asks for one, and the kernel then
+ * runs again. That is safe because no kernel reads its own outputs. */
 static svx_status sweep_until_done(run *r, uint64_t stale)
 {
     svx_context *ctx = r->grid->ctx;

@@ -5,7 +5,7 @@
 #include "io/image/formats/tiff/description.h"
 #include "io/image/formats/tiff/ome.h"
 
-/* So many of the seams between a stack's pieces are looked at. */
+/* The most seams between a stack's pieces that are compared. */
 enum { SVX_MOST_SEAMS = 8 };
 
 /* One flat image of the file: a page, or a plane of one whose planes are slices. */
