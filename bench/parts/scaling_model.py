@@ -24,7 +24,8 @@ HOP = 3e-6  # an exchange takes one, and a collective one for each doubling of t
 ON_HOST = 1 / 2e9  # for each byte of ids that the set-up sends
 
 # A rank's part of Berea's pores falls into about this many pieces, times its unknowns to the power
-# of 2/3: 17 in a cube of edge 100, and 43 at 200. Only stars join them, which halves a level.
+# of 2/3: 17 in a cube of edge 100, and 43 at 200. Only aggregation across ranks joins them, and
+# that halves a level.
 PIECES = 0.004
 STAR_SHRINKAGE = 2
 DIRECT_ROWS = 2560

@@ -105,8 +105,9 @@ static void many_separate_crooked_channels(void **state)
     assert_close(solve(*state, b, ONE, SVX_Z, 1e-6).d_eff, DEPTH / (6.0 * (DEPTH + 1)), 1e-6);
 }
 
-/* Each is a piece of its own in every rank that it crosses, so only stars can join them. Pieces
- * that made up for that within a rank would span the slow stretches, and hide the error. */
+/* Each is a separate row on every rank that it crosses, so only aggregation across ranks joins
+ * them. Coarsening harder within a rank would span the poorly conducting stretches, and hide the
+ * error. */
 static void channels_that_cross_all_ranks_are_not_gathered(void **state)
 {
     svx_context *ctx = *state;
