@@ -1,4 +1,7 @@
-"""Checks that the #include lines keep to the layers. Usage: check_layers.py [ROOT]"""
+"""Checks that the #include lines keep to the layers, and that no folder is crowded.
+
+Usage: check_layers.py [ROOT]
+"""
 
 import os
 import re
@@ -23,6 +26,9 @@ CLIENTS = ("cli", "examples", "python")
 MPI_HEADERS = ("mpi.h", "mpi/comm.h", "include/sparvox/mpi.h")
 MPI_USERS = ("mpi", "io", "include/sparvox/mpi.h", "python")
 UMBRELLA = "include/sparvox/sparvox.h"
+MOST_FILES = 30
+# Programs include the public headers by their paths, so those cannot move into folders.
+UNLIMITED = ("include/sparvox", "__pycache__")
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 
@@ -76,9 +82,17 @@ def findings(root: Path) -> Iterator[str]:
             yield f"{UMBRELLA}: lacks {file.name}"
 
 
+def crowded_folders(root: Path) -> Iterator[str]:
+    for place in sorted({place.split("/")[0] for place in LAYERS + CLIENTS}):
+        for folder, _, files in os.walk(root / place):
+            name = Path(folder).relative_to(root).as_posix()
+            if len(files) > MOST_FILES and not name.endswith(UNLIMITED):
+                yield f"{name}: holds {len(files)} files, and the limit is {MOST_FILES}"
+
+
 def main() -> int:
     root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).resolve().parents[1]
-    found = list(findings(root))
+    found = [*findings(root), *crowded_folders(root)]
     print("\n".join(found) or "The layers are in order.")
     return 1 if found else 0
 

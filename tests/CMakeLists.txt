@@ -217,6 +217,10 @@ set_tests_properties(validation PROPERTIES TIMEOUT 600 ENVIRONMENT "${SVX_TEST_E
 add_test(NAME api COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/api/test_promised.py
     $<TARGET_FILE:sparvox>)
 add_test(NAME layers COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_layers.py)
+set_tests_properties(layers PROPERTIES ENVIRONMENT CC=${CMAKE_C_COMPILER})
+add_test(NAME circles COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/check_circles.py
+    $<TARGET_OBJECTS:sparvox_objects> $<TARGET_OBJECTS:sparvox_cli>
+    $<TARGET_OBJECTS:sparvox_command> COMMAND_EXPAND_LISTS)
 add_test(NAME outside COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/examples/test_outside.py
     ${SPARVOX_HAS_CUDA} ${CMAKE_COMMAND} -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}
     "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}")

@@ -1,5 +1,6 @@
-"""The layering check passes a small tree that is in order, and finds each fault planted in it."""
+"""The checks of layers and circles pass a small, sound tree, and find each planted fault."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -52,6 +53,36 @@ class Layers(unittest.TestCase):
                 done = check({name: text})
                 self.assertEqual((done.returncode, done.stdout.count("\n")), (1, 1), done.stdout)
                 self.assertIn(finding, done.stdout)
+
+    def test_a_folder_holds_at_most_30_files(self):
+        files = {f"io/crowd/{number}.c": "" for number in range(30)}
+        self.assertEqual(check(files).returncode, 0)
+        done = check(files | {"io/crowd/one_more.h": ""})
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("io/crowd: holds 31 files", done.stdout)
+
+
+def check_circles(result_of_c):
+    sources = {"a": "b() + c()", "b": "c()", "c": result_of_c}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, result in sources.items():
+            text = f"int b(void), c(void);\nint {name}(void) {{ return {result}; }}\n"
+            Path(folder, f"{name}.c").write_text(text)
+        compiler = os.environ.get("CC", "cc")
+        subprocess.run([compiler, "-c", *(f"{name}.c" for name in sources)], cwd=folder, check=True)
+        command = [sys.executable, CHECK.with_name("check_circles.py")]
+        command += [f"{name}.o" for name in sources]
+        return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+class Circles(unittest.TestCase):
+    def test_a_chain_passes(self):
+        self.assertEqual(check_circles("1").returncode, 0)
+
+    def test_a_circle_is_named(self):
+        done = check_circles("b()")
+        self.assertEqual(done.returncode, 1)
+        self.assertCountEqual(done.stdout.splitlines(), ["b.o uses c of c.o", "c.o uses b of b.o"])
 
 
 if __name__ == "__main__":
