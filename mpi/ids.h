@@ -4,8 +4,6 @@
 
 #include "mpi/collective.h"
 
-SVX_BEGIN_DECLS
-
 /* Sorts `ids` and drops repeats. Returns how many are left. */
 size_t svx_ids_sort(size_t count, int64_t *ids);
 /* How many of the sorted `ids` are below `id`: its position, if it is there. */
@@ -37,5 +35,4 @@ svx_status svx_ids_split(svx_arena *arena, const int64_t *firsts, size_t count, 
 svx_status svx_ids_announce(svx_arena *arena, const int64_t *firsts, size_t count, int64_t *ids,
                             svx_parcels *asked, svx_parcels *asked_of_us);
 
-SVX_END_DECLS
 #endif

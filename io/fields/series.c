@@ -16,7 +16,6 @@
 
 #include "core/timers.h"
 #include "io/fields/series_owner.h"
-#include "io/file/lock.h"
 #include "mpi/collective.h"
 
 enum { LONGEST_SUFFIX = 32 };

@@ -4,8 +4,6 @@
 
 #include "kernels/backend/device/device.h"
 
-SVX_BEGIN_DECLS
-
 typedef struct svx_gpu_claim {
     svx_gpu_list visible;
     int place;  /* on the node; it prefers the GPU of that number, modulo their count */
@@ -22,5 +20,4 @@ svx_status svx_gpus_open(svx_context *ctx);
 /* Waits for the thread of svx_context_wake_gpu. */
 void svx_gpus_await(svx_context *ctx);
 
-SVX_END_DECLS
 #endif

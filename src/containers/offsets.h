@@ -5,8 +5,6 @@
 #include <sparvox/core.h>
 #include <sparvox/types.h>
 
-SVX_BEGIN_DECLS
-
 /* Turns counts[0..n) in back-end memory into exclusive offsets in place, and writes their sum to
  * counts[n] and to `*total` (host). Synchronises. SVX_ERR_LIMIT if the sum does not fit 32 bits.
  * `n` may be 0. */
@@ -17,5 +15,4 @@ svx_status svx_counts_to_offsets(svx_context *ctx, size_t n, uint32_t *counts, s
 svx_status svx_reduce_words(svx_context *ctx, svx_operator op, size_t n, const void *items,
                             uint64_t *result);
 
-SVX_END_DECLS
 #endif

@@ -4,12 +4,9 @@
 #include "kernels/grid/gather_table/gather_table_shared.h"
 #include "src/grid/grid.h"
 
-SVX_BEGIN_DECLS
-
 /* Tells each owned voxel of `rows` where its neighbours among `sources` are. */
 svx_status svx_gather_table_create(svx_arena *arena, svx_topology topology,
                                    const svx_numbering *rows, const svx_numbering *sources,
                                    svx_gather_table *out);
 
-SVX_END_DECLS
 #endif

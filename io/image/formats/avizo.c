@@ -1,7 +1,6 @@
 /* Avizo's and Amira's files: a header that declares arrays, then each array after a line "@N". */
 #include <ctype.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "io/image/formats/formats.h"

@@ -1,10 +1,8 @@
 #include "io/image/formats/raw_array.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "io/image/formats/formats.h"
 #include "io/image/formats/header.h"
 
 double svx_raw_bytes(const svx_raw_array *raw)

@@ -6,8 +6,6 @@
 
 #include "src/grid/grid.h"
 
-SVX_BEGIN_DECLS
-
 /* In a grid of several phases, this field holds them. Without it the grid has one. */
 #define SVX_PHASE_FIELD "phase"
 
@@ -63,5 +61,4 @@ svx_status svx_grid_check_phases(const svx_grid *grid);
 /* Exchanges the field's array for `*values`, which has `*capacity` and lies in `arena`. */
 void svx_field_swap_values(svx_field *field, svx_arena *arena, void **values, size_t *capacity);
 
-SVX_END_DECLS
 #endif

@@ -6,8 +6,6 @@
 
 #include "src/grid/grid.h"
 
-SVX_BEGIN_DECLS
-
 typedef struct svx_grid_links {
     svx_links_view view;
     svx_neighbourhood reach;
@@ -20,5 +18,4 @@ typedef struct svx_grid_links {
 /* Makes `grid->links` cover at least `reach`. Local. */
 svx_status svx_links_require(svx_grid *grid, svx_neighbourhood reach);
 
-SVX_END_DECLS
 #endif
