@@ -71,7 +71,7 @@ add_library(sparvox_cli OBJECT ${cli_sources})
 set_target_properties(sparvox_cli PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(sparvox_cli PUBLIC include .)
-target_link_libraries(sparvox_cli PUBLIC PNG::PNG jansson xxhash m)
+target_link_libraries(sparvox_cli PUBLIC jansson xxhash m)
 
 add_executable(sparvox_command ${process_sources})
 set_target_properties(sparvox_command PROPERTIES OUTPUT_NAME sparvox)

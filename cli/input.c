@@ -1,5 +1,6 @@
 #include "cli/input.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "cli/json.h"
@@ -13,30 +14,39 @@ cli_unit cli_user_unit(const cli_input *input)
     return (cli_unit){1e-6, "um", "µm"};
 }
 
-svx_domain cli_scan_domain(const svx_image *image, svx_selection selection)
+cli_scan cli_scan_of(const svx_image *image, svx_selection selection)
 {
     selection.refine = 1;
-    return svx_image_domain(image, &selection);
+    cli_scan scan = {.domain = svx_image_domain(image, &selection)};
+    snprintf(scan.axes, sizeof scan.axes, "%s", svx_image_describe(image)->axes);
+    return scan;
 }
 
-json_t *cli_scan_as_json(const cli_input *input, const svx_domain *scan)
+double cli_scan_edge(const cli_input *input, const cli_scan *scan, int axis)
+{
+    return input->has_unit ? scan->domain.spacing[axis] / cli_user_unit(input).metres : 0;
+}
+
+void cli_json_add_scan(json_t *object, const cli_input *input, const cli_scan *scan)
 {
     int refine = input->selection.refine;
-    return json_pack("{so so* so* ss*}", "shape", cli_json_shape(scan->shape), "voxel_size",
-                     cli_json_voxel_size(scan->spacing), "refine",
-                     refine > 1 ? json_integer(refine) : NULL, "axes",
-                     *input->axes ? input->axes : NULL);
+    json_object_update_new(object, json_pack("{so so* so* ss*}", "shape",
+                                             cli_json_shape(scan->domain.shape), "voxel_size",
+                                             cli_json_voxel_size(scan->domain.spacing), "refine",
+                                             refine > 1 ? json_integer(refine) : NULL, "axes",
+                                             *scan->axes ? scan->axes : NULL));
 }
 
-json_t *cli_axes_as_json(const svx_image *image)
+void cli_print_subject(const cli_input *input, const char *path, const cli_scan *scan)
 {
-    const char *axes = svx_image_describe(image)->axes;
-    return *axes ? json_string(axes) : NULL;
-}
-
-void cli_input_note_axes(cli_input *input, const svx_image *image)
-{
-    snprintf(input->axes, sizeof input->axes, "%s", svx_image_describe(image)->axes);
+    FILE *out = input->session->out;
+    const int64_t *shape = scan->domain.shape;
+    cli_print_text(out, path);
+    fprintf(out, ": %" PRId64 " x %" PRId64 " x %" PRId64 " voxels (z, y, x)", shape[0], shape[1],
+            shape[2]);
+    if (*scan->axes) fprintf(out, " [%s]", scan->axes);
+    if (input->selection.refine > 1)
+        fprintf(out, ", each split %d times per axis", input->selection.refine);
 }
 
 /* A solver knows only the voxels, so this warning must come from the image. */
@@ -94,9 +104,8 @@ svx_voxels *cli_input_read(cli_input *input)
     svx_voxels *voxels = NULL;
     svx_selection *selection = &input->selection;
     svx_status status = cli_input_open(input, input->path, &image, selection);
-    if (status == SVX_OK) cli_input_note_axes(input, image);
     if (status == SVX_OK) status = svx_image_check(image, selection);
-    if (status == SVX_OK) input->scan = cli_scan_domain(image, *selection);
+    if (status == SVX_OK) input->scan = cli_scan_of(image, *selection);
     input->read_seconds = cli_now() - began;
     if (status == SVX_OK)
         status = cli_input_select(session, image, selection, &voxels, &input->read_seconds);

@@ -14,6 +14,12 @@ typedef struct cli_porous {
     double porosity;
 } cli_porous;
 
+/* The box that a selection leaves of an image, in the scan's voxels: that is, before --refine. */
+typedef struct cli_scan {
+    svx_domain domain;
+    char axes[256]; /* as in svx_image_header */
+} cli_scan;
+
 typedef struct cli_input {
     cli_session *session;
     const char **paths; /* a command that takes several images gives room for argc of them */
@@ -36,19 +42,19 @@ typedef struct cli_input {
 
     svx_warnings *of_image; /* optional: gets those of a lossy image whenever one is opened */
 
-    svx_domain scan; /* these three are known after cli_input_read */
-    char axes[128];
+    cli_scan scan; /* these two are known after cli_input_read */
     double read_seconds;
 } cli_input;
 
 /* IMAGE, --phase, --crop, --voxel and so on, as a child parser whose input is a cli_input. */
 extern const struct argp cli_input_options;
+#define CLI_PHASE_HELP                                                                             \
+    "Use the voxels that store the value V, any in a range LO..HI, ..HI or LO.., or the colour "   \
+    "R,G,B. Repeat it for several phases; leave it out to see the image's values"
 /* Likewise --porosity and --walls, for a command that solves. */
 extern const struct argp cli_material_options;
 /* V, LO..HI with at most one end left open, or R,G,B, as in --phase. */
 bool cli_value_range(cli_text text, svx_value_range *range);
-/* Whether two files are in one folder and have the same name but for its numbers. */
-bool cli_are_numbered_alike(const char *path, const char *other);
 
 typedef struct cli_spelling {
     char text[128];
@@ -81,15 +87,14 @@ static inline const char *cli_length_unit(const cli_input *input)
 svx_status cli_input_open(const cli_input *input, const char *path, svx_image **image,
                           svx_selection *selection);
 
-/* How an image's axes were taken; NULL if there is nothing to say. */
-struct json_t *cli_axes_as_json(const svx_image *image);
-/* Keeps that for cli_scan_as_json, in a command with one image. */
-void cli_input_note_axes(cli_input *input, const svx_image *image);
-
-/* The box of a selection that has passed its check, in the scan's voxels: not refined. */
-svx_domain cli_scan_domain(const svx_image *image, svx_selection selection);
-/* That as "shape", any "voxel_size", "refine" and "axes". */
-struct json_t *cli_scan_as_json(const cli_input *input, const svx_domain *scan);
+/* The selection must have passed its check. */
+cli_scan cli_scan_of(const svx_image *image, svx_selection selection);
+/* The edge of its voxels in the user's unit; 0 if there is none. */
+double cli_scan_edge(const cli_input *input, const cli_scan *scan, int axis);
+/* Adds "shape", and any "voxel_size", "refine" and "axes". */
+void cli_json_add_scan(struct json_t *object, const cli_input *input, const cli_scan *scan);
+/* Begins a line with the image's name and shape. */
+void cli_print_subject(const cli_input *input, const char *path, const cli_scan *scan);
 
 /* Reads a selection that has passed its check, and adds the time to `*seconds`. A back end that has
  * not started does so meanwhile; if it cannot, that stops the session and leaves `*voxels` NULL.

@@ -222,28 +222,13 @@ static bool parse_voxel(const char *argument, cli_input *input)
     return input->has_unit || !is_cube;
 }
 
-bool cli_are_numbered_alike(const char *path, const char *other)
-{
-    static const char digits[] = "0123456789";
-    const char *slash = strrchr(path, '/');
-    size_t folder = slash ? (size_t)(slash - path) : 0;
-    if (strncmp(path, other, folder) != 0) return false;
-    for (; *path && *other; path++, other++) {
-        path += strspn(path, digits);
-        other += strspn(other, digits);
-        if (!*path || *path != *other) break;
-    }
-    return *path == *other;
-}
-
 static error_t add_path(cli_input *input, const char *argument)
 {
     if (input->path_count > 0 && !input->paths)
-        return cli_refuse(input->session, "give one file, not both '%s' and '%s'%s", input->path,
-                          argument,
-                          cli_are_numbered_alike(input->path, argument)
-                              ? "; if they are slices, name their folder"
-                              : "");
+        return cli_refuse(
+            input->session, "give one file, not both '%s' and '%s'%s", input->path, argument,
+            svx_image_are_slices(input->path, argument) ? "; if they are slices, name their folder"
+                                                        : "");
     if (input->path_count == 0) input->path = argument;
     if (input->paths) input->paths[input->path_count] = argument;
     input->path_count++;
@@ -320,12 +305,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 }
 
 static const struct argp_option options[] = {
-    {"phase", PHASE, "V[=D]", 0,
-     "Use the voxels that store the value V, any in a range LO..HI, ..HI or LO.., or the colour "
-     "R,G,B. Repeat it for several "
-     "phases; leave it out to see the image's values. D is their diffusivity (default 1); a "
-     "permeability takes none",
-     1},
+    {"phase", PHASE, "V[=D]", 0, CLI_PHASE_HELP ". D is their diffusivity (default 1)", 1},
     {"outside", OUTSIDE, "V", 0,
      "The voxels that store V, or LO..HI, are no part of the sample. Repeatable", 2},
     {"cylinder", CYLINDER, "AXIS[,RADIUS[,CENTRE...]]", 0,

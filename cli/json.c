@@ -18,6 +18,13 @@ json_t *cli_json_text(const char *text)
     return string;
 }
 
+void cli_print_text(FILE *out, const char *text)
+{
+    json_t *legible = cli_json_text(text);
+    fputs(legible ? json_string_value(legible) : text, out);
+    json_decref(legible);
+}
+
 json_t *cli_json_real(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();
@@ -39,29 +46,6 @@ json_t *cli_json_reals(size_t count, const double *first, size_t stride)
 json_t *cli_json_voxel_size(const double spacing[3])
 {
     return spacing[0] > 0 ? cli_json_reals(3, spacing, sizeof *spacing) : NULL;
-}
-
-json_t *cli_json_profile(size_t layers, const svx_layer *profile, const char *field)
-{
-    return json_pack("{so so so}", "volume_fraction", CLI_MEMBERS(profile, layers, volume_fraction),
-                     "percolating_fraction", CLI_MEMBERS(profile, layers, percolating_fraction),
-                     field, CLI_MEMBERS(profile, layers, mean));
-}
-
-double cli_json_or_nan(const json_t *value)
-{
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-double cli_json_number(const json_t *object, const char *key)
-{
-    return cli_json_or_nan(json_object_get(object, key));
-}
-
-const char *cli_json_word(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
 }
 
 void cli_json_write(FILE *out, json_t *all)

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include <sparvox/image.h>
+
 enum { NUMBER_BYTES = 128 };
 
 cli_text cli_whole(const char *argument)
@@ -80,9 +82,7 @@ bool cli_natural(cli_text text, int64_t least, int64_t most, int64_t *value)
 cli_digits cli_exactly(double value)
 {
     cli_digits digits;
-    for (int count = 15; count <= 17; count++) {
-        snprintf(digits.text, sizeof digits.text, "%.*g", count, value);
-        if (strtod(digits.text, NULL) == value) break;
-    }
+    int count = svx_real_digits(value, false); /* with 15, a round million is written out */
+    snprintf(digits.text, sizeof digits.text, "%.*g", count > 15 ? count : 15, value);
     return digits;
 }

@@ -16,6 +16,10 @@ cli_text cli_whole(const char *argument);
 bool cli_is_word(cli_text text, const char *word);
 /* 0, 1 or 2 for the word z, y or x; otherwise -1. */
 int cli_axis_named(cli_text text);
+static inline const char *cli_axis_name(int axis)
+{
+    return axis == 0 ? "z" : axis == 1 ? "y" : "x";
+}
 /* Splits at the first `separator`, and drops the spaces around both parts. If there is none,
  * `before` is all of `text`. */
 bool cli_split(cli_text text, const char *separator, cli_text *before, cli_text *after);

@@ -8,6 +8,7 @@
 
 #include <sparvox/poisson.h>
 
+#include "cli/help.h"
 #include "cli/numbers.h"
 
 enum { JSON = 256, USAGE, BACKEND };
@@ -40,9 +41,7 @@ static error_t parse_common(int key, char *argument, struct argp_state *state)
         return 0;
     case 'h':
     case USAGE:
-        if (cli_prints(in->session))
-            argp_help(state->root_argp, in->session->out,
-                      key == USAGE ? ARGP_HELP_USAGE : ARGP_HELP_STD_HELP, state->name);
+        if (cli_prints(in->session)) cli_print_help(in->session, state, key == USAGE);
         return ECANCELED;
     default:
         return ARGP_ERR_UNKNOWN;

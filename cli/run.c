@@ -4,14 +4,14 @@
 #include <locale.h>
 #include <string.h>
 
+#include <sparvox/property.h>
+
 #include "cli/timings.h"
 
 static const struct command {
     const char *name, *summary;
     void (*run)(cli_session *session, int argc, char **argv);
-} commands[] = {{"tortuosity", "Effective diffusivity and tortuosity of an image", cli_tortuosity},
-                {"permeability", "Permeability of an image, from Stokes flow", cli_permeability},
-                {"rev", "How those vary among random cubes of several sizes", cli_rev},
+} commands[] = {{"rev", "How those vary among random cubes of several sizes", cli_rev},
                 {"diffuse", "Transient diffusion with decay and surface reaction", cli_diffuse},
                 {"solve", "Solve a linear system from Matrix Market files", cli_solve},
                 {"info", "Describe a file, and the memory that a solve will need", cli_info},
@@ -24,6 +24,8 @@ static void print_help(FILE *out)
             "Usage: sparvox COMMAND [OPTION...]\n"
             "Computes transport through 3D images, on GPUs or CPUs, alone or under MPI.\n\n"
             "Commands:");
+    for (size_t i = 0; svx_property_at(i); i++)
+        fprintf(out, "  %-14s%s\n", svx_property_at(i)->name, svx_property_at(i)->summary);
     for (const struct command *c = commands; c->name; c++)
         fprintf(out, "  %-14s%s\n", c->name, c->summary);
     fprintf(out, "%s\n",
@@ -41,7 +43,9 @@ static void dispatch(cli_session *session, int argc, char **argv)
     const char *word = argc > 1 ? argv[1] : "";
     const struct command *command = commands;
     while (command->name && strcmp(word, command->name) != 0) command++;
-    if (command->name) {
+    if (svx_property_find(word)) {
+        cli_property(session, argc - 1, argv + 1);
+    } else if (command->name) {
         command->run(session, argc - 1, argv + 1);
     } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 ||
                strcmp(word, "help") == 0) {

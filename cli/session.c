@@ -40,6 +40,8 @@ cli_message cli_respell(const char *text)
                      {"`channel`", "--channel"},
                      {"`cylinder`", "--cylinder AXIS[,RADIUS]"},
                      {"`outside`", "--outside V"},
+                     {"`porosity`", "--porosity"},
+                     {"`voxel`", "--voxel"},
                      {"`periodic`", "--periodic"},
                      {"`axis`", "--axis"},
                      {"`sizes`", "--sizes"},

@@ -22,13 +22,15 @@ typedef struct cli_session {
     char why_no_gpu[512]; /* if `auto` has fallen back to the CPU */
     bool json, timings;
     struct json_t *held_json; /* the output, while it waits for the timings */
+    /* Optional. --help shows these in place of the options of the same names, or none for one
+     * without a doc. */
+    const struct argp_option *help_changes;
     int exit_status;
     svx_status failure; /* of the last library call that failed */
 } cli_session;
 
 /* Each command gets the arguments from its own name on. */
-void cli_tortuosity(cli_session *session, int argc, char **argv);
-void cli_permeability(cli_session *session, int argc, char **argv);
+void cli_property(cli_session *session, int argc, char **argv); /* such as tortuosity */
 void cli_solve(cli_session *session, int argc, char **argv);
 void cli_rev(cli_session *session, int argc, char **argv);
 void cli_info(cli_session *session, int argc, char **argv);
@@ -59,9 +61,9 @@ typedef struct cli_message {
     char text[4096];
 } cli_message;
 
-/* Where a text of the library names a field, this has the option instead. */
+/* Replaces each setting that the library names in backquotes by the command's option for it. */
 cli_message cli_respell(const char *text);
-/* That of a failed call. */
+/* The message of the call that has just failed, with that spelling. */
 cli_message cli_library_message(const cli_session *session);
 int cli_exit_status(svx_status status);
 /* Whether a library call went well. If not, stops with its message. */

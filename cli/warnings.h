@@ -1,5 +1,4 @@
-/* Warnings on their way to the user. Each is a sentence in a result's list "warnings"; the
- * terminal, JSON, CSV files and reports all take them from there. */
+/* Lists of warnings, each a sentence. They are kept as Jansson's arrays of strings. */
 #ifndef SVX_CLI_WARNINGS_H
 #define SVX_CLI_WARNINGS_H
 
@@ -11,10 +10,9 @@
 
 /* The library's, with options in place of the settings that they name. */
 json_t *cli_warnings_of(const svx_warnings *warnings);
+bool cli_warnings_have(const json_t *list, const json_t *warning);
 /* Appends those of `more` that `list` lacks. */
 void cli_warnings_merge(json_t *list, const json_t *more);
-/* Adds each warning among the `results` to `list`, once. Unless all have it, it says which do. */
-void cli_warnings_gather(const json_t *results, json_t *list);
 void cli_warnings_say(cli_session *session, const json_t *list);
 
 /* As one cell of a CSV file, and back. */

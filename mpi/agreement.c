@@ -197,9 +197,13 @@ svx_status svx_all_reduce(svx_context *ctx, svx_operator op, svx_type type, size
     return SVX_OK;
 }
 
+int64_t svx_context_largest(svx_context *ctx, int64_t value)
+{
+    reduce(ctx, &value, 1, MPI_INT64_T, MPI_MAX);
+    return value;
+}
+
 size_t svx_context_peak_bytes(svx_context *ctx)
 {
-    int64_t peak = (int64_t)ctx->peak_bytes;
-    reduce(ctx, &peak, 1, MPI_INT64_T, MPI_MAX);
-    return (size_t)peak;
+    return (size_t)svx_context_largest(ctx, (int64_t)ctx->peak_bytes);
 }

@@ -1,5 +1,8 @@
 /* A sparse all-to-all: receivers do not know their senders in advance, and only ranks that have
  * data for each other exchange messages. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "core/timers.h"
 #include "mpi/collective.h"
 #include "mpi/comm.h"
@@ -92,4 +95,30 @@ svx_status svx_deliver(svx_arena *arena, svx_parcels outgoing, svx_parcels *inco
     SVX_IN_MPI(ctx, trade_parcels(ctx, outgoing, arrived, requests));
     *incoming = arrived;
     return SVX_OK;
+}
+
+static svx_status gather(svx_context *ctx, const void *memory, size_t bytes, void **all,
+                         size_t *all_bytes)
+{
+    SVX_SCRATCH(scratch, ctx);
+    svx_parcels arrived,
+        mine = {(void *)memory, 1, SVX_NEW_HOST(&scratch, int64_t, (size_t)ctx->ranks + 1)};
+    SVX_TRY(scratch.status);
+    for (int rank = 1; rank <= ctx->ranks; rank++) mine.firsts[rank] = (int64_t)bytes;
+    SVX_TRY(svx_deliver(&scratch, mine, &arrived));
+    if (ctx->rank > 0) return SVX_OK;
+    size_t total = (size_t)arrived.firsts[ctx->ranks];
+    *all = malloc(total + 1);
+    if (!*all) return svx_fail(ctx, SVX_ERR_MEMORY, "out of host memory");
+    memcpy(*all, arrived.items, total);
+    *all_bytes = total;
+    return SVX_OK;
+}
+
+svx_status svx_context_gather(svx_context *ctx, const void *memory, size_t bytes, void **all,
+                              size_t *all_bytes)
+{
+    *all = NULL;
+    *all_bytes = 0;
+    return svx_agree(ctx, gather(ctx, memory, bytes, all, all_bytes));
 }

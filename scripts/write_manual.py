@@ -3,7 +3,6 @@
 Usage: write_manual.py SPARVOX FOLDER
 """
 
-import os
 import re
 import shutil
 import subprocess
@@ -42,8 +41,9 @@ class Help(NamedTuple):
 
 
 def ask(*command: str) -> str:
-    unwrapped = {**os.environ, "ARGP_HELP_FMT": "rmargin=9999", "LC_ALL": "C"}
-    return subprocess.check_output(command, env=unwrapped, encoding="utf-8", timeout=300)
+    """What it prints, with each option's meaning on the option's own line."""
+    text = subprocess.check_output(command, encoding="utf-8", timeout=300)
+    return re.sub(r"\n {10,}", " ", text)
 
 
 def parse(text: str) -> Help:

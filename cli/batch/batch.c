@@ -1,10 +1,10 @@
 #include "cli/batch/batch.h"
 
+#include <stdlib.h>
+
 #include "cli/batch/worker.h"
 #include "cli/files/copies.h"
 #include "cli/files/destinations.h"
-#include "cli/json.h"
-#include "cli/numbers.h"
 #include "cli/ranks.h"
 #include "cli/warnings.h"
 
@@ -12,13 +12,14 @@ typedef struct batch {
     const cli_study *study;
     cli_session *session;
     svx_lock *lock;
-    cli_ledger ledger;
-    json_t *outcomes; /* by the number of the sample */
+    cli_cache cache;
+    cli_outcome *outcomes; /* one for each sample */
 } batch;
 
-static cli_digits name_of(size_t sample)
+static size_t next_undone(const batch *b, size_t sample)
 {
-    return cli_exactly((double)sample);
+    while (sample < b->study->count && b->outcomes[sample].sample) sample++;
+    return sample;
 }
 
 /* With fewer samples than ranks, some would stand idle. */
@@ -30,19 +31,18 @@ static bool is_spread(const cli_study *study)
 static void solve(batch *b, cli_worker *worker, size_t sample)
 {
     int earlier = b->session->exit_status;
-    json_t *outcome = cli_worker_solve(worker, &b->study->samples[sample]);
-    if (outcome && cli_ledger_has_lock(&b->ledger))
-        json_object_set(b->outcomes, name_of(sample).text, outcome);
-    json_decref(outcome);
+    cli_outcome *outcome = &b->outcomes[sample];
+    cli_outcome_free(outcome);
+    cli_worker_solve(worker, &b->study->samples[sample], outcome);
+    if (!cli_cache_has_lock(&b->cache)) cli_outcome_free(outcome);
     if (earlier == CLI_FAILED) b->session->exit_status = earlier;
 }
 
 static void solve_share(batch *b, size_t rank, size_t ranks)
 {
-    cli_worker worker = {b->study, &b->ledger, .has_helpers = true,
-                         .rank = ranks > 1 ? (int)rank : -1};
+    cli_worker worker = {b->study, &b->cache, .is_alone = true, .rank = ranks > 1 ? (int)rank : -1};
     for (size_t sample = rank, count = b->study->count; sample < count; sample += ranks) {
-        if (!cli_ledger_has_lock(&b->ledger) || b->session->failure == SVX_ERR_INTERRUPTED) break;
+        if (!cli_cache_has_lock(&b->cache) || b->session->failure == SVX_ERR_INTERRUPTED) break;
         if (rank == 0)
             cli_progress_tell(&b->session->progress, "solving", (double)sample / (double)count);
         solve(b, &worker, sample);
@@ -58,11 +58,11 @@ static void solve_apart(batch *b, size_t *peak_bytes)
     svx_context *all = session->ctx, *alone = NULL;
     if (svx_context_create_alone(all, &alone) == SVX_OK && !cli_prints(session)) {
         session->ctx = alone;
-        cli_ledger_open(b->study, all, &b->ledger);
+        cli_cache_open(b->study, all, &b->cache);
         session->ctx = all;
     }
-    /* No ledger grows before all are read. */
-    if (cli_all_are_well(session) && alone) {
+    /* No rank adds a row before all have read the file. */
+    if (cli_all_ranks_ok(session) && alone) {
         session->ctx = alone;
         solve_share(b, (size_t)svx_context_rank(all), (size_t)svx_context_ranks(all));
         session->ctx = all;
@@ -72,23 +72,23 @@ static void solve_apart(batch *b, size_t *peak_bytes)
 }
 
 /* A rank that ran out of memory may have added rows for the image that it left. */
-static void reread_ledger(batch *b)
+static void reread_cache(batch *b)
 {
-    if (!cli_prints(b->session) || json_object_size(b->outcomes) == b->study->count ||
-        !cli_ledger_has_lock(&b->ledger))
+    if (!cli_prints(b->session) || next_undone(b, 0) == b->study->count ||
+        !cli_cache_has_lock(&b->cache))
         return;
-    cli_ledger_close(&b->ledger);
-    cli_ledger_open(b->study, b->session->ctx, &b->ledger);
+    cli_cache_close(&b->cache);
+    cli_cache_open(b->study, b->session->ctx, &b->cache);
 }
 
-/* False if another run has taken over. */
+/* False if another run has taken over, or if this one is interrupted. */
 static bool solve_together(batch *b)
 {
-    cli_worker worker = {b->study, &b->ledger, .has_helpers = false, .rank = -1};
+    cli_worker worker = {b->study, &b->cache, .is_alone = false, .rank = -1};
     size_t sample = 0;
     for (;; sample++) {
-        while (json_object_get(b->outcomes, name_of(sample).text)) sample++;
-        if (!cli_ledger_has_lock(&b->ledger)) sample = SIZE_MAX;
+        sample = next_undone(b, sample);
+        if (!cli_cache_has_lock(&b->cache)) sample = SIZE_MAX;
         svx_context_broadcast(b->session->ctx, 0, &sample, sizeof sample);
         if (sample >= b->study->count) break;
         solve(b, &worker, sample);
@@ -96,97 +96,76 @@ static bool solve_together(batch *b)
     }
     cli_worker_end(&worker);
     if (b->session->failure == SVX_ERR_INTERRUPTED) return false;
-    return sample != SIZE_MAX || cli_stop(b->session, CLI_FAILED, "%s", b->ledger.loss.text);
+    return sample != SIZE_MAX || cli_stop(b->session, CLI_FAILED, "%s", b->cache.loss.text);
 }
 
-static size_t find_peak_bytes(svx_context *ctx, size_t alone)
+static bool collect(const batch *b, cli_batch_results *results)
 {
-    size_t most = svx_context_peak_bytes(ctx);
-    for (int rank = 0; rank < svx_context_ranks(ctx); rank++) {
-        size_t bytes = alone;
-        svx_context_broadcast(ctx, rank, &bytes, sizeof bytes);
-        if (bytes > most) most = bytes;
+    size_t count = 0, skipped = 0;
+    for (size_t i = 0; i < b->study->count; i++) count += b->outcomes[i].count;
+    cli_results *all = &results->all;
+    all->begin = all->end = calloc(count + 1, sizeof *all->begin);
+    if (!all->begin) return cli_stop(b->session, CLI_FAILED, "out of memory for the results");
+    for (const cli_outcome *o = b->outcomes; o < b->outcomes + b->study->count; o++) {
+        results->failures += o->failure != NULL;
+        for (size_t i = 0; i < o->count; i++) {
+            *all->end++ = o->results[i];
+            skipped += o->results[i].is_cached;
+        }
     }
-    return most;
-}
-
-static void collect(const batch *b, cli_findings *findings)
-{
-    size_t skipped = 0;
-    for (size_t sample = 0; sample < b->study->count; sample++) {
-        json_t *outcome = json_object_get(b->outcomes, name_of(sample).text);
-        json_t *message = json_object_get(outcome, "message");
-        json_array_append(findings->outcomes, outcome);
-        json_array_extend(findings->results, json_object_get(outcome, "results"));
-        if (message)
-            json_array_append_new(findings->failures,
-                                  json_pack("{sO sO}", "input", json_object_get(outcome, "input"),
-                                            "message", message));
-    }
-    size_t results = json_array_size(findings->results);
-    for (size_t i = 0; i < results; i++)
-        skipped += json_object_get(json_array_get(findings->results, i), "skipped") != NULL;
     if (skipped > 0)
-        cli_say(b->session, "skipped %zu of %zu results, which %s had already", skipped, results,
+        cli_say(b->session, "skipped %zu of %zu results, which %s had already", skipped, count,
                 b->study->files[CLI_CSV]);
-    cli_warnings_gather(findings->results, findings->warnings);
-    cli_warnings_say(b->session, findings->warnings);
+    cli_results_add_warnings(*all, results->warnings);
+    cli_warnings_say(b->session, results->warnings);
+    return b->study->is_batch || count > 0;
 }
 
 static bool prepare(batch *b)
 {
     if (!cli_check_destinations(b->study) || !cli_check_copies(b->study) ||
-        !cli_ledger_lock(b->study, &b->lock))
+        !cli_cache_lock(b->study, &b->lock))
         return false;
-    if (cli_prints(b->session)) cli_ledger_open(b->study, b->session->ctx, &b->ledger);
-    if (!cli_rank_0_is_well(b->session)) return false;
+    if (cli_prints(b->session)) cli_cache_open(b->study, b->session->ctx, &b->cache);
+    if (!cli_rank_0_ok(b->session)) return false;
     if (!b->study->is_batch) return true;
     if (!cli_start_backend(b->session)) return false;
     cli_announce_backend(b->session);
     return true;
 }
 
-bool cli_batch_run(const cli_study *study, cli_findings *findings)
+bool cli_batch_run(const cli_study *study, cli_batch_results *results)
 {
     cli_session *session = study->input.session;
-    batch b = {study, session, .outcomes = json_object()};
-    *findings =
-        (cli_findings){json_array(), json_array(), json_array(), cli_study_warnings(study), 0};
+    batch b = {study, session, .outcomes = calloc(study->count, sizeof *b.outcomes)};
+    *results = (cli_batch_results){b.outcomes, .warnings = cli_study_warnings(study)};
     size_t peak_alone = 0;
-    bool ready = prepare(&b);
+    bool ready = cli_all_have_memory(session, b.outcomes) && b.outcomes && prepare(&b);
     if (ready && is_spread(study)) {
         solve_apart(&b, &peak_alone);
-        cli_json_gather(session, b.outcomes);
-        reread_ledger(&b);
+        bool is_interrupted =
+            svx_context_largest(session->ctx, session->failure == SVX_ERR_INTERRUPTED);
+        if (is_interrupted) session->failure = SVX_ERR_INTERRUPTED;
+        ready = !is_interrupted && cli_outcomes_gather(study, b.outcomes);
+        if (ready) reread_cache(&b);
     }
     ready = ready && solve_together(&b);
-    findings->peak_bytes = find_peak_bytes(session->ctx, peak_alone);
-    cli_all_are_well(session);
+    size_t peak = svx_context_peak_bytes(session->ctx);
+    results->peak_bytes =
+        (size_t)svx_context_largest(session->ctx, (int64_t)(peak > peak_alone ? peak : peak_alone));
+    cli_all_ranks_ok(session);
     cli_progress_clear(&session->progress);
-    if (ready && cli_prints(session)) collect(&b, findings);
-    cli_ledger_close(&b.ledger);
+    ready = ready && cli_prints(session) && collect(&b, results);
+    cli_cache_close(&b.cache);
     svx_lock_release(b.lock);
-    json_decref(b.outcomes);
-    return ready && (study->is_batch || json_array_size(findings->results) > 0);
+    return ready;
 }
 
-void cli_findings_free(cli_findings *findings)
+void cli_batch_results_free(const cli_study *study, cli_batch_results *results)
 {
-    json_decref(findings->outcomes);
-    json_decref(findings->results);
-    json_decref(findings->failures);
-    json_decref(findings->warnings);
-}
-
-void cli_findings_print_json(const cli_study *study, const cli_findings *findings, json_t *fields)
-{
-    double read_seconds = 0;
-    for (size_t i = 0; i < json_array_size(findings->outcomes); i++)
-        read_seconds += json_number_value(
-            json_object_get(json_array_get(findings->outcomes, i), "read_seconds"));
-    json_object_update_new(fields,
-                           json_pack("{sO sO sf ss}", "warnings", findings->warnings, "failures",
-                                     findings->failures, "tolerance", study->tolerance,
-                                     "length_unit", cli_length_unit(&study->input)));
-    cli_json_print_run(study->input.session, read_seconds, findings->peak_bytes, fields);
+    for (size_t i = 0; results->outcomes && i < study->count; i++)
+        if (results->outcomes[i].sample) cli_outcome_free(&results->outcomes[i]);
+    free(results->outcomes);
+    free(results->all.begin);
+    json_decref(results->warnings);
 }

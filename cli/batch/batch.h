@@ -2,23 +2,11 @@
 #ifndef SVX_CLI_BATCH_BATCH_H
 #define SVX_CLI_BATCH_BATCH_H
 
-#include "cli/batch/study.h"
+#include "cli/batch/results.h"
 
-/* What a study has found. It is complete on rank 0. */
-typedef struct cli_findings {
-    json_t *outcomes; /* one for each sample, as from cli_worker_solve */
-    json_t *results;  /* theirs in one list */
-    json_t *failures; /* the "input" and "message" of each that has one */
-    json_t *warnings; /* as from cli_warnings_gather */
-    size_t peak_bytes;
-} cli_findings;
-
-/* Collective. A failed sample sets the exit status, and the rest go on. False: nothing was solved,
- * and there is no more to say. */
-bool cli_batch_run(const cli_study *study, cli_findings *findings);
-void cli_findings_free(cli_findings *findings);
-
-/* Prints `fields`, which it takes over, between those that every study has. */
-void cli_findings_print_json(const cli_study *study, const cli_findings *findings, json_t *fields);
+/* Collective. A failed sample sets the exit status, and the rest go on. Returns true on the rank
+ * that is to print, if there is anything to print. */
+bool cli_batch_run(const cli_study *study, cli_batch_results *results);
+void cli_batch_results_free(const cli_study *study, cli_batch_results *results);
 
 #endif

@@ -16,7 +16,7 @@ const char *cli_file_option(cli_file kind)
     return options[kind];
 }
 
-cli_study cli_study_of(cli_session *session, const cli_property *property)
+cli_study cli_study_of(cli_session *session, const svx_property *property)
 {
     return (cli_study){.input.session = session, .property = property, .repeats = 1};
 }
@@ -32,21 +32,28 @@ static bool is_all_pore(const cli_input *input)
     return true;
 }
 
+static cli_column column_at(const svx_property *property, size_t index)
+{
+    svx_column c = property->columns[index];
+    return (cli_column){c.key, c.label, c.meaning, c.traits, index};
+}
+
+/* With a unit, the columns in metres come first, and replace the one in voxels as the main ones. */
 void cli_study_choose_columns(cli_study *study)
 {
-    const cli_column *all = study->property->columns;
+    const svx_column *all = study->property->columns;
     cli_column *shown = study->shown;
-    for (const cli_column *column = all; column->key && study->input.has_unit; column++) {
-        if (!(column->traits & CLI_IN_METRES)) continue;
-        *shown = *column;
-        shown++->traits |= CLI_CHIEF;
+    for (size_t i = 0; all[i].key && study->input.has_unit; i++) {
+        if (!(all[i].traits & SVX_COLUMN_IN_METRES)) continue;
+        *shown = column_at(study->property, i);
+        shown++->traits |= SVX_COLUMN_MAIN;
     }
     cli_column *in_voxels = shown > study->shown ? shown : NULL;
-    unsigned left_out =
-        (in_voxels ? CLI_IN_METRES : 0) | (is_all_pore(&study->input) ? CLI_WEIGHED : 0);
-    for (const cli_column *column = all; column->key; column++)
-        if (!(column->traits & left_out)) *shown++ = *column;
-    if (in_voxels) in_voxels->traits &= ~(unsigned)CLI_CHIEF;
+    unsigned left_out = (in_voxels ? SVX_COLUMN_IN_METRES : 0) |
+                        (is_all_pore(&study->input) ? SVX_COLUMN_POROUS : 0);
+    for (size_t i = 0; all[i].key; i++)
+        if (!(all[i].traits & left_out)) *shown++ = column_at(study->property, i);
+    if (in_voxels) in_voxels->traits &= ~(unsigned)SVX_COLUMN_MAIN;
     *shown = (cli_column){0};
 }
 

@@ -2,9 +2,30 @@
 #ifndef SVX_CLI_BATCH_STUDY_H
 #define SVX_CLI_BATCH_STUDY_H
 
-#include "cli/batch/property.h"
+#include <sparvox/property.h>
 
-/* The files that can be asked for. From the report on, each image may have its own. */
+#include "cli/input.h"
+#include "cli/json.h"
+
+/* One of the property's columns, as this study shows it. */
+typedef struct cli_column {
+    const char *key, *label, *meaning;
+    unsigned traits;
+    size_t index; /* in a result's values */
+} cli_column;
+
+static inline bool cli_is_main(unsigned traits)
+{
+    return traits & SVX_COLUMN_MAIN;
+}
+
+/* Of the material, rather than of the solve. */
+static inline bool cli_is_quantity(unsigned traits)
+{
+    return !(traits & (SVX_COLUMN_COUNT | SVX_COLUMN_ROUGH));
+}
+
+/* The files that can be asked for. From CLI_REPORT on, each image may have its own. */
 typedef enum cli_file {
     CLI_CSV,
     CLI_PLOT,
@@ -16,7 +37,7 @@ typedef enum cli_file {
     CLI_FILES
 } cli_file;
 
-enum { CLI_ALL_AXES = 7, CLI_MOST_COLUMNS = 32 };
+enum { CLI_ALL_AXES = 7 };
 
 const char *cli_file_option(cli_file kind);
 
@@ -29,9 +50,9 @@ typedef struct cli_sample {
 
 typedef struct cli_study {
     cli_input input;
-    const cli_property *property;
+    const svx_property *property;
     /* The property's, as tables, plots and reports show them. JSON and CSV have them all. */
-    cli_column shown[CLI_MOST_COLUMNS];
+    cli_column shown[SVX_MAX_COLUMNS + 1];
     unsigned axes, named_axes; /* a bit for each; the latter leaves out those of "all" */
     double tolerance;
     int repeats;
@@ -46,7 +67,7 @@ typedef struct cli_study {
     svx_warnings warnings; /* of the image that the cubes are from */
 } cli_study;
 
-cli_study cli_study_of(cli_session *session, const cli_property *property);
+cli_study cli_study_of(cli_session *session, const svx_property *property);
 /* Fills `shown`, once the options are known. */
 void cli_study_choose_columns(cli_study *study);
 /* All the options that bear on a result, in one spelling. From malloc; NULL on failure. */
@@ -60,11 +81,7 @@ extern const struct argp cli_study_options, cli_detail_options;
 /* For a parser of a further option that names a file. */
 error_t cli_study_add_file(cli_study *study, cli_file kind, const char *name);
 
-/* The whole of a command such as tortuosity. `help` is argp's. */
-void cli_solve_images(cli_session *session, const cli_property *property, int argc, char **argv,
-                      const char *help);
-
-/* Those that hold for all of its results, as a list. */
+/* The warnings that hold for all of its results, as a list. */
 json_t *cli_study_warnings(const cli_study *study);
 
 #endif

@@ -34,14 +34,14 @@ static error_t check_diffusivities(const cli_study *study)
         least = fmin(least, input->diffusivity[phase]);
         most = fmax(most, input->diffusivity[phase]);
     }
-    if (!study->property->takes_diffusivity && most > 0 && (least != 1 || most != 1))
+    if (!study->property->takes_materials && most > 0 && (least != 1 || most != 1))
         return cli_refuse(input->session,
                           "in %s every --phase is the same fluid, so leave out the =D",
-                          study->property->command);
-    if (!study->property->takes_diffusivity && input->porous_count > 0)
+                          study->property->name);
+    if (!study->property->takes_materials && input->porous_count > 0)
         return cli_refuse(input->session,
                           "in %s every --phase is open fluid, so leave out --porosity",
-                          study->property->command);
+                          study->property->name);
     if ((float)(most / least) <= SVX_MAX_CONTRAST) return 0; /* 3 / 3e-9 may round up */
     return cli_refuse(
         input->session,
@@ -96,7 +96,7 @@ static const struct argp_option study_options[] = {
      "a list such as z,y",
      3},
     {"tol", TOLERANCE, "TOL", 0,
-     "Relative error allowed in the result (default 1e-6, and 1e-4 for a permeability)", 3},
+     "Relative error allowed in the result (default: as in the property's own command)", 3},
     {"csv", FILES + CLI_CSV, "FILE", 0,
      "Add a row for each result as it comes, and skip those that the file has already", 4},
     {"report", FILES + CLI_REPORT, "FILE.html", 0, "Write one page with the results and plots", 4},
@@ -114,7 +114,11 @@ static error_t parse_detail(int key, char *argument, struct argp_state *state)
 {
     cli_study *study = state->input;
     cli_session *session = study->input.session;
-    const cli_property *property = study->property;
+    const svx_property *property = study->property;
+    bool needs_fields = key == PROFILE || key == FIELD || key == FILES + CLI_OUTPUT ||
+                        key == FILES + CLI_PROFILE_CSV;
+    if (needs_fields && !property->scalar)
+        return cli_refuse(session, "%s has no fields and no profiles", property->name);
     switch (key) {
     case PROFILE:
         study->profile = true;
@@ -125,8 +129,8 @@ static error_t parse_detail(int key, char *argument, struct argp_state *state)
     case REPEAT:
         return cli_parse_int(session, "--repeat", argument, 1, MOST_REPEATS, &study->repeats);
     case ARGP_KEY_END:
-        if (study->files[CLI_MATRIX] && !property->assemble)
-            return cli_refuse(session, "%s has no matrix to export", property->command);
+        if (study->files[CLI_MATRIX] && !property->has_matrix)
+            return cli_refuse(session, "%s has no matrix to export", property->name);
         if (!study->only_field || study->files[CLI_OUTPUT]) return 0;
         return cli_refuse(session, "--only needs --output FILE");
     default:
@@ -136,15 +140,15 @@ static error_t parse_detail(int key, char *argument, struct argp_state *state)
 
 static const struct argp_option detail_options[] = {
     {"output", FILES + CLI_OUTPUT, "FILE", 0,
-     "Write the fields: as .hdf for ParaView, or as .tif for Fiji. Here and in the names of the "
-     "report, profiles, preview and matrix, {} stands for the image's name",
+     "Write the fields: as .hdf for ParaView, or as .tif for Fiji. In the name of any file but "
+     "that of --csv, {} stands for the image's name",
      5},
     {"only", FIELD, "FIELD", 0, "Write just this one of the two fields", 5},
     {"profile", PROFILE, NULL, 0, "Also print the porosity and the mean field of each layer", 6},
     {"profile-csv", FILES + CLI_PROFILE_CSV, "FILE", 0, "Write those profiles to a file", 6},
     {"preview", FILES + CLI_PREVIEW, "FILE.png", 0, "Draw three slices of the chosen voxels", 7},
     {"export-matrix", FILES + CLI_MATRIX, "A.mtx", 0,
-     "Write the system of a tortuosity as A.mtx and A_b.mtx; with several axes, as A_z.mtx and so "
+     "Write the linear system as A.mtx and A_b.mtx; with several axes, as A_z.mtx and so "
      "on",
      7},
     {"repeat", REPEAT, "N", 0, "For timing: set up and solve N times, and report the last", 8},

@@ -9,7 +9,7 @@
 #include <sparvox/output.h>
 #include <sparvox/solve.h>
 
-#include "cli/files/claims.h"
+#include "cli/files/path_conflicts.h"
 #include "cli/json.h"
 #include "cli/numbers.h"
 #include "cli/options.h"
@@ -109,14 +109,14 @@ static const struct argp command = {
 static bool check_output(const request *r)
 {
     cli_session *session = r->session;
-    json_t *claims = json_object();
-    cli_claim(claims, r->path, "the matrix");
-    cli_claim(claims, r->rhs, "--rhs");
+    json_t *used_paths = json_object();
+    cli_paths_add(used_paths, r->path, "the matrix");
+    cli_paths_add(used_paths, r->rhs, "--rhs");
     if (cli_prints(session) && r->output &&
-        cli_claim_output(session, claims, "--output", r->output))
+        cli_paths_add_output(session, used_paths, "--output", r->output))
         cli_ok(session, svx_file_check(session->ctx, r->output));
-    json_decref(claims);
-    return cli_rank_0_is_well(session) &&
+    json_decref(used_paths);
+    return cli_rank_0_ok(session) &&
            (!r->output || cli_ok(session, svx_file_check_shared(session->ctx, r->output)));
 }
 

@@ -27,10 +27,10 @@ static bool compare(const cli_study *study, const char *path)
         try_to_open(study, alone, path) == SVX_OK)
         session->exit_status = cli_exit_status(status);
     svx_context_destroy(alone);
-    return cli_all_are_well(session) || cli_stop(session, session->exit_status, "%s", refusal.text);
+    return cli_all_ranks_ok(session) || cli_stop(session, session->exit_status, "%s", refusal.text);
 }
 
-/* Each rank looks only at the images that are dealt to it, and at one at least. */
+/* Each rank looks only at the images that it will solve, or at one if it has none. */
 static bool finds_copies(const cli_study *study, uint64_t *identities)
 {
     svx_context *ctx = study->input.session->ctx;
@@ -41,12 +41,7 @@ static bool finds_copies(const cli_study *study, uint64_t *identities)
     bool has_copies = false;
     for (size_t i = me % study->count; i < study->count && me > 0; i += ranks)
         has_copies |= svx_file_identity(study->samples[i].path) != identities[i];
-    for (int rank = 1; rank < (int)ranks; rank++) {
-        bool theirs = has_copies;
-        svx_context_broadcast(ctx, rank, &theirs, sizeof theirs);
-        has_copies |= theirs;
-    }
-    return has_copies;
+    return svx_context_largest(ctx, has_copies);
 }
 
 bool cli_check_copies(const cli_study *study)

@@ -6,7 +6,7 @@
 
 #include <sparvox/output.h>
 
-#include "cli/files/claims.h"
+#include "cli/files/path_conflicts.h"
 #include "cli/numbers.h"
 #include "cli/ranks.h"
 
@@ -17,7 +17,7 @@ bool cli_is_per_sample(const cli_study *study, cli_file kind)
     return kind != CLI_REPORT || !study->is_batch || strstr(name, "{}");
 }
 
-bool cli_has_own_files(const cli_study *study)
+bool cli_has_sample_files(const cli_study *study)
 {
     bool any = false;
     for (cli_file kind = 0; kind < CLI_FILES; kind++) any |= cli_is_per_sample(study, kind);
@@ -66,48 +66,48 @@ const char *cli_system_file(const cli_study *study, const cli_sample *sample, in
     return path;
 }
 
-const char *cli_own_file(const cli_study *study, const cli_sample *sample, int number,
-                         char path[PATH_MAX])
+const char *cli_numbered_file(const cli_study *study, const cli_sample *sample, int number,
+                              char path[PATH_MAX])
 {
     int system = number - CLI_MATRIX;
     return system < 0 ? cli_sample_file(study, (cli_file)number, sample, path)
                       : cli_system_file(study, sample, system / 2, system % 2, path);
 }
 
-static bool check_one(const cli_study *study, json_t *claims, cli_file kind, const char *path)
+static bool check_one(const cli_study *study, json_t *used_paths, cli_file kind, const char *path)
 {
     cli_session *session = study->input.session;
-    const char *option = cli_file_option(kind), *earlier = cli_claim(claims, path, NULL);
+    const char *option = cli_file_option(kind), *earlier = cli_paths_add(used_paths, path, NULL);
     if (earlier && strcmp(earlier, option) == 0)
         return cli_stop(session, CLI_BAD_USAGE, "%s would write %s for several images; %s", option,
                         path,
                         strstr(study->files[kind], "{}")
                             ? "give them different names, or solve them in separate runs"
                             : "put {} in the name, which stands for each image's");
-    if (!cli_claim_output(session, claims, option, path)) return false;
+    if (!cli_paths_add_output(session, used_paths, option, path)) return false;
     return kind == CLI_CSV || cli_ok(session, svx_file_check(session->ctx, path));
 }
 
-static bool check_all(const cli_study *study, json_t *claims)
+static bool check_all(const cli_study *study, json_t *used_paths)
 {
     const cli_input *input = &study->input;
     char path[PATH_MAX];
     for (size_t i = 0; i < input->path_count; i++)
-        cli_claim(claims, input->paths ? input->paths[i] : input->path, "an image");
+        cli_paths_add(used_paths, input->paths ? input->paths[i] : input->path, "an image");
     bool ok = true;
-    for (int number = 0; number < CLI_OWN_FILES && ok; number++) {
+    for (int number = 0; number < CLI_NUMBERED_FILES && ok; number++) {
         cli_file kind = number < CLI_MATRIX ? (cli_file)number : CLI_MATRIX;
         if (!study->files[kind]) continue;
         if (kind != CLI_MATRIX && !cli_is_per_sample(study, kind))
-            ok = check_one(study, claims, kind, study->files[kind]);
+            ok = check_one(study, used_paths, kind, study->files[kind]);
         for (size_t i = 0; i < study->count && ok; i++)
-            if (cli_own_file(study, &study->samples[i], number, path))
-                ok = check_one(study, claims, kind, path);
+            if (cli_numbered_file(study, &study->samples[i], number, path))
+                ok = check_one(study, used_paths, kind, path);
     }
     return ok;
 }
 
-/* One trial serves all files that follow each other into one folder. */
+/* Skips a folder that was `tried` for the file before. */
 static bool check_folder(cli_session *session, const char *path, char tried[PATH_MAX])
 {
     char folder[PATH_MAX];
@@ -118,7 +118,7 @@ static bool check_folder(cli_session *session, const char *path, char tried[PATH
     return cli_ok(session, svx_file_check_shared(session->ctx, path));
 }
 
-/* The CSV's is tried with its lock. */
+/* The CSV file's folder is checked when its lock is taken. */
 static bool check_folders(const cli_study *study)
 {
     cli_session *session = study->input.session;
@@ -137,11 +137,11 @@ static bool check_folders(const cli_study *study)
 bool cli_check_destinations(const cli_study *study)
 {
     cli_session *session = study->input.session;
-    json_t *claims = json_object();
-    if (cli_prints(session)) check_all(study, claims);
-    json_decref(claims);
+    json_t *used_paths = json_object();
+    if (cli_prints(session)) check_all(study, used_paths);
+    json_decref(used_paths);
     char path[PATH_MAX];
-    return cli_rank_0_is_well(session) && check_folders(study) &&
+    return cli_rank_0_ok(session) && check_folders(study) &&
            (!cli_sample_file(study, CLI_OUTPUT, study->samples, path) ||
             cli_ok(session, svx_output_check(session->ctx, path)));
 }

@@ -1,62 +1,59 @@
 /* The page of many images. */
 #include "cli/files/draft.h"
-#include "cli/json.h"
 #include "cli/report/html.h"
 #include "cli/report/plot.h"
 #include "cli/report/report.h"
 #include "cli/report/tables.h"
 
-/* Against the image's place in the table, or with a `key`, against that column. */
-static void print_plot(FILE *out, const cli_study *study, const cli_findings *findings,
-                       const cli_column *column, const char *key, const char *label)
+/* Against the volume fraction, or else against the image's place in the table. */
+static void print_plot(FILE *out, const cli_study *study, cli_results results,
+                       const cli_column *column, bool by_fraction)
 {
-    cli_plot plot = {{label, .is_whole = !key}, .y.label = column->name};
+    cli_plot plot = {{by_fraction ? "volume fraction" : "image", .is_whole = !by_fraction},
+                     .y.label = column->label};
     for (int axis = 0; axis < 3; axis++) {
         if (!(study->axes >> axis & 1)) continue;
         cli_plot_curve(&plot, cli_axis_name(axis), axis, CLI_DOTS);
-        size_t image = 0, i = 0;
-        const json_t *outcome = NULL, *result = NULL;
-        json_array_foreach (findings->outcomes, image, outcome)
-            json_array_foreach (json_object_get(outcome, "results"), i, result)
-                if (cli_axis_of(result) == axis)
-                    cli_plot_point(&plot, key ? cli_json_number(result, key) : (double)image + 1,
-                                   cli_json_number(result, column->key), 0);
+        for (const cli_result *r = results.begin; r < results.end; r++) {
+            double x = by_fraction ? cli_value_with(study, r, SVX_COLUMN_FRACTION)
+                                   : (double)(r->sample - study->samples + 1);
+            if (r->axis == axis) cli_plot_point(&plot, x, cli_value(r, column), 0);
+        }
     }
     fputs("<figure>", out);
     cli_plot_end(&plot, out);
     fputs("</figure>\n", out);
 }
 
-static void print_name(FILE *out, const json_t *outcome, size_t number)
+static void print_name(FILE *out, const cli_outcome *outcome, size_t number)
 {
-    size_t rows = json_array_size(json_object_get(outcome, "results"));
+    size_t rows = outcome->count;
     fprintf(out, "<td rowspan='%zu'>%zu</td><td rowspan='%zu' class='name'>", rows, number, rows);
-    cli_html_text(out, cli_json_word(outcome, "input"));
+    cli_html_text(out, outcome->sample->path);
     fputs("</td>", out);
 }
 
-static void print_table(FILE *out, const cli_study *study, const cli_findings *findings)
+static void print_table(FILE *out, const cli_study *study, const cli_batch_results *batch)
 {
     const cli_column *columns = study->shown;
     fputs("<h2>Results</h2>\n", out);
     cli_report_headings(out, study, "<th colspan='2'>image</th><th>axis</th>", cli_is_quantity);
-    size_t image = 0, i = 0;
-    const json_t *outcome = NULL, *result = NULL;
-    json_array_foreach (findings->outcomes, image, outcome)
-        json_array_foreach (json_object_get(outcome, "results"), i, result) {
+    for (size_t image = 0; image < study->count; image++)
+        for (size_t i = 0; i < batch->outcomes[image].count; i++) {
+            const cli_result *result = &batch->outcomes[image].results[i];
             fputs("<tr>", out);
-            if (i == 0) print_name(out, outcome, image + 1);
+            if (i == 0) print_name(out, &batch->outcomes[image], image + 1);
             fprintf(out, "<td style='text-align:right;padding:0 10px'>%s</td>",
-                    cli_json_word(result, "axis"));
+                    cli_axis_name(result->axis));
             for (const cli_column *column = columns; column->key; column++)
-                if (cli_is_quantity(column))
+                if (cli_is_quantity(column->traits))
                     fprintf(out, "<td>%s</td>", cli_column_text(column, result).text);
             fputs("</tr>\n", out);
         }
-    fprintf(out, "</tbody></table></div>\n<p class='note'>%s</p>\n", study->property->method);
+    cli_report_method(out, study);
 }
 
-void cli_report_batch(const cli_study *study, const cli_findings *findings)
+void cli_report_batch(const cli_study *study, const cli_batch_results *batch)
 {
     const cli_column *headline = study->shown;
     cli_draft draft;
@@ -66,15 +63,16 @@ void cli_report_batch(const cli_study *study, const cli_findings *findings)
         snprintf(subject, sizeof subject, "%zu images", study->count);
         cli_html_begin(out, study->property->title, subject);
         cli_report_subject(out, study, NULL);
-        cli_report_warnings(out, findings->warnings);
+        cli_report_warnings(out, batch->warnings);
         fputs("<div class='row'>\n", out);
-        print_plot(out, study, findings, headline, NULL, "image");
+        print_plot(out, study, batch->all, headline, false);
         for (const cli_column *column = headline; column->key; column++)
-            if (cli_is_chief(column) && !(column->traits & (CLI_NO_AXIS | CLI_RESTATED)))
-                print_plot(out, study, findings, column, "volume_fraction", "volume fraction");
+            if (cli_is_main(column->traits) &&
+                !(column->traits & (SVX_COLUMN_NO_AXIS | SVX_COLUMN_RESTATED)))
+                print_plot(out, study, batch->all, column, true);
         fputs("</div>\n", out);
-        cli_report_failures(out, findings);
-        print_table(out, study, findings);
+        cli_report_failures(out, study, batch);
+        print_table(out, study, batch);
         cli_html_end(out, study->input.session);
     }
     cli_draft_save(study->input.session, &draft, study->files[CLI_REPORT]);

@@ -1,7 +1,6 @@
 #include "cli/report/html.h"
 
 #include <ctype.h>
-#include <png.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -83,14 +82,8 @@ static void print_base64(FILE *out, const uint8_t *bytes, size_t count)
 bool cli_html_picture(FILE *out, svx_slice picture, const char *description)
 {
     if (picture.width == 0) return false;
-    png_image png = {.version = PNG_IMAGE_VERSION,
-                     .width = (png_uint_32)picture.width,
-                     .height = (png_uint_32)picture.height,
-                     .format = PNG_FORMAT_RGB};
-    png_alloc_size_t count = PNG_IMAGE_PNG_SIZE_MAX(png);
-    uint8_t *bytes = malloc(count);
-    if (!bytes || !png_image_write_to_memory(&png, bytes, &count, 0, picture.pixels, 0, NULL))
-        count = 0;
+    size_t count = 0;
+    uint8_t *bytes = svx_slice_encode_png(picture, &count);
     fprintf(out, "<img alt='%s' style='width:100%%' src='data:image/png;base64,", description);
     print_base64(out, bytes, count);
     fputs("'>\n", out);

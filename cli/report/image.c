@@ -1,21 +1,21 @@
 /* The page of one image. */
 #include <ctype.h>
+#include <inttypes.h>
 #include <math.h>
 
 #include "cli/files/draft.h"
-#include "cli/json.h"
 #include "cli/report/html.h"
 #include "cli/report/plot.h"
 #include "cli/report/report.h"
 #include "cli/report/tables.h"
-#include "cli/warnings.h"
 
 enum { MOST_POINTS = 2000 };
 
 typedef struct page {
     FILE *out;
     const cli_study *study;
-    const json_t *outcome, *results;
+    const cli_scan *scan;
+    cli_results results;
     const cli_pictures *pictures;
     cli_draft *draft;
 } page;
@@ -23,21 +23,17 @@ typedef struct page {
 static void print_summary(const page *p)
 {
     json_t *warnings = json_array();
-    cli_warnings_gather(p->results, warnings);
-    cli_report_subject(p->out, p->study, p->outcome);
+    cli_results_add_warnings(p->results, warnings);
+    cli_report_subject(p->out, p->study, p->scan);
     cli_report_warnings(p->out, warnings);
     json_decref(warnings);
     const cli_column *headline = p->study->shown;
-    size_t i = 0;
-    const json_t *result = NULL;
     fputs("<div class='row'>\n", p->out);
-    json_array_foreach (p->results, i, result) {
-        fprintf(p->out, "<div class='card' style='color:%s'>",
-                cli_plot_colour(cli_axis_of(result)));
-        cli_html_words(p->out, headline->name);
-        fprintf(p->out, " along %s<b>", cli_json_word(result, "axis"));
-        fprintf(p->out, cli_is_blocked(result) ? "no path" : "%#.4g",
-                cli_json_number(result, headline->key));
+    for (const cli_result *r = p->results.begin; r < p->results.end; r++) {
+        fprintf(p->out, "<div class='card' style='color:%s'>", cli_plot_colour(r->axis));
+        cli_html_words(p->out, headline->label);
+        fprintf(p->out, " along %s<b>", cli_axis_name(r->axis));
+        fprintf(p->out, cli_is_blocked(p->study, r) ? "no path" : "%#.4g", cli_value(r, headline));
         fputs("</b></div>\n", p->out);
     }
     fputs("</div>\n", p->out);
@@ -45,23 +41,21 @@ static void print_summary(const page *p)
 
 static void print_results(const page *p)
 {
-    size_t i = 0;
-    const json_t *result = NULL;
     fputs("<h2>Results</h2>\n<div class='table'><table><thead><tr><th>along</th>", p->out);
-    json_array_foreach (p->results, i, result)
-        fprintf(p->out, "<th>%s</th>", cli_json_word(result, "axis"));
+    for (const cli_result *r = p->results.begin; r < p->results.end; r++)
+        fprintf(p->out, "<th>%s</th>", cli_axis_name(r->axis));
     fputs("<th></th></tr></thead><tbody>\n", p->out);
     for (const cli_column *column = p->study->shown; column->key; column++) {
         fputs("<tr><td>", p->out);
-        cli_html_words(p->out, column->name);
+        cli_html_words(p->out, column->label);
         fprintf(p->out, "%s</td>", cli_column_unit(p->study, column));
-        json_array_foreach (p->results, i, result)
-            fprintf(p->out, "<td>%s</td>", cli_column_text(column, result).text);
+        for (const cli_result *r = p->results.begin; r < p->results.end; r++)
+            fprintf(p->out, "<td>%s</td>", cli_column_text(column, r).text);
         fputs("<td class='note'>", p->out);
-        cli_html_words(p->out, column->meaning);
+        cli_html_words(p->out, cli_respell(column->meaning).text);
         fputs("</td></tr>\n", p->out);
     }
-    fprintf(p->out, "</tbody></table></div>\n<p class='note'>%s</p>\n", p->study->property->method);
+    cli_report_method(p->out, p->study);
 }
 
 /* All slices share one scale, on which the longest edge fills a column. */
@@ -77,10 +71,8 @@ static void print_slice(const page *p, svx_slice slice, const char *description)
 
 static void print_place(const page *p, int across)
 {
-    const json_t *edge = json_array_get(json_object_get(p->outcome, "shape"), (size_t)across);
-    fprintf(p->out,
-            "%s = %" JSON_INTEGER_FORMAT "; %s runs down, %s across</figcaption></figure>\n",
-            cli_axis_name(across), json_integer_value(edge) / 2,
+    fprintf(p->out, "%s = %" PRId64 "; %s runs down, %s across</figcaption></figure>\n",
+            cli_axis_name(across), p->scan->domain.shape[across] / 2,
             cli_axis_name(cli_axis_down(across)), cli_axis_name(cli_axis_right(across)));
 }
 
@@ -99,11 +91,10 @@ static void print_swatch(FILE *out, cli_colour colour)
 /* A round length of up to a third of the longest edge. */
 static void print_scale_bar(const page *p)
 {
-    const json_t *shape = json_object_get(p->outcome, "shape");
     double longest = 0;
-    for (size_t axis = 0; axis < 3; axis++)
-        longest = fmax(longest, json_number_value(json_array_get(shape, axis)) *
-                                    cli_report_edge(p->study, p->outcome, axis));
+    for (int axis = 0; axis < 3; axis++)
+        longest = fmax(longest, (double)p->scan->domain.shape[axis] *
+                                    cli_scan_edge(&p->study->input, p->scan, axis));
     double power = pow(10, floor(log10(longest / 3))), room = longest / 3 / power;
     double length = power * (room >= 5 ? 5 : room >= 2 ? 2 : 1);
     fprintf(p->out, "<div class='scale note' style='width:%.2f%%'>%g %s</div>",
@@ -154,7 +145,7 @@ static void print_field(const page *p, int axis, bool is_vector)
 
 static void print_fields(const page *p)
 {
-    const cli_property *property = p->study->property;
+    const svx_property *property = p->study->property;
     fprintf(p->out, "<h2>%c%s and %s</h2>\n<p class='note'>", toupper(*property->scalar),
             property->scalar + 1, property->vector);
     print_swatch(p->out, cli_solid_colour);
@@ -164,26 +155,27 @@ static void print_fields(const page *p)
             "is cut off from both faces. The scale of the %s ends at the slice's 99th "
             "percentile.</p>\n<div class='row'>\n",
             property->vector);
-    size_t count = json_array_size(p->results);
+    size_t count = cli_results_count(p->results);
     for (size_t i = 0; i < 2 * count; i++) {
         if (i == count && count > 1) fputs("</div>\n<div class='row'>\n", p->out);
-        print_field(p, cli_axis_of(json_array_get(p->results, i % count)), i >= count);
+        print_field(p, p->results.begin[i % count].axis, i >= count);
     }
     fputs("</div>\n", p->out);
 }
 
-static void add_profiles(const page *p, cli_plot *plot, const char *key, unsigned style)
+typedef enum layer_part { VOLUME, PERCOLATING, MEAN } layer_part;
+
+static void add_profiles(const page *p, cli_plot *plot, layer_part part, unsigned style)
 {
-    size_t i = 0;
-    const json_t *result = NULL;
-    json_array_foreach (p->results, i, result) {
-        const json_t *layers = json_object_get(json_object_get(result, "profile"), key);
-        size_t count = json_array_size(layers);
-        cli_plot_curve(plot, style == CLI_LINE ? cli_json_word(result, "axis") : NULL,
-                       cli_axis_of(result), count > 1 ? style : CLI_DOTS);
-        for (size_t layer = 0; layer < count; layer += 1 + count / MOST_POINTS)
-            cli_plot_point(plot, ((double)layer + 0.5) / (double)count,
-                           cli_json_or_nan(json_array_get(layers, layer)), 0);
+    for (const cli_result *r = p->results.begin; r < p->results.end; r++) {
+        size_t count = r->solved.layers;
+        cli_plot_curve(plot, style == CLI_LINE ? cli_axis_name(r->axis) : NULL, r->axis,
+                       count > 1 ? style : CLI_DOTS);
+        for (size_t layer = 0; layer < count; layer += 1 + count / MOST_POINTS) {
+            svx_layer at = r->solved.profile[layer];
+            const double parts[] = {at.volume_fraction, at.percolating_fraction, at.mean};
+            cli_plot_point(plot, ((double)layer + 0.5) / (double)count, parts[part], 0);
+        }
     }
 }
 
@@ -199,13 +191,13 @@ static void print_plots(const page *p)
     const cli_plot_axis position = {.label = "relative position along the axis"};
     fputs("<h2>Profiles and convergence</h2>\n<div class='row plots'>\n", p->out);
     cli_plot plot = {position, .y.label = "volume fraction"};
-    add_profiles(p, &plot, "volume_fraction", CLI_LINE);
-    add_profiles(p, &plot, "percolating_fraction", CLI_DASHED);
+    add_profiles(p, &plot, VOLUME, CLI_LINE);
+    add_profiles(p, &plot, PERCOLATING, CLI_DASHED);
     cli_plot_curve(&plot, "percolating", CLI_GREY, CLI_DASHED);
     print_plot(p, &plot, "The share of each layer that conducts.");
 
     plot = (cli_plot){position, .y.label = p->study->property->scalar};
-    add_profiles(p, &plot, p->study->property->scalar, CLI_LINE);
+    add_profiles(p, &plot, MEAN, CLI_LINE);
     cli_plot_curve(&plot, "uniform", CLI_GREY, CLI_DASHED);
     cli_plot_point(&plot, 0, 1, 0);
     cli_plot_point(&plot, 1, 0, 0);
@@ -214,17 +206,12 @@ static void print_plots(const page *p)
 
     plot = (cli_plot){{"iteration", .is_whole = true},
                       .y = {"estimated error", .is_logarithmic = true}};
-    size_t i = 0, longest = 1;
-    const json_t *result = NULL;
-    json_array_foreach (p->results, i, result) {
-        const json_t *errors =
-            json_object_get(json_object_get(result, "history"), "error_estimate");
-        cli_plot_curve(&plot, cli_json_word(result, "axis"), cli_axis_of(result),
-                       CLI_LINE | CLI_DOTS);
-        for (size_t step = 1; step <= json_array_size(errors); step++)
-            cli_plot_point(&plot, (double)step, cli_json_or_nan(json_array_get(errors, step - 1)),
-                           0);
-        if (json_array_size(errors) > longest) longest = json_array_size(errors);
+    size_t longest = 1;
+    for (const cli_result *r = p->results.begin; r < p->results.end; r++) {
+        cli_plot_curve(&plot, cli_axis_name(r->axis), r->axis, CLI_LINE | CLI_DOTS);
+        for (size_t i = 0; i < r->solved.iterates; i++)
+            cli_plot_point(&plot, (double)i + 1, r->solved.history[i].error_estimate, 0);
+        if (r->solved.iterates > longest) longest = r->solved.iterates;
     }
     cli_plot_curve(&plot, "tolerance", CLI_GREY, CLI_DASHED);
     cli_plot_point(&plot, 0, p->study->tolerance, 0);
@@ -233,23 +220,19 @@ static void print_plots(const page *p)
     fputs("</div>\n", p->out);
 }
 
-bool cli_report_image(const cli_study *study, const json_t *outcome, const cli_pictures *pictures,
+bool cli_report_image(const cli_study *study, cli_outcome *outcome, const cli_pictures *pictures,
                       const char *path)
 {
     cli_draft draft;
-    page p = {cli_draft_begin(&draft),
-              study,
-              outcome,
-              json_object_get(outcome, "results"),
-              pictures,
-              &draft};
+    page p = {cli_draft_begin(&draft), study,    &outcome->scan,
+              cli_results_of(outcome), pictures, &draft};
     if (p.out) {
-        cli_html_begin(p.out, study->property->title, cli_json_word(outcome, "input"));
+        cli_html_begin(p.out, study->property->title, outcome->sample->path);
         print_summary(&p);
         print_results(&p);
         print_image(&p);
-        print_fields(&p);
-        print_plots(&p);
+        if (study->property->scalar) print_fields(&p);
+        if (study->property->scalar) print_plots(&p);
         cli_html_end(p.out, study->input.session);
     }
     return cli_draft_save(study->input.session, &draft, path);

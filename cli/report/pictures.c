@@ -90,7 +90,7 @@ static void paint(struct cli_field_pictures *out, size_t count, float *values)
 }
 
 svx_status cli_draw_fields(cli_pictures *pictures, const svx_grid *grid, int axis,
-                           const cli_extras *fields)
+                           const svx_property_extras *fields)
 {
     const int64_t *shape = svx_grid_domain(grid)->shape;
     struct cli_field_pictures *out = &pictures->along[axis];

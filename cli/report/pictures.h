@@ -2,7 +2,8 @@
 #ifndef SVX_CLI_REPORT_PICTURES_H
 #define SVX_CLI_REPORT_PICTURES_H
 
-#include "cli/batch/property.h"
+#include <sparvox/image.h>
+#include <sparvox/property.h>
 
 typedef struct cli_colour {
     uint8_t red, green, blue;
@@ -27,7 +28,7 @@ typedef struct cli_pictures {
 svx_status cli_draw_image(cli_pictures *pictures, const svx_image *image,
                           const svx_selection *selection);
 svx_status cli_draw_fields(cli_pictures *pictures, const svx_grid *grid, int axis,
-                           const cli_extras *fields);
+                           const svx_property_extras *fields);
 void cli_pictures_free(cli_pictures *pictures);
 
 /* The axes that run down and along the rows of the slice across `axis`. */

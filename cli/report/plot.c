@@ -96,9 +96,9 @@ static void choose_decade_ticks(scale *s)
 
 static void choose_ticks(scale *s)
 {
-    const json_t *given = s->axis->ticks;
-    for (; s->count < json_array_size(given) && s->count < MOST_TICKS; s->count++) {
-        s->ticks[s->count] = json_number_value(json_array_get(given, s->count));
+    const double *given = s->axis->ticks;
+    for (; s->count < s->axis->tick_count && s->count < MOST_TICKS; s->count++) {
+        s->ticks[s->count] = given[s->count];
         include(s, s->ticks[s->count]);
     }
     if (s->low > s->high) s->low = 0, s->high = 1; /* nothing to show */

@@ -13,7 +13,8 @@ enum { CLI_GREY = 3, CLI_MOST_CURVES = 10 };
 typedef struct cli_plot_axis {
     const char *label;             /* "_" begins a subscript */
     bool is_logarithmic, is_whole; /* the latter: it has no tick between whole numbers */
-    const json_t *ticks;           /* NULL for round numbers */
+    const double *ticks;           /* NULL for round numbers */
+    size_t tick_count;
 } cli_plot_axis;
 
 typedef struct cli_curve {

@@ -1,40 +1,27 @@
 /* The parts that several kinds of page have. */
 #include "cli/report/report.h"
 
+#include <inttypes.h>
 #include <math.h>
-
 #include <string.h>
 
 #include "cli/report/html.h"
 #include "cli/report/tables.h"
 
-double cli_report_edge(const cli_study *study, const json_t *facts, size_t axis)
+static void print_box(FILE *out, const cli_input *input, const cli_scan *scan)
 {
-    const json_t *edge = json_array_get(json_object_get(facts, "voxel_size"), axis);
-    return study->input.has_unit ? json_number_value(edge) / cli_user_unit(&study->input).metres
-                                 : 0;
-}
-
-static void print_box(FILE *out, const cli_study *study, const json_t *facts)
-{
-    const cli_input *input = &study->input;
-    const json_t *shape = json_object_get(facts, "shape");
-    const json_t *edges = json_object_get(facts, "voxel_size");
-    for (size_t axis = 0; axis < json_array_size(shape); axis++)
-        fprintf(out, "%.0f%s", json_number_value(json_array_get(shape, axis)),
-                axis < 2 ? " × " : " voxels (z, y, x)");
-    for (size_t axis = 0; axis < json_array_size(edges); axis++)
-        fprintf(out, "%s%.6g",
-                axis > 0          ? " × "
-                : input->has_unit ? " of "
-                                  : " with edges in the proportions ",
-                input->has_unit ? cli_report_edge(study, facts, axis)
-                                : json_number_value(json_array_get(edges, axis)));
-    if (edges && input->has_unit) fprintf(out, " %s", cli_user_unit(input).typeset);
-    if (shape && input->selection.refine > 1)
+    const int64_t *shape = scan->domain.shape;
+    const double *edges = scan->domain.spacing;
+    fprintf(out, "%" PRId64 " × %" PRId64 " × %" PRId64 " voxels (z, y, x)", shape[0], shape[1],
+            shape[2]);
+    const char *lead = input->has_unit ? " of " : " with edges in the proportions ";
+    for (int axis = 0; axis < 3 && edges[0] > 0; axis++)
+        fprintf(out, "%s%.6g", axis > 0 ? " × " : lead,
+                input->has_unit ? cli_scan_edge(input, scan, axis) : edges[axis]);
+    if (input->has_unit) fprintf(out, " %s", cli_user_unit(input).typeset);
+    if (input->selection.refine > 1)
         fprintf(out, ", each split %d times per axis", input->selection.refine);
-    if (json_object_get(facts, "axes")) fprintf(out, " (%s)", cli_json_word(facts, "axes"));
-    if (shape) fputs(". ", out);
+    fprintf(out, *scan->axes ? " (%s). " : ". ", scan->axes);
 }
 
 static void print_outside(FILE *out, const cli_input *input)
@@ -63,15 +50,15 @@ void cli_report_values(FILE *out, const cli_input *input, svx_value_range range)
         fprintf(out, "the values from %.10g to %.10g", range.low, range.high);
 }
 
-void cli_report_subject(FILE *out, const cli_study *study, const json_t *facts)
+void cli_report_subject(FILE *out, const cli_study *study, const cli_scan *scan)
 {
     const cli_input *input = &study->input;
     fputs("<p class='note'>", out);
-    print_box(out, study, facts);
+    if (scan) print_box(out, input, scan);
     for (size_t phase = 0; phase < input->selection.phases; phase++) {
         fputs(phase == 0 ? "Chosen: " : "; ", out);
         cli_report_values(out, input, input->values[phase]);
-        if (!study->property->takes_diffusivity) continue;
+        if (!study->property->takes_materials) continue;
         if (input->selection.phases > 1 || input->diffusivity[phase] != 1)
             fprintf(out, ", with D = %.10g", input->diffusivity[phase]);
         if (input->porosity[phase] > 0) fprintf(out, ", of porosity %.10g", input->porosity[phase]);
@@ -90,14 +77,13 @@ void cli_report_warnings(FILE *out, const json_t *warnings)
     }
 }
 
-void cli_report_failures(FILE *out, const cli_findings *findings)
+void cli_report_failures(FILE *out, const cli_study *study, const cli_batch_results *batch)
 {
-    size_t i = 0;
-    const json_t *failure = NULL;
-    json_array_foreach (findings->failures, i, failure) {
-        const char *input = cli_json_word(failure, "input");
-        const char *message = cli_json_word(failure, "message");
-        fputs(i == 0 ? "<h2>Failures</h2>\n<p class='name'>" : "<p class='name'>", out);
+    if (batch->failures > 0) fputs("<h2>Failures</h2>\n", out);
+    for (size_t i = 0; i < study->count; i++) {
+        const char *input = study->samples[i].path, *message = batch->outcomes[i].failure;
+        if (!message) continue;
+        fputs("<p class='name'>", out);
         if (!strstr(message, input)) {
             cli_html_text(out, input);
             fputs(": ", out);
@@ -108,14 +94,20 @@ void cli_report_failures(FILE *out, const cli_findings *findings)
 }
 
 void cli_report_headings(FILE *out, const cli_study *study, const char *first,
-                         bool (*shows)(const cli_column *column))
+                         bool (*shows)(unsigned traits))
 {
     fprintf(out, "<div class='table'><table><thead><tr>%s", first);
     for (const cli_column *column = study->shown; column->key; column++) {
-        if (!shows(column)) continue;
+        if (!shows(column->traits)) continue;
         fputs("<th>", out);
-        cli_html_words(out, column->name);
+        cli_html_words(out, column->label);
         fprintf(out, "%s</th>", cli_column_unit(study, column));
     }
     fputs("</tr></thead><tbody>\n", out);
+}
+
+void cli_report_method(FILE *out, const cli_study *study)
+{
+    fprintf(out, "</tbody></table></div>\n<p class='note'>%s</p>\n",
+            cli_respell(study->property->method).text);
 }

@@ -4,22 +4,24 @@
 
 #include <stdio.h>
 
-#include "cli/batch/batch.h"
+#include "cli/batch/statistics.h"
 #include "cli/report/pictures.h"
 
-bool cli_report_image(const cli_study *study, const json_t *outcome, const cli_pictures *pictures,
+bool cli_report_image(const cli_study *study, cli_outcome *outcome, const cli_pictures *pictures,
                       const char *path);
-void cli_report_batch(const cli_study *study, const cli_findings *findings);
+void cli_report_batch(const cli_study *study, const cli_batch_results *batch);
+void cli_report_rev(const cli_rev_summary *rev);
+void cli_report_rev_plot(const cli_rev_summary *rev); /* the SVG file of --plot */
 
-/* For all pages. The first names the phases, and any "shape" and "voxel_size" among the `facts`. */
-void cli_report_subject(FILE *out, const cli_study *study, const json_t *facts);
+/* Parts of those pages. The first names the phases, and describes the `scan` unless it is NULL. */
+void cli_report_subject(FILE *out, const cli_study *study, const cli_scan *scan);
 void cli_report_values(FILE *out, const cli_input *input, svx_value_range range);
-/* The edge of the scan's voxels in the user's unit; 0 if it has none. */
-double cli_report_edge(const cli_study *study, const json_t *facts, size_t axis);
 void cli_report_warnings(FILE *out, const json_t *warnings);
-void cli_report_failures(FILE *out, const cli_findings *findings);
-/* Begins a table with the cells `first`, and then the columns that it `shows`. */
+void cli_report_failures(FILE *out, const cli_study *study, const cli_batch_results *batch);
+/* Begins a table with the cells `first`, and then the columns whose traits it `shows`. */
 void cli_report_headings(FILE *out, const cli_study *study, const char *first,
-                         bool (*shows)(const cli_column *column));
+                         bool (*shows)(unsigned traits));
+/* Ends a table, and describes the property's method below it. */
+void cli_report_method(FILE *out, const cli_study *study);
 
 #endif

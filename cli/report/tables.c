@@ -1,17 +1,17 @@
 #include "cli/report/tables.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "cli/files/draft.h"
-#include "cli/json.h"
 
-cli_digits cli_number_text(const json_t *number, int digits)
+cli_digits cli_number_text(double value, int digits)
 {
-    double value = json_number_value(number);
     cli_digits out = {"-"};
-    if (json_is_integer(number) || (json_is_real(number) && value == 0))
+    if (value == 0)
         snprintf(out.text, sizeof out.text, "%.0f", value);
-    else if (json_is_real(number))
+    else if (isfinite(value))
         snprintf(out.text, sizeof out.text, digits > 1 ? "%#.*g" : "%.*e", digits > 1 ? digits : 0,
                  value);
     size_t length = strlen(out.text);
@@ -19,139 +19,172 @@ cli_digits cli_number_text(const json_t *number, int digits)
     return out;
 }
 
-cli_digits cli_column_text(const cli_column *column, const json_t *result)
+cli_digits cli_column_text(const cli_column *column, const cli_result *result)
 {
-    return cli_number_text(json_object_get(result, column->key),
-                           column->traits & CLI_ROUGH ? 1 : 6);
-}
-
-cli_shape_words cli_shape_text(const json_t *shape)
-{
-    double z = 0, y = 0, x = 0;
-    json_unpack((json_t *)shape, "[FFF]", &z, &y, &x);
-    cli_shape_words words;
-    snprintf(words.text, sizeof words.text, "%.0f x %.0f x %.0f", z, y, x);
-    return words;
+    double value = cli_value(result, column);
+    if (column->traits & SVX_COLUMN_COUNT && isfinite(value)) return cli_exactly(value);
+    return cli_number_text(value, column->traits & SVX_COLUMN_ROUGH ? 1 : 6);
 }
 
 const char *cli_column_unit(const cli_study *study, const cli_column *column)
 {
-    if (!(column->traits & CLI_PER_LENGTH)) return "";
+    if (!(column->traits & SVX_COLUMN_PER_LENGTH)) return "";
     return study->input.has_unit ? ", per m" : ", per voxel";
 }
 
-int cli_column_width(const cli_column *column, int least)
+static int width_of(const cli_column *column, int least)
 {
-    int name = (int)strlen(column->name);
-    return name > least ? name : least;
+    int label = (int)strlen(column->label);
+    return label > least ? label : least;
 }
 
-void cli_print_subject(const cli_input *input, const json_t *facts)
-{
-    FILE *out = input->session->out;
-    fprintf(out, "%s: %s voxels (z, y, x)", cli_json_word(facts, "input"),
-            cli_shape_text(json_object_get(facts, "shape")).text);
-    if (json_object_get(facts, "axes")) fprintf(out, " [%s]", cli_json_word(facts, "axes"));
-    if (input->selection.refine > 1)
-        fprintf(out, ", each split %d times per axis", input->selection.refine);
-}
-
-void cli_print_image(const cli_study *study, const json_t *results)
+void cli_print_image(const cli_study *study, cli_results results)
 {
     FILE *out = study->input.session->out;
     enum { NAME_WIDTH = 27 };
-    size_t i = 0;
-    const json_t *result = json_array_get(results, 0);
-    cli_print_subject(&study->input, result);
+    cli_print_subject(&study->input, results.begin->sample->path, results.begin->scan);
     fprintf(out, "\n\n%-*s", NAME_WIDTH, "along");
-    json_array_foreach (results, i, result) fprintf(out, " %12s", cli_json_word(result, "axis"));
+    for (const cli_result *r = results.begin; r < results.end; r++)
+        fprintf(out, " %12s", cli_axis_name(r->axis));
     for (const cli_column *column = study->shown; column->key; column++) {
-        int used = fprintf(out, "\n%s", column->name) - 1;
+        int used = fprintf(out, "\n%s", column->label) - 1;
         fprintf(out, "%-*s", NAME_WIDTH - used, cli_column_unit(study, column));
-        json_array_foreach (results, i, result)
-            fprintf(out, " %12s", cli_column_text(column, result).text);
+        for (const cli_result *r = results.begin; r < results.end; r++)
+            fprintf(out, " %12s", cli_column_text(column, r).text);
     }
     fprintf(out, "\n%-*s", NAME_WIDTH, "seconds");
-    json_array_foreach (results, i, result) fprintf(out, " %12.3f", cli_seconds_of(result));
+    for (const cli_result *r = results.begin; r < results.end; r++)
+        fprintf(out, " %12.3f", cli_seconds_of(r));
     fputc('\n', out);
     const char *gap = "\n";
-    json_array_foreach (results, i, result) {
-        if (!cli_is_blocked(result)) continue;
+    for (const cli_result *r = results.begin; r < results.end; r++) {
+        if (!cli_is_blocked(study, r)) continue;
         fprintf(out, "%sAlong %s there is no connected path between the two faces.\n", gap,
-                cli_json_word(result, "axis"));
+                cli_axis_name(r->axis));
         gap = "";
     }
     const svx_selection *s = &study->input.selection;
     if ((s->outside_ranges > 0 || s->cylinder.is_given) && !study->named_axes &&
-        json_array_size(results) < 3)
+        cli_results_count(results) < 3)
         fprintf(out, "%sAn axis across the sample has no two even faces, and is left out.\n", gap);
     if (study->property->caveat) fprintf(out, "\n%s\n", study->property->caveat);
 }
 
-void cli_print_batch(const cli_study *study, const json_t *results)
+void cli_print_tensor(const cli_study *study, cli_results rows)
+{
+    FILE *out = study->input.session->out;
+    const cli_result *first = rows.begin;
+    double volume = cli_value_with(study, first, SVX_COLUMN_FRACTION);
+    double effective = cli_value_with(study, first, SVX_COLUMN_POROUS);
+    cli_print_subject(&study->input, first->sample->path, first->scan);
+    fprintf(out, ", periodic, volume fraction %#.6g", volume);
+    if (effective != volume && !isnan(effective))
+        fprintf(out, ", effective fraction %#.6g", effective);
+    const char *label = study->property->columns->label; /* such as "D_eff z" */
+    fprintf(out, "\n\n%-16.*s%13s%13s%13s\n", (int)strcspn(label, " "), label, "z", "y", "x");
+    for (const cli_result *r = rows.begin; r < rows.end; r++) {
+        const double *row = r->solved.values;
+        fprintf(out, "%-16s%13.6g%13.6g%13.6g\n", cli_axis_name(r->axis), row[0], row[1], row[2]);
+    }
+    fprintf(out, "\n%-16s%13s%13s%13s\n", "principal value", "z", "y", "x");
+    for (size_t k = 0; k < 3; k++) {
+        const double *along = first->solved.principal_axes[k];
+        fprintf(out, "%-16.6g%13.4f%13.4f%13.4f\n", first->solved.principal_values[k], along[0],
+                along[1], along[2]);
+    }
+    for (const cli_result *r = rows.begin; r < rows.end; r++)
+        if (r->solved.values[r->axis] == 0)
+            fprintf(out, "\nNo connected path goes round %s.\n", cli_axis_name(r->axis));
+}
+
+void cli_print_batch(const cli_study *study, cli_results results)
 {
     FILE *out = study->input.session->out;
     const cli_column *columns = study->shown;
     fputs("axis", out);
     for (const cli_column *column = columns; column->key; column++)
-        if (cli_is_chief(column)) fprintf(out, " %*s", cli_column_width(column, 16), column->name);
+        if (cli_is_main(column->traits)) fprintf(out, " %*s", width_of(column, 16), column->label);
     fputs("  image\n", out);
-    size_t i = 0;
-    const json_t *result = NULL;
-    json_array_foreach (results, i, result) {
-        fprintf(out, "%-4s", cli_json_word(result, "axis"));
+    for (const cli_result *r = results.begin; r < results.end; r++) {
+        fprintf(out, "%-4s", cli_axis_name(r->axis));
         for (const cli_column *column = columns; column->key; column++)
-            if (cli_is_chief(column))
-                fprintf(out, " %*s", cli_column_width(column, 16),
-                        column == columns && cli_is_blocked(result)
+            if (cli_is_main(column->traits))
+                fprintf(out, " %*s", width_of(column, 16),
+                        column == columns && cli_is_blocked(study, r)
                             ? "blocked"
-                            : cli_column_text(column, result).text);
-        fprintf(out, "  %s", cli_json_word(result, "input"));
-        fprintf(out, json_object_get(result, "axes") ? " [%s]\n" : "\n",
-                cli_json_word(result, "axes"));
+                            : cli_column_text(column, r).text);
+        fputs("  ", out);
+        cli_print_text(out, r->sample->path);
+        fprintf(out, *r->scan->axes ? " [%s]\n" : "\n", r->scan->axes);
     }
 }
 
-static void print_layers(FILE *out, const cli_study *study, const json_t *result, bool as_csv)
+void cli_print_rev(const cli_rev_summary *rev)
 {
-    const char *keys[] = {"volume_fraction", "percolating_fraction", study->property->scalar};
-    const json_t *profile = json_object_get(result, "profile");
-    for (size_t layer = 0; layer < json_array_size(json_object_get(profile, keys[0])); layer++) {
-        fprintf(out, as_csv ? "%s,%zu" : "%-4s %7zu", cli_json_word(result, "axis"), layer);
-        for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
-            const json_t *value = json_array_get(json_object_get(profile, keys[i]), layer);
-            if (!json_is_number(value))
-                fprintf(out, as_csv ? ",%s" : " %21s", as_csv ? "" : "-");
-            else if (as_csv)
-                fprintf(out, ",%s", cli_exactly(json_number_value(value)).text);
-            else
-                fprintf(out, " %#21.6g", json_number_value(value));
+    const cli_input *input = &rev->study->input;
+    const cli_column *columns = rev->study->shown;
+    FILE *out = input->session->out;
+    cli_print_subject(input, input->path, &rev->region);
+    fprintf(out, ", %" PRId64 " cubes of each size\n\n", rev->samples);
+    if (input->has_unit) fprintf(out, "edge, %-2s ", cli_user_unit(input).plain);
+    fprintf(out, "%5s %4s %7s", "size", "axis", "blocked");
+    for (const cli_column *column = columns; column->key; column++)
+        if (cli_is_main(column->traits))
+            fprintf(out, " %*s %9s", width_of(column, 15), column->label, "spread");
+    for (const cli_rev_group *g = rev->groups; g < rev->groups + rev->group_count; g++) {
+        fputc('\n', out);
+        if (input->has_unit) fprintf(out, "%8.4g ", cli_rev_edge(rev, g->size));
+        fprintf(out, "%5" PRId64 " %4s %7d", g->size, cli_axis_name(g->axis), g->blocked);
+        for (const cli_column *column = columns; column->key; column++) {
+            cli_statistics s = g->of_column[column->index];
+            if (cli_is_main(column->traits))
+                fprintf(out, " %*s %9s", width_of(column, 15), cli_number_text(s.mean, 6).text,
+                        cli_number_text(s.spread, 3).text);
         }
+    }
+    fputc('\n', out);
+}
+
+static void print_layers(FILE *out, const cli_result *result, bool as_csv)
+{
+    for (size_t layer = 0; layer < result->solved.layers; layer++) {
+        svx_layer at = result->solved.profile[layer];
+        const double values[] = {at.volume_fraction, at.percolating_fraction, at.mean};
+        fprintf(out, as_csv ? "%s,%zu" : "%-4s %7zu", cli_axis_name(result->axis), layer);
+        for (size_t i = 0; i < 3; i++)
+            if (as_csv)
+                fprintf(out, ",%s", isfinite(values[i]) ? cli_exactly(values[i]).text : "");
+            else if (isfinite(values[i]))
+                fprintf(out, " %#21.6g", values[i]);
+            else
+                fprintf(out, " %21s", "-");
         fputc('\n', out);
     }
 }
 
-void cli_print_profiles(const cli_study *study, const json_t *results)
+void cli_print_profiles(const cli_study *study, cli_results results)
 {
     FILE *out = study->input.session->out;
-    size_t i = 0;
-    const json_t *result = NULL;
-    json_array_foreach (results, i, result) {
-        if (study->is_batch) fprintf(out, "\n%s:", cli_json_word(result, "input"));
+    for (const cli_result *r = results.begin; r < results.end; r++) {
+        if (study->is_batch) {
+            fputc('\n', out);
+            cli_print_text(out, r->sample->path);
+            fputc(':', out);
+        }
         fprintf(out, "\n%-4s %7s %21s %21s %21s\n", "axis", "layer", "volume fraction",
                 "percolating fraction", study->property->scalar);
-        print_layers(out, study, result, false);
+        print_layers(out, r, false);
     }
 }
 
-bool cli_save_profiles(const cli_study *study, const json_t *results, const char *path)
+bool cli_save_profiles(const cli_study *study, cli_results results, const char *path)
 {
     cli_draft draft;
     FILE *out = cli_draft_begin(&draft);
     if (out)
         fprintf(out, "axis,layer,volume_fraction,percolating_fraction,%s\n",
                 study->property->scalar);
-    for (size_t i = 0; out && i < json_array_size(results); i++)
-        print_layers(out, study, json_array_get(results, i), true);
+    for (const cli_result *r = results.begin; out && r < results.end; r++)
+        print_layers(out, r, true);
     return cli_draft_save(study->input.session, &draft, path);
 }

@@ -2,27 +2,20 @@
 #ifndef SVX_CLI_REPORT_TABLES_H
 #define SVX_CLI_REPORT_TABLES_H
 
-#include "cli/batch/study.h"
-#include "cli/numbers.h"
+#include "cli/batch/statistics.h"
 
-/* A dash for null. */
-cli_digits cli_number_text(const json_t *number, int digits);
-cli_digits cli_column_text(const cli_column *column, const json_t *result);
+/* A dash for NaN. With one digit, it is written as a power of ten. */
+cli_digits cli_number_text(double value, int digits);
+cli_digits cli_column_text(const cli_column *column, const cli_result *result);
 /* Such as ", per m"; mostly empty. */
 const char *cli_column_unit(const cli_study *study, const cli_column *column);
-int cli_column_width(const cli_column *column, int least);
 
-typedef struct cli_shape_words {
-    char text[80];
-} cli_shape_words;
-cli_shape_words cli_shape_text(const json_t *shape);
-
-/* Begins a line with the "input" and the "shape" among the `facts`. */
-void cli_print_subject(const cli_input *input, const json_t *facts);
-void cli_print_image(const cli_study *study, const json_t *results);
-void cli_print_batch(const cli_study *study, const json_t *results);
-void cli_print_profiles(const cli_study *study, const json_t *results);
+void cli_print_image(const cli_study *study, cli_results results);
+void cli_print_tensor(const cli_study *study, cli_results rows);
+void cli_print_batch(const cli_study *study, cli_results results);
+void cli_print_rev(const cli_rev_summary *rev);
+void cli_print_profiles(const cli_study *study, cli_results results);
 /* As CSV. A failure is said, and sets this rank's exit status. */
-bool cli_save_profiles(const cli_study *study, const json_t *results, const char *path);
+bool cli_save_profiles(const cli_study *study, cli_results results, const char *path);
 
 #endif

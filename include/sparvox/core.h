@@ -83,6 +83,12 @@ SVX_API int svx_context_rank(const svx_context *ctx);
 SVX_API int svx_context_ranks(const svx_context *ctx);
 /** Gives every rank the `bytes` that rank `from` has in host `memory`. Collective. */
 SVX_API void svx_context_broadcast(svx_context *ctx, int from, void *memory, size_t bytes);
+/** The largest `value` that any rank passes. Collective. */
+SVX_API int64_t svx_context_largest(svx_context *ctx, int64_t value);
+/** Gives rank 0 the `bytes` that each rank has in host `memory`, joined in the order of the ranks.
+ * `*all` is from malloc there, and NULL elsewhere. Collective. */
+SVX_API svx_status svx_context_gather(svx_context *ctx, const void *memory, size_t bytes,
+                                      void **all, size_t *all_bytes);
 
 /** Why the last failed call failed. Valid until the next call on the context. Accepts the NULL that
  * a failed creation leaves, on the same thread. */

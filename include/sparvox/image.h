@@ -122,6 +122,15 @@ SVX_API const svx_image_header *svx_image_describe(const svx_image *image);
 SVX_API svx_status svx_image_spacing(const svx_image *image, double spacing[3]);
 /** The metres in a unit of length such as "nm", "um" or "microns"; 0 if it is none. */
 SVX_API double svx_metres_in(const char *unit);
+/** The fewest significant digits, from 6 up, with which `value` reads back as the same double, or
+ * as the same float if it `is_single`. */
+SVX_API int svx_real_digits(double value, bool is_single);
+/** Whether two paths are named like slices of one image: in one folder, of one format, and the
+ * same but for their numbers. */
+SVX_API bool svx_image_are_slices(const char *path, const char *other);
+/** Whether a new file at `path` might be taken for a slice if `folder`, in which it lies, is
+ * opened. */
+SVX_API bool svx_image_might_take(const char *folder, const char *path);
 
 /** Copies a box of values to host memory, in C order. They have the narrowest C type that holds
  * the header's `dtype`: float for "f16", uint32_t for "rgb". Local to the rank. */
@@ -208,6 +217,8 @@ typedef struct svx_slice {
  * `pixels` with room for that in host memory; other ranks get sizes of 0. Collective. */
 SVX_API svx_status svx_image_draw_slices(const svx_image *image, const svx_selection *selection,
                                          size_t most_pixels, svx_slice slices[3]);
+/** The bytes of a PNG file of it, from malloc; NULL if there is no memory. */
+SVX_API uint8_t *svx_slice_encode_png(svx_slice slice, size_t *bytes);
 /** The pixel that shows a phase there. */
 SVX_API const uint8_t *svx_phase_colour(size_t phase);
 

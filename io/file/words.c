@@ -16,15 +16,22 @@ void svx_words_add(svx_words *words, const char *format, ...)
     va_end(arguments);
 }
 
+int svx_real_digits(double value, bool is_single)
+{
+    char text[32];
+    int digits = 6;
+    for (; digits < 17; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, value);
+        if (is_single ? strtof(text, NULL) == (float)value : strtod(text, NULL) == value) break;
+    }
+    return digits;
+}
+
 svx_words svx_real_in_words(double value, bool is_single)
 {
     svx_words words;
-    for (int digits = is_single ? 6 : 15; digits <= 17; digits++) {
-        snprintf(words.text, sizeof words.text, "%.*g", digits, value);
-        if (is_single ? strtof(words.text, NULL) == (float)value
-                      : strtod(words.text, NULL) == value)
-            break;
-    }
+    int digits = svx_real_digits(value, is_single);
+    snprintf(words.text, sizeof words.text, "%.*g", is_single || digits > 15 ? digits : 15, value);
     return words;
 }
 

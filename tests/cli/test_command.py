@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import struct
 import subprocess
@@ -228,10 +229,41 @@ class Refusals(Case):
         self.assertIn("[--tol=TOL]", self.succeed("tortuosity", "--usage").stdout)
 
     @alone
-    def test_shared_help_says_what_a_permeability_lacks(self):
-        text = " ".join(self.succeed("permeability", "--help").stdout.split())
-        self.assertIn("diffusivity (default 1); a permeability takes none", text)
-        self.assertIn("Write the system of a tortuosity", text)
+    def test_help_lists_just_the_options_that_a_command_accepts(self):
+        Path("a.raw").write_bytes(bytes(6) + bytes([0, 0, 0, 0, 0, 0, 1, 7]) * 64)
+        Path("a.mtx").write_text("%%MatrixMarket matrix array real general\n1 1\n2\n")
+        image = "a.raw --shape 8,8,8 --dtype u8 --offset 6 --big-endian --phase 0 --outside 7"
+        image += " --cylinder z,9 --crop :,:,: --mirror 1 --refine 1 --voxel 1,1,1"
+        study = f"{image} --axis z --tol 1e-3 --csv {{}}.csv --report a.html --timings"
+        details = "--output a.hdf --profile --profile-csv p.csv --preview a.png --repeat 1"
+        materials = "--porosity 0=1 --walls voxel"
+        lines = [
+            f"tortuosity {study} {details} {materials} --only flux --export-matrix b.mtx",
+            "tortuosity layers.tif --phase -3 --periodic",
+            f"permeability {study} {details} --only pressure",
+            f"rev {study} {materials} --sizes 4 --samples 1 --seed 1 --property tortuosity",
+            "rev layers.tif --phase -3 --sizes 4 --samples 1 --plot a.svg",
+            f"diffuse {image} {materials} --face z-=1 --initial 0 --decay 0 --surface 1=1 --until 1"
+            " --dt 1 --tol 1e-3 --csv d.csv --output d.hdf --only flux --output-every 1 --overwrite"
+            " --checkpoint d.h5 --checkpoint-every 1 --max-steps 9 --max-time 1h --timings",
+            "solve a.mtx --rhs ones --output x.mtx --method gmres --preconditioner none --tol 1e-3"
+            " --max-iterations 9 --restart 9 --timings",
+            f"info {image} --preview a.png",
+            "generate spheres s.tif --shape 8,8,8 --porosity 0.5 --radius 2 --seed 1",
+        ]
+        accepted = {}
+        for line in lines:
+            command, *words = line.split()
+            words = [word.format(command) for word in (*words, "--json", "--backend", BACKEND)]
+            self.succeed(command, *words)
+            accepted.setdefault(command, set()).update(word for word in words if word[:2] == "--")
+        for command, options in accepted.items():
+            if "--phase" in options:  # the tests of image formats give these two
+                options |= {"--dataset", "--channel"}
+            text = self.succeed(command, "--help").stdout
+            listed = re.findall(r"^      (--[\w-]+)", text, re.MULTILINE)
+            self.assertCountEqual(listed, options | {"--usage"}, command)
+            self.assertEqual("V[=D]" in text, command in ("tortuosity", "rev", "diffuse"), command)
 
     def test_a_sample_that_cannot_be_written_is_a_failure(self):
         self.assert_fails(run("generate", "spheres", "no/s.tif"), 1, "no/s.tif", "No such")

@@ -2,6 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <sparvox/property.h>
+
 #include "cli/options.h"
 #include "fuzz/fuzz.h"
 
@@ -22,7 +24,7 @@ bool __wrap_cli_parse(cli_session *session, const struct argp *command, int argc
 void fuzz_one(svx_context *ctx, const uint8_t *data, size_t size)
 {
     static __typeof__(cli_info) *const commands[] = {
-        cli_tortuosity, cli_permeability, cli_rev, cli_diffuse, cli_solve, cli_info, cli_generate};
+        cli_property, cli_property, cli_rev, cli_diffuse, cli_solve, cli_info, cli_generate};
     if (size == 0) return;
     char *text = strndup((const char *)data, size), *words[MOST_WORDS + 1] = {0};
     int count = 0;
@@ -32,7 +34,12 @@ void fuzz_one(svx_context *ctx, const uint8_t *data, size_t size)
     cli_session session = {.command_line = words, .out = stdout, .err = stderr};
     /* An option may leave its mark on the context, as --timings does. */
     if (svx_context_create_alone(ctx, &session.ctx) != SVX_OK) abort();
-    commands[data[0] % (sizeof commands / sizeof *commands)](&session, count, words);
+    size_t command = data[0] % (sizeof commands / sizeof *commands);
+    if (commands[command] == cli_property) { /* which knows its property by the first word */
+        free(words[0]);
+        words[0] = strdup(svx_property_at(command)->name);
+    }
+    commands[command](&session, count, words);
     svx_context_destroy(session.ctx);
     while (count > 0) free(words[--count]);
     free(text);

@@ -102,7 +102,7 @@ void cli_diffuse_list_attributes(cli_diffuse_request *request, svx_transient_sta
 void cli_diffuse_note_image(const cli_input *input, uint64_t checksum,
                             cli_diffuse_attributes *attributes)
 {
-    const int64_t *shape = input->scan.shape, refine = input->selection.refine;
+    const int64_t *shape = input->scan.domain.shape, refine = input->selection.refine;
     APPEND(attributes->image, "%" PRId64 " x %" PRId64 " x %" PRId64 " with checksum %016" PRIx64,
            shape[0] * refine, shape[1] * refine, shape[2] * refine, checksum);
 }

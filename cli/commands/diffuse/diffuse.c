@@ -152,7 +152,7 @@ static bool resume(run *r, svx_grid **saved)
         !cli_ok(session, svx_checkpointer_resume(r->checkpointer, saved)))
         return false;
     r->request.problem.walls = SVX_WALLS_VOXEL;
-    memcpy(input->scan.spacing, input->selection.spacing, sizeof input->scan.spacing);
+    memcpy(input->scan.domain.spacing, input->selection.spacing, sizeof input->scan.domain.spacing);
     if (!input->porous_count && !input->selection.outside_ranges &&
         !input->selection.cylinder.is_given)
         return true;
@@ -186,7 +186,7 @@ static bool begin(run *r)
         cli_say(session,
                 "this run began in release 0.1, and goes on as it began: its surfaces are bare "
                 "voxel faces, as with --walls voxel%s",
-                r->request.input.scan.spacing[0] > 0 ? "" : ", and its voxels are cubes");
+                r->request.input.scan.domain.spacing[0] > 0 ? "" : ", and its voxels are cubes");
     return true;
 }
 

@@ -11,7 +11,7 @@
 #include <xxhash.h>
 
 #include "cli/commands/diffuse/diffuse.h"
-#include "cli/files/claims.h"
+#include "cli/files/path_conflicts.h"
 #include "cli/json.h"
 #include "cli/ranks.h"
 
@@ -23,30 +23,30 @@ static const char *frame_path(const char *series, unsigned long long number, cha
 }
 
 /* If `path` is numbered as frames are, the frame of that number must be another file. */
-static bool spares(const cli_diffuse_request *r, json_t *claims, const char *path)
+static bool spares(const cli_diffuse_request *r, json_t *used_paths, const char *path)
 {
     char real[PATH_MAX], frame[PATH_MAX];
     const char *number = path ? strrchr(realpath(path, real) ? real : path, '_') : NULL;
     if (!number) return true;
     frame_path(r->output, strtoull(number + 1, NULL, 10), frame);
-    return !cli_claim(claims, frame, NULL) ||
-           cli_claim_output(r->input.session, claims, "--output", frame);
+    return !cli_paths_add(used_paths, frame, NULL) ||
+           cli_paths_add_output(r->input.session, used_paths, "--output", frame);
 }
 
-static bool claim_files(const cli_diffuse_request *r, json_t *claims)
+static bool check_conflicts(const cli_diffuse_request *r, json_t *used_paths)
 {
     cli_session *session = r->input.session;
-    cli_claim(claims, r->input.path, "the image");
-    if (!cli_claim_output(session, claims, "--checkpoint", r->plan.path) ||
-        !cli_claim_output(session, claims, "--csv", r->csv))
+    cli_paths_add(used_paths, r->input.path, "the image");
+    if (!cli_paths_add_output(session, used_paths, "--checkpoint", r->plan.path) ||
+        !cli_paths_add_output(session, used_paths, "--csv", r->csv))
         return false;
     if (!r->output) return true;
     char index[PATH_MAX];
     snprintf(index, sizeof index, "%s.series", r->output);
-    return cli_claim_output(session, claims, "--output", r->output) &&
-           cli_claim_output(session, claims, "--output", index) &&
-           spares(r, claims, r->input.path) && spares(r, claims, r->plan.path) &&
-           spares(r, claims, r->csv);
+    return cli_paths_add_output(session, used_paths, "--output", r->output) &&
+           cli_paths_add_output(session, used_paths, "--output", index) &&
+           spares(r, used_paths, r->input.path) && spares(r, used_paths, r->plan.path) &&
+           spares(r, used_paths, r->csv);
 }
 
 bool cli_diffuse_check_files(const cli_diffuse_request *request)
@@ -54,10 +54,10 @@ bool cli_diffuse_check_files(const cli_diffuse_request *request)
     cli_session *session = request->input.session;
     if (request->output && !cli_ok(session, svx_output_check(session->ctx, request->output)))
         return false;
-    json_t *claims = json_object();
-    if (cli_prints(session)) claim_files(request, claims);
-    json_decref(claims);
-    return cli_rank_0_is_well(session);
+    json_t *used_paths = json_object();
+    if (cli_prints(session)) check_conflicts(request, used_paths);
+    json_decref(used_paths);
+    return cli_rank_0_ok(session);
 }
 
 /* Absolute, and with links followed if the file is there. */
@@ -96,7 +96,8 @@ static bool shows(const json_t *row, const svx_transient_state *state)
     json_t *values = cli_diffuse_state_as_json(state);
     bool same = true;
     for (void *i = json_object_iter(values); i; i = json_object_iter_next(values, i)) {
-        double want = cli_json_or_nan(json_object_iter_value(i)), last_digit = 0;
+        const json_t *value = json_object_iter_value(i);
+        double want = json_is_number(value) ? json_number_value(value) : NAN, last_digit = 0;
         double got = cli_csv_number(json_object_get(row, json_object_iter_key(i)), &last_digit);
         same &= isnan(want) || fabs(got - want) <= 0.5 * last_digit + 1e-14 * fabs(want);
     }

@@ -92,14 +92,14 @@ bool cli_diffuse_record_open(cli_diffuse_record *record, const svx_transient_sta
     cli_session *session = r->input.session;
     size_t kept = 0;
     if (cli_prints(session)) check_both(record, state, resumed, &kept);
-    if (!cli_rank_0_is_well(session)) return false;
+    if (!cli_rank_0_ok(session)) return false;
     double until = resumed ? last_kept_time(r, state) : -INFINITY;
     if (r->output &&
         !cli_ok(session, svx_series_open(session->ctx, r->output, until, &record->series)))
         return false;
     if (!r->csv) return true;
     if (cli_prints(session)) rewind_csv(record, state, resumed, kept);
-    return cli_rank_0_is_well(session);
+    return cli_rank_0_ok(session);
 }
 
 bool cli_diffuse_record_locate(cli_diffuse_record *record)
@@ -117,7 +117,7 @@ bool cli_diffuse_record_row(cli_diffuse_record *record, const svx_transient_stat
     cli_session *session = record->request->input.session;
     if (!record->request->csv) return true;
     if (cli_prints(session)) append_row(record, state);
-    return cli_rank_0_is_well(session);
+    return cli_rank_0_ok(session);
 }
 
 static bool writes(const cli_diffuse_request *request, const char *field)

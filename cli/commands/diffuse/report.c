@@ -3,14 +3,13 @@
 
 #include "cli/commands/diffuse/diffuse.h"
 #include "cli/json.h"
-#include "cli/report/tables.h"
 #include "cli/warnings.h"
 
-static void print_table(const cli_input *input, const json_t *subject,
-                        const svx_transient_state *state, const char *checksum)
+static void print_table(const cli_input *input, const svx_transient_state *state,
+                        const char *checksum)
 {
     FILE *out = input->session->out;
-    cli_print_subject(input, subject);
+    cli_print_subject(input, input->path, &input->scan);
     fputs("\n\n", out);
     fprintf(out, "%-20s%.15g%s, after %" PRId64 " step%s\n", "time", state->time,
             input->has_unit ? " s" : "", state->steps, state->steps == 1 ? "" : "s");
@@ -24,12 +23,14 @@ static void print_table(const cli_input *input, const json_t *subject,
             "checksum", checksum);
 }
 
-/* Adds to `all`, which it takes over. */
 static void print_json(const cli_diffuse_request *request, const cli_diffuse_outcome *outcome,
-                       const char *checksum, size_t peak_bytes, json_t *all)
+                       const char *checksum, size_t peak_bytes)
 {
     const cli_input *input = &request->input;
     bool is_bare = request->problem.walls == SVX_WALLS_VOXEL;
+    json_t *all = json_pack("{so}", "input", cli_json_text(input->path));
+    cli_json_add_scan(all, input, &input->scan);
+    json_object_set(all, "warnings", outcome->warnings);
     // clang-format off
     json_object_update_new(all, json_pack("{ss ss* sf sb sI sI sI ss}",
                             "length_unit", cli_length_unit(input),
@@ -54,15 +55,10 @@ void cli_diffuse_report(const cli_diffuse_request *request, const cli_diffuse_ou
     cli_progress_clear(&session->progress);
     char checksum[17];
     snprintf(checksum, sizeof checksum, "%016" PRIx64, outcome->checksum);
-    json_t *warnings = json_incref(outcome->warnings);
-    json_t *subject = json_pack("{so}", "input", cli_json_text(request->input.path));
-    json_object_update_new(subject, cli_scan_as_json(&request->input, &request->input.scan));
-    json_object_set_new(subject, "warnings", warnings);
     if (session->json)
-        print_json(request, outcome, checksum, peak_bytes, json_incref(subject));
+        print_json(request, outcome, checksum, peak_bytes);
     else
-        print_table(&request->input, subject, &outcome->state, checksum);
+        print_table(&request->input, &outcome->state, checksum);
     fflush(out);
-    cli_warnings_say(session, warnings);
-    json_decref(subject);
+    cli_warnings_say(session, outcome->warnings);
 }

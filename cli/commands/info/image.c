@@ -112,10 +112,8 @@ static phrase value_in_words(const findings *f, double value)
         snprintf(words.text, sizeof words.text, "%.11s", cli_spell_colour(value).text);
         return words;
     }
-    snprintf(words.text, sizeof words.text, "%.6g", value);
-    double read = strtod(words.text, NULL);
-    if (is_single ? (float)read != (float)value : read != value)
-        snprintf(words.text, sizeof words.text, "%.*g", is_single ? 9 : 17, value);
+    int digits = svx_real_digits(value, is_single) <= 6 ? 6 : is_single ? 9 : 17;
+    snprintf(words.text, sizeof words.text, "%.*g", digits, value);
     return words;
 }
 

@@ -111,6 +111,30 @@ static bool are_alike(const char *a, const char *b)
     return a == a_end && b == b_end;
 }
 
+static const char *name_in(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool svx_image_are_slices(const char *path, const char *other)
+{
+    const char *a = name_in(path), *b = name_in(other);
+    return a - path == b - other && strncmp(path, other, (size_t)(a - path)) == 0 &&
+           kind_of(a) < OTHER_FILE && kind_of(a) == kind_of(b) && are_alike(a, b);
+}
+
+/* As in choose_kind, two TIFF files rule out any other pictures. */
+bool svx_image_might_take(const char *folder, const char *path)
+{
+    kind own = kind_of(name_in(path));
+    if (own == TIFF_FILE || own >= OTHER_FILE) return own == TIFF_FILE;
+    SVX_ON_RETURN(close_folder) DIR *entries = opendir(folder);
+    int tiffs = 0;
+    while (entries && tiffs < 2 && next_of_kind(entries, TIFF_FILE)) tiffs++;
+    return entries && tiffs < 2;
+}
+
 /* Where the number at `place` among those in a name begins; at its end if it has fewer. */
 static const char *find_number(const char *name, int place)
 {

@@ -1,5 +1,6 @@
 /* One picture of an image's three central slices, side by side and named. */
 #include <png.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <sparvox/output.h>
@@ -51,18 +52,18 @@ static svx_status lay_out(svx_arena *arena, const svx_slice sections[3], svx_sli
     return SVX_OK;
 }
 
-static svx_status write_png(svx_arena *arena, svx_slice picture, const char *path)
+uint8_t *svx_slice_encode_png(svx_slice slice, size_t *bytes)
 {
     png_image png = {.version = PNG_IMAGE_VERSION,
-                     .width = (png_uint_32)picture.width,
-                     .height = (png_uint_32)picture.height,
+                     .width = (png_uint_32)slice.width,
+                     .height = (png_uint_32)slice.height,
                      .format = PNG_FORMAT_RGB};
-    size_t count = PNG_IMAGE_PNG_SIZE_MAX(png);
-    uint8_t *bytes = SVX_NEW_HOST(arena, uint8_t, count);
-    SVX_TRY(arena->status);
-    if (!png_image_write_to_memory(&png, bytes, &count, 0, picture.pixels, 0, NULL))
-        return svx_fail(arena->ctx, SVX_ERR_OUTPUT, "cannot write %s: %s", path, png.message);
-    return svx_file_write(arena->ctx, path, bytes, count);
+    *bytes = PNG_IMAGE_PNG_SIZE_MAX(png);
+    uint8_t *file = malloc(*bytes);
+    if (file && png_image_write_to_memory(&png, file, bytes, 0, slice.pixels, 0, NULL)) return file;
+    free(file);
+    *bytes = 0;
+    return NULL;
 }
 
 static svx_status write_preview(const svx_image *image, const svx_selection *selection,
@@ -74,7 +75,12 @@ static svx_status write_preview(const svx_image *image, const svx_selection *sel
     SVX_TRY(svx_image_sections(&scratch, image, selection, MOST_PIXELS, sections));
     if (ctx->rank > 0) return SVX_OK;
     SVX_TRY(lay_out(&scratch, sections, &sheet));
-    return write_png(&scratch, sheet, path);
+    size_t bytes = 0;
+    uint8_t *file = svx_slice_encode_png(sheet, &bytes);
+    svx_status status = file ? svx_file_write(ctx, path, file, bytes)
+                             : svx_fail(ctx, SVX_ERR_MEMORY, "out of host memory for %s", path);
+    free(file);
+    return status;
 }
 
 svx_status svx_image_write_preview(const svx_image *image, const svx_selection *selection,

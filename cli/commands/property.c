@@ -1,10 +1,10 @@
-/* The course of a command such as tortuosity, on one image or on many. */
+/* sparvox tortuosity, permeability and any other property, on one image or on many. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/batch/batch.h"
-#include "cli/commands/tensor.h"
+#include "cli/batch/results_json.h"
 #include "cli/files/destinations.h"
 #include "cli/ranks.h"
 #include "cli/report/report.h"
@@ -84,7 +84,7 @@ static void suggest_folder(cli_study *study)
     const char *first = study->samples[0].path;
     bool are_slices = study->count > 1 && !input->options.dtype;
     for (size_t i = 1; i < study->count && are_slices; i++)
-        are_slices = cli_are_numbered_alike(first, study->samples[i].path);
+        are_slices = svx_image_are_slices(first, study->samples[i].path);
     svx_image *image = NULL;
     if (!are_slices || svx_image_open(input->session->ctx, first, &input->options, &image)) return;
     const char *slash = strrchr(first, '/');
@@ -96,65 +96,95 @@ static void suggest_folder(cli_study *study)
     svx_image_close(image);
 }
 
-static json_t *as_json(const cli_study *study, const cli_findings *findings)
+static json_t *as_json(const cli_study *study, cli_results results)
 {
-    json_t *first = json_array_get(findings->outcomes, 0);
-    if (!study->is_batch) {
-        json_t *fields = json_pack(
-            "{sO sO sO* sO* sO*}", "input", json_object_get(first, "input"), "shape",
-            json_object_get(first, "shape"), "voxel_size", json_object_get(first, "voxel_size"),
-            "refine", json_object_get(first, "refine"), "axes", json_object_get(first, "axes"));
-        if (study->periodic) json_object_update_new(fields, cli_tensor_of(findings->results));
-        json_object_set(fields, "results", findings->results);
-        return fields;
+    json_t *fields = json_object(), *list = json_array(), *rows = json_array();
+    if (study->is_batch) {
+        for (size_t i = 0; i < study->count; i++)
+            json_array_append_new(list, cli_json_text(study->samples[i].path));
+        json_object_set(fields, "inputs", list);
+    } else {
+        json_object_set_new(fields, "input", cli_json_text(study->samples->path));
+        cli_json_add_scan(fields, &study->input, results.begin->scan);
     }
-    json_t *inputs = json_array();
-    for (size_t i = 0; i < study->count; i++)
-        json_array_append(inputs, json_object_get(json_array_get(findings->outcomes, i), "input"));
-    return json_pack("{so sO}", "inputs", inputs, "results", findings->results);
+    if (!study->is_batch && study->periodic) {
+        for (const cli_result *r = results.begin; r < results.end; r++)
+            json_array_append_new(list, cli_json_reals(3, r->solved.values, sizeof(double)));
+        json_object_set(fields, "tensor", list);
+        cli_json_add_principal_axes(fields, results.begin);
+    }
+    for (const cli_result *r = results.begin; r < results.end; r++)
+        json_array_append_new(rows, cli_result_as_json(study, r, true));
+    json_object_set_new(fields, "results", rows);
+    json_decref(list);
+    return fields;
 }
 
-static void present(const cli_study *study, const cli_findings *findings)
+static void present(const cli_study *study, const cli_batch_results *batch)
 {
     cli_session *session = study->input.session;
     if (session->json)
-        cli_findings_print_json(study, findings, as_json(study, findings));
+        cli_batch_print_json(study, batch, as_json(study, batch->all));
     else if (study->is_batch)
-        cli_print_batch(study, findings->results);
+        cli_print_batch(study, batch->all);
     else if (study->periodic)
-        cli_print_tensor(study, findings->results);
+        cli_print_tensor(study, batch->all);
     else
-        cli_print_image(study, findings->results);
-    if (!session->json && study->profile) cli_print_profiles(study, findings->results);
+        cli_print_image(study, batch->all);
+    if (!session->json && study->profile) cli_print_profiles(study, batch->all);
     if (study->files[CLI_REPORT] && !cli_is_per_sample(study, CLI_REPORT))
-        cli_report_batch(study, findings);
-    size_t failures = json_array_size(findings->failures);
-    if (study->is_batch && failures > 0)
-        cli_say(session, "%zu of %zu images failed", failures, study->count);
+        cli_report_batch(study, batch);
+    if (study->is_batch && batch->failures > 0)
+        cli_say(session, "%zu of %zu images failed", batch->failures, study->count);
 }
 
-void cli_solve_images(cli_session *session, const cli_property *property, int argc, char **argv,
-                      const char *help)
+/* The help leaves out what the property refuses or ignores, and gives its own default. */
+static bool parse_options(cli_study *study, int argc, char **argv)
 {
+    const svx_property *property = study->property;
+    cli_session *session = study->input.session;
+    char tolerance[64], doc[sizeof(cli_message) * 2];
+    snprintf(tolerance, sizeof tolerance, "Relative error allowed in the result (default %g)",
+             property->tolerance);
+    snprintf(doc, sizeof doc, "%s\vExamples:\n%s", cli_respell(property->help).text,
+             property->examples);
+    struct argp_option changes[10] = {{"tol", .arg = "TOL", .doc = tolerance}}, *next = changes + 1;
+    if (!property->takes_materials) {
+        *next++ = (struct argp_option){"phase", .arg = "V", .doc = CLI_PHASE_HELP};
+        next++->name = "porosity";
+        next++->name = "walls";
+    }
+    if (!property->has_matrix) next++->name = "export-matrix";
+    static const char *const of_fields[] = {"output", "only", "profile", "profile-csv"};
+    for (size_t i = 0; i < 4 && !property->scalar; i++) next++->name = of_fields[i];
+
     static const struct argp_child children[] = {
         {.argp = &cli_study_options}, {.argp = &cli_detail_options}, {0}};
     const struct argp command = {.options = property->periodic ? periodic_option : NULL,
                                  .parser = parse,
                                  .children = children,
                                  .args_doc = "IMAGE... --phase V",
-                                 .doc = help};
-    cli_study study = cli_study_of(session, property);
-    cli_findings findings = {0};
+                                 .doc = doc};
+    session->help_changes = changes;
+    bool ok = cli_parse(session, &command, argc, argv, study);
+    session->help_changes = NULL;
+    return ok;
+}
+
+void cli_property(cli_session *session, int argc, char **argv)
+{
+    cli_study study = cli_study_of(session, svx_property_find(argv[0]));
+    cli_batch_results batch = {0};
     study.input.of_image = &study.warnings;
     study.input.paths = calloc((size_t)argc, sizeof *study.input.paths);
     study.samples = calloc((size_t)argc, sizeof *study.samples);
     if (cli_all_have_memory(session, study.input.paths && study.samples) && study.samples &&
-        cli_parse(session, &command, argc, argv, &study)) {
+        parse_options(&study, argc, argv)) {
         list_samples(&study);
         suggest_folder(&study);
-        if (cli_batch_run(&study, &findings) && cli_prints(session)) present(&study, &findings);
+        if (cli_batch_run(&study, &batch)) present(&study, &batch);
     }
-    cli_findings_free(&findings);
+    cli_batch_results_free(&study, &batch);
     free(study.samples);
     free(study.input.paths);
 }

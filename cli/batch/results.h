@@ -1,0 +1,80 @@
+/* What a study finds: a row for each sample and axis. Tables, reports, CSV and JSON read these. */
+#ifndef SVX_CLI_BATCH_RESULTS_H
+#define SVX_CLI_BATCH_RESULTS_H
+
+#include "cli/batch/study.h"
+
+typedef struct cli_result {
+    const cli_sample *sample;
+    const cli_scan *scan;
+    int axis;
+    bool is_cached; /* it comes from the CSV file, and so has only values and warnings */
+    /* Values that are not finite are NaN here, and the history and profile are from malloc. */
+    svx_property_result solved;
+    json_t *warnings; /* a list of strings, in place of those in `solved` */
+} cli_result;
+
+typedef struct cli_results {
+    cli_result *begin, *end;
+} cli_results;
+
+/* One sample's results. Only a rank that prints keeps their histories, profiles and any failure. */
+typedef struct cli_outcome {
+    const cli_sample *sample; /* NULL until the sample is done */
+    cli_scan scan;
+    double read_seconds;
+    char *failure; /* its message, or NULL */
+    size_t failure_bytes, count;
+    cli_result results[3];
+} cli_outcome;
+
+/* Complete on rank 0 only. */
+typedef struct cli_batch_results {
+    cli_outcome *outcomes; /* one for each sample */
+    cli_results all;       /* shallow copies of their results */
+    size_t failures, peak_bytes;
+    json_t *warnings; /* as from cli_results_add_warnings */
+} cli_batch_results;
+
+static inline size_t cli_results_count(cli_results results)
+{
+    return (size_t)(results.end - results.begin);
+}
+
+static inline cli_results cli_results_of(cli_outcome *outcome)
+{
+    return (cli_results){outcome->results, outcome->results + outcome->count};
+}
+
+static inline double cli_value(const cli_result *result, const cli_column *column)
+{
+    return result->solved.values[column->index];
+}
+
+static inline double cli_seconds_of(const cli_result *result)
+{
+    return result->solved.setup_seconds + result->solved.solve_seconds;
+}
+
+/* The value of the first column that has the trait; NaN if none has. */
+double cli_value_with(const cli_study *study, const cli_result *result, unsigned trait);
+
+static inline bool cli_is_blocked(const cli_study *study, const cli_result *result)
+{
+    return cli_value_with(study, result, SVX_COLUMN_UNKNOWNS) == 0;
+}
+
+/* Copies the parts that are still borrowed: those of a result from the solver, or the message. A
+ * lack of memory is said, sets this rank's exit status, and leaves the part empty. */
+void cli_result_keep(cli_session *session, cli_result *result);
+void cli_outcome_keep_failure(cli_session *session, cli_outcome *outcome, const char *message);
+/* Both leave it cleared. */
+void cli_result_free(cli_result *result);
+void cli_outcome_free(cli_outcome *outcome);
+/* Gives rank 0 the outcomes that the other ranks have. Collective, and so is a failure. */
+bool cli_outcomes_gather(const cli_study *study, cli_outcome *outcomes);
+
+/* Adds each of their warnings to `list`, once. Unless all have it, it then says which do. */
+void cli_results_add_warnings(cli_results results, json_t *list);
+
+#endif
