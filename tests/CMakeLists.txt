@@ -6,18 +6,18 @@ set(SVX_TEST_ENVIRONMENT
     OMPI_MCA_btl=self,vader OMP_WAIT_POLICY=passive UCX_TLS=self,sysv
     MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=16)
 
-add_library(test_support STATIC support/test.c)
-target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(test_support PUBLIC cmocka m)
+# Any test may read private headers, to look into an object or to make an allocation fail.
+add_library(test_support STATIC support/test.c support/box.c support/failing.c support/folder.c
+    support/ranks.c)
+target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC cmocka m MPI::MPI_C OpenMP::OpenMP_C HDF5::HDF5 TIFF::TIFF)
 # cmocka 2 deprecates assertions whose successors cmocka 1 lacks.
 target_compile_options(test_support PUBLIC $<$<COMPILE_LANGUAGE:C>:-Wno-deprecated-declarations>)
 
-add_library(test_internal_support STATIC support/failing.c)
-target_link_libraries(test_internal_support PUBLIC test_support sparvox_internal)
-
 # svx_add_test(folder/name [INTERNAL] [CUDA] [RANKS n...] [SOURCES file...])
-# Builds folder/test_name.c and runs it on each back end and rank count. INTERNAL tests may use the
-# library's private headers. CUDA tests are folder/test_name.cu, for what only the GPU offers.
+# Builds folder/test_name.c and runs it on each back end and rank count. It links the library that we
+# ship, unless it is INTERNAL and calls hidden functions.
+# CUDA tests are folder/test_name.cu, for what only the GPU offers.
 function(svx_add_test path)
     cmake_parse_arguments(PARSE_ARGV 1 test "INTERNAL;CUDA" "" "RANKS;SOURCES")
     cmake_path(GET path PARENT_PATH folder)
@@ -37,7 +37,7 @@ function(svx_add_test path)
 
     add_executable(test_${name} ${source} ${test_SOURCES})
     target_link_libraries(test_${name} PRIVATE
-        test_support $<IF:$<BOOL:${test_INTERNAL}>,test_internal_support,sparvox>)
+        test_support $<IF:$<BOOL:${test_INTERNAL}>,sparvox_internal,sparvox>)
     foreach(backend IN LISTS backends)
         foreach(ranks IN LISTS test_RANKS)
             set(launcher)
@@ -90,14 +90,15 @@ endforeach()
 # Once MPI has ended, its handles can no longer be freed.
 set_property(TEST lifetime.theirs APPEND PROPERTY ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 svx_add_test(mpi/sums INTERNAL RANKS 1 5)
-svx_add_test(mpi/timings INTERNAL RANKS 1 2 4 SOURCES support/box.c)
-svx_add_test(core/not_finite INTERNAL SOURCES support/box.c support/folder.c io/stack.c)
-svx_add_test(core/out_of_memory INTERNAL RANKS 3 SOURCES support/folder.c io/saved.c io/stack.c)
+svx_add_test(mpi/timings INTERNAL RANKS 1 2 4)
+svx_add_test(core/not_finite SOURCES io/stack.c)
+svx_add_test(core/out_of_memory INTERNAL RANKS 3 SOURCES io/saved.c io/stack.c)
 target_link_options(test_out_of_memory PRIVATE -Wl,--wrap=calloc)
 add_subdirectory(fuzz)
 
 # Scan
-svx_add_test(containers/scan INTERNAL)
+svx_add_test(containers/scan)
+svx_add_test(containers/offsets INTERNAL)
 svx_add_test(containers/scan_global RANKS 1 2 3)
 svx_add_test(containers/scan_device CUDA)
 svx_add_test(containers/scan_huge CUDA)
@@ -106,11 +107,11 @@ if(SPARVOX_HAS_CUDA)
 endif()
 
 # Hash map
-svx_add_test(containers/hash_map INTERNAL)
+svx_add_test(containers/hash_map)
 svx_compile_twice(test_hash_map ${CMAKE_CURRENT_SOURCE_DIR}/containers/hash_user_kernels.h)
 
 # Sparse vector
-svx_add_test(containers/sparse_vector INTERNAL)
+svx_add_test(containers/sparse_vector)
 svx_compile_twice(test_sparse_vector ${CMAKE_CURRENT_SOURCE_DIR}/containers/sparse_user_kernels.h)
 svx_add_test(containers/sparse_vector_blocks CUDA)
 svx_add_test(containers/sparse_vector_huge CUDA)
@@ -120,76 +121,81 @@ endif()
 svx_add_test(containers/sparse_vector_model)
 
 # Match counter
-svx_add_test(containers/match_counter INTERNAL RANKS 1 2 3)
+svx_add_test(containers/match_counter RANKS 1 2 3)
 svx_add_test(containers/match_queue INTERNAL)
 svx_add_test(containers/match_view CUDA)
-svx_add_test(grid/largest INTERNAL RANKS 1 3 SOURCES support/box.c grid/model.c)
+svx_add_test(grid/largest RANKS 1 3 SOURCES grid/model.c)
 
 # BiEllpack
-svx_add_test(containers/segments INTERNAL)
+svx_add_test(containers/segments)
 svx_add_test(containers/segments_device CUDA)
-svx_add_test(containers/local_matrix INTERNAL)
+svx_add_test(containers/local_matrix)
 
 # Grid and solvers
-svx_add_test(grid/grid INTERNAL RANKS 1 2 7 SOURCES support/box.c)
-svx_add_test(grid/sources INTERNAL RANKS 1 3 SOURCES grid/model.c)
-svx_add_test(grid/changes INTERNAL RANKS 1 3 SOURCES grid/model.c grid/story.c)
-svx_add_test(grid/histories INTERNAL RANKS 1 2 3 7 SOURCES grid/model.c grid/story.c)
-svx_add_test(grid/components INTERNAL RANKS 1 3 7 SOURCES support/box.c)
-svx_add_test(physics/diffusion INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c)
-svx_add_test(physics/diffusion_extras INTERNAL RANKS 1 3
-    SOURCES support/box.c physics/exact.c grid/model.c)
-svx_add_test(physics/job INTERNAL RANKS 1 3 SOURCES support/box.c support/folder.c)
-svx_add_test(physics/property INTERNAL RANKS 1 3 SOURCES support/box.c)
-svx_add_test(physics/walls INTERNAL RANKS 1 3 SOURCES support/box.c)
-svx_add_test(physics/sample INTERNAL RANKS 1 3 SOURCES support/box.c support/folder.c)
-svx_add_test(physics/tensor INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c)
-svx_add_test(physics/diffusion_matrix INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c)
-svx_add_test(physics/permeability INTERNAL RANKS 1 3
-    SOURCES support/box.c physics/exact.c grid/model.c)
-svx_add_test(physics/transient INTERNAL RANKS 1 3
-    SOURCES support/box.c physics/exact.c grid/model.c)
-svx_add_test(solvers/interrupt INTERNAL RANKS 1 3 SOURCES support/box.c)
-svx_add_test(solvers/poisson INTERNAL RANKS 1 3 SOURCES support/box.c physics/exact.c grid/model.c)
-svx_add_test(solvers/network INTERNAL RANKS 1 3 SOURCES support/box.c)
+svx_add_test(grid/grid INTERNAL RANKS 1 2 7)
+svx_add_test(grid/sources RANKS 1 3 SOURCES grid/model.c)
+svx_add_test(grid/changes RANKS 1 3 SOURCES grid/model.c grid/story.c)
+svx_add_test(grid/histories RANKS 1 2 3 7 SOURCES grid/model.c grid/story.c)
+svx_add_kernels(test_changes grid/wishes.svx.h)
+svx_add_kernels(test_histories grid/wishes.svx.h)
+svx_add_test(grid/components INTERNAL RANKS 1 3 7)
+svx_add_test(physics/diffusion RANKS 1 3 SOURCES physics/exact.c)
+svx_add_test(physics/diffusion_extras RANKS 1 3 SOURCES physics/exact.c grid/model.c)
+svx_add_test(physics/job INTERNAL RANKS 1 3)
+svx_add_test(physics/property RANKS 1 3)
+svx_add_test(physics/walls RANKS 1 3)
+svx_add_test(physics/sample RANKS 1 3)
+svx_add_test(physics/tensor RANKS 1 3 SOURCES physics/exact.c)
+svx_add_test(physics/diffusion_matrix RANKS 1 3 SOURCES physics/exact.c)
+svx_add_test(physics/permeability RANKS 1 3 SOURCES physics/exact.c grid/model.c)
+svx_add_test(physics/transient RANKS 1 3 SOURCES physics/exact.c grid/model.c)
+svx_add_test(solvers/interrupt RANKS 1 3)
+svx_add_test(solvers/poisson RANKS 1 3 SOURCES physics/exact.c grid/model.c)
+svx_add_test(solvers/network INTERNAL RANKS 1 3)
 svx_add_test(solvers/cavity)
 
 # Matrices
-svx_add_test(solvers/matrix INTERNAL RANKS 1 2 3)
-svx_add_test(solvers/matrix_stencil INTERNAL RANKS 1 3)
-svx_add_test(solvers/krylov INTERNAL RANKS 1 3)
-svx_add_test(io/market INTERNAL RANKS 1 3 SOURCES support/folder.c)
-# Turkish has decimal commas, and an I that is not the capital of i.
-if(NOT EXISTS ${CMAKE_CURRENT_BINARY_DIR}/commas/LC_NUMERIC)
-    execute_process(COMMAND localedef -i tr_TR -f ISO-8859-9 ${CMAKE_CURRENT_BINARY_DIR}/commas
-        ERROR_QUIET)
-endif()
-set_property(TEST market.cpu.1 market.cpu.3 market.cuda.1 market.cuda.3
-    APPEND PROPERTY ENVIRONMENT LOCPATH=${CMAKE_CURRENT_BINARY_DIR})
+svx_add_test(solvers/matrix RANKS 1 2 3)
+svx_add_test(solvers/matrix_stencil RANKS 1 3)
+svx_add_test(solvers/krylov RANKS 1 3)
+svx_add_test(solvers/krylov_monitor INTERNAL RANKS 1 3)
+svx_add_test(io/market RANKS 1 3)
 
 # Kernels
-svx_add_test(grid/kernels INTERNAL RANKS 1 2 3 SOURCES support/box.c)
+svx_add_test(grid/kernels RANKS 1 2 3)
 svx_add_kernels(test_kernels grid/probes.svx.h)
 target_compile_options(test_kernels PRIVATE $<$<COMPILE_LANGUAGE:C>:-ffp-contract=off>) # as kernels are
 svx_add_test(grid/totals RANKS 1 3)
 svx_add_kernels(test_totals grid/totals.svx.h)
-svx_add_test(grid/halo INTERNAL RANKS 1 3 SOURCES support/box.c)
+svx_add_test(grid/halo RANKS 1 3)
 
 # Files and the command
-svx_add_test(io/image INTERNAL RANKS 1 2 3 SOURCES io/stack.c)
-set_property(TEST image.cpu.1 APPEND PROPERTY ENVIRONMENT LOCPATH=${CMAKE_CURRENT_BINARY_DIR})
-svx_add_test(io/inspection INTERNAL RANKS 1 3 7 SOURCES io/stack.c support/box.c)
-svx_add_test(io/refusals INTERNAL RANKS 1 3 SOURCES io/stack.c)
-svx_add_test(io/spheres INTERNAL RANKS 1 2 SOURCES io/stack.c)
-svx_add_test(io/hdf5_writer INTERNAL RANKS 1 3 SOURCES support/folder.c)
+svx_add_test(io/image RANKS 1 2 3 SOURCES io/stack.c)
+svx_add_test(io/inspection RANKS 1 3 7 SOURCES io/stack.c)
+svx_add_test(io/sections INTERNAL RANKS 1 3 SOURCES io/stack.c)
+svx_add_test(io/refusals RANKS 1 3 SOURCES io/stack.c)
+svx_add_test(io/spheres RANKS 1 2 SOURCES io/stack.c)
+svx_add_test(io/hdf5_writer INTERNAL RANKS 1 3)
 add_executable(write_fields io/write_fields.c)
-target_link_libraries(write_fields PRIVATE test_support sparvox_internal)
+target_link_libraries(write_fields PRIVATE test_support sparvox)
 svx_add_reader_test(output io/test_output.py write_fields)
-set_property(TEST output.cpu.1 APPEND PROPERTY ENVIRONMENT LOCPATH=${CMAKE_CURRENT_BINARY_DIR})
-svx_add_test(io/checkpoint INTERNAL RANKS 1 7 SOURCES io/saved.c support/folder.c)
+add_executable(write_huge_stack io/write_huge_stack.c)
+target_link_libraries(write_huge_stack PRIVATE test_support sparvox_internal)
+add_test(NAME huge_stack COMMAND ${SPARVOX_READERS_PYTHON} -B
+    ${CMAKE_CURRENT_SOURCE_DIR}/io/test_huge_stack.py $<TARGET_FILE:write_huge_stack>)
+set_tests_properties(huge_stack PROPERTIES LABELS cpu
+    DISABLED $<NOT:$<BOOL:${SPARVOX_READERS_PYTHON}>>)
+svx_add_test(io/locale SOURCES io/stack.c)
+if(NOT EXISTS ${CMAKE_CURRENT_BINARY_DIR}/commas/LC_NUMERIC)
+    execute_process(COMMAND localedef -i tr_TR -f ISO-8859-9 ${CMAKE_CURRENT_BINARY_DIR}/commas
+        ERROR_QUIET)
+endif()
+set_property(TEST locale.cpu.1 locale.cuda.1
+    APPEND PROPERTY ENVIRONMENT LOCPATH=${CMAKE_CURRENT_BINARY_DIR})
+svx_add_test(io/checkpoint RANKS 1 7 SOURCES io/saved.c)
 target_compile_definitions(test_checkpoint PRIVATE
     VERSION_1_FILE="${CMAKE_CURRENT_SOURCE_DIR}/io/checkpoint_v1.h5")
-svx_add_test(io/checkpoint_damage INTERNAL RANKS 1 3 SOURCES io/saved.c support/folder.c)
+svx_add_test(io/checkpoint_damage RANKS 1 3 SOURCES io/saved.c)
 set_property(TEST checkpoint_damage.cpu.1 checkpoint_damage.cpu.3 APPEND PROPERTY
     ENVIRONMENT LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/io/damaged_hdf5.supp)
 add_test(NAME checkpoint_recipe

@@ -21,14 +21,14 @@ add_cluster_test(launch test_launch.py
     $<TARGET_FILE:own_mpi> ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${python})
 
 svx_add_test(./gpu_choice INTERNAL)
-svx_add_test(./current_gpu INTERNAL SOURCES ../support/box.c)
+svx_add_test(./current_gpu)
 target_link_libraries(test_current_gpu PRIVATE ${CMAKE_DL_LIBS} pthread)
 if(SPARVOX_HAS_CUDA)
     # The mock's functions come first, and so replace those of the CUDA runtime.
     add_executable(test_several_gpus test_several_gpus.cu mock_cuda.c)
     target_include_directories(test_several_gpus SYSTEM PRIVATE
         ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
-    target_link_libraries(test_several_gpus PRIVATE test_internal_support)
+    target_link_libraries(test_several_gpus PRIVATE test_support sparvox_internal)
     target_link_options(test_several_gpus PRIVATE LINKER:--allow-multiple-definition)
     add_test(NAME several_gpus COMMAND
         ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4 $<TARGET_FILE:test_several_gpus> cpu)

@@ -8,7 +8,8 @@
 #include "support/box.h"
 
 typedef struct job {
-    svx_voxels *voxels;
+    svx_context *ctx;
+    box b;
     svx_status status;
     double d_eff;
 } job;
@@ -19,8 +20,7 @@ static void *solve(void *argument)
     svx_grid *grid = NULL;
     svx_diffusion *diffusion = NULL;
     const svx_diffusion_result *result = NULL;
-    work->status = svx_grid_from_voxels(work->voxels, &grid);
-    svx_voxels_destroy(work->voxels);
+    work->status = box_try_grid(work->ctx, work->b, &grid);
     if (work->status == SVX_OK)
         work->status = svx_diffusion_create(grid, 1, &(double){1}, &diffusion);
     if (work->status == SVX_OK)
@@ -37,7 +37,7 @@ static job channels(svx_context *ctx)
     box b = box_empty(48, 64, 64, 1);
     for (size_t voxel = 0; voxel < b.volume; voxel++)
         b.label[voxel] = box_coordinate(b, voxel, SVX_X) % 16 < 4;
-    return (job){.voxels = box_voxels(ctx, b)};
+    return (job){.ctx = ctx, .b = b};
 }
 
 static void a_solve_runs_on_a_second_thread(void **state)

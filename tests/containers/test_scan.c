@@ -5,7 +5,6 @@
 
 #include "core/context.h"
 #include "core/types.h"
-#include "src/containers/offsets.h"
 #include "support/test.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
@@ -112,37 +111,11 @@ static void check_offsets(svx_context *ctx, size_t n, uint64_t *seed)
     for (size_t i = 0; i < n; i++) want[i + 1] = want[i] + counts[i];
     assert_ok(ctx, svx_scan_offsets(ctx, n, test_upload(ctx, counts, 4 * n), wide));
     assert_written(ctx, wide, want, 8 * (n + 1), (char *)want, 0);
-
-    uint32_t *want_narrow = test_host(4 * (n + 1));
-    for (size_t i = 0; i < n; i++) want_narrow[i + 1] = want_narrow[i] + (counts[i] %= 513);
-    uint32_t *narrow = test_upload(ctx, counts, 4 * (n + 1));
-    size_t total = 1;
-    assert_ok(ctx, svx_counts_to_offsets(ctx, n, narrow, &total));
-    assert_int_equal(total, want_narrow[n]);
-    assert_written(ctx, narrow, want_narrow, 4 * (n + 1), (char *)counts, 0);
 }
 
 static void offsets_match_a_loop(void **state)
 {
     for_each_size(state, check_offsets);
-}
-
-static void offsets_past_32_bits_are_refused(void **state)
-{
-    svx_context *ctx = *state;
-    size_t total;
-    uint32_t fits[] = {UINT32_MAX - 1, 1, 7}, wraps_to_zero[] = {1U << 31, 1U << 31, 7};
-    assert_ok(ctx, svx_counts_to_offsets(ctx, 2, test_upload(ctx, fits, sizeof fits), &total));
-    assert_int_equal(total, UINT32_MAX);
-    assert_status(ctx, svx_counts_to_offsets(ctx, 2, test_upload(ctx, wraps_to_zero, 12), &total),
-                  SVX_ERR_LIMIT);
-
-    enum { N = 100000 }; /* no tile overflows on its own */
-    uint32_t *counts = test_host((N + 1) * sizeof *counts);
-    for (size_t i = 0; i < N; i++) counts[i] = 200000;
-    counts = test_upload(ctx, counts, (N + 1) * sizeof *counts);
-    assert_status(ctx, svx_counts_to_offsets(ctx, N, counts, &total), SVX_ERR_LIMIT);
-    assert_non_null(strstr(svx_context_message(ctx), "5 times as many ranks"));
 }
 
 static uint8_t *random_flags(size_t n, double share, uint64_t *seed)
@@ -266,7 +239,6 @@ static void bad_arguments_are_refused(void **state)
     assert_ok(ctx, svx_compact(ctx, SVX_U64, 0, NULL, NULL, NULL, &kept));
 }
 
-TEST_MAIN(TEST(scans_match_a_loop), TEST(offsets_match_a_loop),
-          TEST(offsets_past_32_bits_are_refused), TEST(compaction_matches_a_loop),
+TEST_MAIN(TEST(scans_match_a_loop), TEST(offsets_match_a_loop), TEST(compaction_matches_a_loop),
           TEST(many_tiles_on_several_threads), TEST(float_sums_are_accurate_and_repeat_bit_for_bit),
           TEST(extremes_skip_nan), TEST(bad_arguments_are_refused))

@@ -1,6 +1,9 @@
 #include "grid/model.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#include <sparvox/halo.h>
 
 #include "kernels/grid/field/value_shared.h"
 
@@ -123,32 +126,40 @@ static uint64_t plain_checksum(const model *m, int f)
 static void check_by_coordinate(const model *m, int f)
 {
     svx_context *ctx = m->ctx;
-    SVX_SCRATCH(scratch, ctx);
     svx_field *field = m->fields[f];
-    svx_point *points = SVX_NEW_HOST(&scratch, svx_point, m->volume);
-    double *typed = SVX_NEW_HOST(&scratch, double, m->volume + 1);
+    svx_point *points = calloc(m->volume + 1, sizeof *points);
+    assert_non_null(points);
+    double *typed = calloc(m->volume + 1, sizeof *typed);
+    assert_non_null(typed);
     size_t count = 0;
     for (size_t v = (size_t)ctx->rank; v < m->volume; v += (size_t)ctx->ranks)
         points[count++] = model_point(m, m->volume - 1 - v);
     assert_ok(ctx, svx_field_get(field, count, points, typed));
     for (size_t i = 0; i < count; i++)
         assert_true(svx_value_load(types[f], typed, i) == m->values[f][model_voxel(m, points[i])]);
+    free(points);
+    free(typed);
 }
 
 static void check_by_order(const model *m, int f, const svx_point *ours)
 {
     svx_context *ctx = m->ctx;
-    SVX_SCRATCH(scratch, ctx);
     svx_field *field = m->fields[f];
-    double *typed = SVX_NEW_HOST(&scratch, double, m->volume + 1);
+    double *typed = calloc(m->volume + 1, sizeof *typed);
+    assert_non_null(typed);
     const svx_exchange *halo = &m->grid->voxels.halo;
     size_t size = svx_exchange_size(halo), bytes = svx_type_bytes(types[f]);
-    if (!field->ghosts_are_fresh) assert_ok(ctx, svx_exchange_fill(halo, bytes, field->values));
+    if (!field->ghosts_are_fresh) {
+        svx_field_view view = svx_field_edit(field);
+        assert_ok(ctx, svx_halo_fill_begin(view));
+        assert_ok(ctx, svx_halo_fill_end(view));
+    }
     field->ghosts_are_fresh = true;
     assert_ok(ctx, svx_copy(ctx, typed, field->values, (size + 1) * bytes));
     for (size_t i = 0; i < size; i++)
         assert_true(svx_value_load(types[f], typed, i) == m->values[f][model_voxel(m, ours[i])]);
     assert_true(svx_value_load(types[f], typed, size) == backgrounds[f]);
+    free(typed);
 
     uint64_t checksum = 0;
     assert_ok(ctx, svx_field_checksum(field, &checksum));
@@ -158,11 +169,11 @@ static void check_by_order(const model *m, int f, const svx_point *ours)
 void model_check(const model *m)
 {
     svx_context *ctx = m->ctx;
-    SVX_SCRATCH(scratch, ctx);
     size_t active = 0, size = svx_exchange_size(&m->grid->voxels.halo);
     for (size_t v = 0; v < m->volume; v++) active += m->active[v];
     assert_int_equal(svx_grid_size(m->grid), active);
-    svx_point *ours = SVX_NEW_HOST(&scratch, svx_point, size);
+    svx_point *ours = calloc(size + 1, sizeof *ours);
+    assert_non_null(ours);
     assert_ok(ctx, svx_grid_points(m->grid, size, ours));
     size_t blocks = 0;
     for (size_t i = 0; i < size; i++) {
@@ -174,6 +185,7 @@ void model_check(const model *m)
     }
     assert_int_equal(m->grid->halo.owned, blocks); /* so none is empty */
     for (int f = 0; f < MODEL_FIELDS; f++) check_by_order(m, f, ours);
+    free(ours);
     check_by_coordinate(m, (int)(active % MODEL_FIELDS));
 }
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "grid/wishes.svx.h"
+
 story begin_story(svx_context *ctx, svx_domain domain, double fill, uint64_t seed)
 {
     story s = {model_of_noise(ctx, domain, 26, fill, seed), .seed = seed};
@@ -30,26 +32,13 @@ static bool is_in_sight(const model *m, size_t voxel)
     return true;
 }
 
-void request(svx_grid *grid, const svx_point *ours, const uint32_t *wishes)
+void request(svx_grid *grid, const uint32_t *wishes)
 {
-    svx_context *ctx = grid->ctx;
-    size_t bytes = grid->halo.owned * sizeof *grid->requests;
-    svx_block_requests *requests =
-        grid->requests ? test_download(ctx, grid->requests, bytes) : test_host(bytes);
-    for (size_t i = 0, block = 0; i < svx_grid_owned(grid); i++) {
-        svx_point at = ours[i], last = ours[i ? i - 1 : 0];
-        block += ((at.z ^ last.z) | (at.y ^ last.y) | (at.x ^ last.x)) >> 3 != 0;
-        at = (svx_point){at.z & 7, at.y & 7, at.x & 7};
-        requests[block].removals[at.z] |= (uint64_t)(wishes[i] >> 27 & 1) << (8 * at.y + at.x);
-        for (int place = 0; place < 27; place++) {
-            svx_point to = stepped(at, place);
-            uint32_t bit = svx_reach_bit(to.z, to.y, to.x);
-            requests[block].inserts[bit / 64] |= (uint64_t)(wishes[i] >> place & 1) << bit % 64;
-        }
-    }
-    if (!grid->requests)
-        grid->requests = SVX_NEW(&grid->memory, svx_block_requests, grid->halo.owned);
-    assert_ok(ctx, svx_copy(ctx, grid->requests, requests, bytes));
+    svx_field *bits = NULL;
+    assert_ok(grid->ctx, svx_field_create(grid, "wishes", SVX_I32, 0, &bits));
+    assert_ok(grid->ctx, svx_field_write(bits, wishes));
+    assert_ok(grid->ctx, SVX_RUN(grid, wish, NULL, .bits = bits));
+    svx_field_destroy(bits);
 }
 
 svx_point *own_points(const svx_grid *grid)
@@ -62,22 +51,23 @@ svx_point *own_points(const svx_grid *grid)
 void request_at_random(story *s, double removing, double inserting)
 {
     const model *m = &s->m;
-    uint32_t *wish = test_host(m->volume * sizeof *wish);
+    uint32_t *by_voxel = test_host(m->volume * sizeof *by_voxel);
     for (size_t v = 0; v < m->volume; v++) {
         if (!m->active[v]) continue;
-        if (test_uniform(&s->seed) < removing) wish[v] = 1 << 27, s->removals[v] = true;
+        if (test_uniform(&s->seed) < removing) by_voxel[v] = 1 << 27, s->removals[v] = true;
         if (!is_in_sight(m, v) || test_uniform(&s->seed) >= inserting) continue;
         for (int k = 0; k < 3; k++) {
             int place = (int)(test_random(&s->seed) % 27);
             size_t target = model_voxel(m, stepped(model_point(m, v), place));
-            wish[v] |= 1U << place;
+            by_voxel[v] |= 1U << place;
             if (target != SIZE_MAX) s->inserts[target] = true;
         }
     }
     const svx_point *ours = own_points(m->grid);
     uint32_t *wishes = test_host(svx_grid_owned(m->grid) * sizeof *wishes);
-    for (size_t i = 0; i < svx_grid_owned(m->grid); i++) wishes[i] = wish[model_voxel(m, ours[i])];
-    request(m->grid, ours, wishes);
+    for (size_t i = 0; i < svx_grid_owned(m->grid); i++)
+        wishes[i] = by_voxel[model_voxel(m, ours[i])];
+    request(m->grid, wishes);
 }
 
 uint8_t *random_blob(story *s)

@@ -30,9 +30,8 @@ typedef enum set_operation { UNITE, INTERSECT, SUBTRACT } set_operation;
 extern svx_status (*const set_operations[3])(svx_grid *, const svx_grid *);
 
 story begin_story(svx_context *ctx, svx_domain domain, double fill, uint64_t seed);
-/* Sets bits as a kernel would. Each voxel removes itself if bit 27 of its wish is set, and inserts
- * at each of the 27 places around it whose bit is. */
-void request(svx_grid *grid, const svx_point *ours, const uint32_t *wishes);
+/* Runs the kernel of wishes.svx.h, with one wish for each owned voxel. */
+void request(svx_grid *grid, const uint32_t *wishes);
 svx_point *own_points(const svx_grid *grid);
 void request_at_random(story *s, double removing, double inserting);
 /* Part or all of a ball, so that whole blocks come and go. */

@@ -6,6 +6,7 @@
 
 #include "grid/story.h"
 #include "src/grid/change/change.h"
+#include "support/ranks.h"
 
 /* Random histories seldom leave both holes and voxels that survive an erosion. */
 static void morphology_of_specks_and_of_pinholes(void **state)
@@ -123,13 +124,13 @@ static void growth_past_an_open_axis_fails_on_every_rank(void **state)
         svx_grid *grid = NULL;
         assert_ok(ctx, svx_grid_from_points(ctx, &domains[0], 1, &ends[k], &grid));
         assert_status(ctx, svx_grid_dilate(grid, SVX_STAR), SVX_ERR_LIMIT);
-        request(grid, &ends[k], &outward[k]);
+        request(grid, &outward[k]);
         assert_status(ctx, svx_grid_commit(grid), SVX_ERR_LIMIT);
         check_message(ctx, "open axis");
         assert_ok(ctx, svx_grid_commit(grid));
         assert_int_equal(svx_grid_size(grid), 1);
 
-        request(grid, &ends[k], &outward[k]);
+        request(grid, &outward[k]);
         assert_ok(ctx, svx_grid_erode(grid, SVX_BOX));
         assert_int_equal(svx_grid_size(grid), 0);
         assert_status(ctx, svx_grid_commit(grid), SVX_ERR_LIMIT);
@@ -199,9 +200,9 @@ static void weights_steer_the_splitters(void **state)
     ours = own_points(grid);
     for (size_t i = 0; i < svx_grid_owned(grid); i++) most += weight_at(ours[i]);
     double total = most;
-    assert_ok(ctx, svx_all_reduce(ctx, SVX_SUM, SVX_F64, 1, &total));
+    test_all_reduce(ctx, SVX_SUM, SVX_F64, 1, &total);
     assert_true(fabs(most - total / ctx->ranks) <= 200 * 3e-200);
-    assert_ok(ctx, svx_all_reduce(ctx, SVX_MAX, SVX_F64, 1, &most));
+    test_all_reduce(ctx, SVX_MAX, SVX_F64, 1, &most);
     assert_close(imbalance_of(grid, weights), most * ctx->ranks / total, 1e-8);
     model_check(&s.m);
     svx_grid_destroy(grid);
@@ -329,15 +330,17 @@ static svx_status take_step(void *argument)
     if (t->step == 2) return svx_grid_subtract(grid, t->other);
     if (t->step == 3) return svx_grid_erode(grid, SVX_BOX);
 
+    svx_status status = svx_grid_insert(grid, 1, &(svx_point){8, 0, 15});
+    if (status != SVX_OK) { /* which queues nothing, but keeps memory until the commit */
+        assert_ok(grid->ctx, svx_grid_commit(grid));
+        return status;
+    }
     size_t countdown = grid->ctx->failing_allocation;
     grid->ctx->failing_allocation = 0;
     t->s.seed = 1;
     request_at_random(&t->s, 0.5, 0.5);
     grid->ctx->failing_allocation = countdown;
-    svx_status status = svx_grid_insert(grid, 1, &(svx_point){8, 0, 15});
-    if (status == SVX_OK) return svx_grid_commit(grid);
-    svx_grid_empty_queue(grid);
-    return status;
+    return svx_grid_commit(grid);
 }
 
 static void each_allocation_may_fail_and_change_nothing(void **state)
@@ -350,6 +353,7 @@ static void each_allocation_may_fail_and_change_nothing(void **state)
     for (t.step = 0; t.step < 5; t.step++) {
         model_scramble_fields(m, t.step);
         t.checksum = checksum_of(m);
+        if (t.step == 4) request_at_random(&t.s, 0, 0); /* the first run's tables last */
         size_t failures = fail_each_allocation(ctx, take_step, check_unchanged, &t);
         assert_true(failures > 20 || (t.step == 1 && ctx->ranks == 1));
         if (t.step == 0 || t.step == 3) expect_morphed(m, SVX_BOX, t.step == 0);

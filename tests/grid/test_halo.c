@@ -5,6 +5,7 @@
 #include <sparvox/topology.h>
 
 #include "grid/dense.h"
+#include "support/ranks.h"
 
 static const svx_type types[] = {SVX_U8, SVX_I32, SVX_F32, SVX_F64};
 static const char *const names[] = {"byte", "int", "float", "double"};
@@ -56,7 +57,7 @@ static void check_reduction(svx_field *field, box b, svx_operator op)
         want[places[i]] = (int32_t)(test_random(&seed) % 30);
         svx_value_store(field->type, values, i, want[places[i]]);
     }
-    assert_ok(ctx, svx_all_reduce(ctx, op, SVX_I32, b.volume, want));
+    test_all_reduce(ctx, op, SVX_I32, b.volume, want);
     assert_ok(ctx, svx_copy(ctx, view.values, values,
                             (view.owned + view.ghosts) * svx_type_bytes(field->type)));
     assert_ok(ctx, svx_halo_reduce_begin(view));

@@ -174,6 +174,11 @@ static size_t wrongly_shifted(column c)
     return wrong;
 }
 
+static void fill(svx_context *ctx, void *values, int byte, size_t bytes)
+{
+    assert_ok(ctx, svx_copy(ctx, values, memset(test_host(bytes), byte, bytes), bytes));
+}
+
 static void only_stale_halos_travel(void **state)
 {
     svx_context *ctx = *state;
@@ -184,10 +189,9 @@ static void only_stale_halos_travel(void **state)
 
     /* Ghosts that are spoilt behind the library's back stay spoilt. */
     const svx_exchange *halo = &c.grid->voxels.halo;
-    svx_fill(ctx, (double *)c.u->values + halo->owned, 0, halo->ghosts * sizeof(double));
+    fill(ctx, (double *)c.u->values + halo->owned, 0, halo->ghosts * sizeof(double));
     assert_int_equal(wrongly_shifted(c), 64 * (ctx->ranks - 1));
-    if (ctx->rank == 0)
-        svx_fill(ctx, svx_field_edit(c.u).values, 0x3f, halo->owned * sizeof(double));
+    if (ctx->rank == 0) fill(ctx, svx_field_edit(c.u).values, 0x3f, halo->owned * sizeof(double));
     assert_int_equal(wrongly_shifted(c), 0);
     assert_memory_equal(dense_of(c.spare, c.b), spare, c.b.volume * sizeof *spare);
     svx_grid_destroy(c.grid);
@@ -199,7 +203,7 @@ static void a_view_may_be_written_between_runs(void **state)
     column c = full_column(ctx);
     svx_field_view view = svx_field_edit(c.u);
     for (int byte = 0x3d; byte <= 0x3f; byte++) {
-        svx_fill(ctx, view.values, byte, view.owned * sizeof(double));
+        fill(ctx, view.values, byte, view.owned * sizeof(double));
         assert_int_equal(wrongly_shifted(c), 0);
     }
     svx_grid_destroy(c.grid);

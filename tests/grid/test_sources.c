@@ -2,6 +2,7 @@
 #include <sparvox/halo.h>
 
 #include "grid/model.h"
+#include "support/ranks.h"
 
 static const svx_domain domains[] = {
     {.shape = {0, 0, 0}},
@@ -126,7 +127,7 @@ static void a_function_is_asked_once_per_voxel(void **state)
         assert_ok(m.ctx, svx_grid_from_function(m.ctx, &m.domain, turned_window(&m), 5, label_of,
                                                 &m, &m.grid));
         if (m.volume > 2000) assert_true((size_t)calls <= 2 * m.volume / (size_t)m.ctx->ranks);
-        assert_ok(m.ctx, svx_all_reduce(m.ctx, SVX_SUM, SVX_I64, 1, &calls));
+        test_all_reduce(m.ctx, SVX_SUM, SVX_I64, 1, &calls);
         assert_int_equal(calls, m.volume);
         check_phases(&m);
         finish(&m);

@@ -44,7 +44,8 @@ class InFolder(unittest.TestCase):
     def commit_sources(cls, *others):
         """The URL of a new repository, which unlike the checkout's has what is not committed."""
         origin = cls.folder / "origin"
-        for name in ("CMakeLists.txt", "cmake", "include", "io", "kernels", "mpi", "src", *others):
+        sources = ("cli", "core", "include", "io", "kernels", "mpi", "src")
+        for name in ("CMakeLists.txt", "cmake", *sources, *others):
             (origin / name).parent.mkdir(parents=True, exist_ok=True)
             (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, origin / name)
         git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test"]

@@ -5,18 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "mpi/collective.h"
+#include "core/context.h"
 
 static char path[64];
 
 static void remove_file(void)
 {
     unlink(path);
-}
-
-void stack_wait(svx_context *ctx)
-{
-    assert_ok(ctx, svx_agree(ctx, SVX_OK));
 }
 
 uint64_t *stack_draw(const int64_t shape[3], size_t count, const uint64_t *choices)
@@ -136,10 +131,10 @@ static void write_fortran_array(stack s)
 const char *stack_write(svx_context *ctx, stack s)
 {
     int32_t process = getpid();
-    assert_ok(ctx, svx_all_reduce(ctx, SVX_MAX, SVX_I32, 1, &process));
+    test_all_reduce(ctx, SVX_MAX, SVX_I32, 1, &process);
     if (!path[0] && ctx->rank == 0) assert_int_equal(atexit(remove_file), 0);
     snprintf(path, sizeof path, "stack_%d.tif", process);
     if (ctx->rank == 0) (s.fortran ? write_fortran_array : write_file)(s);
-    stack_wait(ctx);
+    test_barrier(ctx);
     return path;
 }

@@ -6,7 +6,7 @@
 
 #include <sparvox/image.h>
 
-#include "support/test.h"
+#include "support/ranks.h"
 
 /* Zero means 8-bit unsigned samples in uncompressed strips of five rows. */
 typedef struct stack {
@@ -25,6 +25,5 @@ uint64_t *stack_draw(const int64_t shape[3], size_t count, const uint64_t *choic
 const char *stack_write(svx_context *ctx, stack s);
 /* Adds a page of zeros. */
 void stack_add_page(TIFF *tiff, uint32_t height, uint32_t width, int bits, uint32_t role);
-void stack_wait(svx_context *ctx);
 
 #endif

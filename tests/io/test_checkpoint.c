@@ -7,6 +7,8 @@
 #include <sparvox/mpi.h>
 #include <sparvox/output.h>
 
+#include <sparvox/topology.h>
+
 #include "src/grid/field/field.h"
 #include "support/folder.h"
 #include "tests/io/saved.h"
@@ -95,14 +97,14 @@ static void keeps_scattered_voxels_without_fields(void **state)
 static void gives_the_same_ranks_their_own_voxels_back(void **state)
 {
     svx_context *ctx = *state;
-    int64_t *splitters = test_host(((size_t)ctx->ranks + 1) * sizeof *splitters);
-    splitters[ctx->ranks] = INT64_MAX;
-    uint64_t keys[] = {svx_block_key(0, 0, 0), svx_block_key(0, 0, 1)}, masks[16] = {1, [15] = 2};
-    svx_block_set blocks = {2, 1, test_upload(ctx, keys, sizeof keys),
-                            test_upload(ctx, masks, sizeof masks)};
+    enum { BLOCKS = 64 };
+    svx_point row[BLOCKS];
+    for (int32_t i = 0; i < BLOCKS; i++) row[i] = (svx_point){0, 0, 8 * i};
     const char *path = folder_path(ctx, "lopsided.h5");
     svx_grid *grid = NULL;
-    assert_ok(ctx, svx_grid_build_split(ctx, &(svx_domain){0}, blocks, splitters, &grid));
+    assert_ok(ctx, svx_grid_from_points(ctx, &(svx_domain){0}, BLOCKS, row, &grid));
+    assert_ok(ctx, svx_grid_remove(grid, BLOCKS - 2, row));
+    assert_ok(ctx, svx_grid_commit(grid));
     assert_ok(ctx, svx_checkpoint_save(grid, path, 0, NULL));
     svx_grid_destroy(grid);
     assert_ok(ctx, svx_checkpoint_load(ctx, path, 0, NULL, &grid));

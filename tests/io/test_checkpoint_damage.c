@@ -2,10 +2,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/file/hdf5_library.h"
-#include "mpi/collective.h"
+#include <hdf5.h>
+
+#include "core/context.h"
 #include "support/folder.h"
+#include "support/ranks.h"
 #include "tests/io/saved.h"
+
+static void release(const hid_t *id)
+{
+    H5Idec_ref(*id);
+}
+#define SCOPED_ID(name, call) __attribute__((cleanup(release))) const hid_t name = (call)
 
 enum { EDGE = 4, STEP = 40 };
 
@@ -78,21 +86,21 @@ static void a_truncated_file_is_refused(void **state)
 
 static void set_attribute(hid_t file, const char *name, const void *values)
 {
-    SVX_HDF5_ID(attribute, H5Aopen(file, name, H5P_DEFAULT));
+    SCOPED_ID(attribute, H5Aopen(file, name, H5P_DEFAULT));
     assert_true(H5Awrite(attribute, H5T_NATIVE_INT64, values) >= 0);
 }
 
 static void replace(hid_t file, const char *name, hid_t type, hsize_t rows, hid_t creation)
 {
     H5Ldelete(file, name, H5P_DEFAULT);
-    SVX_HDF5_ID(space, H5Screate_simple(1, &rows, NULL));
-    SVX_HDF5_ID(dataset, H5Dcreate2(file, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
+    SCOPED_ID(space, H5Screate_simple(1, &rows, NULL));
+    SCOPED_ID(dataset, H5Dcreate2(file, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
     assert_true(dataset >= 0);
 }
 
 static const char *tamper(hid_t file, int trick)
 {
-    SVX_HDF5_ID(chunked, H5Pcreate(H5P_DATASET_CREATE));
+    SCOPED_ID(chunked, H5Pcreate(H5P_DATASET_CREATE));
     H5Pset_chunk(chunked, 1, &(hsize_t){1 << 20});
     switch (trick) {
     case 0:
@@ -127,7 +135,7 @@ static const char *tamper(hid_t file, int trick)
         H5Adelete(file, "format");
         return "not a checkpoint";
     case 10: {
-        SVX_HDF5_ID(dataset, H5Dopen2(file, "fields/flag", H5P_DEFAULT));
+        SCOPED_ID(dataset, H5Dopen2(file, "fields/flag", H5P_DEFAULT));
         set_attribute(dataset, "background", &(int64_t){256});
         return "cannot hold its background, 256";
     }
@@ -142,10 +150,10 @@ static void false_claims_are_refused(void **state)
     for (int trick = 0; trick < 11; trick++) {
         const char *path = fresh_file(ctx), *complaint = "";
         if (ctx->rank == 0) {
-            SVX_HDF5_ID(file, H5Fopen(path, H5F_ACC_RDWR, H5P_DEFAULT));
+            SCOPED_ID(file, H5Fopen(path, H5F_ACC_RDWR, H5P_DEFAULT));
             complaint = tamper(file, trick);
         }
-        assert_ok(ctx, svx_agree(ctx, SVX_OK));
+        test_barrier(ctx);
         assert_true(is_refused(ctx, path));
         if (!strstr(ctx->message, complaint)) fail_msg("%s", ctx->message);
         svx_checkpoint_contents *contents = NULL;

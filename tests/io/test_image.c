@@ -1,11 +1,11 @@
 /* Every voxel that the reader selects, against a plain loop over the values that were written. */
-#include <locale.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "mpi/collective.h"
+#include "core/context.h"
 #include "src/grid/voxels.h"
+#include "support/ranks.h"
 #include "tests/io/stack.h"
 #include <sparvox/detail/block.h>
 
@@ -41,7 +41,7 @@ static int32_t *paint(svx_context *ctx, const svx_voxels *voxels)
         }
         assert_true(active > 0);
     }
-    assert_ok(ctx, svx_all_reduce(ctx, SVX_SUM, SVX_I32, n, painted));
+    test_all_reduce(ctx, SVX_SUM, SVX_I32, n, painted);
     return painted;
 }
 
@@ -243,7 +243,7 @@ static void takes_crops_from_its_cache_once_it_has_their_slices(void **state)
                                    {3, three, .begin = {0, 1, 12}, .end = {9, 2, 20}}};
     for (int i = 0; i < 6; i++) {
         if (i == 3 && ctx->rank == 0) assert_int_equal(truncate(path, 8), 0);
-        stack_wait(ctx);
+        test_barrier(ctx);
         compare_opened(ctx, image, s, labels, crops[i % 3]);
         if (i < 3) compare_opened(ctx, too_large, s, labels, crops[i]);
     }
@@ -266,23 +266,10 @@ static void takes_what_was_read_ahead_for_that_selection_alone(void **state)
     compare_opened(ctx, image, s, labels, (svx_selection){3, three, .begin = {2, 1, 30}});
     compare_opened(ctx, image, s, labels, (svx_selection){2, three, .begin = {2, 0, 30}});
     if (ctx->rank == 0) assert_int_equal(truncate(path, 8), 0);
-    stack_wait(ctx);
+    test_barrier(ctx);
     compare_opened(ctx, image, s, labels, ahead);
     svx_voxels *voxels;
     assert_status(ctx, svx_image_select(image, &ahead, &voxels), SVX_ERR_INPUT);
-    svx_image_close(image);
-}
-
-static void reads_a_calibration_whatever_the_locale(void **state)
-{
-    stack s = {{2, 2, 2}, .description = "<OME><Pixels SizeZ=\"2\" PhysicalSizeZ=\"1.5\"/></OME>"};
-    const char *path = stack_write(*state, s);
-    svx_image *image;
-    setlocale(LC_ALL, "commas"); /* if the build could make it */
-    svx_status status = svx_image_open(*state, path, NULL, &image);
-    setlocale(LC_ALL, "C");
-    assert_ok(*state, status);
-    assert_true(svx_image_describe(image)->spacing[SVX_Z] == 1.5e-6);
     svx_image_close(image);
 }
 
@@ -309,4 +296,4 @@ TEST_MAIN(TEST(reads_integers_of_every_width), TEST(reads_floats_of_every_width)
           TEST(keeps_the_most_phases_apart), TEST(lets_a_crop_lack_a_value_of_the_image),
           TEST(takes_crops_from_its_cache_once_it_has_their_slices),
           TEST(takes_what_was_read_ahead_for_that_selection_alone),
-          TEST(reads_a_calibration_whatever_the_locale), TEST(reports_progress_on_the_first_rank))
+          TEST(reports_progress_on_the_first_rank))

@@ -1,38 +1,6 @@
-/* Counts, components and sections of images, against naive loops over the whole box. */
-#include <string.h>
-
-#include "io/image/inspect/sections.h"
-#include "support/box.h"
-#include "tests/io/stack.h"
-
-/* A box's labels are stored ten times as large. */
-static const svx_value_range phases[] = {{10, 10}, {15, 25}, {30, 30}};
-
-static svx_image *open_box(svx_context *ctx, box b, stack how)
-{
-    uint64_t *samples = test_host(b.volume * sizeof *samples);
-    for (size_t v = 0; v < b.volume; v++) samples[v] = 10 * (uint64_t)b.label[v];
-    memcpy(how.shape, b.shape, sizeof b.shape);
-    how.samples = samples;
-    svx_image *image;
-    assert_ok(ctx, svx_image_open(ctx, stack_write(ctx, how), NULL, &image));
-    return image;
-}
-
-static box selected(box whole, const svx_selection *s)
-{
-    int64_t refine = s->refine, edges[3];
-    for (int axis = 0; axis < 3; axis++)
-        edges[axis] = (whole.shape[axis] - s->begin[axis]) * refine;
-    box crop = box_empty(edges[0], edges[1], edges[2], whole.phases);
-    for (size_t v = 0; v < crop.volume; v++) {
-        int64_t at[3];
-        for (int axis = 0; axis < 3; axis++)
-            at[axis] = s->begin[axis] + box_coordinate(crop, v, axis) / refine;
-        crop.label[v] = whole.label[box_index(whole, at[0], at[1], at[2])];
-    }
-    return box_mirrored(crop, s->mirror);
-}
+/* Counts and components of images, against naive loops over the whole box. */
+#include "core/context.h"
+#include "tests/io/box_image.h"
 
 static svx_connectivity flood(box b, int label)
 {
@@ -142,45 +110,6 @@ static void lists_labels_only_while_they_are_few(void **state)
 }
 
 /* Label 0 is black, 1 the phase's blue and 2 white. */
-static void compare_section(box b, int axis, svx_slice picture)
-{
-    static const uint8_t colours[][3] = {{0, 0, 0}, {0, 114, 178}, {255, 255, 255}};
-    int down = axis == SVX_Z ? SVX_Y : SVX_Z, across = axis == SVX_X ? SVX_Y : SVX_X;
-    for (size_t i = 0; i < picture.height * picture.width; i++) {
-        size_t row = i / picture.width, column = i % picture.width;
-        int64_t at[3];
-        at[axis] = b.shape[axis] / 2;
-        at[down] = (int64_t)(((double)row + 0.5) * (double)b.shape[down] / (double)picture.height);
-        at[across] =
-            (int64_t)(((double)column + 0.5) * (double)b.shape[across] / (double)picture.width);
-        assert_memory_equal(picture.pixels + 3 * i,
-                            colours[b.label[box_index(b, at[0], at[1], at[2])]], 3);
-    }
-}
-
-static void draws_the_central_slices_to_scale(void **state)
-{
-    svx_context *ctx = *state;
-    box b = box_noise(box_empty(12, 7, 22, 2), 0.7, 1);
-    svx_selection selection = {1,           phases,      .begin = {2, 1, 2},
-                               .mirror = 2, .refine = 2, .spacing = {3, 1, 1}};
-    const struct {
-        size_t most, pixels[3];
-    } sizes[] = {{300, {240, 48, 160}}, {30, {30, 6, 20}}};
-    for (int i = 0; i < 4; i++) {
-        SVX_SCRATCH(arena, ctx);
-        svx_slice sections[3];
-        svx_image *image = open_box(ctx, b, (stack){.fortran = i % 2});
-        assert_ok(ctx, svx_image_sections(&arena, image, &selection, sizes[i / 2].most, sections));
-        svx_image_close(image);
-        if (ctx->rank > 0) continue;
-        size_t pixels[] = {sections[SVX_Y].height, sections[SVX_X].width, sections[SVX_Z].width};
-        assert_memory_equal(pixels, sizes[i / 2].pixels, sizeof pixels);
-        for (int axis = 0; axis < 3; axis++)
-            compare_section(selected(b, &selection), axis, sections[axis]);
-    }
-}
-
 static void survives_any_failed_allocation_on_one_rank(void **state)
 {
     svx_context *ctx = *state;
@@ -200,5 +129,5 @@ static void survives_any_failed_allocation_on_one_rank(void **state)
 }
 
 TEST_MAIN(TEST(counts_and_joins_as_a_flood_fill_does), TEST(counts_past_32_bits),
-          TEST(lists_labels_only_while_they_are_few), TEST(draws_the_central_slices_to_scale),
+          TEST(lists_labels_only_while_they_are_few),
           TEST(survives_any_failed_allocation_on_one_rank))

@@ -1,4 +1,3 @@
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,8 +6,9 @@
 #include <sparvox/matrix_market.h>
 #include <sparvox/solve.h>
 
-#include "mpi/collective.h"
+#include "core/context.h"
 #include "support/folder.h"
+#include "support/ranks.h"
 
 #define REAL "%%MatrixMarket matrix coordinate real general\n"
 #define SYMMETRIC "%%MatrixMarket matrix coordinate real symmetric\n"
@@ -18,7 +18,7 @@
 static const char *save(svx_context *ctx, const char *text)
 {
     const char *path = folder_path(ctx, "given.mtx");
-    assert_ok(ctx, svx_agree(ctx, SVX_OK)); /* that nobody still reads the last one */
+    test_barrier(ctx); /* that nobody still reads the last one */
     folder_write(ctx, path, text, strlen(text));
     return path;
 }
@@ -188,15 +188,6 @@ static void vectors_come_as_columns_rows_or_coordinates(void **state)
     assert_string_equal(folder_read(copy, NULL), clean);
 }
 
-static void a_host_programs_locale_changes_nothing(void **state)
-{
-    if (!setlocale(LC_ALL, "commas")) test_skip();
-    assert_close(strtod("0,5", NULL), 0.5, 0);
-    expect(*state, "%%MATRIXMARKET MATRIX ARRAY REAL GENERAL\n1 1\n1.5\n", REAL "1 1 1\n1 1 1.5\n");
-    assert_close(strtod("0,5", NULL), 0.5, 0);
-    setlocale(LC_ALL, "C");
-}
-
 static svx_status read_solve_and_write(svx_context *ctx, const char *const paths[3])
 {
     svx_matrix *matrix;
@@ -244,4 +235,4 @@ TEST_MAIN(TEST(every_spelling_gives_the_same_matrix), TEST(every_kind_is_expande
           TEST(a_malformed_file_is_refused_with_its_line), TEST(a_cut_may_fall_anywhere),
           TEST(long_files_and_long_lines_are_read),
           TEST(vectors_come_as_columns_rows_or_coordinates),
-          TEST(a_host_programs_locale_changes_nothing), TEST(any_allocation_may_fail_on_one_rank))
+          TEST(any_allocation_may_fail_on_one_rank))

@@ -94,20 +94,13 @@ class Output(unittest.TestCase):
         self.assertEqual((facts["unit"], facts["min"]), ("micron", facts["Ranges"][0]))
         assert_allclose([facts["spacing"], *edges], [3, 0.5, 0.7], rtol=1e-9)
 
-    @unittest.skipIf(RANKS > 1, "one rank lays out the file")
-    def test_a_stack_past_4_gb_has_one_directory(self):
-        with tifffile.TiffFile("huge.tif") as file:
-            self.assertEqual(len(file.pages), 1)
-        stack = tifffile.memmap("huge.tif", mode="r")
-        self.assertEqual((stack.shape, stack[-1, -1, -1]), ((1100, 1000, 1001), 7))
-
     def test_a_series_lists_the_frames_that_count_and_keeps_no_others(self):
         frames = json.loads(Path("resumed.hdf.series").read_text())["files"]
         assert_allclose([frame["time"] for frame in frames], [0, 0.1, 0.3, 0.4])
         values = [read_cells(frame["name"])[1]["u"][0] for frame in frames]
         self.assertEqual(values, [0, 1, 303, 304])
         self.assertEqual(np.nanmax(tifffile.imread("replaced_0000.tif")), 505)
-        others = {name for name in os.listdir() if Path(name).stem not in [*GRIDS, "huge"]}
+        others = {name for name in os.listdir() if Path(name).stem not in GRIDS}
         series = {"resumed.hdf.series", "replaced.tif.series", "replaced_0000.tif"}
         self.assertEqual(others, series | {frame["name"] for frame in frames})
 

@@ -54,7 +54,7 @@ static void overwrite(svx_context *ctx, const char *path, off_t at, size_t bytes
         assert_int_equal(pwrite(file, with, bytes, at), bytes);
         close(file);
     }
-    stack_wait(ctx);
+    test_barrier(ctx);
 }
 
 static void refuses_what_is_no_image(void **state)

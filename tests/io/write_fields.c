@@ -1,12 +1,10 @@
 /* Writes fields into the current folder, for test_output.py to read. That has the same formulas. */
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include <sparvox/output.h>
 
-#include "io/fields/imagej_layout.h"
 #include "support/test.h"
 
 static int is_active(void *user, svx_point at)
@@ -72,9 +70,7 @@ static void writes_scalars_and_a_vector_in_a_box(void **state)
           add_ramp(ctx, grid, "x", SVX_F32, 0, (svx_point){0, 0, 1})}},
         {"sum é", {add_ramp(ctx, grid, "sum", SVX_U8, 200, (svx_point){1, 1, 1})}},
         {.fields = {add_ramp(ctx, grid, "signed", SVX_I32, -5, (svx_point){0, 0, -1})}}};
-    setlocale(LC_ALL, "commas"); /* if the build could make it */
     write_both(ctx, grid, "box", 4, quantities);
-    setlocale(LC_ALL, "C");
 }
 
 static void writes_every_field_of_odd_grids(void **state)
@@ -118,23 +114,6 @@ static void continues_and_replaces_series(void **state)
     run_series(*state, "replaced.tif", -INFINITY, 5, 5);
 }
 
-/* Only the last pixel is written. */
-static void lays_out_a_stack_past_4_gb(void **state)
-{
-    svx_context *ctx = *state;
-    if (svx_context_ranks(ctx) > 1) return;
-    svx_imagej_stack stack = {.shape = {1100, 1000, 1001},
-                              .spacing = (double[3]){0},
-                              .count = 1,
-                              .channels = &(svx_imagej_channel){"u", {0, 1}}};
-    svx_output_file file;
-    int64_t pixels_at = 0, bytes = INT64_C(4) * 1100 * 1000 * 1001;
-    assert_ok(ctx, svx_output_file_begin(ctx, "huge.tif", &file));
-    assert_ok(ctx, svx_imagej_lay_out(&file, &stack, &pixels_at));
-    assert_ok(ctx, svx_output_file_put(&file, pixels_at + bytes - 4, &(float){7}, 4));
-    assert_ok(ctx, svx_output_file_end(&file, SVX_OK));
-}
-
 static void refuses_mistakes_and_leaves_no_file(void **state)
 {
     svx_context *ctx = *state;
@@ -167,5 +146,4 @@ static void refuses_mistakes_and_leaves_no_file(void **state)
 }
 
 TEST_MAIN(TEST(writes_scalars_and_a_vector_in_a_box), TEST(writes_every_field_of_odd_grids),
-          TEST(continues_and_replaces_series), TEST(lays_out_a_stack_past_4_gb),
-          TEST(refuses_mistakes_and_leaves_no_file))
+          TEST(continues_and_replaces_series), TEST(refuses_mistakes_and_leaves_no_file))

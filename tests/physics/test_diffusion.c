@@ -4,18 +4,19 @@
 #include <sparvox/diffusion.h>
 #include <sparvox/timings.h>
 
-#include "mpi/collective.h"
+#include "core/context.h"
 #include "physics/exact.h"
+#include "support/ranks.h"
 
 static const double ONE[] = {1};
 
-static svx_status try_solve(const svx_voxels *voxels, size_t phases, const double *diffusivity,
+static svx_status try_solve(svx_context *ctx, box b, size_t phases, const double *diffusivity,
                             int axis, double tolerance, svx_diffusion_result *out)
 {
     svx_grid *grid = NULL;
     svx_diffusion *diffusion = NULL;
     const svx_diffusion_result *result = NULL;
-    svx_status status = svx_grid_from_voxels(voxels, &grid);
+    svx_status status = box_try_grid(ctx, b, &grid);
     if (status == SVX_OK) status = svx_diffusion_create(grid, phases, diffusivity, &diffusion);
     if (status == SVX_OK) status = svx_diffusion_solve(diffusion, axis, tolerance, NULL, &result);
     *out = result ? *result : (svx_diffusion_result){0};
@@ -27,10 +28,8 @@ static svx_status try_solve(const svx_voxels *voxels, size_t phases, const doubl
 static svx_diffusion_result solve(svx_context *ctx, box b, const double *diffusivity, int axis,
                                   double tolerance)
 {
-    svx_voxels *voxels = box_voxels(ctx, b);
     svx_diffusion_result result;
-    assert_ok(ctx, try_solve(voxels, b.phases, diffusivity, axis, tolerance, &result));
-    svx_voxels_destroy(voxels);
+    assert_ok(ctx, try_solve(ctx, b, b.phases, diffusivity, axis, tolerance, &result));
     assert_true(result.error_estimate <= tolerance);
     return result;
 }
@@ -270,18 +269,17 @@ static void a_solve_repeats_bit_for_bit_on_any_number_of_threads(void **state)
 static void bad_arguments_are_refused_on_every_rank(void **state)
 {
     svx_context *ctx = *state;
-    svx_voxels *voxels = box_voxels(ctx, box_noise(box_empty(4, 4, 4, 2), 1, 0));
+    box b = box_noise(box_empty(4, 4, 4, 2), 1, 0);
     svx_diffusion_result result;
     const double good[] = {1, 2}, bad[] = {0, -1, NAN, INFINITY, 2 * SVX_MAX_CONTRAST};
     for (size_t k = 0; k < sizeof bad / sizeof *bad; k++) {
         const double last_rank_only[] = {1, ctx->rank == ctx->ranks - 1 ? bad[k] : 2};
-        assert_status(ctx, try_solve(voxels, 2, last_rank_only, 0, 1e-6, &result),
+        assert_status(ctx, try_solve(ctx, b, 2, last_rank_only, 0, 1e-6, &result),
                       SVX_ERR_ARGUMENT);
-        assert_status(ctx, try_solve(voxels, 2, good, 0, bad[k], &result), SVX_ERR_ARGUMENT);
+        assert_status(ctx, try_solve(ctx, b, 2, good, 0, bad[k], &result), SVX_ERR_ARGUMENT);
     }
-    assert_status(ctx, try_solve(voxels, 1, good, 0, 1e-6, &result), SVX_ERR_ARGUMENT);
-    assert_status(ctx, try_solve(voxels, 2, good, 3, 1e-6, &result), SVX_ERR_ARGUMENT);
-    svx_voxels_destroy(voxels);
+    assert_status(ctx, try_solve(ctx, b, 1, good, 0, 1e-6, &result), SVX_ERR_ARGUMENT);
+    assert_status(ctx, try_solve(ctx, b, 2, good, 3, 1e-6, &result), SVX_ERR_ARGUMENT);
 }
 
 static void each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak(void **state)
@@ -289,21 +287,19 @@ static void each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak(void *
     svx_context *ctx = *state;
     const double diffusivity[] = {1e-2, 1, 0.3};
     box b = grains(6);
-    svx_voxels *voxels = box_voxels(ctx, b);
     svx_diffusion_result result;
     size_t held = ctx->allocations, failures = 0;
     for (uint8_t failed = true; failed; failures++) {
         ctx->failing_allocation = ctx->rank == ctx->ranks / 2 ? failures + 1 : 0;
-        svx_status status = try_solve(voxels, 3, diffusivity, SVX_Z, 1e-6, &result);
+        svx_status status = try_solve(ctx, b, 3, diffusivity, SVX_Z, 1e-6, &result);
         failed = ctx->failing_allocation == 0;
         ctx->failing_allocation = 0;
-        assert_ok(ctx, svx_all_reduce(ctx, SVX_MIN, SVX_U8, 1, &failed));
+        test_all_reduce(ctx, SVX_MIN, SVX_U8, 1, &failed);
         assert_status(ctx, status, failed ? SVX_ERR_MEMORY : SVX_OK);
         assert_int_equal(ctx->allocations, held);
     }
     assert_true(failures > 100);
     assert_close(result.d_eff, exact_d_eff(b, diffusivity, SVX_Z), 1e-6);
-    svx_voxels_destroy(voxels);
 }
 
 TEST_MAIN(TEST(an_open_box_has_the_diffusivity_of_its_phase),

@@ -3,8 +3,8 @@
 #include <sparvox/diffusion.h>
 #include <sparvox/solve.h>
 
-#include "mpi/collective.h"
 #include "physics/exact.h"
+#include "support/ranks.h"
 
 /* D_eff from the assembled system, by the formula in the manual. */
 static double d_eff_of_system(svx_context *ctx, const svx_diffusion *diffusion, box b, int axis)
@@ -21,7 +21,7 @@ static double d_eff_of_system(svx_context *ctx, const svx_diffusion *diffusion, 
     const double *inflow = test_download(ctx, right_side, rows * sizeof *x);
     const double *concentration = test_download(ctx, x, rows * sizeof *x);
     for (size_t i = 0; i < rows; i++) flux += inflow[i] * (1 - concentration[i]);
-    assert_ok(ctx, svx_all_reduce(ctx, SVX_SUM, SVX_F64, 1, &flux));
+    test_all_reduce(ctx, SVX_SUM, SVX_F64, 1, &flux);
     svx_free(ctx, x);
     svx_free(ctx, right_side);
     svx_matrix_destroy(a);

@@ -3,8 +3,9 @@
 
 #include <sparvox/permeability.h>
 
-#include "mpi/collective.h"
+#include "core/context.h"
 #include "physics/exact.h"
+#include "support/ranks.h"
 
 static svx_status try_solve(svx_grid *grid, int axis, double tolerance,
                             const svx_permeability_extras *extras, svx_permeability_result *out)
@@ -402,7 +403,7 @@ static void each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak(void *
         svx_status status = try_solve(grid, SVX_Z, 0.1, &extras, &result);
         failed = ctx->failing_allocation == 0;
         ctx->failing_allocation = 0;
-        assert_ok(ctx, svx_all_reduce(ctx, SVX_MIN, SVX_U8, 1, &failed));
+        test_all_reduce(ctx, SVX_MIN, SVX_U8, 1, &failed);
         assert_status(ctx, status, failed ? SVX_ERR_MEMORY : SVX_OK);
         assert_int_equal(ctx->allocations, held);
     }

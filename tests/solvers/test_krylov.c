@@ -1,89 +1,4 @@
-#include <math.h>
-#include <string.h>
-
-#include "mpi/collective.h"
-#include "src/solvers/krylov/krylov.h"
-#include "support/test.h"
-
-enum { N = 60 };
-
-/* A tridiagonal matrix between two diagonal scalings, which Jacobi undoes. */
-typedef struct band {
-    double below, middle, above, spread;
-} band;
-
-static const band definite = {-1, 2.2, -1, 3}, negative = {1, -2.2, 1, 3};
-static const band indefinite = {-1, 1.3, -1, 3}, advective = {-1.7, 2.1, -0.3, 3};
-static const band skew = {-1, 0, 1, 0};
-
-static double entry(band a, int64_t row, int64_t column)
-{
-    double value = row == column ? a.middle : row > column ? a.below : a.above;
-    return value * (1 + a.spread * (double)(row % 5)) * (1 + a.spread * (double)(column % 5));
-}
-
-static double b_at(int64_t row)
-{
-    return 1 + sin((double)row);
-}
-
-typedef struct problem {
-    svx_context *ctx;
-    band a;
-    double b_scale;
-    svx_matrix *matrix;
-    svx_range rows;
-    double *b, *x;
-    int calls, failing_call;
-} problem;
-
-static problem pose(svx_context *ctx, band a, double b_scale)
-{
-    problem p = {.ctx = ctx, .a = a, .b_scale = b_scale};
-    svx_triplet triplets[3 * N];
-    size_t count = 0;
-    for (int64_t row = 0; row < N && ctx->rank == 0; row++)
-        for (int64_t column = row - (row > 0); column <= row + (row + 1 < N); column++)
-            triplets[count++] = (svx_triplet){row, column, entry(a, row, column)};
-    /* Of three ranks, the middle one has no rows. */
-    svx_matrix_shape shape = {N, N, ctx->ranks == 3 && ctx->rank != 1 ? N / 2 : 0};
-    assert_ok(ctx, svx_matrix_from_triplets(ctx, shape, count, triplets, &p.matrix));
-    p.rows = svx_matrix_rows(p.matrix);
-    double b[N] = {0}, x[N] = {0};
-    for (size_t i = 0; i < p.rows.count; i++) b[i] = b_scale * b_at(p.rows.first + (int64_t)i);
-    p.b = test_upload(ctx, b, sizeof b);
-    p.x = test_upload(ctx, x, sizeof x);
-    return p;
-}
-
-static void gather(const problem *p, const double *vector, double whole[N])
-{
-    memset(whole, 0, N * sizeof *whole);
-    assert_ok(p->ctx,
-              svx_copy(p->ctx, whole + p->rows.first, vector, p->rows.count * sizeof *whole));
-    assert_ok(p->ctx, svx_all_reduce(p->ctx, SVX_SUM, SVX_F64, N, whole));
-}
-
-static double row_times(band a, int64_t row, const double x[N])
-{
-    double sum = 0;
-    for (int64_t column = row - (row > 0); column <= row + (row + 1 < N); column++)
-        sum += entry(a, row, column) * x[column];
-    return sum;
-}
-
-static svx_krylov_step measure(const problem *p)
-{
-    double x[N], squares = 0, b_squares = 0, stationary = 0;
-    gather(p, p->x, x);
-    for (int64_t row = 0; row < N; row++) {
-        double product = row_times(p->a, row, x) / p->b_scale;
-        squares += pow(b_at(row) - product, 2);
-        b_squares += pow(b_at(row), 2);
-        stationary += x[row] * (2 * b_at(row) - product) * p->b_scale;
-    }
-    return (svx_krylov_step){.residual = sqrt(squares / b_squares), .stationary = stationary};
-}
+#include "solvers/band.h"
 
 /* Solves, checks the reported residual against a plain loop, and ends the problem. */
 static svx_solve_result finish(problem p, svx_solve_options options, const char *failure)
@@ -192,20 +107,6 @@ static void a_method_for_symmetric_matrices_soon_gives_up_on_others(void **state
     assert_int_equal(finish(pose(*state, drifting, 1), cg, "not symmetric").iterations, 1200);
 }
 
-static svx_status put(problem *p, const double whole[N], double *out)
-{
-    if (++p->calls == p->failing_call) return SVX_ERR_FULL;
-    return svx_copy(p->ctx, out, whole + p->rows.first, p->rows.count * sizeof *out);
-}
-
-static svx_status multiply_by_hand(void *user, const double *in, double *out)
-{
-    double x[N], y[N];
-    gather(user, in, x);
-    for (int64_t row = 0; row < N; row++) y[row] = row_times(((problem *)user)->a, row, x);
-    return put(user, y, out);
-}
-
 /* The exact inverse of the definite matrix, by elimination. */
 static svx_status invert_definite(void *user, const double *in, double *out)
 {
@@ -261,31 +162,6 @@ static void a_users_failure_on_one_rank_ends_all(void **state)
         }
 }
 
-static bool watch(void *user, svx_krylov_step step)
-{
-    svx_krylov_step truth = measure(user);
-    assert_close(step.residual, truth.residual, 1e-9);
-    assert_close(step.stationary, truth.stationary, 1e-9);
-    return step.iterations == 25;
-}
-
-static void a_monitor_sees_each_step_of_minres_and_ends_it(void **state)
-{
-    problem p = pose(*state, indefinite, 7);
-    double *diagonal = test_backend(p.ctx, N * sizeof *diagonal);
-    assert_ok(p.ctx, svx_matrix_diagonal(p.matrix, diagonal));
-    svx_krylov_problem posed = {.a = {p.rows.count, {multiply_by_hand, &p}, diagonal},
-                                .options.method = SVX_METHOD_MINRES,
-                                .monitor = {watch, &p},
-                                .b = p.b,
-                                .x = p.x};
-    svx_solve_result result;
-    assert_ok(p.ctx, svx_krylov_solve(p.ctx, &posed, &result));
-    assert_int_equal(result.iterations, 25);
-    assert_close(result.residual, measure(&p).residual, 1e-12);
-    svx_matrix_destroy(p.matrix);
-}
-
 static void bad_arguments_are_refused(void **state)
 {
     problem p = pose(*state, definite, 1), infinite = pose(*state, definite, INFINITY);
@@ -313,5 +189,4 @@ TEST_MAIN(TEST(every_method_solves_what_it_is_for), TEST(optimal_methods_end_wit
           TEST(a_method_for_symmetric_matrices_soon_gives_up_on_others),
           TEST(failures_name_their_cause_and_keep_the_best),
           TEST(users_bring_operators_and_preconditioners),
-          TEST(a_users_failure_on_one_rank_ends_all),
-          TEST(a_monitor_sees_each_step_of_minres_and_ends_it), TEST(bad_arguments_are_refused))
+          TEST(a_users_failure_on_one_rank_ends_all), TEST(bad_arguments_are_refused))

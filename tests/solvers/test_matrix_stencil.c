@@ -3,7 +3,8 @@
 
 #include <sparvox/solve.h>
 
-#include "mpi/collective.h"
+#include "core/context.h"
+#include "support/ranks.h"
 #include "support/test.h"
 
 static int is_pore(void *user, svx_point at)
@@ -88,7 +89,7 @@ static void check_stencil(svx_context *ctx, svx_domain domain, int reach)
         assert_close(got[i], want, 0);
         nonzeros += (int64_t)columns;
     }
-    assert_ok(ctx, svx_all_reduce(ctx, SVX_SUM, SVX_I64, 1, &nonzeros));
+    test_all_reduce(ctx, SVX_SUM, SVX_I64, 1, &nonzeros);
     assert_int_equal(svx_matrix_nonzeros(matrix), nonzeros);
     svx_matrix_destroy(matrix);
 }

@@ -1,9 +1,8 @@
 #include "support/box.h"
 
 #include <math.h>
-
-#include "src/grid/voxels.h"
-#include <sparvox/detail/block.h>
+#include <stdlib.h>
+#include <string.h>
 
 box box_empty(int64_t depth, int64_t height, int64_t width, size_t phases)
 {
@@ -123,43 +122,25 @@ unsigned *box_faces(box b, const size_t *component)
     return faces;
 }
 
-svx_voxels *box_voxels(svx_context *ctx, box b)
+svx_status box_try_grid(svx_context *ctx, box b, svx_grid **out)
 {
-    box blocks = box_empty((b.shape[0] + 7) / 8, (b.shape[1] + 7) / 8, (b.shape[2] + 7) / 8, 1);
-    size_t planes = svx_planes_for(b.phases), count = 0;
-    size_t *turn = test_host(blocks.volume * sizeof *turn);
-    uint64_t *keys = test_host(blocks.volume * sizeof *keys);
-    uint64_t *records = test_host(blocks.volume * planes * SVX_BLOCK_WORDS * sizeof *records);
-    for (size_t v = 0; v < b.volume; v++) {
-        if (!b.label[v]) continue;
-        int64_t z = box_coordinate(b, v, 0), y = box_coordinate(b, v, 1),
-                x = box_coordinate(b, v, 2);
-        if (z % ctx->ranks != ctx->rank) continue;
-        size_t block = box_index(blocks, z / 8, y / 8, x / 8);
-        if (!blocks.label[block]) turn[block] = count++;
-        blocks.label[block] = 1;
-        keys[turn[block]] = svx_block_key(z / 8, y / 8, x / 8);
-        uint64_t bits = 2 * (uint64_t)b.label[v] - 1; /* active, then the phase */
-        for (size_t plane = 0; plane < planes; plane++)
-            records[(turn[block] * planes + plane) * SVX_BLOCK_WORDS + (size_t)z % 8] |=
-                (bits >> plane & 1) << (y % 8 * 8 + x % 8);
-    }
-    svx_voxels *voxels = NULL;
+    size_t slice = stride(b, SVX_Z), ranks = (size_t)svx_context_ranks(ctx);
+    uint8_t *ours = calloc(b.volume + 1, 1);
+    assert_non_null(ours);
+    for (size_t z = (size_t)svx_context_rank(ctx); z < (size_t)b.shape[0]; z += ranks)
+        memcpy(ours + z * slice, b.label + z * slice, slice);
     svx_domain domain = {.shape = {b.shape[0], b.shape[1], b.shape[2]},
                          .periodic = {b.periodic[0], b.periodic[1], b.periodic[2]},
                          .spacing = {b.spacing[0], b.spacing[1], b.spacing[2]}};
-    assert_ok(ctx, svx_voxels_reserve(ctx, &domain, b.phases, count, &voxels));
-    assert_ok(ctx, svx_copy(ctx, voxels->keys, keys, count * sizeof *keys));
-    assert_ok(ctx, svx_copy(ctx, voxels->records, records,
-                            count * planes * SVX_BLOCK_WORDS * sizeof *records));
-    return voxels;
+    svx_box whole = {.end = {b.shape[0], b.shape[1], b.shape[2]}};
+    svx_status status = svx_grid_from_array(ctx, &domain, whole, b.phases, ours, out);
+    free(ours);
+    return status;
 }
 
 svx_grid *box_grid(svx_context *ctx, box b)
 {
-    svx_voxels *voxels = box_voxels(ctx, b);
     svx_grid *grid = NULL;
-    assert_ok(ctx, svx_grid_from_voxels(voxels, &grid));
-    svx_voxels_destroy(voxels);
+    assert_ok(ctx, box_try_grid(ctx, b, &grid));
     return grid;
 }

@@ -38,7 +38,7 @@ size_t *box_components(box b);
 unsigned *box_faces(box b, const size_t *component);
 
 /* The ranks bring the slices in turn, so that blocks arrive in parts. Collective. */
-svx_voxels *box_voxels(svx_context *ctx, box b);
+svx_status box_try_grid(svx_context *ctx, box b, svx_grid **out);
 svx_grid *box_grid(svx_context *ctx, box b);
 
 #endif

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "mpi/collective.h"
+#include "core/context.h"
+#include "support/ranks.h"
 
 static char folder[32];
 
@@ -29,7 +30,7 @@ const char *folder_path(svx_context *ctx, const char *name)
         assert_non_null(mkdtemp(folder));
         atexit(remove_folder);
     }
-    assert_ok(ctx, svx_all_reduce(ctx, SVX_OR, SVX_U8, sizeof folder, folder));
+    test_all_reduce(ctx, SVX_OR, SVX_U8, sizeof folder, folder);
     char *path = test_host(PATH_MAX);
     snprintf(path, PATH_MAX, "%s/%s", folder, name);
     return path;
@@ -41,20 +42,20 @@ size_t folder_count(svx_context *ctx, const char *pattern)
     glob(folder_path(ctx, pattern), 0, NULL, &found);
     size_t count = found.gl_pathc;
     globfree(&found);
-    assert_ok(ctx, svx_agree(ctx, SVX_OK));
+    test_barrier(ctx);
     return count;
 }
 
 void folder_write(svx_context *ctx, const char *path, const void *bytes, size_t count)
 {
-    assert_ok(ctx, svx_agree(ctx, SVX_OK));
+    test_barrier(ctx);
     if (ctx->rank == 0) {
         FILE *file = fopen(path, "wb");
         assert_non_null(file);
         assert_int_equal(fwrite(bytes, 1, count, file), count);
         assert_int_equal(fclose(file), 0);
     }
-    assert_ok(ctx, svx_agree(ctx, SVX_OK));
+    test_barrier(ctx);
 }
 
 char *folder_read(const char *path, size_t *count)
