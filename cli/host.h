@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-/* For failures that one rank meets alone, which may be its node's fault. */
+/* For messages about a failure of one rank, which may be its node's fault. */
 typedef struct cli_host {
     char name[HOST_NAME_MAX + 1];
 } cli_host;

@@ -49,7 +49,8 @@ void cli_print_subject(const cli_input *input, const char *path, const cli_scan 
         fprintf(out, ", each split %d times per axis", input->selection.refine);
 }
 
-/* A solver knows only the voxels, so this warning must come from the image. */
+/* The warning about lossy compression. A solver sees only voxels, so it must come from the
+ * image. */
 static svx_status find_loss(const svx_image *image, const svx_selection *selection,
                             svx_warnings *warnings)
 {

@@ -40,7 +40,7 @@ typedef struct cli_input {
     size_t porous_count;
     svx_walls walls;
 
-    svx_warnings *of_image; /* optional: gets those of a lossy image whenever one is opened */
+    svx_warnings *of_image; /* optional: gets any warning of lossy compression */
 
     cli_scan scan; /* these two are known after cli_input_read */
     double read_seconds;

@@ -175,7 +175,7 @@ static bool parse_crop(const char *argument, svx_selection *selection)
     return ok;
 }
 
-/* A precision of 0 prints nothing for 0. */
+/* An open end is 0, for which a precision of 0 prints nothing. */
 cli_spelling cli_spell_crop(const svx_selection *selection)
 {
     const int64_t *begin = selection->begin, *end = selection->end;

@@ -50,8 +50,8 @@ static void solve_share(batch *b, size_t rank, size_t ranks)
     cli_worker_end(&worker);
 }
 
-/* Meanwhile the session has this rank alone, so each rank says what goes wrong in its own share. A
- * rank that cannot work alone leaves its share to all. */
+/* Each rank solves its share of the samples on a context of its own, and so prints its own
+ * failures. If a rank cannot make that context, its share is solved later by all ranks together. */
 static void solve_apart(batch *b, size_t *peak_bytes)
 {
     cli_session *session = b->session;

@@ -15,8 +15,8 @@
 #include "cli/warnings.h"
 
 enum { MOST_COLUMNS = 2 * SVX_MAX_COLUMNS };
-/* Part of every key. It goes up when the same request gets other numbers than it did in the last
- * release, so that the rows and files from then are kept but not taken for today's. */
+/* Part of every key. Raise it when a request gets other numbers than in the last release, so that
+ * older rows and files stay but are not reused. */
 enum { REVISION = 2 };
 
 /* A key begins with a letter, or a spreadsheet might take it for a number and round it. */

@@ -29,18 +29,19 @@ static bool cannot_write(const visit *v)
                     strerror(errno), cli_this_host().name);
 }
 
-/* A job on a node that is cut off may keep the lock for ever, so it is given up once the file stops
- * growing. Then, and where a file system has no locks, appending in one write is all we can do. */
-static void wait_for_turn(const visit *v)
+/* Waits for the file's write lock. A job on an unreachable node may hold it for ever, so the wait
+ * ends once the file has stopped growing for a while. Then, and on a file system without locks,
+ * rows rely on being appended in one write. */
+static void wait_for_write_lock(const visit *v)
 {
     struct flock whole = {.l_type = F_WRLCK};
     struct stat facts;
     off_t size = -1;
-    for (double since = 0; fcntl(v->file, F_SETLK, &whole) != 0 && v->csv->waits_its_turn;) {
+    for (double since = 0; fcntl(v->file, F_SETLK, &whole) != 0 && v->csv->waits_for_lock;) {
         if ((errno != EAGAIN && errno != EACCES) || fstat(v->file, &facts) != 0) return;
         if (facts.st_size != size) since = cli_now();
         size = facts.st_size;
-        v->csv->waits_its_turn = cli_now() - since < PATIENCE_SECONDS;
+        v->csv->waits_for_lock = cli_now() - since < PATIENCE_SECONDS;
         nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
     }
 }
@@ -51,14 +52,15 @@ static bool open_current(visit *v)
     for (;; close(v->file)) {
         v->file = open(v->csv->target, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
         if (v->file < 0) return false;
-        wait_for_turn(v);
+        wait_for_write_lock(v);
         struct stat named;
         if (fstat(v->file, &v->facts) != 0) return false;
         if (stat(v->csv->target, &named) != 0 || named.st_ino == v->facts.st_ino) return true;
     }
 }
 
-/* The run's locks are checked last: whoever takes them later also replaces the file. */
+/* The run's own locks are checked after the file is open. A run that takes them over later also
+ * replaces the file, so this one cannot write into that run's rows. */
 static bool begin_visit(cli_session *session, cli_csv *csv, visit *v)
 {
     *v = (visit){session, csv, .file = -1};
@@ -69,7 +71,7 @@ static bool begin_visit(cli_session *session, cli_csv *csv, visit *v)
     return cli_ok(session, svx_lock_check(session->ctx));
 }
 
-/* Closing the file ends the turn. */
+/* Closing the file releases its write lock. */
 static bool end_visit(visit *v, bool ok)
 {
     if (v->file >= 0) close(v->file);
@@ -250,7 +252,7 @@ bool cli_csv_open(cli_session *session, const char *path, const char *const *col
     start_csv(path, columns, csv);
     for (const char *const *name = later; *name; name++)
         json_array_append_new(csv->header, json_string(*name));
-    csv->waits_its_turn = true;
+    csv->waits_for_lock = true;
     csv->is_open = refresh(session, csv);
     return csv->is_open && cli_csv_add_columns(session, csv, later);
 }
@@ -315,7 +317,7 @@ bool cli_csv_add_columns(cli_session *session, cli_csv *csv, const char *const *
     return ok;
 }
 
-/* Whether it has only grown since this rank saw it. */
+/* Whether the file has only grown since this rank last read it. */
 static bool is_as_it_was(const visit *v)
 {
     const cli_csv *csv = v->csv;
@@ -327,7 +329,7 @@ static bool is_as_it_was(const visit *v)
            memcmp(start, json_string_value(csv->first_line), bytes) == 0;
 }
 
-/* Of the rows in the visit's text, which are new. */
+/* Records the keys of the rows that others have added, which are in the visit's text. */
 static void note_added_keys(const visit *v, size_t bytes)
 {
     cli_csv *csv = v->csv;

@@ -23,7 +23,7 @@ typedef struct cli_csv {
     off_t size;
     json_t *first_line;
     json_t *keys; /* of its rows; true for those that were added since it was opened */
-    bool is_open, waits_its_turn;
+    bool is_open, waits_for_lock;
 } cli_csv;
 
 /* For a file that ranks and jobs may share. Makes it, or reads one that has at least the `columns`,

@@ -106,7 +106,7 @@ double cli_csv_number(const json_t *cell, double *last_digit)
     return value;
 }
 
-/* A vote, since either mark may also set thousands apart. */
+/* The more frequent mark wins, since either may also separate thousands. */
 char cli_csv_find_decimal_mark(const json_t *rows, const json_t *columns)
 {
     size_t commas = 0, points = 0;

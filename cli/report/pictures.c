@@ -62,7 +62,8 @@ static int compare(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* A few throats carry far more than the rest, which would all look dark on their scale. */
+/* The 99th percentile. A few throats carry far more than the rest, which would all look dark if the
+ * scale went up to the maximum. */
 static double nearly_longest(size_t count, const float *lengths, float *scratch)
 {
     size_t moving = 0;

@@ -20,7 +20,7 @@ typedef struct point {
     double x, y, spread;
 } point;
 
-/* Those of Okabe and Ito, which the colour-blind can tell apart. */
+/* The colours of Okabe and Ito, which the colour-blind can tell apart. */
 const char *cli_plot_colour(int colour)
 {
     static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73", "#7a8089"};
@@ -160,7 +160,7 @@ static void begin_curve(FILE *out, const cli_curve *curve)
             curve->style & CLI_FAINT ? " stroke-opacity='0' fill-opacity='.25'" : "");
 }
 
-/* One that would leave the frame ends there, without a cap. */
+/* An error bar. One that would leave the frame ends there, without a cap. */
 static void print_bar(FILE *out, double at, const scale *y, point p)
 {
     double low = place(y, p.y - p.spread);

@@ -98,7 +98,7 @@ void cli_diffuse_list_attributes(cli_diffuse_request *request, svx_transient_sta
     memcpy(a->list + a->count_in_0_1, later, sizeof later);
 }
 
-/* By its contents and not its name, so that an image may move. */
+/* The image is identified by its contents and not its name, so that it may be moved. */
 void cli_diffuse_note_image(const cli_input *input, uint64_t checksum,
                             cli_diffuse_attributes *attributes)
 {

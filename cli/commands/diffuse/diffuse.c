@@ -25,7 +25,7 @@ void cli_diffuse_catch_signals(char *const *command_line)
         if (strncmp(*word, "--checkpoint", strlen("--checkpoint")) == 0) svx_catch_stop_signals();
 }
 
-/* Its checkpoints hold the first `count` attributes. */
+/* Checkpoints will hold the first `count` attributes. */
 static svx_status make_checkpointer(run *r, size_t count)
 {
     svx_checkpoint_plan plan = r->request.plan;
@@ -59,7 +59,8 @@ static bool read_image(run *r)
                 svx_field_create(r->grid, CLI_CONCENTRATION, SVX_F64, NAN, &r->concentration)))
         return false;
 
-    /* Even the checksum of a constant field tells where the voxels are. */
+    /* With one phase there is no field of phases, but any field's checksum depends on which voxels
+     * are active. */
     const svx_field *phase = svx_field_find(r->grid, "phase");
     uint64_t checksum = 0;
     if (!cli_ok(session, svx_field_checksum(phase ? phase : r->concentration, &checksum)))
@@ -96,14 +97,15 @@ static bool save(run *r)
     return cli_ok(r->session, svx_checkpointer_save(r->checkpointer, r->grid));
 }
 
-/* A checkpoint must know where its CSV is before that gets any further rows. */
+/* The checkpoint records where the CSV file is, so it is saved before a moved file gets more
+ * rows. */
 static bool save_if_csv_has_moved(run *r)
 {
     return !cli_diffuse_record_locate(&r->record) || r->record.began_in_0_1 || save(r);
 }
 
-/* From the first step on, there is a checkpoint that the CSV and the series belong to. If its name
- * is a link, only the first save shows where it lies. */
+/* A checkpoint is saved before the first step, so that the CSV file and the series always belong to
+ * one. If its path is a link, the first save can change where the CSV file lies relative to it. */
 static bool start_afresh(run *r)
 {
     svx_transient_state *state = &r->outcome.state;
@@ -116,7 +118,8 @@ static bool start_afresh(run *r)
     return !has_record || (save(r) && save_if_csv_has_moved(r));
 }
 
-/* A new run is held to this. One of release 0.1 may have begun with a D of 1, and goes on so. */
+/* Only a new run is checked. One from release 0.1 may have begun with the default D of 1, and keeps
+ * it. */
 static bool has_diffusivities(const run *r)
 {
     const char *phase = r->request.input.bare_phase;
@@ -207,7 +210,7 @@ static bool advance(run *r)
 {
     const cli_diffuse_request *request = &r->request;
     const svx_transient_state *state = &r->outcome.state;
-    svx_context_on_progress(r->session->ctx, NULL, NULL); /* the steps' own would only flicker */
+    svx_context_on_progress(r->session->ctx, NULL, NULL); /* a bar for each solve would flicker */
     while (state->steps < request->whole_steps) {
         double dt = 0, end = 0;
         cli_diffuse_next_step(request, r->transient, state->steps, &dt, &end);
@@ -215,7 +218,8 @@ static bool advance(run *r)
         if (state->steps % request->output_every == 0 && !add_frame(r)) return false;
         bool is_last = state->steps == request->whole_steps;
         svx_advice advice = svx_checkpointer_advise(r->checkpointer);
-        /* The row of time 0 is alike in most runs, so it cannot show whose the CSV is. */
+        /* Save after the first step: the row for time 0 is the same in most runs, so it cannot
+         * prove that the CSV file is this run's. */
         bool is_first_row = state->steps == 1 && request->csv;
         if ((advice != SVX_GO_ON || is_last || is_first_row) && !save(r)) return false;
         if (advice == SVX_SAVE_AND_STOP && (!is_last || request->short_step > 0)) return true;

@@ -20,11 +20,11 @@ typedef struct cli_diffuse_request {
     double initial, until;
     double dt; /* 0 for the steps that the library suggests */
     int64_t whole_steps;
-    double short_step; /* what those leave of `until`; mostly 0 */
+    double short_step; /* what the whole steps leave of `until`; mostly 0 */
     svx_checkpoint_plan plan;
     const char *csv, *output, *only_field;
     int64_t output_every;
-    bool overwrites;       /* the files of an earlier run, when it starts afresh */
+    bool overwrites;       /* a new run may replace the files of an earlier one */
     bool has_output_every; /* the default changes with `until` */
 } cli_diffuse_request;
 
@@ -44,14 +44,14 @@ typedef struct cli_diffuse_attributes {
     cli_spelling crop, cylinder;
 } cli_diffuse_attributes;
 
-/* They point into `request`, `state` and `csv_place`. */
+/* The attributes point into `request`, `state` and `csv_place`. */
 void cli_diffuse_list_attributes(cli_diffuse_request *request, svx_transient_state *state,
                                  uint64_t *csv_place, cli_diffuse_attributes *attributes);
-/* Completes them with the checksum of the selected voxels. */
+/* Adds the attribute that identifies the image, from the checksum of its selected voxels. */
 void cli_diffuse_note_image(const cli_input *input, uint64_t checksum,
                             cli_diffuse_attributes *attributes);
 
-/* Of those that are settings. */
+/* A hash of the attributes that are settings, and not state. */
 uint64_t cli_diffuse_hash_settings(const cli_diffuse_attributes *attributes);
 
 /* The CSV and the series. Each step reaches the disk before any checkpoint of it, so a resumed run
@@ -60,9 +60,9 @@ typedef struct cli_diffuse_record {
     const cli_diffuse_request *request;
     const svx_transient *transient; /* for its warnings */
     svx_warnings of_image;
-    bool began_in_0_1;  /* whose checkpoints say nothing of these files */
-    uint64_t csv_place; /* of the latest CSV; it is saved with the state */
-    uint64_t settings;  /* their hash */
+    bool began_in_0_1;  /* its checkpoints say nothing of these files */
+    uint64_t csv_place; /* from cli_diffuse_place_csv; it is saved with the state */
+    uint64_t settings;  /* from cli_diffuse_hash_settings */
     svx_lock *csv_lock;
     cli_csv csv;
     svx_series *series;
@@ -70,10 +70,10 @@ typedef struct cli_diffuse_record {
 
 /* Refuses files that would overwrite the image or each other, and an unusable --output. */
 bool cli_diffuse_check_files(const cli_diffuse_request *request);
-/* A hash of the way from the checkpoint's folder to the CSV; 0 without either. */
+/* A hash of the CSV file's path relative to the checkpoint's folder; 0 if the run lacks either. */
 uint64_t cli_diffuse_place_csv(const cli_diffuse_request *request);
-/* These two refuse the files of another run, on rank 0 alone. `kept` rows of the CSV are to stay.
- */
+/* These two refuse the files of another run. Call them on rank 0 only. `*kept` becomes the number
+ * of CSV rows to keep. */
 bool cli_diffuse_check_csv(const cli_diffuse_record *record, const svx_transient_state *state,
                            bool resumed, size_t *kept);
 bool cli_diffuse_check_series(const cli_diffuse_record *record, bool resumed);
@@ -83,19 +83,21 @@ bool cli_diffuse_check_series(const cli_diffuse_record *record, bool resumed);
 void cli_diffuse_mark_csv(const cli_diffuse_record *record);
 void cli_diffuse_mark_series(const cli_diffuse_record *record);
 
-/* Of the image and of the run so far, as a list. */
+/* The warnings about the image and the run so far, as a list. */
 json_t *cli_diffuse_warnings(const cli_diffuse_record *record, const svx_transient_state *state);
 bool cli_diffuse_record_lock(cli_diffuse_record *record);
-/* Begins anew, or if `resumed` goes on from `state`. */
+/* Starts the files anew or, if `resumed`, cuts them back to `state`. */
 bool cli_diffuse_record_open(cli_diffuse_record *record, const svx_transient_state *state,
                              bool resumed);
-/* Brings `csv_place` up to date. Here the result only tells whether it has changed. */
+/* Updates `csv_place`, and returns whether it has changed. It cannot fail. */
 bool cli_diffuse_record_locate(cli_diffuse_record *record);
 bool cli_diffuse_record_row(cli_diffuse_record *record, const svx_transient_state *state);
 bool cli_diffuse_record_frame(cli_diffuse_record *record, const svx_transient_state *state,
                               svx_grid *grid, svx_transient *transient, svx_field *concentration);
 void cli_diffuse_record_close(cli_diffuse_record *record);
-/* The columns of the CSV, from `time` on. */
+
+/* The columns of the CSV file, which end in NULL, and their values from `time` on. */
+extern const char *const cli_diffuse_columns[];
 json_t *cli_diffuse_state_as_json(const svx_transient_state *state);
 
 typedef struct cli_diffuse_outcome {

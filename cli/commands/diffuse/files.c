@@ -22,8 +22,8 @@ static const char *frame_path(const char *series, unsigned long long number, cha
     return path;
 }
 
-/* If `path` is numbered as frames are, the frame of that number must be another file. */
-static bool spares(const cli_diffuse_request *r, json_t *used_paths, const char *path)
+/* Refuses a series that would overwrite `path` with one of its numbered frames. */
+static bool frames_avoid(const cli_diffuse_request *r, json_t *used_paths, const char *path)
 {
     char real[PATH_MAX], frame[PATH_MAX];
     const char *number = path ? strrchr(realpath(path, real) ? real : path, '_') : NULL;
@@ -45,8 +45,8 @@ static bool check_conflicts(const cli_diffuse_request *r, json_t *used_paths)
     snprintf(index, sizeof index, "%s.series", r->output);
     return cli_paths_add_output(session, used_paths, "--output", r->output) &&
            cli_paths_add_output(session, used_paths, "--output", index) &&
-           spares(r, used_paths, r->input.path) && spares(r, used_paths, r->plan.path) &&
-           spares(r, used_paths, r->csv);
+           frames_avoid(r, used_paths, r->input.path) &&
+           frames_avoid(r, used_paths, r->plan.path) && frames_avoid(r, used_paths, r->csv);
 }
 
 bool cli_diffuse_check_files(const cli_diffuse_request *request)
@@ -90,8 +90,8 @@ static double step_of(const json_t *rows, size_t index)
     return cli_csv_number(json_object_get(json_array_get(rows, index), "step"), NULL);
 }
 
-/* To the digits that the row has, for a spreadsheet may have rounded it. */
-static bool shows(const json_t *row, const svx_transient_state *state)
+/* Whether the row matches `state`, to the digits that it has: a spreadsheet may have rounded it. */
+static bool row_matches(const json_t *row, const svx_transient_state *state)
 {
     json_t *values = cli_diffuse_state_as_json(state);
     bool same = true;
@@ -105,7 +105,7 @@ static bool shows(const json_t *row, const svx_transient_state *state)
     return same;
 }
 
-/* Such a step is never saved, so a finished run has its row after the checkpoint's. */
+/* A short last step is never saved, so its row comes after the checkpoint's in a finished run. */
 static bool is_short_step(const cli_diffuse_record *record, const json_t *row, int64_t steps_before)
 {
     double dt = 0, end = 0, last_digit = 0;
@@ -114,8 +114,9 @@ static bool is_short_step(const cli_diffuse_record *record, const json_t *row, i
     return time + 0.5 * last_digit < end * (1 - 1e-14);
 }
 
-/* The checkpoint's row shows whose the file is. Before later rows are dropped there must be more to
- * go by, since two runs may have the same settings, and most begin with a row of zeros. */
+/* The file must have a row that matches the checkpoint. Later rows are dropped only if the
+ * checkpoint also recorded this file's path, since another run may have the same settings, and most
+ * runs begin with a row of zeros. */
 static bool find_rows_to_keep(const cli_diffuse_record *record, const svx_transient_state *state,
                               size_t *count)
 {
@@ -124,7 +125,7 @@ static bool find_rows_to_keep(const cli_diffuse_record *record, const svx_transi
     double first = step_of(rows, 0), step = (double)state->steps;
     while (first + (double)*count <= step && step_of(rows, *count) == first + (double)*count)
         ++*count;
-    if (step_of(rows, *count - 1) != step || !shows(json_array_get(rows, *count - 1), state))
+    if (step_of(rows, *count - 1) != step || !row_matches(json_array_get(rows, *count - 1), state))
         return cli_stop(r->input.session, CLI_BAD_USAGE,
                         "the rows of %s do not lead up to the checkpoint at step %" PRId64
                         "; name the file that the run began with, or a new one",
@@ -141,8 +142,8 @@ static bool find_rows_to_keep(const cli_diffuse_record *record, const svx_transi
                     r->csv, state->steps, r->plan.path);
 }
 
-/* It is an extended attribute, which adds no file and no column. Where the file system has none, or
- * a copy drops it, the files are merely refused. */
+/* Says which run wrote a file. It is kept in an extended attribute, which adds no file and no
+ * column. Where that is unsupported or lost, a repeated run needs --overwrite. */
 typedef struct mark {
     uint64_t settings;
     double until;
@@ -185,8 +186,8 @@ void cli_diffuse_mark_series(const cli_diffuse_record *record)
              settings_of_series(record));
 }
 
-/* A run with --checkpoint has one before its files get past time 0. So where they are past it and
- * there is none, the option was probably forgotten or mistyped. */
+/* A run with --checkpoint saves one before its first step. Files with later steps but no checkpoint
+ * thus suggest that the option was forgotten or mistyped. */
 static bool refuse_to_replace(const cli_diffuse_request *r, const char *path)
 {
     return cli_stop(r->input.session, CLI_BAD_USAGE,
@@ -208,7 +209,8 @@ bool cli_diffuse_check_csv(const cli_diffuse_record *record, const svx_transient
            repeats(r, r->csv, record->settings) || refuse_to_replace(r, r->csv);
 }
 
-/* svx_series_open compares the owners. It must accept a list of release 0.1, which names none. */
+/* svx_series_open refuses a series whose index names another run. An index from release 0.1 names
+ * none, so that case is checked here. */
 bool cli_diffuse_check_series(const cli_diffuse_record *record, bool resumed)
 {
     const cli_diffuse_request *r = record->request;

@@ -103,7 +103,7 @@ static int by_values(const void *left, const void *right)
     return (a->values.low > b->values.low) - (a->values.low < b->values.low);
 }
 
-/* Sorted, so that the order of the options means nothing to a checkpoint. */
+/* They are sorted, so that a checkpoint accepts the same options in any order. */
 static error_t list_phases(parsing *p)
 {
     cli_diffuse_request *r = p->request;

@@ -8,23 +8,7 @@
 #include "cli/ranks.h"
 #include "cli/warnings.h"
 
-static const char *const columns[] = {"step",    "time",    "mean",
-                                      "uptake",  "inflow",  "outflow",
-                                      "decayed", "reacted", "mass_balance_error",
-                                      NULL};
-
-json_t *cli_diffuse_state_as_json(const svx_transient_state *state)
-{
-    const double values[] = {
-        state->time,    state->mean,    state->uptake,  state->inflow,
-        state->outflow, state->decayed, state->reacted, state->mass_balance_error};
-    json_t *object = json_object();
-    for (size_t i = 1; columns[i]; i++)
-        json_object_set_new(object, columns[i], cli_json_real(values[i - 1]));
-    return object;
-}
-
-/* The file holds only numbers until there is something to warn of. */
+/* The column of warnings is added only once there is one. */
 json_t *cli_diffuse_warnings(const cli_diffuse_record *record, const svx_transient_state *state)
 {
     svx_warnings of_run = svx_transient_warnings(record->transient, state);
@@ -51,7 +35,8 @@ static bool append_row(cli_diffuse_record *record, const svx_transient_state *st
     return ok;
 }
 
-/* A frame between two of --output-every marked the end of a run, which this one goes past. */
+/* A frame between the multiples of --output-every only marked where a run ended. This run goes
+ * further, and drops it. */
 static double last_kept_time(const cli_diffuse_request *r, const svx_transient_state *state)
 {
     bool is_between = r->has_output_every && state->steps % r->output_every != 0;
@@ -69,7 +54,7 @@ static bool check_both(cli_diffuse_record *record, const svx_transient_state *st
                        size_t *kept)
 {
     const cli_diffuse_request *r = record->request;
-    return (!r->csv || (cli_csv_read(r->input.session, r->csv, columns, &record->csv) &&
+    return (!r->csv || (cli_csv_read(r->input.session, r->csv, cli_diffuse_columns, &record->csv) &&
                         cli_diffuse_check_csv(record, state, resumed, kept))) &&
            (!r->output || cli_diffuse_check_series(record, resumed));
 }

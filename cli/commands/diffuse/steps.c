@@ -8,7 +8,7 @@
 
 enum { DEFAULT_FRAMES = 10 };
 
-/* Three steps of 0.1 end at 0.3. */
+/* Rounded to 15 digits, so that three steps of 0.1 end at exactly 0.3. */
 static double time_after(int64_t steps, double dt)
 {
     char digits[32];

@@ -12,7 +12,7 @@
 #include "cli/warnings.h"
 
 /* An image with more values is taken for a grey one, whose components would be noise. */
-enum { MOST_TRACED = 16 };
+enum { MOST_LABELLED = 16 };
 
 /* The driver and the allocator keep some of a GPU's memory. */
 static const double gpu_bytes = 80e9, usable_share = 0.95;
@@ -24,9 +24,9 @@ typedef struct findings {
     svx_domain domain;
     svx_warnings warnings;
     /* The phases that were asked for, or else the labels if they are few. */
-    size_t traced;
+    size_t range_count;
     svx_value_range ranges[SVX_MAX_PHASES];
-    svx_connectivity of_traced[SVX_MAX_PHASES];
+    svx_connectivity connectivity[SVX_MAX_PHASES];
 } findings;
 
 static bool has_phases(const findings *f)
@@ -57,8 +57,8 @@ typedef struct cost {
     int64_t bytes, gpus;
 } cost;
 
-/* In a porous medium nearly every block holds some of a phase, and even a film has 16 voxels in
- * one. */
+/* The blocks are guessed: in a porous medium nearly every block holds some of a phase, but even a
+ * thin film has at least 16 voxels in each block that it touches. */
 static cost cost_of_solve(const findings *f, int64_t voxels, size_t phases)
 {
     const double *edges = f->domain.spacing;
@@ -73,8 +73,8 @@ static cost cost_of_solve(const findings *f, int64_t voxels, size_t phases)
 static cost cost_of_all_phases(const findings *f)
 {
     int64_t voxels = 0;
-    for (size_t i = 0; i < f->traced; i++) voxels += f->of_traced[i].voxels;
-    return cost_of_solve(f, voxels, f->traced);
+    for (size_t i = 0; i < f->range_count; i++) voxels += f->connectivity[i].voxels;
+    return cost_of_solve(f, voxels, f->range_count);
 }
 
 typedef struct phrase {
@@ -159,7 +159,7 @@ static void print_header(const findings *f)
     else
         fputs("the file gives no size\n", out);
     const svx_image_values *v = &f->values;
-    if (h->palette && v->labels > 0 && v->labels <= MOST_TRACED) {
+    if (h->palette && v->labels > 0 && v->labels <= MOST_LABELLED) {
         fprintf(out, "  %-12s", "palette");
         for (size_t i = 0; i < v->labels && colour_of(f, v->label[i].value) >= 0; i++)
             fprintf(out, "%s%.0f is %s", i ? "; " : "", v->label[i].value,
@@ -193,7 +193,7 @@ static void print_text(const findings *f)
 {
     FILE *out = f->input->session->out;
     print_header(f);
-    if (f->traced == 0 && is_colour(f)) {
+    if (f->range_count == 0 && is_colour(f)) {
         if (f->values.labels == 0) fprintf(out, "\nIt has over %d colours.", SVX_MAX_LABELS);
         for (size_t i = 0; i < f->values.labels; i++)
             fprintf(out, "\n%11s %13" PRId64, value_in_words(f, f->values.label[i].value).text,
@@ -201,7 +201,7 @@ static void print_text(const findings *f)
         fputs("\nGive --phase R,G,B to see how a colour connects, or choose one --channel.\n", out);
         return;
     }
-    if (f->traced == 0) {
+    if (f->range_count == 0) {
         fprintf(
             out, "%s\n",
             f->values.not_finite > 0
@@ -215,9 +215,9 @@ static void print_text(const findings *f)
             : is_colour(f) ? "colour"
                            : "value",
             "voxels", "fraction", "spans", "components", "largest, of its voxels", "a solve needs");
-    for (size_t i = 0; i < f->traced; i++) print_row(f, f->ranges[i], &f->of_traced[i]);
+    for (size_t i = 0; i < f->range_count; i++) print_row(f, f->ranges[i], &f->connectivity[i]);
     fputc('\n', out);
-    if (has_phases(f) && f->traced > 1)
+    if (has_phases(f) && f->range_count > 1)
         fprintf(out, "The phases together need %s. ", cost_in_words(cost_of_all_phases(f)).text);
     fprintf(out, "GPUs are counted at %.0f GB each.\n", 1e-9 * gpu_bytes);
 }
@@ -284,14 +284,15 @@ static void print_json(const findings *f, json_t *warnings)
         if (colour >= 0)
             json_object_set_new(entry, "colour",
                                 json_pack("[iii]", colour >> 16, colour >> 8 & 255, colour & 255));
-        const svx_connectivity *c = f->traced > 0 && !has_phases(f) ? &f->of_traced[i] : NULL;
+        const svx_connectivity *c =
+            f->range_count > 0 && !has_phases(f) ? &f->connectivity[i] : NULL;
         json_array_append_new(labels, with_counts(f, entry, values->label[i].voxels, c));
     }
     for (size_t i = 0; i < f->input->selection.phases; i++) {
         json_t *entry = json_pack("{so so}", "low", value_as_json(f, f->ranges[i].low), "high",
                                   value_as_json(f, f->ranges[i].high));
-        json_array_append_new(phases,
-                              with_counts(f, entry, f->of_traced[i].voxels, &f->of_traced[i]));
+        json_array_append_new(
+            phases, with_counts(f, entry, f->connectivity[i].voxels, &f->connectivity[i]));
     }
     // clang-format off
     cli_json_print(f->input->session,
@@ -326,16 +327,16 @@ static svx_status examine(const svx_image *image, svx_selection selection, findi
     if (status == SVX_OK) status = svx_image_warnings(image, &selection, &f->warnings);
     if (status != SVX_OK) return status;
     f->domain = svx_image_domain(image, &selection);
-    f->traced = selection.phases;
-    if (!has_phases(f) && f->values.labels <= MOST_TRACED && f->values.not_finite == 0)
-        f->traced = f->values.labels;
-    for (size_t i = 0; i < f->traced; i++) {
+    f->range_count = selection.phases;
+    if (!has_phases(f) && f->values.labels <= MOST_LABELLED && f->values.not_finite == 0)
+        f->range_count = f->values.labels;
+    for (size_t i = 0; i < f->range_count; i++) {
         double label = f->values.label[i].value;
         f->ranges[i] = has_phases(f) ? selection.values[i] : (svx_value_range){label, label};
     }
-    selection.phases = f->traced;
+    selection.phases = f->range_count;
     selection.values = f->ranges;
-    return f->traced > 0 ? svx_image_connectivity(image, &selection, f->of_traced) : SVX_OK;
+    return f->range_count > 0 ? svx_image_connectivity(image, &selection, f->connectivity) : SVX_OK;
 }
 
 static svx_status open_and_examine(const cli_input *input, const char *preview, svx_image **image,
@@ -355,7 +356,7 @@ void cli_info_image(const cli_input *input, const char *preview)
     findings f = {.input = input};
     svx_status status = open_and_examine(input, preview, &image, &f);
     cli_message refusal = cli_library_message(session);
-    /* A refusal that asks for colours is answered by listing them. */
+    /* An image that can only be read as colours is opened again in that way, to list them. */
     cli_input coloured = *input;
     coloured.options.colours = true;
     if (status == SVX_ERR_INPUT && strstr(refusal.text, "give the phases as colours") &&
