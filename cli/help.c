@@ -29,7 +29,7 @@ static const char *print_wrapped(FILE *out, const char *text, int margin)
     for (;; fprintf(out, "%*s", margin, "")) {
         int length = (int)strcspn(text, "\n\v");
         bool is_long = length > WIDTH - margin && *text != ' '; /* an example stays whole */
-        const char *space = is_long ? memrchr(text, ' ', (size_t)(WIDTH - margin + 1)) : NULL;
+        const char *space = is_long ? memrchr(text, ' ', WIDTH + 1 - (size_t)margin) : NULL;
         if (space) length = (int)(space - text);
         fprintf(out, "%.*s\n", length, text);
         text += length;
