@@ -3,7 +3,11 @@
 #ifndef SVX_KERNELS_COMPONENTS_KERNELS_H
 #define SVX_KERNELS_COMPONENTS_KERNELS_H
 
+#include <sparvox/grid.h>
+#include <sparvox/match_counter.h>
+
 #include "kernels/backend/launch/launch.h"
+#include "kernels/grid/field/value_shared.h"
 #include "kernels/grid/union_shared.h"
 #include "kernels/grid/word_shared.h"
 
@@ -119,6 +123,49 @@ SVX_MAP(select_pieces, const uint32_t *first, *root; const uint64_t *pieces, *fa
         if ((a.faces[a.root[piece]] & a.wanted) == a.wanted)
             word |= a.pieces[piece * SVX_BLOCK_WORDS + z];
     a.masks[i] = word;
+}
+
+/* Per owned piece. Only a component's first piece has its size. */
+SVX_MAP(mark_first_pieces, const uint64_t *sizes; uint32_t * is_first;)
+{
+    a.is_first[i] = a.sizes[i] > 0;
+}
+
+SVX_MAP(label_first_pieces, const uint32_t *offsets; uint64_t first_label; uint64_t * labels;)
+{
+    a.labels[i] = a.offsets[i + 1] > a.offsets[i] ? a.first_label + a.offsets[i] : 0;
+}
+
+/* Per owned word. */
+SVX_MAP(write_labels, svx_numbering_view voxels; const uint32_t *first, *root;
+        const uint64_t *pieces, *labels; svx_type type; void *values;)
+{
+    size_t block = i / SVX_BLOCK_WORDS, z = i % SVX_BLOCK_WORDS;
+    for (size_t piece = a.first[block]; piece < a.first[block + 1]; piece++)
+        for (uint64_t rest = a.pieces[piece * SVX_BLOCK_WORDS + z]; rest; rest &= rest - 1)
+            svx_value_store(a.type, a.values, svx_number_of(a.voxels, i, svx_lowest_bit(rest)),
+                            (double)a.labels[a.root[piece]]);
+}
+
+/* Per match, which names a component's first piece. Those of other ranks are left at 0. */
+SVX_MAP(describe_components, const svx_match *matches; int64_t first_id, end_id;
+        svx_blocks_view blocks; size_t owned_blocks; const uint32_t *first;
+        const uint64_t *pieces, *faces; svx_component * out;)
+{
+    svx_match match = a.matches[i];
+    svx_component component = {0, {0, 0, 0}, 0};
+    if (match.object >= a.first_id && match.object < a.end_id) {
+        size_t piece = (size_t)(match.object - a.first_id), z = 0;
+        const uint64_t *mask = a.pieces + piece * SVX_BLOCK_WORDS;
+        while (mask[z] == 0) z++;
+        size_t word = svx_range_holding(a.first, a.owned_blocks, piece) * SVX_BLOCK_WORDS + z;
+        for (int axis = 0; axis < 3; axis++)
+            component.first[axis] =
+                svx_coordinate_of(a.blocks, word, svx_lowest_bit(mask[z]), axis);
+        component.voxels = (int64_t)match.count;
+        component.faces = a.faces[piece];
+    }
+    a.out[i] = component;
 }
 
 #endif

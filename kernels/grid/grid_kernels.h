@@ -1,6 +1,8 @@
-/* Setting up a grid's blocks, and numbering its voxels. */
+/* Setting up a grid's blocks, and counting and numbering its voxels. */
 #ifndef SVX_KERNELS_GRID_KERNELS_H
 #define SVX_KERNELS_GRID_KERNELS_H
+
+#include <sparvox/detail/atomic.h>
 
 #include "kernels/backend/launch/launch.h"
 #include "kernels/grid/word_shared.h"
@@ -41,6 +43,41 @@ SVX_TOTAL(count_phase_clashes, const uint64_t *records; size_t bits;)
     for (size_t plane = 1; plane <= a.bits; plane++)
         clashes |= word[plane * SVX_BLOCK_WORDS] & word[(plane + a.bits) * SVX_BLOCK_WORDS];
     return svx_terms(svx_popcount(clashes), 0, 0);
+}
+
+/* Per word. Cuts the ghosts' masks down to the rim. */
+SVX_MAP(count_voxels, uint64_t *masks; size_t owned_words, ghost_words; const uint64_t *rim;
+        uint32_t * counts;)
+{
+    if (i >= a.owned_words)
+        a.masks[i] = i - a.owned_words < a.ghost_words ? a.masks[i] & a.rim[i - a.owned_words] : 0;
+    a.counts[i] = svx_popcount(a.masks[i]);
+}
+
+SVX_MAP(take_every, size_t stride; const uint32_t *from; uint32_t * to;)
+{
+    a.to[i] = a.from[i * a.stride];
+}
+
+/* Per word: copies a field's values for some of its voxels. */
+SVX_MAP(narrow_bytes, svx_numbering_view all, some; const uint8_t *from; uint8_t * to;)
+{
+    size_t next = a.some.offsets[i];
+    for (uint64_t rest = a.some.masks[i]; rest; rest &= rest - 1)
+        a.to[next++] = a.from[svx_number_of(a.all, i, svx_lowest_bit(rest))];
+}
+
+/* Per layer of a block: adds its voxels to those of the box's layer across `axis`. */
+SVX_MAP(count_in_layers, const uint64_t *keys, *masks; int axis; uint64_t * layers;)
+{
+    size_t block = i / SVX_BLOCK_EDGE;
+    int within = (int)(i % SVX_BLOCK_EDGE);
+    uint32_t voxels = 0;
+    for (int z = 0; z < SVX_BLOCK_WORDS; z++)
+        voxels += svx_popcount(a.masks[block * SVX_BLOCK_WORDS + (size_t)z] &
+                               svx_layer_of_block(z, a.axis, within));
+    if (voxels)
+        svx_atomic_add_64(&a.layers[svx_block_origin(a.keys[block], a.axis) + within], voxels);
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include <sparvox/detail/requests.h>
 
 #include "kernels/backend/launch/launch.h"
+#include "kernels/grid/around_shared.h"
 #include "kernels/grid/point_shared.h"
 
 /* Per owned word. */
@@ -59,6 +60,35 @@ SVX_MAP(match_blocks, const uint64_t *newer, *older; size_t older_count; uint32_
 {
     uint32_t block = svx_find_block(a.older, a.older_count, a.newer[i]);
     a.sources[i] = block == SVX_NONE ? a.absent : block;
+}
+
+/* Per word, those of ghosts and of the empty block too. Where a periodic axis ends inside a block,
+ * the rest of that block does not count as absent. */
+SVX_MAP(find_holes, svx_blocks_view blocks; size_t keyed_blocks; const uint64_t *masks;
+        uint64_t * holes;)
+{
+    size_t block = i / SVX_BLOCK_WORDS;
+    a.holes[i] = ~a.masks[i];
+    if (block >= a.keyed_blocks) return;
+    uint64_t columns = SVX_FIRST_ROW >> (7 - svx_seam(a.blocks, block, SVX_UP_X));
+    a.holes[i] &= columns * SVX_FIRST_COLUMN >> 8 * (7 - svx_seam(a.blocks, block, SVX_UP_Y));
+}
+
+/* Per owned word. Without `around`, only faces count. */
+SVX_MAP(mark_beside_holes, svx_blocks_view blocks; const uint32_t *around; const uint64_t *holes;
+        uint64_t * marked;)
+{
+    size_t block = i / SVX_BLOCK_WORDS;
+    if (a.around) {
+        a.marked[i] = svx_reached_in_box(a.blocks, a.around + block * SVX_AROUND, a.holes, i);
+        return;
+    }
+    uint64_t marked = 0;
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        marked |= svx_facing(a.blocks, a.holes, i, dir);
+    }
+    a.marked[i] = marked;
 }
 
 #endif

@@ -93,6 +93,14 @@ SVX_FN int svx_window_place(svx_windows_view windows, int lead, int within)
     return SVX_WINDOW_MARGIN + (windows.refine == 1 ? within : (lead + within) / windows.refine);
 }
 
+/* The plane that shows a `word` of the windows' blocks. */
+SVX_FN size_t svx_plane_of_word(svx_windows_view windows, size_t word)
+{
+    size_t window = word / SVX_BLOCK_WORDS;
+    int lead = svx_window_lead(windows, window, 0), z = (int)(word % SVX_BLOCK_WORDS);
+    return window * SVX_WINDOW_EDGE + (size_t)svx_window_place(windows, lead, z);
+}
+
 /* The voxels of a block's word that a `plane` of its window shows as set. */
 SVX_FN uint64_t svx_window_word(svx_windows_view windows, size_t window, const svx_plane *plane)
 {

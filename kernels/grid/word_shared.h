@@ -113,6 +113,14 @@ SVX_FN uint64_t svx_facing_across(uint64_t beside, int dir, int seam)
     }
 }
 
+/* The places in `word` whose neighbour in direction `dir` is set. */
+SVX_FN uint64_t svx_facing(svx_blocks_view blocks, const uint64_t *masks, size_t word, int dir)
+{
+    return svx_facing_within(masks[word], dir) |
+           svx_facing_across(masks[svx_word_beside(blocks, word, dir)], dir,
+                             svx_seam(blocks, word / SVX_BLOCK_WORDS, dir));
+}
+
 /* Where the neighbour of `bit` lies in its own word, whichever of the two that is. */
 SVX_FN int svx_bit_beside(int bit, int dir, int seam)
 {

@@ -188,13 +188,6 @@ SVX_FN void svx_find_wall_faces(svx_windows_view windows, const svx_plane *outsi
     }
 }
 
-SVX_FN size_t svx_plane_of_word(svx_windows_view windows, size_t word)
-{
-    size_t window = word / SVX_BLOCK_WORDS;
-    int lead = svx_window_lead(windows, window, 0), z = (int)(word % SVX_BLOCK_WORDS);
-    return window * SVX_WINDOW_EDGE + (size_t)svx_window_place(windows, lead, z);
-}
-
 /* A pore voxel with wall faces. Few have any, so a list of them keeps a GPU's threads busy. */
 typedef struct svx_wall_voxel {
     uint32_t word; /* counted from the first window's */

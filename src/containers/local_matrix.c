@@ -46,36 +46,32 @@ static svx_status reserve(svx_context *ctx, svx_local_shape shape, const uint32_
     return matrix->memory.status;
 }
 
-static svx_status hand_over(svx_status status, svx_local_matrix *matrix, svx_local_matrix **out)
+/* Ends the making of `*matrix`. On failure it destroys that and leaves NULL. */
+static svx_status hand_over(svx_status status, svx_local_matrix **matrix)
 {
-    if (status != SVX_OK) svx_local_matrix_destroy(matrix);
-    *out = status == SVX_OK ? matrix : NULL;
+    if (status == SVX_OK) return SVX_OK;
+    svx_local_matrix_destroy(*matrix);
+    *matrix = NULL;
     return status;
-}
-
-static svx_status build_empty(svx_context *ctx, svx_local_shape shape, const uint32_t *lengths,
-                              svx_local_matrix **out)
-{
-    SVX_TRY(check_shape(ctx, shape));
-    SVX_TRY(reserve(ctx, shape, lengths, out));
-    size_t slots = (*out)->segments->slots;
-    svx_fill(ctx, (*out)->columns, 0xff, slots * sizeof(uint32_t));
-    svx_fill(ctx, (*out)->values, 0, slots * svx_type_bytes(shape.type));
-    return svx_synchronize(ctx);
 }
 
 svx_status svx_local_matrix_create(svx_context *ctx, svx_local_shape shape, const uint32_t *lengths,
                                    svx_local_matrix **out)
 {
-    svx_local_matrix *matrix = NULL;
-    svx_status status = build_empty(ctx, shape, lengths, &matrix);
-    return hand_over(status, matrix, out);
+    *out = NULL;
+    SVX_TRY(check_shape(ctx, shape));
+    SVX_TRY(hand_over(reserve(ctx, shape, lengths, out), out));
+    size_t slots = (*out)->segments->slots;
+    svx_fill(ctx, (*out)->columns, 0xff, slots * sizeof(uint32_t));
+    svx_fill(ctx, (*out)->values, 0, slots * svx_type_bytes(shape.type));
+    return hand_over(svx_synchronize(ctx), out);
 }
 
-static svx_status build_from_csr(svx_context *ctx, svx_local_shape shape, size_t entries,
-                                 const uint64_t *offsets, const uint32_t *columns,
-                                 const void *values, svx_local_matrix **out)
+svx_status svx_local_matrix_from_csr(svx_context *ctx, svx_local_shape shape, size_t entries,
+                                     const uint64_t *offsets, const uint32_t *columns,
+                                     const void *values, svx_local_matrix **out)
 {
+    *out = NULL;
     SVX_TRY(check_shape(ctx, shape));
     SVX_REQUIRE(ctx, offsets && (entries == 0 || values), "the offsets or the values are NULL");
     SVX_SCRATCH(scratch, ctx);
@@ -88,24 +84,17 @@ static svx_status build_from_csr(svx_context *ctx, svx_local_shape shape, size_t
     SVX_REQUIRE(ctx, !found, "the row offsets do not rise from 0 to the %zu entries", entries);
     SVX_TRY(check_indices(ctx, entries, columns, shape.columns, false, "column"));
 
-    SVX_TRY(reserve(ctx, shape, lengths, out));
+    SVX_TRY(hand_over(reserve(ctx, shape, lengths, out), out));
     svx_local_matrix *matrix = *out;
     const uint32_t no_column = SVX_NO_COLUMN;
     const uint64_t zero = 0; /* in either precision */
-    SVX_TRY(svx_segments_pack(matrix->segments, SVX_U32, offsets, columns, &no_column,
-                              matrix->columns));
-    SVX_TRY(
-        svx_segments_pack(matrix->segments, shape.type, offsets, values, &zero, matrix->values));
-    return SVX_TWIN(ctx, svx_product)->prepare(matrix);
-}
-
-svx_status svx_local_matrix_from_csr(svx_context *ctx, svx_local_shape shape, size_t entries,
-                                     const uint64_t *offsets, const uint32_t *columns,
-                                     const void *values, svx_local_matrix **out)
-{
-    svx_local_matrix *matrix = NULL;
-    svx_status status = build_from_csr(ctx, shape, entries, offsets, columns, values, &matrix);
-    return hand_over(status, matrix, out);
+    svx_status status =
+        svx_segments_pack(matrix->segments, SVX_U32, offsets, columns, &no_column, matrix->columns);
+    if (status == SVX_OK)
+        status =
+            svx_segments_pack(matrix->segments, shape.type, offsets, values, &zero, matrix->values);
+    if (status == SVX_OK) status = SVX_TWIN(ctx, svx_product)->prepare(matrix);
+    return hand_over(status, out);
 }
 
 svx_status svx_local_matrix_from_triplets(svx_context *ctx, svx_local_shape shape, size_t count,

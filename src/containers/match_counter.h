@@ -8,7 +8,6 @@
 
 struct svx_match_counter {
     svx_arena memory;
-    svx_context *ctx;
     size_t objects;
     svx_match_view index;
 };

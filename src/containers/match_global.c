@@ -44,20 +44,16 @@ static svx_status merge_ranks(svx_context *ctx, size_t objects, size_t n,
     return SVX_OK;
 }
 
-static svx_status top_of_queries(const svx_match_counter *counter, size_t n,
-                                 const svx_match_query *queries, svx_match *best)
-{
-    size_t places = 0;
-    for (size_t q = 0; queries && q < n; q++) places += queries[q].k;
-    SVX_TRY(check_places(counter->ctx, places));
-    SVX_TRY(svx_match_counter_top(counter, n, queries, best));
-    return merge_ranks(counter->ctx, counter->objects, n, queries, places, best);
-}
-
 svx_status svx_match_counter_top_global(const svx_match_counter *counter, size_t n,
                                         const svx_match_query *queries, svx_match *best)
 {
-    return svx_agree(counter->ctx, top_of_queries(counter, n, queries, best));
+    svx_context *ctx = counter->memory.ctx;
+    size_t places = 0;
+    for (size_t q = 0; queries && q < n; q++) places += queries[q].k;
+    svx_status status = check_places(ctx, places);
+    if (status == SVX_OK) status = svx_match_counter_top(counter, n, queries, best);
+    if (status == SVX_OK) status = merge_ranks(ctx, counter->objects, n, queries, places, best);
+    return svx_agree(ctx, status);
 }
 
 svx_status svx_top_counts_global(svx_context *ctx, size_t n, const uint64_t *counts, size_t k,

@@ -65,7 +65,7 @@ svx_status svx_match_counter_create(svx_context *ctx, size_t objects, svx_postin
     SVX_TRY(memory.status);
     svx_match_view index;
     SVX_TRY(build_index(&memory, objects, postings, &index));
-    *counter = (svx_match_counter){svx_arena_keep(&memory), ctx, objects, index};
+    *counter = (svx_match_counter){svx_arena_keep(&memory), objects, index};
     *out = counter;
     return SVX_OK;
 }

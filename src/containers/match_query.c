@@ -37,7 +37,7 @@ static void lay_out_task(svx_match_task *task, uint32_t k, uint32_t max_count, u
 static batch_plan plan_batch(const svx_match_counter *counter, size_t n,
                              const svx_match_query *queries, uint32_t max_count)
 {
-    const svx_context *ctx = counter->ctx;
+    const svx_context *ctx = counter->memory.ctx;
     size_t chunks = counter->index.chunks, bytes = 0;
     size_t wanted = ctx->backend == SVX_BACKEND_CUDA ? GPU_TASKS : (size_t)ctx->threads;
     batch_plan plan = {counter, queries, max_count,
@@ -76,7 +76,7 @@ static size_t describe_tasks(batch_plan plan, uint64_t *words, svx_match_task *t
 
 static svx_status find_candidates(batch_plan plan, uint64_t *candidates, svx_match_tally *outcome)
 {
-    svx_context *ctx = plan.counter->ctx;
+    svx_context *ctx = plan.counter->memory.ctx;
     svx_match_view index = plan.counter->index;
     SVX_SCRATCH(scratch, ctx);
     svx_match_task *host_tasks = SVX_NEW_HOST(&scratch, svx_match_task, plan.n * plan.parts);
@@ -111,7 +111,7 @@ static void deal_out(batch_plan plan, size_t count, const uint64_t *sorted, svx_
 /* SVX_ERR_LIMIT if a count passes the plan's `max_count`. */
 static svx_status run_batch(batch_plan plan, svx_match *best)
 {
-    svx_context *ctx = plan.counter->ctx;
+    svx_context *ctx = plan.counter->memory.ctx;
     SVX_SCRATCH(scratch, ctx);
     svx_pairs found = svx_pairs_take(&scratch, SVX_CANDIDATES_PER_K * plan.parts * plan.places);
     SVX_TRY(scratch.status);
@@ -164,7 +164,7 @@ static svx_status check_query(svx_context *ctx, size_t q, svx_match_query query)
 svx_status svx_match_counter_top(const svx_match_counter *counter, size_t n,
                                  const svx_match_query *queries, svx_match *best)
 {
-    svx_context *ctx = counter->ctx;
+    svx_context *ctx = counter->memory.ctx;
     SVX_REQUIRE(ctx, n == 0 || (queries && best), "the queries or their answers are NULL");
     for (size_t q = 0; q < n; q++) SVX_TRY(check_query(ctx, q, queries[q]));
     svx_status status = answer(counter, n, queries, SVX_NARROW_COUNT, best);

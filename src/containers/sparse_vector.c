@@ -3,17 +3,13 @@
 
 #include "kernels/containers/sparse/access_kernels.h"
 
-static size_t record_bytes(svx_record_format format)
-{
-    return format.width * svx_type_bytes(format.type);
-}
-
 svx_sparse_table svx_sparse_table_take(const svx_sparse_vector *vector, svx_arena *arena,
                                        size_t columns, size_t rows)
 {
     svx_sparse_table table = {0};
     for (size_t c = 0; c < columns; c++) {
-        table.bytes[c] = (uint32_t)record_bytes(vector->formats[c]);
+        table.bytes[c] =
+            vector->formats[c].width * (uint32_t)svx_type_bytes(vector->formats[c].type);
         table.column[c] = svx_arena_take(arena, SVX_MEMORY_BACKEND, rows, table.bytes[c]);
     }
     return table;

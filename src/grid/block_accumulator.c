@@ -27,15 +27,13 @@ svx_status svx_accumulator_sort(svx_accumulator *accumulator, svx_block_set *out
     return SVX_OK;
 }
 
-svx_status svx_accumulator_copy(svx_arena *arena, svx_accumulator *accumulator, svx_block_set *out)
+svx_status svx_block_set_copy(svx_arena *arena, svx_block_set from, svx_block_set *out)
 {
     uint64_t *keys = NULL, *records = NULL;
-    SVX_TRY(svx_accumulator_sort(accumulator, out));
-    SVX_TRY(SVX_UPLOAD(arena, out->keys, out->count, &keys));
+    SVX_TRY(SVX_UPLOAD(arena, from.keys, from.count, &keys));
     SVX_TRY(
-        SVX_UPLOAD(arena, out->records, (out->count * out->planes * SVX_BLOCK_WORDS), &records));
-    out->keys = keys;
-    out->records = records;
+        SVX_UPLOAD(arena, from.records, (from.count * from.planes * SVX_BLOCK_WORDS), &records));
+    *out = (svx_block_set){from.count, from.planes, keys, records};
     return SVX_OK;
 }
 

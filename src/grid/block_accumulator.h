@@ -25,10 +25,10 @@ svx_status svx_accumulator_add(svx_context *ctx, svx_accumulator **accumulator,
                                svx_block_set blocks);
 /* Gives all that was added, once per key and in key order. That lasts until the next sort. */
 svx_status svx_accumulator_sort(svx_accumulator *accumulator, svx_block_set *out);
-/* The same, as a copy in `arena`. */
-svx_status svx_accumulator_copy(svx_arena *arena, svx_accumulator *accumulator, svx_block_set *out);
 void svx_accumulator_release(svx_accumulator **accumulator);
 
+/* Copies a set, which may also lie in host memory, to the back end. */
+svx_status svx_block_set_copy(svx_arena *arena, svx_block_set from, svx_block_set *out);
 /* Under `splitters`, rank r owns the `sorted` blocks from (*bounds)[r] up to (*bounds)[r + 1].
  * Local. */
 svx_status svx_block_set_split(svx_arena *arena, const int64_t *splitters, svx_block_set sorted,

@@ -2,19 +2,8 @@
 #include "core/timers.h"
 #include "kernels/grid/grid_kernels.h"
 #include "src/grid/field/field.h"
-#include "src/grid/field/points.h"
 #include "src/grid/outside.h"
 #include "src/grid/voxels.h"
-
-static svx_status add_phase_field(svx_grid *grid, size_t planes)
-{
-    svx_field *phase = NULL;
-    SVX_TRY(svx_field_create(grid, SVX_PHASE_FIELD, SVX_U8, 0, &phase));
-    SVX_LAUNCH(grid->ctx, take_phases, svx_grid_owned_words(grid),
-               svx_sparse_vector_field(grid->store, 0), planes, svx_planes_for(grid->phases) - 1,
-               grid->voxels.view, svx_field_overwrite(phase));
-    return SVX_OK;
-}
 
 svx_status svx_grid_build_split(svx_context *ctx, const svx_domain *domain, svx_block_set blocks,
                                 const int64_t *splitters, svx_grid **out)
@@ -37,8 +26,15 @@ svx_status svx_grid_build(svx_context *ctx, const svx_domain *domain, size_t pha
                           svx_block_set blocks, svx_grid **out)
 {
     SVX_TRY(svx_grid_build_split(ctx, domain, blocks, NULL, out));
-    (*out)->phases = phases;
-    if (phases > 1) SVX_TRY(add_phase_field(*out, blocks.planes));
+    svx_grid *grid = *out;
+    grid->phases = phases;
+    if (phases > 1) {
+        svx_field *phase = NULL;
+        SVX_TRY(svx_field_create(grid, SVX_PHASE_FIELD, SVX_U8, 0, &phase));
+        SVX_LAUNCH(ctx, take_phases, svx_grid_owned_words(grid),
+                   svx_sparse_vector_field(grid->store, 0), blocks.planes,
+                   svx_planes_for(phases) - 1, grid->voxels.view, svx_field_overwrite(phase));
+    }
     return svx_synchronize(ctx);
 }
 

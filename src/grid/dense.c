@@ -98,10 +98,8 @@ typedef struct batch {
 static svx_status flush_batch(svx_context *ctx, batch *b)
 {
     SVX_SCRATCH(scratch, ctx);
-    uint64_t *keys = NULL, *records = NULL;
-    SVX_TRY(SVX_UPLOAD(&scratch, b->keys, b->count, &keys));
-    SVX_TRY(SVX_UPLOAD(&scratch, b->records, b->count * b->planes * SVX_BLOCK_WORDS, &records));
-    svx_block_set blocks = {b->count, b->planes, keys, records};
+    svx_block_set blocks = {b->count, b->planes, b->keys, b->records};
+    SVX_TRY(svx_block_set_copy(&scratch, blocks, &blocks));
     b->count = 0;
     return svx_accumulator_add(ctx, b->accumulator, blocks);
 }

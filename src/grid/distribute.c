@@ -26,17 +26,6 @@ static svx_status split_evenly(svx_grid *grid, svx_block_set blocks)
     return svx_grid_choose_splitters(ctx, blocks.count, blocks.keys, weights, grid->splitters);
 }
 
-static svx_status migrate(svx_grid *grid, svx_block_set blocks)
-{
-    svx_context *ctx = grid->ctx;
-    SVX_SCRATCH(scratch, ctx);
-    SVX_TRY(svx_block_set_send(&scratch, grid->splitters, blocks, &blocks));
-
-    svx_accumulator_release(&grid->store);
-    SVX_TRY(svx_accumulator_add(ctx, &grid->store, blocks));
-    return svx_accumulator_sort(grid->store, &blocks);
-}
-
 svx_status svx_grid_distribute(svx_grid *grid, svx_block_set blocks, const int64_t *splitters)
 {
     int ranks = grid->ctx->ranks;
@@ -48,7 +37,12 @@ svx_status svx_grid_distribute(svx_grid *grid, svx_block_set blocks, const int64
     if (ranks == 1) return SVX_OK;
     if (splitters) memcpy(grid->splitters, splitters, (size_t)ranks * sizeof *splitters);
     if (!splitters) SVX_TRY(split_evenly(grid, blocks));
-    return migrate(grid, blocks);
+
+    SVX_SCRATCH(scratch, grid->ctx);
+    SVX_TRY(svx_block_set_send(&scratch, grid->splitters, blocks, &blocks));
+    svx_accumulator_release(&grid->store);
+    SVX_TRY(svx_accumulator_add(grid->ctx, &grid->store, blocks));
+    return svx_accumulator_sort(grid->store, &blocks);
 }
 
 svx_status svx_blocks_spread(svx_arena *arena, svx_block_set blocks, svx_spread_blocks *out)
@@ -58,5 +52,6 @@ svx_status svx_blocks_spread(svx_arena *arena, svx_block_set blocks, svx_spread_
     SVX_TRY(svx_grid_distribute(&draft, blocks, NULL));
     svx_arena_move(&draft.memory, arena, draft.splitters);
     out->splitters = draft.splitters;
-    return svx_accumulator_copy(arena, draft.store, &out->own);
+    SVX_TRY(svx_accumulator_sort(draft.store, &blocks));
+    return svx_block_set_copy(arena, blocks, &out->own);
 }

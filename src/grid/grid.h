@@ -136,11 +136,8 @@ svx_status svx_grid_choose_splitters(svx_context *ctx, size_t count, const uint6
 svx_status svx_grid_distribute(svx_grid *grid, svx_block_set blocks, const int64_t *splitters);
 /* The same for blocks that belong to no grid, into `arena`. Collective. */
 svx_status svx_blocks_spread(svx_arena *arena, svx_block_set blocks, svx_spread_blocks *out);
-/* Builds the topology from `splitters` and `store`, by calling the next two. Collective. */
+/* Builds the topology from `splitters` and `store`. Collective. */
 svx_status svx_grid_link(svx_grid *grid);
-svx_status svx_grid_find_neighbours(svx_grid *grid);
-/* Sets `voxels` and `rim` from the owned `masks`, while the ghosts' are empty. */
-svx_status svx_grid_number_voxels(svx_grid *grid, uint64_t *masks);
 
 /* Lists the SVX_AROUND neighbours of each of `count` blocks from `first` on; see around_shared.h.
  * Local. */

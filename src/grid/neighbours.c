@@ -1,7 +1,8 @@
-/* Finding each block's neighbours, and the ghost blocks among them. */
+/* Finding each block's neighbours, the ghost blocks among them, and the ghost voxels in those. */
 #include <sparvox/hash_map.h>
 #include <sparvox/scan.h>
 
+#include "kernels/grid/grid_kernels.h"
 #include "kernels/grid/neighbours_kernels.h"
 #include "mpi/ids.h"
 #include "src/grid/grid.h"
@@ -93,19 +94,6 @@ static svx_status link_blocks(svx_grid *grid, svx_hash_map *positions)
     return SVX_OK;
 }
 
-svx_status svx_grid_find_neighbours(svx_grid *grid)
-{
-    for (int axis = 0; axis < 3; axis++) {
-        grid->blocks.shape[axis] = grid->domain.shape[axis];
-        grid->blocks.periodic[axis] = grid->domain.periodic[axis];
-    }
-    svx_hash_map *positions = NULL;
-    SVX_TRY(svx_hash_map_create(grid->ctx, svx_sparse_vector_size(grid->store), &positions));
-    svx_status status = link_blocks(grid, positions);
-    svx_hash_map_destroy(positions);
-    return status;
-}
-
 svx_status svx_grid_blocks_around(svx_arena *arena, const svx_grid *grid, size_t first,
                                   size_t count, const uint32_t **out)
 {
@@ -119,19 +107,37 @@ svx_status svx_grid_blocks_around(svx_arena *arena, const svx_grid *grid, size_t
 
 /* A user's kernel may read across edges and corners, so a field's ghosts include those neighbours.
  * A solver needs only those that share a face, so `rim` is narrowed afterwards. */
-svx_status svx_grid_number_voxels(svx_grid *grid, uint64_t *masks)
+static svx_status number_voxels(svx_grid *grid, svx_block_set blocks)
 {
     SVX_SCRATCH(scratch, grid->ctx);
     size_t ghost_words = grid->halo.ghosts * SVX_BLOCK_WORDS;
     const uint32_t *around = NULL;
+    size_t owned_words = svx_grid_owned_words(grid), words = svx_grid_words(grid);
+    uint64_t *masks = SVX_NEW(&grid->memory, uint64_t, words);
     uint64_t *rim = SVX_NEW(&grid->memory, uint64_t, ghost_words);
     SVX_TRY(grid->memory.status);
+    SVX_LAUNCH(grid->ctx, take_masks, owned_words, blocks.records, blocks.planes, masks);
+    svx_fill(grid->ctx, masks + owned_words, 0, (words - owned_words) * sizeof *masks);
     SVX_TRY(svx_grid_blocks_around(&scratch, grid, grid->halo.owned, grid->halo.ghosts, &around));
     SVX_LAUNCH(grid->ctx, find_rim, ghost_words, grid->blocks, grid->halo.owned, around, masks,
                rim);
     grid->rim = rim;
     SVX_TRY(svx_numbering_create(&grid->memory, svx_topology_of(grid), masks, &grid->voxels));
-    SVX_LAUNCH(grid->ctx, narrow_rim, ghost_words, grid->blocks, svx_grid_owned_words(grid), masks,
-               rim);
+    SVX_LAUNCH(grid->ctx, narrow_rim, ghost_words, grid->blocks, owned_words, masks, rim);
     return SVX_OK;
+}
+
+svx_status svx_grid_link(svx_grid *grid)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        grid->blocks.shape[axis] = grid->domain.shape[axis];
+        grid->blocks.periodic[axis] = grid->domain.periodic[axis];
+    }
+    svx_block_set blocks;
+    svx_hash_map *positions = NULL;
+    SVX_TRY(svx_accumulator_sort(grid->store, &blocks));
+    SVX_TRY(svx_hash_map_create(grid->ctx, blocks.count, &positions));
+    svx_status status = link_blocks(grid, positions);
+    svx_hash_map_destroy(positions);
+    return status == SVX_OK ? number_voxels(grid, blocks) : status;
 }

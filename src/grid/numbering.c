@@ -1,5 +1,5 @@
 /* Giving some of a grid's voxels local and global numbers, and a halo. */
-#include "kernels/grid/numbering_kernels.h"
+#include "kernels/grid/grid_kernels.h"
 #include "src/containers/offsets.h"
 #include "src/grid/grid.h"
 

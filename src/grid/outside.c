@@ -4,9 +4,10 @@
 
 #include <sparvox/topology.h>
 
-#include "kernels/grid/outside_kernels.h"
+#include "kernels/grid/grid_kernels.h"
 
-static svx_status count_layers(const svx_grid *grid, int axis, svx_outside *outside)
+static svx_status count_layers(svx_arena *arena, const svx_grid *grid, int axis,
+                               svx_outside *outside)
 {
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
@@ -16,7 +17,7 @@ static svx_status count_layers(const svx_grid *grid, int axis, svx_outside *outs
     SVX_TRY(scratch.status);
     SVX_LAUNCH(ctx, count_in_layers, own.count * SVX_BLOCK_EDGE, own.keys, own.records, axis,
                counts);
-    SVX_TRY(SVX_DOWNLOAD(&outside->memory, (int64_t *)counts, layers, &outside->in_layer[axis]));
+    SVX_TRY(SVX_DOWNLOAD(arena, (int64_t *)counts, layers, &outside->in_layer[axis]));
     SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_I64, layers, outside->in_layer[axis]));
 
     double area = svx_box_voxels(grid) / (double)layers, least = area, most = 0;
@@ -32,25 +33,19 @@ static svx_status count_layers(const svx_grid *grid, int axis, svx_outside *outs
     return SVX_OK;
 }
 
-static void release_draft(svx_outside *draft)
-{
-    svx_arena_release(&draft->memory);
-}
-
 svx_status svx_outside_attach(svx_grid *grid, svx_block_set blocks)
 {
     svx_context *ctx = grid->ctx;
     SVX_REQUIRE(ctx, svx_box_voxels(grid) > 0,
                 "an outside needs a domain with a shape along every axis");
-    SVX_ON_RETURN(release_draft) svx_outside draft = {.memory = svx_arena_on(ctx)};
-    svx_outside *outside = SVX_NEW_HOST(&draft.memory, svx_outside, 1);
-    SVX_TRY(draft.memory.status);
-    SVX_TRY(svx_blocks_spread(&draft.memory, blocks, &draft.blocks));
-    for (int axis = 0; axis < 3; axis++) SVX_TRY(count_layers(grid, axis, &draft));
+    SVX_SCRATCH(memory, ctx);
+    svx_outside *outside = SVX_NEW_HOST(&memory, svx_outside, 1);
+    SVX_TRY(memory.status);
+    SVX_TRY(svx_blocks_spread(&memory, blocks, &outside->blocks));
+    for (int axis = 0; axis < 3; axis++) SVX_TRY(count_layers(&memory, grid, axis, outside));
 
     if (grid->outside) svx_arena_release(&grid->outside->memory);
-    *outside = draft;
-    outside->memory = svx_arena_keep(&draft.memory);
+    outside->memory = svx_arena_keep(&memory);
     grid->outside = outside;
     grid->version++;
     return SVX_OK;

@@ -63,12 +63,12 @@ static svx_status add_distant_blocks(svx_arena *arena, const svx_grid *grid, svx
     SVX_TRY(answer(&scratch, scan.own, &theirs));
     SVX_TRY(svx_deliver(&scratch, theirs, &answers));
 
-    uint64_t *keys = NULL, *masks = NULL;
-    SVX_TRY(SVX_UPLOAD(&scratch, (const uint64_t *)asked.ids, asked.count, &keys));
-    SVX_TRY(SVX_UPLOAD(&scratch, answers.items, asked.count * SVX_BLOCK_WORDS, &masks));
+    svx_block_set blocks = {asked.count, 1, (const uint64_t *)asked.ids, answers.items};
+    SVX_TRY(svx_block_set_copy(&scratch, blocks, &blocks));
     SVX_TRY(svx_accumulator_add(ctx, &accumulator, scan.own));
-    SVX_TRY(svx_accumulator_add(ctx, &accumulator, (svx_block_set){asked.count, 1, keys, masks}));
-    return svx_accumulator_copy(arena, accumulator, out);
+    SVX_TRY(svx_accumulator_add(ctx, &accumulator, blocks));
+    SVX_TRY(svx_accumulator_sort(accumulator, &blocks));
+    return svx_block_set_copy(arena, blocks, out);
 }
 
 svx_status svx_windows_create(svx_arena *arena, const svx_grid *grid, svx_spread_blocks shown,

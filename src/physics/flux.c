@@ -1,6 +1,6 @@
-#include "src/physics/flux.h"
-
+/* What steady and transient diffusion share in giving a flux. */
 #include "kernels/physics/flux.svx.h"
+#include "src/physics/sample.h"
 
 svx_status svx_flux_check(const svx_grid *grid, svx_field *const flux[3],
                           const svx_field *concentration)

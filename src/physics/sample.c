@@ -18,13 +18,27 @@ svx_status svx_check_cross_section(const svx_grid *grid, int axis)
                     axes ? advice : "turn it to lie along an axis");
 }
 
-svx_status svx_check_axis(const svx_grid *grid, svx_axis axis)
+svx_status svx_check_axis(const svx_grid *grid, uint64_t version, svx_axis axis)
 {
+    SVX_TRY(svx_check_unchanged(grid, version));
     SVX_REQUIRE(grid->ctx, (unsigned)axis <= SVX_X, "there is no axis %d", axis);
     SVX_REQUIRE(grid->ctx, !grid->domain.periodic[axis],
                 "the axis %c is periodic, so it has no faces to solve between", "zyx"[axis]);
     SVX_TRY(svx_check_cross_section(grid, axis));
     return svx_require_same(grid->ctx, axis, "the ranks differ in the axis");
+}
+
+svx_status svx_count_voxels_in(const svx_grid *grid, const uint64_t *masks, const double *weights,
+                               svx_sums *total)
+{
+    SVX_SCRATCH(scratch, grid->ctx);
+    double *on_backend = NULL;
+    svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1);
+    SVX_TRY(scratch.status);
+    if (weights) SVX_TRY(SVX_UPLOAD(&scratch, weights, grid->phases, &on_backend));
+    SVX_LAUNCH(grid->ctx, weigh_voxels, svx_grid_owned_words(grid), sums, grid->voxels.view, masks,
+               grid->phase, on_backend);
+    return svx_sums_over_ranks(grid->ctx, sums, total);
 }
 
 void svx_fill_dead_ends(const svx_components *components, svx_axis axis, uint64_t *masks,
@@ -46,9 +60,8 @@ svx_status svx_find_profile(svx_arena *arena, const svx_grid *grid, svx_axis axi
     SVX_SCRATCH(scratch, ctx);
     size_t layers = (size_t)grid->blocks.shape[axis];
     double unit = 0x1p61 / (svx_box_voxels(grid) / (double)layers);
-    svx_layer_tally *on_backend = SVX_NEW(&scratch, svx_layer_tally, layers), *tally = NULL;
+    svx_layer_tally *on_backend = SVX_NEW_ZEROS(&scratch, svx_layer_tally, layers), *tally = NULL;
     SVX_TRY(scratch.status);
-    svx_fill(ctx, on_backend, 0, layers * sizeof *on_backend);
     SVX_LAUNCH(ctx, tally_layers, grid->halo.owned * SVX_BLOCK_EDGE, grid->blocks,
                grid->voxels.view, masks, axis, values, unit, on_backend);
     SVX_TRY(SVX_DOWNLOAD(&scratch, on_backend, layers, &tally));

@@ -1,11 +1,14 @@
-/* What all transport between two faces of a box has in common. */
+/* What all transport through a sample has in common: its axes, profile, flux and walls. */
 #ifndef SVX_PHYSICS_SAMPLE_H
 #define SVX_PHYSICS_SAMPLE_H
 
 #include <sparvox/profile.h>
+#include <sparvox/sample.h>
 
+#include "mpi/sums.h"
 #include "src/grid/components/components.h"
 #include "src/grid/outside.h"
+#include "src/solvers/inputs.h"
 
 static inline const char *svx_solving_along(int axis)
 {
@@ -14,8 +17,14 @@ static inline const char *svx_solving_along(int axis)
 
 /* Refuses an axis across a sample that has an outside. Local. */
 svx_status svx_check_cross_section(const svx_grid *grid, int axis);
-/* Refuses that, an axis without faces, and ranks that differ in it. Collective. */
-svx_status svx_check_axis(const svx_grid *grid, svx_axis axis);
+/* Refuses that, an axis without faces, ranks that differ in it, and a grid that has changed since
+ * it had `version`. Collective. */
+svx_status svx_check_axis(const svx_grid *grid, uint64_t version, svx_axis axis);
+
+/* Gives the number of voxels in the owned words of `masks` as the first sum. If the `weights` of
+ * the phases are given, in host memory, the second is that of their weights. Collective. */
+svx_status svx_count_voxels_in(const svx_grid *grid, const uint64_t *masks, const double *weights,
+                               svx_sums *total);
 
 /* These take `values` on the grid's voxels. The first sets the owned words of `masks` to the
  * clusters that join both ends of `axis`, and the second reads them there. */
@@ -26,5 +35,27 @@ void svx_fill_dead_ends(const svx_components *components, svx_axis axis, uint64_
 /* Replaces `*profile`, which is NULL or in the host memory of `arena`. Collective. */
 svx_status svx_find_profile(svx_arena *arena, const svx_grid *grid, svx_axis axis,
                             const uint64_t *masks, const double *values, svx_layer **profile);
+
+/* Checks the fields for a flux. Any may be NULL, alike on all ranks; the others must be distinct.
+ * Collective. */
+svx_status svx_flux_check(const svx_grid *grid, svx_field *const flux[3],
+                          const svx_field *concentration);
+
+/* Writes the flux along `axis`, and the background in voxels that the marking leaves out.
+ * `diffusivity` and `concentration` hold doubles. Collective. */
+svx_status svx_flux_find(const svx_units *units, const svx_marking *marking, svx_field *diffusivity,
+                         svx_field *concentration, int axis, svx_field *flux);
+
+/* A voxel face's weight is the area of smooth wall that it stands for, over the face's own area. */
+typedef struct svx_wall_weights {
+    double across[3]; /* their sums over the faces across each axis, on all ranks */
+    /* Those that are given get, on the grid's voxels, the weight of the face in that direction; 0
+     * if it is no wall. */
+    double *of_face[SVX_DIRECTIONS];
+} svx_wall_weights;
+
+/* For the voxels in the owned words of `pores`. Collective. */
+svx_status svx_walls_weigh(const svx_grid *grid, const svx_units *units, svx_walls walls,
+                           const uint64_t *pores, svx_wall_weights *weights);
 
 #endif

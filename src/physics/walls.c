@@ -1,11 +1,10 @@
-#include "src/physics/walls.h"
-
+/* The area of the walls between some of a grid's voxels and the rest of the sample. */
 #include <string.h>
 
 #include "kernels/physics/walls_kernels.h"
 #include "src/containers/offsets.h"
-#include "src/grid/outside.h"
 #include "src/grid/windows.h"
+#include "src/physics/sample.h"
 
 static svx_status weigh_batch(svx_context *ctx, size_t words, const uint64_t *pores,
                               svx_weigh_walls_args args, svx_wall_weights *weights)

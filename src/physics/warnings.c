@@ -97,9 +97,8 @@ static svx_status check_seam(const svx_grid *grid, const uint8_t *phase, int axi
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
     size_t layers = (size_t)grid->domain.shape[axis];
-    uint64_t *on_backend = SVX_NEW(&scratch, uint64_t, layers), *changes = NULL;
+    uint64_t *on_backend = SVX_NEW_ZEROS(&scratch, uint64_t, layers), *changes = NULL;
     SVX_TRY(scratch.status);
-    svx_fill(ctx, on_backend, 0, layers * sizeof *on_backend);
     SVX_LAUNCH(ctx, count_changes, grid->halo.owned * SVX_BLOCK_EDGE, grid->blocks,
                grid->voxels.view, phase, axis, on_backend);
     SVX_TRY(SVX_DOWNLOAD(&scratch, on_backend, layers, &changes));

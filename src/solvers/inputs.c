@@ -54,23 +54,18 @@ svx_status svx_check_result_fields(const svx_grid *grid, size_t count,
     return svx_require_same(grid->ctx, asked, "the ranks ask for different fields");
 }
 
-double *svx_doubles_of(svx_field *field)
-{
-    return svx_field_overwrite(field);
-}
-
 svx_status svx_load_quantity(svx_quantity quantity, const char *what, double divisor, svx_field *to)
 {
     const svx_grid *grid = to->grid;
     size_t voxels = grid->voxels.halo.owned;
     if (!quantity.field) {
         SVX_LAUNCH(grid->ctx, fill_values, voxels, SVX_F64, quantity.constant / divisor,
-                   svx_doubles_of(to));
+                   svx_field_overwrite(to));
         return SVX_OK;
     }
     SVX_TRY(check_owner(grid, quantity.field, what));
     SVX_LAUNCH(grid->ctx, load_doubles, voxels, quantity.field->type, quantity.field->values,
-               divisor, svx_doubles_of(to));
+               divisor, svx_field_overwrite(to));
     return SVX_OK;
 }
 
@@ -81,7 +76,7 @@ svx_status svx_load_phases(const double *of_phase, svx_field *to)
     double *table = NULL;
     SVX_TRY(SVX_UPLOAD(&scratch, of_phase, grid->phases, &table));
     SVX_LAUNCH(grid->ctx, look_up_phases, grid->voxels.halo.owned, grid->phase, table,
-               svx_doubles_of(to));
+               svx_field_overwrite(to));
     return SVX_OK;
 }
 

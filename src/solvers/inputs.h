@@ -19,9 +19,6 @@ svx_status svx_check_result_field(const svx_grid *grid, const svx_field *field, 
 svx_status svx_check_result_fields(const svx_grid *grid, size_t count,
                                    const svx_field *const *fields);
 
-/* The values of a field of doubles, for writing. */
-double *svx_doubles_of(svx_field *field);
-
 /* These three fill the doubles of `to`. The first refuses a field of another grid. */
 svx_status svx_load_quantity(svx_quantity quantity, const char *what, double divisor,
                              svx_field *to);

@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "kernels/solvers/krylov/krylov_kernels.h"
 #include "kernels/solvers/network/poisson.svx.h"
 #include "src/solvers/inputs.h"
 #include "src/solvers/network/null_space.h"
@@ -90,7 +91,7 @@ static svx_status find_shift(svx_poisson *poisson, const svx_poisson_problem *pr
                     .term = term, .values = ones, .marks = poisson->marking.marks, .total = shift,
                     .boundary = boundary, .if_fixed = 1));
     if (least / poisson->units.rate >= SVX_LEAST_SHIFT) return SVX_OK;
-    return svx_null_space_pin(&poisson->null_space_memory, grid, svx_doubles_of(shift),
+    return svx_null_space_pin(&poisson->null_space_memory, grid, svx_field_overwrite(shift),
                               &poisson->null_space);
 }
 
@@ -149,15 +150,13 @@ static svx_status find_inverse_norm(svx_poisson *poisson)
 {
     svx_grid *grid = poisson->grid;
     SVX_SCRATCH(scratch, grid->ctx);
-    svx_field *ones = svx_field_scratch(&scratch, grid, SVX_F64, 0);
+    svx_field *ones = svx_field_scratch(&scratch, grid, SVX_F64, 1);
     svx_field *response = svx_field_scratch(&scratch, grid, SVX_F64, 0);
     SVX_TRY(scratch.status);
     svx_cg_result minimum;
     double peak = 0;
-    SVX_TRY(svx_load_quantity((svx_quantity){.constant = 1}, "f", 1, ones));
-    svx_fill(grid->ctx, svx_doubles_of(response), 0, svx_grid_owned(grid) * sizeof(double));
-    SVX_TRY(svx_system_solve(&poisson->system, ones->values, SVX_MAX_TOLERANCE,
-                             svx_doubles_of(response), &minimum));
+    SVX_TRY(svx_system_solve(&poisson->system, ones->values, SVX_MAX_TOLERANCE, 0,
+                             svx_field_overwrite(response), &minimum));
     SVX_TRY(max_norm(response, &peak));
     poisson->inverse_norm = 2 * peak; /* allows for the tolerance, and for recentring */
     return SVX_OK;
@@ -195,7 +194,7 @@ static svx_status check_source(svx_poisson *poisson, const task *t, double size,
         limits.harmless = t->tolerance * size * poisson->least_conductance * rate;
         limits.most_noise = fmax(usual, (floats ? NOISE_OF_FLOATS : NOISE_OF_DOUBLES) * largest);
     }
-    SVX_TRY(svx_null_space_check(&poisson->null_space, limits, svx_doubles_of(t->f)));
+    SVX_TRY(svx_null_space_check(&poisson->null_space, limits, svx_field_overwrite(t->f)));
     poisson->largest_f = largest;
     SVX_TRY(max_norm(t->f, &peak));
     *negligible = *negligible || peak == 0;
@@ -211,7 +210,7 @@ static svx_status find_defect(const svx_poisson *poisson, svx_field *f, svx_fiel
                     .defect = defect, .boundary = poisson->marking.boundary,
                     .rate = poisson->units.rate));
     return svx_null_space_add_means(&poisson->null_space, defect->values, -1,
-                                    svx_doubles_of(defect));
+                                    svx_field_overwrite(defect));
 }
 
 static svx_status bound_error(svx_poisson *poisson, const task *t, svx_field *guess, double *out)
@@ -221,12 +220,6 @@ static svx_status bound_error(svx_poisson *poisson, const task *t, svx_field *gu
     SVX_TRY(max_norm(t->spare[1], &defect));
     SVX_TRY(max_norm(guess, &size));
     return bound_effect(poisson, defect, size, t->tolerance, out);
-}
-
-static void take_values(const task *t, const svx_field *from)
-{
-    svx_copy_async(from->grid->ctx, svx_doubles_of(t->values), from->values,
-                   svx_grid_owned(from->grid) * sizeof(double));
 }
 
 /* Tries two answers that need no iteration: u itself, and 0 on all but the fixed voxels and the
@@ -239,9 +232,11 @@ static svx_status try_guesses(svx_poisson *poisson, const task *t, double *error
     SVX_TRY(SVX_RUN(poisson->grid, keep_part, NULL, .values = t->values,
                     .marks = poisson->marking.marks, .part = trivial, .fixed = true));
     SVX_TRY(svx_null_space_add_means(&poisson->null_space, t->values->values, 1,
-                                     svx_doubles_of(trivial)));
+                                     svx_field_overwrite(trivial)));
     SVX_TRY(bound_error(poisson, t, trivial, error));
-    if (*error <= t->tolerance) take_values(t, trivial);
+    if (*error <= t->tolerance)
+        svx_copy_async(poisson->grid->ctx, svx_field_overwrite(t->values), trivial->values,
+                       svx_grid_owned(poisson->grid) * sizeof(double));
     return SVX_OK;
 }
 
@@ -250,19 +245,18 @@ static svx_status try_guesses(svx_poisson *poisson, const task *t, double *error
 static svx_status refine(svx_poisson *poisson, const task *t, svx_cg_result *minimum)
 {
     svx_grid *grid = poisson->grid;
-    svx_field *defect = t->spare[1], *sum = t->spare[1];
-    double *correction = svx_doubles_of(t->spare[0]), size = 0;
+    svx_field *defect = t->spare[1];
+    double *correction = svx_field_overwrite(t->spare[0]), size = 0;
     int earlier = minimum->iterations;
     SVX_TRY(max_norm(t->values, &size));
     SVX_TRY(find_defect(poisson, t->f, t->values, defect));
     svx_fill(grid->ctx, correction, 0, svx_grid_owned(grid) * sizeof *correction);
-    SVX_TRY(svx_system_correct(&poisson->system, defect->values, t->tolerance, size, correction,
-                               minimum));
+    SVX_TRY(svx_system_solve(&poisson->system, defect->values, t->tolerance, size, correction,
+                             minimum));
     SVX_TRY(svx_null_space_add_means(&poisson->null_space, correction, -1, correction));
     minimum->iterations += earlier;
-    SVX_TRY(SVX_RUN(grid, add_correction, NULL, .values = t->values, .correction = t->spare[0],
-                    .sum = sum));
-    take_values(t, sum);
+    SVX_LAUNCH(grid->ctx, add_scaled, svx_grid_owned(grid), 1, correction,
+               svx_field_overwrite(t->values));
     return SVX_OK;
 }
 
@@ -276,9 +270,10 @@ static svx_status iterate(svx_poisson *poisson, const task *t, svx_poisson_resul
     SVX_TRY(SVX_RUN(poisson->grid, add_dirichlet_terms, NULL, .conductivity = poisson->conductivity,
                     .term = term, .values = t->values, .marks = poisson->marking.marks,
                     .total = source, .boundary = poisson->marking.boundary, .if_fixed = 0));
-    SVX_TRY(svx_null_space_solve(&poisson->null_space, &poisson->system, svx_doubles_of(source),
+    SVX_TRY(svx_null_space_solve(&poisson->null_space, &poisson->system,
+                                 svx_field_overwrite(source),
                                  may_cancel ? fmax(t->tolerance, ROUGH_TOLERANCE) : t->tolerance,
-                                 svx_doubles_of(t->values), &minimum));
+                                 svx_field_overwrite(t->values), &minimum));
     if (may_cancel) SVX_TRY(refine(poisson, t, &minimum));
     *result = (svx_poisson_result){minimum.last.errors.solution, minimum.iterations};
     return SVX_OK;

@@ -5,8 +5,6 @@
 #include "kernels/backend/launch/launch.h"
 #include "kernels/grid/word_shared.h"
 
-SVX_BEGIN_DECLS
-
 typedef struct svx_carry {
     size_t blocks;           /* of the newer numbering */
     const uint32_t *sources; /* for each, the older block with its key, or the empty one */
@@ -15,10 +13,6 @@ typedef struct svx_carry {
 } svx_carry;
 
 /* Values have 1, 4 or 8 `bytes`. */
-void svx_carry_values_cpu(svx_context *ctx, const svx_carry *carry, size_t bytes, const void *from,
-                          void *to);
-void svx_carry_values_cuda(svx_context *ctx, const svx_carry *carry, size_t bytes, const void *from,
-                           void *to);
+SVX_DECLARE_TWINS(carry_values, const svx_carry *carry, size_t bytes, const void *from, void *to)
 
-SVX_END_DECLS
 #endif

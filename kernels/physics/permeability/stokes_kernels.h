@@ -10,13 +10,6 @@
 #include "kernels/backend/launch/launch.h"
 #include "kernels/grid/window_shared.h"
 
-/* The places in `word` whose neighbour in direction `dir` is set. No axis is periodic. */
-SVX_FN uint64_t svx_facing(svx_blocks_view blocks, const uint64_t *masks, size_t word, int dir)
-{
-    return svx_facing_within(masks[word], dir) |
-           svx_facing_across(masks[svx_word_beside(blocks, word, dir)], dir, SVX_BLOCK_EDGE - 1);
-}
-
 /* Per block: a record of the padding behind its voxels in the last layer, with the key of the block
  * that holds that padding. */
 SVX_MAP(pad_outlet, svx_blocks_view blocks; const uint64_t *masks; int axis;
@@ -137,12 +130,6 @@ SVX_MAP(add_pairs, svx_blocks_view padded; svx_numbering_view rows; svx_term her
 }
 
 /* Per entry. */
-SVX_MAP(add_scaled, double factor; const double *terms; double *sums;)
-{
-    a.sums[i] += a.factor * a.terms[i];
-}
-
-/* Per entry. */
 SVX_MAP(take_roots, const double *values; double *roots;)
 {
     a.roots[i] = sqrt(a.values[i] > 0 ? a.values[i] : 0);
@@ -178,9 +165,7 @@ SVX_FN svx_plane svx_covered_by_balls(svx_plane below, svx_plane plane, svx_plan
 SVX_MAP(mark_narrows, svx_windows_view windows; const uint64_t *fluid; uint64_t * narrows;)
 {
     size_t window = i / SVX_BLOCK_WORDS, word = a.windows.first * SVX_BLOCK_WORDS + i;
-    int z = svx_window_place(a.windows, svx_window_lead(a.windows, window, 0),
-                             (int)(i % SVX_BLOCK_WORDS));
-    const svx_plane *plane = a.windows.planes + window * SVX_WINDOW_EDGE + z;
+    const svx_plane *plane = a.windows.planes + svx_plane_of_word(a.windows, i);
     svx_plane centres[3];
     SVX_UNROLL for (int k = -1; k <= 1; k++)
     {

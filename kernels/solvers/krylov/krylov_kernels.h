@@ -1,17 +1,20 @@
-/* The vector work of the general Krylov methods. They are bound by memory, so each kernel does all
- * that can be done in one pass. */
+/* The vector work of the Krylov methods. They are bound by memory, so each kernel does all that can
+ * be done in one pass. */
 #ifndef SVX_KERNELS_SOLVERS_KRYLOV_KRYLOV_KERNELS_H
 #define SVX_KERNELS_SOLVERS_KRYLOV_KRYLOV_KERNELS_H
 
 #include <math.h>
 
+#include <sparvox/detail/atomic.h>
+#include <sparvox/detail/bits.h>
+
 #include "kernels/backend/launch/launch.h"
 
 /* Set-up and restarts */
 
-SVX_MAP(vector_fill, double value; double *out;)
+SVX_MAP(add_scaled, double factor; const double *terms; double *sums;)
 {
-    a.out[i] = a.value;
+    a.sums[i] += a.factor * a.terms[i];
 }
 
 /* Blue's sums of squares: tiny entries times 2^600, ordinary ones, and huge ones over 2^600. */
@@ -148,6 +151,36 @@ SVX_MAP(krylov_maxpy, svx_maxpy terms; double factor; double *sum;)
     SVX_UNROLL for (int k = 0; k < SVX_MAXPY_WIDTH; k++) sum +=
         a.terms.weights[k] * a.terms.vectors[k][i];
     a.sum[i] = a.factor * sum;
+}
+
+/* A network's flexible CG */
+
+SVX_MAP(cg_direction, const double *correction; double beta; double *direction;)
+{
+    a.direction[i] = a.correction[i] + a.beta * a.direction[i];
+}
+
+SVX_MAP(cg_step, double alpha; const double *direction, *product; double *solution, *residual;)
+{
+    a.solution[i] += a.alpha * a.direction[i];
+    a.residual[i] -= a.alpha * a.product[i];
+}
+
+enum { SVX_PEAK_SIDE = 32, SVX_PEAK_SQUARE = SVX_PEAK_SIDE * SVX_PEAK_SIDE };
+
+/* Raises `*peak` to the largest magnitude, compared as bits so that NaN wins. An item takes one
+ * column of a square of values, so that a warp's loads coalesce and few atomics contend. */
+SVX_MAP(update_max_norm, size_t count; const double *values; uint64_t * peak;)
+{
+    size_t first = i / SVX_PEAK_SIDE * SVX_PEAK_SQUARE + i % SVX_PEAK_SIDE;
+    uint64_t peak = 0;
+    SVX_UNROLL for (size_t row = 0; row < SVX_PEAK_SIDE; row++)
+    {
+        double magnitude = fabs(a.values[svx_min_size(first + row * SVX_PEAK_SIDE, a.count - 1)]);
+        uint64_t bits = svx_bits_of(magnitude);
+        peak = bits > peak ? bits : peak;
+    }
+    if (peak > svx_atomic_load_64(a.peak)) svx_atomic_max_64(a.peak, peak);
 }
 
 #endif

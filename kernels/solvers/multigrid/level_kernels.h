@@ -57,11 +57,6 @@ SVX_MAP(fill_level, svx_csr csr; const uint32_t *place, *is_red; svx_level_view 
     if (mixed && !svx_atomic_load(a.mixed)) svx_atomic_store(a.mixed, 1);
 }
 
-SVX_MAP(place_members, const uint32_t *place; uint32_t * member;)
-{
-    a.member[i] = a.place[a.member[i]];
-}
-
 /* Writes a row of the matrix into a cleared square array. The permutation is the identity. */
 SVX_MAP(fill_dense, svx_csr csr; size_t rows; uint32_t * place; double *dense;)
 {

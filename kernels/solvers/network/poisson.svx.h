@@ -71,9 +71,4 @@ SVX_KERNEL(find_defects, SVX_STAR, SVX_IN(conductivity, b, f, values), SVX_IN_AS
     svx_put(v, a.defect, marks & SVX_LEFT_OUT ? 0 : sum + lost);
 }
 
-SVX_KERNEL(add_correction, SVX_SELF, SVX_IN(values, correction), SVX_OUT(sum))
-{
-    svx_put(v, a.sum, svx_at(v, a.values, 0, 0, 0) + svx_at(v, a.correction, 0, 0, 0));
-}
-
 #endif

@@ -1,6 +1,7 @@
 /* Measuring the ranks' loads, and choosing new splitters to even them out. */
 #include <math.h>
-#include <string.h>
+
+#include <sparvox/detail/bits.h>
 
 #include "kernels/grid/field/field_kernels.h"
 #include "kernels/grid/grid_kernels.h"
@@ -13,7 +14,7 @@ static svx_status weigh_by_field(const svx_grid *grid, const svx_field *field, i
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
     size_t owned = grid->halo.owned;
-    double *sums = SVX_NEW(&scratch, double, owned), most = 0;
+    double *sums = SVX_NEW(&scratch, double, owned);
     SVX_TRY(scratch.status);
     SVX_LAUNCH(ctx, add_weights, owned, grid->voxels.view.offsets, field->type, field->values,
                sums);
@@ -22,7 +23,7 @@ static svx_status weigh_by_field(const svx_grid *grid, const svx_field *field, i
     uint64_t bits = 0;
     SVX_TRY(svx_reduce_words(ctx, SVX_MAX, owned, sums, &bits));
     SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_U64, 1, &bits));
-    memcpy(&most, &bits, sizeof most);
+    double most = svx_double_of(bits);
     SVX_REQUIRE(ctx, isfinite(most),
                 "the weights in the field \"%s\" must be finite and not negative", field->name);
     SVX_LAUNCH(ctx, round_weights, owned, sums, most, weights);
@@ -113,9 +114,9 @@ static svx_status rebalance(svx_grid *grid, const svx_field *field, double thres
     SVX_REQUIRE(ctx, threshold >= 1 && isfinite(threshold),
                 "the threshold is the largest load over the mean, so finite and at least 1, not %g",
                 threshold);
-    int64_t bits = 0, *weights = NULL;
-    memcpy(&bits, &threshold, sizeof bits);
-    SVX_TRY(svx_require_same(ctx, bits, "the ranks differ in the threshold"));
+    int64_t *weights = NULL;
+    SVX_TRY(svx_require_same(ctx, (int64_t)svx_bits_of(threshold),
+                             "the ranks differ in the threshold"));
     SVX_SCRATCH(scratch, ctx);
     double imbalance = 1;
     SVX_TRY(measure(&scratch, grid, field, &weights, &imbalance));

@@ -1,7 +1,6 @@
 /* Applying a grid's queued inserts and removals. */
 #include "kernels/grid/masks_kernels.h"
 #include "src/grid/change/change.h"
-#include "src/grid/field/points.h"
 
 static svx_status apply_removals(const svx_grid *grid, uint64_t *masks)
 {

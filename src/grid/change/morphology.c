@@ -1,5 +1,5 @@
 /* Dilation, erosion, and set operations between two grids. */
-#include "kernels/grid/erode_kernels.h"
+#include "kernels/grid/masks_kernels.h"
 #include "src/grid/change/change.h"
 
 static const svx_block_set no_blocks = {.planes = 1};

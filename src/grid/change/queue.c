@@ -4,7 +4,6 @@
 
 #include "kernels/grid/masks_kernels.h"
 #include "src/grid/change/change.h"
-#include "src/grid/field/points.h"
 
 static svx_status reserve(svx_grid *grid, svx_point_list *list, size_t more)
 {
@@ -21,17 +20,14 @@ static svx_status reserve(svx_grid *grid, svx_point_list *list, size_t more)
     return SVX_OK;
 }
 
-static svx_status write_past_end(svx_grid *grid, svx_point_list *list, size_t n,
-                                 const svx_point *points)
-{
-    SVX_TRY(reserve(grid, list, n));
-    return svx_points_bring_inside(grid->ctx, &grid->domain, n, points, list->points + list->count);
-}
-
 /* The list grows only after every rank has checked its points, so a failure queues none. */
 static svx_status enqueue(svx_grid *grid, svx_point_list *list, size_t n, const svx_point *points)
 {
-    SVX_TRY(svx_agree(grid->ctx, n > 0 ? write_past_end(grid, list, n, points) : SVX_OK));
+    svx_status status = reserve(grid, list, n);
+    if (status == SVX_OK && n > 0)
+        status = svx_points_bring_inside(grid->ctx, &grid->domain, n, points,
+                                         list->points + list->count);
+    SVX_TRY(svx_agree(grid->ctx, status));
     list->count += n;
     return SVX_OK;
 }

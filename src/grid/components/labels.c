@@ -2,7 +2,7 @@
 #include <float.h>
 #include <inttypes.h>
 
-#include "kernels/grid/labels_kernels.h"
+#include "kernels/grid/components_kernels.h"
 #include "src/containers/offsets.h"
 #include "src/grid/components/components.h"
 #include "src/grid/field/field.h"

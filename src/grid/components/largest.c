@@ -1,4 +1,4 @@
-#include "kernels/grid/largest_kernels.h"
+#include "kernels/grid/components_kernels.h"
 #include "src/grid/components/components.h"
 
 static svx_status find_largest(const svx_grid *grid, size_t k, svx_component *largest)

@@ -61,4 +61,12 @@ svx_status svx_grid_check_phases(const svx_grid *grid);
 /* Exchanges the field's array for `*values`, which has `*capacity` and lies in `arena`. */
 void svx_field_swap_values(svx_field *field, svx_arena *arena, void **values, size_t *capacity);
 
+/* Copies `n` host points to `inside`, wrapped around periodic axes. Any outside are an error. */
+svx_status svx_points_bring_inside(svx_context *ctx, const svx_domain *domain, size_t n,
+                                   const svx_point *points, svx_point *inside);
+
+/* Adds the points to an accumulator of plain masks. */
+svx_status svx_accumulator_add_points(svx_context *ctx, svx_accumulator **accumulator,
+                                      const svx_domain *domain, size_t n, const svx_point *points);
+
 #endif

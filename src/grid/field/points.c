@@ -1,9 +1,8 @@
-#include "src/grid/field/points.h"
-
+/* Users' lists of coordinates, which lie in host memory. */
 #include <inttypes.h>
 
 #include "kernels/grid/points_kernels.h"
-#include "src/grid/grid.h"
+#include "src/grid/field/field.h"
 
 /* Sorting takes some 80 bytes a point, so long lists go in parts. */
 enum { BATCH_POINTS = 1 << 22 };

@@ -7,7 +7,6 @@
 #include "mpi/ids.h"
 #include "src/containers/offsets.h"
 #include "src/grid/field/field.h"
-#include "src/grid/field/points.h"
 
 /* Where each rank's points were sent, and which voxels they name on their owners. */
 typedef struct route {

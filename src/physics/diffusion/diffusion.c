@@ -6,7 +6,6 @@
 
 #include "core/timers.h"
 #include "kernels/physics/sample_kernels.h"
-#include "src/physics/walls.h"
 
 /* Because of rounding: the least relative decrease of E in a step, and the accuracy of E itself. */
 #define LEAST_DECREASE 1e-22
@@ -44,15 +43,9 @@ static svx_status find_effective_fraction(const svx_diffusion *diffusion, const 
                                           int64_t *voxels, double *fraction)
 {
     const svx_grid *grid = diffusion->grid;
-    SVX_SCRATCH(scratch, grid->ctx);
-    double *weights = NULL;
-    svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1), total;
-    SVX_TRY(scratch.status);
-    if (grid->phases > 1)
-        SVX_TRY(SVX_UPLOAD(&scratch, diffusion->porosity, grid->phases, &weights));
-    SVX_LAUNCH(grid->ctx, weigh_voxels, svx_grid_owned_words(grid), sums, grid->voxels.view, masks,
-               grid->phase, weights);
-    SVX_TRY(svx_sums_over_ranks(grid->ctx, sums, &total));
+    const double *weights = grid->phases > 1 ? diffusion->porosity : NULL;
+    svx_sums total;
+    SVX_TRY(svx_count_voxels_in(grid, masks, weights, &total));
     *voxels = (int64_t)total.of[0];
     *fraction =
         (weights ? total.of[1] : total.of[0] * diffusion->porosity[0]) / svx_sample_voxels(grid);
@@ -79,7 +72,8 @@ static svx_status prepare(const svx_grid *grid, const svx_diffusion_problem *pro
     svx_arena memory = svx_arena_on(grid->ctx);
     svx_diffusion *diffusion = *out = SVX_NEW_HOST(&memory, svx_diffusion, 1);
     SVX_TRY(memory.status);
-    *diffusion = (svx_diffusion){.memory = memory, .grid = grid, .version = grid->version};
+    *diffusion =
+        (svx_diffusion){.memory = memory, .grid = (svx_grid *)grid, .version = grid->version};
     SVX_TRY(weigh_phases(diffusion, problem));
     int64_t voxels = 0;
     SVX_TRY(find_effective_fraction(diffusion, grid->voxels.view.masks, &voxels,
@@ -179,24 +173,21 @@ static void warn_of_porosities(svx_diffusion *diffusion)
             svx_warn(&diffusion->result.warnings, SVX_WARN_FASTER_FLUID);
 }
 
-svx_status svx_diffusion_check_axis(const svx_diffusion *diffusion, svx_axis axis)
-{
-    const svx_grid *grid = diffusion->grid;
-    SVX_TRY(svx_check_unchanged(grid, diffusion->version));
-    return svx_check_axis(grid, axis);
-}
-
 static svx_status solve(svx_diffusion *diffusion, svx_axis axis, double tolerance,
                         const svx_diffusion_extras *extras)
 {
     const svx_grid *grid = diffusion->grid;
     svx_context *ctx = grid->ctx;
-    SVX_TRY(svx_diffusion_check_axis(diffusion, axis));
+    SVX_TRY(svx_check_axis(grid, diffusion->version, axis));
     SVX_TRY(svx_check_tolerance(ctx, tolerance));
-    SVX_TRY(svx_diffusion_extras_check(grid, extras));
+    svx_field *const *flux = extras->flux;
+    SVX_TRY(svx_flux_check(grid, flux, extras->concentration));
+    SVX_TRY(svx_require_same(ctx, extras->profile, "the ranks ask for different extras"));
+    bool wants_extras =
+        extras->profile || extras->concentration || flux[SVX_Z] || flux[SVX_Y] || flux[SVX_X];
     SVX_TIMED(ctx, SVX_SETTING_UP);
     svx_errors goal = {.energy = tolerance};
-    if (svx_diffusion_extras_wanted(extras)) {
+    if (wants_extras) {
         /* E's error sums the squared flux errors over the diffusivities, so allow for contrast. */
         goal.energy = fmax(tolerance * tolerance / diffusion->contrast, LEAST_DECREASE);
         goal.solution = tolerance;
@@ -221,8 +212,7 @@ static svx_status solve(svx_diffusion *diffusion, svx_axis axis, double toleranc
         result->solve_seconds = svx_now() - began - result->setup_seconds;
     }
     derive_numbers(diffusion);
-    if (!svx_diffusion_extras_wanted(extras)) return SVX_OK;
-    return svx_diffusion_extras_write(diffusion, axis, &system, extras);
+    return wants_extras ? svx_diffusion_extras_write(diffusion, axis, &system, extras) : SVX_OK;
 }
 
 svx_status svx_diffusion_solve(svx_diffusion *diffusion, svx_axis axis, double tolerance,

@@ -6,12 +6,11 @@
 
 #include "src/physics/sample.h"
 #include "src/physics/warnings.h"
-#include "src/solvers/inputs.h"
 #include "src/solvers/network/system.h"
 
 struct svx_diffusion {
     svx_arena memory;
-    const svx_grid *grid;
+    svx_grid *grid;   /* not const, since a kernel caches its table of neighbours there */
     uint64_t version; /* of the grid */
     svx_components components;
     svx_units units;
@@ -27,19 +26,12 @@ struct svx_diffusion {
     svx_diffusion_tensor tensor;
 };
 
-/* Running a kernel needs a mutable grid only to cache its table of neighbours there. */
-static inline svx_grid *svx_diffusion_grid(const svx_diffusion *diffusion)
-{
-    return (svx_grid *)diffusion->grid;
-}
-
-/* Refuses an axis without faces, or a grid that has changed. */
-svx_status svx_diffusion_check_axis(const svx_diffusion *diffusion, svx_axis axis);
-
-bool svx_diffusion_extras_wanted(const svx_diffusion_extras *extras);
-svx_status svx_diffusion_extras_check(const svx_grid *grid, const svx_diffusion_extras *extras);
 /* From the `solved` system, which it releases; that is empty if nothing percolates. Collective. */
 svx_status svx_diffusion_extras_write(svx_diffusion *diffusion, svx_axis axis, svx_system *solved,
                                       const svx_diffusion_extras *extras);
+
+/* The eigenvalues of a symmetric `tensor`, largest first. Each row of `axes` is the unit
+ * eigenvector of one, and its largest component is positive. */
+void svx_find_principal_axes(double tensor[3][3], double values[3], double axes[3][3]);
 
 #endif

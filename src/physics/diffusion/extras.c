@@ -2,24 +2,6 @@
 #include <math.h>
 
 #include "src/physics/diffusion/diffusion.h"
-#include "src/physics/flux.h"
-
-static svx_field *any_flux(const svx_diffusion_extras *extras)
-{
-    svx_field *const *flux = extras->flux;
-    return flux[SVX_Z] ? flux[SVX_Z] : flux[SVX_Y] ? flux[SVX_Y] : flux[SVX_X];
-}
-
-bool svx_diffusion_extras_wanted(const svx_diffusion_extras *extras)
-{
-    return extras->profile || extras->concentration || any_flux(extras);
-}
-
-svx_status svx_diffusion_extras_check(const svx_grid *grid, const svx_diffusion_extras *extras)
-{
-    SVX_TRY(svx_flux_check(grid, extras->flux, extras->concentration));
-    return svx_require_same(grid->ctx, extras->profile, "the ranks ask for different extras");
-}
 
 static svx_status find_flux(const svx_diffusion *diffusion, svx_axis axis, svx_field *concentration,
                             svx_field *const flux[3])
@@ -44,13 +26,13 @@ static svx_status find_flux(const svx_diffusion *diffusion, svx_axis axis, svx_f
 svx_status svx_diffusion_extras_write(svx_diffusion *diffusion, svx_axis axis, svx_system *solved,
                                       const svx_diffusion_extras *extras)
 {
-    svx_grid *grid = svx_diffusion_grid(diffusion);
+    svx_grid *grid = diffusion->grid;
     SVX_SCRATCH(scratch, grid->ctx);
     svx_multigrid_release(&solved->multigrid);
     svx_field *field = svx_field_scratch(&scratch, grid, SVX_F64, NAN);
     uint64_t *masks = SVX_NEW(&scratch, uint64_t, svx_grid_owned_words(grid));
     SVX_TRY(scratch.status);
-    double *concentration = svx_doubles_of(field);
+    double *concentration = svx_field_overwrite(field);
     svx_fill_dead_ends(&diffusion->components, axis, masks, concentration);
     if (diffusion->result.unknowns > 0) svx_system_scatter(solved, 1, concentration);
     svx_system_release(solved);
@@ -61,7 +43,8 @@ svx_status svx_diffusion_extras_write(svx_diffusion *diffusion, svx_axis axis, s
         diffusion->result.profile = diffusion->profile;
         diffusion->result.layers = (size_t)grid->blocks.shape[axis];
     }
-    if (any_flux(extras)) SVX_TRY(find_flux(diffusion, axis, field, extras->flux));
+    if (extras->flux[SVX_Z] || extras->flux[SVX_Y] || extras->flux[SVX_X])
+        SVX_TRY(find_flux(diffusion, axis, field, extras->flux));
     if (extras->concentration) svx_store_doubles(concentration, extras->concentration);
     return svx_synchronize(grid->ctx);
 }

@@ -8,7 +8,7 @@ static svx_status assemble(const svx_diffusion *diffusion, svx_axis axis, svx_ma
 {
     const svx_grid *grid = diffusion->grid;
     svx_context *ctx = grid->ctx;
-    SVX_TRY(svx_diffusion_check_axis(diffusion, axis));
+    SVX_TRY(svx_check_axis(grid, diffusion->version, axis));
     SVX_SCRATCH(scratch, ctx);
     svx_numbering voxels;
     uint64_t *masks = SVX_NEW(&scratch, uint64_t, svx_grid_words(grid));

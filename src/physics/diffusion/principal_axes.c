@@ -1,8 +1,8 @@
 /* Jacobi's method: rotations that each clear one entry off the diagonal. */
-#include "src/physics/diffusion/principal_axes.h"
-
 #include <math.h>
 #include <string.h>
+
+#include "src/physics/diffusion/diffusion.h"
 
 /* They converge quadratically, so this is far more than doubles need. */
 enum { ROTATIONS = 30 };

@@ -5,14 +5,13 @@
 
 #include "kernels/physics/diffusion/tensor.svx.h"
 #include "src/physics/diffusion/diffusion.h"
-#include "src/physics/diffusion/principal_axes.h"
 #include "src/solvers/network/null_space.h"
 
 typedef struct cell {
     svx_grid *grid;
     svx_boundary boundary;
     svx_field *diffusivity, *fluctuation[3];
-    svx_system system;
+    svx_system *system;
     int axis; /* that is being solved for */
 } cell;
 
@@ -30,7 +29,7 @@ static svx_status find_energy_product(const cell *c, int one, int other, double 
 static svx_status find_energy(void *self, double *energy)
 {
     cell *c = self;
-    svx_system_scatter(&c->system, 1, svx_doubles_of(c->fluctuation[c->axis]));
+    svx_system_scatter(c->system, 1, svx_field_overwrite(c->fluctuation[c->axis]));
     return find_energy_product(c, c->axis, c->axis, energy);
 }
 
@@ -42,11 +41,11 @@ static svx_status connect(const svx_diffusion *diffusion, cell *c)
     svx_null_space null_space;
     svx_field *shift = svx_field_scratch(&scratch, c->grid, SVX_F64, 0);
     SVX_TRY(scratch.status);
-    SVX_TRY(svx_null_space_pin(&pins, c->grid, svx_doubles_of(shift), &null_space));
+    SVX_TRY(svx_null_space_pin(&pins, c->grid, svx_field_overwrite(shift), &null_space));
     svx_medium medium = {.units = diffusion->units,
                          .of_phase = diffusion->contrast > 1 ? diffusion->relative : NULL,
                          .shift = shift->values};
-    return svx_system_connect(&c->system, c->grid, c->grid->voxels.view.masks, &medium);
+    return svx_system_connect(c->system, c->grid, c->grid->voxels.view.masks, &medium);
 }
 
 /* A path around the period gains its whole length in concentration, over no more faces than there
@@ -62,7 +61,7 @@ static double least_energy(const svx_diffusion *diffusion, int axis)
 static svx_status solve_axis(const svx_diffusion *diffusion, cell *c, double tolerance,
                              svx_cg_result *minimum)
 {
-    svx_system *system = &c->system;
+    svx_system *system = c->system;
     svx_field *source = c->fluctuation[c->axis];
     SVX_TRY(SVX_RUN(c->grid, find_cell_source, NULL, .diffusivity = c->diffusivity,
                     .source = source, .boundary = c->boundary, .axis = c->axis));
@@ -99,14 +98,9 @@ static svx_status fill_tensor(const svx_diffusion *diffusion, cell *c, double to
     return SVX_OK;
 }
 
-static void release_cell(cell *c)
-{
-    svx_system_release(&c->system);
-}
-
 static svx_status solve(svx_diffusion *diffusion, double tolerance)
 {
-    svx_grid *grid = svx_diffusion_grid(diffusion);
+    svx_grid *grid = diffusion->grid;
     svx_context *ctx = grid->ctx;
     const bool *periodic = grid->domain.periodic;
     SVX_TRY(svx_check_unchanged(grid, diffusion->version));
@@ -126,10 +120,11 @@ static svx_status solve(svx_diffusion *diffusion, double tolerance)
 
     double began = svx_now();
     SVX_SCRATCH(scratch, ctx);
-    SVX_ON_RETURN(release_cell) cell c = {.grid = grid};
+    SVX_ON_RETURN(svx_system_release) svx_system system = {0};
+    cell c = {.grid = grid, .system = &system};
     svx_progress(ctx, "setting up", 0);
     SVX_TRY(connect(diffusion, &c));
-    SVX_TRY(svx_system_prepare(&c.system));
+    SVX_TRY(svx_system_prepare(&system));
     c.diffusivity = svx_field_scratch(&scratch, grid, SVX_F64, 0);
     for (int axis = 0; axis < 3; axis++) {
         c.boundary.along[axis] = diffusion->units.along[axis];

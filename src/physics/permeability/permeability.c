@@ -5,12 +5,9 @@
 #include <math.h>
 
 #include "core/timers.h"
-#include "kernels/physics/sample_kernels.h"
-#include "mpi/sums.h"
 #include "src/physics/permeability/stokes.h"
 #include "src/physics/sample.h"
 #include "src/physics/warnings.h"
-#include "src/solvers/inputs.h"
 #include "src/solvers/krylov/krylov.h"
 
 enum { MOST_ITERATIONS = 2000, WINDOW = 5, FIELDS = 10 };
@@ -147,11 +144,10 @@ static svx_status write_extras(svx_permeability *permeability, svx_axis axis,
     const svx_grid *grid = permeability->grid;
     SVX_SCRATCH(scratch, grid->ctx);
     size_t voxels = svx_grid_owned(grid);
-    double *values = SVX_NEW(&scratch, double, voxels);
+    double *values = SVX_NEW_ZEROS(&scratch, double, voxels);
     SVX_TRY(scratch.status);
     bool flows = permeability->result.unknowns > 0;
 
-    svx_fill(grid->ctx, values, 0, voxels * sizeof *values);
     double edge = 1 / sqrt(permeability->units.rate);
     for (int across = 0; across < 3; across++) {
         svx_field *const *faces = extras->face_velocity.on[across];
@@ -167,7 +163,7 @@ static svx_status write_extras(svx_permeability *permeability, svx_axis axis,
 
     svx_fill(grid->ctx, values, 0xff, voxels * sizeof *values); /* NaN */
     svx_fill_dead_ends(&permeability->components, axis, masks, values);
-    if (flows) svx_stokes_write_pressure(stokes, values);
+    if (flows) svx_stokes_unpad(stokes, stokes->x, values);
     if (extras->pressure) svx_store_doubles(values, extras->pressure);
     if (extras->profile) {
         SVX_TRY(svx_find_profile(&permeability->memory, grid, axis, masks, values,
@@ -178,18 +174,13 @@ static svx_status write_extras(svx_permeability *permeability, svx_axis axis,
     return svx_synchronize(grid->ctx);
 }
 
-/* Leaves the clusters that join both ends of `axis` in `*masks`, and starts the result. */
-static svx_status find_fluid(svx_arena *arena, svx_permeability *permeability, svx_axis axis,
-                             uint64_t **masks)
+/* Leaves the clusters that join both ends of `axis` in `masks`, and starts the result. */
+static svx_status find_fluid(svx_permeability *permeability, svx_axis axis, uint64_t *masks)
 {
     const svx_grid *grid = permeability->grid;
-    size_t words = svx_grid_owned_words(grid);
-    svx_sums *sums = SVX_NEW(arena, svx_sums, 1), total;
-    *masks = SVX_NEW(arena, uint64_t, words);
-    SVX_TRY(arena->status);
-    svx_components_select(&permeability->components, 3U << 2 * axis, *masks);
-    SVX_LAUNCH(grid->ctx, weigh_voxels, words, sums, grid->voxels.view, *masks, NULL, NULL);
-    SVX_TRY(svx_sums_over_ranks(grid->ctx, sums, &total));
+    svx_sums total;
+    svx_components_select(&permeability->components, 3U << 2 * axis, masks);
+    SVX_TRY(svx_count_voxels_in(grid, masks, NULL, &total));
     permeability->result = (svx_permeability_result){
         .narrow_share = NAN,
         .volume_fraction = (double)svx_grid_size(grid) / svx_sample_voxels(grid),
@@ -208,8 +199,7 @@ static svx_status solve(svx_permeability *permeability, svx_axis axis, double to
     const svx_grid *grid = permeability->grid;
     svx_context *ctx = grid->ctx;
     bool wants_extras = false;
-    SVX_TRY(svx_check_unchanged(grid, permeability->version));
-    SVX_TRY(svx_check_axis(grid, axis));
+    SVX_TRY(svx_check_axis(grid, permeability->version, axis));
     SVX_TRY(svx_check_tolerance(ctx, tolerance));
     SVX_TRY(check_extras(grid, extras, &wants_extras));
     double goal = wants_extras ? fmax(tolerance * tolerance, LEAST_GOAL) : tolerance;
@@ -218,9 +208,10 @@ static svx_status solve(svx_permeability *permeability, svx_axis axis, double to
     svx_permeability_result *result = &permeability->result;
     SVX_SCRATCH(scratch, ctx);
     SVX_ON_RETURN(svx_stokes_release) svx_stokes stokes = {0};
-    uint64_t *masks = NULL;
+    uint64_t *masks = SVX_NEW(&scratch, uint64_t, svx_grid_owned_words(grid));
+    SVX_TRY(scratch.status);
     svx_progress(ctx, "setting up", 0);
-    SVX_TRY(find_fluid(&scratch, permeability, axis, &masks));
+    SVX_TRY(find_fluid(permeability, axis, masks));
     result->setup_seconds = svx_now() - began;
     if (result->unknowns > 0) {
         SVX_TRY(svx_stokes_connect(&stokes, grid, &permeability->units, axis, masks));

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "kernels/grid/field/field_kernels.h"
 #include "kernels/physics/permeability/stokes_kernels.h"
 #include "kernels/physics/sample_kernels.h"
 #include "kernels/solvers/krylov/krylov_kernels.h"
@@ -115,14 +116,12 @@ static svx_status bin_mobility(svx_stokes *stokes)
     SVX_SCRATCH(scratch, ctx);
     const svx_system_block *pressure = &stokes->block[SVX_PRESSURE];
     size_t rows = stokes->rows, faces = pressure->first[0];
-    double *mobility = stokes->x, *force = SVX_NEW(&scratch, double, rows);
-    double *step = SVX_NEW(&scratch, double, faces);
+    double *mobility = stokes->x, *force = SVX_NEW_ZEROS(&scratch, double, rows);
+    double *step = SVX_NEW_ZEROS(&scratch, double, faces);
     SVX_TRY(svx_agree(ctx, scratch.status));
     svx_fill(ctx, mobility, 0, rows * sizeof *mobility);
-    svx_fill(ctx, force, 0, rows * sizeof *force);
-    svx_fill(ctx, step, 0, faces * sizeof *step);
     for (int cycle = 0; cycle < MOBILITY_CYCLES; cycle++) {
-        SVX_LAUNCH(ctx, vector_fill, faces, 1, force);
+        SVX_LAUNCH(ctx, fill_values, faces, SVX_F64, 1, force);
         SVX_LAUNCH(ctx, add_scaled, faces, -1, step, force);
         for (int axis = 0; axis < 3; axis++)
             svx_block_cycle(&stokes->block[axis], force, step, stokes->spare);
@@ -134,7 +133,7 @@ static svx_status bin_mobility(svx_stokes *stokes)
     }
     cap_near_walls(stokes, mobility, force, step);
 
-    SVX_LAUNCH(ctx, vector_fill, faces, 1, force);
+    SVX_LAUNCH(ctx, fill_values, faces, SVX_F64, 1, force);
     for (int axis = 0; axis < 3; axis++) {
         svx_stokes_add_faces(stokes, axis, 1, 1, mobility, mobility);
         svx_stokes_add_faces(stokes, axis, 1, 1, force, force);

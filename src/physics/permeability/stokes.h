@@ -50,7 +50,8 @@ void svx_stokes_add_faces(const svx_stokes *stokes, int axis, double low, double
 
 /* The share of the viscous dissipation that falls in gaps of one or two of the scan's voxels. */
 svx_status svx_stokes_find_narrow_share(const svx_stokes *stokes, double *share);
-void svx_stokes_write_pressure(const svx_stokes *stokes, double *values);
+/* The pressure rows of `vector`, such as x. */
+void svx_stokes_unpad(const svx_stokes *stokes, const double *vector, double *values);
 /* `low` and `high` times the velocities on each voxel's two faces across `axis`. */
 svx_status svx_stokes_write_velocity(const svx_stokes *stokes, int axis, double low, double high,
                                      double *values);

@@ -33,14 +33,6 @@ static svx_padding padding_of(const svx_stokes *stokes)
     return (svx_padding){stokes->grid->blocks.keys, padded->blocks.keys, padded->halo.owned};
 }
 
-/* NULL on failure, as from the arena. */
-static uint64_t *empty_masks(svx_arena *arena, const svx_grid *grid)
-{
-    uint64_t *masks = SVX_NEW(arena, uint64_t, svx_grid_words(grid));
-    if (masks) svx_fill(grid->ctx, masks, 0, svx_grid_words(grid) * sizeof *masks);
-    return masks;
-}
-
 static svx_status share_masks(const svx_grid *grid, uint64_t *masks)
 {
     return svx_exchange_fill(&grid->halo, SVX_BLOCK_WORDS * sizeof *masks, masks);
@@ -75,7 +67,7 @@ svx_status svx_stokes_connect(svx_stokes *stokes, const svx_grid *grid, const sv
     SVX_SCRATCH(scratch, grid->ctx);
     uint64_t *faces = SVX_NEW(&scratch, uint64_t, svx_grid_owned_words(stokes->padded));
     SVX_TRY(scratch.status);
-    stokes->fluid = empty_masks(&stokes->memory, stokes->padded);
+    stokes->fluid = SVX_NEW_ZEROS(&stokes->memory, uint64_t, svx_grid_words(stokes->padded));
     SVX_TRY(stokes->memory.status);
     SVX_LAUNCH(grid->ctx, pad_masks, svx_grid_owned_words(grid), padding_of(stokes), masks,
                stokes->fluid);
@@ -109,7 +101,7 @@ static svx_status find_narrows(svx_arena *arena, const svx_stokes *stokes, uint6
                                (svx_spread_blocks){svx_grid_owned_blocks(grid), grid->splitters},
                                &windows));
     uint64_t *narrows = SVX_NEW(&scratch, uint64_t, svx_grid_owned_words(grid));
-    *out = empty_masks(arena, stokes->padded);
+    *out = SVX_NEW_ZEROS(arena, uint64_t, svx_grid_words(stokes->padded));
     SVX_TRY(scratch.status);
     SVX_TRY(arena->status);
     for (size_t first = 0; first < grid->halo.owned; first += windows.batch)
@@ -145,7 +137,7 @@ svx_status svx_stokes_find_narrow_share(const svx_stokes *stokes, double *share)
     return SVX_OK;
 }
 
-static void unpad(const svx_stokes *stokes, const double *vector, double *values)
+void svx_stokes_unpad(const svx_stokes *stokes, const double *vector, double *values)
 {
     const svx_grid *grid = stokes->grid;
     const svx_system_block *block = &stokes->block[SVX_PRESSURE];
@@ -155,20 +147,14 @@ static void unpad(const svx_stokes *stokes, const double *vector, double *values
                    vector + block->first[colour], values);
 }
 
-void svx_stokes_write_pressure(const svx_stokes *stokes, double *values)
-{
-    unpad(stokes, stokes->x, values);
-}
-
 svx_status svx_stokes_write_velocity(const svx_stokes *stokes, int axis, double low, double high,
                                      double *values)
 {
     SVX_SCRATCH(scratch, stokes->grid->ctx);
-    double *sums = SVX_NEW(&scratch, double, stokes->rows);
+    double *sums = SVX_NEW_ZEROS(&scratch, double, stokes->rows);
     SVX_TRY(svx_agree(scratch.ctx, scratch.status));
-    svx_fill(scratch.ctx, sums, 0, stokes->rows * sizeof *sums);
     svx_block_fill_ghosts(&stokes->block[axis], stokes->x);
     svx_stokes_add_faces(stokes, axis, low, high, stokes->x, sums);
-    unpad(stokes, sums, values);
+    svx_stokes_unpad(stokes, sums, values);
     return SVX_OK;
 }

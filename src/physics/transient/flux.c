@@ -1,6 +1,6 @@
 /* The flux of a transient concentration, reacting surfaces included. */
-#include "src/physics/flux.h"
 #include "kernels/physics/transient/transient.svx.h"
+#include "src/physics/sample.h"
 #include "src/physics/transient/transient.h"
 
 /* The concentration is in the first stage. */

@@ -158,8 +158,8 @@ static svx_status solve_stage(svx_transient *transient, const svx_step_plan *pla
     svx_cg_result minimum;
     balance_sums now;
     SVX_TRY(set_stage(transient, stage, plan->base));
-    SVX_TRY(svx_system_correct(&transient->system, transient->source->values, plan->tolerance,
-                               plan->size, svx_doubles_of(transient->stage[stage]), &minimum));
+    SVX_TRY(svx_system_solve(&transient->system, transient->source->values, plan->tolerance,
+                             plan->size, svx_field_overwrite(transient->stage[stage]), &minimum));
     SVX_TRY(sum_balance(transient, transient->stage[stage], plan->base, &now));
     attempt->iterations += minimum.iterations;
     attempt->sum = now.concentration + plan->base * transient->storage;

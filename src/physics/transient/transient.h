@@ -51,7 +51,7 @@ typedef struct svx_step_plan {
     double dt;
     int substeps;           /* of equal length */
     double base;            /* subtracted during the solves; 0 if anything decays or reacts */
-    double tolerance, size; /* as for svx_system_correct */
+    double tolerance, size; /* as for svx_system_solve */
     svx_interval limits;    /* to which the result is clamped */
 } svx_step_plan;
 

@@ -127,8 +127,8 @@ static svx_status probe_symmetry(driver *c, double slack, bool *symmetric)
     SVX_SCRATCH(scratch, k->ctx);
     double *noise[2], *product[2];
     for (int side = 0; side < 2; side++) {
-        noise[side] = SVX_NEW(&scratch, double, k->rows + k->problem.ghosts);
-        product[side] = SVX_NEW(&scratch, double, k->rows + k->problem.ghosts);
+        noise[side] = SVX_NEW(&scratch, double, k->rows);
+        product[side] = SVX_NEW(&scratch, double, k->rows);
     }
     SVX_TRY(svx_agree(k->ctx, scratch.status));
     for (int side = 0; side < 2; side++) {

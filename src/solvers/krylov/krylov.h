@@ -28,9 +28,6 @@ typedef struct svx_krylov_problem {
     svx_linear_operator a;
     svx_solve_options options;
     svx_krylov_monitor monitor;
-    /* Room after the rows of `x`, and of each vector that the product or the preconditioner is
-     * given. They may use it as they like, in their input too. */
-    size_t ghosts;
     const double *b;
     size_t b_zeros; /* so many last rows of b are 0, and not stored */
     double *x;

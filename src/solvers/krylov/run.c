@@ -20,8 +20,7 @@ static svx_status reserve(svx_krylov *k, size_t vectors, size_t sums)
     double **more = SVX_NEW_HOST(&k->memory, double *, vectors);
     SVX_TRY(k->memory.status);
     for (size_t v = 0; v < vectors; v++)
-        more[v] = v < k->vector_count ? k->vectors[v]
-                                      : SVX_NEW(&k->memory, double, k->rows + k->problem.ghosts);
+        more[v] = v < k->vector_count ? k->vectors[v] : SVX_NEW(&k->memory, double, k->rows);
     k->vectors = more;
     k->vector_count = vectors;
     return k->memory.status;

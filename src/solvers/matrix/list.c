@@ -1,47 +1,43 @@
 /* A matrix's entries as triplets on the host. */
 #include "src/solvers/matrix/matrix.h"
 
-/* A local matrix in host memory. */
-typedef struct part {
-    svx_segments_view segments;
-    size_t slots;
-    uint32_t *columns;
-    double *values;
-} part;
-
-static svx_status download(svx_arena *arena, svx_local_matrix *matrix, part *out)
+/* A view of the `matrix`, copied to host memory. */
+static svx_status download(svx_arena *arena, svx_local_matrix *matrix, svx_local_matrix_view *out)
 {
     svx_local_matrix_view view = svx_local_matrix_get_view(matrix);
     svx_strip *strips = NULL;
     uint8_t *ranks = NULL;
-    *out = (part){.segments = view.segments, .slots = view.slots};
+    uint32_t *columns = NULL;
+    double *values = NULL;
     SVX_TRY(SVX_DOWNLOAD(arena, view.segments.strips, svx_segments_strips(view.segments), &strips));
     SVX_TRY(SVX_DOWNLOAD(arena, view.segments.ranks, view.segments.rows, &ranks));
+    SVX_TRY(SVX_DOWNLOAD(arena, view.columns, view.slots, &columns));
+    SVX_TRY(SVX_DOWNLOAD(arena, view.values, view.slots, &values));
+    *out = (svx_local_matrix_view){view.segments, view.slots, columns, values};
     out->segments.strips = strips;
     out->segments.ranks = ranks;
-    SVX_TRY(SVX_DOWNLOAD(arena, view.columns, view.slots, &out->columns));
-    return SVX_DOWNLOAD(arena, view.values, view.slots, &out->values);
+    return SVX_OK;
 }
 
 /* Appends one of the part's rows as `row`. Its columns are looked up in `ids`, or else counted from
  * `first`. */
-static void append(const part *p, size_t index, int64_t row, const int64_t *ids, int64_t first,
-                   svx_triplets *list)
+static void append(const svx_local_matrix_view *p, size_t index, int64_t row, const int64_t *ids,
+                   int64_t first, svx_triplets *list)
 {
     svx_segment segment = svx_segments_row(p->segments, index);
     for (uint32_t j = 0, size = svx_segment_size(segment); j < size; j++) {
         size_t slot = svx_segment_slot(segment, j);
         uint32_t column = p->columns[slot];
         if (column != SVX_NO_COLUMN)
-            list->items[list->count++] =
-                (svx_triplet){row, ids ? ids[column] : first + column, p->values[slot]};
+            list->items[list->count++] = (svx_triplet){row, ids ? ids[column] : first + column,
+                                                       ((const double *)p->values)[slot]};
     }
 }
 
 svx_status svx_matrix_list(svx_arena *arena, const svx_matrix *matrix, svx_triplets *out)
 {
     SVX_SCRATCH(scratch, arena->ctx);
-    part own, ghost;
+    svx_local_matrix_view own, ghost;
     uint32_t *border_rows = NULL;
     SVX_TRY(download(&scratch, matrix->own, &own));
     SVX_TRY(download(&scratch, matrix->ghost, &ghost));

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernels/solvers/matrix/stencil_terms_kernels.h"
+#include "kernels/solvers/matrix/matrix_kernels.h"
 #include "src/grid/field/field.h"
 #include "src/grid/launch/links.h"
 #include "src/solvers/matrix/matrix.h"

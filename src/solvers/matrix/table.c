@@ -1,5 +1,6 @@
 /* A matrix from rows that are on their owners' back ends already. */
-#include "kernels/containers/scan/scan.h"
+#include <sparvox/scan.h>
+
 #include "kernels/solvers/matrix/matrix_kernels.h"
 #include "src/solvers/matrix/matrix.h"
 
@@ -32,13 +33,10 @@ static svx_status find_border(svx_matrix *matrix, svx_matrix_part ghosts)
     size_t rows = ghosts.table.rows;
     uint8_t *in_use = SVX_NEW(&scratch, uint8_t, rows);
     uint32_t *found = SVX_NEW(&scratch, uint32_t, rows);
-    uint64_t border = 0;
     SVX_TRY(scratch.status);
     SVX_LAUNCH(ctx, measure_matrix_part, rows, ghosts, NULL, in_use);
-    SVX_TRY(
-        SVX_TWIN(ctx, svx_scan)->compact(ctx, sizeof *found, rows, NULL, in_use, found, &border));
-    matrix->border = border;
-    return SVX_UPLOAD(&matrix->memory, found, border, &matrix->border_rows);
+    SVX_TRY(svx_compact_indices(ctx, rows, in_use, found, &matrix->border));
+    return SVX_UPLOAD(&matrix->memory, found, matrix->border, &matrix->border_rows);
 }
 
 static svx_status assemble(const svx_exchange *halo, svx_matrix_table table, svx_matrix **out)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "kernels/grid/field/field_kernels.h"
 #include "kernels/solvers/krylov/krylov_kernels.h"
 #include "mpi/sums.h"
 
@@ -11,7 +12,7 @@ svx_status svx_vector_create(svx_context *ctx, size_t count, double value, doubl
     double *vector = SVX_NEW(&fresh, double, count);
     *out = NULL;
     SVX_TRY(svx_agree(ctx, fresh.status));
-    SVX_LAUNCH(ctx, vector_fill, count, value, vector);
+    SVX_LAUNCH(ctx, fill_values, count, SVX_F64, value, vector);
     svx_arena_move(&fresh, &ctx->user_memory, vector);
     *out = vector;
     return SVX_OK;

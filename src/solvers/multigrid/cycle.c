@@ -6,8 +6,6 @@
 #include "kernels/solvers/multigrid/cycle_kernels.h"
 #include "src/solvers/multigrid/multigrid.h"
 
-static void correct(svx_level *level, const double *residual, bool replace, double *fine);
-
 static void run_pass(const svx_level *level, svx_level_pass pass, double *in)
 {
     svx_context *ctx = level->memory.ctx;
@@ -33,7 +31,7 @@ static void correct_across_ranks(svx_level *level, double *direction)
     const svx_exchange *halo = &level->halo;
     svx_exchange_run(halo, sizeof(double), level->spare);
     svx_fill(halo->ctx, direction + halo->owned, 0, halo->ghosts * sizeof *direction);
-    correct(level->coarser, level->spare, false, direction);
+    svx_multigrid_correct(level->coarser, level->spare, false, direction);
     svx_exchange_return_begin(halo, SVX_F64, direction);
     svx_exchange_return_end(halo, SVX_F64, SVX_SUM, direction);
 }
@@ -54,7 +52,7 @@ static void cycle(svx_level *level, int step)
     if (level->crosses_ranks)
         correct_across_ranks(level, direction);
     else
-        correct(level->coarser, level->spare, false, direction);
+        svx_multigrid_correct(level->coarser, level->spare, false, direction);
     run_pass(level, (svx_level_pass){.kind = SVX_RELAX, .begin = reds, .end = rows, .out = guess},
              direction);
     run_pass(level, (svx_level_pass){.kind = SVX_RELAX, .end = reds, .out = direction}, guess);
@@ -100,7 +98,7 @@ static void solve(void *argument)
     }
 }
 
-static void correct(svx_level *level, const double *residual, bool replace, double *fine)
+void svx_multigrid_correct(svx_level *level, const double *residual, bool replace, double *fine)
 {
     svx_context *ctx = level->memory.ctx;
     SVX_TIMED_LEVEL(ctx, level->depth, level->halo.owned);
@@ -124,14 +122,4 @@ static void correct(svx_level *level, const double *residual, bool replace, doub
         solve(level);
     SVX_LAUNCH(ctx, prolong, aggregates.count, aggregates, level->place + first, level->correction,
                replace, fine);
-}
-
-void svx_multigrid_correct(svx_level *first, double *on_red)
-{
-    correct(first, on_red, true, on_red);
-}
-
-void svx_multigrid_add(svx_level *first, const double *residual, double *on_red)
-{
-    correct(first, residual, false, on_red);
 }

@@ -8,10 +8,8 @@ svx_status svx_aggregates_allocate(svx_arena *arena, size_t count, size_t member
                                    svx_aggregates *out)
 {
     *out = (svx_aggregates){count, 0, SVX_NEW(arena, uint32_t, count + 1),
-                            SVX_NEW(arena, uint32_t, members + SVX_BATCH)};
-    SVX_TRY(arena->status);
-    svx_fill(arena->ctx, out->member, 0, (members + SVX_BATCH) * sizeof *out->member);
-    return SVX_OK;
+                            SVX_NEW_ZEROS(arena, uint32_t, members + SVX_BATCH)};
+    return arena->status;
 }
 
 void svx_graph_allocate_rows(svx_arena *arena, size_t rows, svx_graph *graph)
@@ -22,10 +20,13 @@ void svx_graph_allocate_rows(svx_arena *arena, size_t rows, svx_graph *graph)
     graph->csr.cell = SVX_NEW(arena, uint64_t, rows);
 }
 
-void svx_graph_allocate_entries(svx_arena *arena, svx_graph *graph)
+svx_status svx_graph_allocate_entries(svx_arena *arena, svx_graph *graph)
 {
+    SVX_TRY(
+        svx_counts_to_offsets(arena->ctx, graph->halo.owned, graph->csr.start, &graph->capacity));
     graph->csr.column = SVX_NEW(arena, uint32_t, graph->capacity);
     graph->csr.weight = SVX_NEW(arena, float, graph->capacity);
+    return arena->status;
 }
 
 svx_csr svx_csr_on_host(svx_arena *arena, size_t rows, size_t capacity)
@@ -125,13 +126,11 @@ svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine,
     SVX_LAUNCH(ctx, assign_parents, fine_rows, fine->csr, out->csr, sets, number, parent, index,
                aggregates->start);
     SVX_TRY(svx_counts_to_offsets(ctx, rows, aggregates->start, &aggregates->members));
-    SVX_TRY(svx_counts_to_offsets(ctx, rows, out->csr.start, &out->capacity));
     SVX_LAUNCH(ctx, fill_members, fine_rows, parent, index, *aggregates);
     SVX_TRY(
         svx_exchange_derive(arena, rows, 1, &(svx_renumbering){&fine->halo, parent}, &out->halo));
 
-    svx_graph_allocate_entries(arena, out);
-    SVX_TRY(arena->status);
+    SVX_TRY(svx_graph_allocate_entries(arena, out));
     SVX_LAUNCH(ctx, merge_rows, rows, fine->csr, out->csr, *aggregates, parent);
     return SVX_OK;
 }

@@ -40,9 +40,10 @@ svx_status svx_graph_gather(svx_arena *arena, const svx_graph *distributed, svx_
 svx_status svx_aggregates_allocate(svx_arena *arena, size_t count, size_t members,
                                    svx_aggregates *out);
 
-/* The arrays with one item per row, then those with one per entry. Check the arena's status. */
+/* The arrays with one item per row. Check the arena's status. */
 void svx_graph_allocate_rows(svx_arena *arena, size_t rows, svx_graph *graph);
-void svx_graph_allocate_entries(svx_arena *arena, svx_graph *graph);
+/* Those with one per entry, once the halo is set. Turns the sizes in `start` into offsets. */
+svx_status svx_graph_allocate_entries(svx_arena *arena, svx_graph *graph);
 /* All of them at once, cleared, in host memory. Check the arena's status. */
 svx_csr svx_csr_on_host(svx_arena *arena, size_t rows, size_t capacity);
 svx_status svx_csr_copy(svx_arena *arena, svx_memory where, svx_csr from, size_t rows,

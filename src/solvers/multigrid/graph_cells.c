@@ -67,9 +67,7 @@ svx_status svx_graph_from_network(svx_arena *arena, svx_arena *keep, const svx_n
 
     SVX_LAUNCH(ctx, size_aggregates, rows, cells, out->csr.start, aggregates->start);
     SVX_TRY(svx_counts_to_offsets(ctx, rows, aggregates->start, &aggregates->members));
-    SVX_TRY(svx_counts_to_offsets(ctx, rows, out->csr.start, &out->capacity));
-    svx_graph_allocate_entries(arena, out);
-    SVX_TRY(arena->status);
+    SVX_TRY(svx_graph_allocate_entries(arena, out));
     SVX_LAUNCH(ctx, connect_aggregates, rows, cells, out->csr, *aggregates);
     out->theta = cells.theta;
     return SVX_OK;

@@ -14,46 +14,18 @@ bool svx_graph_is_small(const svx_graph *distributed)
            (rows <= (int64_t)ROWS_FOR_EACH_RANK * ctx->ranks && rows <= MOST_ROWS);
 }
 
-typedef struct shared_row {
-    uint64_t cell;
-    uint32_t length;
-    float shift;
-} shared_row;
-
-typedef struct shared_entry {
-    uint32_t column;
-    float weight;
-} shared_entry;
-
-static void write_own_part(const svx_exchange *halo, svx_csr own, shared_row *rows,
-                           shared_entry *entries)
+/* Writes this rank's rows into the `whole` graph, their entries from `next` on. */
+static void write_own_part(const svx_exchange *halo, svx_csr own, size_t next, svx_csr whole)
 {
-    for (size_t row = 0; row < halo->owned; row++) {
-        rows[row] = (shared_row){own.cell[row], own.length[row], own.shift[row]};
-        for (size_t k = own.start[row], end = k + own.length[row]; k < end; k++)
-            *entries++ =
-                (shared_entry){(uint32_t)svx_exchange_id(halo, own.column[k]), own.weight[k]};
+    for (size_t row = 0, to = (size_t)halo->first; row < halo->owned; row++, to++) {
+        whole.cell[to] = own.cell[row];
+        whole.length[to] = own.length[row];
+        whole.shift[to] = own.shift[row];
+        for (size_t k = own.start[row], end = k + own.length[row]; k < end; k++, next++) {
+            whole.column[next] = (uint32_t)svx_exchange_id(halo, own.column[k]);
+            whole.weight[next] = own.weight[k];
+        }
     }
-}
-
-static svx_status assemble(svx_arena *arena, const shared_row *rows, const shared_entry *entries,
-                           svx_graph *out)
-{
-    SVX_SCRATCH(scratch, arena->ctx);
-    size_t count = out->halo.owned;
-    svx_csr whole = svx_csr_on_host(&scratch, count, out->capacity);
-    SVX_TRY(scratch.status);
-    for (size_t row = 0; row < count; row++) {
-        whole.start[row + 1] = whole.start[row] + rows[row].length;
-        whole.length[row] = rows[row].length;
-        whole.shift[row] = rows[row].shift;
-        whole.cell[row] = rows[row].cell;
-    }
-    for (size_t k = 0; k < out->capacity; k++) {
-        whole.column[k] = entries[k].column;
-        whole.weight[k] = entries[k].weight;
-    }
-    return svx_csr_copy(arena, SVX_MEMORY_BACKEND, whole, count, out->capacity, &out->csr);
 }
 
 svx_status svx_graph_gather(svx_arena *arena, const svx_graph *distributed, svx_graph *out)
@@ -72,11 +44,16 @@ svx_status svx_graph_gather(svx_arena *arena, const svx_graph *distributed, svx_
     *out = (svx_graph){.capacity = (size_t)entry_firsts[ctx->ranks],
                        .halo = svx_exchange_whole(ctx, (size_t)halo->total),
                        .theta = distributed->theta};
-    shared_row *rows = SVX_NEW_HOST(&scratch, shared_row, out->halo.owned);
-    shared_entry *entries = SVX_NEW_HOST(&scratch, shared_entry, out->capacity);
+    size_t rows = out->halo.owned;
+    svx_csr whole = svx_csr_on_host(&scratch, rows, out->capacity);
     SVX_TRY(scratch.status);
-    write_own_part(halo, own, rows + halo->first, entries + entry_firsts[ctx->rank]);
-    SVX_TRY(svx_share(ctx, halo->firsts, sizeof *rows, rows));
-    SVX_TRY(svx_share(ctx, entry_firsts, sizeof *entries, entries));
-    return assemble(arena, rows, entries, out);
+    write_own_part(halo, own, (size_t)entry_firsts[ctx->rank], whole);
+    SVX_TRY(svx_share(ctx, halo->firsts, sizeof *whole.cell, whole.cell));
+    SVX_TRY(svx_share(ctx, halo->firsts, sizeof *whole.length, whole.length));
+    SVX_TRY(svx_share(ctx, halo->firsts, sizeof *whole.shift, whole.shift));
+    SVX_TRY(svx_share(ctx, entry_firsts, sizeof *whole.column, whole.column));
+    SVX_TRY(svx_share(ctx, entry_firsts, sizeof *whole.weight, whole.weight));
+    for (size_t row = 0; row < rows; row++)
+        whole.start[row + 1] = whole.start[row] + whole.length[row];
+    return svx_csr_copy(arena, SVX_MEMORY_BACKEND, whole, rows, out->capacity, &out->csr);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/timers.h"
+#include "kernels/backend/exchange_kernels.h"
 #include "kernels/solvers/dense/dense_shared.h"
 #include "kernels/solvers/multigrid/level_kernels.h"
 #include "src/containers/offsets.h"
@@ -53,7 +54,7 @@ static svx_status store_matrix(const svx_graph *graph, svx_level *level)
 {
     svx_context *ctx = level->memory.ctx;
     SVX_SCRATCH(scratch, ctx);
-    uint32_t *is_red = NULL, *mixed = SVX_NEW(&scratch, uint32_t, 1), any_mixed = 0;
+    uint32_t *is_red = NULL, *mixed = SVX_NEW_ZEROS(&scratch, uint32_t, 1), any_mixed = 0;
     SVX_TRY(order_rows(&scratch, graph, level, &is_red));
 
     size_t rows = graph->halo.owned, slots = svx_segments_slots(level->segments);
@@ -63,7 +64,6 @@ static svx_status store_matrix(const svx_graph *graph, svx_level *level)
     view->shift = SVX_NEW(&level->memory, float, rows);
     view->inverse_diagonal = SVX_NEW(&level->memory, float, rows);
     SVX_TRY(level->memory.status);
-    svx_fill(ctx, mixed, 0, sizeof *mixed);
     SVX_LAUNCH(ctx, fill_level, rows, graph->csr, level->place, is_red, *view, mixed);
     SVX_TRY(svx_copy(ctx, &any_mixed, mixed, sizeof any_mixed));
     level->mixed = any_mixed != 0;
@@ -74,12 +74,11 @@ static svx_status invert(const svx_graph *graph, svx_level *level)
 {
     svx_context *ctx = level->memory.ctx;
     size_t rows = graph->halo.owned, entries = rows * rows, index = 0;
-    double *matrix[] = {SVX_NEW(&level->memory, double, entries),
+    double *matrix[] = {SVX_NEW_ZEROS(&level->memory, double, entries),
                         SVX_NEW(&level->memory, double, entries)};
     level->place = SVX_NEW(&level->memory, uint32_t, rows);
     level->halo = svx_exchange_whole(ctx, rows);
     SVX_TRY(level->memory.status);
-    svx_fill(ctx, matrix[0], 0, entries * sizeof(double));
     SVX_LAUNCH(ctx, fill_dense, rows, graph->csr, rows, level->place, matrix[0]);
     for (size_t first = 0; first < rows; first += SVX_PIVOTS_AT_ONCE, index = !index)
         SVX_TWIN(ctx, svx_dense_pivots)(ctx, rows, first, matrix[index], matrix[!index]);
@@ -120,7 +119,8 @@ static svx_status descend(svx_arena *arena, svx_graph *graph, svx_level *level)
     SVX_TRY(svx_graph_coarsen(arena, keep, &fine, graph, aggregates, &level->crosses_ranks));
     if (level->crosses_ranks)
         SVX_TRY(svx_graph_coarsen_across_ranks(arena, keep, &fine, graph, aggregates));
-    SVX_LAUNCH(finer.ctx, place_members, aggregates->members, level->place, aggregates->member);
+    SVX_LAUNCH(finer.ctx, pack, aggregates->members, sizeof *level->place, aggregates->member,
+               level->place, aggregates->member);
     return SVX_OK;
 }
 
@@ -149,14 +149,13 @@ static svx_status allocate_vectors(svx_level *level)
     size_t size = svx_exchange_size(&level->halo);
     svx_correction *correction = &level->correction;
     level->view.rhs = SVX_NEW(memory, double, level->halo.owned);
-    level->spare = SVX_NEW(memory, double, size);
+    level->spare = SVX_NEW_ZEROS(memory, double, size);
     level->sums = SVX_NEW(memory, svx_sums, 1);
     correction->direction[0] = SVX_NEW(memory, double, size);
     correction->direction[1] =
         level->steps == 2 ? SVX_NEW(memory, double, size) : correction->direction[0];
     correction->lengths = SVX_NEW(memory, svx_step_lengths, 1);
     SVX_TRY(memory->status);
-    svx_fill(memory->ctx, level->spare, 0, size * sizeof *level->spare);
     svx_step_lengths sum = {.first = 1, .second = level->steps == 2};
     svx_copy_async(memory->ctx, correction->lengths, &sum, sizeof sum);
     return SVX_OK;

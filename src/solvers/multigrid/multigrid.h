@@ -46,10 +46,9 @@ typedef struct svx_cycle_shape {
 svx_status svx_multigrid_create(const svx_network *network, svx_cycle_shape shape, svx_level **out);
 void svx_multigrid_release(svx_level **first);
 
-/* Replaces a residual on the red voxels with the coarse-grid correction there. Collective, like
- * svx_exchange_run. A K-cycle is not linear, so it needs a flexible Krylov method. */
-void svx_multigrid_correct(svx_level *first, double *on_red);
-/* The same, added to `on_red`. */
-void svx_multigrid_add(svx_level *first, const double *residual, double *on_red);
+/* Adds the coarse-grid correction for `residual` to `fine`, or with `replace` overwrites it. Both
+ * are on the rows above `level`, the red voxels for the first, and may be one array. Collective,
+ * like svx_exchange_run. A K-cycle is not linear, so it needs a flexible Krylov method. */
+void svx_multigrid_correct(svx_level *level, const double *residual, bool replace, double *fine);
 
 #endif

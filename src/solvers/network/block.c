@@ -100,7 +100,7 @@ void svx_block_cycle(const svx_system_block *block, const double *in, double *ou
     svx_exchange_run(black_halo, sizeof *black, black);
     SVX_LAUNCH_SWEEP(ctx, presmooth_residual, .colour = block->network.colours[SVX_RED],
                      .input = black, .residual = spare);
-    svx_multigrid_add(block->multigrid, spare, red);
+    svx_multigrid_correct(block->multigrid, spare, false, red);
     svx_exchange_run(red_halo, sizeof *red, red);
     relax(block, SVX_BLACK, in, out);
     svx_exchange_run(black_halo, sizeof *black, black);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/timers.h"
-#include "kernels/solvers/krylov/cg_kernels.h"
+#include "kernels/solvers/krylov/krylov_kernels.h"
 
 enum { USUAL_ITERATIONS = 20, RECENT_RATIOS = 3, MARGIN = 4 };
 enum { OF_CORRECTION, OF_DIRECTION, OF_SOLUTION, PEAKS };
@@ -41,9 +41,8 @@ static svx_status peaks_over_ranks(svx_context *ctx, size_t count, const uint64_
 svx_status svx_max_norm(svx_context *ctx, size_t count, const double *values, double *out)
 {
     SVX_SCRATCH(scratch, ctx);
-    uint64_t *peak = SVX_NEW(&scratch, uint64_t, 1);
+    uint64_t *peak = SVX_NEW_ZEROS(&scratch, uint64_t, 1);
     SVX_TRY(scratch.status);
-    svx_fill(ctx, peak, 0, sizeof *peak);
     update_max_norm(ctx, count, values, peak);
     return peaks_over_ranks(ctx, 1, peak, out);
 }

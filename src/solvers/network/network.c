@@ -76,17 +76,13 @@ static svx_status tabulate(svx_arena *arena, const svx_medium *medium, svx_netwo
         svx_colour *part = &network->colours[colour];
         const svx_numbering *voxels = &network->voxels[colour];
         part->conductances = (svx_conductances){on_backend, (uint32_t)columns};
-        if (materials > 1) {
+        if (materials > 1)
             SVX_TRY(svx_numbering_phases(arena, network->topology, voxels, &part->material));
-        } else {
-            uint8_t *zeros = SVX_NEW(arena, uint8_t, svx_exchange_size(&voxels->halo));
-            SVX_TRY(arena->status);
-            svx_fill(arena->ctx, zeros, 0, svx_exchange_size(&voxels->halo));
-            part->material = zeros;
-        }
+        else
+            part->material = SVX_NEW_ZEROS(arena, uint8_t, svx_exchange_size(&voxels->halo));
         network->colours[!colour].their_material = part->material;
     }
-    return SVX_OK;
+    return arena->status;
 }
 
 /* `topology` is the grid's own, whose odd periods show where the auxiliary nodes are. */

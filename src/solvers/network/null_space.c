@@ -30,16 +30,15 @@ static svx_status add_at_pins(const svx_null_space *null_space, const double *fr
     return svx_sums_over_ranks(grid->ctx, sums, counts);
 }
 
-static svx_status find_and_pin(svx_arena *arena, const svx_grid *grid, double *shift,
-                               svx_null_space *out)
+svx_status svx_null_space_pin(svx_arena *arena, const svx_grid *grid, double *shift,
+                              svx_null_space *out)
 {
     svx_context *ctx = grid->ctx;
     SVX_TRY(svx_components_create(arena, grid, &out->components));
     size_t pieces = out->components.halo.owned;
-    out->flags = SVX_NEW(arena, uint64_t, pieces);
+    out->flags = SVX_NEW_ZEROS(arena, uint64_t, pieces);
     SVX_TRY(SVX_UPLOAD(arena, out->components.voxels, pieces, &out->sizes));
     SVX_TRY(svx_components_total(&out->components, SVX_SUM, out->sizes));
-    svx_fill(ctx, out->flags, 0, pieces * sizeof *out->flags);
     SVX_LAUNCH(ctx, classify_clusters, grid->halo.owned, clusters_of(out), shift, SVX_LEAST_SHIFT);
     SVX_TRY(svx_components_total(&out->components, SVX_OR, out->flags));
 
@@ -51,13 +50,6 @@ static svx_status find_and_pin(svx_arena *arena, const svx_grid *grid, double *s
         "in %.0f clusters with no fixed value, b is not 0 but everywhere below %g times "
         "the largest a over a voxel's edge squared, which is too little to fix u; make it 0",
         counts.of[1], SVX_LEAST_SHIFT);
-    return SVX_OK;
-}
-
-svx_status svx_null_space_pin(svx_arena *arena, const svx_grid *grid, double *shift,
-                              svx_null_space *out)
-{
-    SVX_TRY(find_and_pin(arena, grid, shift, out));
     if (out->count == 0) svx_arena_release(arena);
     return SVX_OK;
 }
@@ -73,10 +65,9 @@ static svx_status sum_clusters(svx_arena *arena, const svx_null_space *null_spac
     SVX_TRY(svx_max_norm(ctx, grid->voxels.halo.owned, values, &peak));
     SVX_REQUIRE(ctx, isfinite(peak), "a source or value is not finite, or too large");
     *out = (svx_cluster_sums){fmax(peak * (0x1p-62 * (double)svx_grid_size(grid)), DBL_TRUE_MIN),
-                              SVX_NEW(arena, uint64_t, pieces), SVX_NEW(arena, uint64_t, pieces)};
+                              SVX_NEW_ZEROS(arena, uint64_t, pieces),
+                              SVX_NEW_ZEROS(arena, uint64_t, pieces)};
     SVX_TRY(arena->status);
-    svx_fill(ctx, out->values, 0, pieces * sizeof(uint64_t));
-    svx_fill(ctx, out->magnitudes, 0, pieces * sizeof(uint64_t));
     SVX_LAUNCH(ctx, sum_singular, grid->halo.owned, clusters_of(null_space), values, *out);
     SVX_TRY(svx_components_total(components, SVX_SUM, out->values));
     return svx_components_total(components, SVX_SUM, out->magnitudes);
@@ -102,12 +93,11 @@ svx_status svx_null_space_check(const svx_null_space *null_space, svx_compatibil
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
     size_t pieces = null_space->components.halo.owned;
-    uint64_t *signals = SVX_NEW(&scratch, uint64_t, pieces);
+    uint64_t *signals = SVX_NEW_ZEROS(&scratch, uint64_t, pieces);
     svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1), unsolvable;
     SVX_TRY(scratch.status);
     svx_cluster_sums totals;
     SVX_TRY(sum_clusters(&scratch, null_space, sources, &totals));
-    svx_fill(ctx, signals, 0, pieces * sizeof *signals);
     SVX_LAUNCH(ctx, find_signals, grid->halo.owned, clusters_of(null_space), totals, sources,
                limits.harmless, limits.noise_floor, CLEARANCE, signals);
     SVX_TRY(svx_components_total(&null_space->components, SVX_OR, signals));
@@ -135,7 +125,7 @@ static svx_status solve_and_recentre(const svx_null_space *null_space, svx_syste
     SVX_TRY(SVX_UPLOAD(&scratch, values, voxels, &before));
     SVX_TRY(SVX_UPLOAD(&scratch, source, voxels, &pinned));
     SVX_TRY(add_at_pins(null_space, values, pinned, &counts));
-    SVX_TRY(svx_system_solve(system, pinned, tolerance, values, out));
+    SVX_TRY(svx_system_solve(system, pinned, tolerance, 0, values, out));
     SVX_TRY(svx_max_norm(grid->ctx, voxels, values, &peak_pinned));
     SVX_TRY(svx_null_space_add_means(null_space, values, -1, values));
     SVX_TRY(svx_null_space_add_means(null_space, before, 1, values));
@@ -148,7 +138,7 @@ svx_status svx_null_space_solve(const svx_null_space *null_space, svx_system *sy
                                 double *source, double tolerance, double *values,
                                 svx_cg_result *out)
 {
-    if (null_space->count == 0) return svx_system_solve(system, source, tolerance, values, out);
+    if (null_space->count == 0) return svx_system_solve(system, source, tolerance, 0, values, out);
     SVX_TRY(svx_null_space_add_means(null_space, source, -1, source));
 
     /* A pin far from its cluster's mean inflates the norm that the tolerance is relative to. */

@@ -57,7 +57,7 @@ void svx_schur_precondition(const svx_schur *s, double *residual, double *work)
     svx_exchange_run(s->black_halo, sizeof(double), residual);
     SVX_LAUNCH_SWEEP(s->ctx, presmooth_residual, .colour = s->red, .input = residual,
                      .residual = s->on_red);
-    svx_multigrid_correct(s->multigrid, s->on_red);
+    svx_multigrid_correct(s->multigrid, s->on_red, true, s->on_red);
     svx_exchange_run(s->red_halo, sizeof(double), s->on_red);
     SVX_LAUNCH_SWEEP(s->ctx, postsmooth, .colour = s->black, .input = s->on_red,
                      .partial = s->partial, .residual = residual, .work = work);
@@ -77,9 +77,7 @@ svx_status svx_schur_create(svx_arena *arena, const svx_network *network, svx_le
     if (s->red.form != SVX_UNIFORM)
         s->compensation = SVX_NEW(arena, float, svx_exchange_size(s->red_halo));
     size_t chunks = svx_gather_chunks(s->red.gather) + svx_gather_chunks(s->black.gather);
-    s->partial = SVX_NEW(arena, svx_sums, chunks);
+    s->partial = SVX_NEW_ZEROS(arena, svx_sums, chunks);
     s->sums = SVX_NEW(arena, svx_sums, 1);
-    SVX_TRY(arena->status);
-    svx_fill(s->ctx, s->partial, 0, chunks * sizeof *s->partial);
-    return SVX_OK;
+    return arena->status;
 }

@@ -42,8 +42,8 @@ void svx_system_release(svx_system *system)
 
 /* CG squares the values, so they are scaled to avoid overflow and underflow. The unit is a power of
  * two that the largest value is sure to reach, as a voxel's conductances add up to 12 at most. */
-svx_status svx_system_correct(svx_system *system, const double *source, double tolerance,
-                              double size, double *values, svx_cg_result *out)
+svx_status svx_system_solve(svx_system *system, const double *source, double tolerance, double size,
+                            double *values, svx_cg_result *out)
 {
     const svx_network *network = &system->network;
     const svx_grid *grid = system->grid;
@@ -59,12 +59,6 @@ svx_status svx_system_correct(svx_system *system, const double *source, double t
     SVX_TRY(svx_cg_minimise(&system->cg, (svx_errors){.solution = tolerance}, NULL, out));
     svx_system_scatter(system, unit, values);
     return SVX_OK;
-}
-
-svx_status svx_system_solve(svx_system *system, const double *source, double tolerance,
-                            double *values, svx_cg_result *out)
-{
-    return svx_system_correct(system, source, tolerance, 0, values, out);
 }
 
 void svx_system_scatter(const svx_system *system, double factor, double *values)

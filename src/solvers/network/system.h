@@ -29,13 +29,11 @@ void svx_system_release(svx_system *system);
 #define SVX_MOST_SHIFT 1e24
 
 /* Solves A x = `source`, for a network with a shift and no Dirichlet face. `values` holds the first
- * guess, and then an x whose relative error in the max norm is within `tolerance`. Both arrays are
- * on the grid's voxels, and finite. Collective. */
-svx_status svx_system_solve(svx_system *system, const double *source, double tolerance,
+ * guess, and then an x whose relative error in the max norm is within `tolerance`. If x corrects
+ * other values, the error is relative to their `size`; otherwise that is 0. Both arrays are on the
+ * grid's voxels, and finite. Collective. */
+svx_status svx_system_solve(svx_system *system, const double *source, double tolerance, double size,
                             double *values, svx_cg_result *out);
-/* The same, where x corrects values as large as `size`. The tolerance is relative to that. */
-svx_status svx_system_correct(svx_system *system, const double *source, double tolerance,
-                              double size, double *values, svx_cg_result *out);
 /* Writes the latest solution, times `factor`, to its voxels among the grid's. */
 void svx_system_scatter(const svx_system *system, double factor, double *values);
 
