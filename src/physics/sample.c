@@ -9,7 +9,7 @@ svx_status svx_check_cross_section(const svx_grid *grid, int axis)
     unsigned axes = svx_grid_sample_axes(grid);
     if (axes >> axis & 1) return SVX_OK;
     char advice[] = "use the axis ?";
-    advice[sizeof advice - 2] = axes & 1 ? 'z' : axes & 2 ? 'y' : 'x';
+    advice[sizeof advice - 2] = "zyx"[axes & 1 ? SVX_Z : axes & 2 ? SVX_Y : SVX_X];
     return svx_fail(grid->ctx, SVX_ERR_ARGUMENT,
                     "along %c the sample does not keep its cross-section from face to face: what "
                     "is outside it leaves one layer with %.0f%% of another's voxels; %s, or crop "
