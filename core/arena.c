@@ -50,17 +50,6 @@ void *svx_arena_take(svx_arena *arena, svx_memory where, size_t count, size_t si
     return memory;
 }
 
-static void give_back(svx_context *ctx, svx_allocation *record)
-{
-    if (record->where == SVX_MEMORY_HOST)
-        free(record->memory);
-    else
-        ctx->device->release(ctx, record->where, record->memory);
-    if (record->where == SVX_MEMORY_BACKEND) ctx->bytes -= record->bytes;
-    ctx->allocations--;
-    free(record);
-}
-
 static svx_allocation *unlink_record(svx_arena *arena, const void *memory)
 {
     svx_allocation **link = &arena->newest;
@@ -74,7 +63,15 @@ static svx_allocation *unlink_record(svx_arena *arena, const void *memory)
 void svx_arena_drop(svx_arena *arena, const void *memory)
 {
     svx_allocation *record = unlink_record(arena, memory);
-    if (record) give_back(arena->ctx, record);
+    if (!record) return;
+    svx_context *ctx = arena->ctx;
+    if (record->where == SVX_MEMORY_HOST)
+        free(record->memory);
+    else
+        ctx->device->release(ctx, record->where, record->memory);
+    if (record->where == SVX_MEMORY_BACKEND) ctx->bytes -= record->bytes;
+    ctx->allocations--;
+    free(record);
 }
 
 void svx_arena_move(svx_arena *from, svx_arena *to, const void *memory)
@@ -100,9 +97,5 @@ svx_arena svx_arena_keep(svx_arena *arena)
 void svx_arena_release(svx_arena *arena)
 {
     svx_arena doomed = svx_arena_keep(arena);
-    while (doomed.newest) {
-        svx_allocation *record = doomed.newest;
-        doomed.newest = record->older;
-        give_back(doomed.ctx, record);
-    }
+    while (doomed.newest) svx_arena_drop(&doomed, doomed.newest->memory);
 }

@@ -57,6 +57,9 @@ typedef struct svx_parcels {
 
 /* Sends each rank its group, unless that is empty. What arrives is allocated in `arena`. */
 svx_status svx_deliver(svx_arena *arena, svx_parcels outgoing, svx_parcels *incoming);
+/* The same for items that all go to one `rank`, or to none if that is the number of ranks. */
+svx_status svx_deliver_to(svx_arena *arena, int rank, size_t count, size_t item_bytes,
+                          const void *items, svx_parcels *incoming);
 
 /* For inner loops: these two allocate nothing, do not agree and cannot fail. */
 void svx_sum_unchecked(svx_context *ctx, size_t count, double *values);

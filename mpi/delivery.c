@@ -97,15 +97,22 @@ svx_status svx_deliver(svx_arena *arena, svx_parcels outgoing, svx_parcels *inco
     return SVX_OK;
 }
 
+svx_status svx_deliver_to(svx_arena *arena, int rank, size_t count, size_t item_bytes,
+                          const void *items, svx_parcels *incoming)
+{
+    int ranks = arena->ctx->ranks;
+    int64_t *firsts = SVX_NEW_HOST(arena, int64_t, (size_t)ranks + 1);
+    SVX_TRY(arena->status);
+    for (int later = rank + 1; later <= ranks; later++) firsts[later] = (int64_t)count;
+    return svx_deliver(arena, (svx_parcels){(void *)items, item_bytes, firsts}, incoming);
+}
+
 static svx_status gather(svx_context *ctx, const void *memory, size_t bytes, void **all,
                          size_t *all_bytes)
 {
     SVX_SCRATCH(scratch, ctx);
-    svx_parcels arrived,
-        mine = {(void *)memory, 1, SVX_NEW_HOST(&scratch, int64_t, (size_t)ctx->ranks + 1)};
-    SVX_TRY(scratch.status);
-    for (int rank = 1; rank <= ctx->ranks; rank++) mine.firsts[rank] = (int64_t)bytes;
-    SVX_TRY(svx_deliver(&scratch, mine, &arrived));
+    svx_parcels arrived;
+    SVX_TRY(svx_deliver_to(&scratch, 0, bytes, 1, memory, &arrived));
     if (ctx->rank > 0) return SVX_OK;
     size_t total = (size_t)arrived.firsts[ctx->ranks];
     *all = malloc(total + 1);

@@ -1,5 +1,5 @@
-#include "mpi/partition.h"
-
+/* Cutting the curve of block keys into one range per rank. Keys have 63 bits, so they serve as ids,
+ * and the splitters as their `firsts`. */
 #include "mpi/ids.h"
 
 svx_status svx_partition(svx_context *ctx, size_t count, const int64_t *keys, const int64_t *before,

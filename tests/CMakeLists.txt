@@ -172,7 +172,7 @@ svx_add_test(grid/halo RANKS 1 3)
 # Files and the command
 svx_add_test(io/image RANKS 1 2 3 SOURCES io/stack.c)
 svx_add_test(io/inspection RANKS 1 3 7 SOURCES io/stack.c)
-svx_add_test(io/sections INTERNAL RANKS 1 3 SOURCES io/stack.c)
+svx_add_test(io/sections RANKS 1 3 SOURCES io/stack.c)
 svx_add_test(io/refusals RANKS 1 3 SOURCES io/stack.c)
 svx_add_test(io/spheres RANKS 1 2 SOURCES io/stack.c)
 svx_add_test(io/hdf5_writer INTERNAL RANKS 1 3)

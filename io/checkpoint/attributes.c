@@ -111,13 +111,11 @@ void svx_attribute_spell(const svx_attribute *attribute, size_t size, char *text
         memcpy(text + size - sizeof "...", "...", sizeof "...");
 }
 
-/* Writes how they differ, or nothing. */
-static void describe_difference(const svx_attribute *saved, svx_attribute ours, size_t size,
-                                char *text)
+/* Adds how they differ to the `list`, if they do. */
+static void describe_difference(const svx_attribute *saved, svx_attribute ours, svx_words *list)
 {
-    *text = '\0';
     if (!saved) {
-        snprintf(text, size, "it lacks %s", ours.name);
+        svx_words_add(list, "it lacks %s; ", ours.name);
         return;
     }
     bool alike = saved->type == ours.type && saved->count == ours.count;
@@ -125,36 +123,30 @@ static void describe_difference(const svx_attribute *saved, svx_attribute ours, 
     if (alike &&
         (ours.kind == SVX_STATE || !bytes || memcmp(saved->values, ours.values, bytes) == 0))
         return;
-    if (ours.kind == SVX_STATE || saved->type != ours.type) {
-        snprintf(text, size, "its %s has another type or count", ours.name);
-        return;
-    }
     char there[SPELLING_BYTES], here[SPELLING_BYTES];
     svx_attribute_spell(saved, sizeof there, there);
     svx_attribute_spell(&ours, sizeof here, here);
-    if (strcmp(there, here) == 0)
-        snprintf(text, size, "its %s differs", ours.name);
+    if (ours.kind == SVX_STATE || saved->type != ours.type)
+        svx_words_add(list, "its %s has another type or count; ", ours.name);
+    else if (strcmp(there, here) == 0)
+        svx_words_add(list, "its %s differs; ", ours.name);
     else
-        snprintf(text, size, "its %s is %s, not %s", ours.name, there, here);
+        svx_words_add(list, "its %s is %s, not %s; ", ours.name, there, here);
 }
 
 svx_status svx_attributes_compare(svx_context *ctx, const char *path,
                                   const svx_checkpoint_contents *file, size_t count,
                                   const svx_attribute *attributes)
 {
-    char list[SVX_MESSAGE_BYTES / 2] = "", one[4 * SPELLING_BYTES];
-    size_t used = 0;
-    for (size_t i = 0; i < count && used < sizeof list; i++) {
-        svx_attribute ours = svx_attribute_as_stored(attributes[i]);
-        describe_difference(find(file->attribute_count, file->attributes, ours.name), ours,
-                            sizeof one, one);
-        if (*one) used += (size_t)snprintf(list + used, sizeof list - used, "%s; ", one);
-    }
-    if (used == 0) return SVX_OK;
+    svx_words list = {""};
+    for (const svx_attribute *ours = attributes; count-- > 0; ours++)
+        describe_difference(find(file->attribute_count, file->attributes, ours->name),
+                            svx_attribute_as_stored(*ours), &list);
+    if (!*list.text) return SVX_OK;
     return svx_fail(ctx, SVX_ERR_INPUT,
                     "%s is the checkpoint of another run: %srepeat that run's settings, or name "
                     "another file",
-                    path, list);
+                    path, list.text);
 }
 
 void svx_attributes_restore(const svx_checkpoint_contents *file, size_t count,

@@ -6,7 +6,6 @@
 
 #include "io/checkpoint/attributes.h"
 #include "io/checkpoint/format.h"
-#include "io/checkpoint/stop_signals.h"
 #include "io/file/lock.h"
 #include "io/file/output_file.h"
 #include "mpi/collective.h"
@@ -67,7 +66,7 @@ svx_status svx_checkpointer_create(svx_context *ctx, const svx_checkpoint_plan *
     *c = (svx_checkpointer){svx_arena_keep(&memory), *plan, lock, .began = now, .saved_at = now,
                             .step_began = now};
     if (lock) {
-        svx_lock_note_plan(lock, &c->plan);
+        lock->plan = &c->plan;
         svx_catch_stop_signals();
     }
     *out = c;
@@ -107,7 +106,7 @@ svx_advice svx_checkpointer_advise(svx_checkpointer *checkpointer)
                 has_reached(now - c->saved_at, plan->every_seconds);
     double ahead = c->longest_step + (1 + save) * c->longest_save;
     /* A lost lock stops the run too: the save then fails, and says why. */
-    bool stop = (plan->path && svx_take_stop_signal()) || svx_lock_is_lost(c->lock) ||
+    bool stop = (plan->path && svx_take_stop_signal()) || (c->lock && c->lock->is_lost) ||
                 has_reached((double)c->steps, (double)plan->max_steps) ||
                 has_reached(now - c->began + ahead, plan->max_seconds);
     double votes[] = {save, stop};

@@ -1,4 +1,4 @@
-/* What saving and loading a checkpoint share. docs/checkpoint-format.md is the specification. */
+/* What the files of checkpoints share. docs/checkpoint-format.md is the specification. */
 #ifndef SVX_IO_CHECKPOINT_FORMAT_H
 #define SVX_IO_CHECKPOINT_FORMAT_H
 
@@ -12,6 +12,9 @@ enum { SVX_CHECKPOINT_VERSION = 1 };
 /* svx_checkpoint_save, for a caller that has the file's lock. */
 svx_status svx_checkpoint_write(const svx_grid *grid, const char *path, size_t count,
                                 const svx_attribute *attributes);
+
+/* Whether a signal has asked the run to save and stop since the last call. */
+bool svx_take_stop_signal(void);
 
 /* The path of a field or attribute in the file. */
 typedef struct svx_member_path {

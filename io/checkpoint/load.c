@@ -23,22 +23,15 @@ static svx_status verify(svx_arena *arena, svx_checkpoint_reader *reader)
     return SVX_OK;
 }
 
-svx_status svx_checkpoint_verify(svx_arena *arena, const char *path, svx_checkpoint_contents *out)
-{
-    SVX_CHECKPOINT_READER(reader, arena->ctx, path);
-    svx_status status = svx_agree(arena->ctx, verify(arena, &reader));
-    *out = reader.contents;
-    return status;
-}
-
 svx_status svx_checkpoint_inspect(svx_context *ctx, const char *path, svx_checkpoint_contents **out)
 {
     *out = NULL;
     SVX_SCRATCH(memory, ctx);
     inspection *result = SVX_NEW_HOST(&memory, inspection, 1);
     SVX_TRY(svx_agree(ctx, memory.status));
-    SVX_TRY(svx_checkpoint_verify(&memory, path, &result->contents));
-    result->memory = svx_arena_keep(&memory);
+    SVX_CHECKPOINT_READER(reader, ctx, path);
+    SVX_TRY(svx_agree(ctx, verify(&memory, &reader)));
+    *result = (inspection){reader.contents, svx_arena_keep(&memory)};
     *out = &result->contents;
     return SVX_OK;
 }

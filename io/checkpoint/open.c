@@ -11,7 +11,7 @@
 #include "core/types.h"
 #include "io/checkpoint/attributes.h"
 #include "io/checkpoint/reader.h"
-#include "io/file/same_input.h"
+#include "io/file/input_file.h"
 #include "src/grid/field/field.h"
 
 enum { WORD_BYTES = 64, MAX_RANKS = 1 << 24 };

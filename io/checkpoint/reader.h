@@ -52,7 +52,4 @@ svx_status svx_checkpoint_read_field(const svx_checkpoint_reader *reader,
                                      const svx_checkpoint_field *field, svx_block_rows voxels,
                                      void *values);
 
-/* Checks a whole file. Collective, and agrees on the result. */
-svx_status svx_checkpoint_verify(svx_arena *arena, const char *path, svx_checkpoint_contents *out);
-
 #endif

@@ -3,7 +3,7 @@
 #include "core/timers.h"
 #include "core/types.h"
 #include "io/checkpoint/attributes.h"
-#include "io/checkpoint/reader.h"
+#include "io/checkpoint/format.h"
 #include "io/file/hdf5_writer.h"
 #include "src/grid/field/field.h"
 #include "src/grid/outside.h"
@@ -147,9 +147,9 @@ static svx_status read_back(const char *draft, void *user)
 {
     const saving *job = user;
     svx_context *ctx = job->grid->ctx;
-    SVX_SCRATCH(scratch, ctx);
-    svx_checkpoint_contents contents;
-    svx_status status = svx_checkpoint_verify(&scratch, draft, &contents);
+    svx_checkpoint_contents *contents = NULL;
+    svx_status status = svx_checkpoint_inspect(ctx, draft, &contents);
+    svx_checkpoint_contents_destroy(contents);
     if (status != SVX_ERR_INPUT) return status;
     svx_set_message(ctx, "cannot write %s, for it did not read back: %s", job->path, ctx->message);
     ctx->failure_is_agreed = true; /* as the one that it quotes was */

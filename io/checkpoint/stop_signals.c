@@ -1,4 +1,5 @@
-#include "io/checkpoint/stop_signals.h"
+/* The signals that ask a run to save and stop. */
+#include "io/checkpoint/format.h"
 
 #include <sparvox/checkpointer.h>
 

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <tiff.h>
 
-#include "io/file/plain_locale.h"
+#include "io/file/words.h"
 
 enum {
     /* ImageJ's own tags: the length of each entry, and the entries. */
@@ -178,9 +178,7 @@ svx_status svx_imagej_lay_out(const svx_output_file *file, const svx_imagej_stac
                         " are too much for a TIFF stack; a .hdf file holds only the active voxels",
                         file->path, pages, shape[SVX_Y], shape[SVX_X]);
     char description[DESCRIPTION_BYTES] = "";
-    SVX_ON_RETURN(svx_plain_locale_release) locale_t plain = (locale_t)0;
-    SVX_TRY(svx_plain_locale_create(file->ctx, &plain));
-    locale_t usual = uselocale(plain);
+    locale_t usual = uselocale(svx_plain_locale());
     describe(stack, description);
     uselocale(usual);
 

@@ -191,15 +191,13 @@ static svx_status write_band(const writer *w, int64_t number, size_t in_channel)
         voxels += offsets[SVX_BLOCK_WORDS] - offsets[0];
     }
     pixel *pixels = SVX_NEW_HOST(&scratch, pixel, voxels), *next = pixels;
-    int64_t *firsts = SVX_NEW_HOST(&scratch, int64_t, (size_t)ctx->ranks + 1);
     SVX_TRY(scratch.status);
 
     band b = find_band(w, number);
     for (size_t i = begin; i < end; i++)
         next = list_pixels(snapshot, (uint32_t)w->order[i], b, w->channels[in_channel], next);
-    for (int rank = 1; rank <= ctx->ranks; rank++) firsts[rank] = (int64_t)voxels;
     svx_parcels arrived;
-    SVX_TRY(svx_deliver(&scratch, (svx_parcels){pixels, sizeof *pixels, firsts}, &arrived));
+    SVX_TRY(svx_deliver_to(&scratch, 0, voxels, sizeof *pixels, pixels, &arrived));
     return ctx->rank == 0 ? store_band(w, b, in_channel, arrived) : SVX_OK;
 }
 

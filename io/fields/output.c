@@ -12,18 +12,11 @@ typedef svx_status writer(const svx_snapshot *snapshot, const char *path);
 
 static svx_status choose_writer(svx_context *ctx, const char *path, writer **out)
 {
-    static const struct {
-        const char *ending;
-        writer *write;
-    } formats[] = {{".hdf", svx_vtkhdf_write},
-                   {".vtkhdf", svx_vtkhdf_write},
-                   {".tif", svx_imagej_write},
-                   {".tiff", svx_imagej_write}};
-    const char *ending = strrchr(path, '.');
-    for (size_t i = 0; ending && i < sizeof formats / sizeof *formats; i++) {
-        *out = formats[i].write;
-        if (strcasecmp(ending, formats[i].ending) == 0) return SVX_OK;
-    }
+    const char *dot = strrchr(path, '.'), *ending = dot ? dot : "";
+    bool is_tiff = strcasecmp(ending, ".tif") == 0 || strcasecmp(ending, ".tiff") == 0;
+    *out = is_tiff ? svx_imagej_write : svx_vtkhdf_write;
+    if (is_tiff || strcasecmp(ending, ".hdf") == 0 || strcasecmp(ending, ".vtkhdf") == 0)
+        return SVX_OK;
     return svx_fail(ctx, SVX_ERR_ARGUMENT,
                     "cannot tell the format of '%s': end it in .hdf for ParaView or .tif for Fiji",
                     path);

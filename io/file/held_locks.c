@@ -1,4 +1,5 @@
-#include "io/file/held_locks.h"
+/* The locks that this process holds, which its writers check. */
+#include "io/file/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,31 +11,31 @@
 
 /* The locks of the process, newest first. Those of a context guard every file that it writes. */
 static svx_lock *locks;
-pthread_mutex_t svx_locks_guard = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER;
 
 void svx_lock_register(svx_lock *lock)
 {
-    pthread_mutex_lock(&svx_locks_guard);
+    pthread_mutex_lock(&guard);
     lock->next = locks;
     locks = lock;
-    pthread_mutex_unlock(&svx_locks_guard);
+    pthread_mutex_unlock(&guard);
 }
 
 void svx_lock_unregister(const svx_lock *lock)
 {
-    pthread_mutex_lock(&svx_locks_guard);
+    pthread_mutex_lock(&guard);
     svx_lock **link = &locks;
     while (*link && *link != lock) link = &(*link)->next;
     if (*link) *link = lock->next;
-    pthread_mutex_unlock(&svx_locks_guard);
+    pthread_mutex_unlock(&guard);
 }
 
 svx_lock *svx_lock_next(const svx_context *ctx, const svx_lock *previous)
 {
-    pthread_mutex_lock(&svx_locks_guard);
+    pthread_mutex_lock(&guard);
     svx_lock *lock = previous ? previous->next : locks;
     while (lock && lock->memory.ctx != ctx) lock = lock->next;
-    pthread_mutex_unlock(&svx_locks_guard);
+    pthread_mutex_unlock(&guard);
     return lock;
 }
 
@@ -86,16 +87,6 @@ svx_status svx_lock_explain(svx_context *ctx, svx_status status)
     if (status == SVX_OK) return status;
     ctx->failure_is_agreed = false;
     return svx_agree(ctx, status);
-}
-
-bool svx_lock_is_lost(const svx_lock *lock)
-{
-    return lock && lock->is_lost;
-}
-
-void svx_lock_note_plan(svx_lock *lock, const svx_checkpoint_plan *plan)
-{
-    lock->plan = plan;
 }
 
 const svx_checkpoint_plan *svx_lock_find_plan(const svx_context *ctx)

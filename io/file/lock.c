@@ -2,14 +2,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "io/file/held_locks.h"
+#include "io/file/lock.h"
 #include "io/file/output_file.h"
 #include "mpi/collective.h"
 
@@ -17,31 +19,20 @@
 static void *beat(void *argument)
 {
     svx_lock *lock = argument;
-    for (;;) {
-        struct timespec due;
-        clock_gettime(CLOCK_MONOTONIC, &due);
-        due.tv_sec += SVX_HEARTBEAT_SECONDS;
-        pthread_mutex_lock(&svx_locks_guard);
-        while (!lock->is_ending &&
-               pthread_cond_timedwait(&lock->ending, &svx_locks_guard, &due) == 0)
-            continue;
-        bool is_ending = lock->is_ending;
-        pthread_mutex_unlock(&svx_locks_guard);
-        if (is_ending) return NULL;
+    struct pollfd ending = {lock->ending, POLLIN, 0};
+    while (poll(&ending, 1, 1000 * SVX_HEARTBEAT_SECONDS) <= 0) {
         futimens(lock->descriptor, NULL);
         svx_lock_holder holder;
         lock->is_lost = svx_lock_find_holder(lock, &holder) && holder.run != lock->names.run;
     }
+    return NULL;
 }
 
 /* The thread blocks all signals, so that they reach the program's own threads. */
 static svx_status start_heartbeat(svx_lock *lock)
 {
-    pthread_condattr_t steady;
-    pthread_condattr_init(&steady);
-    pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
-    pthread_cond_init(&lock->ending, &steady);
-    pthread_condattr_destroy(&steady);
+    lock->ending = eventfd(0, EFD_CLOEXEC);
+    if (lock->ending < 0) return svx_lock_fail(lock);
     sigset_t all, usual;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &usual);
@@ -50,16 +41,6 @@ static svx_status start_heartbeat(svx_lock *lock)
     if (lock->is_beating) return SVX_OK;
     return svx_fail(lock->memory.ctx, SVX_ERR_MEMORY, "out of memory or threads for the lock of %s",
                     lock->path);
-}
-
-static void stop_heartbeat(svx_lock *lock)
-{
-    pthread_mutex_lock(&svx_locks_guard);
-    lock->is_ending = true;
-    pthread_cond_signal(&lock->ending);
-    pthread_mutex_unlock(&svx_locks_guard);
-    pthread_join(lock->heartbeat, NULL);
-    pthread_cond_destroy(&lock->ending);
 }
 
 /* Another lock of the same context on the same file. */
@@ -176,7 +157,7 @@ static svx_status take(svx_context *ctx, const char *path, uint64_t part, svx_lo
     svx_lock *lock = *out = SVX_NEW_HOST(&memory, svx_lock, 1);
     SVX_TRY(memory.status);
     lock->memory = memory;
-    lock->folder = lock->descriptor = -1;
+    lock->folder = lock->descriptor = lock->ending = -1;
     snprintf(lock->path, sizeof lock->path, "%s", path);
     SVX_TRY(svx_agree(ctx, ctx->rank == 0 ? take_on_first_rank(lock, path, part) : SVX_OK));
     SVX_TRY(svx_file_check_shared(ctx, path));
@@ -191,19 +172,20 @@ svx_status svx_lock_take(svx_context *ctx, const char *path, uint64_t part, svx_
 {
     svx_lock *lock = NULL;
     svx_status status = svx_agree(ctx, take(ctx, path, part, &lock));
+    if (status == SVX_OK) svx_lock_register(lock);
+    if (status != SVX_OK) svx_lock_release(lock);
     *out = status == SVX_OK ? lock : NULL;
-    if (status != SVX_OK) {
-        svx_lock_release(lock);
-        return status;
-    }
-    svx_lock_register(lock);
-    return SVX_OK;
+    return status;
 }
 
 void svx_lock_release(svx_lock *lock)
 {
     if (!lock) return;
-    if (lock->is_beating) stop_heartbeat(lock);
+    if (lock->is_beating) {
+        eventfd_write(lock->ending, 1);
+        pthread_join(lock->heartbeat, NULL);
+    }
+    if (lock->ending >= 0) close(lock->ending);
     svx_lock_unregister(lock);
     if (lock->descriptor >= 0) {
         svx_lock_holder holder;

@@ -145,12 +145,12 @@ bool svx_lock_holder_gives_way(int folder, const char *name, int descriptor)
     return stays_silent(folder, name, descriptor);
 }
 
-svx_holder_words svx_lock_holder_in_words(const svx_lock_holder *holder)
+svx_words svx_lock_holder_in_words(const svx_lock_holder *holder)
 {
-    svx_holder_words words = {""};
+    svx_words words = {""};
     bool has_job = strcmp(holder->job, "-") != 0;
     if (holder->run)
-        snprintf(words.text, sizeof words.text, " (process %d on %s%s%s)", holder->process,
-                 holder->host, has_job ? ", Slurm job " : "", has_job ? holder->job : "");
+        svx_words_add(&words, " (process %d on %s%s%s)", holder->process, holder->host,
+                      has_job ? ", Slurm job " : "", has_job ? holder->job : "");
     return words;
 }

@@ -2,8 +2,7 @@
 #ifndef SVX_IO_FILE_LOCK_HOLDER_H
 #define SVX_IO_FILE_LOCK_HOLDER_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "io/file/words.h"
 
 /* A holder touches its file this often. */
 enum { SVX_HEARTBEAT_SECONDS = 1 };
@@ -27,11 +26,7 @@ bool svx_lock_holder_is_requeued(const svx_lock_holder *holder);
  * Finding out may take some seconds. */
 bool svx_lock_holder_gives_way(int folder, const char *name, int descriptor);
 
-typedef struct svx_holder_words {
-    char text[160];
-} svx_holder_words;
-
 /* Such as " (process 7 on node2, Slurm job 31)", or nothing. */
-svx_holder_words svx_lock_holder_in_words(const svx_lock_holder *holder);
+svx_words svx_lock_holder_in_words(const svx_lock_holder *holder);
 
 #endif

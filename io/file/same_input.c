@@ -1,5 +1,5 @@
-#include "io/file/same_input.h"
-
+/* Making sure that all ranks read the same bytes, where each node may have a copy of its own.
+ * These are collective, and do nothing on one rank. */
 #include <sparvox/output.h>
 
 #include <errno.h>
@@ -183,20 +183,11 @@ static svx_status compare_copies(const input *in)
     return svx_require_same_digest(ctx, in->path, digest);
 }
 
-static svx_status require_same(const input *in)
-{
-    bool is_shared = true;
-    if (in->ctx->ranks > 1) SVX_TRY(find_out_if_shared(in, &is_shared));
-    return is_shared ? SVX_OK : compare_copies(in);
-}
-
-svx_status svx_require_same_file(svx_context *ctx, const char *path)
-{
-    return require_same(&(input){ctx, path, NULL, 1});
-}
-
-svx_status svx_image_require_same(svx_context *ctx, const char *path,
+svx_status svx_require_same_input(svx_context *ctx, const char *path,
                                   const svx_image_layout *layout)
 {
-    return require_same(&(input){ctx, path, layout, 1 + (size_t)layout->shape[SVX_Z]});
+    input in = {ctx, path, layout, 1 + (layout ? (size_t)layout->shape[SVX_Z] : 0)};
+    bool is_shared = true;
+    if (ctx->ranks > 1) SVX_TRY(find_out_if_shared(&in, &is_shared));
+    return is_shared ? SVX_OK : compare_copies(&in);
 }

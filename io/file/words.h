@@ -1,9 +1,19 @@
-/* Short texts for messages, built piece by piece. What does not fit is left off. */
+/* Numbers as text, and short texts for messages. */
 #ifndef SVX_IO_FILE_WORDS_H
 #define SVX_IO_FILE_WORDS_H
 
+#include <locale.h>
+
 #include "io/image/samples.h"
 
+/* The C locale, for numbers in files: a host program's may have decimal commas. It is built into
+ * glibc and musl, so asking for it cannot fail and leaves nothing to free. */
+static inline locale_t svx_plain_locale(void)
+{
+    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+/* Built piece by piece. What does not fit is left off. */
 typedef struct svx_words {
     char text[1024];
 } svx_words;

@@ -1,4 +1,5 @@
-#include "io/image/cylinder.h"
+/* The cylinder of a selection, as it lies in the rows of the crop. */
+#include "io/image/selection.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/timers.h"
-#include "io/file/same_input.h"
+#include "io/file/input_file.h"
 #include "io/image/formats/formats.h"
 #include "mpi/collective.h"
 
@@ -86,7 +86,7 @@ static svx_status fill_image(svx_arena *memory, const char *path, const svx_imag
     image->cache = cache;
     SVX_TRY(array ? index_array(memory, path, array, &image->layout)
                   : index_once(memory, path, options, &image->layout));
-    if (!array) SVX_TRY(svx_image_require_same(memory->ctx, path, &image->layout));
+    if (!array) SVX_TRY(svx_require_same_input(memory->ctx, path, &image->layout));
     const char **files = SVX_NEW_HOST(memory, const char *, image->layout.files);
     if (image->layout.raw.source.encoding != SVX_PLAIN) cache->stream = svx_stream_on(memory);
     SVX_TRY(memory->status);

@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -14,16 +12,6 @@
 svx_image_layout svx_layout_blank(void)
 {
     return (svx_image_layout){.axis_at = {SVX_Z, SVX_Y, SVX_X}, .channels = 1, .pages.compared = 1};
-}
-
-void svx_explain_refusal(const svx_indexer *in, const char *format, ...)
-{
-    char cause[SVX_MESSAGE_BYTES];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
-    svx_set_message(in->arena->ctx, "%s %s", in->path, cause);
 }
 
 svx_status svx_indexer_open(svx_indexer *in)

@@ -7,7 +7,6 @@
 
 #include "core/context.h"
 #include "io/file/words.h"
-#include "io/image/formats/meaning.h"
 #include "io/image/formats/stream.h"
 
 /* An axis no longer than this may be one of channels. */
@@ -35,6 +34,24 @@ typedef struct svx_calibration {
     bool is_unitless;  /* they are not metres, but only proportions */
     char source[64];
 } svx_calibration;
+
+/* `length` units of so many `metres`, in metres, less the noise of having been a float. 0 if it is
+ * no believable edge of a voxel. */
+double svx_stored_length(double length, double metres);
+
+enum { SVX_PALETTE_COLOURS = 256 };
+
+/* What a slice's values stand for. All slices must agree in it. */
+typedef struct svx_meaning {
+    enum { SVX_ZERO_IS_BLACK, SVX_ZERO_IS_WHITE, SVX_PALETTE_INDEX } kind;
+    uint32_t palette[SVX_PALETTE_COLOURS];
+} svx_meaning;
+
+/* For indices of up to 8 `bits`. A palette that only runs evenly from black to white is none. */
+svx_meaning svx_meaning_of_palette(const uint32_t *colours, size_t count, int bits);
+/* The colours that values of up to 8 `bits` are shown in. */
+void svx_look_up_colours(const svx_meaning *meaning, int bits, const uint8_t *values, size_t count,
+                         uint32_t *colours);
 
 /* All that a decoder must know of a page, besides what all slices share. It has no padding. */
 typedef struct svx_tiff_coding {
@@ -124,9 +141,9 @@ typedef struct svx_indexer {
 svx_image_layout svx_layout_blank(void);
 
 /* SVX_ERR_INPUT, with a message that goes on from the file's name. */
-#define svx_refuse(in, ...) (svx_explain_refusal(in, __VA_ARGS__), SVX_ERR_INPUT)
-void svx_explain_refusal(const svx_indexer *in, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+#define svx_refuse(in, ...)                                                                        \
+    (svx_set_message((in)->arena->ctx, __VA_ARGS__),                                               \
+     svx_fail((in)->arena->ctx, SVX_ERR_INPUT, "%s %s", (in)->path, (in)->arena->ctx->message))
 
 /* Opens `in->path`, which must be a regular file. After success, close `in->descriptor`. */
 svx_status svx_indexer_open(svx_indexer *in);

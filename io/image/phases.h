@@ -2,7 +2,7 @@
 #ifndef SVX_IO_IMAGE_PHASES_H
 #define SVX_IO_IMAGE_PHASES_H
 
-#include "io/image/cylinder.h"
+#include "io/image/selection.h"
 
 /* What one thread has met so far. */
 typedef struct svx_phase_notes {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "core/timers.h"
-#include "io/image/voxels.h"
+#include "io/image/selection.h"
 #include "src/physics/job.h"
 
 typedef struct account {

@@ -1,4 +1,4 @@
-/* What a selection means for one image. */
+/* What a selection means for one image: its box, its cylinder and its voxels. */
 #ifndef SVX_IO_IMAGE_SELECTION_H
 #define SVX_IO_IMAGE_SELECTION_H
 
@@ -61,5 +61,31 @@ static inline int64_t svx_tiling_source(const svx_tiling *tiling, int axis, int6
 
 /* Like svx_image_check, but content with no phases, and local to the rank. */
 svx_status svx_selection_check(const svx_image *image, const svx_selection *selection);
+
+/* A selection's cylinder, with its defaults filled in and in the stored axes. All zeros hold every
+ * voxel. */
+typedef struct svx_placed_cylinder {
+    double centre[3]; /* from the crop's first voxel */
+    double edge[3];   /* of a voxel, in the unit of the radius; 0 along the cylinder */
+    double radius;
+} svx_placed_cylinder;
+
+svx_placed_cylinder svx_cylinder_place(const svx_image *image, const svx_selection *selection);
+bool svx_cylinder_holds(const svx_placed_cylinder *cylinder, int64_t z, int64_t y, int64_t x);
+/* Of a row of `width` voxels, it holds those from `run[0]` up to `run[1]`. */
+void svx_cylinder_cut_row(const svx_placed_cylinder *cylinder, int64_t z, int64_t y, size_t width,
+                          size_t run[2]);
+
+/* What the reader may take. After each batch of `slices` it charges the voxels and blocks that
+ * this rank has gained, and stops if that fails. All zeros set no limit. */
+typedef struct svx_read_budget {
+    svx_status (*charge)(void *account, int64_t slices, double voxels, double blocks);
+    void *account;
+} svx_read_budget;
+
+bool svx_image_is_read_ahead(const svx_image *image, const svx_selection *selection);
+/* For a selection that has been checked. On failure `*out` is NULL. Collective. */
+svx_status svx_image_read_voxels(const svx_image *image, const svx_selection *selection,
+                                 svx_read_budget budget, svx_voxels **out);
 
 #endif

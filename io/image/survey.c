@@ -191,15 +191,10 @@ static svx_words tally_in_words(svx_sample_type type, const tally *t)
 
 /* Reads the whole image, so that a refusal can list its values, such as "the values 0, 128 and
  * 255". Also tells which of the selection's ranges occur. */
-static svx_status list_values(const svx_image *image, const svx_selection *selection,
-                              uint8_t has_phase[SVX_MAX_PHASES], svx_words *values)
+static svx_status survey_image(const svx_image *image, const svx_selection *selection, tally *all)
 {
-    tally all;
-    SVX_TRY(survey(image, svx_selection_tiling(image, &(svx_selection){0}).crop,
-                   (surveyor){.selection = selection}, &all));
-    memcpy(has_phase, all.has_phase, sizeof all.has_phase);
-    *values = tally_in_words(image->layout.type, &all);
-    return SVX_OK;
+    return survey(image, svx_selection_tiling(image, &(svx_selection){0}).crop,
+                  (surveyor){.selection = selection}, all);
 }
 
 svx_status svx_phase_sorter_confirm(const svx_phase_sorter *sorter)
@@ -218,17 +213,18 @@ svx_status svx_phase_sorter_confirm(const svx_phase_sorter *sorter)
     }
     SVX_TRY(svx_all_reduce(ctx, SVX_OR, SVX_U8, phases, seen));
 
-    svx_words values = {""};
-    if (memchr(seen, 0, phases)) SVX_TRY(list_values(image, sorter->selection, seen, &values));
+    tally all = {0};
+    bool saw_all = !memchr(seen, 0, phases);
+    if (!saw_all) SVX_TRY(survey_image(image, sorter->selection, &all));
     for (size_t phase = 0; phase < phases; phase++)
-        if (!seen[phase])
+        if (!saw_all && !all.has_phase[phase])
             return svx_fail(ctx, SVX_ERR_INPUT, "%s has no voxel of the %s %s; it holds %s",
                             image->path,
                             phase < sorter->selection->phases ? "phase" : "outside value",
                             svx_range_in_words(image->layout.type,
                                                svx_selection_range(sorter->selection, phase))
                                 .text,
-                            values.text);
+                            tally_in_words(image->layout.type, &all).text);
     cache->phases = phases;
     memcpy(cache->values, sorter->ranges, sizeof cache->values);
     return SVX_OK;
@@ -272,12 +268,11 @@ static svx_status check(const svx_image *image, const svx_selection *selection)
 {
     SVX_TRY(svx_selection_check(image, selection));
     if (selection->phases > 0) return SVX_OK;
-    uint8_t has_phase[SVX_MAX_PHASES];
-    svx_words values;
-    SVX_TRY(list_values(image, selection, has_phase, &values));
+    tally all;
+    SVX_TRY(survey_image(image, selection, &all));
     return svx_fail(image->memory.ctx, SVX_ERR_ARGUMENT,
                     "no phase is chosen, and %s holds %s; say which conduct with `phases`",
-                    image->path, values.text);
+                    image->path, tally_in_words(image->layout.type, &all).text);
 }
 
 svx_status svx_image_check(const svx_image *image, const svx_selection *selection)

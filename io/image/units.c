@@ -1,12 +1,10 @@
 /* Units of length, as people type them and as ImageJ and OME store them. */
-#include "io/image/units.h"
+#include "io/image/layout.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-#include <sparvox/image.h>
 
 /* The micro sign and mu come in UTF-8, in Latin-1, and escaped for Java and for XML. */
 static const struct {

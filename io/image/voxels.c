@@ -1,4 +1,5 @@
-#include "io/image/voxels.h"
+/* From stored values to voxels: rows become phase codes, then bit planes, then blocks. */
+#include "io/image/selection.h"
 
 #include <math.h>
 #include <xxhash.h>

@@ -1,7 +1,7 @@
 /* The warnings that an image deserves, found without a grid. */
 #include <math.h>
 
-#include "io/image/cylinder.h"
+#include "io/image/selection.h"
 #include "mpi/collective.h"
 #include "src/grid/scan_warnings.h"
 

@@ -4,11 +4,10 @@
 #include <inttypes.h>
 #include <math.h>
 #include <omp.h>
-#include <stdio.h>
 
 #include "io/matrix_market/file.h"
 
-enum { PIECE_BYTES = 1 << 18, COMPLAINT_BYTES = 2 * SVX_MARKET_QUOTE };
+enum { PIECE_BYTES = 1 << 18 };
 
 typedef struct tally {
     int64_t lines, entries;
@@ -19,22 +18,21 @@ typedef struct piece {
     const char *stop; /* its lines begin before this */
     tally before;     /* at first, its own */
     int64_t bad_line;
-    char complaint[COMPLAINT_BYTES];
+    svx_words complaint;
 } piece;
 
-#define COMPLAIN(p, ...) (snprintf((p)->complaint, COMPLAINT_BYTES, __VA_ARGS__), false)
+#define COMPLAIN(p, ...) (svx_words_add(&(p)->complaint, __VA_ARGS__), false)
 
 static bool read_index(const svx_market_file *file, piece *p, svx_span word, bool of_row,
                        int64_t *index)
 {
     const char *what = of_row ? "row" : "column";
     int64_t size = of_row ? file->rows : file->columns;
-    char quote[SVX_MARKET_QUOTE];
-    if (!svx_market_whole(word, file->plain, index))
-        return COMPLAIN(p, "'%s' is not the number of a %s", svx_market_quote(word, quote), what);
+    if (!svx_market_whole(word, index))
+        return COMPLAIN(p, "'%s' is not the number of a %s", svx_market_quote(word).text, what);
     if (*index < 1 || *index > size)
         return COMPLAIN(p, "there is no %s %s: they count from 1 to %" PRId64, what,
-                        svx_market_quote(word, quote), size);
+                        svx_market_quote(word).text, size);
     --*index;
     return true;
 }
@@ -42,14 +40,13 @@ static bool read_index(const svx_market_file *file, piece *p, svx_span word, boo
 static bool read_value(const svx_market_file *file, piece *p, svx_span word, double *value)
 {
     const char *fault = NULL;
-    if (!svx_market_real(word, file->plain, value))
+    if (!svx_market_real(word, value))
         fault = "is not a number such as -1.5e3, with a decimal point and no commas";
     else if (!isfinite(*value))
         fault = "is not a finite number";
     else if (file->field == SVX_MARKET_INTEGER && *value != floor(*value))
         fault = "is not whole, though the banner says integer";
-    char quote[SVX_MARKET_QUOTE];
-    return !fault || COMPLAIN(p, "'%s' %s", svx_market_quote(word, quote), fault);
+    return !fault || COMPLAIN(p, "'%s' %s", svx_market_quote(word).text, fault);
 }
 
 /* In an array, `entry` comes with its place. */
@@ -61,10 +58,9 @@ static bool read_entry(const svx_market_file *file, piece *p, svx_span line, svx
                        : wanted == 2 ? "a row and a column, as this is a pattern"
                                      : "a row, a column and a value, with blanks between";
     svx_line_words words = svx_market_words(line);
-    char quote[SVX_MARKET_QUOTE];
     if (words.count < 0) return COMPLAIN(p, "it is longer than %d bytes", SVX_MARKET_LINE);
     if (words.count != wanted)
-        return COMPLAIN(p, "expected %s; found '%s'", form, svx_market_quote(line, quote));
+        return COMPLAIN(p, "expected %s; found '%s'", form, svx_market_quote(line).text);
     entry->value = 1;
     if (!file->is_array && !(read_index(file, p, words.word[0], true, &entry->row) &&
                              read_index(file, p, words.word[1], false, &entry->column)))
@@ -97,11 +93,12 @@ static void read_piece(const svx_market_file *file, piece *p, svx_triplet *entri
         svx_span line = svx_market_line(&text);
         done.lines++;
         if (!svx_market_has_words(line)) continue;
-        if (!read_entry(file, p, line, &entry) ||
-            (++done.entries > file->entries && !COMPLAIN(p,
-                                                         "there are more entries than the %" PRId64
-                                                         " that line %" PRId64 " announces",
-                                                         file->entries, file->size_line))) {
+        if (read_entry(file, p, line, &entry) && ++done.entries > file->entries)
+            svx_words_add(&p->complaint,
+                          "there are more entries than the %" PRId64 " that line %" PRId64
+                          " announces",
+                          file->entries, file->size_line);
+        if (*p->complaint.text) {
             p->bad_line = done.lines;
             return;
         }
@@ -227,7 +224,7 @@ svx_status svx_market_entries(svx_arena *arena, const svx_market_file *file, svx
     }
 
     for (const piece *p = s.pieces; p < s.pieces + s.count; p++)
-        if (p->bad_line) return svx_market_fail(file, p->bad_line, "%s", p->complaint);
+        if (p->bad_line) return svx_market_fail(file, p->bad_line, "%s", p->complaint.text);
     SVX_TRY(svx_agree(ctx, SVX_OK)); /* so that a bad line is named before the count */
     if (s.all.entries < file->entries)
         return svx_market_fail(file, s.all.lines,

@@ -3,9 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,21 +10,10 @@
 #include <sparvox/matrix_market.h>
 
 #include "io/file/input_file.h"
-#include "io/file/same_input.h"
 
 enum { FIRST_LOOK = 1 << 14, LONGEST_HEADER = 1 << 26 };
 
 static const char example[] = "%%MatrixMarket matrix coordinate real general";
-
-void svx_market_blame(const svx_market_file *file, int64_t line, const char *format, ...)
-{
-    char why[SVX_MESSAGE_BYTES];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(why, sizeof why, format, arguments);
-    va_end(arguments);
-    svx_set_message(file->ctx, "%s, line %" PRId64 ": %s", file->path, line, why);
-}
 
 static svx_status cannot_read(const svx_market_file *file, const char *why)
 {
@@ -65,7 +51,6 @@ static svx_status open_file(svx_context *ctx, const char *path, svx_market_file 
 void svx_market_close(svx_market_file *file)
 {
     if (file->is_open) close(file->descriptor);
-    svx_plain_locale_release(&file->plain);
 }
 
 static bool begins_with(svx_span text, const char *start)
@@ -115,10 +100,9 @@ static svx_status choose(const svx_market_file *file, svx_span word, const choic
 {
     while (choices->name && !svx_market_is(word, choices->name)) choices++;
     *value = choices->value;
-    char quote[SVX_MARKET_QUOTE];
     return choices->name ? SVX_OK
                          : svx_market_fail(file, file->size_line, "'%s' cannot be read, only %s",
-                                           svx_market_quote(word, quote), allowed);
+                                           svx_market_quote(word).text, allowed);
 }
 
 static svx_status read_banner(svx_market_file *file, const svx_line_words *banner)
@@ -152,12 +136,11 @@ static svx_status read_size(svx_market_file *file, svx_span line)
     int64_t size[3] = {0};
     bool fine = words.count == (file->is_array ? 2 : 3);
     for (int k = 0; fine && k < words.count; k++)
-        fine = svx_market_whole(words.word[k], file->plain, &size[k]) && size[k] >= 0;
-    char quote[SVX_MARKET_QUOTE];
+        fine = svx_market_whole(words.word[k], &size[k]) && size[k] >= 0;
     if (!fine)
         return svx_market_fail(file, file->size_line, "expected the numbers of %s, not '%s'",
                                file->is_array ? "rows and columns" : "rows, columns and entries",
-                               svx_market_quote(line, quote));
+                               svx_market_quote(line).text);
     if (file->mirror && size[0] != size[1])
         return svx_market_fail(file, file->size_line,
                                "a matrix of %" PRId64 " by %" PRId64 " cannot be symmetric",
@@ -204,8 +187,7 @@ static svx_status read_header(svx_market_file *file, int64_t bytes)
 svx_status svx_market_open(svx_context *ctx, const char *path, svx_market_file *file)
 {
     SVX_TRY(open_file(ctx, path, file));
-    SVX_TRY(svx_require_same_file(ctx, path));
-    SVX_TRY(svx_plain_locale_create(ctx, &file->plain));
+    SVX_TRY(svx_require_same_input(ctx, path, NULL));
     for (int64_t bytes = FIRST_LOOK; file->body == 0; bytes *= 4) SVX_TRY(read_header(file, bytes));
     return SVX_OK;
 }

@@ -2,6 +2,8 @@
 #ifndef SVX_IO_MATRIX_MARKET_FILE_H
 #define SVX_IO_MATRIX_MARKET_FILE_H
 
+#include <inttypes.h>
+
 #include "io/matrix_market/text.h"
 #include "src/solvers/matrix/matrix.h"
 
@@ -16,7 +18,6 @@ typedef struct svx_market_file {
     const char *path;
     int descriptor;
     bool is_open;
-    locale_t plain;
     int64_t bytes;
 
     bool is_array; /* it lists values alone, column by column */
@@ -35,9 +36,10 @@ void svx_market_close(svx_market_file *file);
 svx_status svx_market_load(svx_arena *arena, const svx_market_file *file, int64_t begin,
                            int64_t end, svx_span *out);
 /* Records what is wrong with a line, and yields SVX_ERR_INPUT. */
-#define svx_market_fail(file, line, ...) (svx_market_blame(file, line, __VA_ARGS__), SVX_ERR_INPUT)
-void svx_market_blame(const svx_market_file *file, int64_t line, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+#define svx_market_fail(file, line, ...)                                                           \
+    (svx_set_message((file)->ctx, __VA_ARGS__),                                                    \
+     svx_fail((file)->ctx, SVX_ERR_INPUT, "%s, line %" PRId64 ": %s", (file)->path,                \
+              (int64_t)(line), (file)->ctx->message))
 
 /* The entries in this rank's share of the bytes, counted from 0, and their mirror images.
  * Collective. */

@@ -15,13 +15,12 @@ static svx_status read_matrix(svx_context *ctx, const char *path, svx_matrix **o
     SVX_ON_RETURN(svx_market_close) svx_market_file file = {0};
     SVX_TRY(svx_market_open(ctx, path, &file));
     int64_t most = FREE_ROWS + ROWS_PER_ENTRY * file.entries;
-    if (file.rows > most || file.columns > most) {
-        svx_market_blame(&file, file.size_line,
-                         "a size of %" PRId64 " by %" PRId64 " is too large for %" PRId64
-                         " entries; the limit is %d rows or columns and %d more for each entry",
-                         file.rows, file.columns, file.entries, FREE_ROWS, ROWS_PER_ENTRY);
-        return SVX_ERR_LIMIT;
-    }
+    if (file.rows > most || file.columns > most)
+        return svx_fail(
+            ctx, SVX_ERR_LIMIT,
+            "%s, line %" PRId64 ": a size of %" PRId64 " by %" PRId64 " is too large for %" PRId64
+            " entries; the limit is %d rows or columns and %d more for each entry",
+            path, file.size_line, file.rows, file.columns, file.entries, FREE_ROWS, ROWS_PER_ENTRY);
     SVX_SCRATCH(scratch, ctx);
     svx_triplets entries;
     SVX_TRY(svx_market_entries(&scratch, &file, &entries));

@@ -1,7 +1,6 @@
 #include "io/matrix_market/text.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,11 +27,6 @@ static const char *skip_blanks(const char *at, const char *end)
 {
     while (at < end && blank_bytes(at, end)) at += blank_bytes(at, end);
     return at;
-}
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
 }
 
 /* What follows is never looked at, so a rank need not read far past its share. */
@@ -70,23 +64,23 @@ bool svx_market_is(svx_span word, const char *name)
     return !*name;
 }
 
-const char *svx_market_quote(svx_span text, char out[SVX_MARKET_QUOTE])
+svx_words svx_market_quote(svx_span text)
 {
-    enum { SHOWN = SVX_MARKET_QUOTE / 4 - 2 };
-    char *end = out;
-    for (const char *at = text.begin; at < text.end && at - text.begin < SHOWN; at++)
-        end += sprintf(end, *at >= ' ' && *at <= '~' ? "%c" : "\\x%02x", (unsigned char)*at);
-    sprintf(end, "%s", text.end - text.begin > SHOWN ? "..." : "");
-    return out;
+    enum { QUOTED_BYTES = 40 };
+    svx_words quote = {""};
+    for (const char *at = text.begin; at < text.end && at - text.begin < QUOTED_BYTES; at++)
+        svx_words_add(&quote, *at >= ' ' && *at <= '~' ? "%c" : "\\x%02x", (unsigned char)*at);
+    if (text.end - text.begin > QUOTED_BYTES) svx_words_add(&quote, "...");
+    return quote;
 }
 
-bool svx_market_real(svx_span word, locale_t plain, double *value)
+bool svx_market_real(svx_span word, double *value)
 {
     char copy[SVX_MARKET_LINE + 2], *stop = NULL;
     size_t length = (size_t)(word.end - word.begin);
     memcpy(copy, word.begin, length);
     copy[length] = '\0';
-    *value = strtod_l(copy, &stop, plain);
+    *value = strtod_l(copy, &stop, svx_plain_locale());
     size_t rest = length - (size_t)(stop - copy);
     if (rest == 0 || stop == copy) return rest == 0;
 
@@ -99,18 +93,18 @@ bool svx_market_real(svx_span word, locale_t plain, double *value)
         *stop = 'e';
         length++;
     }
-    *value = strtod_l(copy, &stop, plain);
+    *value = strtod_l(copy, &stop, svx_plain_locale());
     return stop == copy + length;
 }
 
-bool svx_market_whole(svx_span word, locale_t plain, int64_t *value)
+bool svx_market_whole(svx_span word, int64_t *value)
 {
     const char *at = word.begin;
-    for (*value = 0; at < word.end && is_digit(*at) && *value < INT64_MAX / 100; at++)
+    for (*value = 0; at < word.end && *at >= '0' && *at <= '9' && *value < INT64_MAX / 100; at++)
         *value = 10 * *value + (*at - '0');
     if (at == word.end) return true;
     double real = 0;
-    if (!svx_market_real(word, plain, &real) || real != floor(real)) return false;
+    if (!svx_market_real(word, &real) || real != floor(real)) return false;
     *value = real >= 0x1p62 ? INT64_MAX : (int64_t)fmax(real, -0x1p62);
     return true;
 }

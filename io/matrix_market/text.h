@@ -2,12 +2,11 @@
 #ifndef SVX_IO_MATRIX_MARKET_TEXT_H
 #define SVX_IO_MATRIX_MARKET_TEXT_H
 
-#include "io/file/plain_locale.h"
+#include "io/file/words.h"
 
 enum {
     SVX_MARKET_LINE = 4096, /* bytes before any comment; the format itself allows 1024 */
-    SVX_MARKET_WORDS = 6,   /* one more than any line has */
-    SVX_MARKET_QUOTE = 168
+    SVX_MARKET_WORDS = 6    /* one more than any line has */
 };
 
 typedef struct svx_span {
@@ -27,12 +26,12 @@ svx_line_words svx_market_words(svx_span line);
 bool svx_market_has_words(svx_span line);
 /* Whether `word` is `name`, in either case. */
 bool svx_market_is(svx_span word, const char *name);
-/* The start of `text` as printable ASCII, for a message. Returns `out`. */
-const char *svx_market_quote(svx_span text, char out[SVX_MARKET_QUOTE]);
+/* The start of `text` as printable ASCII, for a message. */
+svx_words svx_market_quote(svx_span text);
 
 /* A number as C or Fortran writes it. It may come out infinite or NaN. */
-bool svx_market_real(svx_span word, locale_t plain, double *value);
+bool svx_market_real(svx_span word, double *value);
 /* A whole number however it is spelled, such as 7 or 7.0e+00. Huge ones come out as INT64_MAX. */
-bool svx_market_whole(svx_span word, locale_t plain, int64_t *value);
+bool svx_market_whole(svx_span word, int64_t *value);
 
 #endif

@@ -25,8 +25,6 @@ typedef struct listing {
 static svx_status print_lines(svx_arena *arena, const listing *list, svx_span *out)
 {
     svx_context *ctx = arena->ctx;
-    SVX_ON_RETURN(svx_plain_locale_release) locale_t plain = (locale_t)0;
-    SVX_TRY(svx_plain_locale_create(ctx, &plain));
     size_t pieces = svx_divide_up(list->count, PIECE_LINES),
            capacity = PIECE_LINES * list->line_bytes;
     char *text = SVX_NEW_HOST(arena, char, HEADER_BYTES + list->count * list->line_bytes);
@@ -34,7 +32,7 @@ static svx_status print_lines(svx_arena *arena, const listing *list, svx_span *o
     SVX_TRY(arena->status);
 #pragma omp parallel for schedule(dynamic) num_threads(ctx->threads) if (pieces > 1)
     for (size_t piece = 0; piece < pieces; piece++) {
-        locale_t usual = uselocale(plain);
+        locale_t usual = uselocale(svx_plain_locale());
         char *begin = text + HEADER_BYTES + piece * capacity, *end = begin;
         for (size_t i = piece * PIECE_LINES; i < list->count && i / PIECE_LINES == piece; i++)
             end += list->print(list->items, i, end);
@@ -58,8 +56,8 @@ static svx_status store(svx_context *ctx, const listing *list, const svx_output_
 {
     SVX_SCRATCH(scratch, ctx);
     svx_span text;
-    int64_t *firsts = NULL, *to_first = SVX_NEW_HOST(&scratch, int64_t, (size_t)ctx->ranks + 1);
-    SVX_TRY(svx_agree(ctx, scratch.status)); /* that the file can be written, before the work */
+    int64_t *firsts = NULL;
+    SVX_TRY(svx_agree(ctx, SVX_OK)); /* that the file can be written, before the work */
     SVX_TRY(print_lines(&scratch, list, &text));
     int64_t bytes = text.end - text.begin;
     SVX_TRY(svx_number_globally(&scratch, (size_t)bytes, &firsts));
@@ -67,9 +65,8 @@ static svx_status store(svx_context *ctx, const listing *list, const svx_output_
         SVX_SCRATCH(stretch, ctx);
         int64_t begin = clamp(at - firsts[ctx->rank], bytes);
         int64_t end = clamp(at + STRETCH_BYTES - firsts[ctx->rank], bytes);
-        for (int rank = 1; rank <= ctx->ranks; rank++) to_first[rank] = end - begin;
-        svx_parcels mine = {(char *)text.begin + begin, 1, to_first}, all;
-        SVX_TRY(svx_deliver(&stretch, mine, &all));
+        svx_parcels all;
+        SVX_TRY(svx_deliver_to(&stretch, 0, (size_t)(end - begin), 1, text.begin + begin, &all));
         if (file) SVX_TRY(svx_output_file_put(file, at, all.items, (size_t)all.firsts[ctx->ranks]));
         svx_progress(ctx, "writing", (double)at / (double)firsts[ctx->ranks]);
     }

@@ -1,12 +1,11 @@
-#include "mpi/startup/cores.h"
+/* A rank's share of its node's cores. */
+#include "mpi/startup/startup.h"
 
 #include <omp.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#include "mpi/startup/launcher.h"
 
 static void add_place(int place, cpu_set_t *cpus)
 {

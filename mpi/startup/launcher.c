@@ -1,4 +1,5 @@
-#include "mpi/startup/launcher.h"
+/* The launcher that started this process, as its environment tells. */
+#include "mpi/startup/startup.h"
 
 #include <fcntl.h>
 #include <limits.h>

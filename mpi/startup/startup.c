@@ -10,9 +10,8 @@
 #include "kernels/backend/device/device.h"
 #include "mpi/collective.h"
 #include "mpi/comm.h"
-#include "mpi/startup/cores.h"
 #include "mpi/startup/gpus.h"
-#include "mpi/startup/launcher.h"
+#include "mpi/startup/startup.h"
 
 /* The contexts that keep alive an MPI that we started. Like MPI, it belongs to the process. */
 static atomic_int mpi_holders;

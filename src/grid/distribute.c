@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "kernels/grid/grid_kernels.h"
-#include "mpi/partition.h"
+#include "mpi/ids.h"
 #include "src/grid/grid.h"
 
 svx_status svx_grid_choose_splitters(svx_context *ctx, size_t count, const uint64_t *keys,

@@ -1,5 +1,4 @@
 /* The pictures of an image's central slices. */
-#include "io/image/inspect/sections.h"
 #include "tests/io/box_image.h"
 
 static void compare_section(box b, int axis, svx_slice picture)
@@ -28,12 +27,12 @@ static void draws_the_central_slices_to_scale(void **state)
         size_t most, pixels[3];
     } sizes[] = {{300, {240, 48, 160}}, {30, {30, 6, 20}}};
     for (int i = 0; i < 4; i++) {
-        SVX_SCRATCH(arena, ctx);
-        svx_slice sections[3];
+        static uint8_t room[3][3 * 300 * 300];
+        svx_slice sections[] = {{.pixels = room[0]}, {.pixels = room[1]}, {.pixels = room[2]}};
         svx_image *image = open_box(ctx, b, (stack){.fortran = i % 2});
-        assert_ok(ctx, svx_image_sections(&arena, image, &selection, sizes[i / 2].most, sections));
+        assert_ok(ctx, svx_image_draw_slices(image, &selection, sizes[i / 2].most, sections));
         svx_image_close(image);
-        if (ctx->rank > 0) continue;
+        if (svx_context_rank(ctx) > 0) continue;
         size_t pixels[] = {sections[SVX_Y].height, sections[SVX_X].width, sections[SVX_Z].width};
         assert_memory_equal(pixels, sizes[i / 2].pixels, sizeof pixels);
         for (int axis = 0; axis < 3; axis++)

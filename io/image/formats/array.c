@@ -29,21 +29,16 @@ char svx_axis_letter(const char *name, size_t length)
     return letter;
 }
 
-void svx_array_prepend(svx_array *array, int64_t extent, char name)
-{
-    memmove(array->extents + 1, array->extents, (size_t)array->rank * sizeof *array->extents);
-    memmove(array->names + 1, array->names, (size_t)array->rank++);
-    array->extents[0] = extent;
-    array->names[0] = name;
-}
-
-void svx_array_reverse(svx_array *array)
+void svx_array_reverse(svx_array *array, int64_t channels)
 {
     svx_array given = *array;
     for (int axis = 0; axis < given.rank; axis++) {
         array->extents[axis] = given.extents[given.rank - 1 - axis];
         array->names[axis] = given.names[given.rank - 1 - axis];
     }
+    if (channels == 0) return;
+    array->extents[array->rank] = channels;
+    array->names[array->rank++] = 'c';
 }
 
 svx_status svx_name_axes(const svx_indexer *in, const char names[3], const char *named_by)

@@ -18,10 +18,9 @@ char svx_axis_letter(const char *name, size_t length);
 /* Whether the letter is z, y or x. */
 bool svx_is_spatial(char name);
 
-/* Puts an axis in front. There must be room. */
-void svx_array_prepend(svx_array *array, int64_t extent, char name);
-/* Reverses the axes, for a format that lists the fastest first. */
-void svx_array_reverse(svx_array *array);
+/* Reverses the axes, for a format that lists the fastest first. Unless `channels` is 0, adds a last
+ * axis of so many, for which there must be room. */
+void svx_array_reverse(svx_array *array, int64_t channels);
 
 /* Sets the layout's shape, axes and channel. It must have its type. */
 svx_status svx_interpret_array(const svx_indexer *in, const svx_array *array, svx_array_axes *axes);

@@ -59,8 +59,7 @@ static svx_status add_section(const svx_header *header, fields *f)
                           "File > Export Data As > 3D Tiff",
                           line);
     if (svx_add_candidate(header->in, &f->candidates, name, &f->lattice)) f->chosen = s;
-    svx_array_prepend(&s->raw.array, channels, 'c');
-    svx_array_reverse(&s->raw.array);
+    svx_array_reverse(&s->raw.array, channels);
     return SVX_OK;
 }
 

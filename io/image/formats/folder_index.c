@@ -82,8 +82,8 @@ static svx_status list_slices(const svx_indexer *in, svx_arena *scratch, entry *
     *count = counts[chosen];
     rewinddir(folder);
     if (*count == 0) {
-        svx_explain_folder(in, next_of_kind(folder, OTHER_FILE));
-        return SVX_ERR_INPUT;
+        (void)svx_refuse_folder(in, next_of_kind(folder, OTHER_FILE));
+        return SVX_ERR_INPUT; /* spelled out for the static analyser */
     }
 
     *entries = SVX_NEW_HOST(scratch, entry, *count);
@@ -111,15 +111,9 @@ static bool are_alike(const char *a, const char *b)
     return a == a_end && b == b_end;
 }
 
-static const char *name_in(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 bool svx_image_are_slices(const char *path, const char *other)
 {
-    const char *a = name_in(path), *b = name_in(other);
+    const char *a = basename(path), *b = basename(other);
     return a - path == b - other && strncmp(path, other, (size_t)(a - path)) == 0 &&
            kind_of(a) < OTHER_FILE && kind_of(a) == kind_of(b) && are_alike(a, b);
 }
@@ -127,7 +121,7 @@ bool svx_image_are_slices(const char *path, const char *other)
 /* As in choose_kind, two TIFF files rule out any other pictures. */
 bool svx_image_might_take(const char *folder, const char *path)
 {
-    kind own = kind_of(name_in(path));
+    kind own = kind_of(basename(path));
     if (own == TIFF_FILE || own >= OTHER_FILE) return own == TIFF_FILE;
     SVX_ON_RETURN(close_folder) DIR *entries = opendir(folder);
     int tiffs = 0;

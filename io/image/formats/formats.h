@@ -23,8 +23,8 @@ svx_status svx_index_file(const svx_indexer *in);
 svx_status svx_index_slice(const svx_indexer *in, svx_tiff_place *place);
 svx_status svx_index_tiff_slice(const svx_indexer *in, svx_tiff_place *place);
 svx_status svx_index_folder(svx_indexer *in); /* sums `file_bytes` */
-/* Says what a folder holds in place of slices. `file` is one in it, or NULL. */
-void svx_explain_folder(const svx_indexer *in, const char *file);
+/* SVX_ERR_INPUT, saying what a folder holds in place of slices. `file` is one in it, or NULL. */
+svx_status svx_refuse_folder(const svx_indexer *in, const char *file);
 
 /* For a file that a header names, whose length is not that of the samples. Sets `encoding` if it is
  * gzipped, and refuses any other known format. */

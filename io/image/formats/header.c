@@ -6,8 +6,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/image/units.h"
-
 enum { MOST_HEADER_BYTES = 1 << 24 };
 
 svx_header svx_header_open(const svx_indexer *in)

@@ -2,7 +2,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/file/plain_locale.h"
 #include "io/image/formats/formats.h"
 
 static svx_status check_found(const svx_indexer *in)
@@ -34,9 +33,7 @@ svx_status svx_layout_find(svx_arena *arena, const char *path, const svx_image_o
     *layout = svx_layout_blank();
     svx_indexer in = {arena, path, options, .layout = layout, svx_check_data_file};
     /* Under the program's own locale, a spacing of 1.5 might be read as 1. */
-    SVX_ON_RETURN(svx_plain_locale_release) locale_t plain = (locale_t)0;
-    SVX_TRY(svx_plain_locale_create(arena->ctx, &plain));
-    locale_t usual = uselocale(plain);
+    locale_t usual = uselocale(svx_plain_locale());
     svx_status status = index_path(&in);
     uselocale(usual);
     return status == SVX_OK ? check_found(&in) : status;

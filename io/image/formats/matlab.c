@@ -121,7 +121,7 @@ svx_status svx_index_matlab(const svx_indexer *in)
                           "is a MATLAB file with no array of real numbers; those in a struct or "
                           "a cell are not read, so in MATLAB: v = s.field; save('image.mat', 'v')");
     SVX_TRY(svx_check_candidates(in, &candidates));
-    svx_array_reverse(&chosen.array);
+    svx_array_reverse(&chosen.array, 0);
     svx_words_add(&in->layout->axes, SVX_MATLAB_AXES);
     return svx_index_raw_array(in, &chosen);
 }

@@ -1,6 +1,5 @@
-#include "io/image/formats/meaning.h"
-
-#include <stdbool.h>
+/* Greys and palettes. */
+#include "io/image/layout.h"
 
 static uint32_t grey_of(uint32_t value, int bits)
 {

@@ -96,8 +96,7 @@ svx_status svx_index_metaimage(const svx_indexer *in)
     SVX_TRY(read_fields(&header, &f));
     svx_raw_array *raw = &f.raw;
     memcpy(raw->array.names, "xyzt", 4);
-    svx_array_prepend(&raw->array, f.channels, 'c');
-    svx_array_reverse(&raw->array);
+    svx_array_reverse(&raw->array, f.channels);
     raw->source.encoding = f.is_text ? SVX_DECIMAL : f.is_compressed ? SVX_DEFLATED : SVX_PLAIN;
     if (f.is_local) raw->source.begin = svx_header_place(&header);
     if (f.header_bytes > 0) raw->source.begin = (uint64_t)f.header_bytes;

@@ -64,8 +64,7 @@ static bool describe(words w, svx_raw_array *raw)
         raw->array.extents[i] = whole(w, NX + i);
         raw->array.names[i] = "xyz"[axis >= 1 && axis <= 3 ? axis - 1 : i];
     }
-    svx_array_prepend(&raw->array, mode == RGB_MODE ? 3 : 1, 'c');
-    svx_array_reverse(&raw->array);
+    svx_array_reverse(&raw->array, mode == RGB_MODE ? 3 : 1);
     if (mode >= 0 && mode <= RGB_MODE) raw->type = types[mode];
     if (mode == 0 && has_signed_bytes(w)) raw->type.kind = SVX_SIGNED;
     return raw->type.bits > 0;

@@ -152,7 +152,7 @@ svx_status svx_index_nrrd(const svx_indexer *in)
     for (int axis = 0; axis < raw->array.rank; axis++)
         raw->array.names[axis] = (char)(f.kinds[axis] ? f.kinds[axis] : f.labels[axis]);
     raw->array.named_by = "its labels";
-    svx_array_reverse(&raw->array);
+    svx_array_reverse(&raw->array, 0);
     if (!in->layout->names) raw->source.begin = svx_header_place(&header);
     if (raw->source.encoding == SVX_DECIMAL && raw->skip > 0) {
         raw->source.begin += (uint64_t)raw->skip;

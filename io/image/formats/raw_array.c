@@ -95,11 +95,8 @@ static svx_status locate_in_data_files(const svx_indexer *in, svx_raw_array *raw
         const char *path = layout->names + i * layout->name_bytes;
         svx_raw_array own = stated;
         svx_status status = locate_in_data_file(in, path, &own, bytes);
-        if (status == SVX_ERR_INPUT) {
-            svx_words cause = {""};
-            svx_words_add(&cause, "%s", in->arena->ctx->message);
-            return svx_refuse(in, "keeps its samples in another file: %s", cause.text);
-        }
+        if (status == SVX_ERR_INPUT)
+            return svx_refuse(in, "keeps its samples in another file: %s", in->arena->ctx->message);
         SVX_TRY(status);
         if (i == 0) *raw = own;
         if (own.skip != raw->skip || own.source.begin != raw->source.begin ||

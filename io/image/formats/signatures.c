@@ -375,16 +375,15 @@ svx_status svx_check_data_file(const svx_indexer *in, svx_encoding *encoding)
                     : refuse_format(in, f);
 }
 
-void svx_explain_folder(const svx_indexer *in, const char *file)
+svx_status svx_refuse_folder(const svx_indexer *in, const char *file)
 {
     static const char *const marks[] = {".zarray", ".zgroup", "zarr.json", "attributes.json"};
     char path[PATH_MAX];
     for (size_t i = 0; i < sizeof marks / sizeof *marks; i++) {
         snprintf(path, sizeof path, "%s/%s", in->path, marks[i]);
-        if (access(path, F_OK) != 0) continue;
-        svx_explain_refusal(in, "is a Zarr or N5 store, which is not read; %s",
-                            PYTHON(", zarr", "zarr.open(ARRAY, mode='r')[...]"));
-        return;
+        if (access(path, F_OK) == 0)
+            return svx_refuse(in, "is a Zarr or N5 store, which is not read; %s",
+                              PYTHON(", zarr", "zarr.open(ARRAY, mode='r')[...]"));
     }
     snprintf(path, sizeof path, "%s/%s", in->path, file ? file : "");
     svx_indexer inner = {in->arena, path, in->options, .layout = in->layout};
@@ -398,5 +397,5 @@ void svx_explain_folder(const svx_indexer *in, const char *file)
             snprintf(rest.text, sizeof rest.text, "%s in it is %s; %s", file, f->name,
                      f->index ? "give that file itself" : f->way_out);
     }
-    svx_explain_refusal(in, "is a folder with no .tif, .png or .bmp files; %s", rest.text);
+    return svx_refuse(in, "is a folder with no .tif, .png or .bmp files; %s", rest.text);
 }

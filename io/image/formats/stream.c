@@ -1,7 +1,6 @@
 #include "io/image/formats/stream.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +19,6 @@ struct svx_stream {
     bool has_ended;
 
     z_stream zlib;
-    locale_t plain;   /* for text */
     uint64_t used;    /* of the source's bytes, by the runs so far */
     size_t run_bytes; /* that are left of the current run */
     int run_value;    /* EOF if the file lists them one by one */
@@ -38,7 +36,6 @@ void svx_stream_close(svx_stream **stream)
     if (!s) return;
     if (s->file) fclose(s->file);
     if (s->zlib.state) inflateEnd(&s->zlib);
-    if (s->plain) freelocale(s->plain);
     memset(s, 0, offsetof(svx_stream, packed));
 }
 
@@ -49,8 +46,7 @@ static void start(svx_stream *s, const char *path, svx_source source)
     s->path = path;
     s->source = source;
     s->file = fopen(path, "rbe");
-    s->plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!s->file || !s->plain || fseeko(s->file, (off_t)source.begin, SEEK_SET) != 0)
+    if (!s->file || fseeko(s->file, (off_t)source.begin, SEEK_SET) != 0)
         s->fault = strerror(errno);
     else if (source.encoding == SVX_DEFLATED && inflateInit2(&s->zlib, GZIP_OR_ZLIB) != Z_OK)
         s->fault = strerror(ENOMEM);
@@ -134,7 +130,7 @@ static bool read_number(svx_stream *s, double *number)
     for (; c != EOF && !parts_numbers(c) && length < MOST_DIGITS; c = getc_unlocked(s->file))
         word[length++] = (char)c;
     word[length] = '\0';
-    *number = strtod_l(word, &end, s->plain);
+    *number = strtod_l(word, &end, svx_plain_locale());
     return length > 0 && length < MOST_DIGITS && end == word + length;
 }
 

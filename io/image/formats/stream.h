@@ -4,7 +4,7 @@
 #define SVX_IO_IMAGE_FORMATS_STREAM_H
 
 #include "core/arena.h"
-#include "io/image/samples.h"
+#include "io/file/words.h"
 
 typedef enum svx_encoding {
     SVX_PLAIN,

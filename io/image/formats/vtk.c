@@ -55,8 +55,7 @@ static svx_status pass_array(walk *w, declared d)
     if (w->is_text) raw.source.encoding = d.is_colour ? SVX_DECIMAL_SHARES : SVX_DECIMAL;
     if (w->grid.rank > 0 && d.tuples == w->tuples && *d.name &&
         svx_add_candidate(in, &w->candidates, d.name, &w->grid)) {
-        svx_array_prepend(&raw.array, (int64_t)d.components, 'c');
-        svx_array_reverse(&raw.array);
+        svx_array_reverse(&raw.array, (int64_t)d.components);
         w->chosen = raw;
     }
     double numbers = d.components * d.tuples;

@@ -6,17 +6,14 @@
 #include "io/image/inspect/slice_labelling.h"
 #include "mpi/union.h"
 
-/* Sends all `count` items to the rank that has slice `z`, if there is such a slice. */
-static svx_status send_to_slice(const svx_labelling *t, int64_t z, svx_parcels out, size_t count,
-                                svx_parcels *in)
+/* The rank that has slice `z`: 0 before the first slice, and the number of ranks after the last. */
+static int owner_of_slice(const svx_labelling *t, int64_t z)
 {
-    svx_context *ctx = t->arena->ctx;
-    out.firsts = SVX_NEW_HOST(t->arena, int64_t, (size_t)ctx->ranks + 1);
-    SVX_TRY(t->arena->status);
-    for (int rank = 1; rank <= ctx->ranks; rank++)
-        if (svx_share_begins(ctx, t->tiling.shape[SVX_Z], rank) > z)
-            out.firsts[rank] = (int64_t)count;
-    return svx_deliver(t->arena, out, in);
+    const svx_context *ctx = t->arena->ctx;
+    int rank = 0;
+    while (rank < ctx->ranks && svx_share_begins(ctx, t->tiling.shape[SVX_Z], rank + 1) <= z)
+        rank++;
+    return rank;
 }
 
 /* Finds the links between this rank's open clusters and those of the ranks before and after it. */
@@ -24,9 +21,8 @@ static svx_status link_ranks(const svx_labelling *t, const int64_t *firsts, svx_
 {
     svx_context *ctx = t->arena->ctx;
     svx_parcels runs, from_before;
-    SVX_TRY(send_to_slice(t, t->first_slice - 1,
-                          (svx_parcels){t->top.items, sizeof(svx_voxel_run), NULL}, t->top.count,
-                          &runs));
+    SVX_TRY(svx_deliver_to(t->arena, owner_of_slice(t, t->first_slice - 1), t->top.count,
+                           sizeof *t->top.items, t->top.items, &runs));
     svx_run_list next = {.count = (size_t)runs.firsts[ctx->ranks], .items = runs.items};
     int next_rank = next.count > 0 ? svx_owner_of(ctx, runs.firsts, 0) : 0;
 
@@ -40,8 +36,8 @@ static svx_status link_ranks(const svx_labelling *t, const int64_t *firsts, svx_
         links[count][1] = firsts[next_rank] + b;
     }
     int64_t after = svx_share_begins(ctx, t->tiling.shape[SVX_Z], ctx->rank + 1);
-    SVX_TRY(
-        send_to_slice(t, after, (svx_parcels){links, sizeof *links, NULL}, count, &from_before));
+    SVX_TRY(svx_deliver_to(t->arena, owner_of_slice(t, after), count, sizeof *links, links,
+                           &from_before));
 
     size_t all = count + (size_t)from_before.firsts[ctx->ranks];
     int64_t *ours = SVX_NEW_HOST(t->arena, int64_t, all),

@@ -6,7 +6,6 @@
 #include <sparvox/output.h>
 
 #include "io/image/image.h"
-#include "io/image/inspect/sections.h"
 #include "mpi/collective.h"
 
 enum { MOST_PIXELS = 512, MARGIN = 24, DOT = 3, LETTER_DOTS = 5, PAPER = 225 };
@@ -71,8 +70,11 @@ static svx_status write_preview(const svx_image *image, const svx_selection *sel
 {
     svx_context *ctx = image->memory.ctx;
     SVX_SCRATCH(scratch, ctx);
-    svx_slice sections[3], sheet;
-    SVX_TRY(svx_image_sections(&scratch, image, selection, MOST_PIXELS, sections));
+    svx_slice sections[3] = {{0}}, sheet;
+    for (int axis = 0; axis < 3 && ctx->rank == 0; axis++)
+        sections[axis].pixels = SVX_NEW_HOST(&scratch, uint8_t, 3 * MOST_PIXELS * MOST_PIXELS);
+    SVX_TRY(scratch.status);
+    SVX_TRY(svx_image_draw_slices(image, selection, MOST_PIXELS, sections));
     if (ctx->rank > 0) return SVX_OK;
     SVX_TRY(lay_out(&scratch, sections, &sheet));
     size_t bytes = 0;

@@ -1,9 +1,10 @@
-#include "io/image/inspect/sections.h"
-
+/* The three central slices of a selection's box, mirrored and refined as its grid is. Of a slice's
+ * axes, the earlier runs down and the later across. All keep the voxels' proportions and share one
+ * scale. Stored values are greys, and the selection's phases and outside are colours. */
 #include <math.h>
 #include <string.h>
 
-#include "io/image/cylinder.h"
+#include "io/image/selection.h"
 #include "mpi/collective.h"
 
 /* The places of the crop that the pixels along one stored axis show. */
@@ -121,8 +122,8 @@ static void colour(const sampler *s, const svx_selection *selection, svx_value_r
     if (!in_cylinder) memcpy(pixel, outside, 3);
 }
 
-static svx_status paint(svx_arena *arena, const svx_image *image, const svx_selection *selection,
-                        const sampler *s, svx_slice sections[3])
+static void paint(const svx_image *image, const svx_selection *selection, const sampler *s,
+                  svx_slice sections[3])
 {
     svx_value_range greys = finite_extremes(s);
     svx_placed_cylinder cylinder = svx_cylinder_place(image, selection);
@@ -131,8 +132,7 @@ static svx_status paint(svx_arena *arena, const svx_image *image, const svx_sele
         int of_rows = svx_stored_axis(image, down[axis]);
         int of_columns = svx_stored_axis(image, across[axis]);
         size_t height = s->rulers[of_rows].pixels, width = s->rulers[of_columns].pixels;
-        uint8_t *pixels = SVX_NEW_HOST(arena, uint8_t, height * width * 3);
-        SVX_TRY(arena->status);
+        uint8_t *pixels = sections[axis].pixels;
         sections[axis] = (svx_slice){height, width, pixels};
         for (size_t i = 0; i < height * width; i++) {
             size_t slot[3] = {0};
@@ -146,15 +146,16 @@ static svx_status paint(svx_arena *arena, const svx_image *image, const svx_sele
                    pixels + 3 * i);
         }
     }
-    return SVX_OK;
 }
 
-svx_status svx_image_sections(svx_arena *arena, const svx_image *image,
-                              const svx_selection *selection, size_t most_pixels,
-                              svx_slice sections[3])
+static svx_status draw_slices(const svx_image *image, const svx_selection *selection,
+                              size_t most_pixels, svx_slice slices[3])
 {
-    svx_context *ctx = arena->ctx;
-    memset(sections, 0, 3 * sizeof *sections);
+    svx_context *ctx = image->memory.ctx;
+    SVX_REQUIRE(ctx, most_pixels >= 1 && most_pixels <= UINT16_MAX,
+                "a slice may have from 1 to %d pixels along an edge", UINT16_MAX);
+    if (ctx->rank == 0 && !(slices[0].pixels && slices[1].pixels && slices[2].pixels))
+        return svx_fail(ctx, SVX_ERR_MEMORY, "there is no memory for the slices' pixels");
     SVX_TRY(svx_selection_check(image, selection));
     SVX_SCRATCH(scratch, ctx);
     svx_tiling tiling = svx_selection_tiling(image, selection);
@@ -170,25 +171,8 @@ svx_status svx_image_sections(svx_arena *arena, const svx_image *image,
     /* One rank has each value, and the others zero bits. */
     for (int section = 0; section < 3; section++)
         SVX_TRY(svx_all_reduce(ctx, SVX_OR, SVX_U64, slots_in(&s, section), s.values[section]));
-    return ctx->rank == 0 ? paint(arena, image, selection, &s, sections) : SVX_OK;
-}
-
-static svx_status draw_slices(const svx_image *image, const svx_selection *selection,
-                              size_t most_pixels, svx_slice slices[3])
-{
-    svx_context *ctx = image->memory.ctx;
-    SVX_REQUIRE(ctx, most_pixels >= 1 && most_pixels <= UINT16_MAX,
-                "a slice may have from 1 to %d pixels along an edge", UINT16_MAX);
-    if (ctx->rank == 0 && !(slices[0].pixels && slices[1].pixels && slices[2].pixels))
-        return svx_fail(ctx, SVX_ERR_MEMORY, "there is no memory for the slices' pixels");
-    SVX_SCRATCH(scratch, ctx);
-    svx_slice sections[3];
-    SVX_TRY(svx_image_sections(&scratch, image, selection, most_pixels, sections));
-    for (int axis = 0; axis < 3; axis++) {
-        svx_slice drawn = sections[axis];
-        slices[axis] = (svx_slice){drawn.height, drawn.width, slices[axis].pixels};
-        if (drawn.pixels) memcpy(slices[axis].pixels, drawn.pixels, 3 * drawn.height * drawn.width);
-    }
+    for (int axis = 0; axis < 3; axis++) slices[axis].height = slices[axis].width = 0;
+    if (ctx->rank == 0) paint(image, selection, &s, slices);
     return SVX_OK;
 }
 

@@ -1,5 +1,4 @@
-#include "io/image/formats/hdf5/conventions.h"
-
+/* What programs that build on HDF5 say of a dataset: ilastik, Fiji, NetCDF, Imaris and MATLAB. */
 #include <jansson.h>
 #include <math.h>
 #include <stdio.h>
@@ -8,9 +7,8 @@
 #include <strings.h>
 
 #include "io/image/formats/formats.h"
-#include "io/image/formats/hdf5/netcdf.h"
+#include "io/image/formats/hdf5/hdf5_image.h"
 #include "io/image/formats/header.h"
-#include "io/image/units.h"
 
 typedef struct text {
     char text[8192];

@@ -3,8 +3,7 @@
 #include <stdio.h>
 
 #include "io/image/formats/formats.h"
-#include "io/image/formats/hdf5/conventions.h"
-#include "io/image/formats/hdf5/netcdf.h"
+#include "io/image/formats/hdf5/hdf5_image.h"
 
 /* HDF5 spends kilobytes of memory on each chunk that it reads, even on one that is not stored. */
 enum { HARMLESS_CHUNKS = 1 << 15 };

@@ -1,7 +1,8 @@
-#include "io/image/formats/hdf5/netcdf.h"
-
+/* NetCDF-4 files are HDF5 files in which a variable may have been written only in part. */
 #include <inttypes.h>
 #include <math.h>
+
+#include "io/image/formats/hdf5/hdf5_image.h"
 
 bool svx_is_netcdf(hid_t file, hid_t dataset)
 {
@@ -56,24 +57,18 @@ typedef struct probe {
  * and columns. Gives the number of values, or 0 on failure. */
 static size_t read_window(const probe *p, size_t first, size_t depth, size_t rows, size_t columns)
 {
-    const svx_array_axes *axes = &p->layout->dataset.axes;
-    hsize_t start[H5S_MAX_RANK] = {0}, count[H5S_MAX_RANK], size = 1;
-    for (int axis = 0; axis < H5S_MAX_RANK; axis++) count[axis] = 1;
-    if (axes->channel >= 0) start[axes->channel] = (hsize_t)p->layout->channel;
+    svx_box box;
+    size_t size = 1;
     for (int stored = 0; stored < 3; stored++) {
-        int axis = axes->space[stored];
         size_t edge = (size_t)p->layout->shape[stored];
         size_t most = stored == p->across ? depth : stored == p->along ? columns : rows;
-        if (axis < 0) continue;
-        size *= count[axis] = most < edge ? most : edge;
-        start[axis] = stored == p->across ? first : (edge - count[axis]) / 2;
+        size_t count = most < edge ? most : edge;
+        box.begin[stored] = (int64_t)(stored == p->across ? first : (edge - count) / 2);
+        box.end[stored] = box.begin[stored] + (int64_t)count;
+        size *= count;
     }
-    SVX_HDF5_ID(in_file, H5Dget_space(p->dataset));
-    SVX_HDF5_ID(in_memory, H5Screate_simple(H5Sget_simple_extent_ndims(in_file), count, NULL));
-    bool ok =
-        H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL) >= 0 &&
-        H5Dread(p->dataset, H5T_NATIVE_DOUBLE, in_memory, in_file, H5P_DEFAULT, p->values) >= 0;
-    return ok ? size : 0;
+    return svx_hdf5_read_box(p->layout, p->dataset, box, 1, H5T_NATIVE_DOUBLE, p->values) ? size
+                                                                                          : 0;
 }
 
 static bool is_fill(const probe *p, size_t i)

@@ -3,7 +3,7 @@
 
 #include <sparvox/detail/portable.h>
 
-#include "io/file/hdf5_library.h"
+#include "io/image/formats/hdf5/hdf5_image.h"
 #include "io/image/reader.h"
 
 /* A compressed chunk is decoded whole for each slab that it meets, so slabs are as deep as chunks,
@@ -72,42 +72,42 @@ static void close_dataset(const svx_reading *reading)
     svx_hdf5_release(&s->file);
 }
 
-static svx_status load_slab(const svx_reading *reading, const slab *s)
+bool svx_hdf5_read_box(const svx_image_layout *layout, hid_t dataset, svx_box box, size_t channels,
+                       hid_t type, void *values)
 {
-    const svx_image_layout *layout = reading->layout;
     svx_array_axes axes = layout->dataset.axes;
-    svx_box box = reading->box;
-    box.begin[SVX_Z] = s->begin;
-    box.end[SVX_Z] = s->end;
     hsize_t start[H5S_MAX_RANK] = {0}, count[H5S_MAX_RANK];
     for (int axis = 0; axis < H5S_MAX_RANK; axis++) count[axis] = 1;
-    if (axes.channel >= 0) start[axes.channel] = (hsize_t)layout->channel;
-    if (layout->type.kind == SVX_COLOUR) count[axes.channel] = 3;
+    if (axes.channel >= 0) {
+        start[axes.channel] = (hsize_t)layout->channel;
+        count[axes.channel] = channels;
+    }
     for (int axis = 0; axis < 3; axis++) {
         if (axes.space[axis] < 0) continue;
         start[axes.space[axis]] = (hsize_t)box.begin[axis];
         count[axes.space[axis]] = svx_box_edge(box, axis);
     }
-    SVX_HDF5_QUIET();
-    SVX_HDF5_ID(in_file, H5Dget_space(s->dataset));
+    SVX_HDF5_ID(in_file, H5Dget_space(dataset));
     SVX_HDF5_ID(in_memory, H5Screate_simple(H5Sget_simple_extent_ndims(in_file), count, NULL));
-    if (H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL) >= 0 &&
-        H5Dread(s->dataset, s->wide_type, in_memory, in_file, H5P_DEFAULT, s->samples) >= 0)
-        return SVX_OK;
-    return svx_fail(reading->arena->ctx, SVX_ERR_INPUT,
-                    "%s is damaged in slices %" PRId64 " to %" PRId64
-                    " (%s); copy or save it again",
-                    reading->path, s->begin, s->end - 1, svx_hdf5_why().text);
+    return H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL) >= 0 &&
+           H5Dread(dataset, type, in_memory, in_file, H5P_DEFAULT, values) >= 0;
 }
 
 static svx_status prepare_slab(const svx_reading *reading, int64_t z, int64_t last, int64_t *end)
 {
     slab *s = reading->state;
     if (z >= s->end) {
-        s->begin = z;
-        s->end = (z / s->depth + 1) * s->depth;
-        if (s->end > last) s->end = last;
-        SVX_TRY(load_slab(reading, s));
+        svx_box box = reading->box;
+        int64_t boundary = (z / s->depth + 1) * s->depth;
+        s->begin = box.begin[SVX_Z] = z;
+        s->end = box.end[SVX_Z] = boundary < last ? boundary : last;
+        SVX_HDF5_QUIET();
+        if (!svx_hdf5_read_box(reading->layout, s->dataset, box, s->colours ? 3 : 1, s->wide_type,
+                               s->samples))
+            return svx_fail(reading->arena->ctx, SVX_ERR_INPUT,
+                            "%s is damaged in slices %" PRId64 " to %" PRId64
+                            " (%s); copy or save it again",
+                            reading->path, s->begin, s->end - 1, svx_hdf5_why().text);
     }
     if (*end > s->end) *end = s->end;
     return SVX_OK;

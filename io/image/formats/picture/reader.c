@@ -14,11 +14,6 @@ static svx_status open_pictures(svx_reading *reading)
     return reading->arena->status;
 }
 
-static void close_pictures(const svx_reading *reading)
-{
-    (void)reading;
-}
-
 static bool read_picture(const svx_reading *reading, int thread, int64_t z, svx_words *message)
 {
     const char *file = svx_slice_file(reading->path, reading->layout, z);
@@ -42,4 +37,4 @@ static bool read_picture(const svx_reading *reading, int thread, int64_t z, svx_
     return ok && !d.is_coloured;
 }
 
-const svx_reader svx_picture_reader = {open_pictures, NULL, read_picture, close_pictures};
+const svx_reader svx_picture_reader = {open_pictures, NULL, read_picture, NULL};

@@ -11,7 +11,6 @@
 #include "io/image/formats/array.h"
 #include "io/image/formats/header.h"
 #include "io/image/formats/tiff/ome.h"
-#include "io/image/units.h"
 
 static const char *read_description(TIFF *tiff)
 {

@@ -55,4 +55,13 @@ svx_meaning svx_tiff_describe_meaning(TIFF *tiff, svx_tiff_page page);
 bool svx_tiff_is_plain_codec(uint16_t compression);
 svx_tiff_coding svx_tiff_describe_coding(TIFF *tiff, svx_tiff_page page);
 
+/* For a current page that holds a whole volume (ImageDepth). False if a list is missing, or has not
+ * one entry for each piece. */
+bool svx_tiff_find_piece_lists(TIFF *tiff, int descriptor, svx_tiff_page page,
+                               svx_tiff_piece_lists *lists);
+/* The number of the piece that holds a voxel. */
+uint64_t svx_tiff_piece_at(const svx_tiff_page *page, int plane, int64_t z, int64_t y, int64_t x);
+bool svx_tiff_look_up_piece(int descriptor, const svx_tiff_piece_lists *lists, uint64_t piece,
+                            uint64_t *offset, uint64_t *bytes);
+
 #endif

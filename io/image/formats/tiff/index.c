@@ -6,7 +6,6 @@
 
 #include "io/image/formats/array.h"
 #include "io/image/formats/formats.h"
-#include "io/image/formats/tiff/seams.h"
 #include "io/image/formats/tiff/walk.h"
 
 enum { MOST_FILES = 64 }; /* that an OME image is spread over, a channel in each */

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/image/units.h"
-
 enum { UUID_BYTES = 128 };
 
 typedef struct parsing {

@@ -9,7 +9,7 @@
 #include <sparvox/detail/portable.h>
 
 #include "io/file/input_file.h"
-#include "io/image/formats/tiff/volume.h"
+#include "io/image/formats/tiff/file.h"
 #include "io/image/reader.h"
 
 typedef struct decoder {

@@ -1,4 +1,5 @@
-#include "io/image/formats/tiff/seams.h"
+/* Whether stacks that follow each other in a file are the pieces of one volume. */
+#include "io/image/formats/tiff/walk.h"
 
 #include <math.h>
 

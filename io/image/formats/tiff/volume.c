@@ -1,4 +1,6 @@
-#include "io/image/formats/tiff/volume.h"
+/* A page that holds a whole volume (ImageDepth). libtiff sees only the strips of its first slice,
+ * so the lists of pieces are read here, and it merely decodes them. */
+#include "io/image/formats/tiff/file.h"
 
 #include <sparvox/detail/portable.h>
 

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "io/image/formats/tiff/volume.h"
-
 /* A file of a few bytes can claim any size, so sizes are bounded before they are allocated. */
 #define MOST_BAND_BYTES 0x1p31
 
@@ -82,12 +80,10 @@ static svx_status check_piece(const svx_tiff_walk *w, size_t slice, uint64_t at,
         slice);
 }
 
-static svx_status locate_volume(const svx_tiff_walk *w, svx_tiff_page page, svx_tiff_place *place)
+static svx_status locate_volume(const svx_tiff_walk *w, svx_tiff_page page)
 {
     svx_image_layout *layout = w->in->layout;
     svx_tiff_piece_lists *lists = &layout->volume.lists;
-    *place = (svx_tiff_place){TIFFCurrentDirOffset(w->tiff),
-                              .coding = svx_tiff_describe_coding(w->tiff, page)};
     if (!svx_tiff_find_piece_lists(w->tiff, w->in->descriptor, page, lists))
         return svx_refuse(w->in, "is damaged: its strips or tiles do not fill its volume "
                                  "(ImageDepth); copy or save it again");
@@ -110,8 +106,6 @@ static svx_status locate_volume(const svx_tiff_walk *w, svx_tiff_page page, svx_
 static svx_status locate_pixels(const svx_tiff_walk *w, svx_tiff_page page, svx_tiff_place *place)
 {
     TIFF *tiff = w->tiff;
-    *place = (svx_tiff_place){TIFFCurrentDirOffset(tiff),
-                              .coding = svx_tiff_describe_coding(tiff, page)};
     bool is_rows = page.compression == COMPRESSION_NONE && !TIFFIsTiled(tiff) && !page.is_planar;
     bool is_raw =
         is_rows && page.type.bits % 8 == 0 && place->coding.fill_order == FILLORDER_MSB2LSB;
@@ -234,8 +228,9 @@ static svx_status add_page(svx_tiff_walk *w)
                               (w->claim.begins_series && w->claim.may_be_packed)))
         SVX_TRY(extend_stack(w, &page));
     SVX_TRY(check_like_first(w, page));
-    svx_tiff_place place;
-    SVX_TRY((page.depth > 1 ? locate_volume : locate_pixels)(w, stored, &place));
+    svx_tiff_place place = {TIFFCurrentDirOffset(w->tiff),
+                            .coding = svx_tiff_describe_coding(w->tiff, stored)};
+    SVX_TRY(page.depth > 1 ? locate_volume(w, stored) : locate_pixels(w, stored, &place));
     for (; place.sample < stored.samples / page.samples; place.sample++)
         SVX_TRY(add_entry(w, place));
     if (page.band_bytes > (double)layout->pages.band_bytes)
@@ -243,12 +238,6 @@ static svx_status add_page(svx_tiff_walk *w)
     layout->is_lossy |=
         page.compression == COMPRESSION_JPEG || page.compression == COMPRESSION_OJPEG;
     return SVX_OK;
-}
-
-static svx_status refuse_broken_chain(const svx_tiff_walk *w)
-{
-    return svx_refuse(w->in, "is cut short or damaged after %zu slices; copy or save it again",
-                      w->pages);
 }
 
 /* libtiff takes a page for the last one if the file ends inside its link to the next. */
@@ -267,11 +256,12 @@ svx_status svx_tiff_walk_pages(svx_tiff_walk *w)
             w->in, "is not a TIFF file, or is cut short or damaged (%s); copy or save it again",
             svx_tiff_complaint());
     SVX_TRY(add_page(w));
-    while (!TIFFLastDirectory(w->tiff)) {
-        if (!TIFFReadDirectory(w->tiff)) return refuse_broken_chain(w);
+    bool is_last = false;
+    while (!(is_last = TIFFLastDirectory(w->tiff)) && TIFFReadDirectory(w->tiff))
         SVX_TRY(add_page(w));
-    }
-    if (!has_whole_link(w)) return refuse_broken_chain(w);
+    if (!is_last || !has_whole_link(w))
+        return svx_refuse(w->in, "is cut short or damaged after %zu slices; copy or save it again",
+                          w->pages);
     if (w->pages == 0)
         return svx_refuse(w->in, "has only pages marked as thumbnails or masks; save it again");
 

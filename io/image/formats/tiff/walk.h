@@ -37,4 +37,9 @@ void svx_tiff_end_walk(svx_tiff_walk *w);
 /* SVX_ERR_INPUT, for a file in which a second series begins at that page. */
 svx_status svx_tiff_refuse_series(const svx_tiff_walk *w, size_t page);
 
+/* The layout has them joined, and a piece begins at each of the slices `seams`, which ascend. They
+ * are one volume if slices differ about as little across the seams as beside them. */
+svx_status svx_compare_seams(const svx_indexer *in, size_t count, const int64_t *seams,
+                             bool *is_one_volume);
+
 #endif

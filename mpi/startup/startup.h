@@ -1,10 +1,8 @@
-/* The launcher that started this process, as its environment tells. */
-#ifndef SVX_MPI_STARTUP_LAUNCHER_H
-#define SVX_MPI_STARTUP_LAUNCHER_H
+/* The steps of making a context: starting MPI under its launcher, and sharing out the cores. */
+#ifndef SVX_MPI_STARTUP_STARTUP_H
+#define SVX_MPI_STARTUP_STARTUP_H
 
-#include <mpi.h>
-
-#include "core/context.h"
+#include "mpi/comm.h"
 
 /* Starts MPI with the launcher's other processes, or alone if there are none or SPARVOX_ALONE=1. */
 svx_status svx_launcher_start_mpi(void);
@@ -19,5 +17,8 @@ int svx_launcher_place(int ranks, MPI_Comm node);
 
 /* The whole number in an environment variable, or `otherwise`. */
 int svx_launcher_number(const char *variable, int otherwise);
+
+/* Sets the context's threads, and its warning if cores stay idle. Collective on the node. */
+void svx_cores_share(svx_context *ctx);
 
 #endif
