@@ -1,5 +1,5 @@
 /* argp's own layout garbles a long option if it happens to fall at the end of a buffer. */
-#include "cli/help.h"
+#include "cli/options.h"
 
 #include <string.h>
 
@@ -37,13 +37,13 @@ static const char *print_wrapped(FILE *out, const char *text, int margin)
     }
 }
 
-void cli_print_help(const cli_session *session, const struct argp_state *state, bool only_names)
+void cli_print_help(FILE *out, const struct argp_state *state, const struct argp_option *changes,
+                    bool only_names)
 {
-    FILE *out = session->out;
     const struct argp *command = state->root_argp->children->argp;
     struct argp_option options[MOST_OPTIONS], *end = options;
     for (int group = 0; group <= LAST_GROUP; group++)
-        list_options(state->root_argp, group, session->help_changes, &end);
+        list_options(state->root_argp, group, changes, &end);
     *end = (struct argp_option){0};
     if (only_names) {
         argp_help(&(struct argp){options, .args_doc = command->args_doc}, out, ARGP_HELP_USAGE,

@@ -8,13 +8,13 @@
 
 #include <sparvox/poisson.h>
 
-#include "cli/help.h"
 #include "cli/numbers.h"
 
 enum { JSON = 256, USAGE, BACKEND };
 
 typedef struct inputs {
     cli_session *session;
+    const struct argp_option *changes;
     void *of_command;
 } inputs;
 
@@ -41,14 +41,16 @@ static error_t parse_common(int key, char *argument, struct argp_state *state)
         return 0;
     case 'h':
     case USAGE:
-        if (cli_prints(in->session)) cli_print_help(in->session, state, key == USAGE);
+        if (cli_prints(in->session))
+            cli_print_help(in->session->out, state, in->changes, key == USAGE);
         return ECANCELED;
     default:
         return ARGP_ERR_UNKNOWN;
     }
 }
 
-bool cli_parse(cli_session *session, const struct argp *command, int argc, char **argv, void *input)
+bool cli_parse(cli_session *session, const struct argp *command, const struct argp_option *changes,
+               int argc, char **argv, void *input)
 {
     static const struct argp_option options[] = {
         {"backend", BACKEND, "NAME", 0, "cpu, cuda or auto (default): CUDA if every rank has a GPU",
@@ -67,7 +69,7 @@ bool cli_parse(cli_session *session, const struct argp *command, int argc, char 
     unsigned flags = ARGP_IN_ORDER | ARGP_NO_HELP | ARGP_NO_EXIT;
     /* What argp itself finds wrong can only go to standard error. */
     if (!cli_prints(session) || session->err != stderr) flags |= ARGP_NO_ERRS;
-    error_t error = argp_parse(&root, argc, argv, flags, NULL, &(inputs){session, input});
+    error_t error = argp_parse(&root, argc, argv, flags, NULL, &(inputs){session, changes, input});
     argv[0] = bare_name;
     if (error && error != ECANCELED) {
         if (!session->exit_status && session->err != stderr)

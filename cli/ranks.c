@@ -1,4 +1,5 @@
-#include "cli/ranks.h"
+/* The little that the command's ranks tell each other outside the library. */
+#include "cli/session.h"
 
 bool cli_all_ranks_ok(cli_session *session)
 {

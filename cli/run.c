@@ -3,10 +3,11 @@
 #include <errno.h>
 #include <locale.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <sparvox/property.h>
 
-#include "cli/timings.h"
+#include "cli/options.h"
 
 static const struct command {
     const char *name, *summary;
@@ -66,6 +67,7 @@ int cli_run(cli_call *call)
                            call->out,   call->err,
                            call->array, .began = call->began > 0 ? call->began : cli_now()};
     session.start_seconds = cli_now() - session.began;
+    gethostname(session.host, sizeof session.host - 1);
     /* Numbers have a decimal point, whatever the caller's locale. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), callers = uselocale(plain);
     int count = 0;

@@ -2,6 +2,7 @@
 #ifndef SVX_CLI_SESSION_H
 #define SVX_CLI_SESSION_H
 
+#include <limits.h>
 #include <stdio.h>
 
 #include <sparvox/core.h>
@@ -21,10 +22,8 @@ typedef struct cli_session {
     bool has_backend;     /* it has started */
     char why_no_gpu[512]; /* if `auto` has fallen back to the CPU */
     bool json, timings;
-    struct json_t *held_json; /* the output, while it waits for the timings */
-    /* Optional. --help shows these in place of the options of the same names, or none for one
-     * without a doc. */
-    const struct argp_option *help_changes;
+    struct json_t *held_json;     /* the output, while it waits for the timings */
+    char host[HOST_NAME_MAX + 1]; /* for a failure of one rank, which may be its node's fault */
     int exit_status;
     svx_status failure; /* of the last library call that failed */
 } cli_session;
@@ -68,6 +67,13 @@ cli_message cli_library_message(const cli_session *session);
 int cli_exit_status(svx_status status);
 /* Whether a library call went well. If not, stops with its message. */
 bool cli_ok(cli_session *session, svx_status status);
+
+/* These three are collective. The first gives every rank the gravest exit status of any. */
+bool cli_all_ranks_ok(cli_session *session);
+/* Stops the run, and says why, unless every rank has. */
+bool cli_all_have_memory(cli_session *session, bool has_memory);
+/* Quicker, where only rank 0 can have failed: it alone looks at files. */
+bool cli_rank_0_ok(cli_session *session);
 
 bool cli_start_backend(cli_session *session);
 /* For work that needs no GPU: `auto` stays on the CPU, but `cuda` without one is still an error. */

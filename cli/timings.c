@@ -1,4 +1,5 @@
-#include "cli/timings.h"
+/* --timings: time, messages and bytes by phase and multigrid level. */
+#include "cli/options.h"
 
 #include <inttypes.h>
 #include <stdio.h>

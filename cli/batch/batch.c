@@ -1,11 +1,8 @@
-#include "cli/batch/batch.h"
-
+/* Working through a study's samples: small ones a rank each, then the others on all ranks. */
 #include <stdlib.h>
 
 #include "cli/batch/worker.h"
-#include "cli/files/copies.h"
 #include "cli/files/destinations.h"
-#include "cli/ranks.h"
 #include "cli/warnings.h"
 
 typedef struct batch {

@@ -1,4 +1,5 @@
-#include "cli/batch/fingerprint.h"
+/* A hash that changes when an image does. */
+#include "cli/batch/result_cache.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

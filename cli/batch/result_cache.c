@@ -6,12 +6,9 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "cli/batch/fingerprint.h"
-#include "cli/batch/results_json.h"
 #include "cli/files/destinations.h"
 #include "cli/json.h"
 #include "cli/numbers.h"
-#include "cli/ranks.h"
 #include "cli/warnings.h"
 
 enum { MOST_COLUMNS = 2 * SVX_MAX_COLUMNS };

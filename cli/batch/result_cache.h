@@ -34,6 +34,8 @@ bool cli_cache_has_lock(cli_cache *cache);
 bool cli_cache_open(const cli_study *study, svx_context *job, cli_cache *cache);
 void cli_cache_close(cli_cache *cache);
 
+/* A hash of a file or, with the `header` of its image, also of the files that hold the samples. */
+uint64_t cli_fingerprint(const char *path, const svx_image_header *header);
 /* Precedes the calls below for the samples of that image. */
 void cli_cache_note_image(cli_cache *cache, const char *path, const svx_image *image);
 /* Whether an earlier run left that result. If so, fills in its values and warnings. */

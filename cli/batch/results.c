@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/ranks.h"
 #include "cli/warnings.h"
 
 double cli_value_with(const cli_study *study, const cli_result *result, unsigned trait)

@@ -36,6 +36,11 @@ typedef struct cli_batch_results {
     json_t *warnings; /* as from cli_results_add_warnings */
 } cli_batch_results;
 
+/* Collective. A failed sample sets the exit status, and the rest go on. Returns true on the rank
+ * that is to print, if there is anything to print. */
+bool cli_batch_run(const cli_study *study, cli_batch_results *results);
+void cli_batch_results_free(const cli_study *study, cli_batch_results *results);
+
 static inline size_t cli_results_count(cli_results results)
 {
     return (size_t)(results.end - results.begin);
@@ -76,5 +81,12 @@ bool cli_outcomes_gather(const cli_study *study, cli_outcome *outcomes);
 
 /* Adds each of their warnings to `list`, once. Unless all have it, it then says which do. */
 void cli_results_add_warnings(cli_results results, json_t *list);
+
+/* Without `is_whole`, it leaves out the history and what a group of cubes says of them all. */
+json_t *cli_result_as_json(const cli_study *study, const cli_result *result, bool is_whole);
+/* Adds "principal_values" and "principal_axes". */
+void cli_json_add_principal_axes(json_t *object, const cli_result *result);
+/* Prints `fields`, which it takes over, between those that every study has. */
+void cli_batch_print_json(const cli_study *study, const cli_batch_results *batch, json_t *fields);
 
 #endif

@@ -1,4 +1,5 @@
-#include "cli/batch/results_json.h"
+/* A study's results as JSON. */
+#include "cli/batch/results.h"
 
 #include <math.h>
 

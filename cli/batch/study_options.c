@@ -5,7 +5,6 @@
 
 #include "cli/batch/study.h"
 #include "cli/numbers.h"
-#include "cli/timings.h"
 
 enum { AXIS = 256, TOLERANCE, REPEAT, PROFILE, FIELD, FILES };
 enum { MOST_REPEATS = 1000000 };

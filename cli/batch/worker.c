@@ -6,7 +6,6 @@
 
 #include "cli/files/destinations.h"
 #include "cli/files/sample_files.h"
-#include "cli/host.h"
 #include "cli/json.h"
 #include "cli/warnings.h"
 
@@ -210,9 +209,8 @@ static void note_failure(job *j, svx_status status)
     const char *path = j->sample->path;
     cli_message message = cli_library_message(j->session);
     cli_outcome_keep_failure(j->session, j->outcome, message.text);
-    char place[sizeof(cli_host) + 32] = "";
-    if (j->rank >= 0)
-        snprintf(place, sizeof place, " (rank %d on %s)", j->rank, cli_this_host().name);
+    char place[sizeof j->session->host + 32] = "";
+    if (j->rank >= 0) snprintf(place, sizeof place, " (rank %d on %s)", j->rank, j->session->host);
     j->session->failure = status;
     bool lacks_path = j->study->is_batch && !strstr(message.text, path);
     (void)cli_stop(j->session, cli_exit_status(status), "%s%s%s%s", lacks_path ? path : "",

@@ -72,7 +72,7 @@ void cli_generate(cli_session *session, int argc, char **argv)
 {
     FILE *out = session->out;
     request r = {session, .seed = 1, {.shape = {128, 128, 128}, .porosity = 0.4, .radius = 8}};
-    if (!cli_parse(session, &command, argc, argv, &r) || !cli_start_backend_if_named(session))
+    if (!cli_parse(session, &command, NULL, argc, argv, &r) || !cli_start_backend_if_named(session))
         return;
     svx_spheres *s = &r.spheres;
     s->seed = (uint64_t)r.seed;

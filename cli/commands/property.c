@@ -3,10 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/batch/batch.h"
-#include "cli/batch/results_json.h"
 #include "cli/files/destinations.h"
-#include "cli/ranks.h"
 #include "cli/report/report.h"
 #include "cli/report/tables.h"
 
@@ -142,7 +139,6 @@ static void present(const cli_study *study, const cli_batch_results *batch)
 static bool parse_options(cli_study *study, int argc, char **argv)
 {
     const svx_property *property = study->property;
-    cli_session *session = study->input.session;
     char tolerance[64], doc[sizeof(cli_message) * 2];
     snprintf(tolerance, sizeof tolerance, "Relative error allowed in the result (default %g)",
              property->tolerance);
@@ -165,10 +161,7 @@ static bool parse_options(cli_study *study, int argc, char **argv)
                                  .children = children,
                                  .args_doc = "IMAGE... --phase V",
                                  .doc = doc};
-    session->help_changes = changes;
-    bool ok = cli_parse(session, &command, argc, argv, study);
-    session->help_changes = NULL;
-    return ok;
+    return cli_parse(study->input.session, &command, changes, argc, argv, study);
 }
 
 void cli_property(cli_session *session, int argc, char **argv)

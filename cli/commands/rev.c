@@ -2,9 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/batch/batch.h"
-#include "cli/batch/results_json.h"
-#include "cli/ranks.h"
 #include "cli/report/report.h"
 #include "cli/report/tables.h"
 
@@ -217,11 +214,9 @@ void cli_rev(cli_session *session, int argc, char **argv)
     r.study.input.options.cache_bytes = CACHE_BYTES;
     cli_message names = list_properties(" (default)");
     const struct argp_option changes[] = {{"property", .arg = "NAME", .doc = names.text}, {0}};
-    session->help_changes = changes;
-    if (cli_parse(session, &command, argc, argv, &r) && list_samples(&r) &&
+    if (cli_parse(session, &command, changes, argc, argv, &r) && list_samples(&r) &&
         cli_batch_run(&r.study, &r.rev.batch))
         present(&r.rev);
     cli_batch_results_free(&r.study, &r.rev.batch);
     free(r.study.samples);
-    session->help_changes = NULL;
 }

@@ -13,8 +13,6 @@
 #include "cli/json.h"
 #include "cli/numbers.h"
 #include "cli/options.h"
-#include "cli/ranks.h"
-#include "cli/timings.h"
 
 enum { RHS = 256, OUTPUT, METHOD, PRECONDITIONER, TOLERANCE, MAX_ITERATIONS, RESTART };
 
@@ -209,7 +207,7 @@ static void report(const request *r, const job *j)
 void cli_solve(cli_session *session, int argc, char **argv)
 {
     request r = {session, .options.tolerance = 1e-8};
-    if (!cli_parse(session, &command, argc, argv, &r) || !check_output(&r) ||
+    if (!cli_parse(session, &command, NULL, argc, argv, &r) || !check_output(&r) ||
         !cli_start_backend(session))
         return;
     job j = {0};

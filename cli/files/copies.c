@@ -1,10 +1,8 @@
-#include "cli/files/copies.h"
+#include "cli/files/destinations.h"
 
 #include <stdlib.h>
 
 #include <sparvox/output.h>
-
-#include "cli/ranks.h"
 
 static svx_status try_to_open(const cli_study *study, svx_context *ctx, const char *path)
 {

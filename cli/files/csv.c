@@ -10,8 +10,6 @@
 
 #include <sparvox/output.h>
 
-#include "cli/host.h"
-
 enum { PATIENCE_SECONDS = 30 };
 
 /* The file is opened anew for each change, since a spreadsheet saves by replacing it. */
@@ -26,7 +24,7 @@ typedef struct visit {
 static bool cannot_write(const visit *v)
 {
     return cli_stop(v->session, CLI_FAILED, "cannot write %s: %s (on %s)", v->csv->path,
-                    strerror(errno), cli_this_host().name);
+                    strerror(errno), v->session->host);
 }
 
 /* Waits for the file's write lock. A job on an unreachable node may hold it for ever, so the wait

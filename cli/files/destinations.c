@@ -8,7 +8,6 @@
 
 #include "cli/files/path_conflicts.h"
 #include "cli/numbers.h"
-#include "cli/ranks.h"
 
 bool cli_is_per_sample(const cli_study *study, cli_file kind)
 {

@@ -1,4 +1,4 @@
-/* Where a study's files go. */
+/* Where a study's files go, and the checks of its files before any work is done. */
 #ifndef SVX_CLI_FILES_DESTINATIONS_H
 #define SVX_CLI_FILES_DESTINATIONS_H
 
@@ -27,5 +27,8 @@ const char *cli_numbered_file(const cli_study *study, const cli_sample *sample, 
 /* Stops the session unless every file can be written, in a folder that all ranks see, and none is
  * an image or is named twice. Collective. */
 bool cli_check_destinations(const cli_study *study);
+/* Stops the session if an image of a batch differs between the ranks, or only some have it. The
+ * library compares an image that all ranks open, but in a batch each opens its own. Collective. */
+bool cli_check_copies(const cli_study *study);
 
 #endif

@@ -12,10 +12,10 @@ enum { MOST_WORDS = 300 };
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names, under --wrap
 __typeof__(cli_parse) __real_cli_parse, __wrap_cli_parse;
 
-bool __wrap_cli_parse(cli_session *session, const struct argp *command, int argc, char **argv,
-                      void *input)
+bool __wrap_cli_parse(cli_session *session, const struct argp *command,
+                      const struct argp_option *changes, int argc, char **argv, void *input)
 {
-    bool accepted = __real_cli_parse(session, command, argc, argv, input);
+    bool accepted = __real_cli_parse(session, command, changes, argc, argv, input);
     assert(session->exit_status == 0 || (!accepted && session->exit_status == CLI_BAD_USAGE));
     return false;
 }

@@ -13,7 +13,6 @@
 #include "cli/commands/diffuse/diffuse.h"
 #include "cli/files/path_conflicts.h"
 #include "cli/json.h"
-#include "cli/ranks.h"
 
 static const char *frame_path(const char *series, unsigned long long number, char path[PATH_MAX])
 {

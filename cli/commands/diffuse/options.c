@@ -7,7 +7,6 @@
 
 #include "cli/commands/diffuse/diffuse.h"
 #include "cli/numbers.h"
-#include "cli/timings.h"
 
 enum {
     FACE = 256,
@@ -273,5 +272,5 @@ static const struct argp command = {
 bool cli_diffuse_parse(cli_session *session, int argc, char **argv, cli_diffuse_request *request)
 {
     *request = (cli_diffuse_request){.input.session = session, .problem.tolerance = 1e-8};
-    return cli_parse(session, &command, argc, argv, &(parsing){.request = request});
+    return cli_parse(session, &command, NULL, argc, argv, &(parsing){.request = request});
 }

@@ -5,7 +5,6 @@
 
 #include "cli/commands/diffuse/diffuse.h"
 #include "cli/json.h"
-#include "cli/ranks.h"
 #include "cli/warnings.h"
 
 /* The column of warnings is added only once there is one. */

@@ -54,9 +54,9 @@ static const struct argp command = {
 void cli_info(cli_session *session, int argc, char **argv)
 {
     static const struct argp_option changes[] = {{"phase", .arg = "V", .doc = CLI_PHASE_HELP}, {0}};
-    session->help_changes = changes;
     request r = {.input.session = session};
-    if (!cli_parse(session, &command, argc, argv, &r) || !cli_start_backend_if_named(session))
+    if (!cli_parse(session, &command, changes, argc, argv, &r) ||
+        !cli_start_backend_if_named(session))
         return;
     const struct kind *kind = kinds;
     while (kind->name && (session->array || !kind->matches(session->ctx, r.input.path))) kind++;
