@@ -96,21 +96,3 @@ svx_status cli_input_select(cli_session *session, svx_image *image, const svx_se
     if (is_first) cli_announce_backend(session);
     return SVX_OK;
 }
-
-svx_voxels *cli_input_read(cli_input *input)
-{
-    cli_session *session = input->session;
-    double began = cli_now();
-    svx_image *image = NULL;
-    svx_voxels *voxels = NULL;
-    svx_selection *selection = &input->selection;
-    svx_status status = cli_input_open(input, input->path, &image, selection);
-    if (status == SVX_OK) status = svx_image_check(image, selection);
-    if (status == SVX_OK) input->scan = cli_scan_of(image, *selection);
-    input->read_seconds = cli_now() - began;
-    if (status == SVX_OK)
-        status = cli_input_select(session, image, selection, &voxels, &input->read_seconds);
-    svx_image_close(image);
-    cli_ok(session, status);
-    return voxels;
-}

@@ -41,9 +41,6 @@ typedef struct cli_input {
     svx_walls walls;
 
     svx_warnings *of_image; /* optional: gets any warning of lossy compression */
-
-    cli_scan scan; /* these two are known after cli_input_read */
-    double read_seconds;
 } cli_input;
 
 /* IMAGE, --phase, --crop, --voxel and so on, as a child parser whose input is a cli_input. */
@@ -101,9 +98,5 @@ void cli_print_subject(const cli_input *input, const char *path, const cli_scan 
  * Other failures are not said. Collective. */
 svx_status cli_input_select(cli_session *session, svx_image *image, const svx_selection *selection,
                             svx_voxels **voxels, double *seconds);
-
-/* All of that for a command with one image. It completes `input->selection`. A failure stops the
- * session and gives NULL. */
-svx_voxels *cli_input_read(cli_input *input);
 
 #endif

@@ -51,10 +51,11 @@ static svx_attribute text(const char *name, char *words)
     return (svx_attribute){name, .values = words, .kind = SVX_TEXT_SETTING};
 }
 
-void cli_diffuse_list_attributes(cli_diffuse_request *request, svx_transient_state *state,
-                                 uint64_t *csv_place, cli_diffuse_attributes *attributes)
+void cli_diffuse_list_attributes(cli_diffuse_run *run)
 {
-    cli_diffuse_attributes *a = attributes;
+    cli_diffuse_request *request = &run->request;
+    cli_diffuse_attributes *a = &run->attributes;
+    svx_transient_state *state = &run->state;
     svx_selection *selection = &request->input.selection;
     *a = (cli_diffuse_attributes){.crop = cli_spell_crop(selection)};
     spell_phases(request, a);
@@ -90,7 +91,7 @@ void cli_diffuse_list_attributes(cli_diffuse_request *request, svx_transient_sta
         text("--porosity", a->porosities),
         text("--outside", a->outside),
         text("--cylinder", a->cylinder.text),
-        {"csv_place", SVX_U64, 1, csv_place, SVX_STATE}};
+        {"csv_place", SVX_U64, 1, &run->csv_place, SVX_STATE}};
     _Static_assert(sizeof list + sizeof later <= sizeof a->list, "the list needs more room");
     a->count_in_0_1 = sizeof list / sizeof *list;
     a->count = a->count_in_0_1 + sizeof later / sizeof *later;
@@ -99,23 +100,17 @@ void cli_diffuse_list_attributes(cli_diffuse_request *request, svx_transient_sta
 }
 
 /* The image is identified by its contents and not its name, so that it may be moved. */
-void cli_diffuse_note_image(const cli_input *input, uint64_t checksum,
-                            cli_diffuse_attributes *attributes)
+void cli_diffuse_note_image(cli_diffuse_run *run, uint64_t checksum)
 {
-    const int64_t *shape = input->scan.domain.shape, refine = input->selection.refine;
-    APPEND(attributes->image, "%" PRId64 " x %" PRId64 " x %" PRId64 " with checksum %016" PRIx64,
+    cli_diffuse_attributes *all = &run->attributes;
+    const int64_t *shape = run->scan.domain.shape, refine = run->request.input.selection.refine;
+    APPEND(all->image, "%" PRId64 " x %" PRId64 " x %" PRId64 " with checksum %016" PRIx64,
            shape[0] * refine, shape[1] * refine, shape[2] * refine, checksum);
-}
-
-uint64_t cli_diffuse_hash_settings(const cli_diffuse_attributes *attributes)
-{
-    uint64_t hash = 0;
-    for (size_t i = 0; i < attributes->count; i++) {
-        const svx_attribute *a = &attributes->list[i];
+    for (const svx_attribute *a = all->list; a < all->list + all->count; a++) {
         size_t bytes = a->kind == SVX_TEXT_SETTING
                            ? strlen(a->values)
                            : a->count * (a->type == SVX_I32 ? sizeof(int32_t) : sizeof(double));
-        if (a->kind != SVX_STATE) hash = XXH3_64bits_withSeed(a->values, bytes, hash);
+        if (a->kind != SVX_STATE)
+            run->settings = XXH3_64bits_withSeed(a->values, bytes, run->settings);
     }
-    return hash;
 }

@@ -44,70 +44,65 @@ typedef struct cli_diffuse_attributes {
     cli_spelling crop, cylinder;
 } cli_diffuse_attributes;
 
-/* The attributes point into `request`, `state` and `csv_place`. */
-void cli_diffuse_list_attributes(cli_diffuse_request *request, svx_transient_state *state,
-                                 uint64_t *csv_place, cli_diffuse_attributes *attributes);
-/* Adds the attribute that identifies the image, from the checksum of its selected voxels. */
-void cli_diffuse_note_image(const cli_input *input, uint64_t checksum,
-                            cli_diffuse_attributes *attributes);
-
-/* A hash of the attributes that are settings, and not state. */
-uint64_t cli_diffuse_hash_settings(const cli_diffuse_attributes *attributes);
-
-/* The CSV and the series. Each step reaches the disk before any checkpoint of it, so a resumed run
- * only has to drop what came later. */
-typedef struct cli_diffuse_record {
-    const cli_diffuse_request *request;
-    const svx_transient *transient; /* for its warnings */
+/* Each step reaches the CSV file and the series before any checkpoint of it is saved, so a resumed
+ * run only has to drop what came later. */
+typedef struct cli_diffuse_run {
+    cli_session *session;
+    cli_diffuse_request request;
+    cli_scan scan;
+    double read_seconds;
     svx_warnings of_image;
-    bool began_in_0_1;  /* its checkpoints say nothing of these files */
+
+    svx_grid *grid;
+    svx_field *concentration;
+    svx_transient *transient;
+    svx_transient_state state;
+    bool is_resumed, finished;
+    int64_t resumed_at_step;
+
+    svx_checkpointer *checkpointer;
+    cli_diffuse_attributes attributes;
+    bool began_in_0_1;  /* its checkpoints say nothing of the files below */
     uint64_t csv_place; /* from cli_diffuse_place_csv; it is saved with the state */
-    uint64_t settings;  /* from cli_diffuse_hash_settings */
+    uint64_t settings;  /* a hash of the attributes that are not state */
+
     svx_lock *csv_lock;
     cli_csv csv;
     svx_series *series;
-} cli_diffuse_record;
+    int64_t framed_steps; /* at this run's latest frame */
+} cli_diffuse_run;
+
+/* Fills in the attributes, which point into the run. */
+void cli_diffuse_list_attributes(cli_diffuse_run *run);
+/* Completes them and `settings`, from the checksum of the image's selected voxels. */
+void cli_diffuse_note_image(cli_diffuse_run *run, uint64_t checksum);
 
 /* Refuses files that would overwrite the image or each other, and an unusable --output. */
 bool cli_diffuse_check_files(const cli_diffuse_request *request);
 /* A hash of the CSV file's path relative to the checkpoint's folder; 0 if the run lacks either. */
 uint64_t cli_diffuse_place_csv(const cli_diffuse_request *request);
-/* These two refuse the files of another run. Call them on rank 0 only. `*kept` becomes the number
- * of CSV rows to keep. */
-bool cli_diffuse_check_csv(const cli_diffuse_record *record, const svx_transient_state *state,
-                           bool resumed, size_t *kept);
-bool cli_diffuse_check_series(const cli_diffuse_record *record, bool resumed);
+/* These two refuse the files of another run. Call them on rank 0 only. The CSV rows to keep
+ * are counted in `*kept`. */
+bool cli_diffuse_check_csv(const cli_diffuse_run *run, size_t *kept);
+bool cli_diffuse_check_series(const cli_diffuse_run *run);
 
 /* A run without a checkpoint marks its CSV and its first frame, on rank 0, so that a repeat of it
  * may replace them. */
-void cli_diffuse_mark_csv(const cli_diffuse_record *record);
-void cli_diffuse_mark_series(const cli_diffuse_record *record);
+void cli_diffuse_mark_csv(const cli_diffuse_run *run);
+void cli_diffuse_mark_series(const cli_diffuse_run *run);
 
-/* The warnings about the image and the run so far, as a list. */
-json_t *cli_diffuse_warnings(const cli_diffuse_record *record, const svx_transient_state *state);
-bool cli_diffuse_record_lock(cli_diffuse_record *record);
-/* Starts the files anew or, if `resumed`, cuts them back to `state`. */
-bool cli_diffuse_record_open(cli_diffuse_record *record, const svx_transient_state *state,
-                             bool resumed);
+/* Starts the CSV file and the series anew or, in a resumed run, cuts them back to its state. */
+bool cli_diffuse_record_open(cli_diffuse_run *run);
 /* Updates `csv_place`, and returns whether it has changed. It cannot fail. */
-bool cli_diffuse_record_locate(cli_diffuse_record *record);
-bool cli_diffuse_record_row(cli_diffuse_record *record, const svx_transient_state *state);
-bool cli_diffuse_record_frame(cli_diffuse_record *record, const svx_transient_state *state,
-                              svx_grid *grid, svx_transient *transient, svx_field *concentration);
-void cli_diffuse_record_close(cli_diffuse_record *record);
+bool cli_diffuse_record_locate(cli_diffuse_run *run);
+bool cli_diffuse_record_row(cli_diffuse_run *run);
+bool cli_diffuse_record_frame(cli_diffuse_run *run); /* unless this step has one */
 
 /* The columns of the CSV file, which end in NULL, and their values from `time` on. */
 extern const char *const cli_diffuse_columns[];
 json_t *cli_diffuse_state_as_json(const svx_transient_state *state);
-
-typedef struct cli_diffuse_outcome {
-    svx_transient_state state;
-    int64_t resumed_at_step;
-    bool finished;
-    uint64_t checksum;
-    json_t *warnings;
-} cli_diffuse_outcome;
-
-void cli_diffuse_report(const cli_diffuse_request *request, const cli_diffuse_outcome *outcome);
+/* The warnings about the image and the run so far, as a list. */
+json_t *cli_diffuse_warnings(const cli_diffuse_run *run);
+bool cli_diffuse_report(const cli_diffuse_run *run);
 
 #endif

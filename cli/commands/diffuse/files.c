@@ -105,10 +105,10 @@ static bool row_matches(const json_t *row, const svx_transient_state *state)
 }
 
 /* A short last step is never saved, so its row comes after the checkpoint's in a finished run. */
-static bool is_short_step(const cli_diffuse_record *record, const json_t *row, int64_t steps_before)
+static bool is_short_step(const cli_diffuse_run *run, const json_t *row)
 {
     double dt = 0, end = 0, last_digit = 0;
-    cli_diffuse_next_step(record->request, record->transient, steps_before, &dt, &end);
+    cli_diffuse_next_step(&run->request, run->transient, run->state.steps, &dt, &end);
     double time = cli_csv_number(json_object_get(row, "time"), &last_digit);
     return time + 0.5 * last_digit < end * (1 - 1e-14);
 }
@@ -116,11 +116,11 @@ static bool is_short_step(const cli_diffuse_record *record, const json_t *row, i
 /* The file must have a row that matches the checkpoint. Later rows are dropped only if the
  * checkpoint also recorded this file's path, since another run may have the same settings, and most
  * runs begin with a row of zeros. */
-static bool find_rows_to_keep(const cli_diffuse_record *record, const svx_transient_state *state,
-                              size_t *count)
+static bool find_rows_to_keep(const cli_diffuse_run *run, size_t *count)
 {
-    const cli_diffuse_request *r = record->request;
-    const json_t *rows = record->csv.rows;
+    const cli_diffuse_request *r = &run->request;
+    const svx_transient_state *state = &run->state;
+    const json_t *rows = run->csv.rows;
     double first = step_of(rows, 0), step = (double)state->steps;
     while (first + (double)*count <= step && step_of(rows, *count) == first + (double)*count)
         ++*count;
@@ -130,10 +130,10 @@ static bool find_rows_to_keep(const cli_diffuse_record *record, const svx_transi
                         "; name the file that the run began with, or a new one",
                         r->csv, state->steps);
     size_t later = json_array_size(rows) - *count;
-    bool has_ended_here = later == 1 && state->steps > 0 &&
-                          is_short_step(record, json_array_get(rows, *count), state->steps);
-    if (later == 0 || has_ended_here || record->began_in_0_1 ||
-        (record->csv_place == cli_diffuse_place_csv(r) && (state->steps > 0 || later == 1)))
+    bool has_ended_here =
+        later == 1 && state->steps > 0 && is_short_step(run, json_array_get(rows, *count));
+    if (later == 0 || has_ended_here || run->began_in_0_1 ||
+        (run->csv_place == cli_diffuse_place_csv(r) && (state->steps > 0 || later == 1)))
         return true;
     return cli_stop(r->input.session, CLI_BAD_USAGE,
                     "%s has rows after step %" PRId64 ", and is not the file that the run of %s "
@@ -165,24 +165,23 @@ static bool repeats(const cli_diffuse_request *r, const char *path, uint64_t set
            old.until <= r->until;
 }
 
-static uint64_t settings_of_series(const cli_diffuse_record *record)
+static uint64_t settings_of_series(const cli_diffuse_run *run)
 {
-    const cli_diffuse_request *r = record->request;
+    const cli_diffuse_request *r = &run->request;
     const char *only = r->only_field ? r->only_field : "";
     uint64_t every = r->has_output_every ? (uint64_t)r->output_every : 0;
-    return XXH3_64bits_withSeed(only, strlen(only), record->settings + every);
+    return XXH3_64bits_withSeed(only, strlen(only), run->settings + every);
 }
 
-void cli_diffuse_mark_csv(const cli_diffuse_record *record)
+void cli_diffuse_mark_csv(const cli_diffuse_run *run)
 {
-    put_mark(record->request, record->csv.target, record->settings);
+    put_mark(&run->request, run->csv.target, run->settings);
 }
 
-void cli_diffuse_mark_series(const cli_diffuse_record *record)
+void cli_diffuse_mark_series(const cli_diffuse_run *run)
 {
     char path[PATH_MAX];
-    put_mark(record->request, frame_path(record->request->output, 0, path),
-             settings_of_series(record));
+    put_mark(&run->request, frame_path(run->request.output, 0, path), settings_of_series(run));
 }
 
 /* A run with --checkpoint saves one before its first step. Files with later steps but no checkpoint
@@ -196,34 +195,32 @@ static bool refuse_to_replace(const cli_diffuse_request *r, const char *path)
                     r->plan.path ? r->plan.path : "");
 }
 
-bool cli_diffuse_check_csv(const cli_diffuse_record *record, const svx_transient_state *state,
-                           bool resumed, size_t *kept)
+bool cli_diffuse_check_csv(const cli_diffuse_run *run, size_t *kept)
 {
-    const cli_diffuse_request *r = record->request;
-    size_t count = json_array_size(record->csv.rows);
-    *kept = 0;
+    const cli_diffuse_request *r = &run->request;
+    size_t count = json_array_size(run->csv.rows);
     if (count == 0) return true;
-    if (resumed) return find_rows_to_keep(record, state, kept);
-    return r->overwrites || (count == 1 && step_of(record->csv.rows, 0) == 0) ||
-           repeats(r, r->csv, record->settings) || refuse_to_replace(r, r->csv);
+    if (run->is_resumed) return find_rows_to_keep(run, kept);
+    return r->overwrites || (count == 1 && step_of(run->csv.rows, 0) == 0) ||
+           repeats(r, r->csv, run->settings) || refuse_to_replace(r, r->csv);
 }
 
 /* svx_series_open refuses a series whose index names another run. An index from release 0.1 names
  * none, so that case is checked here. */
-bool cli_diffuse_check_series(const cli_diffuse_record *record, bool resumed)
+bool cli_diffuse_check_series(const cli_diffuse_run *run)
 {
-    const cli_diffuse_request *r = record->request;
+    const cli_diffuse_request *r = &run->request;
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s.series", r->output);
     json_t *index = json_load_file(path, 0, NULL);
     size_t frames = json_array_size(json_object_get(index, "files"));
     bool has_owner = json_object_get(index, "sparvox");
     json_decref(index);
-    if (!resumed)
+    if (!run->is_resumed)
         return r->overwrites || frames < 2 ||
-               repeats(r, frame_path(r->output, 0, path), settings_of_series(record)) ||
+               repeats(r, frame_path(r->output, 0, path), settings_of_series(run)) ||
                access(frame_path(r->output, 1, path), F_OK) != 0 || refuse_to_replace(r, path);
-    return frames == 0 || has_owner || record->began_in_0_1 ||
+    return frames == 0 || has_owner || run->began_in_0_1 ||
            cli_stop(r->input.session, CLI_BAD_USAGE,
                     "%s belongs to another run, which began in release 0.1; name the series that "
                     "this run began with, or a new one",
