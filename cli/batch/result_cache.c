@@ -55,27 +55,21 @@ static cli_digits key_of_file(const cli_cache *cache, const cli_sample *sample, 
     return as_key(XXH3_64bits(parts, sizeof parts));
 }
 
-static void list_columns(const cli_study *study, const char **names)
+/* A file from release 0.1 lacks the `later` columns, and gains them. */
+static void list_columns(const cli_study *study, const char **names, const char **later)
 {
     static const char *const of_crop[] = {"size", "sample", "origin_z", "origin_y", "origin_x"};
     static const char *const last[] = {"seconds",     "shape_z",  "shape_y", "shape_x",
                                        "length_unit", "settings", "key",     NULL};
+    static const char *const last_later[] = {"warnings", "exact", "version", NULL};
     *names++ = "input";
     for (size_t i = 0; i < sizeof of_crop / sizeof *of_crop && study->samples->size > 0; i++)
         *names++ = of_crop[i];
     *names++ = "axis";
     for (const svx_column *column = study->property->columns; column->key; column++)
-        if (!(column->traits & SVX_COLUMN_APPENDED)) *names++ = column->key;
+        *(column->traits & SVX_COLUMN_APPENDED ? later++ : names++) = column->key;
     memcpy(names, last, sizeof last);
-}
-
-/* A file from release 0.1 lacks these, and gains them. */
-static void list_later_columns(const cli_study *study, const char **names)
-{
-    static const char *const last[] = {"warnings", "exact", "version", NULL};
-    for (const svx_column *column = study->property->columns; column->key; column++)
-        if (column->traits & SVX_COLUMN_APPENDED) *names++ = column->key;
-    memcpy(names, last, sizeof last);
+    memcpy(later, last_later, sizeof last_later);
 }
 
 /* The cell `exact` has a letter, the bits of each number in hexadecimal, and a hash of those and
@@ -174,8 +168,7 @@ bool cli_cache_open(const cli_study *study, svx_context *job, cli_cache *cache)
     *cache = (cli_cache){.study = study, .job = job};
     if (!study->files[CLI_CSV]) return true;
     const char *columns[MOST_COLUMNS], *later[MOST_COLUMNS];
-    list_columns(study, columns);
-    list_later_columns(study, later);
+    list_columns(study, columns, later);
     cache->settings = cli_study_settings(study);
     cache->earlier = json_object();
     if (!cache->settings || !cache->earlier) return cli_stop(session, CLI_FAILED, "out of memory");

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/files/draft.h"
 #include "cli/warnings.h"
 
 double cli_value_with(const cli_study *study, const cli_result *result, unsigned trait)
@@ -94,16 +95,16 @@ static void unpack(const cli_study *study, const char **next, cli_outcome *outco
 bool cli_outcomes_gather(const cli_study *study, cli_outcome *outcomes)
 {
     cli_session *session = study->input.session;
-    char *mine = NULL;
     void *all = NULL;
-    size_t bytes = 0, all_bytes = 0;
-    FILE *out = open_memstream(&mine, &bytes);
+    size_t all_bytes = 0;
+    cli_draft draft;
+    FILE *out = cli_draft_begin(&draft);
     for (size_t i = 0; i < study->count && out && !cli_prints(session); i++)
         if (outcomes[i].sample) pack(out, i, &outcomes[i]);
-    bool is_whole = out && !ferror(out);
-    if (out && fclose(out) != 0) is_whole = false;
-    bool ok = cli_all_have_memory(session, is_whole) &&
-              cli_ok(session, svx_context_gather(session->ctx, mine, bytes, &all, &all_bytes));
+    char *mine = cli_draft_end(&draft);
+    bool ok =
+        cli_all_have_memory(session, mine) &&
+        cli_ok(session, svx_context_gather(session->ctx, mine, draft.bytes, &all, &all_bytes));
     for (const char *next = all; next && next < (const char *)all + all_bytes;)
         unpack(study, &next, outcomes);
     free(all);

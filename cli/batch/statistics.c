@@ -35,17 +35,17 @@ void cli_rev_summarise(cli_rev_summary *rev)
 {
     for (size_t i = 0; i < rev->size_count; i++)
         for (int axis = 0; axis < 3; axis++) {
-            if (!(rev->study->axes >> axis & 1)) continue;
+            if (!(rev->study.axes >> axis & 1)) continue;
             cli_rev_group *group = &rev->groups[rev->group_count++];
             *group = (cli_rev_group){rev->sizes[i], .axis = axis};
-            fill_group(rev->study, rev->batch.all, group);
+            fill_group(&rev->study, rev->batch.all, group);
         }
 }
 
 double cli_rev_edge(const cli_rev_summary *rev, int64_t size)
 {
     double volume = 1;
-    for (int axis = 0; axis < 3 && rev->study->input.has_unit; axis++)
-        volume *= cli_scan_edge(&rev->study->input, &rev->region, axis);
+    for (int axis = 0; axis < 3 && rev->study.input.has_unit; axis++)
+        volume *= cli_scan_edge(&rev->study.input, &rev->region, axis);
     return (double)size * cbrt(volume);
 }

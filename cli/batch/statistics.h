@@ -19,7 +19,7 @@ typedef struct cli_rev_group {
 } cli_rev_group;
 
 typedef struct cli_rev_summary {
-    const cli_study *study;
+    cli_study study;
     cli_batch_results batch;
     cli_scan region; /* that the cubes are from */
     int64_t samples, seed;

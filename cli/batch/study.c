@@ -2,10 +2,9 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "cli/json.h"
+#include "cli/files/draft.h"
 #include "cli/numbers.h"
 #include "cli/warnings.h"
 
@@ -14,11 +13,6 @@ const char *cli_file_option(cli_file kind)
     static const char *const options[CLI_FILES] = {
         "--csv", "--plot", "--report", "--output", "--profile-csv", "--preview", "--export-matrix"};
     return options[kind];
-}
-
-cli_study cli_study_of(cli_session *session, const svx_property *property)
-{
-    return (cli_study){.input.session = session, .property = property, .repeats = 1};
 }
 
 static bool is_all_pore(const cli_input *input)
@@ -32,9 +26,9 @@ static bool is_all_pore(const cli_input *input)
     return true;
 }
 
-static cli_column column_at(const svx_property *property, size_t index)
+static cli_column column_at(const svx_column *all, size_t index)
 {
-    svx_column c = property->columns[index];
+    svx_column c = all[index];
     return (cli_column){c.key, c.label, c.meaning, c.traits, index};
 }
 
@@ -42,19 +36,19 @@ static cli_column column_at(const svx_property *property, size_t index)
 void cli_study_choose_columns(cli_study *study)
 {
     const svx_column *all = study->property->columns;
-    cli_column *shown = study->shown;
-    for (size_t i = 0; all[i].key && study->input.has_unit; i++) {
-        if (!(all[i].traits & SVX_COLUMN_IN_METRES)) continue;
-        *shown = column_at(study->property, i);
-        shown++->traits |= SVX_COLUMN_MAIN;
-    }
-    cli_column *in_voxels = shown > study->shown ? shown : NULL;
-    unsigned left_out = (in_voxels ? SVX_COLUMN_IN_METRES : 0) |
-                        (is_all_pore(&study->input) ? SVX_COLUMN_POROUS : 0);
+    cli_column *shown = study->shown, *summary = study->main;
+    unsigned first = study->input.has_unit ? SVX_COLUMN_IN_METRES : 0;
+    unsigned left_out = first | (is_all_pore(&study->input) ? SVX_COLUMN_POROUS : 0);
     for (size_t i = 0; all[i].key; i++)
-        if (!(all[i].traits & left_out)) *shown++ = column_at(study->property, i);
-    if (in_voxels) in_voxels->traits &= ~(unsigned)SVX_COLUMN_MAIN;
-    *shown = (cli_column){0};
+        if (all[i].traits & first) *shown++ = *summary++ = column_at(all, i);
+    const cli_column *in_voxels = shown > study->shown ? shown : NULL;
+    for (size_t i = 0; all[i].key; i++) {
+        if (all[i].traits & left_out) continue;
+        *shown = column_at(all, i);
+        if (all[i].traits & SVX_COLUMN_MAIN && shown != in_voxels) *summary++ = *shown;
+        shown++;
+    }
+    *shown = *summary = (cli_column){0};
 }
 
 const char *cli_plain_path(const char *path)
@@ -111,18 +105,14 @@ static void print_selection(FILE *out, const cli_input *input)
 
 char *cli_study_settings(const cli_study *study)
 {
-    char *text = NULL;
-    size_t bytes = 0;
-    FILE *out = open_memstream(&text, &bytes);
+    cli_draft draft;
+    FILE *out = cli_draft_begin(&draft);
     if (!out) return NULL;
     print_phases(out, &study->input);
     print_selection(out, &study->input);
     if (study->periodic) fputs("periodic; ", out);
     fprintf(out, "tol %s", cli_exactly(study->tolerance).text);
-    bool is_whole = !ferror(out);
-    if (fclose(out) == 0 && is_whole) return text;
-    free(text);
-    return NULL;
+    return cli_draft_end(&draft);
 }
 
 json_t *cli_study_warnings(const cli_study *study)

@@ -14,11 +14,6 @@ typedef struct cli_column {
     size_t index; /* in a result's values */
 } cli_column;
 
-static inline bool cli_is_main(unsigned traits)
-{
-    return traits & SVX_COLUMN_MAIN;
-}
-
 /* Of the material, rather than of the solve. */
 static inline bool cli_is_quantity(unsigned traits)
 {
@@ -53,7 +48,8 @@ typedef struct cli_study {
     const svx_property *property;
     /* The property's, as tables, plots and reports show them. JSON and CSV have them all. */
     cli_column shown[SVX_MAX_COLUMNS + 1];
-    unsigned axes, named_axes; /* a bit for each; the latter leaves out those of "all" */
+    cli_column main[SVX_MAX_COLUMNS + 1]; /* those of them that a summary has */
+    unsigned axes, named_axes;            /* a bit for each; the latter leaves out those of "all" */
     double tolerance;
     int repeats;
     bool profile, periodic;
@@ -67,8 +63,7 @@ typedef struct cli_study {
     svx_warnings warnings; /* of the image that the cubes are from */
 } cli_study;
 
-cli_study cli_study_of(cli_session *session, const svx_property *property);
-/* Fills `shown`, once the options are known. */
+/* Fills `shown` and `main`, once the options are known. */
 void cli_study_choose_columns(cli_study *study);
 /* All the options that bear on a result, in one spelling. From malloc; NULL on failure. */
 char *cli_study_settings(const cli_study *study);
@@ -78,8 +73,6 @@ const char *cli_plain_path(const char *path);
 /* Child parsers whose input is a cli_study: the options of the input, the solve and the results,
  * and those that give more of each image than its numbers. */
 extern const struct argp cli_study_options, cli_detail_options;
-/* For a parser of a further option that names a file. */
-error_t cli_study_add_file(cli_study *study, cli_file kind, const char *name);
 
 /* The warnings that hold for all of its results, as a list. */
 json_t *cli_study_warnings(const cli_study *study);

@@ -49,21 +49,16 @@ static error_t check_diffusivities(const cli_study *study)
         least, most, SVX_MAX_CONTRAST);
 }
 
-error_t cli_study_add_file(cli_study *study, cli_file kind, const char *name)
+static error_t parse_file(cli_study *study, int key, const char *name)
 {
-    static const char *const endings[CLI_FILES] = {[CLI_PLOT] = ".svg",
-                                                   [CLI_REPORT] = ".html",
+    static const char *const endings[CLI_FILES] = {[CLI_REPORT] = ".html",
                                                    [CLI_PROFILE_CSV] = ".csv",
                                                    [CLI_PREVIEW] = ".png",
                                                    [CLI_MATRIX] = ".mtx"};
+    if (key < FILES || key >= FILES + CLI_FILES) return ARGP_ERR_UNKNOWN;
+    cli_file kind = (cli_file)(key - FILES);
     return cli_parse_file(study->input.session, cli_file_option(kind), name, endings[kind],
                           &study->files[kind]);
-}
-
-static error_t parse_file(cli_study *study, int key, const char *argument)
-{
-    if (key < FILES || key >= FILES + CLI_FILES) return ARGP_ERR_UNKNOWN;
-    return cli_study_add_file(study, (cli_file)(key - FILES), argument);
 }
 
 static error_t parse_study(int key, char *argument, struct argp_state *state)
@@ -74,6 +69,7 @@ static error_t parse_study(int key, char *argument, struct argp_state *state)
     case ARGP_KEY_INIT:
         state->child_inputs[0] = state->child_inputs[1] = &study->input;
         state->child_inputs[2] = session;
+        study->repeats = 1;
         return 0;
     case AXIS:
         return add_axes(study, argument);

@@ -6,7 +6,6 @@
 
 #include "cli/files/destinations.h"
 #include "cli/files/sample_files.h"
-#include "cli/json.h"
 #include "cli/warnings.h"
 
 /* A box up to this size takes a rank a few gigabytes at most. */
@@ -18,7 +17,6 @@ typedef struct job {
     cli_session *session;
     cli_cache *cache;
     const cli_sample *sample;
-    int rank; /* the worker's */
     svx_selection selection;
     cli_outcome *outcome;
     cli_result results[3]; /* by axis; without a sample until there is one */
@@ -69,11 +67,6 @@ static svx_status select_voxels(job *j, const cli_worker *worker, double *volume
     return SVX_OK;
 }
 
-static cli_result new_result(const job *j, int axis)
-{
-    return (cli_result){j->sample, &j->outcome->scan, .axis = axis};
-}
-
 static void skip_what_is_done(job *j)
 {
     bool shows_more_than_rows = j->study->profile || (j->study->periodic && !j->study->is_batch);
@@ -81,7 +74,7 @@ static void skip_what_is_done(job *j)
                     cli_cache_find_files(j->cache, j->sample);
     j->axes = j->study->axes;
     for (int axis = 0; axis < 3 && may_skip; axis++) {
-        cli_result result = new_result(j, axis);
+        cli_result result = {j->sample, &j->outcome->scan, .axis = axis};
         if (!(j->axes >> axis & 1) || !cli_cache_find(j->cache, &result)) continue;
         j->results[axis] = result;
         j->axes ^= 1U << axis;
@@ -116,8 +109,7 @@ static void keep_result(job *j, int axis, const svx_property_result *solved, dou
 {
     cli_result *result = &j->results[axis];
     cli_result_free(result);
-    *result = new_result(j, axis);
-    result->solved = *solved;
+    *result = (cli_result){j->sample, &j->outcome->scan, axis, .solved = *solved};
     result->solved.setup_seconds += shared_seconds;
     for (size_t i = 0; i < SVX_MAX_COLUMNS; i++)
         if (!isfinite(solved->values[i])) result->solved.values[i] = NAN;
@@ -204,13 +196,13 @@ static svx_status read_and_solve(job *j, svx_image *image, double read_seconds)
     return j->has_solved ? cli_sample_files_write_fields(&j->files, j->grid) : SVX_OK;
 }
 
-static void note_failure(job *j, svx_status status)
+static void note_failure(job *j, int rank, svx_status status)
 {
     const char *path = j->sample->path;
     cli_message message = cli_library_message(j->session);
     cli_outcome_keep_failure(j->session, j->outcome, message.text);
     char place[sizeof j->session->host + 32] = "";
-    if (j->rank >= 0) snprintf(place, sizeof place, " (rank %d on %s)", j->rank, j->session->host);
+    if (rank >= 0) snprintf(place, sizeof place, " (rank %d on %s)", rank, j->session->host);
     j->session->failure = status;
     bool lacks_path = j->study->is_batch && !strstr(message.text, path);
     (void)cli_stop(j->session, cli_exit_status(status), "%s%s%s%s", lacks_path ? path : "",
@@ -225,25 +217,12 @@ static void write_files_and_rows(job *j)
     for (size_t i = 0; i < j->outcome->count; i++) cli_cache_add(j->cache, &j->outcome->results[i]);
 }
 
-static void finish(job *j, svx_status status)
-{
-    if (status != SVX_OK)
-        note_failure(j, status);
-    else if (j->has_solved && cli_has_sample_files(j->study) && cli_prints(j->session))
-        write_files_and_rows(j);
-}
-
 void cli_worker_solve(cli_worker *worker, const cli_sample *sample, cli_outcome *outcome)
 {
     const cli_study *study = worker->study;
     *outcome = (cli_outcome){.sample = sample};
-    job j = {study,
-             study->input.session,
-             worker->cache,
-             sample,
-             worker->rank,
-             .outcome = outcome,
-             .files = {study, .sample = sample}};
+    job j = {study,  study->input.session, worker->cache,
+             sample, .outcome = outcome,   .files = {study, .sample = sample}};
     double began = cli_now(), volume = 0;
     svx_status status = open_image(worker, sample->path);
     if (status == SVX_OK) status = select_voxels(&j, worker, &volume);
@@ -261,7 +240,9 @@ void cli_worker_solve(cli_worker *worker, const cli_sample *sample, cli_outcome 
         if (j.results[axis].sample) outcome->results[outcome->count++] = j.results[axis];
     if (too_large || (worker->is_alone && status == SVX_ERR_MEMORY))
         cli_outcome_free(outcome);
-    else
-        finish(&j, status);
+    else if (status != SVX_OK)
+        note_failure(&j, worker->rank, status);
+    else if (j.has_solved && cli_has_sample_files(study) && cli_prints(j.session))
+        write_files_and_rows(&j);
     cli_pictures_free(&j.files.pictures);
 }

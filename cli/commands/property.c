@@ -166,7 +166,7 @@ static bool parse_options(cli_study *study, int argc, char **argv)
 
 void cli_property(cli_session *session, int argc, char **argv)
 {
-    cli_study study = cli_study_of(session, svx_property_find(argv[0]));
+    cli_study study = {.input.session = session, .property = svx_property_find(argv[0])};
     cli_batch_results batch = {0};
     study.input.of_image = &study.warnings;
     study.input.paths = calloc((size_t)argc, sizeof *study.input.paths);

@@ -8,11 +8,6 @@
 enum { SIZES = 256, SAMPLES, SEED, PROPERTY, PLOT };
 enum { MOST_SAMPLES = 10000, CORNER = 64, CACHE_BYTES = 1 << 28 };
 
-typedef struct request {
-    cli_study study;
-    cli_rev_summary rev;
-} request;
-
 static bool add_sizes(cli_rev_summary *r, const char *argument)
 {
     cli_text item, rest = cli_whole(argument);
@@ -53,26 +48,26 @@ static error_t choose_property(cli_study *study, const char *name)
 
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
-    request *r = state->input;
+    cli_rev_summary *r = state->input;
     cli_session *session = r->study.input.session;
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &r->study;
         return 0;
     case SIZES:
-        if (add_sizes(&r->rev, argument)) return 0;
+        if (add_sizes(r, argument)) return 0;
         return cli_refuse(session, "--sizes takes up to %d edges such as 32,64,128, not '%s'",
                           CLI_MOST_SIZES, argument);
     case SAMPLES:
-        return cli_parse_whole(session, "--samples", argument, 1, MOST_SAMPLES, &r->rev.samples);
+        return cli_parse_whole(session, "--samples", argument, 1, MOST_SAMPLES, &r->samples);
     case SEED:
-        return cli_parse_whole(session, "--seed", argument, 0, INT64_MAX, &r->rev.seed);
+        return cli_parse_whole(session, "--seed", argument, 0, INT64_MAX, &r->seed);
     case PROPERTY:
         return choose_property(&r->study, argument);
     case PLOT:
-        return cli_study_add_file(&r->study, CLI_PLOT, argument);
+        return cli_parse_file(session, "--plot", argument, ".svg", &r->study.files[CLI_PLOT]);
     case ARGP_KEY_END:
-        if (r->rev.size_count > 0) return 0;
+        if (r->size_count > 0) return 0;
         return cli_refuse(session, "give the edges of the cubes, as in --sizes 32,64,128");
     default:
         return ARGP_ERR_UNKNOWN;
@@ -116,14 +111,14 @@ static svx_status check_phases(const svx_image *image, svx_selection corner, con
     return status;
 }
 
-static svx_status place_cubes(request *r, const svx_image *image, svx_selection selection,
+static svx_status place_cubes(cli_rev_summary *r, const svx_image *image, svx_selection selection,
                               svx_cube *cubes)
 {
     cli_study *study = &r->study;
     CLI_TRY(svx_image_check(image, &selection));
     for (int64_t i = 0; i < (int64_t)study->count; i++)
-        cubes[i] = (svx_cube){r->rev.sizes[i / r->rev.samples], .number = i % r->rev.samples};
-    CLI_TRY(svx_image_place_cubes(image, &selection, (uint64_t)r->rev.seed, study->count, cubes));
+        cubes[i] = (svx_cube){r->sizes[i / r->samples], .number = i % r->samples};
+    CLI_TRY(svx_image_place_cubes(image, &selection, (uint64_t)r->seed, study->count, cubes));
     for (size_t i = 0; i < study->count; i++) {
         study->samples[i] =
             (cli_sample){study->input.path, cubes[i].size, .number = cubes[i].number};
@@ -131,17 +126,17 @@ static svx_status place_cubes(request *r, const svx_image *image, svx_selection 
     }
     CLI_TRY(check_phases(image, selection, cubes));
     selection.mirror = 1;
-    r->rev.region = cli_scan_of(image, selection);
+    r->region = cli_scan_of(image, selection);
     return svx_image_warnings(image, &selection, &study->warnings);
 }
 
-static bool list_samples(request *r)
+static bool list_samples(cli_rev_summary *r)
 {
     cli_study *study = &r->study;
     cli_session *session = study->input.session;
     svx_image *image = NULL;
     svx_selection selection;
-    study->count = r->rev.size_count * (size_t)r->rev.samples;
+    study->count = r->size_count * (size_t)r->samples;
     study->samples = calloc(study->count, sizeof *study->samples);
     svx_cube *cubes = calloc(study->count, sizeof *cubes);
     bool ok =
@@ -155,7 +150,7 @@ static bool list_samples(request *r)
 
 static json_t *group_as_json(const cli_rev_summary *rev, const cli_rev_group *group)
 {
-    const svx_property *property = rev->study->property;
+    const svx_property *property = rev->study.property;
     json_t *crops = json_array();
     json_t *object =
         json_pack("{sI ss si si}", "size", (json_int_t)group->size, "axis",
@@ -172,14 +167,14 @@ static json_t *group_as_json(const cli_rev_summary *rev, const cli_rev_group *gr
     }
     for (const cli_result *r = rev->batch.all.begin; r < rev->batch.all.end; r++)
         if (cli_rev_group_has(group, r))
-            json_array_append_new(crops, cli_result_as_json(rev->study, r, false));
+            json_array_append_new(crops, cli_result_as_json(&rev->study, r, false));
     json_object_set_new(object, "crops", crops);
     return object;
 }
 
 static json_t *as_json(const cli_rev_summary *rev)
 {
-    const cli_study *study = rev->study;
+    const cli_study *study = &rev->study;
     json_t *groups = json_array();
     for (size_t i = 0; i < rev->group_count; i++)
         json_array_append_new(groups, group_as_json(rev, &rev->groups[i]));
@@ -193,7 +188,7 @@ static json_t *as_json(const cli_rev_summary *rev)
 
 static void present(cli_rev_summary *rev)
 {
-    const cli_study *study = rev->study;
+    const cli_study *study = &rev->study;
     cli_session *session = study->input.session;
     cli_rev_summarise(rev);
     if (session->json)
@@ -209,14 +204,16 @@ static void present(cli_rev_summary *rev)
 
 void cli_rev(cli_session *session, int argc, char **argv)
 {
-    request r = {cli_study_of(session, svx_property_at(0)), {&r.study, .samples = 20, .seed = 1}};
-    r.study.is_batch = true;
+    cli_rev_summary r = {
+        {.input.session = session, .property = svx_property_at(0), .is_batch = true},
+        .samples = 20,
+        .seed = 1};
     r.study.input.options.cache_bytes = CACHE_BYTES;
     cli_message names = list_properties(" (default)");
     const struct argp_option changes[] = {{"property", .arg = "NAME", .doc = names.text}, {0}};
     if (cli_parse(session, &command, changes, argc, argv, &r) && list_samples(&r) &&
-        cli_batch_run(&r.study, &r.rev.batch))
-        present(&r.rev);
-    cli_batch_results_free(&r.study, &r.rev.batch);
+        cli_batch_run(&r.study, &r.batch))
+        present(&r);
+    cli_batch_results_free(&r.study, &r.batch);
     free(r.study.samples);
 }

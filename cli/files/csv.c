@@ -10,6 +10,8 @@
 
 #include <sparvox/output.h>
 
+#include "cli/files/draft.h"
+
 enum { PATIENCE_SECONDS = 30 };
 
 /* The file is opened anew for each change, since a spreadsheet saves by replacing it. */
@@ -286,12 +288,10 @@ bool cli_csv_keep(cli_session *session, cli_csv *csv, size_t count)
 
 static bool widen(const visit *v, const json_t *columns)
 {
-    char *text = NULL;
-    size_t length = 0;
-    FILE *out = open_memstream(&text, &length);
-    if (!out) return cannot_write(v);
-    cli_csv_print_widened(out, reader_of(v), columns);
-    bool ok = (fclose(out) == 0 || cannot_write(v)) && replace(v, text, length);
+    cli_draft draft;
+    if (cli_draft_begin(&draft)) cli_csv_print_widened(draft.stream, reader_of(v), columns);
+    char *text = cli_draft_end(&draft);
+    bool ok = text ? replace(v, text, draft.bytes) : cannot_write(v);
     free(text);
     return ok;
 }

@@ -27,9 +27,8 @@ static json_t *read_cell(cli_csv_reader *r)
     return json_stringn_nocheck(r->cell, (size_t)(last - r->cell));
 }
 
-json_t *cli_csv_read_line(cli_csv_reader *reader)
+json_t *cli_csv_read_line(cli_csv_reader *r)
 {
-    cli_csv_reader *r = reader;
     json_t *cells = json_array();
     json_array_append_new(cells, read_cell(r));
     while (r->next < r->end && *r->next == r->separator) {
@@ -177,9 +176,8 @@ static json_t *widen_header(cli_csv_reader r, const json_t *columns)
     return header;
 }
 
-void cli_csv_print_widened(FILE *out, cli_csv_reader reader, const json_t *columns)
+void cli_csv_print_widened(FILE *out, cli_csv_reader r, const json_t *columns)
 {
-    cli_csv_reader r = reader;
     json_t *header = widen_header(r, columns);
     const char *start = r.begin;
     do {

@@ -23,7 +23,7 @@ typedef struct cli_csv_reader {
 cli_csv_reader cli_csv_reader_of(const char *text, size_t size, char *cell, const json_t *columns);
 /* The cells of the next line. It stops short, without a line end, at a quote that is out of place.
  */
-json_t *cli_csv_read_line(cli_csv_reader *reader);
+json_t *cli_csv_read_line(cli_csv_reader *r);
 /* Its place, which is past the end if there is none. */
 size_t cli_csv_find_column(const json_t *header, const char *name);
 /* The first of the `columns` that `header` lacks, or NULL. */
@@ -37,8 +37,8 @@ char cli_csv_find_decimal_mark(const json_t *rows, const json_t *columns);
 /* The header itself if there is no `row`. */
 void cli_csv_print_line(FILE *out, cli_csv_dialect dialect, const json_t *header,
                         const json_t *row);
-/* Copies all that `reader` has yet to read, with the `columns` that its header lacks after all
+/* Copies all that `r` has yet to read, with the `columns` that its header lacks after all
  * others. */
-void cli_csv_print_widened(FILE *out, cli_csv_reader reader, const json_t *columns);
+void cli_csv_print_widened(FILE *out, cli_csv_reader r, const json_t *columns);
 
 #endif

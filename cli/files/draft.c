@@ -11,12 +11,20 @@ FILE *cli_draft_begin(cli_draft *draft)
     return draft->stream;
 }
 
+char *cli_draft_end(cli_draft *draft)
+{
+    if (!draft->stream) return NULL;
+    bool is_whole = !ferror(draft->stream) && !draft->lacks_a_part;
+    if (fclose(draft->stream) == 0 && is_whole) return draft->text;
+    free(draft->text);
+    return NULL;
+}
+
 bool cli_draft_save(cli_session *session, cli_draft *draft, const char *path)
 {
-    bool whole = draft->stream && !ferror(draft->stream) && !draft->lacks_a_part;
-    if (draft->stream && fclose(draft->stream) != 0) whole = false;
-    bool ok = whole ? cli_ok(session, svx_file_write(session->ctx, path, draft->text, draft->bytes))
-                    : cli_stop(session, CLI_FAILED, "out of memory for %s", path);
-    free(draft->text);
+    char *text = cli_draft_end(draft);
+    bool ok = text ? cli_ok(session, svx_file_write(session->ctx, path, text, draft->bytes))
+                   : cli_stop(session, CLI_FAILED, "out of memory for %s", path);
+    free(text);
     return ok;
 }

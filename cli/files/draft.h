@@ -14,7 +14,9 @@ typedef struct cli_draft {
 } cli_draft;
 
 FILE *cli_draft_begin(cli_draft *draft);
-/* Saves and frees it. A failure is said, and sets this rank's exit status. */
+/* Returns the text, which is from malloc, or NULL if any of it is missing. */
+char *cli_draft_end(cli_draft *draft);
+/* Ends, saves and frees it. A failure is said, and sets this rank's exit status. */
 bool cli_draft_save(cli_session *session, cli_draft *draft, const char *path);
 
 #endif

@@ -9,20 +9,15 @@
 #include "cli/report/report.h"
 #include "cli/report/tables.h"
 
-static bool wants(const cli_sample_files *files, cli_file kind)
-{
-    return cli_is_per_sample(files->study, kind);
-}
-
 static bool draws_fields(const cli_sample_files *files)
 {
-    return wants(files, CLI_REPORT) && files->study->property->scalar;
+    return cli_is_per_sample(files->study, CLI_REPORT) && files->study->property->scalar;
 }
 
 static bool writes(const cli_sample_files *files, const char *field)
 {
     const char *only = files->study->only_field;
-    return wants(files, CLI_OUTPUT) && (!only || strcmp(only, field) == 0);
+    return cli_is_per_sample(files->study, CLI_OUTPUT) && (!only || strcmp(only, field) == 0);
 }
 
 /* Fields for --output are kept until all axes are solved, and those for the report for one axis. */
@@ -34,7 +29,7 @@ void cli_sample_files_add_memory(const cli_sample_files *files, svx_job *job)
     size_t fields = written * (size_t)__builtin_popcount(job->axes) + (reports ? 4 - written : 0);
     job->field_bytes = fields * sizeof(float);
     job->finds_flux = (writes_vector || reports);
-    job->assembles = wants(files, CLI_MATRIX);
+    job->assembles = cli_is_per_sample(files->study, CLI_MATRIX);
 }
 
 svx_status cli_sample_files_draw(cli_sample_files *files, const svx_image *image,
@@ -43,7 +38,9 @@ svx_status cli_sample_files_draw(cli_sample_files *files, const svx_image *image
     char path[PATH_MAX];
     if (cli_sample_file(files->study, CLI_PREVIEW, files->sample, path))
         CLI_TRY(svx_image_write_preview(image, selection, path));
-    return wants(files, CLI_REPORT) ? cli_draw_image(&files->pictures, image, selection) : SVX_OK;
+    return cli_is_per_sample(files->study, CLI_REPORT)
+               ? cli_draw_image(&files->pictures, image, selection)
+               : SVX_OK;
 }
 
 svx_status cli_sample_files_export(const cli_sample_files *files, const svx_property_solver *solver,
@@ -88,7 +85,8 @@ svx_status cli_sample_files_make_fields(cli_sample_files *files, svx_grid *grid,
                                         svx_property_extras *extras)
 {
     const cli_study *study = files->study;
-    extras->profile = study->profile || wants(files, CLI_PROFILE_CSV) || draws_fields(files);
+    extras->profile =
+        study->profile || cli_is_per_sample(files->study, CLI_PROFILE_CSV) || draws_fields(files);
     CLI_TRY(add_fields(files, grid, study->property->scalar, axis, 1, &extras->scalar));
     return add_fields(files, grid, study->property->vector, axis, 3, extras->vector);
 }

@@ -35,9 +35,11 @@ static void print_name(FILE *out, const cli_outcome *outcome, size_t number)
 
 static void print_table(FILE *out, const cli_study *study, const cli_batch_results *batch)
 {
-    const cli_column *columns = study->shown;
+    cli_column columns[SVX_MAX_COLUMNS + 1] = {0}, *next = columns;
+    for (const cli_column *column = study->shown; column->key; column++)
+        if (cli_is_quantity(column->traits)) *next++ = *column;
     fputs("<h2>Results</h2>\n", out);
-    cli_report_headings(out, study, "<th colspan='2'>image</th><th>axis</th>", cli_is_quantity);
+    cli_report_headings(out, study, "<th colspan='2'>image</th><th>axis</th>", columns);
     for (size_t image = 0; image < study->count; image++)
         for (size_t i = 0; i < batch->outcomes[image].count; i++) {
             const cli_result *result = &batch->outcomes[image].results[i];
@@ -46,8 +48,7 @@ static void print_table(FILE *out, const cli_study *study, const cli_batch_resul
             fprintf(out, "<td style='text-align:right;padding:0 10px'>%s</td>",
                     cli_axis_name(result->axis));
             for (const cli_column *column = columns; column->key; column++)
-                if (cli_is_quantity(column->traits))
-                    fprintf(out, "<td>%s</td>", cli_column_text(column, result).text);
+                fprintf(out, "<td>%s</td>", cli_column_text(column, result).text);
             fputs("</tr>\n", out);
         }
     cli_report_method(out, study);
@@ -55,7 +56,6 @@ static void print_table(FILE *out, const cli_study *study, const cli_batch_resul
 
 void cli_report_batch(const cli_study *study, const cli_batch_results *batch)
 {
-    const cli_column *headline = study->shown;
     cli_draft draft;
     FILE *out = cli_draft_begin(&draft);
     if (out) {
@@ -65,10 +65,9 @@ void cli_report_batch(const cli_study *study, const cli_batch_results *batch)
         cli_report_subject(out, study, NULL);
         cli_report_warnings(out, batch->warnings);
         fputs("<div class='row'>\n", out);
-        print_plot(out, study, batch->all, headline, false);
-        for (const cli_column *column = headline; column->key; column++)
-            if (cli_is_main(column->traits) &&
-                !(column->traits & (SVX_COLUMN_NO_AXIS | SVX_COLUMN_RESTATED)))
+        print_plot(out, study, batch->all, study->shown, false);
+        for (const cli_column *column = study->main; column->key; column++)
+            if (!(column->traits & (SVX_COLUMN_NO_AXIS | SVX_COLUMN_RESTATED)))
                 print_plot(out, study, batch->all, column, true);
         fputs("</div>\n", out);
         cli_report_failures(out, study, batch);

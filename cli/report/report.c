@@ -94,11 +94,10 @@ void cli_report_failures(FILE *out, const cli_study *study, const cli_batch_resu
 }
 
 void cli_report_headings(FILE *out, const cli_study *study, const char *first,
-                         bool (*shows)(unsigned traits))
+                         const cli_column *columns)
 {
     fprintf(out, "<div class='table'><table><thead><tr>%s", first);
-    for (const cli_column *column = study->shown; column->key; column++) {
-        if (!shows(column->traits)) continue;
+    for (const cli_column *column = columns; column->key; column++) {
         fputs("<th>", out);
         cli_html_words(out, column->label);
         fprintf(out, "%s</th>", cli_column_unit(study, column));

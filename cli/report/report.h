@@ -18,9 +18,9 @@ void cli_report_subject(FILE *out, const cli_study *study, const cli_scan *scan)
 void cli_report_values(FILE *out, const cli_input *input, svx_value_range range);
 void cli_report_warnings(FILE *out, const json_t *warnings);
 void cli_report_failures(FILE *out, const cli_study *study, const cli_batch_results *batch);
-/* Begins a table with the cells `first`, and then the columns whose traits it `shows`. */
+/* Begins a table with the cells `first`, and then the labels of the `columns`. */
 void cli_report_headings(FILE *out, const cli_study *study, const char *first,
-                         bool (*shows)(unsigned traits));
+                         const cli_column *columns);
 /* Ends a table, and describes the property's method below it. */
 void cli_report_method(FILE *out, const cli_study *study);
 

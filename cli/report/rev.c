@@ -46,7 +46,7 @@ static void add_group(cli_plot *plot, cli_results all, const cli_rev_group *grou
 /* Without a `column`, the share of blocked cubes. */
 static void print_plot(FILE *out, const cli_rev_summary *rev, const cli_column *column)
 {
-    const cli_study *study = rev->study;
+    const cli_study *study = &rev->study;
     double edges[CLI_MOST_SIZES];
     for (size_t i = 0; i < rev->size_count; i++) edges[i] = cli_rev_edge(rev, rev->sizes[i]);
     char label[64];
@@ -74,30 +74,29 @@ static void print_plot(FILE *out, const cli_rev_summary *rev, const cli_column *
 void cli_report_rev_plot(const cli_rev_summary *rev)
 {
     cli_draft draft;
-    if (cli_draft_begin(&draft)) print_plot(draft.stream, rev, rev->study->shown);
-    cli_draft_save(rev->study->input.session, &draft, rev->study->files[CLI_PLOT]);
+    if (cli_draft_begin(&draft)) print_plot(draft.stream, rev, rev->study.shown);
+    cli_draft_save(rev->study.input.session, &draft, rev->study.files[CLI_PLOT]);
 }
 
 static void print_table(FILE *out, const cli_rev_summary *rev)
 {
-    const cli_study *study = rev->study;
+    const cli_study *study = &rev->study;
     fputs("<h2>Mean ± spread</h2>\n", out);
     char first[128] = "<th>edge</th><th>axis</th><th>blocked</th>";
     if (study->input.has_unit)
         snprintf(first, sizeof first,
                  "<th>edge, %s</th><th>voxels</th><th>axis</th><th>blocked</th>",
                  cli_user_unit(&study->input).typeset);
-    cli_report_headings(out, study, first, cli_is_main);
+    cli_report_headings(out, study, first, study->main);
     for (const cli_rev_group *g = rev->groups; g < rev->groups + rev->group_count; g++) {
         fputs("<tr>", out);
         if (study->input.has_unit) fprintf(out, "<td>%.4g</td>", cli_rev_edge(rev, g->size));
         fprintf(out, "<td>%" PRId64 "</td><td>%s</td><td>%d of %d</td>", g->size,
                 cli_axis_name(g->axis), g->blocked, g->samples);
-        for (const cli_column *column = study->shown; column->key; column++) {
+        for (const cli_column *column = study->main; column->key; column++) {
             cli_statistics s = g->of_column[column->index];
-            if (cli_is_main(column->traits))
-                fprintf(out, "<td>%s ± %s</td>", cli_number_text(s.mean, 4).text,
-                        cli_number_text(s.spread, 2).text);
+            fprintf(out, "<td>%s ± %s</td>", cli_number_text(s.mean, 4).text,
+                    cli_number_text(s.spread, 2).text);
         }
         fputs("</tr>\n", out);
     }
@@ -106,7 +105,7 @@ static void print_table(FILE *out, const cli_rev_summary *rev)
 
 void cli_report_rev(const cli_rev_summary *rev)
 {
-    const cli_study *study = rev->study;
+    const cli_study *study = &rev->study;
     cli_draft draft;
     FILE *out = cli_draft_begin(&draft);
     if (out) {
@@ -116,9 +115,8 @@ void cli_report_rev(const cli_rev_summary *rev)
         fprintf(out, "<p class='note'>%" PRId64 " cubes of each size, from seed %" PRId64 ".</p>\n",
                 rev->samples, rev->seed);
         fputs("<div class='row two'>\n", out);
-        for (const cli_column *column = study->shown; column->key; column++)
-            if (cli_is_main(column->traits) && !(column->traits & SVX_COLUMN_RESTATED))
-                print_plot(out, rev, column);
+        for (const cli_column *column = study->main; column->key; column++)
+            if (!(column->traits & SVX_COLUMN_RESTATED)) print_plot(out, rev, column);
         print_plot(out, rev, NULL);
         fputs("</div>\n<p class='note'>Faint dots are single cubes. Bars reach one standard "
               "deviation from the mean. A blocked cube has no path between the two faces, and is "

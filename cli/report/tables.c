@@ -100,19 +100,18 @@ void cli_print_tensor(const cli_study *study, cli_results rows)
 void cli_print_batch(const cli_study *study, cli_results results)
 {
     FILE *out = study->input.session->out;
-    const cli_column *columns = study->shown;
+    const cli_column *columns = study->main;
     fputs("axis", out);
     for (const cli_column *column = columns; column->key; column++)
-        if (cli_is_main(column->traits)) fprintf(out, " %*s", width_of(column, 16), column->label);
+        fprintf(out, " %*s", width_of(column, 16), column->label);
     fputs("  image\n", out);
     for (const cli_result *r = results.begin; r < results.end; r++) {
         fprintf(out, "%-4s", cli_axis_name(r->axis));
         for (const cli_column *column = columns; column->key; column++)
-            if (cli_is_main(column->traits))
-                fprintf(out, " %*s", width_of(column, 16),
-                        column == columns && cli_is_blocked(study, r)
-                            ? "blocked"
-                            : cli_column_text(column, r).text);
+            fprintf(out, " %*s", width_of(column, 16),
+                    column == columns && cli_is_blocked(study, r)
+                        ? "blocked"
+                        : cli_column_text(column, r).text);
         fputs("  ", out);
         cli_print_text(out, r->sample->path);
         fprintf(out, *r->scan->axes ? " [%s]\n" : "\n", r->scan->axes);
@@ -121,25 +120,23 @@ void cli_print_batch(const cli_study *study, cli_results results)
 
 void cli_print_rev(const cli_rev_summary *rev)
 {
-    const cli_input *input = &rev->study->input;
-    const cli_column *columns = rev->study->shown;
+    const cli_input *input = &rev->study.input;
+    const cli_column *columns = rev->study.main;
     FILE *out = input->session->out;
     cli_print_subject(input, input->path, &rev->region);
     fprintf(out, ", %" PRId64 " cubes of each size\n\n", rev->samples);
     if (input->has_unit) fprintf(out, "edge, %-2s ", cli_user_unit(input).plain);
     fprintf(out, "%5s %4s %7s", "size", "axis", "blocked");
     for (const cli_column *column = columns; column->key; column++)
-        if (cli_is_main(column->traits))
-            fprintf(out, " %*s %9s", width_of(column, 15), column->label, "spread");
+        fprintf(out, " %*s %9s", width_of(column, 15), column->label, "spread");
     for (const cli_rev_group *g = rev->groups; g < rev->groups + rev->group_count; g++) {
         fputc('\n', out);
         if (input->has_unit) fprintf(out, "%8.4g ", cli_rev_edge(rev, g->size));
         fprintf(out, "%5" PRId64 " %4s %7d", g->size, cli_axis_name(g->axis), g->blocked);
         for (const cli_column *column = columns; column->key; column++) {
             cli_statistics s = g->of_column[column->index];
-            if (cli_is_main(column->traits))
-                fprintf(out, " %*s %9s", width_of(column, 15), cli_number_text(s.mean, 6).text,
-                        cli_number_text(s.spread, 3).text);
+            fprintf(out, " %*s %9s", width_of(column, 15), cli_number_text(s.mean, 6).text,
+                    cli_number_text(s.spread, 3).text);
         }
     }
     fputc('\n', out);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "cli/commands/diffuse/diffuse.h"
-#include "cli/json.h"
 #include "cli/warnings.h"
 
 /* The column of warnings is added only once there is one. */

@@ -77,24 +77,20 @@ static cost cost_of_all_phases(const findings *f)
     return cost_of_solve(f, voxels, f->range_count);
 }
 
-typedef struct phrase {
-    char text[96];
-} phrase;
-
-static phrase length_in_words(double metres)
+static cli_spelling length_in_words(double metres)
 {
     static const char *const units[] = {"nm", "um", "mm", "m"};
     int unit = (metres >= 1e-6) + (metres >= 1e-3) + (metres >= 1);
-    phrase words = {"unknown"};
+    cli_spelling words = {"unknown"};
     if (metres > 0)
         snprintf(words.text, sizeof words.text, "%.7g %s", metres * pow(1e3, 3 - unit),
                  units[unit]);
     return words;
 }
 
-static phrase cost_in_words(cost c)
+static cli_spelling cost_in_words(cost c)
 {
-    phrase words;
+    cli_spelling words;
     bool large = c.bytes >= 1000000000;
     snprintf(words.text, sizeof words.text, "%.*f %s, %" PRId64 " GPU%s",
              large || c.bytes < 10000000, (double)c.bytes * (large ? 1e-9 : 1e-6),
@@ -103,23 +99,20 @@ static phrase cost_in_words(cost c)
 }
 
 /* With enough digits to give it to --phase. */
-static phrase value_in_words(const findings *f, double value)
+static cli_spelling value_in_words(const findings *f, double value)
 {
     bool is_single = f->header->dtype[0] == 'f' && strcmp(f->header->dtype, "f64") != 0;
-    phrase words = {""};
+    cli_spelling words = {""};
     if (isinf(value)) return words;
-    if (is_colour(f)) {
-        snprintf(words.text, sizeof words.text, "%.11s", cli_spell_colour(value).text);
-        return words;
-    }
+    if (is_colour(f)) return cli_spell_colour(value);
     int digits = svx_real_digits(value, is_single) <= 6 ? 6 : is_single ? 9 : 17;
     snprintf(words.text, sizeof words.text, "%.*g", digits, value);
     return words;
 }
 
-static phrase range_in_words(const findings *f, svx_value_range range)
+static cli_spelling range_in_words(const findings *f, svx_value_range range)
 {
-    phrase low = value_in_words(f, range.low), words;
+    cli_spelling low = value_in_words(f, range.low), words;
     snprintf(words.text, sizeof words.text, "%.40s..%.40s", low.text,
              value_in_words(f, range.high).text);
     return range.high > range.low ? words : low;
@@ -177,7 +170,7 @@ static void print_header(const findings *f)
 static void print_row(const findings *f, svx_value_range range, const svx_connectivity *c)
 {
     FILE *out = f->input->session->out;
-    phrase spans = {""}, largest = {""};
+    cli_spelling spans = {""}, largest = {""};
     for (int axis = 0; axis < 3; axis++)
         if (c->spanning[axis] > 0) spans.text[strlen(spans.text)] = "zyx"[axis];
     for (int i = 0, used = 0; i < SVX_LARGEST_LISTED && c->largest[i] > 0; i++)
@@ -320,12 +313,18 @@ static void print_json(const findings *f, json_t *warnings)
     // clang-format on
 }
 
-static svx_status examine(const svx_image *image, svx_selection selection, findings *f)
+/* Replaces `*opened`, which the findings borrow from. */
+static svx_status examine(const cli_input *input, const char *preview, svx_image **opened,
+                          findings *f)
 {
+    svx_selection selection;
+    svx_image_close(*opened);
+    CLI_TRY(cli_input_open(input, input->path, opened, &selection));
+    const svx_image *image = *opened;
+    if (preview) CLI_TRY(svx_image_write_preview(image, &selection, preview));
     f->header = svx_image_describe(image);
-    svx_status status = svx_image_count_values(image, &selection, &f->values);
-    if (status == SVX_OK) status = svx_image_warnings(image, &selection, &f->warnings);
-    if (status != SVX_OK) return status;
+    CLI_TRY(svx_image_count_values(image, &selection, &f->values));
+    CLI_TRY(svx_image_warnings(image, &selection, &f->warnings));
     f->domain = svx_image_domain(image, &selection);
     f->range_count = selection.phases;
     if (!has_phases(f) && f->values.labels <= MOST_LABELLED && f->values.not_finite == 0)
@@ -339,29 +338,19 @@ static svx_status examine(const svx_image *image, svx_selection selection, findi
     return f->range_count > 0 ? svx_image_connectivity(image, &selection, f->connectivity) : SVX_OK;
 }
 
-static svx_status open_and_examine(const cli_input *input, const char *preview, svx_image **image,
-                                   findings *f)
-{
-    svx_selection selection;
-    svx_image_close(*image);
-    CLI_TRY(cli_input_open(input, input->path, image, &selection));
-    if (preview) CLI_TRY(svx_image_write_preview(*image, &selection, preview));
-    return examine(*image, selection, f);
-}
-
 void cli_info_image(const cli_input *input, const char *preview)
 {
     cli_session *session = input->session;
     svx_image *image = NULL;
     findings f = {.input = input};
-    svx_status status = open_and_examine(input, preview, &image, &f);
+    svx_status status = examine(input, preview, &image, &f);
     cli_message refusal = cli_library_message(session);
     /* An image that can only be read as colours is opened again in that way, to list them. */
     cli_input coloured = *input;
     coloured.options.colours = true;
     if (status == SVX_ERR_INPUT && strstr(refusal.text, "give the phases as colours") &&
         input->selection.phases + input->selection.outside_ranges == 0 &&
-        open_and_examine(&coloured, preview, &image, &f) == SVX_OK)
+        examine(&coloured, preview, &image, &f) == SVX_OK)
         status = SVX_OK;
     if (status != SVX_OK) {
         session->failure = status;

@@ -11,15 +11,6 @@ typedef struct request {
     const char *preview;
 } request;
 
-/* Files other than images, each known by its content. Every rank must reach the same verdict. */
-static const struct kind {
-    const char *name; /* such as "a matrix" */
-    bool (*matches)(svx_context *ctx, const char *path);
-    void (*describe)(cli_session *session, const char *path);
-} kinds[] = {{"a matrix", svx_matrix_market_recognize, cli_info_matrix},
-             {"a checkpoint", svx_checkpoint_recognize, cli_info_checkpoint},
-             {0}};
-
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
     request *r = state->input;
@@ -58,14 +49,17 @@ void cli_info(cli_session *session, int argc, char **argv)
     if (!cli_parse(session, &command, changes, argc, argv, &r) ||
         !cli_start_backend_if_named(session))
         return;
-    const struct kind *kind = kinds;
-    while (kind->name && (session->array || !kind->matches(session->ctx, r.input.path))) kind++;
-    if (!kind->name)
+    /* Other files are known by their content, and every rank reaches the same verdict. */
+    const char *path = r.input.path;
+    bool is_matrix = !session->array && svx_matrix_market_recognize(session->ctx, path);
+    if (session->array || (!is_matrix && !svx_checkpoint_recognize(session->ctx, path)))
         cli_info_image(&r.input, r.preview);
     else if (r.preview || r.input.option_count > 0)
         (void)cli_stop(session, CLI_BAD_USAGE,
-                       "%s is %s; leave out --preview and the options that choose voxels",
-                       r.input.path, kind->name);
+                       "%s is a %s; leave out --preview and the options that choose voxels", path,
+                       is_matrix ? "matrix" : "checkpoint");
+    else if (is_matrix)
+        cli_info_matrix(session, path);
     else
-        kind->describe(session, r.input.path);
+        cli_info_checkpoint(session, path);
 }
