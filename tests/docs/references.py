@@ -6,7 +6,9 @@ from functools import cache
 
 from page import ROOT, Page
 
-FOLDERS = "bench|cmake|docs|examples|include|io|jobs|kernels|mpi|python|scripts|src|tests|.ci"
+FOLDERS = (
+    "bench|cli|cmake|core|docs|examples|include|io|jobs|kernels|mpi|python|scripts|src|tests|.ci"
+)
 OPTION = r"(?<![\w-])--[a-z][a-z-]*[a-z]"
 
 
