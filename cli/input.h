@@ -30,7 +30,7 @@ typedef struct cli_input {
     svx_selection selection;
     svx_value_range values[SVX_MAX_PHASES], outside[SVX_MAX_PHASES];
     double diffusivity[SVX_MAX_PHASES];
-    const char *bare_phase; /* the first --phase that has no D, or NULL */
+    const char *phase_without_d; /* the first --phase that has no D, or NULL */
     bool voxel_from_file;
     bool has_unit;     /* the spacing is in metres; otherwise it may still give proportions */
     double typed_unit; /* of --voxel, in metres; 0 if there was none */

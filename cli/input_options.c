@@ -100,7 +100,7 @@ static error_t add_phase(cli_input *input, const char *argument)
     cli_text values, diffusivity;
     if (!cli_split(cli_whole(argument), "=", &values, &diffusivity)) {
         diffusivity = cli_whole("1");
-        if (!input->bare_phase) input->bare_phase = argument;
+        if (!input->phase_without_d) input->phase_without_d = argument;
     }
     if (!cli_value_range(values, &input->values[phase]))
         return cli_refuse(input->session,

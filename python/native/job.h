@@ -55,7 +55,7 @@ const svx_property *py_property_at(size_t index);
 typedef PyObject *py_method(py_job *job, PyObject *args);
 py_method py_enter, py_exit, py_share, py_use, py_place, py_describe;
 py_method py_make_grid, py_add_field, py_points, py_read, py_get, py_set, py_checksum;
-py_method py_set_outside, py_sample_axes, py_require_room;
+py_method py_set_outside, py_sample_axes, py_check_memory;
 py_method py_begin, py_solve, py_run;
 PyObject *py_list_warnings(svx_warnings warnings);
 py_method py_begin_transient, py_suggest_step, py_step, py_state, py_warnings, py_find_flux;

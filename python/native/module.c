@@ -25,7 +25,7 @@ static void free_job(PyObject *job)
 static PyMethodDef methods[] = {
     NAMED("__enter__", py_enter), NAMED("__exit__", py_exit),
     METHOD(share), METHOD(use), METHOD(place), METHOD(describe),
-    METHOD(make_grid), METHOD(require_room), METHOD(add_field), METHOD(load_checkpoint),
+    METHOD(make_grid), METHOD(check_memory), METHOD(add_field), METHOD(load_checkpoint),
     METHOD(open_image), METHOD(read_image), METHOD(set_outside), METHOD(sample_axes),
     METHOD(points), METHOD(read), METHOD(get), METHOD(set), METHOD(checksum),
     METHOD(begin), METHOD(solve), METHOD(run),

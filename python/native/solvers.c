@@ -116,7 +116,7 @@ static int parse_property(PyObject *number, void *out)
     return property != NULL;
 }
 
-PyObject *py_require_room(py_job *job, PyObject *args)
+PyObject *py_check_memory(py_job *job, PyObject *args)
 {
     per_phase d = {0};
     const svx_property *property = NULL;

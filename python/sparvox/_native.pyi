@@ -88,7 +88,7 @@ class Job:
     def get(self, name: str, points: NDArray[np.int32], values: NDArray[np.float64], /) -> None: ...
     def set(self, name: str, points: NDArray[np.int32], values: NDArray[np.float64], /) -> None: ...
     def checksum(self, name: str, /) -> int: ...
-    def require_room(
+    def check_memory(
         self, of: int | None, axes: int, diffusivity: list[float], fields: int, has_vector: bool, /
     ) -> None:
         """MemoryError if that property cannot fit, or for None a transient run.
@@ -100,7 +100,7 @@ class Job:
         of: int,
         diffusivity: list[float],
         porosity: list[float],
-        bare_walls: bool,
+        voxel_walls: bool,
         in_metres: bool,
         /,
     ) -> None: ...
@@ -110,7 +110,7 @@ class Job:
         self,
         diffusivity: list[float],
         porosity: list[float],
-        bare_walls: bool,
+        voxel_walls: bool,
         surface_rate: list[float],
         faces: list[float | None],
         decay: float,

@@ -87,7 +87,7 @@ def parse_voxel(voxel: object) -> tuple[tuple[float, ...], list[str]]:
     ]
 
 
-def has_bare_walls(walls: object) -> bool:
+def has_voxel_walls(walls: object) -> bool:
     if walls is None or (isinstance(walls, str) and walls == "voxel"):
         return walls is not None
     raise InputError(f"walls takes 'voxel', or None for smooth surfaces, not {walls!r}")

@@ -94,11 +94,11 @@ class Request:
         scalar, vector = (name in self.fields for name in of.fields or ("", ""))
         parts = [SCALAR] * scalar + list(AXES) * vector
         bits = sum(1 << axis for axis in axes)
-        job.require_room(of.number, bits, sample.diffusivity, len(parts), vector)
+        job.check_memory(of.number, bits, sample.diffusivity, len(parts), vector)
         for part in parts:
             job.add_field(part)
         job.begin(
-            of.number, sample.diffusivity, sample.porosity, sample.bare_walls, sample.has_unit
+            of.number, sample.diffusivity, sample.porosity, sample.voxel_walls, sample.has_unit
         )
         shared_seconds = time.perf_counter() - sample.began
         rows = []

@@ -48,10 +48,10 @@ def closed_neighbours(box):
     return neighbours(np.pad(box, 1))[1:-1, 1:-1, 1:-1]
 
 
-def solve(pores, leak, supply):
-    """Plain conjugate gradients for (pores' Laplacian + leak) u = supply."""
-    diagonal = pores * (closed_neighbours(1.0 * pores) + leak)
-    u, residual = np.zeros(pores.shape), pores * supply
+def solve(pores, shift, source):
+    """Plain conjugate gradients for (pores' Laplacian + shift) u = source."""
+    diagonal = pores * (closed_neighbours(1.0 * pores) + shift)
+    u, residual = np.zeros(pores.shape), pores * source
     direction, size = residual, np.sum(residual**2)
     while size > 1e-22:
         product = diagonal * direction - pores * closed_neighbours(direction)

@@ -116,7 +116,7 @@ static bool start_afresh(cli_diffuse_run *r)
  * it. */
 static bool has_diffusivities(const cli_diffuse_run *r)
 {
-    const char *phase = r->request.input.bare_phase;
+    const char *phase = r->request.input.phase_without_d;
     return !phase || !r->request.input.has_unit ||
            cli_stop(r->session, CLI_BAD_USAGE,
                     "--voxel has a unit, so --phase %s needs its diffusivity in m^2/s, such as "

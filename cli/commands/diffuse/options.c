@@ -147,7 +147,7 @@ static error_t check_times(const cli_diffuse_request *r)
     return 0;
 }
 
-static error_t settle_files(cli_diffuse_request *r)
+static error_t finish_file_options(cli_diffuse_request *r)
 {
     cli_session *session = r->input.session;
     svx_checkpoint_plan *plan = &r->plan;
@@ -223,7 +223,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         r->overwrites = true;
         return 0;
     case ARGP_KEY_END:
-        return list_phases(p) || check_times(r) || settle_files(r) ? EINVAL : 0;
+        return list_phases(p) || check_times(r) || finish_file_options(r) ? EINVAL : 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }

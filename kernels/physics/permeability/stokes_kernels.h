@@ -144,13 +144,13 @@ SVX_MAP(cap_mobility, double share; const double *speed, *viscous_force; double 
 }
 
 /* A voxel's mobility, its speed under a unit force, is stored as one of these logarithmic bins. */
-enum { SVX_BINS = 64, SVX_BINS_PER_OCTAVE = 2, SVX_BIN_OF_ONE = 8 };
+enum { SVX_MOBILITY_BINS = 64, SVX_BINS_PER_OCTAVE = 2, SVX_BIN_OF_ONE = 8 };
 
 /* Per voxel, from the sum over its open faces and their number. */
 SVX_MAP(bin_mobility, const double *sums, *counts; uint8_t * bins;)
 {
     double bin = SVX_BIN_OF_ONE + SVX_BINS_PER_OCTAVE * log2(a.sums[i] / a.counts[i]) + 0.5;
-    a.bins[i] = (uint8_t)(bin > 0 ? (bin < SVX_BINS ? bin : SVX_BINS - 1) : 0);
+    a.bins[i] = (uint8_t)(bin > 0 ? (bin < SVX_MOBILITY_BINS ? bin : SVX_MOBILITY_BINS - 1) : 0);
 }
 
 /* The places of a `plane` that balls cover. A ball is a voxel and the 18 that share a face or an

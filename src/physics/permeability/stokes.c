@@ -148,20 +148,21 @@ static svx_status bin_mobility(svx_stokes *stokes)
 /* Darcy's operator is diffusion, with the mobility for a diffusivity. */
 static svx_status prepare_darcy(svx_stokes *stokes)
 {
-    enum { COLUMNS = SVX_TO_MATERIAL + SVX_BINS, ROWS = 3 * SVX_BINS };
+    enum { COLUMNS = SVX_TO_MATERIAL + SVX_MOBILITY_BINS, ROWS = 3 * SVX_MOBILITY_BINS };
     SVX_TRY(bin_mobility(stokes));
     SVX_SCRATCH(scratch, stokes->grid->ctx);
-    double resistance[SVX_BINS], *table = SVX_NEW_HOST(&scratch, double, (size_t)ROWS *COLUMNS);
+    double resistance[SVX_MOBILITY_BINS],
+        *table = SVX_NEW_HOST(&scratch, double, (size_t)ROWS *COLUMNS);
     SVX_TRY(scratch.status);
-    for (int bin = 0; bin < SVX_BINS; bin++)
+    for (int bin = 0; bin < SVX_MOBILITY_BINS; bin++)
         resistance[bin] = exp2((double)(SVX_BIN_OF_ONE - bin) / SVX_BINS_PER_OCTAVE);
     for (size_t k = 0; k < ROWS; k++) {
         double *row = table + k * COLUMNS, along = stokes->units.along[k % 3];
         row[SVX_TO_DIRICHLET] = 2 * along / resistance[k / 3];
-        for (int to = 0; to < SVX_BINS; to++)
+        for (int to = 0; to < SVX_MOBILITY_BINS; to++)
             row[SVX_TO_MATERIAL + to] = 2 * along / (resistance[k / 3] + resistance[to]);
     }
-    return svx_block_prepare(&stokes->memory, SVX_BINS, table, darcy_cycle,
+    return svx_block_prepare(&stokes->memory, SVX_MOBILITY_BINS, table, darcy_cycle,
                              &stokes->block[SVX_PRESSURE]);
 }
 
