@@ -138,7 +138,7 @@ static const struct argp_option detail_options[] = {
      "Write the fields: as .hdf for ParaView, or as .tif for Fiji. In the name of any file but "
      "that of --csv, {} stands for the image's name",
      5},
-    {"only", FIELD, "FIELD", 0, "Write just this one of the two fields", 5},
+    {"only", FIELD, "FIELD", 0, "", 5}, /* the command names its fields */
     {"profile", PROFILE, NULL, 0, "Also print the porosity and the mean field of each layer", 6},
     {"profile-csv", FILES + CLI_PROFILE_CSV, "FILE", 0, "Write those profiles to a file", 6},
     {"preview", FILES + CLI_PREVIEW, "FILE.png", 0, "Draw three slices of the chosen voxels", 7},

@@ -139,7 +139,7 @@ static void present(const cli_study *study, const cli_batch_results *batch)
 static bool parse_options(cli_study *study, int argc, char **argv)
 {
     const svx_property *property = study->property;
-    char tolerance[64], doc[sizeof(cli_message) * 2];
+    char tolerance[64], only[96], doc[sizeof(cli_message) * 2];
     snprintf(tolerance, sizeof tolerance, "Relative error allowed in the result (default %g)",
              property->tolerance);
     snprintf(doc, sizeof doc, "%s\vExamples:\n%s", cli_respell(property->help).text,
@@ -153,6 +153,10 @@ static bool parse_options(cli_study *study, int argc, char **argv)
     if (!property->has_matrix) next++->name = "export-matrix";
     static const char *const of_fields[] = {"output", "only", "profile", "profile-csv"};
     for (size_t i = 0; i < 4 && !property->scalar; i++) next++->name = of_fields[i];
+    if (property->scalar) {
+        snprintf(only, sizeof only, "Write just %s or %s", property->scalar, property->vector);
+        *next++ = (struct argp_option){"only", .arg = "FIELD", .doc = only};
+    }
 
     static const struct argp_child children[] = {
         {.argp = &cli_study_options}, {.argp = &cli_detail_options}, {0}};

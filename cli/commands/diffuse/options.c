@@ -239,7 +239,7 @@ static const struct argp_option options[] = {
     {"tol", TOLERANCE, "TOL", 0, "Relative error allowed in each solve (default 1e-8)", 4},
     {"csv", CSV, "FILE", 0, "Write the uptake and the mass balance at every step", 5},
     {"output", OUTPUT, "FILE", 0, "Write concentration and flux as a series of .hdf or .tif", 5},
-    {"only", ONLY, "FIELD", 0, "Write just this one of the two fields", 5},
+    {"only", ONLY, "FIELD", 0, "Write just concentration or flux", 5},
     {"output-every", OUTPUT_EVERY, "STEPS", 0, "Between frames (default: a tenth of the steps)", 5},
     {"overwrite", OVERWRITE, 0, 0, "Let a new run replace the CSV and frames of an earlier one", 5},
     {"checkpoint", CHECKPOINT, "FILE", 0, "Save to FILE, and resume from it if it exists", 6},
