@@ -18,6 +18,7 @@ from ._volume import ARRAY_NAME, Volume
 from ._warnings import issue, respell_options
 
 PREFIX = "sparvox: "  # of each of the command's messages
+FLAGS = {"big-endian", "json", "periodic", "profile"}  # the options that take no value
 
 
 class Printed(NamedTuple):
@@ -78,7 +79,7 @@ def source_options(source: Source) -> list[tuple[str, object]]:
 
 
 def spell_option(name: str, value: object) -> bytes:
-    if value is True:
+    if name in FLAGS:
         return f"--{name}".encode()
     text = os.fsencode(value if isinstance(value, bytes | os.PathLike) else str(value))
     return f"--{name}=".encode() + text
@@ -101,7 +102,7 @@ def run(
     backend: str,
     own_options: Mapping[str, object],
 ) -> Printed:
-    """Collective. Of `own_options`, True is a bare option, and False or None is left out."""
+    """Collective. Of `own_options`, those that are False or None are left out."""
     parse_backend(backend)
     source = source_of(image)
     array = None if source else Volume(job, "image", image)

@@ -22,6 +22,9 @@ class Record:
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"the attributes of {type(self).__name__} cannot be changed")
 
+    def __delattr__(self, name: str) -> None:
+        self.__setattr__(name, None)
+
     def __repr__(self) -> str:
         shown = (f"{name}={vars(self)[name]!r}" for name in self._brief if name in vars(self))
         return f"{type(self).__name__}({', '.join(shown)})"

@@ -106,6 +106,7 @@ class ByAxis(dict[str, Result]):
         return shared | {
             "results": [{k: v for k, v in row.items() if k not in left_out} for row in rows],
             "warnings": self._warnings(),
+            "failures": [],  # a call that fails raises instead
             "seconds": {"read": shared["seconds"]["read"]},
             "peak_bytes": max(row["peak_bytes"] for row in rows),
         }

@@ -30,6 +30,7 @@ PHRASES = {
     "--voxel file": 'voxel="file"',
     "--backend cpu": 'backend="cpu"',
     "describe them with": "describe them to open_image with",
+    "every --phase is": "every phase is",
     "leave out the =D": "give a list, not a dict",
 }
 # An option in one of the command's messages, with any placeholder such as AXIS[,RADIUS] after it.

@@ -117,6 +117,10 @@ class Reports(InFolder):
         assert_close((result.k_voxel2, result.k_m2 / 4e-12), (k, k))
         self.assertIn(f"{k:#.6g}", Path("a.html").read_text())
 
+    def test_true_is_not_the_name_of_a_file(self):
+        with self.assertRaisesRegex(sparvox.InputError, r"report= takes .*\.html, not 'True'"):
+            sparvox.tortuosity(slit(2), report=True, **ON)
+
     def test_a_preview_changes_no_result(self):
         for image, options in (
             (PORE, {}),

@@ -66,6 +66,7 @@ class Results(Case):
             explained = re.findall(r"^    (\w+): \S", type(result).__doc__, re.MULTILINE)
             self.assertEqual(set(explained), set(vars(result)))
             self.assertRaises(AttributeError, setattr, result, "shape", ())
+            self.assertRaises(AttributeError, delattr, result, "shape")
 
 
 class Calls(Case):
