@@ -78,7 +78,9 @@ target_link_libraries(test_skip PRIVATE test_support sparvox)
 add_test(NAME skip COMMAND test_skip cpu)
 set_tests_properties(skip PROPERTIES ENVIRONMENT "${SVX_TEST_ENVIRONMENT}")
 
-svx_add_test(core/context INTERNAL RANKS 1 3)
+svx_add_test(core/context RANKS 1 3)
+svx_add_test(core/arena INTERNAL)
+svx_add_test(mpi/collective INTERNAL RANKS 1 3)
 add_executable(test_lifetime mpi/test_lifetime.c)
 target_link_libraries(test_lifetime PRIVATE sparvox MPI::MPI_C)
 foreach(mpi ours theirs)
@@ -185,6 +187,7 @@ add_test(NAME huge_stack COMMAND ${SPARVOX_READERS_PYTHON} -B
     ${CMAKE_CURRENT_SOURCE_DIR}/io/test_huge_stack.py $<TARGET_FILE:write_huge_stack>)
 set_tests_properties(huge_stack PROPERTIES LABELS cpu
     DISABLED $<NOT:$<BOOL:${SPARVOX_READERS_PYTHON}>>)
+svx_add_test(io/array RANKS 1 3)
 svx_add_test(io/locale SOURCES io/stack.c)
 if(NOT EXISTS ${CMAKE_CURRENT_BINARY_DIR}/commas/LC_NUMERIC)
     execute_process(COMMAND localedef -i tr_TR -f ISO-8859-9 ${CMAKE_CURRENT_BINARY_DIR}/commas
