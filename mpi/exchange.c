@@ -123,14 +123,11 @@ static bool is_silent(const svx_exchange *plan)
 
 /* Concurrent exchanges share a tag. That is safe because all ranks begin them in the same order,
  * and MPI's messages do not overtake each other. */
-static void post(const svx_exchange *plan, size_t item_bytes, direction out, direction in)
+static size_t post_messages(const svx_exchange *plan, size_t item_bytes, direction out,
+                            direction in)
 {
     svx_context *ctx = plan->ctx;
     assert(item_bytes <= plan->traffic->widest);
-    /* Waits for the packing, and for the previous exchange to be copied out of its buffer. A device
-     * fault stays on record for the next caller that can report it. */
-    (void)svx_synchronize(ctx);
-
     void *before = ctx->device->enter(ctx); /* a CUDA-aware MPI works on the current GPU */
     MPI_Request *request = plan->traffic->requests;
     for (const message *from = in.messages; from < in.messages + in.peers; from++)
@@ -143,7 +140,22 @@ static void post(const svx_exchange *plan, size_t item_bytes, direction out, dir
         items += to->count;
     }
     ctx->device->leave(ctx, before);
-    svx_count_exchange(ctx, out.peers, items * item_bytes);
+    return items * item_bytes;
+}
+
+static void post(const svx_exchange *plan, size_t item_bytes, direction out, direction in)
+{
+    /* Waits for the packing, and for the previous exchange to be copied out of its buffer. A device
+     * fault stays on record for the next caller that can report it. */
+    (void)svx_synchronize(plan->ctx);
+    svx_count_exchange(plan->ctx, out.peers, post_messages(plan, item_bytes, out, in));
+}
+
+static void pack(const svx_exchange *plan, size_t item_bytes, const void *items)
+{
+    const svx_traffic *traffic = plan->traffic;
+    SVX_LAUNCH(plan->ctx, pack, traffic->sent, item_bytes, traffic->sent_index, items,
+               traffic->out.buffer);
 }
 
 void svx_exchange_wait(const svx_exchange *plan)
@@ -160,10 +172,8 @@ void svx_exchange_wait(const svx_exchange *plan)
 void svx_exchange_begin(const svx_exchange *plan, size_t item_bytes, const void *items)
 {
     if (is_silent(plan)) return;
-    const svx_traffic *traffic = plan->traffic;
-    SVX_LAUNCH(plan->ctx, pack, traffic->sent, item_bytes, traffic->sent_index, items,
-               traffic->out.buffer);
-    post(plan, item_bytes, traffic->out, traffic->in);
+    pack(plan, item_bytes, items);
+    post(plan, item_bytes, plan->traffic->out, plan->traffic->in);
 }
 
 void svx_exchange_end(const svx_exchange *plan, size_t item_bytes, void *items)
@@ -200,6 +210,30 @@ void svx_exchange_run(const svx_exchange *plan, size_t item_bytes, void *items)
 {
     svx_exchange_begin(plan, item_bytes, items);
     svx_exchange_end(plan, item_bytes, items);
+}
+
+void svx_exchange_run_all(size_t count, const svx_halo_of *halos)
+{
+    const svx_halo_of *end = halos + count;
+    svx_context *ctx = NULL;
+    for (const svx_halo_of *halo = halos; halo < end; halo++) {
+        if (is_silent(halo->plan)) continue;
+        pack(halo->plan, sizeof(double), halo->items);
+        ctx = halo->plan->ctx;
+    }
+    if (!ctx) return;
+    (void)svx_synchronize(ctx); /* as in post */
+    int messages = 0;
+    size_t bytes = 0;
+    for (const svx_halo_of *halo = halos; halo < end; halo++) {
+        if (is_silent(halo->plan)) continue;
+        const svx_traffic *traffic = halo->plan->traffic;
+        bytes += post_messages(halo->plan, sizeof(double), traffic->out, traffic->in);
+        messages += traffic->out.peers;
+    }
+    svx_count_exchange(ctx, messages, bytes);
+    for (const svx_halo_of *halo = halos; halo < end; halo++)
+        svx_exchange_end(halo->plan, sizeof(double), halo->items);
 }
 
 svx_status svx_exchange_fill(const svx_exchange *plan, size_t item_bytes, void *items)

@@ -62,6 +62,14 @@ void svx_exchange_begin(const svx_exchange *plan, size_t item_bytes, const void 
 void svx_exchange_end(const svx_exchange *plan, size_t item_bytes, void *items);
 void svx_exchange_run(const svx_exchange *plan, size_t item_bytes, void *items);
 
+/* Several exchanges in one round, which waits for the device and the network only once. Each needs
+ * a plan of its own. */
+typedef struct svx_halo_of {
+    const svx_exchange *plan;
+    double *items;
+} svx_halo_of;
+void svx_exchange_run_all(size_t count, const svx_halo_of *halos);
+
 /* The other way: combines the ghosts' values with those of their owners, in the order of the ranks.
  */
 void svx_exchange_return_begin(const svx_exchange *plan, svx_type type, const void *items);

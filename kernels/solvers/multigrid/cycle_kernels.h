@@ -45,13 +45,20 @@ SVX_MAP(set_shared_rhs, const double *sums; const uint32_t *place; svx_level_vie
     svx_set_rhs(a.coarse, a.place[i], a.sums[i], a.guess);
 }
 
-/* The residual after the first step becomes the right-hand side of the second. Clears `product`,
- * unless that is `guess`. */
+/* The residual after the first step becomes the right-hand side of the second. Without
+ * `lengths`, that step had the length 1. Clears `product`, unless that is `guess`. */
 SVX_MAP(set_second_rhs, svx_level_view level; const svx_step_lengths *lengths;
         double *product, *guess;)
 {
-    svx_set_rhs(a.level, i, a.level.rhs[i] - a.lengths->first * a.product[i], a.guess);
+    svx_set_rhs(a.level, i, a.level.rhs[i] - (a.lengths ? a.lengths->first : 1) * a.product[i],
+                a.guess);
     if (a.product != a.guess) a.product[i] = 0;
+}
+
+SVX_FN double svx_correction_at(svx_correction correction, size_t row)
+{
+    return correction.overcorrection * (correction.lengths->first * correction.direction[0][row] +
+                                        correction.lengths->second * correction.direction[1][row]);
 }
 
 /* Per aggregate. Adds to `fine`, or with `replace` overwrites it. */
@@ -59,9 +66,7 @@ SVX_MAP(prolong, svx_aggregates aggregates; const uint32_t *place; svx_correctio
         bool replace; double *fine;)
 {
     size_t row = a.place[i], end = a.aggregates.start[i + 1];
-    double value = a.correction.overcorrection *
-                   (a.correction.lengths->first * a.correction.direction[0][row] +
-                    a.correction.lengths->second * a.correction.direction[1][row]);
+    double value = svx_correction_at(a.correction, row);
     for (size_t k = a.aggregates.start[i]; k < end; k += SVX_BATCH) {
         const uint32_t *batch = a.aggregates.member + k;
         size_t member[SVX_BATCH];
@@ -73,6 +78,16 @@ SVX_MAP(prolong, svx_aggregates aggregates; const uint32_t *place; svx_correctio
         }
         SVX_UNROLL for (size_t j = 0; j < SVX_BATCH; j++) a.fine[member[j]] = result[j];
     }
+}
+
+/* The same per ghost of the finer level, which saves an exchange there. */
+SVX_MAP(prolong_ghosts, svx_ghost_parents ghosts; const uint32_t *place; svx_correction correction;
+        bool replace; double *fine;)
+{
+    size_t ghost = a.ghosts.place ? a.ghosts.place[a.ghosts.first + i] : a.ghosts.first + i;
+    uint32_t parent = a.ghosts.parent[i];
+    double value = parent == SVX_NONE ? 0 : svx_correction_at(a.correction, a.place[parent]);
+    a.fine[ghost] = a.replace ? value : a.fine[ghost] + value;
 }
 
 #endif

@@ -17,10 +17,19 @@ typedef struct svx_csr {
  * which on the voxels runs once. A batch of zeros follows the last member. */
 enum { SVX_BATCH = 4 };
 
+/* The finer level's ghosts, which follow its own rows from `first` on, and the coarse rows that
+ * they belong to, or SVX_NONE. */
+typedef struct svx_ghost_parents {
+    size_t first, count;
+    uint32_t *parent;
+    const uint32_t *place; /* the finer level's permutation, if it has one */
+} svx_ghost_parents;
+
 /* Coarse row i stands for the finer rows member[start[i]] up to member[start[i + 1]]. */
 typedef struct svx_aggregates {
     size_t count, members;
     uint32_t *start, *member;
+    svx_ghost_parents ghosts; /* none are listed if the aggregates cross ranks */
 } svx_aggregates;
 
 /* The strength of connection, given the largest weight at each end. */

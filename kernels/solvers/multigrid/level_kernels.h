@@ -29,10 +29,11 @@ SVX_MAP(sort_strips, svx_segments_view segments; size_t reds; uint32_t * place; 
     a.ranks[a.place[i]] = (uint8_t)rank;
 }
 
-/* Sets `*mixed` if a row is connected to its own colour. Such entries count 1.5 times in the
- * smoother's diagonal, or two strongly connected rows would only swap their errors. */
-SVX_MAP(fill_level, svx_csr csr; const uint32_t *place, *is_red; svx_level_view level;
-        uint32_t * mixed;)
+/* Sets `*mixed` if a row is connected to its own colour, or to a column past the `coloured` ones.
+ * Such entries count 1.5 times in the smoother's diagonal, or two strongly connected rows would
+ * only swap their errors. */
+SVX_MAP(fill_level, svx_csr csr; const uint32_t *place, *is_red; size_t coloured;
+        svx_level_view level; uint32_t * mixed;)
 {
     uint32_t row = a.place[i];
     size_t next = a.csr.start[i], end = next + a.csr.length[i];
@@ -48,7 +49,8 @@ SVX_MAP(fill_level, svx_csr csr; const uint32_t *place, *is_red; svx_level_view 
             float weight = next < end ? a.csr.weight[next] : 0;
             a.level.column[slot] = column;
             a.level.weight[slot] = weight;
-            bool same_colour = next < end && a.is_red[a.csr.column[next]] == a.is_red[i];
+            bool same_colour = next < end && (a.csr.column[next] >= a.coloured ||
+                                              a.is_red[a.csr.column[next]] == a.is_red[i]);
             diagonal += same_colour ? 1.5f * weight : weight;
             mixed |= same_colour;
         }

@@ -8,9 +8,20 @@
 #include "kernels/physics/sample_kernels.h"
 #include "kernels/solvers/krylov/krylov_kernels.h"
 
-static const svx_cycle_shape viscous_cycle = {1, 1.3, true}, darcy_cycle = {2, 1.5, true};
+static const svx_cycle_shape viscous_cycle = {1, 1.3, true},
+                             darcy_cycle = {2, SVX_W_OVERCORRECTION, true};
 enum { MOBILITY_CYCLES = 3 };
 #define CAP_SHARE 0.7 /* the cap then hardly changes a straight slit's or pipe's conductance */
+
+static svx_blocks velocities(const svx_stokes *stokes)
+{
+    return (svx_blocks){stokes->block, SVX_PRESSURE};
+}
+
+static svx_blocks all_blocks(const svx_stokes *stokes)
+{
+    return (svx_blocks){stokes->block, SVX_STOKES_BLOCKS};
+}
 
 static svx_term term_of(const svx_system_block *block, int colour, const double *vector,
                         double factor)
@@ -47,11 +58,10 @@ svx_status svx_stokes_multiply(void *self, const double *in, double *out)
     double *borrowed = (double *)in; /* only its ghosts change, and are cleared again */
     size_t first = pressure->first[0];
     svx_fill(stokes->grid->ctx, out + first, 0, (pressure->end - first) * sizeof *out);
-    svx_block_fill_ghosts(pressure, borrowed);
+    svx_blocks_fill_ghosts(all_blocks(stokes), borrowed);
     for (int axis = 0; axis < 3; axis++) {
         const svx_system_block *velocity = &stokes->block[axis];
         double per_edge = sqrt(stokes->units.along[axis]);
-        svx_block_fill_ghosts(velocity, borrowed);
         svx_block_multiply(velocity, in, out);
         add_pairs(velocity, pressure, 2 * axis, per_edge, -per_edge, in, out);
         svx_stokes_add_faces(stokes, axis, per_edge, -per_edge, in, out);
@@ -66,8 +76,7 @@ svx_status svx_stokes_multiply(void *self, const double *in, double *out)
 svx_status svx_stokes_precondition(void *self, const double *in, double *out)
 {
     const svx_stokes *stokes = self;
-    for (int k = 0; k < SVX_STOKES_BLOCKS; k++)
-        svx_block_cycle(&stokes->block[k], in, out, stokes->spare);
+    svx_blocks_cycle(all_blocks(stokes), in, out, stokes->spare);
     size_t first = stokes->block[SVX_PRESSURE].first[0];
     SVX_LAUNCH(stokes->grid->ctx, add_scaled, stokes->rows - first, 1, in + first, out + first);
     clear_ghosts(stokes, out);
@@ -106,7 +115,7 @@ static void cap_near_walls(const svx_stokes *stokes, double *mobility, double *r
     for (int axis = 0; axis < 3; axis++)
         svx_block_multiply(&stokes->block[axis], root, viscous_force);
     SVX_LAUNCH(ctx, cap_mobility, faces, CAP_SHARE, root, viscous_force, mobility);
-    for (int axis = 0; axis < 3; axis++) svx_block_fill_ghosts(&stokes->block[axis], mobility);
+    svx_blocks_fill_ghosts(velocities(stokes), mobility);
 }
 
 /* Approximates A^-1 1, caps it, and bins its mean over each voxel's open faces. */
@@ -123,13 +132,11 @@ static svx_status bin_mobility(svx_stokes *stokes)
     for (int cycle = 0; cycle < MOBILITY_CYCLES; cycle++) {
         SVX_LAUNCH(ctx, fill_values, faces, SVX_F64, 1, force);
         SVX_LAUNCH(ctx, add_scaled, faces, -1, step, force);
-        for (int axis = 0; axis < 3; axis++)
-            svx_block_cycle(&stokes->block[axis], force, step, stokes->spare);
+        svx_blocks_cycle(velocities(stokes), force, step, stokes->spare);
         SVX_LAUNCH(ctx, add_scaled, faces, 1, step, mobility);
-        for (int axis = 0; axis < 3; axis++) {
-            svx_block_fill_ghosts(&stokes->block[axis], mobility);
+        svx_blocks_fill_ghosts(velocities(stokes), mobility);
+        for (int axis = 0; axis < 3; axis++)
             svx_block_multiply(&stokes->block[axis], mobility, step);
-        }
     }
     cap_near_walls(stokes, mobility, force, step);
 

@@ -122,7 +122,7 @@ svx_status svx_stokes_find_narrow_share(const svx_stokes *stokes, double *share)
     double in_narrows = 0, in_all = 0;
     for (int axis = 0; axis < 3; axis++) {
         const svx_system_block *block = &stokes->block[axis];
-        svx_block_fill_ghosts(block, stokes->x);
+        svx_blocks_fill_ghosts((svx_blocks){block, 1}, stokes->x);
         svx_block_multiply(block, stokes->x, viscous_force);
         for (int colour = 0; colour < SVX_COLOURS; colour++) {
             SVX_LAUNCH(padded->ctx, sum_dissipation, svx_grid_owned_words(padded), sums,
@@ -153,7 +153,7 @@ svx_status svx_stokes_write_velocity(const svx_stokes *stokes, int axis, double 
     SVX_SCRATCH(scratch, stokes->grid->ctx);
     double *sums = SVX_NEW_ZEROS(&scratch, double, stokes->rows);
     SVX_TRY(svx_agree(scratch.ctx, scratch.status));
-    svx_block_fill_ghosts(&stokes->block[axis], stokes->x);
+    svx_blocks_fill_ghosts((svx_blocks){&stokes->block[axis], 1}, stokes->x);
     svx_stokes_add_faces(stokes, axis, low, high, stokes->x, sums);
     svx_stokes_unpad(stokes, sums, values);
     return SVX_OK;

@@ -7,9 +7,20 @@
 svx_status svx_aggregates_allocate(svx_arena *arena, size_t count, size_t members,
                                    svx_aggregates *out)
 {
-    *out = (svx_aggregates){count, 0, SVX_NEW(arena, uint32_t, count + 1),
-                            SVX_NEW_ZEROS(arena, uint32_t, members + SVX_BATCH)};
+    *out = (svx_aggregates){.count = count,
+                            .start = SVX_NEW(arena, uint32_t, count + 1),
+                            .member = SVX_NEW_ZEROS(arena, uint32_t, members + SVX_BATCH)};
     return arena->status;
+}
+
+svx_status svx_aggregates_list_ghosts(svx_arena *arena, svx_renumbering parents,
+                                      svx_aggregates *aggregates)
+{
+    const svx_exchange *halo = parents.plan;
+    if (halo->ghosts == 0) return SVX_OK;
+    aggregates->ghosts = (svx_ghost_parents){.first = halo->owned, .count = halo->ghosts};
+    return SVX_UPLOAD(arena, parents.number + halo->owned, halo->ghosts,
+                      &aggregates->ghosts.parent);
 }
 
 void svx_graph_allocate_rows(svx_arena *arena, size_t rows, svx_graph *graph)
@@ -127,8 +138,9 @@ svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine,
                aggregates->start);
     SVX_TRY(svx_counts_to_offsets(ctx, rows, aggregates->start, &aggregates->members));
     SVX_LAUNCH(ctx, fill_members, fine_rows, parent, index, *aggregates);
-    SVX_TRY(
-        svx_exchange_derive(arena, rows, 1, &(svx_renumbering){&fine->halo, parent}, &out->halo));
+    svx_renumbering parents = {&fine->halo, parent};
+    SVX_TRY(svx_exchange_derive(arena, rows, 1, &parents, &out->halo));
+    SVX_TRY(svx_aggregates_list_ghosts(keep, parents, aggregates));
 
     SVX_TRY(svx_graph_allocate_entries(arena, out));
     SVX_LAUNCH(ctx, merge_rows, rows, fine->csr, out->csr, *aggregates, parent);

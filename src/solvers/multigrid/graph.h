@@ -32,13 +32,17 @@ svx_status svx_graph_coarsen_across_ranks(svx_arena *arena, svx_arena *keep, con
                                           svx_graph *out, svx_aggregates *aggregates);
 
 /* Whether a distributed level is better gathered, and solved redundantly by every rank. */
-bool svx_graph_is_small(const svx_graph *distributed);
+bool svx_graph_is_small(const svx_graph *distributed, int64_t voxels);
 /* Gives every rank the whole of a distributed graph, its rows in global order. Collective. */
 svx_status svx_graph_gather(svx_arena *arena, const svx_graph *distributed, svx_graph *out);
 
 /* Room for `count` aggregates of up to `members` rows in all. */
 svx_status svx_aggregates_allocate(svx_arena *arena, size_t count, size_t members,
                                    svx_aggregates *out);
+
+/* Keeps the ghosts' part of `parents`, once svx_exchange_derive has filled it. */
+svx_status svx_aggregates_list_ghosts(svx_arena *arena, svx_renumbering parents,
+                                      svx_aggregates *aggregates);
 
 /* The arrays with one item per row. Check the arena's status. */
 void svx_graph_allocate_rows(svx_arena *arena, size_t rows, svx_graph *graph);

@@ -64,6 +64,7 @@ svx_status svx_graph_from_network(svx_arena *arena, svx_arena *keep, const svx_n
     svx_renumbering parents[] = {{&network->voxels[SVX_RED].halo, cells.red.parent},
                                  {&network->voxels[SVX_BLACK].halo, cells.black.parent}};
     SVX_TRY(svx_exchange_derive(arena, rows, SVX_COLOURS, parents, &out->halo));
+    SVX_TRY(svx_aggregates_list_ghosts(keep, parents[SVX_RED], aggregates));
 
     SVX_LAUNCH(ctx, size_aggregates, rows, cells, out->csr.start, aggregates->start);
     SVX_TRY(svx_counts_to_offsets(ctx, rows, aggregates->start, &aggregates->members));

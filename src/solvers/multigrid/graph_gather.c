@@ -2,16 +2,20 @@
 #include "src/solvers/multigrid/graph.h"
 
 /* Solving a level redundantly pays while that takes less time than its exchanges, which holds for
- * more rows on a GPU. A rank with too few rows could not coarsen them by itself. MOST_ROWS keeps a
- * rank's memory from growing with the job. */
-enum { CPU_ROWS = 5000, GPU_ROWS = 50000, ROWS_FOR_EACH_RANK = 256, MOST_ROWS = 400000 };
+ * more rows on a GPU. On the CPU it must also be a small part of the whole job. A rank with too few
+ * rows could not coarsen them by itself. MOST_ROWS keeps a rank's memory from growing with the job.
+ */
+enum { GPU_ROWS = 50000, FEWEST_CPU_ROWS = 5000, MOST_CPU_ROWS = 25000, VOXELS_FOR_EACH_ROW = 64 };
+enum { ROWS_FOR_EACH_RANK = 256, MOST_ROWS = 400000 };
 
-bool svx_graph_is_small(const svx_graph *distributed)
+bool svx_graph_is_small(const svx_graph *distributed, int64_t voxels)
 {
     const svx_context *ctx = distributed->halo.ctx;
     int64_t rows = distributed->halo.total;
-    return rows <= (ctx->backend == SVX_BACKEND_CUDA ? GPU_ROWS : CPU_ROWS) ||
-           (rows <= (int64_t)ROWS_FOR_EACH_RANK * ctx->ranks && rows <= MOST_ROWS);
+    if (rows <= (int64_t)ROWS_FOR_EACH_RANK * ctx->ranks && rows <= MOST_ROWS) return true;
+    if (ctx->backend == SVX_BACKEND_CUDA) return rows <= GPU_ROWS;
+    return rows <= FEWEST_CPU_ROWS ||
+           (rows <= MOST_CPU_ROWS && rows * VOXELS_FOR_EACH_ROW <= voxels);
 }
 
 /* Writes this rank's rows into the `whole` graph, their entries from `next` on. */

@@ -16,6 +16,8 @@ enum { SMALL_ROWS = 50000 };
 /* Once a level is visited this often in a cycle, only every other level doubles the visits. More
  * would save no iteration, and on a distributed level each one waits for the network. */
 enum { MANY_VISITS = 16 };
+/* A distributed level that is visited this often takes a W-cycle, which needs no reduction. */
+enum { VISITS_WITHOUT_DOTS = 4 };
 enum { FEWEST_DIRECT_ROWS = 64, MOST_DIRECT_ROWS = 2560 };
 
 /* The most rows of the coarsest level. Inverting takes rows^3 operations: a few for each voxel on
@@ -39,7 +41,7 @@ static svx_status order_rows(svx_arena *scratch, const svx_graph *graph, svx_lev
     SVX_TRY(level->memory.status);
 
     SVX_LAUNCH(ctx, mark_reds, rows, graph->csr.cell, *is_red, level->place);
-    SVX_TRY(svx_exchange_fill(&graph->halo, sizeof **is_red, *is_red));
+    if (!level->hybrid) SVX_TRY(svx_exchange_fill(&graph->halo, sizeof **is_red, *is_red));
     SVX_TRY(svx_counts_to_offsets(ctx, rows, level->place, &level->view.reds));
     SVX_LAUNCH(ctx, place_rows, rows, graph->csr, *is_red, level->view.reds, level->place, lengths);
     SVX_TRY(svx_segments_create(ctx, rows, lengths, NULL, &level->segments));
@@ -55,6 +57,8 @@ static svx_status store_matrix(const svx_graph *graph, svx_level *level)
     svx_context *ctx = level->memory.ctx;
     SVX_SCRATCH(scratch, ctx);
     uint32_t *is_red = NULL, *mixed = SVX_NEW_ZEROS(&scratch, uint32_t, 1), any_mixed = 0;
+    /* Not the first level, the largest: being mixed would add half to its arithmetic. */
+    level->hybrid = svx_exchange_is_spread(&graph->halo) && level->depth > 1;
     SVX_TRY(order_rows(&scratch, graph, level, &is_red));
 
     size_t rows = graph->halo.owned, slots = svx_segments_slots(level->segments);
@@ -64,9 +68,10 @@ static svx_status store_matrix(const svx_graph *graph, svx_level *level)
     view->shift = SVX_NEW(&level->memory, float, rows);
     view->inverse_diagonal = SVX_NEW(&level->memory, float, rows);
     SVX_TRY(level->memory.status);
-    SVX_LAUNCH(ctx, fill_level, rows, graph->csr, level->place, is_red, *view, mixed);
+    SVX_LAUNCH(ctx, fill_level, rows, graph->csr, level->place, is_red,
+               level->hybrid ? rows : SIZE_MAX, *view, mixed);
     SVX_TRY(svx_copy(ctx, &any_mixed, mixed, sizeof any_mixed));
-    level->mixed = any_mixed != 0;
+    level->mixed = any_mixed != 0 || level->hybrid;
     return SVX_OK;
 }
 
@@ -87,6 +92,17 @@ static svx_status invert(const svx_graph *graph, svx_level *level)
     return SVX_OK;
 }
 
+/* The rows of a gathered level are numbered by their global ids. */
+static svx_status use_global_ids(const svx_exchange *halo, svx_ghost_parents ghosts)
+{
+    SVX_SCRATCH(scratch, halo->ctx);
+    uint32_t *parent = NULL;
+    SVX_TRY(SVX_DUPLICATE(&scratch, SVX_MEMORY_HOST, ghosts.parent, ghosts.count, &parent));
+    for (size_t i = 0; i < ghosts.count; i++)
+        if (parent[i] != SVX_NONE) parent[i] = (uint32_t)svx_exchange_id(halo, parent[i]);
+    return svx_copy(halo->ctx, ghosts.parent, parent, ghosts.count * sizeof *parent);
+}
+
 /* Replaces `*graph`, which lives in `*arena`, with the whole of it. */
 static svx_status gather(svx_arena *arena, svx_graph *graph, svx_level *level)
 {
@@ -96,6 +112,7 @@ static svx_status gather(svx_arena *arena, svx_graph *graph, svx_level *level)
     level->shared_rhs = SVX_NEW_PINNED(&level->memory, double, (size_t)distributed.halo.total);
     SVX_TRY(level->memory.status);
     memcpy(level->firsts, distributed.halo.firsts, bounds * sizeof *level->firsts);
+    SVX_TRY(use_global_ids(&distributed.halo, level->aggregates.ghosts));
     return svx_graph_gather(arena, &distributed, graph);
 }
 
@@ -121,6 +138,7 @@ static svx_status descend(svx_arena *arena, svx_graph *graph, svx_level *level)
         SVX_TRY(svx_graph_coarsen_across_ranks(arena, keep, &fine, graph, aggregates));
     SVX_LAUNCH(finer.ctx, pack, aggregates->members, sizeof *level->place, aggregates->member,
                level->place, aggregates->member);
+    aggregates->ghosts.place = level->place;
     return SVX_OK;
 }
 
@@ -134,7 +152,7 @@ static svx_status build_levels(const svx_network *network, svx_level *level)
         SVX_TIMED_LEVEL(scratch.ctx, level->depth, graph.halo.owned);
         int64_t rows = graph.halo.total;
         svx_progress(scratch.ctx, "setting up", 1 - (double)rows / (double)voxels);
-        if (svx_exchange_is_spread(&graph.halo) && svx_graph_is_small(&graph))
+        if (svx_exchange_is_spread(&graph.halo) && svx_graph_is_small(&graph, voxels))
             SVX_TRY(gather(&scratch, &graph, level));
         SVX_TRY(svx_poll(scratch.ctx));
         if ((size_t)rows <= direct_rows(scratch.ctx, voxels)) return invert(&graph, level);
@@ -150,7 +168,7 @@ static svx_status allocate_vectors(svx_level *level)
     svx_correction *correction = &level->correction;
     level->view.rhs = SVX_NEW(memory, double, level->halo.owned);
     level->spare = SVX_NEW_ZEROS(memory, double, size);
-    level->sums = SVX_NEW(memory, svx_sums, 1);
+    level->sums = SVX_NEW(memory, svx_sums, 2);
     correction->direction[0] = SVX_NEW(memory, double, size);
     correction->direction[1] =
         level->steps == 2 ? SVX_NEW(memory, double, size) : correction->direction[0];
@@ -161,6 +179,14 @@ static svx_status allocate_vectors(svx_level *level)
     return SVX_OK;
 }
 
+static double overcorrection_of(const svx_level *level, svx_cycle_shape shape)
+{
+    if (level->linear && !shape.linear) return SVX_W_OVERCORRECTION;
+    /* Successive over-corrections multiply. Past 2, they make a W-cycle above indefinite. */
+    bool single_visit = shape.linear && level->steps == 1 && shape.visits > 1;
+    return single_visit ? fmin(shape.overcorrection, 1) : shape.overcorrection;
+}
+
 /* A second iteration doubles the visits to a level and to all coarser ones. It is allowed while the
  * level then costs little more than a pass over the voxels. */
 static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shape shape)
@@ -169,11 +195,11 @@ static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shap
     for (bool replaying = false, skips_next = false; level; level = level->coarser) {
         bool affordable = 2 * visits * (double)level->halo.total <= 1.5 * (double)voxels;
         level->steps = level->inverse ? 0 : affordable && !skips_next ? shape.visits : 1;
-        level->linear = shape.linear;
-        /* Successive over-corrections multiply. Past 2, they make a W-cycle above indefinite. */
-        bool single_visit = shape.linear && level->steps == 1 && shape.visits > 1;
-        level->correction.overcorrection =
-            single_visit ? fmin(shape.overcorrection, 1) : shape.overcorrection;
+        bool saves_dots = svx_exchange_is_spread(&level->halo) && level->steps > 1 &&
+                          visits >= VISITS_WITHOUT_DOTS;
+        level->linear = shape.linear || saves_dots;
+        level->corrects_ghosts = !shape.linear || level->depth > 1;
+        level->correction.overcorrection = overcorrection_of(level, shape);
         visits *= level->steps;
         skips_next = !shape.linear && level->steps > 1 && visits >= MANY_VISITS;
         level->replayed = !replaying && level->coarser && level->halo.total <= SMALL_ROWS;

@@ -22,15 +22,16 @@ typedef struct svx_level {
     svx_level_view view;
     svx_exchange halo;
     bool mixed;         /* some of our rows are connected to their own colour */
+    bool hybrid;        /* it is smoothed within each rank, with no exchange between the colours */
     bool crosses_ranks; /* the coarser level's aggregates cross ranks */
 
-    int steps; /* iterations in each visit: 1 or 2, and 0 on the last level */
-    bool linear;
+    int steps;            /* iterations in each visit: 1 or 2, and 0 on the last level */
+    bool linear;          /* its steps have the length 1 */
+    bool corrects_ghosts; /* of the finer level too, for which it fills its own */
     svx_correction correction;
-    svx_sums *sums;
-    svx_step_lengths host_lengths; /* the host's copy, on a distributed level */
-    double *spare; /* for residuals and products; unless mixed, zero on black between uses */
-    bool replayed; /* this and all coarser levels run as one CUDA graph */
+    svx_sums *sums; /* of each step */
+    double *spare;  /* for residuals and products; unless mixed, zero on black between uses */
+    bool replayed;  /* this and all coarser levels run as one CUDA graph */
     void *recording;
 } svx_level;
 
@@ -42,13 +43,16 @@ typedef struct svx_cycle_shape {
     bool linear;
 } svx_cycle_shape;
 
+#define SVX_W_OVERCORRECTION 1.5
+
 /* Collective. Release `*out` even after a failure. */
 svx_status svx_multigrid_create(const svx_network *network, svx_cycle_shape shape, svx_level **out);
 void svx_multigrid_release(svx_level **first);
 
 /* Adds the coarse-grid correction for `residual` to `fine`, or with `replace` overwrites it. Both
  * are on the rows above `level`, the red voxels for the first, and may be one array. Collective,
- * like svx_exchange_run. A K-cycle is not linear, so it needs a flexible Krylov method. */
+ * like svx_exchange_run. A K-cycle is not linear, so it needs a flexible Krylov method. It
+ * corrects the ghosts too, which a linear cycle leaves to its caller. */
 void svx_multigrid_correct(svx_level *level, const double *residual, bool replace, double *fine);
 
 #endif

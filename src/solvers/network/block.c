@@ -52,10 +52,20 @@ svx_status svx_block_prepare(svx_arena *arena, size_t materials, const double *t
     return svx_multigrid_create(&shifted, shape, &block->multigrid);
 }
 
-void svx_block_fill_ghosts(const svx_system_block *block, double *vector)
+/* For the colours from `first` to `last`. */
+static void fill_ghosts(svx_blocks some, int first, int last, double *vector)
 {
-    for (int colour = 0; colour < SVX_COLOURS; colour++)
-        svx_exchange_run(halo_of(block, colour), sizeof *vector, vector + block->first[colour]);
+    svx_halo_of halos[SVX_MOST_BLOCKS * SVX_COLOURS];
+    size_t count = 0;
+    for (const svx_system_block *block = some.first; block < some.first + some.count; block++)
+        for (int colour = first; colour <= last; colour++)
+            halos[count++] = (svx_halo_of){halo_of(block, colour), vector + block->first[colour]};
+    svx_exchange_run_all(count, halos);
+}
+
+void svx_blocks_fill_ghosts(svx_blocks some, double *vector)
+{
+    fill_ghosts(some, 0, SVX_COLOURS - 1, vector);
 }
 
 void svx_block_clear_ghosts(const svx_system_block *block, double *vector)
@@ -77,32 +87,37 @@ void svx_block_multiply(const svx_system_block *block, const double *in, double 
                          .own = in + first[colour], .outflow = out + first[colour]);
 }
 
-static void relax(const svx_system_block *block, int colour, const double *in, double *out)
+static void relax(svx_blocks some, int colour, const double *in, double *out)
 {
-    const size_t *first = block->first;
-    SVX_LAUNCH_SWEEP(block->network.topology.ctx, relax, .colour = block->network.colours[colour],
-                     .input = out + first[!colour], .rhs = in + first[colour],
-                     .values = out + first[colour]);
+    for (const svx_system_block *block = some.first; block < some.first + some.count; block++)
+        if (block->multigrid) /* or there are no voxels */
+            SVX_LAUNCH_SWEEP(block->network.topology.ctx, relax,
+                             .colour = block->network.colours[colour],
+                             .input = out + block->first[!colour], .rhs = in + block->first[colour],
+                             .values = out + block->first[colour]);
 }
 
 /* Pre-smoothing relaxes red and then black, which leaves a residual only on red. Post-smoothing
  * takes the opposite order, to keep the cycle symmetric. */
-void svx_block_cycle(const svx_system_block *block, const double *in, double *out, double *spare)
+void svx_blocks_cycle(svx_blocks some, const double *in, double *out, double *spare)
 {
-    if (!block->multigrid) return; /* there are no voxels */
-    svx_context *ctx = block->network.topology.ctx;
-    const svx_exchange *red_halo = halo_of(block, SVX_RED), *black_halo = halo_of(block, SVX_BLACK);
-    double *red = out + block->first[SVX_RED], *black = out + block->first[SVX_BLACK];
-    svx_fill(ctx, black, 0, svx_exchange_size(black_halo) * sizeof *black);
-    relax(block, SVX_RED, in, out);
-    svx_exchange_run(red_halo, sizeof *red, red);
-    relax(block, SVX_BLACK, in, out);
-    svx_exchange_run(black_halo, sizeof *black, black);
-    SVX_LAUNCH_SWEEP(ctx, presmooth_residual, .colour = block->network.colours[SVX_RED],
-                     .input = black, .residual = spare);
-    svx_multigrid_correct(block->multigrid, spare, false, red);
-    svx_exchange_run(red_halo, sizeof *red, red);
-    relax(block, SVX_BLACK, in, out);
-    svx_exchange_run(black_halo, sizeof *black, black);
-    relax(block, SVX_RED, in, out);
+    svx_context *ctx = some.first->network.topology.ctx;
+    const svx_system_block *end = some.first + some.count;
+    for (const svx_system_block *block = some.first; block < end; block++)
+        svx_fill(ctx, out + block->first[SVX_BLACK], 0,
+                 svx_exchange_size(halo_of(block, SVX_BLACK)) * sizeof *out);
+    relax(some, SVX_RED, in, out);
+    fill_ghosts(some, SVX_RED, SVX_RED, out);
+    relax(some, SVX_BLACK, in, out);
+    fill_ghosts(some, SVX_BLACK, SVX_BLACK, out);
+    for (const svx_system_block *block = some.first; block < end; block++) {
+        if (!block->multigrid) continue;
+        SVX_LAUNCH_SWEEP(ctx, presmooth_residual, .colour = block->network.colours[SVX_RED],
+                         .input = out + block->first[SVX_BLACK], .residual = spare);
+        svx_multigrid_correct(block->multigrid, spare, false, out + block->first[SVX_RED]);
+    }
+    fill_ghosts(some, SVX_RED, SVX_RED, out);
+    relax(some, SVX_BLACK, in, out);
+    fill_ghosts(some, SVX_BLACK, SVX_BLACK, out);
+    relax(some, SVX_RED, in, out);
 }

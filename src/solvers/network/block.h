@@ -23,14 +23,21 @@ svx_status svx_block_connect(svx_arena *arena, svx_topology topology, const uint
 svx_status svx_block_prepare(svx_arena *arena, size_t materials, const double *table,
                              svx_cycle_shape shape, svx_system_block *block);
 
-/* The rest are collective like svx_exchange_run, and touch only the block's rows. */
+/* Consecutive blocks that are worked on in step, so that they share each round of messages. */
+enum { SVX_MOST_BLOCKS = 4 };
+typedef struct svx_blocks {
+    const svx_system_block *first;
+    size_t count;
+} svx_blocks;
 
-void svx_block_fill_ghosts(const svx_system_block *block, double *vector);
+/* The rest are collective like svx_exchange_run, and touch only their blocks' rows. */
+
+void svx_blocks_fill_ghosts(svx_blocks some, double *vector);
 void svx_block_clear_ghosts(const svx_system_block *block, double *vector);
 /* The ghosts of `in` must be filled. */
 void svx_block_multiply(const svx_system_block *block, const double *in, double *out);
 /* One cycle from a zero guess, which is a symmetric positive definite operator. It leaves the
  * ghosts of `out` undefined. `spare` is work space for the red voxels. */
-void svx_block_cycle(const svx_system_block *block, const double *in, double *out, double *spare);
+void svx_blocks_cycle(svx_blocks some, const double *in, double *out, double *spare);
 
 #endif

@@ -58,7 +58,6 @@ void svx_schur_precondition(const svx_schur *s, double *residual, double *work)
     SVX_LAUNCH_SWEEP(s->ctx, presmooth_residual, .colour = s->red, .input = residual,
                      .residual = s->on_red);
     svx_multigrid_correct(s->multigrid, s->on_red, true, s->on_red);
-    svx_exchange_run(s->red_halo, sizeof(double), s->on_red);
     SVX_LAUNCH_SWEEP(s->ctx, postsmooth, .colour = s->black, .input = s->on_red,
                      .partial = s->partial, .residual = residual, .work = work);
     SVX_LAUNCH(s->ctx, add_partials, svx_gather_chunks(s->black.gather), s->sums, s->partial);
