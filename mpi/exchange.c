@@ -64,18 +64,18 @@ static svx_status take_buffers(svx_arena *arena, size_t ghosts, svx_traffic *tra
     return arena->status;
 }
 
-static svx_status plan_traffic(svx_arena *arena, size_t widest, svx_exchange *plan)
+static svx_status plan_traffic(svx_arena *arena, svx_parcels owed, size_t widest,
+                               svx_exchange *plan)
 {
     svx_context *ctx = arena->ctx;
     SVX_SCRATCH(scratch, ctx);
-    svx_parcels wanted, owed;
-    SVX_TRY(
-        svx_ids_announce(&scratch, plan->firsts, plan->ghosts, plan->ghost_ids, &wanted, &owed));
+    int64_t *wanted = NULL;
+    SVX_TRY(svx_ids_split(&scratch, plan->firsts, plan->ghosts, plan->ghost_ids, &wanted));
 
     svx_traffic *traffic = plan->traffic;
     traffic->widest = widest;
     traffic->sent = (size_t)owed.firsts[ctx->ranks];
-    SVX_TRY(plan_direction(arena, wanted.firsts, widest, &traffic->in));
+    SVX_TRY(plan_direction(arena, wanted, widest, &traffic->in));
     SVX_TRY(plan_direction(arena, owed.firsts, widest, &traffic->out));
     traffic->sent_index = SVX_NEW(arena, uint32_t, traffic->sent);
     SVX_TRY(take_buffers(arena, plan->ghosts, traffic));
@@ -87,8 +87,9 @@ static svx_status plan_traffic(svx_arena *arena, size_t widest, svx_exchange *pl
     return svx_copy(ctx, traffic->sent_index, index, traffic->sent * sizeof *index);
 }
 
-svx_status svx_exchange_create(svx_arena *arena, const int64_t *firsts, size_t ghosts,
-                               const int64_t *ghost_ids, size_t widest, svx_exchange *out)
+svx_status svx_exchange_assemble(svx_arena *arena, const int64_t *firsts, size_t ghosts,
+                                 const int64_t *ghost_ids, svx_parcels owed, size_t widest,
+                                 svx_exchange *out)
 {
     svx_context *ctx = arena->ctx;
     *out = svx_exchange_whole(ctx, (size_t)(firsts[ctx->rank + 1] - firsts[ctx->rank]));
@@ -103,7 +104,17 @@ svx_status svx_exchange_create(svx_arena *arena, const int64_t *firsts, size_t g
     SVX_TRY(arena->status);
     memcpy(out->firsts, firsts, ((size_t)ctx->ranks + 1) * sizeof *firsts);
     memcpy(out->ghost_ids, ghost_ids, ghosts * sizeof *ghost_ids);
-    return plan_traffic(arena, widest, out);
+    return plan_traffic(arena, owed, widest, out);
+}
+
+svx_status svx_exchange_create(svx_arena *arena, const int64_t *firsts, size_t ghosts,
+                               const int64_t *ghost_ids, size_t widest, svx_exchange *out)
+{
+    SVX_SCRATCH(scratch, arena->ctx);
+    svx_parcels wanted, owed = {0};
+    if (arena->ctx->ranks > 1)
+        SVX_TRY(svx_ids_announce(&scratch, firsts, ghosts, (int64_t *)ghost_ids, &wanted, &owed));
+    return svx_exchange_assemble(arena, firsts, ghosts, ghost_ids, owed, widest, out);
 }
 
 svx_status svx_exchange_fork(svx_arena *arena, const svx_exchange *plan, svx_exchange *out)
@@ -234,6 +245,34 @@ void svx_exchange_run_all(size_t count, const svx_halo_of *halos)
     svx_count_exchange(ctx, messages, bytes);
     for (const svx_halo_of *halo = halos; halo < end; halo++)
         svx_exchange_end(halo->plan, sizeof(double), halo->items);
+}
+
+svx_status svx_exchange_outgoing(svx_arena *arena, const svx_exchange *plan, size_t item_bytes,
+                                 const void *items, svx_parcels *out)
+{
+    const svx_traffic *traffic = plan->traffic;
+    *out = (svx_parcels){svx_arena_take(arena, SVX_MEMORY_HOST, traffic->sent, item_bytes),
+                         item_bytes, SVX_NEW_HOST(arena, int64_t, (size_t)plan->ctx->ranks + 1)};
+    SVX_TRY(arena->status);
+    for (const message *to = traffic->out.messages; to < traffic->out.messages + traffic->out.peers;
+         to++)
+        out->firsts[to->rank + 1] = (int64_t)to->count;
+    for (int rank = 0; rank < plan->ctx->ranks; rank++) out->firsts[rank + 1] += out->firsts[rank];
+    pack(plan, item_bytes, items);
+    SVX_TRY(svx_synchronize(plan->ctx));
+    return svx_copy(plan->ctx, out->items, traffic->out.buffer, traffic->sent * item_bytes);
+}
+
+void svx_exchange_on_host(const svx_exchange *plan, size_t item_bytes, const void *outgoing,
+                          void *ghosts)
+{
+    if (is_silent(plan)) return;
+    const svx_traffic *traffic = plan->traffic;
+    svx_copy_async(plan->ctx, traffic->out.buffer, outgoing, traffic->sent * item_bytes);
+    post(plan, item_bytes, traffic->out, traffic->in);
+    svx_exchange_wait(plan);
+    (void)svx_copy(plan->ctx, ghosts, traffic->in.buffer,
+                   plan->ghosts * item_bytes); /* as in post */
 }
 
 svx_status svx_exchange_fill(const svx_exchange *plan, size_t item_bytes, void *items)

@@ -41,6 +41,11 @@ static inline int64_t svx_exchange_id(const svx_exchange *plan, size_t item)
 svx_status svx_exchange_create(svx_arena *arena, const int64_t *firsts, size_t ghosts,
                                const int64_t *ghost_ids, size_t widest, svx_exchange *out);
 
+/* The same, if this rank already knows the ascending ids that are `owed` to each rank. Local. */
+svx_status svx_exchange_assemble(svx_arena *arena, const int64_t *firsts, size_t ghosts,
+                                 const int64_t *ghost_ids, svx_parcels owed, size_t widest,
+                                 svx_exchange *out);
+
 /* A plan that borrows `plan` but has buffers of its own, so that both can be in flight. Local. */
 svx_status svx_exchange_fork(svx_arena *arena, const svx_exchange *plan, svx_exchange *out);
 
@@ -54,7 +59,7 @@ typedef struct svx_renumbering {
  * mapped its own items of `count` older plans onto them; this fills in the ghosts' part of each
  * map. Collective. */
 svx_status svx_exchange_derive(svx_arena *arena, size_t owned, size_t count,
-                               const svx_renumbering *older, svx_exchange *out);
+                               const svx_renumbering *maps, svx_exchange *out);
 
 /* These talk to neighbouring ranks only, allocate nothing, do not agree and cannot fail. `items` is
  * in back-end memory; between the halves its ghosts must be left alone. */
@@ -76,6 +81,13 @@ void svx_exchange_return_begin(const svx_exchange *plan, svx_type type, const vo
 void svx_exchange_return_end(const svx_exchange *plan, svx_type type, svx_operator op, void *items);
 /* Replaces either `_end` call: it waits for the messages and discards them. */
 void svx_exchange_wait(const svx_exchange *plan);
+
+/* For set-up. A host copy of the `items` that a spread plan would send, by receiver. Local. */
+svx_status svx_exchange_outgoing(svx_arena *arena, const svx_exchange *plan, size_t item_bytes,
+                                 const void *items, svx_parcels *out);
+/* Like svx_exchange_run, for `outgoing` items in that order and `ghosts`, both in host memory. */
+void svx_exchange_on_host(const svx_exchange *plan, size_t item_bytes, const void *outgoing,
+                          void *ghosts);
 
 /* For set-up: agrees, then runs the exchange. */
 svx_status svx_exchange_fill(const svx_exchange *plan, size_t item_bytes, void *items);

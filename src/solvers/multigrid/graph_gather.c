@@ -52,11 +52,11 @@ svx_status svx_graph_gather(svx_arena *arena, const svx_graph *distributed, svx_
     svx_csr whole = svx_csr_on_host(&scratch, rows, out->capacity);
     SVX_TRY(scratch.status);
     write_own_part(halo, own, (size_t)entry_firsts[ctx->rank], whole);
-    SVX_TRY(svx_share(ctx, halo->firsts, sizeof *whole.cell, whole.cell));
-    SVX_TRY(svx_share(ctx, halo->firsts, sizeof *whole.length, whole.length));
-    SVX_TRY(svx_share(ctx, halo->firsts, sizeof *whole.shift, whole.shift));
     SVX_TRY(svx_share(ctx, entry_firsts, sizeof *whole.column, whole.column));
-    SVX_TRY(svx_share(ctx, entry_firsts, sizeof *whole.weight, whole.weight));
+    svx_share_unchecked(ctx, entry_firsts, sizeof *whole.weight, whole.weight);
+    svx_share_unchecked(ctx, halo->firsts, sizeof *whole.cell, whole.cell);
+    svx_share_unchecked(ctx, halo->firsts, sizeof *whole.length, whole.length);
+    svx_share_unchecked(ctx, halo->firsts, sizeof *whole.shift, whole.shift);
     for (size_t row = 0; row < rows; row++)
         whole.start[row + 1] = whole.start[row] + whole.length[row];
     return svx_csr_copy(arena, SVX_MEMORY_BACKEND, whole, rows, out->capacity, &out->csr);
