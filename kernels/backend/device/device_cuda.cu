@@ -25,13 +25,46 @@ void leave(const svx_context *ctx, void *before)
     if (before != ctx->cuda->own) ctx->cuda->set_current(static_cast<CUcontext>(before));
 }
 
+cudaError_t take_pinned(svx_cuda *cuda, size_t bytes, void **memory)
+{
+    constexpr size_t SMALLEST = 1 << 16, LARGEST = 1 << 24;
+    if (bytes > LARGEST) return cudaMallocHost(memory, bytes);
+    size_t rounded = SMALLEST;
+    while (rounded < bytes) rounded *= 2;
+    svx_pinned_block *block = cuda->pinned;
+    while (block && (block->in_use || block->bytes != rounded)) block = block->next;
+    if (!block) {
+        block = static_cast<svx_pinned_block *>(malloc(sizeof *block));
+        cudaError_t error = block ? cudaMallocHost(memory, rounded) : cudaErrorMemoryAllocation;
+        if (error != cudaSuccess) {
+            free(block);
+            return error;
+        }
+        *block = {cuda->pinned, *memory, rounded, false};
+        cuda->pinned = block;
+    }
+    block->in_use = true;
+    *memory = block->memory;
+    return cudaSuccess;
+}
+
+void give_back_pinned(svx_cuda *cuda, void *memory)
+{
+    svx_pinned_block *block = cuda->pinned;
+    while (block && block->memory != memory) block = block->next;
+    if (block)
+        block->in_use = false;
+    else
+        cudaFreeHost(memory);
+}
+
 void *allocate(svx_context *ctx, svx_memory where, size_t bytes)
 {
     svx_stream stream(ctx);
     bool healthy = cudaPeekAtLastError() == cudaSuccess;
     void *memory = nullptr;
     cudaError_t error = where == SVX_MEMORY_PINNED
-                            ? cudaMallocHost(&memory, bytes)
+                            ? take_pinned(ctx->cuda, bytes, &memory)
                             : cudaMallocFromPoolAsync(&memory, bytes, ctx->cuda->pool, stream);
     if (error == cudaSuccess) return memory;
     if (healthy) cudaGetLastError(); /* the caller reports this one */
@@ -43,7 +76,7 @@ void release(svx_context *ctx, svx_memory where, void *memory)
     svx_stream stream(ctx);
     if (where == SVX_MEMORY_PINNED) {
         cudaStreamSynchronize(stream);
-        cudaFreeHost(memory);
+        give_back_pinned(ctx->cuda, memory);
     } else {
         cudaFreeAsync(memory, stream);
     }
@@ -101,6 +134,11 @@ void close_device(svx_context *ctx)
     if (auto stream = static_cast<cudaStream_t>(ctx->stream)) {
         cudaStreamSynchronize(stream);
         cudaStreamDestroy(stream);
+    }
+    while (svx_pinned_block *block = cuda->pinned) {
+        cuda->pinned = block->next;
+        cudaFreeHost(block->memory);
+        free(block);
     }
     if (cuda->sum_space) cudaFree(cuda->sum_space);
     if (cuda->scan_space) cudaFree(cuda->scan_space);

@@ -25,8 +25,18 @@ struct svx_scan_space {
     char bytes[128 + 16 * SVX_RESIDENT_TILES];
 };
 
+/* Pinning memory and unpinning it each take the driver far longer than an exchange does, so small
+ * blocks are kept for reuse. Their sizes are powers of two. */
+struct svx_pinned_block {
+    svx_pinned_block *next;
+    void *memory;
+    size_t bytes;
+    bool in_use;
+};
+
 struct svx_cuda {
     cudaMemPool_t pool;
+    svx_pinned_block *pinned;
     svx_sum_space *sum_space;
     svx_scan_space *scan_space;
     uint64_t *mailbox; /* pinned: a kernel leaves a word here for the host, which saves a copy */
