@@ -12,10 +12,17 @@ import os
 import sys
 from pathlib import Path
 
-from parts import commands, cpu, gpu, kernels, plots, scaling
+from parts import commands, cpu, gpu, kernels, plots, scaling, sharing
 from parts.runs import Bench, BenchError
 
-PARTS = {"gpu": gpu, "commands": commands, "kernels": kernels, "cpu": cpu, "scaling": scaling}
+PARTS = {
+    "gpu": gpu,
+    "commands": commands,
+    "kernels": kernels,
+    "cpu": cpu,
+    "scaling": scaling,
+    "sharing": sharing,
+}
 
 
 def main() -> int:

@@ -41,20 +41,18 @@ def draw_gpu(jobs: Json) -> Figure:
 
 def draw_scaling(runs: Json) -> Figure:
     figure = Figure(figsize=(9, 2.9), layout="tight")
-    measured, *models = figure.subplots(1, 3)
+    measured, model = figure.subplots(1, 2)
     ranks = [run["ranks"] for run in runs["strong"]]
-    titles = ("MODEL: 6.4 G unknowns in all", "MODEL: 100 M on each GPU")
-    for kind, model, title in zip(scaling.KINDS, models, titles):
+    for kind in scaling.KINDS:
         measured.plot(ranks, scaling.efficiencies(runs[kind]), "o-", label=kind)
-        for (name, design), style in zip(scaling.DESIGNS.items(), (":C7", "--C2")):
-            totals = [sum(parts.values()) for parts in scaling.modelled(runs, kind, design)]
-            model.plot(scaling.GPUS, totals, style, label=name)
-        model.set(title=title, xlabel="H100 GPUs", ylabel="seconds")
+        shares = [share for _, share in scaling.modelled(runs, kind)]
+        model.plot(scaling.GPUS, shares, "--", label=kind)
     measured.set(title="Measured on the CPU", xlabel="ranks", ylabel="efficiency")
-    for plot, ticks in zip(figure.axes, (ranks, scaling.GPUS[1::2], scaling.GPUS[1::2])):
+    model.set(title="MODEL", xlabel="H100 GPUs", ylabel="efficiency")
+    for plot, ticks in zip(figure.axes, (ranks, scaling.GPUS)):
         plot.set_xscale("log", base=2)
         plot.set_xticks(ticks, [str(tick) for tick in ticks])
-        plot.set_ylim(bottom=0)
+        plot.set_ylim(0, 1.05)
         plot.legend(frameon=False)
     return figure
 

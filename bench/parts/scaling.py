@@ -1,7 +1,7 @@
 """Berea on 1 to 16 CPU ranks and on 64, and from those counts a model of 8 to 1024 GPUs."""
 
 from parts.runs import JOBS, Bench, BenchError, Json, checked, first_result, print_table, seconds
-from parts.scaling_model import AS_BUILT, PARTS, PLAIN_K_CYCLE, Counts, Design, predict
+from parts.scaling_model import PARTS, Counts, alone, predict
 
 BEREA = JOBS["Berea 400^3"]
 MANY_RANKS = 64
@@ -14,7 +14,6 @@ WEAK_CROPS = {
     16: "0:400,0:400,0:400",
 }
 KINDS = ("strong", "weak")
-DESIGNS = {"plain K-cycle": PLAIN_K_CYCLE, "as built": AS_BUILT}
 GPUS = [2**power for power in range(3, 11)]
 WEAK_UNKNOWNS, STRONG_UNKNOWNS = 100e6, 6.4e9  # on each GPU; in all, as Berea mirrored 8 times
 
@@ -34,8 +33,8 @@ def measure(bench: Bench) -> Json:
     for run in (*runs["strong"], runs["many"]):
         checked(run, BEREA.d_eff, f"{run['ranks']} ranks: it")
     for run in runs["weak"]:
-        alone = solve(bench, 1, f"--tol 1e-9 --crop {WEAK_CROPS[run['ranks']]}")
-        checked(run, alone["d_eff"], f"{run['ranks']} ranks, on a crop: it")
+        close = solve(bench, 1, f"--tol 1e-9 --crop {WEAK_CROPS[run['ranks']]}")
+        checked(run, close["d_eff"], f"{run['ranks']} ranks, on a crop: it")
     one, many = runs["strong"][0]["iterations"], runs["many"]["iterations"]
     if abs(one - many) > 1:
         raise BenchError(f"{MANY_RANKS} ranks take {many} iterations, and one takes {one}")
@@ -48,13 +47,15 @@ def efficiencies(runs: list[Json]) -> list[float]:
     return [rate / rates[0] for rate in rates]
 
 
-def modelled(runs: Json, kind: str, design: Design) -> list[dict[str, float]]:
-    """Seconds for each of PARTS, on each of GPUS."""
-    counts = Counts(runs["many"])
-    return [
-        predict(counts, WEAK_UNKNOWNS * gpus if kind == "weak" else STRONG_UNKNOWNS, gpus, design)
-        for gpus in GPUS
-    ]
+def modelled(runs: Json, kind: str) -> list[tuple[dict[str, float], float]]:
+    """Seconds for each of PARTS, and the efficiency, on each of GPUS."""
+    counts, lines = Counts(runs["many"]), []
+    for gpus in GPUS:
+        unknowns = WEAK_UNKNOWNS * gpus if kind == "weak" else STRONG_UNKNOWNS
+        ideal = alone(counts, WEAK_UNKNOWNS) if kind == "weak" else alone(counts, unknowns) / gpus
+        parts = predict(counts, unknowns, gpus)
+        lines.append((parts, ideal / sum(parts.values())))
+    return lines
 
 
 def report(runs: Json) -> None:
@@ -77,12 +78,15 @@ def report(runs: Json) -> None:
     many = runs["many"]
     print(f"{MANY_RANKS} ranks: {many['iterations']} iterations, D_eff {many['d_eff']:.10g}\n")
     for kind in KINDS:
-        for name, design in DESIGNS.items():
-            print_table(
-                f"A MODEL, not a measurement: {kind} scaling on H100s in seconds, {name}",
-                ["GPUs", "total", *PARTS],
-                (
-                    [gpus, *(f"{time:.3f}" for time in (sum(parts.values()), *parts.values()))]
-                    for gpus, parts in zip(GPUS, modelled(runs, kind, design))
-                ),
-            )
+        print_table(
+            f"A MODEL, not a measurement: {kind} scaling on H100s in seconds",
+            ["GPUs", "efficiency", "total", *PARTS],
+            (
+                [
+                    gpus,
+                    f"{share:.0%}",
+                    *(f"{s:.3f}" for s in (sum(parts.values()), *parts.values())),
+                ]
+                for gpus, (parts, share) in zip(GPUS, modelled(runs, kind))
+            ),
+        )

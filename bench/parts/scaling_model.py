@@ -4,7 +4,6 @@ It joins the counts that `--timings` gave on many CPU ranks to assumed costs for
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 from parts.runs import Json
@@ -32,18 +31,14 @@ DIRECT_ROWS = 2560
 PARTS = ("set-up", "arithmetic", "halo bytes", "waits on spread levels", "gathered levels")
 
 
-class Design(NamedTuple):
-    """The choices of src/solvers/multigrid/multigrid.c and graph_gather.c."""
-
-    steps: Callable[[int], int]  # for each visit to the level at a depth
-    gathered_rows: Callable[[int], int]  # by the number of ranks
+def steps_at(depth: int) -> int:
+    """In each visit to a level, as src/solvers/multigrid/multigrid.c chooses them."""
+    return 2 if depth <= 4 or depth % 2 == 0 else 1
 
 
-AS_BUILT = Design(
-    lambda depth: 2 if depth <= 4 or depth % 2 == 0 else 1,
-    lambda ranks: min(max(256 * ranks, 50_000), 400_000),
-)
-PLAIN_K_CYCLE = Design(lambda depth: 2, lambda ranks: 50_000)
+def gathered_rows(gpus: int) -> int:
+    """As in src/solvers/multigrid/graph_gather.c."""
+    return min(max(256 * gpus, 50_000), 400_000)
 
 
 class Traffic(NamedTuple):
@@ -78,14 +73,30 @@ class Counts:
             return Traffic(line[key]["rows"] or own, *counts)
 
         self.iteration = traffic(("solve", 0), self.iterations)
-        self.step = traffic(("solve", 1), line["solve", 2]["visits"])
+        # A step on the first level, on a level with dot products, and on one without them.
+        self.steps = [traffic(("solve", d), line["solve", d + 1]["visits"]) for d in (1, 2, 3)]
         self.set_up = [traffic((phase, 0)) for phase in ("grid", "components", "setup")]
         self.level_set_up = traffic(("setup", 1))
-        self.first_shrinkage = own / self.step.rows
-        self.shrinkage: float = self.step.rows / line["solve", 2]["rows"]
+        self.first_shrinkage = own / self.steps[0].rows
+        self.shrinkage: float = self.steps[0].rows / line["solve", 2]["rows"]
 
 
-def predict(counts: Counts, unknowns: float, gpus: int, design: Design) -> dict[str, float]:
+def alone(counts: Counts, unknowns: float) -> float:
+    """Seconds on one GPU, which is given all the memory that it needs."""
+    cycle, rows, depth, visits = (
+        unknowns * UNKNOWN_ITERATION,
+        unknowns / counts.first_shrinkage,
+        1,
+        1,
+    )
+    while rows > DIRECT_ROWS:
+        visits *= steps_at(depth)
+        cycle += visits * (rows * ROW_STEP + REPLAYED_STEP * (rows <= gathered_rows(1)))
+        rows, depth = rows / counts.shrinkage, depth + 1
+    return unknowns * UNKNOWN_SET_UP + counts.iterations * cycle
+
+
+def predict(counts: Counts, unknowns: float, gpus: int) -> dict[str, float]:
     """Seconds for each of PARTS, supposing that the iterations stay as they were counted."""
     own = unknowns / gpus
     set_up = own * UNKNOWN_SET_UP
@@ -97,24 +108,25 @@ def predict(counts: Counts, unknowns: float, gpus: int, design: Design) -> dict[
 
     pieces = PIECES * math.pow(own, 2 / 3) * gpus
     rows, depth, visits = unknowns / counts.first_shrinkage + pieces, 1, 1
-    while design.gathered_rows(gpus) < rows:
-        visits *= design.steps(depth)
+    while gathered_rows(gpus) < rows:
+        visits *= steps_at(depth)
+        step = counts.steps[min(depth, 3 if steps_at(depth) == 2 else 2) - 1]
         seconds["arithmetic"] += visits * rows / gpus * ROW_STEP
-        seconds["halo bytes"] += visits * counts.step.sending(rows / gpus)
-        seconds["waits on spread levels"] += visits * counts.step.waiting(gpus)
+        seconds["halo bytes"] += visits * step.sending(rows / gpus)
+        seconds["waits on spread levels"] += visits * step.waiting(gpus)
         set_up += counts.level_set_up.waiting(gpus)
         set_up += counts.level_set_up.sending(rows / gpus, ON_HOST)
         coarser = (rows - pieces) / counts.shrinkage + pieces
         if coarser > 0.9 * rows:
             coarser = pieces = rows / STAR_SHRINKAGE
-            seconds["waits on spread levels"] += visits * 2 * (SYNCHRONISE + HOP)
+            seconds["waits on spread levels"] += visits * 3 * (SYNCHRONISE + HOP)
         rows, depth = coarser, depth + 1
 
     gathering = SYNCHRONISE + HOP * math.log2(gpus) + 8 * rows * (TO_NETWORK + TO_HOST)
     seconds["gathered levels"] = visits * gathering
     set_up += 64 * rows * ON_HOST
     while rows > DIRECT_ROWS:
-        visits *= design.steps(depth)
+        visits *= steps_at(depth)
         seconds["gathered levels"] += visits * (REPLAYED_STEP + rows * ROW_STEP)
         rows, depth = rows / counts.shrinkage, depth + 1
     return {part: counts.iterations * time for part, time in seconds.items()} | {"set-up": set_up}

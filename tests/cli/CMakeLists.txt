@@ -89,4 +89,9 @@ endfunction()
 if(SPARVOX_CASES)
     add_cases(cpu 1 2 3 7)
     add_cases(cuda 1 4)
+    foreach(ranks 8 64)
+        add_command_test(cases_waits cpu ${ranks} ${Python3_EXECUTABLE} -B
+            ${CMAKE_CURRENT_SOURCE_DIR}/test_waits.py ${SPARVOX_CASES}/data/images ${ranks}
+            ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${sparvox})
+    endforeach()
 endif()

@@ -73,6 +73,22 @@ class ShortJobs(Case):
             self.assertRegex(job.log(), "PMI-2 ran (tortuosity|diffuse)")
 
 
+class Scaling(Case):
+    def test_measures_each_rank_count_and_draws_it(self):
+        job = submit("scaling", 3, "40", "80", options=[f"--export=ALL,PYTHON={sys.executable}"])
+        self.assert_ends(job)
+        folder = Path(f"scaling-{job.id}")
+        table = [line.split() for line in job.log().splitlines()]
+        for kind, edges in {"strong": (80, 80, 80), "weak": (40, 50, 58)}.items():
+            lines = [words for words in table if words[:1] == [kind]]
+            self.assertEqual([words[1] for words in lines], ["1", "2", "3"])
+            self.assertEqual(lines[0][-1], "100%")
+            for ranks, edge in enumerate(edges, 1):
+                run = json.loads((folder / f"{kind}-{ranks}.json").read_text())
+                self.assertEqual((run["ranks"], run["shape"]), (ranks, [edge] * 3))
+        self.assertTrue((folder / "scaling.png").read_bytes().startswith(b"\x89PNG"))
+
+
 class PlainRuns(Case):
     def test_one_task_needs_no_pmi(self):
         self.assertIn("sparvox", slurm.call("srun", "-n1", SPARVOX, "--version"))
