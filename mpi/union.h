@@ -4,6 +4,9 @@
 
 #include "mpi/collective.h"
 
+/* Once all ranks together have no more links between sets than this, each takes a copy of them. */
+enum { SVX_FEW_LINKS = 1 << 15 };
+
 typedef struct svx_union {
     svx_context *ctx;
     const int64_t *firsts; /* which rank owns which ids */
@@ -18,7 +21,8 @@ typedef struct svx_union {
 svx_status svx_union_create(svx_arena *arena, const int64_t *firsts, size_t edges,
                             const int64_t *ours, const int64_t *theirs, svx_union *out);
 
-/* Replaces each node's value with the SVX_SUM or SVX_OR over its set. Collective. */
-svx_status svx_union_reduce(const svx_union *sets, svx_operator op, int64_t *values);
+/* Replaces each node's `sums` with the sum over its set, and its `flags` with the OR. Either may be
+ * NULL. Collective. */
+svx_status svx_union_reduce(const svx_union *sets, int64_t *sums, int64_t *flags);
 
 #endif

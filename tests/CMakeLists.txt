@@ -92,6 +92,7 @@ endforeach()
 # Once MPI has ended, its handles can no longer be freed.
 set_property(TEST lifetime.theirs APPEND PROPERTY ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 svx_add_test(mpi/sums INTERNAL RANKS 1 5)
+svx_add_test(mpi/union INTERNAL RANKS 1 3)
 svx_add_test(mpi/timings INTERNAL RANKS 1 2 4)
 svx_add_test(core/not_finite SOURCES io/stack.c)
 svx_add_test(core/out_of_memory INTERNAL RANKS 3 SOURCES io/saved.c io/stack.c)

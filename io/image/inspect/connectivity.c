@@ -66,8 +66,7 @@ static svx_status count_open_clusters(const svx_labelling *t)
         voxels[node] = t->cluster[sets.ids[node] - first].voxels;
         faces[node] = t->cluster[sets.ids[node] - first].faces;
     }
-    SVX_TRY(svx_union_reduce(&sets, SVX_SUM, voxels));
-    SVX_TRY(svx_union_reduce(&sets, SVX_OR, faces));
+    SVX_TRY(svx_union_reduce(&sets, voxels, faces));
     for (size_t node = 0; node < sets.nodes; node++) {
         svx_cluster *c = &t->cluster[sets.ids[node] - first];
         c->voxels = sets.labels[node] == sets.ids[node] ? voxels[node] : 0;

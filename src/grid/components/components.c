@@ -91,26 +91,29 @@ static svx_status unite_roots(svx_arena *arena, const svx_components *components
     return svx_union_create(arena, halo->firsts, edges, ours, theirs, sets);
 }
 
-/* Reduces a tally over each component's roots on all ranks. Every root gets the result, or only the
- * first if `first_alone`. */
-static svx_status merge_tally(const svx_components *components, svx_operator op, bool first_alone,
-                              uint64_t *tally)
+/* Adds up `sums` and ORs `flags` over each component's roots on all ranks. Either may be NULL.
+ * Every root gets the results, except that only the first gets the sum if `first_alone`. */
+static svx_status merge_tallies(const svx_components *components, uint64_t *sums, bool first_alone,
+                                uint64_t *flags)
 {
     const svx_union *sets = &components->sets;
     int64_t first_id = components->halo.first;
     svx_context *ctx = sets->ctx;
     SVX_SCRATCH(scratch, ctx);
     uint32_t *roots = SVX_NEW_PINNED(&scratch, uint32_t, sets->nodes);
-    int64_t *values = SVX_NEW_PINNED(&scratch, int64_t, sets->nodes);
+    int64_t *root_sums = sums ? SVX_NEW_PINNED(&scratch, int64_t, sets->nodes) : NULL;
+    int64_t *root_flags = flags ? SVX_NEW_PINNED(&scratch, int64_t, sets->nodes) : NULL;
     SVX_TRY(scratch.status);
     for (size_t i = 0; i < sets->nodes; i++) roots[i] = (uint32_t)(sets->ids[i] - first_id);
 
-    SVX_LAUNCH(ctx, pack, sets->nodes, sizeof *tally, roots, tally, values);
+    if (sums) SVX_LAUNCH(ctx, pack, sets->nodes, sizeof *sums, roots, sums, root_sums);
+    if (flags) SVX_LAUNCH(ctx, pack, sets->nodes, sizeof *flags, roots, flags, root_flags);
     SVX_TRY(svx_synchronize(ctx));
-    SVX_TRY(svx_union_reduce(sets, op, values));
-    for (size_t i = 0; i < sets->nodes; i++)
-        if (first_alone && sets->labels[i] != sets->ids[i]) values[i] = 0;
-    SVX_LAUNCH(ctx, unpack, sets->nodes, sizeof *tally, roots, values, tally);
+    SVX_TRY(svx_union_reduce(sets, root_sums, root_flags));
+    for (size_t i = 0; root_sums && first_alone && i < sets->nodes; i++)
+        if (sets->labels[i] != sets->ids[i]) root_sums[i] = 0;
+    if (sums) SVX_LAUNCH(ctx, unpack, sets->nodes, sizeof *sums, roots, root_sums, sums);
+    if (flags) SVX_LAUNCH(ctx, unpack, sets->nodes, sizeof *flags, roots, root_flags, flags);
     return SVX_OK;
 }
 
@@ -123,14 +126,14 @@ svx_status svx_components_create(svx_arena *arena, const svx_grid *grid, svx_com
     if (!svx_exchange_is_spread(&out->halo)) return SVX_OK;
 
     SVX_TRY(unite_roots(arena, out, &out->sets));
-    SVX_TRY(merge_tally(out, SVX_OR, false, out->faces));
-    return merge_tally(out, SVX_SUM, true, out->voxels);
+    return merge_tallies(out, out->voxels, true, out->faces);
 }
 
 svx_status svx_components_total(const svx_components *components, svx_operator op, uint64_t *tally)
 {
     if (!svx_exchange_is_spread(&components->halo)) return SVX_OK;
-    return merge_tally(components, op, false, tally);
+    return merge_tallies(components, op == SVX_SUM ? tally : NULL, false,
+                         op == SVX_OR ? tally : NULL);
 }
 
 void svx_components_select(const svx_components *components, unsigned faces, uint64_t *masks)
