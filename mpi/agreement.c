@@ -10,15 +10,15 @@
 #include "mpi/collective.h"
 #include "mpi/comm.h"
 
-enum { STATUSES = 256, PAYLOAD = 4, SUMS_AT_ONCE = 512 };
+enum { STATUSES = 256, CARRIED_SUMS = 4, SUMS_AT_ONCE = 512 };
 
 /* Every agreement reduces this same struct, so ranks in different calls still match. It also
  * compares one value, and carries a payload of a few numbers that then need no second reduction. */
 typedef struct status_reduction {
     int64_t first_failure, failures, least_value, most_value;
     svx_record_format format; /* of the payload; its width is their number */
-    uint64_t payload[PAYLOAD];
-    svx_binned_sum sums[PAYLOAD]; /* in their place, for a sum of doubles */
+    uint64_t payload[SVX_CARRIED];
+    svx_binned_sum sums[CARRIED_SUMS]; /* in their place, for a sum of doubles */
 } status_reduction;
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the signature is MPI's
@@ -33,7 +33,7 @@ static void merge_statuses(void *others, void *ours, int *count, MPI_Datatype *t
         if (from->most_value > to->most_value) to->most_value = from->most_value;
         for (uint32_t k = 0; k < to->format.width; k++)
             to->payload[k] = svx_element_combine(to->format, to->payload[k], from->payload[k]);
-        for (size_t k = 0; k < PAYLOAD; k++)
+        for (size_t k = 0; k < CARRIED_SUMS; k++)
             to->sums[k] = svx_binned_sum_add(to->sums[k], from->sums[k]);
     }
 }
@@ -142,8 +142,10 @@ static void flip_top_bits(svx_record_format format, void *values)
 
 /* Some MPI libraries compare unsigned numbers as if they had a sign. So those go as signed ones,
  * which have the same order once the top bit is flipped. */
-static void reduce_many(svx_context *ctx, svx_record_format format, void *values)
+void svx_reduce_unchecked(svx_context *ctx, svx_operator op, svx_type type, size_t count,
+                          void *values)
 {
+    svx_record_format format = {type, op, (uint32_t)count, 1};
     MPI_Op ops[] = {
         [SVX_SUM] = MPI_SUM, [SVX_MIN] = MPI_MIN, [SVX_MAX] = MPI_MAX, [SVX_OR] = MPI_BOR};
     MPI_Datatype types[] = {
@@ -152,6 +154,7 @@ static void reduce_many(svx_context *ctx, svx_record_format format, void *values
         [SVX_F64] = MPI_DOUBLE};
     bool is_unsigned = format.type == SVX_U8 || format.type == SVX_U32 || format.type == SVX_U64;
     bool flips = is_unsigned && (format.op == SVX_MIN || format.op == SVX_MAX);
+    if (!flips) types[SVX_U8] = MPI_UINT8_T; /* Open MPI's sums of bytes stop at the type's limit */
     if (flips) flip_top_bits(format, values);
     reduce(ctx, values, format.width, types[format.type], ops[format.op]);
     if (flips) flip_top_bits(format, values);
@@ -171,7 +174,7 @@ void svx_sum_unchecked(svx_context *ctx, size_t count, double *values)
 static svx_status sum_doubles(svx_context *ctx, size_t count, double *values)
 {
     status_reduction all = {0};
-    size_t carried = count <= PAYLOAD ? count : 0;
+    size_t carried = count <= CARRIED_SUMS ? count : 0;
     for (size_t k = 0; k < carried; k++) all.sums[k] = svx_binned_sum_of(values[k]);
     SVX_TRY(agree_on(ctx, SVX_OK, &all, NULL));
     for (size_t k = 0; k < carried; k++) values[k] = svx_binned_sum_round(all.sums[k]);
@@ -184,12 +187,12 @@ svx_status svx_all_reduce(svx_context *ctx, svx_operator op, svx_type type, size
 {
     if (ctx->ranks == 1) return SVX_OK;
     if (op == SVX_SUM && type == SVX_F64) return sum_doubles(ctx, count, values);
-    svx_record_format format = {type, op, (uint32_t)count, 1};
-    if (count > PAYLOAD) {
+    if (count > SVX_CARRIED) {
         SVX_TRY(svx_agree(ctx, SVX_OK));
-        reduce_many(ctx, format, values);
+        svx_reduce_unchecked(ctx, op, type, count, values);
         return SVX_OK;
     }
+    svx_record_format format = {type, op, (uint32_t)count, 1};
     status_reduction all = {.format = format};
     for (size_t k = 0; k < count; k++) all.payload[k] = svx_element_load(format, values, 0, k);
     SVX_TRY(agree_on(ctx, SVX_OK, &all, NULL));

@@ -23,8 +23,11 @@ static inline svx_status svx_agree(svx_context *ctx, svx_status status)
     return agreed != SVX_OK ? agreed : status; /* spelled out for the static analyser */
 }
 
-/* Combines `count` values in place, with SVX_SUM, SVX_MIN, SVX_MAX or (integers) SVX_OR. Up to
- * four cost no more than the agreement. A sum of doubles has the same bits in any order. */
+/* The numbers that an agreement carries along, so that they need no round of their own. */
+enum { SVX_CARRIED = 64 };
+
+/* Combines `count` values in place, with SVX_SUM, SVX_MIN, SVX_MAX or (integers) SVX_OR. A sum of
+ * doubles has the same bits in any order, but the agreement carries only four of those. */
 svx_status svx_all_reduce(svx_context *ctx, svx_operator op, svx_type type, size_t count,
                           void *values);
 /* SVX_ERR_ARGUMENT on all ranks, with the message `complaint`, unless they all pass the same
@@ -55,13 +58,17 @@ typedef struct svx_parcels {
     int64_t *firsts; /* rank r's are firsts[r] up to firsts[r + 1] */
 } svx_parcels;
 
-/* Sends each rank its group, unless that is empty. What arrives is allocated in `arena`. */
+/* Sends each rank its group, unless that is empty. What arrives is allocated in `arena`. A rank
+ * that has no room for it fails alone. */
 svx_status svx_deliver(svx_arena *arena, svx_parcels outgoing, svx_parcels *incoming);
 /* The same for items that all go to one `rank`, or to none if that is the number of ranks. */
 svx_status svx_deliver_to(svx_arena *arena, int rank, size_t count, size_t item_bytes,
                           const void *items, svx_parcels *incoming);
 
-/* For inner loops: these two allocate nothing, do not agree and cannot fail. */
+/* For inner loops: these allocate nothing, do not agree and cannot fail. Sums of doubles take the
+ * second, which fixes their bits. */
+void svx_reduce_unchecked(svx_context *ctx, svx_operator op, svx_type type, size_t count,
+                          void *values);
 void svx_sum_unchecked(svx_context *ctx, size_t count, double *values);
 void svx_share_unchecked(svx_context *ctx, const int64_t *firsts, size_t item_bytes, void *items);
 

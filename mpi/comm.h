@@ -7,7 +7,8 @@
 
 #include "core/context.h"
 
-enum { SVX_GHOSTS_TAG, SVX_NOTICE_TAG, SVX_PARCEL_TAG };
+enum { SVX_GHOSTS_TAG, SVX_PARCEL_TAG };
+enum { SVX_PACKET_BYTES = 1 << 20 }; /* the longest message of a delivery */
 
 typedef struct svx_comm {
     MPI_Comm all, node;
@@ -20,6 +21,7 @@ typedef struct svx_comm {
     bool takes_device_memory; /* set by the user, since MPI's own answer is not reliable */
     MPI_Datatype status_reduction, binned_sum; /* see agreement.c */
     MPI_Op merge_statuses, add_sums;
+    char discarded[SVX_PACKET_BYTES]; /* takes the packets that a rank has no memory for */
     int counts[]; /* two per rank, so that collectives with uneven shares need not allocate */
 } svx_comm;
 
@@ -35,7 +37,7 @@ static inline MPI_Datatype svx_item_type(size_t bytes)
     return type;
 }
 
-/* SVX_ERR_LIMIT if a numbering by ranks has more items than an int can count. */
-svx_status svx_check_countable(svx_context *ctx, const int64_t *firsts);
+/* SVX_ERR_LIMIT if there are more `items` than an int can count. */
+svx_status svx_check_countable(svx_context *ctx, int64_t items);
 
 #endif

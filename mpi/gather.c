@@ -1,6 +1,7 @@
 /* All-gathers, and the global numberings that they make. */
 #include <inttypes.h>
 #include <limits.h>
+#include <string.h>
 
 #include <sparvox/detail/search.h>
 
@@ -10,8 +11,17 @@
 
 svx_status svx_all_gather(svx_context *ctx, size_t bytes, const void *mine, void *all)
 {
+    uint64_t words[SVX_CARRIED] = {0};
+    size_t total = bytes * (size_t)ctx->ranks;
+    if (total <=
+        sizeof words) { /* each rank fills in its own part, and the agreement merges them */
+        memcpy((char *)words + bytes * (size_t)ctx->rank, mine, bytes);
+        SVX_TRY(svx_all_reduce(ctx, SVX_OR, SVX_U64, svx_divide_up(total, sizeof *words), words));
+        memcpy(all, words, total);
+        return SVX_OK;
+    }
     SVX_TRY(svx_agree(ctx, SVX_OK));
-    svx_count_collective(ctx, bytes * (size_t)ctx->ranks);
+    svx_count_collective(ctx, total);
     SVX_IN_MPI(
         ctx, MPI_Allgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, ctx->comm->all));
     return SVX_OK;
@@ -34,12 +44,12 @@ int svx_owner_of(const svx_context *ctx, const int64_t *firsts, int64_t id)
                                 (uint64_t)id + 1);
 }
 
-svx_status svx_check_countable(svx_context *ctx, const int64_t *firsts)
+svx_status svx_check_countable(svx_context *ctx, int64_t items)
 {
-    if (firsts[ctx->ranks] <= INT_MAX) return SVX_OK;
+    if (items <= INT_MAX) return SVX_OK;
     return svx_fail(ctx, SVX_ERR_LIMIT,
                     "rank %d would exchange %" PRId64 " items at once, more than MPI can count",
-                    ctx->rank, firsts[ctx->ranks]);
+                    ctx->rank, items);
 }
 
 void svx_share_unchecked(svx_context *ctx, const int64_t *firsts, size_t item_bytes, void *items)
@@ -58,7 +68,7 @@ void svx_share_unchecked(svx_context *ctx, const int64_t *firsts, size_t item_by
 
 svx_status svx_share(svx_context *ctx, const int64_t *firsts, size_t item_bytes, void *items)
 {
-    SVX_TRY(svx_agree(ctx, svx_check_countable(ctx, firsts)));
+    SVX_TRY(svx_agree(ctx, svx_check_countable(ctx, firsts[ctx->ranks])));
     svx_share_unchecked(ctx, firsts, item_bytes, items);
     return SVX_OK;
 }

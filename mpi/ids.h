@@ -37,7 +37,7 @@ svx_status svx_ids_announce(svx_arena *arena, const int64_t *firsts, size_t coun
 
 /* Chooses splitters[0 .. ranks] so that the ranges weigh the same, to within one key. Collective.
  * Each rank brings any ascending `keys`; `before[i]` is the weight of its first i, for i up to
- * `count`. No rank sees another's keys: all splitters are bisected at once, on sums over the ranks.
+ * `count`. No rank sees another's keys: all splitters are searched at once, on sums over the ranks.
  */
 svx_status svx_partition(svx_context *ctx, size_t count, const int64_t *keys, const int64_t *before,
                          int64_t *splitters);

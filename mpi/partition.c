@@ -2,31 +2,42 @@
  * and the splitters as their `firsts`. */
 #include "mpi/ids.h"
 
+/* The candidates that one round weighs, for all splitters together. Each gets at least one. */
+enum { MOST_CANDIDATES = 4096 };
+
 svx_status svx_partition(svx_context *ctx, size_t count, const int64_t *keys, const int64_t *before,
                          int64_t *splitters)
 {
     size_t ranks = (size_t)ctx->ranks;
+    int digit_bits = 1;
+    while (ranks << (digit_bits + 1) <= MOST_CANDIDATES) digit_bits++;
     SVX_SCRATCH(scratch, ctx);
-    int64_t *weights = SVX_NEW_HOST(&scratch, int64_t, ranks);
+    int64_t *weights = SVX_NEW_HOST(&scratch, int64_t, ranks * ((1U << digit_bits) - 1));
     SVX_TRY(scratch.status);
+    int64_t ends[] = {count ? -keys[0] : -INT64_MAX, count ? keys[count - 1] : 0};
     int64_t total = before[count];
-    int64_t lowest = count ? keys[0] : INT64_MAX, highest = count ? keys[count - 1] : 0;
     SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_I64, 1, &total));
-    SVX_TRY(svx_all_reduce(ctx, SVX_MIN, SVX_I64, 1, &lowest));
-    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_I64, 1, &highest));
+    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_I64, 2, ends));
+    int64_t lowest = -ends[0], highest = ends[1];
 
-    /* Each splitter is the last key with no more than its share of the weight below it, found bit
-     * by bit. The bits that all keys have in common are known already. */
+    /* Each splitter is the last key with no more than its share of the weight below it, found digit
+     * by digit. The bits that all keys have in common are known already. */
     int bits = total == 0 || lowest == highest ? 0 : 64 - __builtin_clzll(lowest ^ highest);
     for (size_t rank = 0; rank < ranks; rank++) splitters[rank] = highest >> bits << bits;
-    while (bits-- > 0) {
-        int64_t bit = INT64_C(1) << bits;
-        for (size_t rank = 0; rank < ranks; rank++)
-            weights[rank] = before[svx_ids_below(count, keys, splitters[rank] | bit)];
-        SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_I64, ranks, weights));
-        for (size_t rank = 0; rank < ranks; rank++)
-            if ((double)weights[rank] * (double)ranks <= (double)total * (double)rank)
-                splitters[rank] |= bit;
+    while (bits > 0) {
+        if (digit_bits > bits) digit_bits = bits;
+        bits -= digit_bits;
+        size_t digits = (1U << digit_bits) - 1; /* from 1 up, since 0 is always light enough */
+        for (size_t i = 0; i < ranks * digits; i++) {
+            int64_t candidate = splitters[i / digits] | (int64_t)(i % digits + 1) << bits;
+            weights[i] = before[svx_ids_below(count, keys, candidate)];
+        }
+        svx_reduce_unchecked(ctx, SVX_SUM, SVX_I64, ranks * digits, weights);
+        for (size_t i = 0; i < ranks * digits; i++) {
+            size_t rank = i / digits;
+            if ((double)weights[i] * (double)ranks <= (double)total * (double)rank)
+                splitters[rank] += INT64_C(1) << bits;
+        }
     }
     splitters[0] = 0;
     splitters[ranks] = INT64_MAX;

@@ -87,8 +87,9 @@ static void a_delivery_goes_only_to_the_ranks_that_it_is_for(void **state)
     assert_int_equal(arrived.firsts[last + 1], 2);
     assert_int_equal(arrived.firsts[ctx->ranks], 2);
     assert_memory_equal(arrived.items, ((int64_t[]){last, -last}), sizeof items);
-    assert_int_equal(other.messages, ctx->ranks > 1 ? 2 : 0); /* a notice and a parcel */
-    assert_int_equal(other.bytes, ctx->ranks > 1 ? sizeof(int) + sizeof items : 0);
+    assert_int_equal(other.messages, ctx->ranks > 1);
+    assert_int_equal(other.bytes, ctx->ranks > 1 ? sizeof items : 0);
+    assert_int_equal(other.exchanges + other.collectives, ctx->ranks > 1 ? 2 : 0);
 }
 
 /* Each message holds one colour of a cross-section, in single or double precision. */
