@@ -23,6 +23,13 @@ static inline svx_status svx_agree(svx_context *ctx, svx_status status)
     return agreed != SVX_OK ? agreed : status; /* spelled out for the static analyser */
 }
 
+/* Takes the place of svx_agree after steps that end in a collective operation. That was the last
+ * thing that could fail, so a success is agreed already. */
+static inline svx_status svx_agree_if_failed(svx_context *ctx, svx_status status)
+{
+    return status == SVX_OK ? SVX_OK : svx_agree(ctx, status);
+}
+
 /* The numbers that an agreement carries along, so that they need no round of their own. */
 enum { SVX_CARRIED = 64 };
 

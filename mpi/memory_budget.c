@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/timers.h"
 #include "kernels/backend/device/memory_limit.h"
 #include "mpi/comm.h"
 
@@ -63,7 +64,9 @@ svx_status svx_budget_find(svx_context *ctx, double wanted, svx_memory_budget *o
     SVX_TRY(scratch.status);
     SVX_TRY(describe_demand(ctx, wanted, neighbours, &mine));
     SVX_TRY(svx_agree(ctx, SVX_OK));
-    MPI_Allgather(&mine, sizeof mine, MPI_BYTE, demands, sizeof mine, MPI_BYTE, ctx->comm->node);
+    svx_count_collective(ctx, (size_t)neighbours * sizeof mine);
+    SVX_IN_MPI(ctx, MPI_Allgather(&mine, sizeof mine, MPI_BYTE, demands, sizeof mine, MPI_BYTE,
+                                  ctx->comm->node));
 
     double loads[SVX_MEMORY_LIMITS], sums[SVX_MEMORY_LIMITS + 1] = {[SVX_MEMORY_LIMITS] = wanted};
     for (int k = 0; k < SVX_MEMORY_LIMITS; k++)
@@ -78,7 +81,8 @@ svx_status svx_budget_find(svx_context *ctx, double wanted, svx_memory_budget *o
                                (int)lround(sums[tightest]),
                                tightest == SVX_MEMORY_LIMITS - 1  ? "rank"
                                : ctx->backend == SVX_BACKEND_CUDA ? "GPU"
-                                                                  : "node"};
+                                                                  : "node",
+                               sums[SVX_MEMORY_LIMITS]};
     return SVX_OK;
 }
 

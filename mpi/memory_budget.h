@@ -8,6 +8,7 @@ typedef struct svx_memory_budget {
     double bytes;       /* in all, with what the ranks hold; INFINITY if nothing limits them */
     int holders;        /* the GPUs, nodes or ranks that make it up */
     const char *holder; /* which of those */
+    double wanted;      /* by all ranks together */
 } svx_memory_budget;
 
 /* The most that the ranks can hold, if it is divided in proportion to `wanted`. Collective. */

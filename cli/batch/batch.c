@@ -148,8 +148,9 @@ bool cli_batch_run(const cli_study *study, cli_batch_results *results)
     }
     ready = ready && solve_together(&b);
     size_t peak = svx_context_peak_bytes(session->ctx);
-    results->peak_bytes =
-        (size_t)svx_context_largest(session->ctx, (int64_t)(peak > peak_alone ? peak : peak_alone));
+    if (is_spread(study))
+        peak_alone = (size_t)svx_context_largest(session->ctx, (int64_t)peak_alone);
+    results->peak_bytes = peak > peak_alone ? peak : peak_alone;
     cli_all_ranks_ok(session);
     cli_progress_clear(&session->progress);
     ready = ready && cli_prints(session) && collect(&b, results);

@@ -10,7 +10,7 @@
 /* The other ranks pass zeros. */
 static svx_status take_from_first_rank(svx_context *ctx, size_t bytes, void *data)
 {
-    return svx_all_reduce(ctx, SVX_OR, SVX_U8, bytes, data);
+    return bytes > 0 ? svx_all_reduce(ctx, SVX_OR, SVX_U8, bytes, data) : SVX_OK;
 }
 
 /* One rank walks the file, so that a thousand do not all seek through it. */

@@ -79,6 +79,6 @@ svx_status svx_image_select(const svx_image *image, const svx_selection *selecti
     account a = {.image = image};
     svx_read_budget budget = {0};
     if (!svx_image_is_read_ahead(image, selection))
-        SVX_TRY(svx_agree(image->memory.ctx, plan(selection, &a, &budget)));
+        SVX_TRY(svx_agree_if_failed(image->memory.ctx, plan(selection, &a, &budget)));
     return svx_image_read_voxels(image, selection, budget, out);
 }

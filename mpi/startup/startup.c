@@ -124,7 +124,7 @@ static svx_status check_switchable(svx_context *ctx, svx_backend backend)
 
 svx_status svx_context_use(svx_context *ctx, svx_backend backend)
 {
-    SVX_TRY(svx_agree(ctx, check_switchable(ctx, backend)));
+    SVX_TRY(svx_agree_if_failed(ctx, check_switchable(ctx, backend)));
     svx_arena_release(&ctx->user_memory);
     open_cpu(ctx);
     if (backend == SVX_BACKEND_CPU) return SVX_OK;

@@ -42,7 +42,20 @@ static svx_status answer(svx_context *ctx, svx_hash_map *positions, int64_t firs
     return SVX_OK;
 }
 
-static svx_status plan_halo(svx_grid *grid, svx_hash_map *positions)
+/* Keeps only the answers that name a block. */
+static void drop_absent(const svx_context *ctx, svx_parcels answers)
+{
+    int64_t *ids = answers.items;
+    for (int64_t rank = 1, i = 0, kept = 0; rank <= ctx->ranks; rank++) {
+        for (; i < answers.firsts[rank]; i++)
+            if (ids[i] >= 0) ids[kept++] = ids[i];
+        answers.firsts[rank] = kept;
+    }
+}
+
+/* `*ghost_keys` is in host memory, in `arena`. */
+static svx_status plan_halo(svx_arena *arena, svx_grid *grid, svx_hash_map *positions,
+                            int64_t **ghost_keys)
 {
     svx_context *ctx = grid->ctx;
     size_t owned = svx_sparse_vector_size(grid->store), ghosts = 0;
@@ -60,10 +73,16 @@ static svx_status plan_halo(svx_grid *grid, svx_hash_map *positions)
     SVX_TRY(svx_deliver(&scratch, theirs, &answers));
 
     int64_t *ids = answers.items;
-    for (size_t i = 0; i < asked.count; i++)
-        if (ids[i] >= 0) ids[ghosts++] = ids[i];
-    return svx_exchange_create(&grid->memory, firsts, ghosts, ids,
-                               SVX_BLOCK_WORDS * sizeof(uint64_t), &grid->halo);
+    for (size_t i = 0; i < asked.count; i++) {
+        if (ids[i] < 0) continue;
+        asked.ids[ghosts] = asked.ids[i];
+        ids[ghosts++] = ids[i];
+    }
+    svx_arena_move(&scratch, arena, asked.ids);
+    *ghost_keys = asked.ids;
+    drop_absent(ctx, theirs);
+    return svx_exchange_assemble(&grid->memory, firsts, ghosts, ids, theirs,
+                                 SVX_BLOCK_WORDS * sizeof(uint64_t), &grid->halo);
 }
 
 static svx_status link_blocks(svx_grid *grid, svx_hash_map *positions)
@@ -72,7 +91,9 @@ static svx_status link_blocks(svx_grid *grid, svx_hash_map *positions)
     size_t owned = svx_sparse_vector_size(grid->store);
     SVX_TRY(svx_hash_map_insert(positions, owned, svx_sparse_vector_keys(grid->store), NULL, NULL,
                                 NULL));
-    SVX_TRY(plan_halo(grid, positions));
+    SVX_SCRATCH(scratch, ctx);
+    int64_t *ghost_keys = NULL;
+    SVX_TRY(plan_halo(&scratch, grid, positions, &ghost_keys));
     size_t blocks = svx_exchange_size(&grid->halo), sides = blocks * SVX_DIRECTIONS;
     if (blocks > MAX_BLOCKS)
         return svx_fail(ctx, SVX_ERR_LIMIT,
@@ -84,8 +105,10 @@ static svx_status link_blocks(svx_grid *grid, svx_hash_map *positions)
     SVX_TRY(grid->memory.status);
 
     svx_copy_async(ctx, keys, svx_sparse_vector_keys(grid->store), owned * sizeof *keys);
-    SVX_TRY(svx_exchange_fill(&grid->halo, sizeof *keys, keys));
-    if (blocks > owned) SVX_TRY(svx_hash_map_insert(positions, blocks, keys, NULL, NULL, NULL));
+    if (blocks > owned) {
+        svx_copy_async(ctx, keys + owned, ghost_keys, (blocks - owned) * sizeof *keys);
+        SVX_TRY(svx_hash_map_insert(positions, blocks, keys, NULL, NULL, NULL));
+    }
 
     grid->blocks.keys = keys;
     grid->blocks.neighbours = neighbours;

@@ -79,20 +79,12 @@ svx_status svx_job_measure(const svx_job *job, const svx_grid *grid, svx_job_siz
     return may_have_solids ? count_conducting(job, grid, &out->unknowns) : SVX_OK;
 }
 
-/* Gives the `total` of the bytes that the ranks have `wanted`, and the budget for it. */
-static svx_status size_up(svx_context *ctx, double wanted, double *total, svx_memory_budget *budget)
-{
-    *total = wanted;
-    SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_F64, 1, total));
-    return svx_budget_find(ctx, wanted, budget);
-}
-
 static svx_status require_memory(svx_context *ctx, double wanted)
 {
-    double total = 0;
     svx_memory_budget budget;
-    SVX_TRY(size_up(ctx, wanted, &total, &budget));
-    return total <= budget.bytes ? SVX_OK : svx_budget_refuse(ctx, budget, "about", total);
+    SVX_TRY(svx_budget_find(ctx, wanted, &budget));
+    if (budget.wanted <= budget.bytes) return SVX_OK;
+    return svx_budget_refuse(ctx, budget, "about", budget.wanted);
 }
 
 /* Most jobs fit even if every voxel is solved for, and then nothing need be counted. */
@@ -100,18 +92,17 @@ static svx_status check(const svx_job *job, const svx_grid *grid)
 {
     svx_context *ctx = grid->ctx;
     SVX_TRY(validate(ctx, job));
-    double total = 0;
     svx_memory_budget budget;
     svx_job_size size = all_solved_for(job, grid);
-    SVX_TRY(size_up(ctx, svx_footprint(job, size), &total, &budget));
-    if (total <= budget.bytes) return SVX_OK;
+    SVX_TRY(svx_budget_find(ctx, svx_footprint(job, size), &budget));
+    if (budget.wanted <= budget.bytes) return SVX_OK;
     SVX_TRY(svx_job_measure(job, grid, &size));
     return require_memory(ctx, svx_footprint(job, size));
 }
 
 svx_status svx_job_check(const svx_job *job, const svx_grid *grid)
 {
-    return svx_agree(grid->ctx, check(job, grid));
+    return svx_agree_if_failed(grid->ctx, check(job, grid));
 }
 
 svx_status svx_job_check_tiled(const svx_job *job, const svx_grid *grid, int mirror, int refine)

@@ -5,6 +5,30 @@
 #include "kernels/grid/components_kernels.h"
 #include "src/containers/offsets.h"
 
+/* The pieces that other ranks need are those of the blocks that they get. */
+static svx_status list_owed(svx_arena *arena, const svx_components *components, int64_t first_id,
+                            svx_parcels *owed)
+{
+    const svx_exchange *blocks = &components->grid->halo;
+    int ranks = blocks->ctx->ranks;
+    svx_parcels ends;
+    SVX_TRY(svx_exchange_outgoing(arena, blocks, sizeof(uint32_t), components->first, owed));
+    SVX_TRY(svx_exchange_outgoing(arena, blocks, sizeof(uint32_t), components->first + 1, &ends));
+    const uint32_t *begin = owed->items, *end = ends.items;
+    size_t count = 0;
+    for (int64_t i = 0; i < ends.firsts[ranks]; i++) count += end[i] - begin[i];
+    int64_t *ids = SVX_NEW_HOST(arena, int64_t, count);
+    *owed = (svx_parcels){ids, sizeof *ids, SVX_NEW_HOST(arena, int64_t, (size_t)ranks + 1)};
+    SVX_TRY(arena->status);
+    for (int64_t rank = 1, i = 0, listed = 0; rank <= ranks; rank++) {
+        for (; i < ends.firsts[rank]; i++)
+            for (uint32_t piece = begin[i]; piece < end[i]; piece++)
+                ids[listed++] = first_id + piece;
+        owed->firsts[rank] = listed;
+    }
+    return SVX_OK;
+}
+
 static svx_status plan_halo(svx_arena *arena, size_t pieces, svx_components *components)
 {
     const svx_grid *grid = components->grid;
@@ -24,8 +48,10 @@ static svx_status plan_halo(svx_arena *arena, size_t pieces, svx_components *com
     for (size_t block = 0; block < grid->halo.ghosts; block++)
         for (uint32_t k = 0; k < first[block + 1] - first[block]; k++)
             ids[ghosts++] = ghost_firsts[block] + k;
-    return svx_exchange_create(arena, firsts, ghosts, ids, SVX_BLOCK_WORDS * sizeof(uint64_t),
-                               &components->halo);
+    svx_parcels owed;
+    SVX_TRY(list_owed(&scratch, components, firsts[grid->ctx->rank], &owed));
+    return svx_exchange_assemble(arena, firsts, ghosts, ids, owed,
+                                 SVX_BLOCK_WORDS * sizeof(uint64_t), &components->halo);
 }
 
 static svx_status split_into_pieces(svx_arena *arena, svx_components *components)
