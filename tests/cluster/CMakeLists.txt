@@ -9,6 +9,9 @@ function(add_cluster_test name script)
 endfunction()
 
 add_cluster_test(jobs test_jobs.py)
+if(SPARVOX_READERS_PYTHON) # which draws the plot of scaling.sbatch
+    set_property(TEST jobs APPEND PROPERTY ENVIRONMENT PYTHON=${SPARVOX_READERS_PYTHON})
+endif()
 add_cluster_test(three_nodes test_three_nodes.py)
 
 add_executable(own_mpi own_mpi.c)

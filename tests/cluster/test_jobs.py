@@ -75,7 +75,11 @@ class ShortJobs(Case):
 
 class Scaling(Case):
     def test_measures_each_rank_count_and_draws_it(self):
-        job = submit("scaling", 3, "40", "80", options=[f"--export=ALL,PYTHON={sys.executable}"])
+        if subprocess.run(
+            [os.environ.get("PYTHON", "python3"), "-c", "import matplotlib"]
+        ).returncode:
+            self.skipTest("needs Matplotlib")
+        job = submit("scaling", 3, "40", "80")
         self.assert_ends(job)
         folder = Path(f"scaling-{job.id}")
         table = [line.split() for line in job.log().splitlines()]
