@@ -35,11 +35,4 @@ svx_status svx_ids_split(svx_arena *arena, const int64_t *firsts, size_t count, 
 svx_status svx_ids_announce(svx_arena *arena, const int64_t *firsts, size_t count, int64_t *ids,
                             svx_parcels *asked, svx_parcels *asked_of_us);
 
-/* Chooses splitters[0 .. ranks] so that the ranges weigh the same, to within one key. Collective.
- * Each rank brings any ascending `keys`; `before[i]` is the weight of its first i, for i up to
- * `count`. No rank sees another's keys: all splitters are searched at once, on sums over the ranks.
- */
-svx_status svx_partition(svx_context *ctx, size_t count, const int64_t *keys, const int64_t *before,
-                         int64_t *splitters);
-
 #endif

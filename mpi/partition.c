@@ -1,21 +1,28 @@
-/* Cutting the curve of block keys into one range per rank. Keys have 63 bits, so they serve as ids,
- * and the splitters as their `firsts`. */
-#include "mpi/ids.h"
+#include "mpi/partition.h"
+
+#include <string.h>
+
+#include "kernels/backend/partition_kernels.h"
 
 /* The candidates that one round weighs, for all splitters together. Each gets at least one. */
 enum { MOST_CANDIDATES = 4096 };
 
-svx_status svx_partition(svx_context *ctx, size_t count, const int64_t *keys, const int64_t *before,
-                         int64_t *splitters)
+svx_status svx_partition(svx_context *ctx, size_t count, const uint64_t *keys,
+                         const int64_t *before, int64_t *splitters)
 {
     size_t ranks = (size_t)ctx->ranks;
     int digit_bits = 1;
     while (ranks << (digit_bits + 1) <= MOST_CANDIDATES) digit_bits++;
     SVX_SCRATCH(scratch, ctx);
-    int64_t *weights = SVX_NEW_HOST(&scratch, int64_t, ranks * ((1U << digit_bits) - 1));
+    int64_t *weights = SVX_NEW_PINNED(&scratch, int64_t, ranks * ((1U << digit_bits) - 1));
     SVX_TRY(scratch.status);
-    int64_t ends[] = {count ? -keys[0] : -INT64_MAX, count ? keys[count - 1] : 0};
-    int64_t total = before[count];
+    int64_t ends[] = {INT64_MAX, 0}, total = 0;
+    if (count > 0) {
+        SVX_TRY(svx_copy(ctx, &ends[0], keys, sizeof *keys));
+        SVX_TRY(svx_copy(ctx, &ends[1], keys + count - 1, sizeof *keys));
+        SVX_TRY(svx_copy(ctx, &total, before + count, sizeof total));
+    }
+    ends[0] = -ends[0]; /* so that one maximum finds both */
     SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_I64, 1, &total));
     SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_I64, 2, ends));
     int64_t lowest = -ends[0], highest = ends[1];
@@ -28,10 +35,10 @@ svx_status svx_partition(svx_context *ctx, size_t count, const int64_t *keys, co
         if (digit_bits > bits) digit_bits = bits;
         bits -= digit_bits;
         size_t digits = (1U << digit_bits) - 1; /* from 1 up, since 0 is always light enough */
-        for (size_t i = 0; i < ranks * digits; i++) {
-            int64_t candidate = splitters[i / digits] | (int64_t)(i % digits + 1) << bits;
-            weights[i] = before[svx_ids_below(count, keys, candidate)];
-        }
+        for (size_t i = 0; i < ranks * digits; i++)
+            weights[i] = splitters[i / digits] | (int64_t)(i % digits + 1) << bits;
+        SVX_LAUNCH(ctx, weigh_below, ranks * digits, count, keys, before, weights);
+        (void)svx_synchronize(ctx); /* a failure is reported later */
         svx_reduce_unchecked(ctx, SVX_SUM, SVX_I64, ranks * digits, weights);
         for (size_t i = 0; i < ranks * digits; i++) {
             size_t rank = i / digits;
@@ -42,4 +49,16 @@ svx_status svx_partition(svx_context *ctx, size_t count, const int64_t *keys, co
     splitters[0] = 0;
     splitters[ranks] = INT64_MAX;
     return SVX_OK;
+}
+
+svx_status svx_partition_bounds(svx_arena *arena, const int64_t *splitters, size_t count,
+                                const uint64_t *keys, int64_t **bounds)
+{
+    size_t ranks = (size_t)arena->ctx->ranks;
+    *bounds = SVX_NEW_PINNED(arena, int64_t, ranks + 1);
+    SVX_TRY(arena->status);
+    memcpy(*bounds, splitters, ranks * sizeof *splitters);
+    (*bounds)[ranks] = (int64_t)count;
+    SVX_LAUNCH(arena->ctx, weigh_below, ranks, count, keys, NULL, *bounds);
+    return svx_synchronize(arena->ctx);
 }

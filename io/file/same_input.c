@@ -186,7 +186,8 @@ static svx_status compare_copies(const input *in)
 svx_status svx_require_same_input(svx_context *ctx, const char *path,
                                   const svx_image_layout *layout)
 {
-    input in = {ctx, path, layout, 1 + (layout && layout->names ? (size_t)layout->shape[SVX_Z] : 0)};
+    input in = {ctx, path, layout,
+                1 + (layout && layout->names ? (size_t)layout->shape[SVX_Z] : 0)};
     bool is_shared = true;
     if (ctx->ranks > 1) SVX_TRY(find_out_if_shared(&in, &is_shared));
     return is_shared ? SVX_OK : compare_copies(&in);

@@ -2,8 +2,8 @@
 
 #include <sparvox/detail/block.h>
 
-#include "mpi/ids.h"
 #include "mpi/migration.h"
+#include "mpi/partition.h"
 
 svx_status svx_accumulator_add(svx_context *ctx, svx_accumulator **accumulator,
                                svx_block_set blocks)
@@ -43,15 +43,6 @@ void svx_accumulator_release(svx_accumulator **accumulator)
     *accumulator = NULL;
 }
 
-svx_status svx_block_set_split(svx_arena *arena, const int64_t *splitters, svx_block_set sorted,
-                               int64_t **bounds)
-{
-    SVX_SCRATCH(scratch, arena->ctx);
-    int64_t *keys = NULL;
-    SVX_TRY(SVX_DOWNLOAD(&scratch, sorted.keys, sorted.count, &keys));
-    return svx_ids_split(arena, splitters, sorted.count, keys, bounds);
-}
-
 svx_status svx_block_set_send(svx_arena *arena, const int64_t *splitters, svx_block_set sorted,
                               svx_block_set *arrived)
 {
@@ -63,7 +54,7 @@ svx_status svx_block_set_send(svx_arena *arena, const int64_t *splitters, svx_bl
     size_t words = sorted.planes * SVX_BLOCK_WORDS;
     int64_t *bounds = NULL;
     svx_migration of_keys, of_records;
-    SVX_TRY(svx_block_set_split(&scratch, splitters, sorted, &bounds));
+    SVX_TRY(svx_partition_bounds(&scratch, splitters, sorted.count, sorted.keys, &bounds));
     SVX_TRY(svx_migration_begin(&scratch, bounds, sizeof(uint64_t), sorted.keys, &of_keys));
     SVX_TRY(svx_migration_begin(&scratch, bounds, words * sizeof(uint64_t), sorted.records,
                                 &of_records));

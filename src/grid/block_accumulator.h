@@ -29,10 +29,6 @@ void svx_accumulator_release(svx_accumulator **accumulator);
 
 /* Copies a set, which may also lie in host memory, to the back end. */
 svx_status svx_block_set_copy(svx_arena *arena, svx_block_set from, svx_block_set *out);
-/* Under `splitters`, rank r owns the `sorted` blocks from (*bounds)[r] up to (*bounds)[r + 1].
- * Local. */
-svx_status svx_block_set_split(svx_arena *arena, const int64_t *splitters, svx_block_set sorted,
-                               int64_t **bounds);
 /* Sends `sorted` blocks to the ranks that own their keys under `splitters`. What arrives, in the
  * order of the senders, lies in `arena`; on one rank it is `sorted` itself. Collective. */
 svx_status svx_block_set_send(svx_arena *arena, const int64_t *splitters, svx_block_set sorted,

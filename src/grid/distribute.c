@@ -1,19 +1,21 @@
 /* Sorting blocks and sending them to the ranks that will own them. */
 #include <string.h>
 
+#include <sparvox/scan.h>
+
 #include "kernels/grid/grid_kernels.h"
-#include "mpi/ids.h"
+#include "mpi/partition.h"
 #include "src/grid/grid.h"
 
 svx_status svx_grid_choose_splitters(svx_context *ctx, size_t count, const uint64_t *keys,
                                      const int64_t *weights, int64_t *splitters)
 {
     SVX_SCRATCH(scratch, ctx);
-    int64_t *host_keys = NULL, *before = SVX_NEW_HOST(&scratch, int64_t, count + 1);
-    SVX_TRY(SVX_DOWNLOAD(&scratch, keys, count, &host_keys));
-    SVX_TRY(svx_copy(ctx, before + 1, weights, count * sizeof *weights));
-    for (size_t i = 0; i < count; i++) before[i + 1] += before[i];
-    return svx_partition(ctx, count, host_keys, before, splitters);
+    int64_t *before = SVX_NEW(&scratch, int64_t, count + 1);
+    SVX_TRY(scratch.status);
+    svx_fill(ctx, before, 0, sizeof *before);
+    SVX_TRY(svx_scan(ctx, SVX_INCLUSIVE, SVX_SUM, SVX_I64, count, weights, before + 1));
+    return svx_partition(ctx, count, keys, before, splitters);
 }
 
 static svx_status split_evenly(svx_grid *grid, svx_block_set blocks)

@@ -6,6 +6,7 @@
 #include "kernels/grid/field/field_kernels.h"
 #include "kernels/grid/grid_kernels.h"
 #include "mpi/migration.h"
+#include "mpi/partition.h"
 #include "src/containers/offsets.h"
 #include "src/grid/change/change.h"
 
@@ -95,7 +96,7 @@ static svx_status move_to_owners(svx_grid *grid, svx_grid *draft)
     SVX_SCRATCH(scratch, ctx);
     svx_block_set blocks = svx_grid_owned_blocks(grid);
     int64_t *bounds = NULL;
-    SVX_TRY(svx_block_set_split(&scratch, draft->splitters, blocks, &bounds));
+    SVX_TRY(svx_partition_bounds(&scratch, draft->splitters, blocks.count, blocks.keys, &bounds));
     uint8_t any_leave = bounds[ctx->rank + 1] - bounds[ctx->rank] < (int64_t)blocks.count;
     SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_U8, 1, &any_leave));
     if (!any_leave) return SVX_OK;
