@@ -11,6 +11,7 @@ add_library(test_support STATIC support/test.c support/box.c support/failing.c s
     support/ranks.c)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC cmocka m MPI::MPI_C OpenMP::OpenMP_C HDF5::HDF5 TIFF::TIFF)
+target_compile_definitions(test_support PUBLIC $<$<BOOL:${SPARVOX_HAS_CUDA}>:SVX_HAS_CUDA>)
 # cmocka 2 deprecates assertions whose successors cmocka 1 lacks.
 target_compile_options(test_support PUBLIC $<$<COMPILE_LANGUAGE:C>:-Wno-deprecated-declarations>)
 
