@@ -150,6 +150,7 @@ cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared, 
 
 // clang-format off
 MOCK(cudaMallocHost(void **memory, size_t bytes), cudaMalloc(memory, bytes))
+MOCK(cudaHostAlloc(void **memory, size_t bytes, unsigned flags), cudaMalloc(memory, bytes))
 MOCK(cudaFreeHost(void *memory), cudaFree(memory))
 MOCK(cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
                      cudaStream_t stream), use(stream))
