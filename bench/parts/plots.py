@@ -52,7 +52,7 @@ def draw_scaling(runs: Json) -> Figure:
     for plot, ticks in zip(figure.axes, (ranks, scaling.GPUS)):
         plot.set_xscale("log", base=2)
         plot.set_xticks(ticks, [str(tick) for tick in ticks])
-        plot.set_ylim(0, 1.05)
+        plot.set_ylim(bottom=0)
         plot.legend(frameon=False)
     return figure
 
