@@ -93,8 +93,6 @@ svx_status svx_exchange_assemble(svx_arena *arena, const int64_t *firsts, size_t
 {
     svx_context *ctx = arena->ctx;
     *out = svx_exchange_whole(ctx, (size_t)(firsts[ctx->rank + 1] - firsts[ctx->rank]));
-    if (ctx->ranks == 1) return SVX_OK;
-
     out->ghosts = ghosts;
     out->first = firsts[ctx->rank];
     out->total = firsts[ctx->ranks];
@@ -110,10 +108,13 @@ svx_status svx_exchange_assemble(svx_arena *arena, const int64_t *firsts, size_t
 svx_status svx_exchange_create(svx_arena *arena, const int64_t *firsts, size_t ghosts,
                                const int64_t *ghost_ids, size_t widest, svx_exchange *out)
 {
+    if (arena->ctx->ranks == 1) {
+        *out = svx_exchange_whole(arena->ctx, (size_t)(firsts[1] - firsts[0]));
+        return SVX_OK;
+    }
     SVX_SCRATCH(scratch, arena->ctx);
-    svx_parcels wanted, owed = {0};
-    if (arena->ctx->ranks > 1)
-        SVX_TRY(svx_ids_announce(&scratch, firsts, ghosts, (int64_t *)ghost_ids, &wanted, &owed));
+    svx_parcels wanted, owed;
+    SVX_TRY(svx_ids_announce(&scratch, firsts, ghosts, (int64_t *)ghost_ids, &wanted, &owed));
     return svx_exchange_assemble(arena, firsts, ghosts, ghost_ids, owed, widest, out);
 }
 

@@ -41,7 +41,8 @@ static inline int64_t svx_exchange_id(const svx_exchange *plan, size_t item)
 svx_status svx_exchange_create(svx_arena *arena, const int64_t *firsts, size_t ghosts,
                                const int64_t *ghost_ids, size_t widest, svx_exchange *out);
 
-/* The same, if this rank already knows the ascending ids that are `owed` to each rank. Local. */
+/* The same on several ranks, if this one already knows the ascending ids that are `owed` to each
+ * rank. Local. */
 svx_status svx_exchange_assemble(svx_arena *arena, const int64_t *firsts, size_t ghosts,
                                  const int64_t *ghost_ids, svx_parcels owed, size_t widest,
                                  svx_exchange *out);

@@ -17,7 +17,8 @@ static bool draws_fields(const cli_sample_files *files)
 static bool writes(const cli_sample_files *files, const char *field)
 {
     const char *only = files->study->only_field;
-    return cli_is_per_sample(files->study, CLI_OUTPUT) && (!only || strcmp(only, field) == 0);
+    return field && cli_is_per_sample(files->study, CLI_OUTPUT) &&
+           (!only || strcmp(only, field) == 0);
 }
 
 /* Fields for --output are kept until all axes are solved, and those for the report for one axis. */
@@ -65,7 +66,7 @@ svx_status cli_sample_files_export(const cli_sample_files *files, const svx_prop
 static svx_status add_fields(cli_sample_files *files, svx_grid *grid, const char *name, int axis,
                              int count, svx_field **fields)
 {
-    if (!writes(files, name) && !draws_fields(files)) return SVX_OK;
+    if (!name || (!writes(files, name) && !draws_fields(files))) return SVX_OK;
     for (int part = 0; part < count; part++) {
         char unique[SVX_MAX_NAME + 1];
         snprintf(unique, sizeof unique, "%s %d %d", name, axis, part);

@@ -89,7 +89,7 @@ static svx_status place(const svx_image *image, const inside *in, uint64_t seed,
         draws[axis] = first_draw(seed, cube, axis);
     }
     for (int attempt = 0; attempt < MOST_DRAWS; attempt++) {
-        int64_t at[3];
+        int64_t at[3] = {0};
         for (int axis = 0; axis < 3; axis++) {
             int stored = svx_stored_axis(image, axis);
             at[stored] =
