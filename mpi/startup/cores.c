@@ -16,7 +16,7 @@ static void add_place(int place, cpu_set_t *cpus)
 }
 
 /* Where this rank's threads may run; nowhere if that is not known. Under OMP_PROC_BIND or
- * OMP_PLACES, OpenMP has already bound the calling thread to the first of their places. */
+ * OMP_PLACES, OpenMP may already have bound the calling thread to the first of their places. */
 static cpu_set_t find_cpus(void)
 {
     cpu_set_t cpus;
@@ -25,6 +25,8 @@ static cpu_set_t find_cpus(void)
     if (policy == omp_proc_bind_true || policy == omp_proc_bind_close ||
         policy == omp_proc_bind_spread)
         for (int place = 0; place < omp_get_num_places(); place++) add_place(place, &cpus);
+    else if (policy != omp_proc_bind_false) /* all threads go where the first is */
+        add_place(omp_get_place_num(), &cpus);
     if (CPU_COUNT(&cpus) == 0) sched_getaffinity(0, sizeof cpus, &cpus);
     return cpus;
 }
