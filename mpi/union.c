@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "kernels/grid/union_shared.h"
 #include "mpi/ids.h"
 
 /* Two roots whose sets are yet to be joined. An array of them is also one of twice as many ids. */
@@ -105,12 +106,6 @@ static svx_status shortcut(svx_union *sets)
     return SVX_OK;
 }
 
-static uint32_t find_root(uint32_t *parent, uint32_t node)
-{
-    while (parent[node] != node) node = parent[node] = parent[parent[node]];
-    return node;
-}
-
 /* Every rank gets all the links, which `firsts` numbers, and joins their sets by itself. */
 static svx_status finish_alone(svx_union *sets, const int64_t *firsts, const root_link *links)
 {
@@ -127,15 +122,11 @@ static svx_status finish_alone(svx_union *sets, const int64_t *firsts, const roo
     svx_id_set roots;
     SVX_TRY(svx_id_set_create(&scratch, 2 * count, (int64_t *)all, &roots));
     for (size_t i = 0; i < roots.count; i++) parent[i] = (uint32_t)i;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t a = find_root(parent, roots.place[2 * i]);
-        uint32_t b = find_root(parent, roots.place[2 * i + 1]);
-        parent[a > b ? a : b] = a > b ? b : a;
-    }
+    for (size_t i = 0; i < count; i++) svx_join(parent, roots.place[2 * i], roots.place[2 * i + 1]);
     for (int64_t *label = sets->labels; label < sets->labels + sets->nodes; label++) {
         size_t root = svx_ids_below(roots.count, roots.ids, *label);
         if (root < roots.count && roots.ids[root] == *label)
-            *label = roots.ids[find_root(parent, (uint32_t)root)];
+            *label = roots.ids[svx_find_root(parent, (uint32_t)root)];
     }
     return SVX_OK;
 }
