@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "kernels/physics/sample_kernels.h"
 #include "src/grid/components/components.h"
 #include "src/grid/field/field.h"
+#include "src/physics/sample.h"
 
 static bool is_given(const svx_job *job)
 {
@@ -33,14 +33,10 @@ static svx_job_size all_solved_for(const svx_job *job, const svx_grid *grid)
 static svx_status weigh(const svx_grid *grid, const uint64_t *masks, const double *weights,
                         double *total)
 {
-    SVX_SCRATCH(scratch, grid->ctx);
-    double *of_phase = NULL;
-    svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1);
-    SVX_TRY(scratch.status);
-    if (weights) SVX_TRY(SVX_UPLOAD(&scratch, weights, grid->phases, &of_phase));
-    SVX_LAUNCH(grid->ctx, weigh_voxels, svx_grid_owned_words(grid), sums, grid->voxels.view, masks,
-               grid->phase, of_phase);
-    return svx_copy(grid->ctx, total, &sums->of[weights != NULL], sizeof *total);
+    svx_sums sums;
+    SVX_TRY(svx_count_own_voxels(grid, masks, weights, &sums));
+    *total = sums.of[weights != NULL];
+    return SVX_OK;
 }
 
 static svx_status count_conducting(const svx_job *job, const svx_grid *grid, double *count)

@@ -28,8 +28,8 @@ svx_status svx_check_axis(const svx_grid *grid, uint64_t version, svx_axis axis)
     return svx_require_same(grid->ctx, axis, "the ranks differ in the axis");
 }
 
-svx_status svx_count_voxels_in(const svx_grid *grid, const uint64_t *masks, const double *weights,
-                               svx_sums *total)
+svx_status svx_count_own_voxels(const svx_grid *grid, const uint64_t *masks, const double *weights,
+                                svx_sums *total)
 {
     SVX_SCRATCH(scratch, grid->ctx);
     double *on_backend = NULL;
@@ -38,7 +38,14 @@ svx_status svx_count_voxels_in(const svx_grid *grid, const uint64_t *masks, cons
     if (weights) SVX_TRY(SVX_UPLOAD(&scratch, weights, grid->phases, &on_backend));
     SVX_LAUNCH(grid->ctx, weigh_voxels, svx_grid_owned_words(grid), sums, grid->voxels.view, masks,
                grid->phase, on_backend);
-    return svx_sums_over_ranks(grid->ctx, sums, total);
+    return svx_copy(grid->ctx, total, sums, sizeof *total);
+}
+
+svx_status svx_count_voxels_in(const svx_grid *grid, const uint64_t *masks, const double *weights,
+                               svx_sums *total)
+{
+    SVX_TRY(svx_count_own_voxels(grid, masks, weights, total));
+    return svx_all_reduce(grid->ctx, SVX_SUM, SVX_F64, 3, total->of);
 }
 
 void svx_fill_dead_ends(const svx_components *components, svx_axis axis, uint64_t *masks,

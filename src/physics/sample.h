@@ -22,7 +22,10 @@ svx_status svx_check_cross_section(const svx_grid *grid, int axis);
 svx_status svx_check_axis(const svx_grid *grid, uint64_t version, svx_axis axis);
 
 /* Gives the number of voxels in the owned words of `masks` as the first sum. If the `weights` of
- * the phases are given, in host memory, the second is that of their weights. Collective. */
+ * the phases are given, in host memory, the second is that of their weights. Local. */
+svx_status svx_count_own_voxels(const svx_grid *grid, const uint64_t *masks, const double *weights,
+                                svx_sums *total);
+/* The same over all ranks. Collective. */
 svx_status svx_count_voxels_in(const svx_grid *grid, const uint64_t *masks, const double *weights,
                                svx_sums *total);
 
