@@ -17,6 +17,11 @@ svx_arena svx_arena_on(svx_context *ctx)
     return (svx_arena){.ctx = ctx};
 }
 
+static bool is_on_backend(svx_memory where)
+{
+    return where == SVX_MEMORY_BACKEND || where == SVX_MEMORY_SHAREABLE;
+}
+
 static void *allocate(svx_context *ctx, svx_memory where, size_t bytes)
 {
     if (ctx->failing_allocation > 0 && --ctx->failing_allocation == 0) return NULL;
@@ -33,7 +38,7 @@ void *svx_arena_take(svx_arena *arena, svx_memory where, size_t count, size_t si
     void *memory = record ? allocate(ctx, where, count * size) : NULL;
     if (!memory) {
         free(record);
-        bool on_gpu = where == SVX_MEMORY_BACKEND && ctx->backend == SVX_BACKEND_CUDA;
+        bool on_gpu = is_on_backend(where) && ctx->backend == SVX_BACKEND_CUDA;
         arena->status =
             svx_fail(ctx, SVX_ERR_MEMORY,
                      "out of %s memory: rank %d needs %.3g GB on top of %.3g GB; spread the job "
@@ -45,7 +50,7 @@ void *svx_arena_take(svx_arena *arena, svx_memory where, size_t count, size_t si
     *record = (svx_allocation){arena->newest, memory, count * size, where};
     arena->newest = record;
     ctx->allocations++;
-    if (where == SVX_MEMORY_BACKEND) ctx->bytes += record->bytes;
+    if (is_on_backend(where)) ctx->bytes += record->bytes;
     if (ctx->bytes > ctx->peak_bytes) ctx->peak_bytes = ctx->bytes;
     return memory;
 }
@@ -69,7 +74,7 @@ void svx_arena_drop(svx_arena *arena, const void *memory)
         free(record->memory);
     else
         ctx->device->release(ctx, record->where, record->memory);
-    if (record->where == SVX_MEMORY_BACKEND) ctx->bytes -= record->bytes;
+    if (is_on_backend(record->where)) ctx->bytes -= record->bytes;
     ctx->allocations--;
     free(record);
 }

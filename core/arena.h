@@ -8,9 +8,10 @@
 SVX_BEGIN_DECLS
 
 typedef enum svx_memory {
-    SVX_MEMORY_HOST,    /* cleared */
-    SVX_MEMORY_BACKEND, /* not cleared; aligned to 64 bytes; freed in stream order */
-    SVX_MEMORY_PINNED   /* not cleared; host memory that kernels can reach too */
+    SVX_MEMORY_HOST,     /* cleared */
+    SVX_MEMORY_BACKEND,  /* not cleared; aligned to 64 bytes; freed in stream order */
+    SVX_MEMORY_PINNED,   /* not cleared; host memory that kernels can reach too */
+    SVX_MEMORY_SHAREABLE /* not cleared; a GPU's memory that MPI can map into other processes */
 } svx_memory;
 
 typedef struct svx_arena {

@@ -8,6 +8,8 @@
 
 SVX_BEGIN_DECLS
 
+typedef void svx_host_fn(void *argument, size_t number);
+
 /* Work is queued in order. A fault surfaces at the next synchronize, so nothing else reports one.
  */
 typedef struct svx_device_ops {
@@ -16,9 +18,14 @@ typedef struct svx_device_ops {
     void (*copy)(svx_context *ctx, void *to, const void *from, size_t bytes);
     void (*fill)(svx_context *ctx, void *to, int byte, size_t bytes);
     svx_status (*synchronize)(svx_context *ctx);
-    /* Queues `work`, which must launch the same kernels with the same arguments every time and
-     * never synchronise. CUDA keeps them as a graph in `*recording`, at first NULL, to replay. */
+    /* A GPU has a main stream and a side stream. This makes the other one current. If it `waits`,
+     * its later work begins only after all that the first has queued. */
+    void (*swap_streams)(svx_context *ctx, bool waits);
+    /* Queues `work`, which must launch the same kernels with the same arguments every time. CUDA
+     * keeps them as graphs in `*recording`, at first NULL, to replay. Whatever else `work` does,
+     * such as synchronising or sending a message, it must hand to `on_host`. */
     void (*repeat)(svx_context *ctx, void (*work)(void *), void *argument, void **recording);
+    void (*on_host)(svx_context *ctx, svx_host_fn *call, void *argument, size_t number);
     void (*forget)(svx_context *ctx, void *recording);
     void (*close)(svx_context *ctx);
     /* Between these two the context's GPU is the thread's current one, for code that is not ours:

@@ -77,7 +77,6 @@ svx_status svx_deliver_to(svx_arena *arena, int rank, size_t count, size_t item_
 void svx_reduce_unchecked(svx_context *ctx, svx_operator op, svx_type type, size_t count,
                           void *values);
 void svx_sum_unchecked(svx_context *ctx, size_t count, double *values);
-void svx_share_unchecked(svx_context *ctx, const int64_t *firsts, size_t item_bytes, void *items);
 
 SVX_END_DECLS
 #endif

@@ -7,7 +7,7 @@
 
 #include "core/context.h"
 
-enum { SVX_GHOSTS_TAG, SVX_PARCEL_TAG };
+enum { SVX_GHOSTS_TAG, SVX_PARCEL_TAG, SVX_MIGRATION_TAG };
 enum { SVX_PACKET_BYTES = 1 << 20 }; /* the longest message of a delivery */
 
 typedef struct svx_comm {
@@ -18,12 +18,20 @@ typedef struct svx_comm {
     bool holds_mpi;    /* the last context that does so ends it */
     bool is_waking;    /* the thread `waker` is starting the GPU */
     pthread_t waker;
-    bool takes_device_memory; /* set by the user, since MPI's own answer is not reliable */
+    /* See startup/transport.c. */
+    size_t least_direct_bytes; /* a message this long goes from a GPU's memory, not the host's */
+    size_t least_overlapped_ghosts; /* a pass with this many is split, to hide their exchange */
     MPI_Datatype status_reduction, binned_sum; /* see agreement.c */
     MPI_Op merge_statuses, add_sums;
     char discarded[SVX_PACKET_BYTES]; /* takes the packets that a rank has no memory for */
     int counts[]; /* two per rank, so that collectives with uneven shares need not allocate */
 } svx_comm;
+
+/* Where to keep a buffer whose longest message has so many `bytes`. */
+static inline svx_memory svx_memory_for(const svx_context *ctx, size_t bytes)
+{
+    return bytes >= ctx->comm->least_direct_bytes ? SVX_MEMORY_SHAREABLE : SVX_MEMORY_PINNED;
+}
 
 void svx_reductions_create(svx_comm *comm);
 void svx_reductions_free(svx_comm *comm);

@@ -52,8 +52,9 @@ svx_status svx_check_countable(svx_context *ctx, int64_t items)
                     ctx->rank, items);
 }
 
-void svx_share_unchecked(svx_context *ctx, const int64_t *firsts, size_t item_bytes, void *items)
+svx_status svx_share(svx_context *ctx, const int64_t *firsts, size_t item_bytes, void *items)
 {
+    SVX_TRY(svx_agree(ctx, svx_check_countable(ctx, firsts[ctx->ranks])));
     int *counts = ctx->comm->counts, *places = counts + ctx->ranks;
     for (int rank = 0; rank < ctx->ranks; rank++) {
         counts[rank] = (int)(firsts[rank + 1] - firsts[rank]);
@@ -64,11 +65,5 @@ void svx_share_unchecked(svx_context *ctx, const int64_t *firsts, size_t item_by
     SVX_IN_MPI(ctx,
                MPI_Allgatherv(MPI_IN_PLACE, 0, type, items, counts, places, type, ctx->comm->all));
     MPI_Type_free(&type);
-}
-
-svx_status svx_share(svx_context *ctx, const int64_t *firsts, size_t item_bytes, void *items)
-{
-    SVX_TRY(svx_agree(ctx, svx_check_countable(ctx, firsts[ctx->ranks])));
-    svx_share_unchecked(ctx, firsts, item_bytes, items);
     return SVX_OK;
 }

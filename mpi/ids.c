@@ -5,6 +5,8 @@
 
 #include <sparvox/detail/search.h>
 
+#include "kernels/backend/plan_kernels.h"
+#include "kernels/containers/scan/scan.h"
 #include "kernels/containers/sort/sort.h"
 
 static int compare(const void *left, const void *right)
@@ -53,29 +55,45 @@ svx_status svx_parcels_group(svx_arena *arena, size_t count, size_t item_bytes, 
     return SVX_OK;
 }
 
-svx_status svx_id_set_create(svx_arena *arena, size_t count, const int64_t *ids, svx_id_set *out)
+svx_status svx_id_set_on_backend(svx_arena *arena, size_t count, const int64_t *ids,
+                                 svx_id_set *out)
 {
     svx_context *ctx = arena->ctx;
     SVX_SCRATCH(scratch, ctx);
-    *out =
-        (svx_id_set){0, SVX_NEW_HOST(arena, int64_t, count), SVX_NEW_HOST(arena, uint32_t, count)};
-    SVX_TRY(arena->status);
     svx_pairs pairs = svx_pairs_take(&scratch, count);
-    uint32_t *origin = SVX_NEW_HOST(&scratch, uint32_t, count);
+    uint32_t *before = SVX_NEW(&scratch, uint32_t, count + 1);
+    uint64_t distinct = 0;
     SVX_TRY(scratch.status);
-
-    for (size_t i = 0; i < count; i++) origin[i] = (uint32_t)i;
     svx_copy_async(ctx, pairs.keys, ids, count * sizeof *ids);
-    svx_copy_async(ctx, pairs.items, origin, count * sizeof *origin);
+    SVX_LAUNCH(ctx, shift_indices, count, NULL, 0, pairs.items);
     SVX_TRY(svx_sort_pairs(&scratch, count, &pairs));
-    svx_copy_async(ctx, out->ids, pairs.keys, count * sizeof *ids);
-    SVX_TRY(svx_copy(ctx, origin, pairs.items, count * sizeof *origin));
-    for (size_t i = 0; i < count; i++) {
-        if (out->count == 0 || out->ids[i] != out->ids[out->count - 1])
-            out->ids[out->count++] = out->ids[i];
-        out->place[origin[i]] = (uint32_t)out->count - 1;
-    }
+    SVX_LAUNCH(ctx, mark_last_repeats, count, count, pairs.keys, before);
+    SVX_TRY(SVX_TWIN(ctx, svx_scan)->offsets_32(ctx, count, before, before, &distinct));
+
+    *out = (svx_id_set){.count = distinct, .ids = SVX_NEW(arena, int64_t, distinct)};
+    out->place = SVX_NEW(arena, uint32_t, count);
+    SVX_TRY(arena->status);
+    SVX_LAUNCH(ctx, drop_repeats, count, pairs.keys, pairs.items, before, out->ids, out->place);
     return SVX_OK;
+}
+
+svx_status svx_id_set_create(svx_arena *arena, size_t count, const int64_t *ids, svx_id_set *out)
+{
+    SVX_SCRATCH(scratch, arena->ctx);
+    svx_id_set set;
+    SVX_TRY(svx_id_set_on_backend(&scratch, count, ids, &set));
+    out->count = set.count;
+    SVX_TRY(SVX_DOWNLOAD(arena, set.ids, set.count, &out->ids));
+    return SVX_DOWNLOAD(arena, set.place, count, &out->place);
+}
+
+svx_status svx_ids_distinct(svx_arena *arena, size_t count, const int64_t *ids, svx_id_set *out)
+{
+    SVX_SCRATCH(scratch, arena->ctx);
+    svx_id_set set;
+    SVX_TRY(svx_id_set_on_backend(&scratch, count, ids, &set));
+    *out = (svx_id_set){.count = set.count};
+    return SVX_DOWNLOAD(arena, set.ids, set.count, &out->ids);
 }
 
 svx_status svx_ids_split(svx_arena *arena, const int64_t *firsts, size_t count, const int64_t *ids,

@@ -1,4 +1,5 @@
-/* Sorting and grouping global ids, which are never negative, in host memory. */
+/* Sorting and grouping global ids, which are never negative. Lists are in host memory unless
+ * they say otherwise. */
 #ifndef SVX_MPI_IDS_H
 #define SVX_MPI_IDS_H
 
@@ -26,6 +27,11 @@ typedef struct svx_id_set {
 
 /* For long lists, which the back end sorts. `ids` may be in either memory. Synchronises. */
 svx_status svx_id_set_create(svx_arena *arena, size_t count, const int64_t *ids, svx_id_set *out);
+/* The same without `place`. */
+svx_status svx_ids_distinct(svx_arena *arena, size_t count, const int64_t *ids, svx_id_set *out);
+/* The same, but the whole set stays in back-end memory. */
+svx_status svx_id_set_on_backend(svx_arena *arena, size_t count, const int64_t *ids,
+                                 svx_id_set *out);
 
 /* Groups sorted `ids` by their owners, where rank r owns firsts[r] up to firsts[r + 1]: its group
  * is from (*bounds)[r] up to (*bounds)[r + 1]. */

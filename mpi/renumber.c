@@ -1,136 +1,109 @@
-/* Carrying an exchange plan over to a new numbering of its items. */
-#include <sparvox/detail/portable.h>
+#include "mpi/renumber.h"
 
+#include "kernels/backend/partition_kernels.h"
+#include "kernels/backend/plan_kernels.h"
+#include "kernels/containers/scan/scan.h"
 #include "mpi/exchange.h"
 #include "mpi/ids.h"
+#include "mpi/traffic.h"
 
-/* The owner of a ghost, found from that of an earlier one. */
-static size_t next_owner(const svx_exchange *plan, size_t ghost, size_t owner)
+/* `theirs` holds the ghosts' numbers on their owners, in back-end memory. */
+static svx_status make_global(svx_arena *arena, const svx_exchange *plan, const uint32_t *theirs,
+                              int64_t **ids)
 {
-    while (plan->ghost_ids[ghost] >= plan->firsts[owner + 1]) owner++;
-    return owner;
-}
-
-svx_status svx_exchange_ids(svx_arena *arena, const svx_exchange *plan, const int64_t *firsts,
-                            uint32_t *numbers, int64_t **ids)
-{
-    svx_context *ctx = plan->ctx;
-    SVX_SCRATCH(scratch, ctx);
-    uint32_t *theirs = SVX_NEW_HOST(&scratch, uint32_t, plan->ghosts);
-    SVX_TRY(scratch.status);
+    SVX_SCRATCH(scratch, plan->ctx);
+    uint32_t *numbers = NULL;
+    SVX_TRY(SVX_DOWNLOAD(&scratch, theirs, plan->ghosts, &numbers));
     *ids = SVX_NEW_HOST(arena, int64_t, plan->ghosts);
     SVX_TRY(arena->status);
+    const int64_t *bounds = plan->traffic->in.bounds;
+    for (int rank = 0; rank < plan->ctx->ranks; rank++)
+        for (int64_t i = bounds[rank]; i < bounds[rank + 1]; i++)
+            (*ids)[i] = plan->firsts[rank] + numbers[i];
+    return SVX_OK;
+}
+
+svx_status svx_exchange_ids(svx_arena *arena, const svx_exchange *plan, uint32_t *numbers,
+                            int64_t **ids)
+{
     SVX_TRY(svx_exchange_fill(plan, sizeof *numbers, numbers));
-    SVX_TRY(svx_copy(ctx, theirs, numbers + plan->owned, plan->ghosts * sizeof *numbers));
-    for (size_t i = 0, owner = 0; i < plan->ghosts; i++) {
-        owner = next_owner(plan, i, owner);
-        (*ids)[i] = theirs[i] == SVX_NONE ? -1 : firsts[owner] + theirs[i];
-    }
+    return make_global(arena, plan, numbers + plan->owned, ids);
+}
+
+svx_status svx_exchange_name_ghosts(svx_arena *arena, svx_exchange *plan)
+{
+    if (!svx_exchange_is_spread(plan)) return SVX_OK;
+    SVX_SCRATCH(scratch, plan->ctx);
+    uint32_t *theirs = SVX_NEW(&scratch, uint32_t, plan->ghosts);
+    SVX_TRY(svx_agree(plan->ctx, scratch.status));
+    svx_exchange_packed(plan, sizeof *theirs, plan->sent_index, theirs);
+    return make_global(arena, plan, theirs, &plan->ghost_ids);
+}
+
+static svx_status group_by_rank(svx_arena *arena, const int64_t *bounds, svx_by_rank *out)
+{
+    int64_t *on_backend = SVX_NEW(arena, int64_t, (size_t)arena->ctx->ranks + 1);
+    SVX_TRY(arena->status);
+    *out = (svx_by_rank){(size_t)arena->ctx->ranks, on_backend};
+    svx_copy_async(arena->ctx, on_backend, bounds, (out->ranks + 1) * sizeof *bounds);
     return SVX_OK;
 }
 
 /* An owner knows which new items each neighbour needs: those that its older ghosts map to. So it
- * makes the new messages itself, and answers each older ghost with this. */
-typedef struct answer {
-    uint32_t number; /* of the new item, or SVX_NONE */
-    uint32_t place;  /* in the new message */
-} answer;
+ * makes the new messages itself, and tells each older ghost its place in them. */
+typedef struct messages {
+    size_t stride;    /* a pair is its receiver times this, plus a new number */
+    svx_id_set pairs; /* `place` follows the older plans' sent items */
+    int64_t *bounds;  /* of each receiver's pairs, in host memory */
+} messages;
 
-typedef struct older_plan {
-    svx_renumbering map;
-    svx_parcels numbers; /* of the items that it sends */
-    answer *given, *got;
-} older_plan;
-
-static svx_status begin_plan(svx_arena *arena, svx_renumbering map, older_plan *out)
+static svx_status compose(svx_arena *arena, size_t count, const svx_renumbering *maps, messages *m)
 {
-    out->map = map;
-    SVX_TRY(svx_exchange_outgoing(arena, map.plan, sizeof *map.number, map.number, &out->numbers));
-    out->given = SVX_NEW_HOST(arena, answer, (size_t)out->numbers.firsts[arena->ctx->ranks]);
-    out->got = SVX_NEW_HOST(arena, answer, map.plan->ghosts);
-    return arena->status;
+    svx_context *ctx = arena->ctx;
+    size_t sent = 0, ends = (size_t)ctx->ranks + 1;
+    for (size_t k = 0; k < count; k++) sent += maps[k].plan->sent;
+    int64_t *pairs = SVX_NEW(arena, int64_t, sent), *next = pairs;
+    m->bounds = SVX_NEW_HOST(arena, int64_t, ends);
+    SVX_TRY(arena->status);
+    svx_by_rank groups;
+    for (const svx_renumbering *map = maps; map < maps + count; next += map++->plan->sent) {
+        SVX_TRY(group_by_rank(arena, map->plan->traffic->out.bounds, &groups));
+        SVX_LAUNCH(ctx, pair_with_receivers, map->plan->sent, groups, map->plan->sent_index,
+                   map->number, m->stride, next);
+    }
+    SVX_TRY(svx_id_set_on_backend(arena, sent, pairs, &m->pairs));
+
+    for (size_t rank = 0; rank < ends; rank++) m->bounds[rank] = (int64_t)(rank * m->stride);
+    SVX_TRY(group_by_rank(arena, m->bounds, &groups));
+    SVX_LAUNCH(ctx, weigh_below, ends, m->pairs.count, (const uint64_t *)m->pairs.ids, NULL,
+               (int64_t *)groups.bounds);
+    SVX_LAUNCH(ctx, place_in_messages, sent, groups, m->pairs.place);
+    return svx_copy(ctx, m->bounds, groups.bounds, ends * sizeof *m->bounds);
 }
 
-/* The distinct pairs of a receiver and a new number, with the receiver in the upper 32 bits. */
-static svx_status list_pairs(svx_arena *arena, size_t count, const older_plan *older,
-                             svx_id_set *out)
+/* Turns the ghosts' places in messages into new numbers, and finds each sender's `bounds`. */
+static svx_status place_ghosts(svx_arena *arena, size_t owned, size_t count,
+                               const svx_renumbering *maps, int64_t **bounds)
 {
-    int ranks = arena->ctx->ranks;
-    size_t most = 0, listed = 0;
-    for (size_t k = 0; k < count; k++) most += (size_t)older[k].numbers.firsts[ranks];
-    int64_t *pairs = SVX_NEW_HOST(arena, int64_t, most);
+    svx_context *ctx = arena->ctx;
+    size_t ranks = (size_t)ctx->ranks;
+    uint32_t *before = SVX_NEW_ZEROS(arena, uint32_t, ranks + 1), *on_host = NULL;
+    svx_by_rank *groups = SVX_NEW_HOST(arena, svx_by_rank, count);
+    *bounds = SVX_NEW_HOST(arena, int64_t, ranks + 1);
     SVX_TRY(arena->status);
-    for (const older_plan *plan = older; plan < older + count; plan++) {
-        const uint32_t *number = plan->numbers.items;
-        for (int64_t rank = 0, i = 0; rank < ranks; rank++)
-            for (; i < plan->numbers.firsts[rank + 1]; i++)
-                if (number[i] != SVX_NONE) pairs[listed++] = rank << 32 | number[i];
+    for (size_t k = 0; k < count; k++) {
+        const svx_exchange *plan = maps[k].plan;
+        SVX_TRY(group_by_rank(arena, plan->traffic->in.bounds, &groups[k]));
+        SVX_LAUNCH(ctx, measure_messages, plan->ghosts, groups[k], maps[k].number + plan->owned,
+                   before);
     }
-    return svx_id_set_create(arena, listed, pairs, out);
-}
-
-/* `owed` gets the new numbers that go to each rank. */
-static svx_status compose_answers(svx_arena *arena, size_t count, const older_plan *older,
-                                  svx_parcels *owed)
-{
-    int ranks = arena->ctx->ranks;
-    svx_id_set pairs;
-    SVX_TRY(list_pairs(arena, count, older, &pairs));
-    *owed = (svx_parcels){pairs.ids, sizeof *pairs.ids,
-                          SVX_NEW_HOST(arena, int64_t, (size_t)ranks + 1)};
-    SVX_TRY(arena->status);
-    for (int64_t rank = 1; rank <= ranks; rank++)
-        owed->firsts[rank] = (int64_t)svx_ids_below(pairs.count, pairs.ids, rank << 32);
-    for (size_t i = 0; i < pairs.count; i++) pairs.ids[i] &= UINT32_MAX;
-
-    for (const older_plan *plan = older; plan < older + count; plan++) {
-        const uint32_t *number = plan->numbers.items;
-        for (int64_t rank = 0, i = 0; rank < ranks; rank++)
-            for (; i < plan->numbers.firsts[rank + 1]; i++) {
-                plan->given[i].number = number[i];
-                if (number[i] != SVX_NONE)
-                    plan->given[i].place = *pairs.place++ - (uint32_t)owed->firsts[rank];
-            }
-    }
+    SVX_TRY(SVX_TWIN(ctx, svx_scan)->offsets_32(ctx, ranks, before, before, NULL));
+    for (size_t k = 0; k < count; k++)
+        SVX_LAUNCH(ctx, place_ghosts, maps[k].plan->ghosts, groups[k], owned, before,
+                   maps[k].number + maps[k].plan->owned);
+    SVX_TRY(SVX_DOWNLOAD(arena, before, ranks + 1, &on_host));
+    for (size_t rank = 0; rank <= ranks; rank++) (*bounds)[rank] = on_host[rank];
     return SVX_OK;
-}
-
-/* Rank r's items will be the new ghosts from (*bounds)[r] up to (*bounds)[r + 1]. */
-static svx_status count_ghosts(svx_arena *arena, size_t count, const older_plan *older,
-                               size_t **bounds)
-{
-    size_t ranks = (size_t)arena->ctx->ranks, *ends = SVX_NEW_HOST(arena, size_t, ranks + 1);
-    SVX_TRY(arena->status);
-    for (const older_plan *plan = older; plan < older + count; plan++)
-        for (size_t i = 0, owner = 0; i < plan->map.plan->ghosts; i++) {
-            owner = next_owner(plan->map.plan, i, owner);
-            answer got = plan->got[i];
-            if (got.number != SVX_NONE && got.place >= ends[owner + 1])
-                ends[owner + 1] = (size_t)got.place + 1;
-        }
-    for (size_t rank = 0; rank < ranks; rank++) ends[rank + 1] += ends[rank];
-    *bounds = ends;
-    return SVX_OK;
-}
-
-/* Fills the ghosts' part of the plan's map, and the `ids` of the new ghosts that it reaches. */
-static svx_status point_at_ghosts(const older_plan *older, const int64_t *firsts,
-                                  const size_t *bounds, int64_t *ids)
-{
-    const svx_exchange *plan = older->map.plan;
-    SVX_SCRATCH(scratch, plan->ctx);
-    size_t owned = (size_t)(firsts[plan->ctx->rank + 1] - firsts[plan->ctx->rank]);
-    uint32_t *number = SVX_NEW_HOST(&scratch, uint32_t, plan->ghosts);
-    SVX_TRY(scratch.status);
-    for (size_t i = 0, owner = 0; i < plan->ghosts; i++) {
-        owner = next_owner(plan, i, owner);
-        answer got = older->got[i];
-        size_t ghost = bounds[owner] + got.place;
-        number[i] = got.number == SVX_NONE ? SVX_NONE : (uint32_t)(owned + ghost);
-        if (got.number != SVX_NONE) ids[ghost] = firsts[owner] + got.number;
-    }
-    return svx_copy(plan->ctx, older->map.number + plan->owned, number,
-                    plan->ghosts * sizeof *number);
 }
 
 svx_status svx_exchange_derive(svx_arena *arena, size_t owned, size_t count,
@@ -141,22 +114,16 @@ svx_status svx_exchange_derive(svx_arena *arena, size_t owned, size_t count,
     if (!svx_exchange_is_spread(maps[0].plan)) return SVX_OK;
 
     SVX_SCRATCH(scratch, ctx);
-    older_plan *older = SVX_NEW_HOST(&scratch, older_plan, count);
-    SVX_TRY(scratch.status);
-    for (size_t k = 0; k < count; k++) SVX_TRY(begin_plan(&scratch, maps[k], &older[k]));
-    svx_parcels owed;
-    SVX_TRY(compose_answers(&scratch, count, older, &owed));
+    messages m = {.stride = owned + 1};
+    SVX_TRY(compose(&scratch, count, maps, &m));
+    SVX_TRY(svx_exchange_number(arena, out)); /* which agrees for the exchanges too */
+    const uint32_t *places = m.pairs.place;
+    for (const svx_renumbering *map = maps; map < maps + count; places += map++->plan->sent)
+        svx_exchange_packed(map->plan, sizeof *places, places, map->number + map->plan->owned);
 
-    int64_t *firsts = NULL, *owed_ids = owed.items;
-    SVX_TRY(svx_number_globally(&scratch, owned, &firsts)); /* which agrees for the exchanges too */
-    for (size_t k = 0; k < count; k++)
-        svx_exchange_on_host(maps[k].plan, sizeof(answer), older[k].given, older[k].got);
-
-    size_t *bounds = NULL;
-    SVX_TRY(count_ghosts(&scratch, count, older, &bounds));
-    int64_t *ids = SVX_NEW_HOST(&scratch, int64_t, bounds[ctx->ranks]);
-    SVX_TRY(scratch.status);
-    for (size_t k = 0; k < count; k++) SVX_TRY(point_at_ghosts(&older[k], firsts, bounds, ids));
-    for (int64_t i = 0; i < owed.firsts[ctx->ranks]; i++) owed_ids[i] += firsts[ctx->rank];
-    return svx_exchange_assemble(arena, firsts, bounds[ctx->ranks], ids, owed, sizeof(double), out);
+    int64_t *in = NULL;
+    SVX_TRY(place_ghosts(&scratch, owned, count, maps, &in));
+    SVX_TRY(svx_exchange_route(arena, in, m.bounds, sizeof(double), out));
+    SVX_LAUNCH(ctx, drop_receivers, out->sent, m.pairs.ids, m.stride, out->sent_index);
+    return SVX_OK;
 }

@@ -60,7 +60,7 @@ static svx_status tidy_links(svx_context *ctx, size_t *count, root_link *links)
         uint64_t a = ends.place[2 * i], b = ends.place[2 * i + 1];
         if (a != b) pairs[apart++] = (int64_t)(a > b ? a << 32 | b : b << 32 | a);
     }
-    SVX_TRY(svx_id_set_create(&scratch, apart, pairs, &distinct));
+    SVX_TRY(svx_ids_distinct(&scratch, apart, pairs, &distinct));
     for (size_t i = 0; i < distinct.count; i++) {
         uint64_t pair = (uint64_t)distinct.ids[i];
         links[i] = (root_link){ends.ids[pair >> 32], ends.ids[(uint32_t)pair]};
@@ -136,8 +136,7 @@ svx_status svx_union_create(svx_arena *arena, const int64_t *firsts, size_t edge
 {
     svx_context *ctx = arena->ctx;
     svx_id_set nodes;
-    SVX_TRY(svx_id_set_create(arena, edges, ours, &nodes));
-    svx_arena_drop(arena, nodes.place);
+    SVX_TRY(svx_ids_distinct(arena, edges, ours, &nodes));
     *out = (svx_union){.ctx = ctx, .firsts = firsts, .nodes = nodes.count, .ids = nodes.ids};
     SVX_TRY(SVX_DUPLICATE(arena, SVX_MEMORY_HOST, nodes.ids, nodes.count, &out->labels));
     SVX_SCRATCH(scratch, ctx);

@@ -19,9 +19,10 @@ SVX_MAP(pack, size_t item_bytes; const uint32_t *index; const void *items; void 
     svx_move_item(a.item_bytes, a.packed, i, a.items, a.index[i]);
 }
 
+/* Without an `index`, the items keep their order. */
 SVX_MAP(unpack, size_t item_bytes; const uint32_t *index; const void *packed; void *items;)
 {
-    svx_move_item(a.item_bytes, a.items, a.index[i], a.packed, i);
+    svx_move_item(a.item_bytes, a.items, a.index ? a.index[i] : i, a.packed, i);
 }
 
 SVX_MAP(combine_into, svx_record_format format; const uint32_t *index; const void *packed;

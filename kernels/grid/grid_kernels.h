@@ -54,9 +54,14 @@ SVX_MAP(count_voxels, uint64_t *masks; size_t owned_words, ghost_words; const ui
     a.counts[i] = svx_popcount(a.masks[i]);
 }
 
-SVX_MAP(take_every, size_t stride; const uint32_t *from; uint32_t * to;)
+/* Per word of the `sent` blocks: lists the numbers of the voxels that are `wanted` of it. */
+SVX_MAP(list_wanted_voxels, svx_numbering_view wanted; const uint32_t *sent;
+        svx_numbering_view voxels; uint32_t * numbers;)
 {
-    a.to[i] = a.from[i * a.stride];
+    size_t word = (size_t)a.sent[i / SVX_BLOCK_WORDS] * SVX_BLOCK_WORDS + i % SVX_BLOCK_WORDS;
+    size_t next = a.wanted.offsets[i];
+    for (uint64_t rest = a.wanted.masks[i]; rest; rest &= rest - 1)
+        a.numbers[next++] = svx_number_of(a.voxels, word, svx_lowest_bit(rest));
 }
 
 /* Per word: copies a field's values for some of its voxels. */

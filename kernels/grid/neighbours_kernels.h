@@ -8,13 +8,40 @@
 #include "kernels/backend/launch/launch.h"
 #include "kernels/grid/around_shared.h"
 
-/* Per block and place around it. This rank's keys are those from `low` up to `high`. */
-SVX_MAP(name_foreign, svx_blocks_view blocks; const uint64_t *keys; uint64_t low, high;
-        uint64_t * beside; uint8_t * is_foreign;)
+/* Where coordinates wrap around: at the ends of a period, and of what a key can hold. */
+SVX_FN bool svx_is_at_a_seam(svx_blocks_view blocks, uint64_t key)
 {
-    uint64_t key = svx_key_around(a.blocks, a.keys[i / SVX_AROUND], (int)(i % SVX_AROUND));
-    a.beside[i] = key;
-    a.is_foreign[i] = key < a.low || key >= a.high;
+    bool found = false;
+    SVX_UNROLL for (int axis = 0; axis < 3; axis++)
+    {
+        int64_t origin = svx_block_origin(key, axis);
+        found |= origin == -SVX_KEY_BIAS * SVX_BLOCK_EDGE ||
+                 origin == (SVX_KEY_BIAS - 1) * SVX_BLOCK_EDGE;
+        found |=
+            blocks.periodic[axis] && (origin == 0 || origin + SVX_BLOCK_EDGE >= blocks.shape[axis]);
+    }
+    return found;
+}
+
+/* Per block: lists the keys around it that lie outside this rank's, from `low` up to `high`.
+ * Without that list it counts them. */
+SVX_MAP(name_foreign, svx_blocks_view blocks; const uint64_t *keys; uint64_t low, high;
+        uint32_t * offsets; uint64_t * foreign;)
+{
+    uint64_t own = a.keys[i];
+    uint32_t next = a.foreign ? a.offsets[i] : 0;
+    /* A key grows with each coordinate, so two corners bound all the keys around. */
+    bool has_none = a.foreign ? a.offsets[i + 1] == next
+                              : !svx_is_at_a_seam(a.blocks, own) &&
+                                    svx_key_around(a.blocks, own, 0) >= a.low &&
+                                    svx_key_around(a.blocks, own, SVX_AROUND - 1) < a.high;
+    for (int place = 0; place < SVX_AROUND && !has_none; place++) {
+        uint64_t key = svx_key_around(a.blocks, own, place);
+        if (key >= a.low && key < a.high) continue;
+        if (a.foreign) a.foreign[next] = key;
+        next++;
+    }
+    if (!a.foreign) a.offsets[i] = next;
 }
 
 /* Per block and direction. */

@@ -60,13 +60,12 @@ svx_status svx_context_create_on(MPI_Comm comm, svx_context **out)
     own->place_on_node = svx_launcher_place(ranks, own->node);
     svx_reductions_create(own);
 
-    const char *aware = getenv("SPARVOX_CUDA_AWARE_MPI");
-    own->takes_device_memory = aware && strcmp(aware, "1") == 0;
     ctx->comm = own;
     ctx->ranks = ranks;
     ctx->user_memory = svx_arena_on(ctx);
     svx_cores_share(ctx);
     svx_device_open_cpu(ctx);
+    svx_transport_choose(ctx);
     *out = ctx;
     return SVX_OK;
 }
@@ -113,6 +112,7 @@ static void open_cpu(svx_context *ctx)
 {
     ctx->device->close(ctx);
     svx_device_open_cpu(ctx);
+    svx_transport_choose(ctx);
 }
 
 static svx_status check_switchable(svx_context *ctx, svx_backend backend)
@@ -129,7 +129,10 @@ svx_status svx_context_use(svx_context *ctx, svx_backend backend)
     open_cpu(ctx);
     if (backend == SVX_BACKEND_CPU) return SVX_OK;
     svx_status status = svx_agree(ctx, svx_gpus_open(ctx));
-    if (status != SVX_OK) open_cpu(ctx);
+    if (status == SVX_OK)
+        svx_transport_choose(ctx);
+    else
+        open_cpu(ctx);
     return backend == SVX_BACKEND_AUTO ? SVX_OK : status;
 }
 

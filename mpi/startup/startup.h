@@ -21,4 +21,7 @@ int svx_launcher_number(const char *variable, int otherwise);
 /* Sets the context's threads, and its warning if cores stay idle. Collective on the node. */
 void svx_cores_share(svx_context *ctx);
 
+/* Sets how messages travel, for the context's back end. */
+void svx_transport_choose(svx_context *ctx);
+
 #endif

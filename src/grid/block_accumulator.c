@@ -53,17 +53,14 @@ svx_status svx_block_set_send(svx_arena *arena, const int64_t *splitters, svx_bl
     SVX_SCRATCH(scratch, ctx);
     size_t words = sorted.planes * SVX_BLOCK_WORDS;
     int64_t *bounds = NULL;
-    svx_migration of_keys, of_records;
+    svx_migration migration;
     SVX_TRY(svx_partition_bounds(&scratch, splitters, sorted.count, sorted.keys, &bounds));
-    SVX_TRY(svx_migration_begin(&scratch, bounds, sizeof(uint64_t), sorted.keys, &of_keys));
-    SVX_TRY(svx_migration_begin(&scratch, bounds, words * sizeof(uint64_t), sorted.records,
-                                &of_records));
-
-    uint64_t *keys = SVX_NEW(arena, uint64_t, of_keys.size);
-    uint64_t *records = SVX_NEW(arena, uint64_t, (of_keys.size * words));
-    SVX_TRY(arena->status);
-    svx_migration_end(ctx, &of_keys, sorted.keys, keys);
-    svx_migration_end(ctx, &of_records, sorted.records, records);
-    *arrived = (svx_block_set){of_keys.size, sorted.planes, keys, records};
+    SVX_TRY(svx_migration_plan(&scratch, bounds, words * sizeof(uint64_t), &migration));
+    uint64_t *keys = SVX_NEW(arena, uint64_t, migration.size);
+    uint64_t *records = SVX_NEW(arena, uint64_t, (migration.size * words));
+    SVX_TRY(svx_agree(ctx, arena->status));
+    svx_migration_run(&migration, sizeof *keys, sorted.keys, keys);
+    svx_migration_run(&migration, words * sizeof *records, sorted.records, records);
+    *arrived = (svx_block_set){migration.size, sorted.planes, keys, records};
     return SVX_OK;
 }

@@ -1,7 +1,19 @@
 #include "src/grid/gather_table.h"
 
 #include "kernels/grid/gather_table/gather_table_kernels.h"
+#include "mpi/overlap.h"
 #include "src/containers/offsets.h"
+
+static svx_status split_chunks(svx_arena *arena, const svx_exchange *blocks,
+                               svx_gather_draft *draft)
+{
+    SVX_SCRATCH(scratch, arena->ctx);
+    size_t chunks = svx_gather_chunks(draft->gather);
+    uint32_t *is_border = SVX_NEW_ZEROS(&scratch, uint32_t, chunks + 1);
+    SVX_TRY(scratch.status);
+    SVX_LAUNCH(arena->ctx, mark_border_chunks, blocks->owned, *draft, blocks->ghosts, is_border);
+    return svx_split_create(arena, chunks, is_border, &draft->gather.split);
+}
 
 svx_status svx_gather_table_create(svx_arena *arena, svx_topology topology,
                                    const svx_numbering *rows, const svx_numbering *sources,
@@ -24,6 +36,7 @@ svx_status svx_gather_table_create(svx_arena *arena, svx_topology topology,
         draft.gather.slots[axis] = SVX_NEW(arena, uint32_t, draft.gather.rows);
     SVX_TRY(arena->status);
 
+    if (sources->halo.ghosts > 0) SVX_TRY(split_chunks(arena, topology.halo, &draft));
     SVX_LAUNCH(ctx, open_windows, chunks, draft);
     SVX_LAUNCH(ctx, count_rim, words, draft);
     SVX_TRY(svx_counts_to_offsets(ctx, words, draft.rim_offsets, &rim_size));

@@ -152,11 +152,5 @@ svx_status svx_numbering_create(svx_arena *arena, svx_topology topology, uint64_
 svx_status svx_numbering_phases(svx_arena *arena, svx_topology topology, const svx_numbering *some,
                                 const uint8_t **out);
 
-/* Numbers this rank's `count` items globally. They are stored block by block, and block b's begin
- * at offsets[stride * b]. Also gives the id of each ghost block's first item. Collective. */
-svx_status svx_grid_number_items(svx_arena *arena, const svx_exchange *block_halo,
-                                 const uint32_t *offsets, size_t stride, size_t count,
-                                 int64_t **firsts, int64_t **ghost_firsts);
-
 SVX_END_DECLS
 #endif

@@ -1,10 +1,10 @@
 /* Finding each block's neighbours, the ghost blocks among them, and the ghost voxels in those. */
 #include <sparvox/hash_map.h>
-#include <sparvox/scan.h>
 
 #include "kernels/grid/grid_kernels.h"
 #include "kernels/grid/neighbours_kernels.h"
 #include "mpi/ids.h"
+#include "src/containers/offsets.h"
 #include "src/grid/grid.h"
 
 /* Words are numbered in 32 bits. */
@@ -15,16 +15,18 @@ static svx_status list_foreign_keys(svx_arena *arena, const svx_grid *grid, svx_
 {
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
-    size_t sides = svx_sparse_vector_size(grid->store) * SVX_AROUND, count = 0;
-    uint64_t *beside = SVX_NEW(&scratch, uint64_t, sides);
-    uint8_t *is_foreign = SVX_NEW(&scratch, uint8_t, sides);
+    size_t blocks = svx_sparse_vector_size(grid->store), count = 0;
+    const uint64_t *own = svx_sparse_vector_keys(grid->store);
+    uint64_t low = (uint64_t)grid->splitters[ctx->rank];
+    uint64_t high = (uint64_t)grid->splitters[ctx->rank + 1];
+    uint32_t *offsets = SVX_NEW(&scratch, uint32_t, blocks + 1);
     SVX_TRY(scratch.status);
-    SVX_LAUNCH(ctx, name_foreign, sides, grid->blocks, svx_sparse_vector_keys(grid->store),
-               (uint64_t)grid->splitters[ctx->rank], (uint64_t)grid->splitters[ctx->rank + 1],
-               beside, is_foreign);
-    SVX_TRY(svx_compact(ctx, SVX_U64, sides, beside, is_foreign, beside, &count));
-    svx_arena_drop(&scratch, is_foreign);
-    return svx_id_set_create(arena, count, (const int64_t *)beside, keys);
+    SVX_LAUNCH(ctx, name_foreign, blocks, grid->blocks, own, low, high, offsets, NULL);
+    SVX_TRY(svx_counts_to_offsets(ctx, blocks, offsets, &count));
+    uint64_t *foreign = SVX_NEW(&scratch, uint64_t, count);
+    SVX_TRY(scratch.status);
+    SVX_LAUNCH(ctx, name_foreign, blocks, grid->blocks, own, low, high, offsets, foreign);
+    return svx_ids_distinct(arena, count, (const int64_t *)foreign, keys);
 }
 
 /* Replaces the keys that other ranks asked about with their blocks' global ids, or -1. */
@@ -63,13 +65,12 @@ static svx_status plan_halo(svx_arena *arena, svx_grid *grid, svx_hash_map *posi
     if (ctx->ranks == 1) return SVX_OK;
 
     SVX_SCRATCH(scratch, ctx);
-    int64_t *firsts = NULL;
     svx_id_set asked;
     svx_parcels ours, theirs, answers;
-    SVX_TRY(svx_number_globally(&scratch, owned, &firsts));
+    SVX_TRY(svx_exchange_number(&grid->memory, &grid->halo));
     SVX_TRY(list_foreign_keys(&scratch, grid, &asked));
     SVX_TRY(svx_ids_announce(&scratch, grid->splitters, asked.count, asked.ids, &ours, &theirs));
-    SVX_TRY(answer(ctx, positions, firsts[ctx->rank], theirs));
+    SVX_TRY(answer(ctx, positions, grid->halo.first, theirs));
     SVX_TRY(svx_deliver(&scratch, theirs, &answers));
 
     int64_t *ids = answers.items;
@@ -81,8 +82,8 @@ static svx_status plan_halo(svx_arena *arena, svx_grid *grid, svx_hash_map *posi
     svx_arena_move(&scratch, arena, asked.ids);
     *ghost_keys = asked.ids;
     drop_absent(ctx, theirs);
-    return svx_exchange_assemble(&grid->memory, firsts, ghosts, ids, theirs,
-                                 SVX_BLOCK_WORDS * sizeof(uint64_t), &grid->halo);
+    return svx_exchange_route_ids(&grid->memory, ghosts, ids, theirs,
+                                  SVX_BLOCK_WORDS * sizeof(uint64_t), &grid->halo);
 }
 
 static svx_status link_blocks(svx_grid *grid, svx_hash_map *positions)

@@ -33,7 +33,7 @@ static svx_status list_distant_keys(svx_arena *arena, const svx_grid *grid,
     uint64_t *keys = SVX_NEW(&scratch, uint64_t, count);
     SVX_TRY(scratch.status);
     SVX_LAUNCH(ctx, name_distant_blocks, blocks, grid->blocks, refine, low, high, offsets, keys);
-    return svx_id_set_create(arena, count, (const int64_t *)keys, out);
+    return svx_ids_distinct(arena, count, (const int64_t *)keys, out);
 }
 
 /* Replaces the keys that other ranks asked about with their masks. */

@@ -42,10 +42,21 @@ static svx_status synchronize(svx_context *ctx)
     return SVX_OK;
 }
 
+static void swap_streams(svx_context *ctx, bool waits)
+{
+    (void)ctx, (void)waits;
+}
+
 static void repeat(svx_context *ctx, void (*work)(void *), void *argument, void **recording)
 {
     (void)ctx, (void)recording;
     work(argument);
+}
+
+static void on_host(svx_context *ctx, svx_host_fn *call, void *argument, size_t number)
+{
+    (void)ctx;
+    call(argument, number);
 }
 
 static void forget(svx_context *ctx, void *recording)
@@ -71,8 +82,9 @@ static void leave(const svx_context *ctx, void *before)
 
 void svx_device_open_cpu(svx_context *ctx)
 {
-    static const svx_device_ops ops = {allocate, release, copy,         fill,  synchronize,
-                                       repeat,   forget,  close_device, enter, leave};
+    static const svx_device_ops ops = {allocate,    release,      copy,   fill,
+                                       synchronize, swap_streams, repeat, on_host,
+                                       forget,      close_device, enter,  leave};
     ctx->backend = SVX_BACKEND_CPU;
     ctx->device = &ops;
     ctx->gpu = -1;

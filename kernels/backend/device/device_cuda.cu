@@ -25,37 +25,49 @@ void leave(const svx_context *ctx, void *before)
     if (before != ctx->cuda->own) ctx->cuda->set_current(static_cast<CUcontext>(before));
 }
 
-cudaError_t take_pinned(svx_cuda *cuda, size_t bytes, void **memory)
+cudaError_t make_buffer(svx_memory where, size_t bytes, void **memory)
+{
+    return where == SVX_MEMORY_PINNED ? cudaMallocHost(memory, bytes) : cudaMalloc(memory, bytes);
+}
+
+void free_buffer(svx_memory where, void *memory)
+{
+    where == SVX_MEMORY_PINNED ? cudaFreeHost(memory) : cudaFree(memory);
+}
+
+cudaError_t take_buffer(svx_cuda *cuda, svx_memory where, size_t bytes, void **memory)
 {
     constexpr size_t SMALLEST = 1 << 16, LARGEST = 1 << 24;
-    if (bytes > LARGEST) return cudaMallocHost(memory, bytes);
+    if (bytes > LARGEST) return make_buffer(where, bytes, memory);
     size_t rounded = SMALLEST;
     while (rounded < bytes) rounded *= 2;
-    svx_pinned_block *block = cuda->pinned;
-    while (block && (block->in_use || block->bytes != rounded)) block = block->next;
-    if (!block) {
-        block = static_cast<svx_pinned_block *>(malloc(sizeof *block));
-        cudaError_t error = block ? cudaMallocHost(memory, rounded) : cudaErrorMemoryAllocation;
+    svx_buffer *buffer = cuda->buffers;
+    while (buffer && (buffer->in_use || buffer->bytes != rounded || buffer->where != where))
+        buffer = buffer->next;
+    if (!buffer) {
+        buffer = static_cast<svx_buffer *>(malloc(sizeof *buffer));
+        cudaError_t error =
+            buffer ? make_buffer(where, rounded, memory) : cudaErrorMemoryAllocation;
         if (error != cudaSuccess) {
-            free(block);
+            free(buffer);
             return error;
         }
-        *block = {cuda->pinned, *memory, rounded, false};
-        cuda->pinned = block;
+        *buffer = {cuda->buffers, *memory, rounded, where, false};
+        cuda->buffers = buffer;
     }
-    block->in_use = true;
-    *memory = block->memory;
+    buffer->in_use = true;
+    *memory = buffer->memory;
     return cudaSuccess;
 }
 
-void give_back_pinned(svx_cuda *cuda, void *memory)
+void give_back_buffer(svx_cuda *cuda, svx_memory where, void *memory)
 {
-    svx_pinned_block *block = cuda->pinned;
-    while (block && block->memory != memory) block = block->next;
-    if (block)
-        block->in_use = false;
+    svx_buffer *buffer = cuda->buffers;
+    while (buffer && buffer->memory != memory) buffer = buffer->next;
+    if (buffer)
+        buffer->in_use = false;
     else
-        cudaFreeHost(memory);
+        free_buffer(where, memory);
 }
 
 void *allocate(svx_context *ctx, svx_memory where, size_t bytes)
@@ -63,9 +75,9 @@ void *allocate(svx_context *ctx, svx_memory where, size_t bytes)
     svx_stream stream(ctx);
     bool healthy = cudaPeekAtLastError() == cudaSuccess;
     void *memory = nullptr;
-    cudaError_t error = where == SVX_MEMORY_PINNED
-                            ? take_pinned(ctx->cuda, bytes, &memory)
-                            : cudaMallocFromPoolAsync(&memory, bytes, ctx->cuda->pool, stream);
+    cudaError_t error = where == SVX_MEMORY_BACKEND
+                            ? cudaMallocFromPoolAsync(&memory, bytes, ctx->cuda->pool, stream)
+                            : take_buffer(ctx->cuda, where, bytes, &memory);
     if (error == cudaSuccess) return memory;
     if (healthy) cudaGetLastError(); /* the caller reports this one */
     return nullptr;
@@ -74,11 +86,11 @@ void *allocate(svx_context *ctx, svx_memory where, size_t bytes)
 void release(svx_context *ctx, svx_memory where, void *memory)
 {
     svx_stream stream(ctx);
-    if (where == SVX_MEMORY_PINNED) {
-        cudaStreamSynchronize(stream);
-        give_back_pinned(ctx->cuda, memory);
-    } else {
+    if (where == SVX_MEMORY_BACKEND) {
         cudaFreeAsync(memory, stream);
+    } else {
+        cudaStreamSynchronize(stream);
+        give_back_buffer(ctx->cuda, where, memory);
     }
 }
 
@@ -103,28 +115,17 @@ svx_status synchronize(svx_context *ctx)
                     cudaGetErrorString(error));
 }
 
-void repeat(svx_context *ctx, void (*work)(void *), void *argument, void **recording)
+void swap_streams(svx_context *ctx, bool waits)
 {
-    if (ctx->timers) return work(argument); /* they synchronise, which a recording cannot */
     svx_stream stream(ctx);
-    if (!*recording) {
-        cudaGraph_t graph = nullptr;
-        cudaGraphExec_t executable = nullptr;
-        cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal);
-        work(argument);
-        if (cudaStreamEndCapture(stream, &graph) != cudaSuccess) return;
-        cudaError_t error = cudaGraphInstantiateWithFlags(&executable, graph, 0);
-        cudaGraphDestroy(graph);
-        if (error != cudaSuccess) return;
-        *recording = executable;
+    svx_cuda *cuda = ctx->cuda;
+    if (waits) {
+        cudaEventRecord(cuda->handover, stream);
+        cudaStreamWaitEvent(cuda->other_stream, cuda->handover);
     }
-    cudaGraphLaunch(static_cast<cudaGraphExec_t>(*recording), stream);
-}
-
-void forget(svx_context *ctx, void *recording)
-{
-    svx_stream on_gpu(ctx);
-    if (recording) cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(recording));
+    cudaStream_t current = stream;
+    ctx->stream = cuda->other_stream;
+    cuda->other_stream = current;
 }
 
 void close_device(svx_context *ctx)
@@ -135,10 +136,12 @@ void close_device(svx_context *ctx)
         cudaStreamSynchronize(stream);
         cudaStreamDestroy(stream);
     }
-    while (svx_pinned_block *block = cuda->pinned) {
-        cuda->pinned = block->next;
-        cudaFreeHost(block->memory);
-        free(block);
+    if (cuda->other_stream) cudaStreamDestroy(cuda->other_stream);
+    if (cuda->handover) cudaEventDestroy(cuda->handover);
+    while (svx_buffer *buffer = cuda->buffers) {
+        cuda->buffers = buffer->next;
+        free_buffer(buffer->where, buffer->memory);
+        free(buffer);
     }
     if (cuda->sum_space) cudaFree(cuda->sum_space);
     if (cuda->scan_space) cudaFree(cuda->scan_space);
@@ -207,6 +210,10 @@ cudaError_t start(svx_context *ctx, int device, cudaDeviceProp *properties)
     cudaStream_t stream = nullptr;
     cudaStreamCreate(&stream);
     ctx->stream = stream;
+    int least = 0, most = 0; /* packing must overtake the kernel that hides it */
+    cudaDeviceGetStreamPriorityRange(&least, &most);
+    cudaStreamCreateWithPriority(&cuda->other_stream, cudaStreamNonBlocking, most);
+    cudaEventCreateWithFlags(&cuda->handover, cudaEventDisableTiming);
     create_pool(device, &cuda->pool);
     if (cudaMalloc(&cuda->sum_space, sizeof(svx_sum_space)) == cudaSuccess)
         cudaMemsetAsync(cuda->sum_space, 0, sizeof(svx_sum_space), stream);
@@ -245,8 +252,18 @@ void svx_device_wake_cuda(int gpu)
 
 svx_status svx_device_open_cuda(svx_context *ctx, int gpu)
 {
-    static const svx_device_ops ops = {allocate, release, copy,         fill,  synchronize,
-                                       repeat,   forget,  close_device, enter, leave};
+    static const svx_device_ops ops = {allocate,
+                                       release,
+                                       copy,
+                                       fill,
+                                       synchronize,
+                                       swap_streams,
+                                       svx_cuda_repeat,
+                                       svx_cuda_on_host,
+                                       svx_cuda_forget,
+                                       close_device,
+                                       enter,
+                                       leave};
     svx_cuda cuda = {};
     if (!find_in_driver("cuCtxGetCurrent", &cuda.get_current) ||
         !find_in_driver("cuCtxSetCurrent", &cuda.set_current))

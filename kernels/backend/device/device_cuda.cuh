@@ -25,18 +25,22 @@ struct svx_scan_space {
     char bytes[128 + 16 * SVX_RESIDENT_TILES];
 };
 
-/* Pinning memory and unpinning it each take the driver far longer than an exchange does, so small
- * blocks are kept for reuse. Their sizes are powers of two. */
-struct svx_pinned_block {
-    svx_pinned_block *next;
+/* Buffers for messages do not come from the pool. Making or freeing one takes the driver far longer
+ * than an exchange does, so small ones are kept for reuse. Their sizes are powers of two. */
+struct svx_buffer {
+    svx_buffer *next;
     void *memory;
     size_t bytes;
+    svx_memory where;
     bool in_use;
 };
 
 struct svx_cuda {
     cudaMemPool_t pool;
-    svx_pinned_block *pinned;
+    svx_buffer *buffers;
+    cudaStream_t other_stream; /* the one that is not current */
+    cudaEvent_t handover;
+    struct svx_recorder *recorder; /* see recording_cuda.cu */
     svx_sum_space *sum_space;
     svx_scan_space *scan_space;
     uint64_t *mailbox; /* pinned: a kernel leaves a word here for the host, which saves a copy */
@@ -50,6 +54,10 @@ struct svx_cuda {
     CUcontext own, displaced; /* the second was current on the thread that opened this */
     pthread_t opener;
 };
+
+void svx_cuda_repeat(svx_context *ctx, void (*work)(void *), void *argument, void **recording);
+void svx_cuda_on_host(svx_context *ctx, svx_host_fn *call, void *argument, size_t number);
+void svx_cuda_forget(svx_context *ctx, void *recording);
 
 /* The context's stream. While this object lasts, the context's GPU is the thread's current one, as
  * a launch requires. So write svx_stream(ctx) in the call itself, or keep the object and not just

@@ -80,6 +80,22 @@ SVX_MAP(place_rims, svx_gather_draft draft; uint32_t * most_slots;)
     svx_atomic_max(a.most_slots, SVX_SLOT_WINDOW + chunk->window_size + chunk->rim_size);
 }
 
+/* Per owned block: marks its chunks if it shares a face with a ghost. */
+SVX_MAP(mark_border_chunks, svx_gather_draft draft; size_t ghost_blocks; uint32_t * is_border;)
+{
+    size_t owned = a.draft.words / SVX_BLOCK_WORDS;
+    bool borders = false;
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        borders |=
+            a.draft.blocks.neighbours[i * SVX_DIRECTIONS + (size_t)dir] - owned < a.ghost_blocks;
+    }
+    const uint32_t *offsets = a.draft.rows.offsets + i * SVX_BLOCK_WORDS;
+    if (!borders || offsets[0] == offsets[SVX_BLOCK_WORDS]) return;
+    svx_atomic_store(&a.is_border[offsets[0] / SVX_CHUNK_ROWS], 1);
+    svx_atomic_store(&a.is_border[(offsets[SVX_BLOCK_WORDS] - 1) / SVX_CHUNK_ROWS], 1);
+}
+
 /* Where most of a word's neighbours in one direction lie: along z in the word beside, and otherwise
  * in its own. */
 typedef struct svx_outlook {

@@ -7,6 +7,7 @@
 #ifndef SVX_KERNELS_GRID_GATHER_TABLE_GATHER_TABLE_SHARED_H
 #define SVX_KERNELS_GRID_GATHER_TABLE_GATHER_TABLE_SHARED_H
 
+#include "kernels/backend/split_shared.h"
 #include "kernels/grid/word_shared.h"
 
 enum {
@@ -29,6 +30,7 @@ typedef struct svx_gather_table {
     uint32_t *slots[3]; /* per axis and row: down in the low half, up in the high half */
     uint32_t *rim;      /* sources */
     uint32_t most_slots;
+    svx_split split; /* of the chunks */
 } svx_gather_table;
 
 typedef struct svx_slots {
@@ -38,6 +40,11 @@ typedef struct svx_slots {
 SVX_FN size_t svx_gather_chunks(svx_gather_table gather)
 {
     return svx_divide_up(gather.rows, SVX_CHUNK_ROWS);
+}
+
+SVX_FN svx_tile_list svx_chunks_of(svx_gather_table gather, svx_part part)
+{
+    return svx_tiles_of(gather.split, svx_gather_chunks(gather), part);
 }
 
 SVX_FN svx_slots svx_slots_of(svx_gather_table gather, size_t row)

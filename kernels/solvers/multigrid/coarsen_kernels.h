@@ -185,4 +185,20 @@ SVX_MAP(merge_rows, svx_csr fine, coarse; svx_aggregates aggregates; const uint3
     a.coarse.shift[i] = shift;
 }
 
+SVX_MAP(copy_rows, svx_csr from, to;)
+{
+    a.to.length[i] = a.from.length[i];
+    a.to.shift[i] = a.from.shift[i];
+    a.to.cell[i] = a.from.cell[i];
+}
+
+/* Per row. Renames each column to its item of `ids`. */
+SVX_MAP(copy_entries, svx_csr from; const uint32_t *ids; svx_csr to;)
+{
+    for (size_t k = 0, from = a.from.start[i], to = a.to.start[i]; k < a.from.length[i]; k++) {
+        a.to.column[to + k] = a.ids[a.from.column[from + k]];
+        a.to.weight[to + k] = a.from.weight[from + k];
+    }
+}
+
 #endif

@@ -33,13 +33,13 @@ SVX_MAP(restrict_residual, svx_aggregates aggregates; const double *residual; co
     svx_set_rhs(a.coarse, a.place[i], svx_sum_members(a.aggregates, i, a.residual), a.guess);
 }
 
-/* The same in two halves, between which the ranks share their sums. */
+/* The same in two halves, between which the sums are gathered. */
 SVX_MAP(restrict_own, svx_aggregates aggregates; const double *residual; double *sums;)
 {
     a.sums[i] = svx_sum_members(a.aggregates, i, a.residual);
 }
 
-SVX_MAP(set_shared_rhs, const double *sums; const uint32_t *place; svx_level_view coarse;
+SVX_MAP(set_gathered_rhs, const double *sums; const uint32_t *place; svx_level_view coarse;
         double *guess;)
 {
     svx_set_rhs(a.coarse, a.place[i], a.sums[i], a.guess);
@@ -57,8 +57,32 @@ SVX_MAP(set_second_rhs, svx_level_view level; const svx_step_lengths *lengths;
 
 SVX_FN double svx_correction_at(svx_correction correction, size_t row)
 {
+    if (!correction.lengths) return correction.direction[0][row];
     return correction.overcorrection * (correction.lengths->first * correction.direction[0][row] +
                                         correction.lengths->second * correction.direction[1][row]);
+}
+
+/* Per row of a gathered level, in the order of their ids. */
+SVX_MAP(take_correction, const uint32_t *place; svx_correction correction; double *values;)
+{
+    a.values[i] = svx_correction_at(a.correction, a.place[i]);
+}
+
+/* Without `from`, it writes zeros. A GPU starts this sooner than a copy. */
+SVX_MAP(copy_ghosts, size_t first; const double *from; double *to;)
+{
+    a.to[a.first + i] = a.from ? a.from[a.first + i] : 0;
+}
+
+/* For one item, with the sums of both steps over all ranks. The second went on from a first of
+ * length 1. The two directions span the same space as with the best length, so both lengths could
+ * wait for one reduction. */
+SVX_MAP(find_both_lengths, const svx_sums *sums; svx_step_lengths * lengths;)
+{
+    svx_step_lengths none = {0, 0, 0}, first = svx_update_lengths(none, 0, a.sums[0]);
+    svx_sums second = a.sums[1];
+    second.of[1] += (1 - first.first) * second.of[2];
+    a.lengths[i] = svx_update_lengths(first, 1, second);
 }
 
 /* Per aggregate. Adds to `fine`, or with `replace` overwrites it. */
@@ -84,7 +108,7 @@ SVX_MAP(prolong, svx_aggregates aggregates; const uint32_t *place; svx_correctio
 SVX_MAP(prolong_ghosts, svx_ghost_parents ghosts; const uint32_t *place; svx_correction correction;
         bool replace; double *fine;)
 {
-    size_t ghost = a.ghosts.place ? a.ghosts.place[a.ghosts.first + i] : a.ghosts.first + i;
+    size_t ghost = a.ghosts.first + i;
     uint32_t parent = a.ghosts.parent[i];
     double value = parent == SVX_NONE ? 0 : svx_correction_at(a.correction, a.place[parent]);
     a.fine[ghost] = a.replace ? value : a.fine[ghost] + value;

@@ -22,7 +22,6 @@ enum { SVX_BATCH = 4 };
 typedef struct svx_ghost_parents {
     size_t first, count;
     uint32_t *parent;
-    const uint32_t *place; /* the finer level's permutation, if it has one */
 } svx_ghost_parents;
 
 /* Coarse row i stands for the finer rows member[start[i]] up to member[start[i + 1]]. */

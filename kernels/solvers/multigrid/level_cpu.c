@@ -65,16 +65,30 @@ static svx_sums pass_tile(svx_level_pass pass, size_t first, size_t end)
     return svx_terms(0, 0, 0);
 }
 
+static svx_sums pass_items(svx_level_pass pass, svx_row_span span, size_t item, size_t end)
+{
+    if (!pass.tiles.order) return pass_tile(pass, span.first + item, span.first + end);
+    svx_sums sums = {{0}};
+    for (; item < end; item += SVX_LEVEL_TILE) {
+        size_t row = svx_item_row(pass, span, item), first = row > span.first ? row : span.first;
+        size_t last = svx_min_size(row + SVX_LEVEL_TILE, span.first + span.count);
+        if (first >= last) continue;
+        svx_sums part = pass_tile(pass, first, last);
+        for (int k = 0; k < 3; k++) sums.of[k] += part.of[k];
+    }
+    return sums;
+}
+
 void svx_level_pass_cpu(svx_context *ctx, svx_level_pass pass)
 {
     svx_row_span span = svx_pass_span(pass);
-    size_t size = svx_tile_size(span.count), tiles = svx_divide_up(span.count, size);
+    size_t items = svx_pass_items(pass, span), size = svx_tile_size(items);
+    size_t tiles = svx_divide_up(items, size);
     svx_sums partial[SVX_MAX_TILES];
     /* Round robin, since a half-sweep may have real work in only one half of the rows. */
 #pragma omp parallel for schedule(static, 1) num_threads(ctx->threads) if (tiles > 2)
     for (size_t tile = 0; tile < tiles; tile++)
-        partial[tile] = pass_tile(pass, span.first + tile * size,
-                                  span.first + svx_min_size(span.count, (tile + 1) * size));
+        partial[tile] = pass_items(pass, span, tile * size, svx_min_size(items, (tile + 1) * size));
     if (pass.kind != SVX_MULTIPLY) return;
     *pass.sums = svx_add_tiles(partial, tiles);
     svx_finish_multiply(pass);

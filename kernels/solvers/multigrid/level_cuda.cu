@@ -6,6 +6,8 @@
 namespace
 {
 
+static_assert(int{SVX_LEVEL_TILE} == int{SVX_BLOCK_THREADS}, "a thread block takes a tile");
+
 /* Each warp takes a strip, and each lane a row. */
 template <svx_pass_kind kind>
 __device__ __forceinline__ svx_sums pass_row(const svx_level_pass &pass, size_t row)
@@ -39,17 +41,19 @@ __device__ bool has_strip(size_t number, size_t count)
 template <svx_pass_kind kind>
 __global__ void __launch_bounds__(SVX_BLOCK_THREADS) smooth(svx_level_pass pass, svx_row_span span)
 {
-    if (has_strip(svx_thread_number(), span.count))
-        pass_row<kind>(pass, span.first + svx_thread_number());
+    const size_t row = svx_item_row(pass, span, svx_thread_number());
+    if (has_strip(row - span.first, span.count)) pass_row<kind>(pass, row);
 }
 
 __global__ void __launch_bounds__(SVX_BLOCK_THREADS)
-    multiply_dots(svx_level_pass pass, svx_sum_space *space)
+    multiply_dots(svx_level_pass pass, svx_row_span span, svx_sum_space *space)
 {
     svx_sums mine = {};
-    for (size_t row = svx_thread_number(); has_strip(row, pass.level.segments.rows);
-         row += gridDim.x * SVX_BLOCK_THREADS)
-        svx_add_terms(mine, pass_row<SVX_MULTIPLY>(pass, row));
+    for (size_t item = svx_thread_number(); has_strip(item, svx_pass_items(pass, span));
+         item += gridDim.x * SVX_BLOCK_THREADS) {
+        const size_t row = svx_item_row(pass, span, item);
+        if (has_strip(row, span.count)) svx_add_terms(mine, pass_row<SVX_MULTIPLY>(pass, row));
+    }
     if (svx_grid_sums(mine, space, pass.sums)) svx_finish_multiply(pass);
 }
 
@@ -58,11 +62,12 @@ __global__ void __launch_bounds__(SVX_BLOCK_THREADS)
 void svx_level_pass_cuda(svx_context *ctx, svx_level_pass pass)
 {
     const svx_row_span span = svx_pass_span(pass);
+    const size_t items = svx_pass_items(pass, span);
     if (pass.kind == SVX_MULTIPLY) {
-        multiply_dots<<<svx_sum_blocks_for(span.count), SVX_BLOCK_THREADS, 0, svx_stream(ctx)>>>(
-            pass, ctx->cuda->sum_space);
-    } else if (span.count > 0) {
+        multiply_dots<<<svx_sum_blocks_for(items), SVX_BLOCK_THREADS, 0, svx_stream(ctx)>>>(
+            pass, span, ctx->cuda->sum_space);
+    } else if (items > 0) {
         auto kernel = pass.kind == SVX_RELAX ? smooth<SVX_RELAX> : smooth<SVX_RESIDUAL>;
-        kernel<<<svx_blocks_for(span.count), SVX_BLOCK_THREADS, 0, svx_stream(ctx)>>>(pass, span);
+        kernel<<<svx_blocks_for(items), SVX_BLOCK_THREADS, 0, svx_stream(ctx)>>>(pass, span);
     }
 }

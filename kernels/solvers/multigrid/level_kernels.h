@@ -1,4 +1,5 @@
-/* Turning a graph into a level. `place` is the permutation of its rows and ghosts. */
+/* Turning a graph into a level. `place` is the permutation of its rows; ghosts stay where they are.
+ */
 #ifndef SVX_KERNELS_SOLVERS_MULTIGRID_LEVEL_KERNELS_H
 #define SVX_KERNELS_SOLVERS_MULTIGRID_LEVEL_KERNELS_H
 
@@ -31,15 +32,15 @@ SVX_MAP(sort_strips, svx_segments_view segments; size_t reds; uint32_t * place; 
 
 /* Sets `*mixed` if a row is connected to its own colour, or to a column past the `coloured` ones.
  * Such entries count 1.5 times in the smoother's diagonal, or two strongly connected rows would
- * only swap their errors. */
+ * only swap their errors. If there is an `is_border`, it marks the tiles that read ghosts. */
 SVX_MAP(fill_level, svx_csr csr; const uint32_t *place, *is_red; size_t coloured;
-        svx_level_view level; uint32_t * mixed;)
+        svx_level_view level; uint32_t * mixed, *is_border;)
 {
     uint32_t row = a.place[i];
     size_t next = a.csr.start[i], end = next + a.csr.length[i];
     svx_segment segment = svx_segments_row(a.level.segments, row);
     float diagonal = a.level.shift[row] = a.csr.shift[i];
-    bool mixed = false;
+    bool mixed = false, borders = false;
     SVX_UNROLL for (int group = 0; group < SVX_STRIP_GROUPS; group++)
     {
         if (segment.rank >= (uint32_t)SVX_STRIP_ROWS >> group) break;
@@ -53,10 +54,12 @@ SVX_MAP(fill_level, svx_csr csr; const uint32_t *place, *is_red; size_t coloured
                                               a.is_red[a.csr.column[next]] == a.is_red[i]);
             diagonal += same_colour ? 1.5f * weight : weight;
             mixed |= same_colour;
+            borders |= column >= a.level.segments.rows;
         }
     }
     a.level.inverse_diagonal[row] = 1 / diagonal;
     if (mixed && !svx_atomic_load(a.mixed)) svx_atomic_store(a.mixed, 1);
+    if (borders && a.is_border) svx_atomic_store(&a.is_border[row / SVX_LEVEL_TILE], 1);
 }
 
 /* Writes a row of the matrix into a cleared square array. The permutation is the identity. */

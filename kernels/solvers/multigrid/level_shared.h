@@ -4,7 +4,10 @@
 
 #include <sparvox/segments.h>
 
+#include "kernels/backend/split_shared.h"
 #include "kernels/solvers/multigrid/cycle_shared.h"
+
+enum { SVX_LEVEL_TILE = 256 }; /* the rows that are interior or border together */
 
 typedef struct svx_level_view {
     svx_segments_view segments;
@@ -24,7 +27,8 @@ typedef enum svx_pass_kind {
 typedef struct svx_level_pass {
     svx_level_view level;
     svx_pass_kind kind;
-    size_t begin, end; /* its range: the rows whose entries are read */
+    size_t begin, end;   /* its range: the rows whose entries are read */
+    svx_tile_list tiles; /* if it has an order, only these are computed */
     const double *in, *earlier;
     double *out;
     svx_sums *sums;
@@ -56,6 +60,19 @@ SVX_FN svx_row_span svx_pass_span(svx_level_pass pass)
     size_t end = all ? SIZE_MAX : svx_divide_up(pass.end, SVX_STRIP_ROWS) * SVX_STRIP_ROWS;
     svx_row_span span = {first, svx_min_size(end, pass.level.segments.rows) - first};
     return span;
+}
+
+/* A pass has an item for each row of its span, or else of its tiles. */
+SVX_FN size_t svx_pass_items(svx_level_pass pass, svx_row_span span)
+{
+    return pass.tiles.order ? pass.tiles.count * SVX_LEVEL_TILE : span.count;
+}
+
+/* It may lie outside the span. */
+SVX_FN size_t svx_item_row(svx_level_pass pass, svx_row_span span, size_t item)
+{
+    if (!pass.tiles.order) return span.first + item;
+    return (size_t)pass.tiles.order[item / SVX_LEVEL_TILE] * SVX_LEVEL_TILE + item % SVX_LEVEL_TILE;
 }
 
 SVX_FN void svx_finish_multiply(svx_level_pass pass)

@@ -6,7 +6,8 @@
  *     }
  *     SVX_LAUNCH_SWEEP(ctx, average, .colour = red, .input = black_values, .mean = red_values);
  *
- * The second argument is the type of `input`. See launch.h for where such definitions live. */
+ * The second argument is the type of `input`. A launch may name a `part` of the voxels. See
+ * launch.h for where such definitions live. */
 #ifndef SVX_KERNELS_SOLVERS_NETWORK_SWEEP_H
 #define SVX_KERNELS_SOLVERS_NETWORK_SWEEP_H
 
@@ -27,6 +28,7 @@
         const input_type *input;                                                                   \
         svx_sums *partial;                                                                         \
         __VA_ARGS__                                                                                \
+        svx_part part;                                                                             \
         double dirichlet[SVX_DIRECTIONS]; /* the values on the box's Dirichlet faces */            \
     } svx_##name##_args;                                                                           \
     SVX_DECLARE_TWINS(name, svx_##name##_args a)                                                   \

@@ -80,9 +80,10 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
     }                                                                                              \
     void svx_##name##_cpu(svx_context *ctx, svx_##name##_args a)                                   \
     {                                                                                              \
-        size_t chunks = svx_gather_chunks(a.colour.gather);                                        \
-        SVX_PARALLEL(ctx, chunks)                                                                  \
-        for (size_t number = 0; number < chunks; number++) {                                       \
+        svx_tile_list chunks = svx_chunks_of(a.colour.gather, a.part);                             \
+        SVX_PARALLEL(ctx, chunks.count)                                                            \
+        for (size_t k = 0; k < chunks.count; k++) {                                                \
+            size_t number = svx_listed_tile(chunks, k);                                            \
             if (a.colour.form == SVX_UNIFORM)                                                      \
                 svx_##name##_chunk(a, SVX_UNIFORM, number);                                        \
             else if (a.colour.form == SVX_TABULATED)                                               \

@@ -40,19 +40,20 @@ __device__ __forceinline__ void svx_stage(const Args &a, svx_chunk chunk, double
 }
 
 template <svx_form form, int terms, class Args, svx_sums (*body)(Args, size_t, svx_star)>
-__global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a)
+__global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a, svx_tile_list chunks)
 {
     extern __shared__ double values[];
     const svx_gather_table gather = a.colour.gather;
     uint8_t *columns = reinterpret_cast<uint8_t *>(values + gather.most_slots);
-    const size_t first = static_cast<size_t>(blockIdx.x) * SVX_CHUNK_ROWS + threadIdx.x;
+    const size_t chunk = svx_listed_tile(chunks, blockIdx.x),
+                 first = chunk * SVX_CHUNK_ROWS + threadIdx.x;
 
     svx_slots slots[SVX_SWEEP_DEPTH];
 #pragma unroll
     for (int k = 0; k < SVX_SWEEP_DEPTH; k++)
         slots[k] =
             svx_slots_of(gather, svx_min_size(first + k * SVX_SWEEP_THREADS, gather.rows - 1));
-    svx_stage<form>(a, gather.chunks[blockIdx.x], values, columns);
+    svx_stage<form>(a, gather.chunks[chunk], values, columns);
     __syncthreads();
 
     svx_sums sums = {};
@@ -69,19 +70,20 @@ __global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a)
 
     if constexpr (terms > 0) sums.of[0] = svx_block_sum<SVX_SWEEP_THREADS, 0>(sums.of[0]);
     if constexpr (terms > 1) sums.of[1] = svx_block_sum<SVX_SWEEP_THREADS, 1>(sums.of[1]);
-    for (int k = 0; threadIdx.x == 0 && k < terms; k++) a.partial[blockIdx.x].of[k] = sums.of[k];
+    for (int k = 0; threadIdx.x == 0 && k < terms; k++) a.partial[chunk].of[k] = sums.of[k];
 }
 
 template <int terms, class Args, svx_sums (*body)(Args, size_t, svx_star)>
 void svx_launch_sweep(svx_context *ctx, const Args &a)
 {
     const svx_form form = a.colour.form;
-    const auto chunks = static_cast<unsigned>(svx_gather_chunks(a.colour.gather));
+    const svx_tile_list chunks = svx_chunks_of(a.colour.gather, a.part);
+    const auto blocks = static_cast<unsigned>(chunks.count);
     const size_t shared = a.colour.gather.most_slots * (sizeof(double) + (form == SVX_TABULATED));
     auto kernel = form == SVX_UNIFORM     ? svx_sweep_kernel<SVX_UNIFORM, terms, Args, body>
                   : form == SVX_TABULATED ? svx_sweep_kernel<SVX_TABULATED, terms, Args, body>
                                           : svx_sweep_kernel<SVX_STORED, terms, Args, body>;
-    if (chunks > 0) kernel<<<chunks, SVX_SWEEP_THREADS, shared, svx_stream(ctx)>>>(a);
+    if (blocks > 0) kernel<<<blocks, SVX_SWEEP_THREADS, shared, svx_stream(ctx)>>>(a, chunks);
 }
 
 #define SVX_EMIT_SWEEP(name, terms)                                                                \

@@ -63,8 +63,8 @@ svx_status svx_grid_imbalance(const svx_grid *grid, const svx_field *weights, do
 
 /* The voxels that go to one rank are contiguous in every field. `bounds` come as block indices, and
  * are turned into voxel indices. */
-static svx_status send_fields(svx_arena *arena, const svx_grid *grid, int64_t *bounds,
-                              svx_migration **migrations)
+static svx_status plan_migration(svx_arena *arena, const svx_grid *grid, int64_t *bounds,
+                                 svx_migration *out)
 {
     svx_context *ctx = grid->ctx;
     uint32_t voxel = 0;
@@ -75,19 +75,12 @@ static svx_status send_fields(svx_arena *arena, const svx_grid *grid, int64_t *b
                              sizeof voxel));
         block = bounds[rank], bounds[rank] = voxel;
     }
-    size_t fields = 0;
-    for (const svx_field *field = grid->fields; field; field = field->next) fields++;
-    svx_migration *next = *migrations = SVX_NEW_HOST(arena, svx_migration, fields);
-    SVX_TRY(arena->status);
-    for (const svx_field *field = grid->fields; field; field = field->next)
-        SVX_TRY(
-            svx_migration_begin(arena, bounds, svx_type_bytes(field->type), field->values, next++));
-    return SVX_OK;
+    return svx_migration_plan(arena, bounds, sizeof(double), out);
 }
 
-static void receive_field(const void *how, size_t nth, const svx_field *field, void *to)
+static void migrate_field(const void *how, const svx_field *field, void *to)
 {
-    svx_migration_end(field->grid->ctx, (const svx_migration *)how + nth, field->values, to);
+    svx_migration_run(how, svx_type_bytes(field->type), field->values, to);
 }
 
 static svx_status move_to_owners(svx_grid *grid, svx_grid *draft)
@@ -101,12 +94,12 @@ static svx_status move_to_owners(svx_grid *grid, svx_grid *draft)
     SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_U8, 1, &any_leave));
     if (!any_leave) return SVX_OK;
 
-    svx_migration *migrations = NULL;
+    svx_migration migration;
     SVX_TRY(svx_block_set_send(&scratch, draft->splitters, blocks, &blocks));
     SVX_TRY(svx_accumulator_add(ctx, &draft->store, blocks));
     SVX_TRY(svx_grid_link(draft));
-    SVX_TRY(send_fields(&scratch, grid, bounds, &migrations));
-    return svx_grid_replace(grid, draft, receive_field, migrations);
+    SVX_TRY(plan_migration(&scratch, grid, bounds, &migration));
+    return svx_grid_replace(grid, draft, migrate_field, &migration);
 }
 
 static svx_status rebalance(svx_grid *grid, const svx_field *field, double threshold)

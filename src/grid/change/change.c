@@ -78,11 +78,10 @@ svx_status svx_grid_replace(svx_grid *grid, svx_grid *draft, svx_move_fn *move, 
     SVX_TRY(reserve(&scratch, grid, svx_exchange_size(halo) + 1, spares));
     SVX_TRY(svx_agree(ctx, svx_synchronize(ctx)));
 
-    size_t nth = 0;
     for (svx_field *field = grid->fields; field; field = field->next) {
         size_t bytes = svx_type_bytes(field->type);
         spare *to = &spares[bytes];
-        move(how, nth++, field, to->values);
+        move(how, field, to->values);
         SVX_LAUNCH(ctx, fill_values, halo->ghosts + 1, field->type, field->background,
                    (char *)to->values + halo->owned * bytes);
         svx_field_swap_values(field, &scratch, &to->values, &to->capacity);
@@ -114,9 +113,8 @@ static svx_status count_changes(const svx_grid *grid, svx_grid *draft, uint64_t 
     return svx_all_reduce(ctx, SVX_SUM, SVX_F64, 2, changes);
 }
 
-static void carry_field(const void *how, size_t nth, const svx_field *field, void *to)
+static void carry_field(const void *how, const svx_field *field, void *to)
 {
-    (void)nth;
     svx_context *ctx = field->grid->ctx;
     SVX_TWIN(ctx, svx_carry_values)(ctx, how, svx_type_bytes(field->type), field->values, to);
 }

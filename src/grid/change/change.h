@@ -38,8 +38,9 @@ void svx_grid_empty_queue(svx_grid *grid);
 
 /* change.c. These are collective. */
 
-/* Writes the owned values that the `nth` field has in the new topology. It cannot fail. */
-typedef void svx_move_fn(const void *how, size_t nth, const svx_field *field, void *to);
+/* Writes the owned values that the field has in the new topology. It cannot fail, but may
+ * exchange messages. */
+typedef void svx_move_fn(const void *how, const svx_field *field, void *to);
 /* Gives `grid` the linked topology of `draft`, which gets the old one. */
 svx_status svx_grid_replace(svx_grid *grid, svx_grid *draft, svx_move_fn *move, const void *how);
 

@@ -3,55 +3,22 @@
 #include "core/timers.h"
 #include "kernels/backend/exchange_kernels.h"
 #include "kernels/grid/components_kernels.h"
+#include "mpi/renumber.h"
 #include "src/containers/offsets.h"
 
 /* The pieces that other ranks need are those of the blocks that they get. */
-static svx_status list_owed(svx_arena *arena, const svx_components *components, int64_t first_id,
-                            svx_parcels *owed)
-{
-    const svx_exchange *blocks = &components->grid->halo;
-    int ranks = blocks->ctx->ranks;
-    svx_parcels ends;
-    SVX_TRY(svx_exchange_outgoing(arena, blocks, sizeof(uint32_t), components->first, owed));
-    SVX_TRY(svx_exchange_outgoing(arena, blocks, sizeof(uint32_t), components->first + 1, &ends));
-    const uint32_t *begin = owed->items, *end = ends.items;
-    size_t count = 0;
-    for (int64_t i = 0; i < ends.firsts[ranks]; i++) count += end[i] - begin[i];
-    int64_t *ids = SVX_NEW_HOST(arena, int64_t, count);
-    *owed = (svx_parcels){ids, sizeof *ids, SVX_NEW_HOST(arena, int64_t, (size_t)ranks + 1)};
-    SVX_TRY(arena->status);
-    for (int64_t rank = 1, i = 0, listed = 0; rank <= ranks; rank++) {
-        for (; i < ends.firsts[rank]; i++)
-            for (uint32_t piece = begin[i]; piece < end[i]; piece++)
-                ids[listed++] = first_id + piece;
-        owed->firsts[rank] = listed;
-    }
-    return SVX_OK;
-}
-
 static svx_status plan_halo(svx_arena *arena, size_t pieces, svx_components *components)
 {
     const svx_grid *grid = components->grid;
     components->halo = svx_exchange_whole(grid->ctx, pieces);
     if (grid->ctx->ranks == 1) return SVX_OK;
 
-    SVX_SCRATCH(scratch, grid->ctx);
-    uint32_t *first = NULL; /* of the ghost blocks, and of the empty one after them */
-    int64_t *firsts = NULL, *ghost_firsts = NULL;
-    SVX_TRY(SVX_DOWNLOAD(&scratch, components->first + grid->halo.owned, grid->halo.ghosts + 1,
-                         &first));
-    SVX_TRY(svx_grid_number_items(&scratch, &grid->halo, components->first, 1, first[0], &firsts,
-                                  &ghost_firsts));
-    int64_t *ids = SVX_NEW_HOST(&scratch, int64_t, pieces - first[0]);
-    SVX_TRY(scratch.status);
-    size_t ghosts = 0;
-    for (size_t block = 0; block < grid->halo.ghosts; block++)
-        for (uint32_t k = 0; k < first[block + 1] - first[block]; k++)
-            ids[ghosts++] = ghost_firsts[block] + k;
-    svx_parcels owed;
-    SVX_TRY(list_owed(&scratch, components, firsts[grid->ctx->rank], &owed));
-    return svx_exchange_assemble(arena, firsts, ghosts, ids, owed,
-                                 SVX_BLOCK_WORDS * sizeof(uint64_t), &components->halo);
+    uint32_t owned = 0;
+    SVX_TRY(svx_copy(grid->ctx, &owned, components->first + grid->halo.owned, sizeof owned));
+    components->halo.owned = owned;
+    SVX_TRY(svx_exchange_number(arena, &components->halo));
+    return svx_exchange_route_runs(arena, &grid->halo, components->first,
+                                   SVX_BLOCK_WORDS * sizeof(uint64_t), &components->halo);
 }
 
 static svx_status split_into_pieces(svx_arena *arena, svx_components *components)
@@ -107,12 +74,14 @@ static svx_status unite_roots(svx_arena *arena, const svx_components *components
     uint32_t *root_here = NULL;
     int64_t *theirs = NULL, *ours = SVX_NEW_HOST(&scratch, int64_t, halo->ghosts);
     SVX_TRY(SVX_DOWNLOAD(&scratch, components->root + halo->owned, halo->ghosts, &root_here));
-    SVX_TRY(svx_exchange_ids(&scratch, halo, halo->firsts, components->root, &theirs));
+    SVX_TRY(svx_exchange_ids(&scratch, halo, components->root, &theirs));
     size_t edges = 0;
     for (size_t ghost = 0; ghost < halo->ghosts; ghost++) {
         if (root_here[ghost] >= halo->owned) continue;
         ours[edges] = halo->first + root_here[ghost];
-        theirs[edges++] = theirs[ghost];
+        theirs[edges] = theirs[ghost];
+        /* Most ghosts join the same two large components. */
+        edges += edges == 0 || ours[edges] != ours[edges - 1] || theirs[edges] != theirs[edges - 1];
     }
     return svx_union_create(arena, halo->firsts, edges, ours, theirs, sets);
 }

@@ -13,16 +13,6 @@ static const svx_cycle_shape viscous_cycle = {1, 1.3, true},
 enum { MOBILITY_CYCLES = 3 };
 #define CAP_SHARE 0.7 /* the cap then hardly changes a straight slit's or pipe's conductance */
 
-static svx_blocks velocities(const svx_stokes *stokes)
-{
-    return (svx_blocks){stokes->block, SVX_PRESSURE};
-}
-
-static svx_blocks all_blocks(const svx_stokes *stokes)
-{
-    return (svx_blocks){stokes->block, SVX_STOKES_BLOCKS};
-}
-
 static svx_term term_of(const svx_system_block *block, int colour, const double *vector,
                         double factor)
 {
@@ -58,11 +48,10 @@ svx_status svx_stokes_multiply(void *self, const double *in, double *out)
     double *borrowed = (double *)in; /* only its ghosts change, and are cleared again */
     size_t first = pressure->first[0];
     svx_fill(stokes->grid->ctx, out + first, 0, (pressure->end - first) * sizeof *out);
-    svx_blocks_fill_ghosts(all_blocks(stokes), borrowed);
+    svx_blocks_multiply(&stokes->velocities, borrowed, out);
     for (int axis = 0; axis < 3; axis++) {
         const svx_system_block *velocity = &stokes->block[axis];
         double per_edge = sqrt(stokes->units.along[axis]);
-        svx_block_multiply(velocity, in, out);
         add_pairs(velocity, pressure, 2 * axis, per_edge, -per_edge, in, out);
         svx_stokes_add_faces(stokes, axis, per_edge, -per_edge, in, out);
     }
@@ -76,7 +65,7 @@ svx_status svx_stokes_multiply(void *self, const double *in, double *out)
 svx_status svx_stokes_precondition(void *self, const double *in, double *out)
 {
     const svx_stokes *stokes = self;
-    svx_blocks_cycle(all_blocks(stokes), in, out, stokes->spare);
+    svx_blocks_cycle(&stokes->all, in, out, stokes->spare);
     size_t first = stokes->block[SVX_PRESSURE].first[0];
     SVX_LAUNCH(stokes->grid->ctx, add_scaled, stokes->rows - first, 1, in + first, out + first);
     clear_ghosts(stokes, out);
@@ -104,18 +93,17 @@ static svx_status prepare_viscous(svx_stokes *stokes, int axis)
 /* The mobility is the flow w = A^-1 1 under a uniform force. A wide chamber drags fluid through a
  * pinhole, so w overstates the hole's conductance, and MINRES would stall on the pressure behind
  * it. But A is at least the diagonal matrix Av / v for any positive v. With v = sqrt(w), that
- * diagonal depends on the distance to the nearest wall (Hardy's inequality), and gives the cap. The
- * ghosts of `mobility` are filled, before and after. */
+ * diagonal depends on the distance to the nearest wall (Hardy's inequality), and gives the cap. It
+ * fills the ghosts of `mobility`. */
 static void cap_near_walls(const svx_stokes *stokes, double *mobility, double *root,
                            double *viscous_force)
 {
     svx_context *ctx = stokes->grid->ctx;
     size_t faces = stokes->block[SVX_PRESSURE].first[0];
     SVX_LAUNCH(ctx, take_roots, faces, mobility, root);
-    for (int axis = 0; axis < 3; axis++)
-        svx_block_multiply(&stokes->block[axis], root, viscous_force);
+    svx_blocks_multiply(&stokes->velocities, root, viscous_force);
     SVX_LAUNCH(ctx, cap_mobility, faces, CAP_SHARE, root, viscous_force, mobility);
-    svx_blocks_fill_ghosts(velocities(stokes), mobility);
+    svx_blocks_fill_ghosts(&stokes->velocities, mobility);
 }
 
 /* Approximates A^-1 1, caps it, and bins its mean over each voxel's open faces. */
@@ -126,17 +114,15 @@ static svx_status bin_mobility(svx_stokes *stokes)
     const svx_system_block *pressure = &stokes->block[SVX_PRESSURE];
     size_t rows = stokes->rows, faces = pressure->first[0];
     double *mobility = stokes->x, *force = SVX_NEW_ZEROS(&scratch, double, rows);
-    double *step = SVX_NEW_ZEROS(&scratch, double, faces);
+    double *step = SVX_NEW_ZEROS(&scratch, double, rows);
     SVX_TRY(svx_agree(ctx, scratch.status));
     svx_fill(ctx, mobility, 0, rows * sizeof *mobility);
     for (int cycle = 0; cycle < MOBILITY_CYCLES; cycle++) {
         SVX_LAUNCH(ctx, fill_values, faces, SVX_F64, 1, force);
         SVX_LAUNCH(ctx, add_scaled, faces, -1, step, force);
-        svx_blocks_cycle(velocities(stokes), force, step, stokes->spare);
+        svx_blocks_cycle(&stokes->velocities, force, step, stokes->spare);
         SVX_LAUNCH(ctx, add_scaled, faces, 1, step, mobility);
-        svx_blocks_fill_ghosts(velocities(stokes), mobility);
-        for (int axis = 0; axis < 3; axis++)
-            svx_block_multiply(&stokes->block[axis], mobility, step);
+        svx_blocks_multiply(&stokes->velocities, mobility, step);
     }
     cap_near_walls(stokes, mobility, force, step);
 

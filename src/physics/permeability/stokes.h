@@ -19,6 +19,7 @@ typedef struct svx_stokes {
     svx_grid *padded; /* with a layer for the outlet's faces */
     uint64_t *fluid;  /* its masks, with the ghosts' */
     svx_system_block block[SVX_STOKES_BLOCKS];
+    svx_blocks all, velocities;
 
     size_t rows; /* of a vector, whose ghosts are 0 except while they are in use */
     double *x, *spare;

@@ -80,6 +80,9 @@ svx_status svx_stokes_connect(svx_stokes *stokes, const svx_grid *grid, const sv
     SVX_TRY(svx_block_connect(&stokes->memory, inner, stokes->fluid, 3U << 2 * axis, stokes->rows,
                               pressure));
     stokes->rows = pressure->end;
+    SVX_TRY(svx_blocks_join(&stokes->memory, SVX_STOKES_BLOCKS, stokes->block, &stokes->all));
+    stokes->velocities = stokes->all;
+    stokes->velocities.count = SVX_PRESSURE;
     return SVX_OK;
 }
 
@@ -119,11 +122,10 @@ svx_status svx_stokes_find_narrow_share(const svx_stokes *stokes, double *share)
     double *viscous_force = SVX_NEW(&scratch, double, stokes->rows);
     uint64_t *narrows = NULL;
     SVX_TRY(find_narrows(&scratch, stokes, &narrows));
+    svx_blocks_multiply(&stokes->velocities, stokes->x, viscous_force);
     double in_narrows = 0, in_all = 0;
     for (int axis = 0; axis < 3; axis++) {
         const svx_system_block *block = &stokes->block[axis];
-        svx_blocks_fill_ghosts((svx_blocks){block, 1}, stokes->x);
-        svx_block_multiply(block, stokes->x, viscous_force);
         for (int colour = 0; colour < SVX_COLOURS; colour++) {
             SVX_LAUNCH(padded->ctx, sum_dissipation, svx_grid_owned_words(padded), sums,
                        padded->blocks, block->network.voxels[colour].view, narrows, axis,
@@ -153,7 +155,7 @@ svx_status svx_stokes_write_velocity(const svx_stokes *stokes, int axis, double 
     SVX_SCRATCH(scratch, stokes->grid->ctx);
     double *sums = SVX_NEW_ZEROS(&scratch, double, stokes->rows);
     SVX_TRY(svx_agree(scratch.ctx, scratch.status));
-    svx_blocks_fill_ghosts((svx_blocks){&stokes->block[axis], 1}, stokes->x);
+    svx_blocks_fill_ghosts(&stokes->all, stokes->x);
     svx_stokes_add_faces(stokes, axis, low, high, stokes->x, sums);
     svx_stokes_unpad(stokes, sums, values);
     return SVX_OK;

@@ -72,7 +72,7 @@ svx_status svx_matrix_multiply(const svx_matrix *matrix, const double *x, double
     SVX_TRY(scratch.status);
     if (stand_in) svx_fill(ctx, stand_in, 0xff, matrix->halo.owned * sizeof *x);
 
-    svx_exchange_begin(&matrix->halo, sizeof *x, x ? x : stand_in);
+    svx_exchange_queue(&matrix->halo, sizeof *x, x ? x : stand_in);
     svx_status status = svx_local_matrix_multiply(matrix->own, x, y);
     svx_exchange arrivals = matrix->halo;
     arrivals.owned = 0; /* x has no room for the ghosts, so they go to an array of their own */

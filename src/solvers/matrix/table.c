@@ -2,6 +2,7 @@
 #include <sparvox/scan.h>
 
 #include "kernels/solvers/matrix/matrix_kernels.h"
+#include "mpi/renumber.h"
 #include "src/solvers/matrix/matrix.h"
 
 svx_status svx_matrix_table_create(svx_arena *arena, size_t rows, size_t width,
@@ -45,10 +46,8 @@ static svx_status assemble(const svx_exchange *halo, svx_matrix_table table, svx
     SVX_TRY(svx_matrix_start(ctx, out));
     svx_matrix *matrix = *out;
     matrix->rows = (svx_range){halo->first, halo->owned, halo->total};
-    matrix->halo = *halo;
-    if (svx_exchange_is_spread(halo))
-        SVX_TRY(svx_exchange_create(&matrix->memory, halo->firsts, halo->ghosts, halo->ghost_ids,
-                                    sizeof(double), &matrix->halo));
+    SVX_TRY(svx_exchange_copy(&matrix->memory, halo, NULL, &matrix->halo));
+    SVX_TRY(svx_exchange_name_ghosts(&matrix->memory, &matrix->halo));
 
     svx_matrix_part own = {table, 0, (uint32_t)halo->owned, NULL};
     svx_matrix_part ghosts = {table, own.count, (uint32_t)halo->ghosts, NULL};

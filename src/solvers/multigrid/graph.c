@@ -40,29 +40,6 @@ svx_status svx_graph_allocate_entries(svx_arena *arena, svx_graph *graph)
     return arena->status;
 }
 
-svx_csr svx_csr_on_host(svx_arena *arena, size_t rows, size_t capacity)
-{
-    return (svx_csr){
-        .start = SVX_NEW_HOST(arena, uint32_t, rows + 1),
-        .length = SVX_NEW_HOST(arena, uint32_t, rows),
-        .column = SVX_NEW_HOST(arena, uint32_t, capacity),
-        .weight = SVX_NEW_HOST(arena, float, capacity),
-        .shift = SVX_NEW_HOST(arena, float, rows),
-        .cell = SVX_NEW_HOST(arena, uint64_t, rows),
-    };
-}
-
-svx_status svx_csr_copy(svx_arena *arena, svx_memory where, svx_csr from, size_t rows,
-                        size_t capacity, svx_csr *to)
-{
-    SVX_TRY(SVX_DUPLICATE(arena, where, from.start, rows, &to->start));
-    SVX_TRY(SVX_DUPLICATE(arena, where, from.length, rows, &to->length));
-    SVX_TRY(SVX_DUPLICATE(arena, where, from.shift, rows, &to->shift));
-    SVX_TRY(SVX_DUPLICATE(arena, where, from.cell, rows, &to->cell));
-    SVX_TRY(SVX_DUPLICATE(arena, where, from.column, capacity, &to->column));
-    return SVX_DUPLICATE(arena, where, from.weight, capacity, &to->weight);
-}
-
 /* Aggregates the rows within cells twice as wide, and numbers the aggregates' roots. */
 static svx_status join(const svx_graph *fine, bool drop_dominant, svx_sets sets, uint32_t *number,
                        size_t *aggregates)

@@ -3,6 +3,7 @@
 #define SVX_SOLVERS_MULTIGRID_GRAPH_H
 
 #include "kernels/solvers/multigrid/graph_shared.h"
+#include "mpi/renumber.h"
 #include "src/solvers/network/network.h"
 
 SVX_BEGIN_DECLS
@@ -31,10 +32,20 @@ svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine,
 svx_status svx_graph_coarsen_across_ranks(svx_arena *arena, svx_arena *keep, const svx_graph *fine,
                                           svx_graph *out, svx_aggregates *aggregates);
 
-/* Whether a distributed level is better gathered, and solved redundantly by every rank. */
-bool svx_graph_is_small(const svx_graph *distributed, int64_t voxels);
-/* Gives every rank the whole of a distributed graph, its rows in global order. Collective. */
-svx_status svx_graph_gather(svx_arena *arena, const svx_graph *distributed, svx_graph *out);
+/* The ways of a vector to the ranks that have gathered a graph, and back. */
+typedef struct svx_gathering {
+    svx_exchange up;   /* puts each group's rows in order on its first rank */
+    svx_exchange down; /* gives every rank the rows and ghosts that it had before */
+    uint32_t *place;   /* where those then lie */
+    double *values;    /* has room for both */
+} svx_gathering;
+
+/* How many ranks a distributed level is better gathered on, or 0 if it should stay as it is. */
+int64_t svx_graph_gathered_ranks(const svx_graph *graph, int64_t voxels);
+/* Gathers it on so many `ranks` at most, and puts the `way` in `keep`. If that is one rank, the
+ * new graph is no longer distributed, and is empty on the others. Collective. */
+svx_status svx_graph_gather(svx_arena *arena, svx_arena *keep, const svx_graph *distributed,
+                            int64_t ranks, svx_graph *out, svx_gathering *way);
 
 /* Room for `count` aggregates of up to `members` rows in all. */
 svx_status svx_aggregates_allocate(svx_arena *arena, size_t count, size_t members,
@@ -48,10 +59,6 @@ svx_status svx_aggregates_list_ghosts(svx_arena *arena, svx_renumbering parents,
 void svx_graph_allocate_rows(svx_arena *arena, size_t rows, svx_graph *graph);
 /* Those with one per entry, once the halo is set. Turns the sizes in `start` into offsets. */
 svx_status svx_graph_allocate_entries(svx_arena *arena, svx_graph *graph);
-/* All of them at once, cleared, in host memory. Check the arena's status. */
-svx_csr svx_csr_on_host(svx_arena *arena, size_t rows, size_t capacity);
-svx_status svx_csr_copy(svx_arena *arena, svx_memory where, svx_csr from, size_t rows,
-                        size_t capacity, svx_csr *to);
 
 SVX_END_DECLS
 #endif

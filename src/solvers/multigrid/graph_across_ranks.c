@@ -22,6 +22,30 @@ typedef struct aggregation {
     int64_t *staging;    /* in back-end memory */
 } aggregation;
 
+/* Check the arena's status. */
+static svx_csr csr_on_host(svx_arena *arena, size_t rows, size_t capacity)
+{
+    return (svx_csr){
+        .start = SVX_NEW_HOST(arena, uint32_t, rows + 1),
+        .length = SVX_NEW_HOST(arena, uint32_t, rows),
+        .column = SVX_NEW_HOST(arena, uint32_t, capacity),
+        .weight = SVX_NEW_HOST(arena, float, capacity),
+        .shift = SVX_NEW_HOST(arena, float, rows),
+        .cell = SVX_NEW_HOST(arena, uint64_t, rows),
+    };
+}
+
+static svx_status copy_csr(svx_arena *arena, svx_memory where, svx_csr from, size_t rows,
+                           size_t capacity, svx_csr *to)
+{
+    SVX_TRY(SVX_DUPLICATE(arena, where, from.start, rows, &to->start));
+    SVX_TRY(SVX_DUPLICATE(arena, where, from.length, rows, &to->length));
+    SVX_TRY(SVX_DUPLICATE(arena, where, from.shift, rows, &to->shift));
+    SVX_TRY(SVX_DUPLICATE(arena, where, from.cell, rows, &to->cell));
+    SVX_TRY(SVX_DUPLICATE(arena, where, from.column, capacity, &to->column));
+    return SVX_DUPLICATE(arena, where, from.weight, capacity, &to->weight);
+}
+
 /* The next agreement reports a failure. */
 static void fill_ghosts(const aggregation *s, int64_t *items)
 {
@@ -184,7 +208,7 @@ static svx_status assemble(svx_arena *arena, const aggregation *s, size_t count,
 {
     SVX_SCRATCH(scratch, arena->ctx);
     const svx_exchange *halo = &out->halo;
-    svx_csr csr = svx_csr_on_host(&scratch, halo->owned, count);
+    svx_csr csr = csr_on_host(&scratch, halo->owned, count);
     SVX_TRY(scratch.status);
     for (size_t row = 0; row < s->halo->owned; row++)
         if (is_root(s, row)) csr.cell[s->parent[row] - halo->first] = s->csr.cell[row];
@@ -202,7 +226,7 @@ static svx_status assemble(svx_arena *arena, const aggregation *s, size_t count,
         csr.column[out->capacity] = (uint32_t)column;
         csr.weight[out->capacity++] = (float)t->value;
     }
-    return svx_csr_copy(arena, SVX_MEMORY_BACKEND, csr, halo->owned, out->capacity, &out->csr);
+    return copy_csr(arena, SVX_MEMORY_BACKEND, csr, halo->owned, out->capacity, &out->csr);
 }
 
 svx_status svx_graph_coarsen_across_ranks(svx_arena *arena, svx_arena *keep, const svx_graph *fine,
@@ -210,12 +234,14 @@ svx_status svx_graph_coarsen_across_ranks(svx_arena *arena, svx_arena *keep, con
 {
     SVX_SCRATCH(scratch, arena->ctx);
     size_t rows = fine->halo.owned, size = svx_exchange_size(&fine->halo);
-    aggregation s = {.halo = &fine->halo};
+    svx_exchange named = fine->halo;
+    SVX_TRY(svx_exchange_name_ghosts(&scratch, &named));
+    aggregation s = {.halo = &named};
     s.strongest = SVX_NEW_HOST(&scratch, uint32_t, rows);
     s.root = SVX_NEW_HOST(&scratch, int64_t, size);
     s.parent = SVX_NEW_HOST(&scratch, int64_t, size);
     s.staging = SVX_NEW(&scratch, int64_t, size);
-    SVX_TRY(svx_csr_copy(&scratch, SVX_MEMORY_HOST, fine->csr, rows, fine->capacity, &s.csr));
+    SVX_TRY(copy_csr(&scratch, SVX_MEMORY_HOST, fine->csr, rows, fine->capacity, &s.csr));
     SVX_TRY(svx_agree(arena->ctx, SVX_OK));
     choose_roots(&s);
 

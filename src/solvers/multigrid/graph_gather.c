@@ -1,63 +1,104 @@
-/* Copying a small graph to every rank, so that the levels below it need no messages. */
+/* Moving a small graph onto fewer ranks, and in the end onto one, where it needs no messages. Each
+ * group of consecutive ranks hands its rows to the first, so the rows keep their global ids. */
+#include "kernels/backend/plan_kernels.h"
+#include "kernels/solvers/multigrid/coarsen_kernels.h"
+#include "src/containers/offsets.h"
 #include "src/solvers/multigrid/graph.h"
 
-/* Solving a level redundantly pays while that takes less time than its exchanges, which holds for
- * more rows on a GPU. On the CPU it must also be a small part of the whole job. A rank with too few
- * rows could not coarsen them by itself. MOST_ROWS keeps a rank's memory from growing with the job.
- */
+/* One rank solves a level sooner than several, while that takes less time than their exchanges.
+ * This holds for more rows on a GPU. On the CPU it must also be a small part of the whole job. */
 enum { GPU_ROWS = 50000, FEWEST_CPU_ROWS = 5000, MOST_CPU_ROWS = 25000, VOXELS_FOR_EACH_ROW = 64 };
-enum { ROWS_FOR_EACH_RANK = 256, MOST_ROWS = 400000 };
+/* A level with more rows than that waits until this many ranks can be merged into each. */
+enum { SMALLEST_GROUP = 32 };
 
-bool svx_graph_is_small(const svx_graph *distributed, int64_t voxels)
+int64_t svx_graph_gathered_ranks(const svx_graph *graph, int64_t voxels)
 {
-    const svx_context *ctx = distributed->halo.ctx;
-    int64_t rows = distributed->halo.total;
-    if (rows <= (int64_t)ROWS_FOR_EACH_RANK * ctx->ranks && rows <= MOST_ROWS) return true;
-    if (ctx->backend == SVX_BACKEND_CUDA) return rows <= GPU_ROWS;
-    return rows <= FEWEST_CPU_ROWS ||
-           (rows <= MOST_CPU_ROWS && rows * VOXELS_FOR_EACH_ROW <= voxels);
+    const svx_exchange *halo = &graph->halo;
+    if (!svx_exchange_is_spread(halo)) return 0;
+    int64_t most = voxels / VOXELS_FOR_EACH_ROW, holders = 0;
+    most = most < FEWEST_CPU_ROWS ? FEWEST_CPU_ROWS : most > MOST_CPU_ROWS ? MOST_CPU_ROWS : most;
+    if (halo->ctx->backend == SVX_BACKEND_CUDA) most = GPU_ROWS;
+    if (halo->total <= most) return 1;
+    for (int rank = 0; rank < halo->ctx->ranks; rank++)
+        holders += halo->firsts[rank + 1] > halo->firsts[rank];
+    int64_t groups = (halo->total + most - 1) / most;
+    return groups * SMALLEST_GROUP <= holders ? groups : 0;
 }
 
-/* Writes this rank's rows into the `whole` graph, their entries from `next` on. */
-static void write_own_part(const svx_exchange *halo, svx_csr own, size_t next, svx_csr whole)
+/* Cuts the ids into equal shares. The ranks whose rows begin in one share are a group. */
+static svx_status plan_groups(svx_arena *arena, const svx_exchange *halo, int64_t groups,
+                              int64_t **firsts, svx_exchange *up)
 {
-    for (size_t row = 0, to = (size_t)halo->first; row < halo->owned; row++, to++) {
-        whole.cell[to] = own.cell[row];
-        whole.length[to] = own.length[row];
-        whole.shift[to] = own.shift[row];
-        for (size_t k = own.start[row], end = k + own.length[row]; k < end; k++, next++) {
-            whole.column[next] = (uint32_t)svx_exchange_id(halo, own.column[k]);
-            whole.weight[next] = own.weight[k];
-        }
-    }
+    int ranks = halo->ctx->ranks, own = halo->ctx->rank, leader = own;
+    SVX_SCRATCH(scratch, halo->ctx);
+    const int64_t *old = halo->firsts, share = halo->total / groups + 1;
+    int64_t *in = SVX_NEW_HOST(&scratch, int64_t, 2 * (size_t)ranks + 2), *out = in + ranks + 1;
+    SVX_TRY(scratch.status);
+    int64_t *new = *firsts = SVX_NEW_HOST(arena, int64_t, (size_t)ranks + 1);
+    SVX_TRY(arena->status);
+    new[ranks] = halo->total;
+    for (int rank = ranks - 1; rank > 0; rank--)
+        new[rank] = old[rank] / share > old[rank - 1] / share ? old[rank] : new[rank + 1];
+    while (leader > 0 && old[leader - 1] / share == old[own] / share) leader--;
+
+    for (int rank = own + 1; leader == own && rank <= ranks; rank++)
+        in[rank] = (old[rank] < new[own + 1] ? old[rank] : new[own + 1]) - old[own + 1];
+    for (int rank = leader + 1; leader != own && rank <= ranks; rank++)
+        out[rank] = (int64_t)halo->owned;
+    *up = svx_exchange_whole(halo->ctx, halo->owned);
+    SVX_TRY(svx_exchange_route(arena, in, out, sizeof(double), up));
+    SVX_LAUNCH(halo->ctx, shift_indices, up->sent, NULL, 0, up->sent_index);
+    return SVX_OK;
 }
 
-svx_status svx_graph_gather(svx_arena *arena, const svx_graph *distributed, svx_graph *out)
+/* The columns become the global `ids` of the distributed graph's rows and ghosts. */
+static svx_status send_rows(svx_arena *arena, svx_csr own, const uint32_t *ids,
+                            const svx_exchange *up, svx_graph *out)
 {
     svx_context *ctx = arena->ctx;
     SVX_SCRATCH(scratch, ctx);
-    const svx_exchange *halo = &distributed->halo;
-    svx_csr own;
-    size_t own_entries = 0;
-    int64_t *entry_firsts = NULL;
-    SVX_TRY(svx_csr_copy(&scratch, SVX_MEMORY_HOST, distributed->csr, halo->owned,
-                         distributed->capacity, &own));
-    for (size_t row = 0; row < halo->owned; row++) own_entries += own.length[row];
-    SVX_TRY(svx_number_globally(&scratch, own_entries, &entry_firsts));
+    svx_csr *all = &out->csr;
+    out->halo = svx_exchange_whole(ctx, svx_exchange_size(up));
+    svx_graph_allocate_rows(arena, out->halo.owned, out);
+    SVX_TRY(svx_agree(ctx, arena->status));
+    SVX_LAUNCH(ctx, copy_rows, up->owned, own, *all);
+    svx_exchange_run(up, sizeof *all->length, all->length);
+    svx_exchange_run(up, sizeof *all->shift, all->shift);
+    svx_exchange_run(up, sizeof *all->cell, all->cell);
+    svx_copy_async(ctx, all->start, all->length, out->halo.owned * sizeof *all->start);
+    SVX_TRY(svx_graph_allocate_entries(arena, out));
+    SVX_LAUNCH(ctx, copy_entries, up->owned, own, ids, *all);
 
-    *out = (svx_graph){.capacity = (size_t)entry_firsts[ctx->ranks],
-                       .halo = svx_exchange_whole(ctx, (size_t)halo->total),
-                       .theta = distributed->theta};
-    size_t rows = out->halo.owned;
-    svx_csr whole = svx_csr_on_host(&scratch, rows, out->capacity);
-    SVX_TRY(scratch.status);
-    write_own_part(halo, own, (size_t)entry_firsts[ctx->rank], whole);
-    SVX_TRY(svx_share(ctx, entry_firsts, sizeof *whole.column, whole.column));
-    svx_share_unchecked(ctx, entry_firsts, sizeof *whole.weight, whole.weight);
-    svx_share_unchecked(ctx, halo->firsts, sizeof *whole.cell, whole.cell);
-    svx_share_unchecked(ctx, halo->firsts, sizeof *whole.length, whole.length);
-    svx_share_unchecked(ctx, halo->firsts, sizeof *whole.shift, whole.shift);
-    for (size_t row = 0; row < rows; row++)
-        whole.start[row + 1] = whole.start[row] + whole.length[row];
-    return svx_csr_copy(arena, SVX_MEMORY_BACKEND, whole, rows, out->capacity, &out->csr);
+    svx_exchange entries = svx_exchange_whole(ctx, 0);
+    SVX_TRY(svx_exchange_route_runs(&scratch, up, all->start, sizeof(float), &entries));
+    entries.owned = out->capacity - entries.ghosts;
+    SVX_TRY(svx_exchange_fill(&entries, sizeof *all->column, all->column));
+    svx_exchange_run(&entries, sizeof *all->weight, all->weight);
+    return SVX_OK;
+}
+
+svx_status svx_graph_gather(svx_arena *arena, svx_arena *keep, const svx_graph *distributed,
+                            int64_t ranks, svx_graph *out, svx_gathering *way)
+{
+    svx_context *ctx = arena->ctx;
+    const svx_exchange *halo = &distributed->halo;
+    size_t size = svx_exchange_size(halo);
+    int64_t *firsts = NULL;
+    SVX_TRY(plan_groups(keep, halo, ranks, &firsts, &way->up));
+    uint32_t *ids = way->place = SVX_NEW(keep, uint32_t, size);
+    SVX_TRY(keep->status);
+    SVX_LAUNCH(ctx, shift_indices, halo->owned, NULL, (size_t)halo->first, ids);
+    SVX_TRY(svx_exchange_fill(halo, sizeof *ids, ids));
+    *out = (svx_graph){.theta = distributed->theta};
+    SVX_TRY(send_rows(arena, distributed->csr, ids, &way->up, out));
+    SVX_TRY(svx_exchange_localise(keep, firsts, size, way->place, &way->down));
+
+    size_t rows = way->down.owned;
+    if (rows == 0) out->capacity = 0;
+    out->halo = svx_exchange_whole(ctx, rows);
+    way->values = SVX_NEW(keep, double, svx_exchange_size(&way->down));
+    SVX_TRY(keep->status);
+    return ranks == 1
+               ? SVX_OK
+               : svx_exchange_localise(arena, firsts, out->capacity, out->csr.column, &out->halo);
 }

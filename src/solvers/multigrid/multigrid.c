@@ -2,14 +2,14 @@
 #include "src/solvers/multigrid/multigrid.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "core/timers.h"
 #include "kernels/backend/exchange_kernels.h"
+#include "kernels/backend/plan_kernels.h"
 #include "kernels/solvers/dense/dense_shared.h"
 #include "kernels/solvers/multigrid/level_kernels.h"
+#include "mpi/overlap.h"
 #include "src/containers/offsets.h"
-#include "src/solvers/multigrid/graph.h"
 
 /* Up to this size, launching takes longer than computing, so a GPU replays a CUDA graph. */
 enum { SMALL_ROWS = 50000 };
@@ -48,8 +48,19 @@ static svx_status order_rows(svx_arena *scratch, const svx_graph *graph, svx_lev
     level->view.segments = svx_segments_get_view(level->segments);
     SVX_LAUNCH(ctx, sort_strips, rows, level->view.segments, level->view.reds, level->place, ranks);
     level->view.segments.ranks = ranks;
-    return svx_exchange_derive(&level->memory, rows, 1,
-                               &(svx_renumbering){&graph->halo, level->place}, &level->halo);
+    SVX_LAUNCH(ctx, shift_indices, graph->halo.ghosts, NULL, rows, level->place + rows);
+    return svx_exchange_copy(&level->memory, &graph->halo, level->place, &level->halo);
+}
+
+static svx_status split_tiles(uint32_t *is_border, svx_level *level)
+{
+    uint32_t before = 0;
+    SVX_TRY(svx_split_create(&level->memory, svx_divide_up(level->halo.owned, SVX_LEVEL_TILE),
+                             is_border, &level->split));
+    SVX_TRY(svx_copy(level->memory.ctx, &before, is_border + level->view.reds / SVX_LEVEL_TILE,
+                     sizeof before));
+    level->red_border = before;
+    return SVX_OK;
 }
 
 static svx_status store_matrix(const svx_graph *graph, svx_level *level)
@@ -68,11 +79,15 @@ static svx_status store_matrix(const svx_graph *graph, svx_level *level)
     view->shift = SVX_NEW(&level->memory, float, rows);
     view->inverse_diagonal = SVX_NEW(&level->memory, float, rows);
     SVX_TRY(level->memory.status);
+    uint32_t *is_border = svx_overlap_is_worthwhile(&level->halo)
+                              ? SVX_NEW_ZEROS(&scratch, uint32_t, rows / SVX_LEVEL_TILE + 2)
+                              : NULL;
+    SVX_TRY(scratch.status);
     SVX_LAUNCH(ctx, fill_level, rows, graph->csr, level->place, is_red,
-               level->hybrid ? rows : SIZE_MAX, *view, mixed);
+               level->hybrid ? rows : SIZE_MAX, *view, mixed, is_border);
     SVX_TRY(svx_copy(ctx, &any_mixed, mixed, sizeof any_mixed));
     level->mixed = any_mixed != 0 || level->hybrid;
-    return SVX_OK;
+    return is_border ? split_tiles(is_border, level) : SVX_OK;
 }
 
 static svx_status invert(const svx_graph *graph, svx_level *level)
@@ -90,30 +105,6 @@ static svx_status invert(const svx_graph *graph, svx_level *level)
     level->inverse = matrix[index];
     svx_arena_drop(&level->memory, matrix[!index]);
     return SVX_OK;
-}
-
-/* The rows of a gathered level are numbered by their global ids. */
-static svx_status use_global_ids(const svx_exchange *halo, svx_ghost_parents ghosts)
-{
-    SVX_SCRATCH(scratch, halo->ctx);
-    uint32_t *parent = NULL;
-    SVX_TRY(SVX_DUPLICATE(&scratch, SVX_MEMORY_HOST, ghosts.parent, ghosts.count, &parent));
-    for (size_t i = 0; i < ghosts.count; i++)
-        if (parent[i] != SVX_NONE) parent[i] = (uint32_t)svx_exchange_id(halo, parent[i]);
-    return svx_copy(halo->ctx, ghosts.parent, parent, ghosts.count * sizeof *parent);
-}
-
-/* Replaces `*graph`, which lives in `*arena`, with the whole of it. */
-static svx_status gather(svx_arena *arena, svx_graph *graph, svx_level *level)
-{
-    size_t bounds = (size_t)arena->ctx->ranks + 1;
-    svx_graph distributed = *graph;
-    level->firsts = SVX_NEW_HOST(&level->memory, int64_t, bounds);
-    level->shared_rhs = SVX_NEW_PINNED(&level->memory, double, (size_t)distributed.halo.total);
-    SVX_TRY(level->memory.status);
-    memcpy(level->firsts, distributed.halo.firsts, bounds * sizeof *level->firsts);
-    SVX_TRY(use_global_ids(&distributed.halo, level->aggregates.ghosts));
-    return svx_graph_gather(arena, &distributed, graph);
 }
 
 static svx_status add_level(svx_context *ctx, int depth, svx_level **link)
@@ -138,7 +129,6 @@ static svx_status descend(svx_arena *arena, svx_graph *graph, svx_level *level)
         SVX_TRY(svx_graph_coarsen_across_ranks(arena, keep, &fine, graph, aggregates));
     SVX_LAUNCH(finer.ctx, pack, aggregates->members, sizeof *level->place, aggregates->member,
                level->place, aggregates->member);
-    aggregates->ghosts.place = level->place;
     return SVX_OK;
 }
 
@@ -150,12 +140,15 @@ static svx_status build_levels(const svx_network *network, svx_level *level)
     SVX_TRY(svx_graph_from_network(&scratch, &level->memory, network, &graph, &level->aggregates));
     for (;; level = level->coarser) {
         SVX_TIMED_LEVEL(scratch.ctx, level->depth, graph.halo.owned);
-        int64_t rows = graph.halo.total;
-        svx_progress(scratch.ctx, "setting up", 1 - (double)rows / (double)voxels);
-        if (svx_exchange_is_spread(&graph.halo) && svx_graph_is_small(&graph, voxels))
-            SVX_TRY(gather(&scratch, &graph, level));
+        svx_progress(scratch.ctx, "setting up", 1 - (double)graph.halo.total / (double)voxels);
+        int64_t ranks = svx_graph_gathered_ranks(&graph, voxels);
+        svx_graph distributed = graph;
+        if (ranks > 0)
+            SVX_TRY(svx_graph_gather(&scratch, &level->memory, &distributed, ranks, &graph,
+                                     &level->gathering));
         SVX_TRY(svx_poll(scratch.ctx));
-        if ((size_t)rows <= direct_rows(scratch.ctx, voxels)) return invert(&graph, level);
+        if ((size_t)graph.halo.total <= direct_rows(scratch.ctx, voxels))
+            return invert(&graph, level);
         SVX_TRY(store_matrix(&graph, level));
         SVX_TRY(descend(&scratch, &graph, level));
     }
@@ -168,12 +161,15 @@ static svx_status allocate_vectors(svx_level *level)
     svx_correction *correction = &level->correction;
     level->view.rhs = SVX_NEW(memory, double, level->halo.owned);
     level->spare = SVX_NEW_ZEROS(memory, double, size);
-    level->sums = SVX_NEW(memory, svx_sums, 2);
+    bool is_spread = svx_exchange_is_spread(&level->halo);
+    level->sums = svx_arena_take(memory, is_spread ? SVX_MEMORY_PINNED : SVX_MEMORY_BACKEND, 4,
+                                 sizeof *level->sums);
     correction->direction[0] = SVX_NEW(memory, double, size);
     correction->direction[1] =
         level->steps == 2 ? SVX_NEW(memory, double, size) : correction->direction[0];
     correction->lengths = SVX_NEW(memory, svx_step_lengths, 1);
     SVX_TRY(memory->status);
+    for (int k = 0; k < 4 && is_spread; k++) level->sums[k] = svx_terms(0, 0, 0);
     svx_step_lengths sum = {.first = 1, .second = level->steps == 2};
     svx_copy_async(memory->ctx, correction->lengths, &sum, sizeof sum);
     return SVX_OK;
@@ -192,7 +188,7 @@ static double overcorrection_of(const svx_level *level, svx_cycle_shape shape)
 static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shape shape)
 {
     double visits = 1;
-    for (bool replaying = false, skips_next = false; level; level = level->coarser) {
+    for (bool skips_next = false; level; level = level->coarser) {
         bool affordable = 2 * visits * (double)level->halo.total <= 1.5 * (double)voxels;
         level->steps = level->inverse ? 0 : affordable && !skips_next ? shape.visits : 1;
         bool saves_dots = svx_exchange_is_spread(&level->halo) && level->steps > 1 &&
@@ -202,8 +198,9 @@ static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shap
         level->correction.overcorrection = overcorrection_of(level, shape);
         visits *= level->steps;
         skips_next = !shape.linear && level->steps > 1 && visits >= MANY_VISITS;
-        level->replayed = !replaying && level->coarser && level->halo.total <= SMALL_ROWS;
-        replaying = replaying || level->replayed;
+        level->replayed = svx_exchange_is_spread(&level->halo)
+                              ? !level->split.order
+                              : level->coarser && level->halo.total <= SMALL_ROWS;
         SVX_TRY(allocate_vectors(level));
     }
     return SVX_OK;

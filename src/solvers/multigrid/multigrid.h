@@ -2,9 +2,8 @@
 #ifndef SVX_SOLVERS_MULTIGRID_MULTIGRID_H
 #define SVX_SOLVERS_MULTIGRID_MULTIGRID_H
 
-#include "kernels/solvers/multigrid/graph_shared.h"
 #include "kernels/solvers/multigrid/level_shared.h"
-#include "src/solvers/network/network.h"
+#include "src/solvers/multigrid/graph.h"
 
 typedef struct svx_level {
     svx_arena memory;
@@ -13,14 +12,14 @@ typedef struct svx_level {
     int depth; /* 1 on the first level below the voxels */
 
     svx_aggregates aggregates; /* of the finer level's rows on this rank */
-    uint32_t *place;           /* each aggregate's row here */
-    /* Only on the level that is gathered: each rank's first aggregate, and all right-hand sides. */
-    int64_t *firsts;
-    double *shared_rhs;
+    uint32_t *place;           /* each row's position here, in the order of their ids */
+    svx_gathering gathering;   /* has no values unless other ranks have the aggregates' rows */
 
     svx_segments *segments;
     svx_level_view view;
     svx_exchange halo;
+    svx_split split;    /* of its tiles, if their exchanges are overlapped */
+    size_t red_border;  /* the border tiles before the one in which the black rows begin */
     bool mixed;         /* some of our rows are connected to their own colour */
     bool hybrid;        /* it is smoothed within each rank, with no exchange between the colours */
     bool crosses_ranks; /* the coarser level's aggregates cross ranks */
@@ -29,9 +28,9 @@ typedef struct svx_level {
     bool linear;          /* its steps have the length 1 */
     bool corrects_ghosts; /* of the finer level too, for which it fills its own */
     svx_correction correction;
-    svx_sums *sums; /* of each step */
+    svx_sums *sums; /* of each step, and then of its border; pinned if the level is distributed */
     double *spare;  /* for residuals and products; unless mixed, zero on black between uses */
-    bool replayed;  /* this and all coarser levels run as one CUDA graph */
+    bool replayed;  /* its visits run as CUDA graphs */
     void *recording;
 } svx_level;
 

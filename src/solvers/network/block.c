@@ -2,6 +2,7 @@
 
 #include "kernels/solvers/network/block_kernels.h"
 #include "kernels/solvers/network/schur_kernels.h"
+#include "mpi/overlap.h"
 
 static const svx_exchange *halo_of(const svx_system_block *block, int colour)
 {
@@ -52,20 +53,23 @@ svx_status svx_block_prepare(svx_arena *arena, size_t materials, const double *t
     return svx_multigrid_create(&shifted, shape, &block->multigrid);
 }
 
-/* For the colours from `first` to `last`. */
-static void fill_ghosts(svx_blocks some, int first, int last, double *vector)
+svx_status svx_blocks_join(svx_arena *arena, size_t count, const svx_system_block *first,
+                           svx_blocks *out)
 {
-    svx_halo_of halos[SVX_MOST_BLOCKS * SVX_COLOURS];
-    size_t count = 0;
-    for (const svx_system_block *block = some.first; block < some.first + some.count; block++)
-        for (int colour = first; colour <= last; colour++)
-            halos[count++] = (svx_halo_of){halo_of(block, colour), vector + block->first[colour]};
-    svx_exchange_run_all(count, halos);
+    *out = (svx_blocks){.first = first, .count = count};
+    svx_plan_part parts[SVX_COLOURS * SVX_MOST_BLOCKS] = {{0}};
+    for (int colour = 0; colour < SVX_COLOURS; colour++) {
+        svx_plan_part *own = parts + (size_t)colour * count;
+        for (size_t k = 0; k < count; k++)
+            own[k] = (svx_plan_part){halo_of(&first[k], colour), first[k].first[colour]};
+        SVX_TRY(svx_exchange_merge(arena, count, own, &out->of_colour[colour]));
+    }
+    return svx_exchange_merge(arena, SVX_COLOURS * count, parts, &out->of_both);
 }
 
-void svx_blocks_fill_ghosts(svx_blocks some, double *vector)
+void svx_blocks_fill_ghosts(const svx_blocks *some, double *vector)
 {
-    fill_ghosts(some, 0, SVX_COLOURS - 1, vector);
+    svx_exchange_run(&some->of_both, sizeof *vector, vector);
 }
 
 void svx_block_clear_ghosts(const svx_system_block *block, double *vector)
@@ -78,46 +82,63 @@ void svx_block_clear_ghosts(const svx_system_block *block, double *vector)
     }
 }
 
-void svx_block_multiply(const svx_system_block *block, const double *in, double *out)
+static void multiply(const svx_system_block *block, svx_part part, const double *in, double *out)
 {
     const size_t *first = block->first;
     for (int colour = 0; colour < SVX_COLOURS; colour++)
-        SVX_LAUNCH_SWEEP(block->network.topology.ctx, apply_operator,
+        SVX_LAUNCH_SWEEP(block->network.topology.ctx, apply_operator, .part = part,
                          .colour = block->network.colours[colour], .input = in + first[!colour],
                          .own = in + first[colour], .outflow = out + first[colour]);
 }
 
-static void relax(svx_blocks some, int colour, const double *in, double *out)
+void svx_blocks_multiply(const svx_blocks *some, double *in, double *out)
 {
-    for (const svx_system_block *block = some.first; block < some.first + some.count; block++)
+    SVX_OVERLAP (part, &some->of_both, in)
+        for (size_t k = 0; k < some->count; k++) multiply(&some->first[k], part, in, out);
+}
+
+static void relax(const svx_blocks *some, svx_part part, int colour, const double *in, double *out)
+{
+    for (const svx_system_block *block = some->first; block < some->first + some->count; block++)
         if (block->multigrid) /* or there are no voxels */
-            SVX_LAUNCH_SWEEP(block->network.topology.ctx, relax,
+            SVX_LAUNCH_SWEEP(block->network.topology.ctx, relax, .part = part,
                              .colour = block->network.colours[colour],
                              .input = out + block->first[!colour], .rhs = in + block->first[colour],
                              .values = out + block->first[colour]);
 }
 
+static void exchange_and_relax(const svx_blocks *some, int colour, const double *in, double *out)
+{
+    SVX_OVERLAP (part, &some->of_colour[!colour], out) relax(some, part, colour, in, out);
+}
+
+static void find_residual(const svx_system_block *block, svx_part part, const double *out,
+                          double *residual)
+{
+    SVX_LAUNCH_SWEEP(block->network.topology.ctx, presmooth_residual, .part = part,
+                     .colour = block->network.colours[SVX_RED],
+                     .input = out + block->first[SVX_BLACK], .residual = residual);
+}
+
 /* Pre-smoothing relaxes red and then black, which leaves a residual only on red. Post-smoothing
  * takes the opposite order, to keep the cycle symmetric. */
-void svx_blocks_cycle(svx_blocks some, const double *in, double *out, double *spare)
+void svx_blocks_cycle(const svx_blocks *some, const double *in, double *out, double *spare)
 {
-    svx_context *ctx = some.first->network.topology.ctx;
-    const svx_system_block *end = some.first + some.count;
-    for (const svx_system_block *block = some.first; block < end; block++)
+    svx_context *ctx = some->first->network.topology.ctx;
+    const svx_system_block *end = some->first + some->count;
+    for (const svx_system_block *block = some->first; block < end; block++)
         svx_fill(ctx, out + block->first[SVX_BLACK], 0,
                  svx_exchange_size(halo_of(block, SVX_BLACK)) * sizeof *out);
-    relax(some, SVX_RED, in, out);
-    fill_ghosts(some, SVX_RED, SVX_RED, out);
-    relax(some, SVX_BLACK, in, out);
-    fill_ghosts(some, SVX_BLACK, SVX_BLACK, out);
-    for (const svx_system_block *block = some.first; block < end; block++) {
+    relax(some, SVX_WHOLE, SVX_RED, in, out);
+    exchange_and_relax(some, SVX_BLACK, in, out);
+    /* The blocks take turns with `spare`, so only the first can hide this exchange. */
+    SVX_OVERLAP (part, &some->of_colour[SVX_BLACK], out)
+        find_residual(some->first, part, out, spare);
+    for (const svx_system_block *block = some->first; block < end; block++) {
         if (!block->multigrid) continue;
-        SVX_LAUNCH_SWEEP(ctx, presmooth_residual, .colour = block->network.colours[SVX_RED],
-                         .input = out + block->first[SVX_BLACK], .residual = spare);
+        if (block > some->first) find_residual(block, SVX_WHOLE, out, spare);
         svx_multigrid_correct(block->multigrid, spare, false, out + block->first[SVX_RED]);
     }
-    fill_ghosts(some, SVX_RED, SVX_RED, out);
-    relax(some, SVX_BLACK, in, out);
-    fill_ghosts(some, SVX_BLACK, SVX_BLACK, out);
-    relax(some, SVX_RED, in, out);
+    exchange_and_relax(some, SVX_BLACK, in, out);
+    exchange_and_relax(some, SVX_RED, in, out);
 }

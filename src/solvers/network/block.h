@@ -23,21 +23,27 @@ svx_status svx_block_connect(svx_arena *arena, svx_topology topology, const uint
 svx_status svx_block_prepare(svx_arena *arena, size_t materials, const double *table,
                              svx_cycle_shape shape, svx_system_block *block);
 
-/* Consecutive blocks that are worked on in step, so that they share each round of messages. */
+/* Consecutive blocks that are worked on in step, so that one message carries all their ghosts. A
+ * copy with a lower `count` works on fewer, but still fills the ghosts of all. */
 enum { SVX_MOST_BLOCKS = 4 };
 typedef struct svx_blocks {
     const svx_system_block *first;
     size_t count;
+    svx_exchange of_colour[SVX_COLOURS], of_both;
 } svx_blocks;
 
-/* The rest are collective like svx_exchange_run, and touch only their blocks' rows. */
+/* Borrows the blocks, once they are connected. Local. */
+svx_status svx_blocks_join(svx_arena *arena, size_t count, const svx_system_block *first,
+                           svx_blocks *out);
 
-void svx_blocks_fill_ghosts(svx_blocks some, double *vector);
+/* The rest are collective like svx_exchange_run. */
+
+void svx_blocks_fill_ghosts(const svx_blocks *some, double *vector);
 void svx_block_clear_ghosts(const svx_system_block *block, double *vector);
-/* The ghosts of `in` must be filled. */
-void svx_block_multiply(const svx_system_block *block, const double *in, double *out);
+/* Fills the ghosts of `in` meanwhile. */
+void svx_blocks_multiply(const svx_blocks *some, double *in, double *out);
 /* One cycle from a zero guess, which is a symmetric positive definite operator. It leaves the
  * ghosts of `out` undefined. `spare` is work space for the red voxels. */
-void svx_blocks_cycle(svx_blocks some, const double *in, double *out, double *spare);
+void svx_blocks_cycle(const svx_blocks *some, const double *in, double *out, double *spare);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernels/solvers/network/schur_kernels.h"
+#include "mpi/overlap.h"
 
 void svx_schur_evaluate(const svx_schur *s, double *x, double *residual)
 {
@@ -22,14 +23,18 @@ void svx_schur_evaluate(const svx_schur *s, double *x, double *residual)
     memcpy(on_red.dirichlet, s->dirichlet, sizeof s->dirichlet);
     memcpy(on_black.dirichlet, s->dirichlet, sizeof s->dirichlet);
 
-    svx_exchange_run(s->black_halo, sizeof(double), x);
-    SVX_TWIN(s->ctx, svx_energy_red)(s->ctx, on_red);
-    svx_exchange_run(s->red_halo, sizeof(double), s->on_red);
-    SVX_TWIN(s->ctx, svx_residual_black)(s->ctx, on_black);
+    SVX_OVERLAP (part, s->black_halo, x) {
+        on_red.part = part;
+        SVX_TWIN(s->ctx, svx_energy_red)(s->ctx, on_red);
+    }
+    SVX_OVERLAP (part, s->red_halo, s->on_red) {
+        on_black.part = part;
+        SVX_TWIN(s->ctx, svx_residual_black)(s->ctx, on_black);
+    }
     if (s->compensation) {
-        svx_exchange_run(s->red_halo, sizeof(float), s->compensation);
-        SVX_LAUNCH_SWEEP(s->ctx, residual_compensation, .colour = s->black,
-                         .input = s->compensation, .residual = residual);
+        SVX_OVERLAP (part, s->red_halo, s->compensation)
+            SVX_LAUNCH_SWEEP(s->ctx, residual_compensation, .part = part, .colour = s->black,
+                             .input = s->compensation, .residual = residual);
     }
     SVX_LAUNCH(s->ctx, add_partials, red_chunks + svx_gather_chunks(s->black.gather), s->sums,
                s->partial);
@@ -37,26 +42,27 @@ void svx_schur_evaluate(const svx_schur *s, double *x, double *residual)
 
 void svx_schur_apply(const svx_schur *s, double *direction, const double *residual, double *product)
 {
-    svx_exchange_run(s->black_halo, sizeof(double), direction);
-    SVX_LAUNCH_SWEEP(s->ctx, eliminate_red, .colour = s->red, .input = direction, .mean = s->on_red,
-                     .compensation = s->compensation);
-    svx_exchange_run(s->red_halo, sizeof(double), s->on_red);
-    SVX_LAUNCH_SWEEP(s->ctx, apply_schur, .colour = s->black, .input = s->on_red,
-                     .partial = s->partial, .direction = direction, .residual = residual,
-                     .product = product);
+    SVX_OVERLAP (part, s->black_halo, direction)
+        SVX_LAUNCH_SWEEP(s->ctx, eliminate_red, .part = part, .colour = s->red, .input = direction,
+                         .mean = s->on_red, .compensation = s->compensation);
+    SVX_OVERLAP (part, s->red_halo, s->on_red)
+        SVX_LAUNCH_SWEEP(s->ctx, apply_schur, .part = part, .colour = s->black, .input = s->on_red,
+                         .partial = s->partial, .direction = direction, .residual = residual,
+                         .product = product);
     if (s->compensation) {
-        svx_exchange_run(s->red_halo, sizeof(float), s->compensation);
-        SVX_LAUNCH_SWEEP(s->ctx, apply_compensation, .colour = s->black, .input = s->compensation,
-                         .partial = s->partial, .direction = direction, .product = product);
+        SVX_OVERLAP (part, s->red_halo, s->compensation)
+            SVX_LAUNCH_SWEEP(s->ctx, apply_compensation, .part = part, .colour = s->black,
+                             .input = s->compensation, .partial = s->partial,
+                             .direction = direction, .product = product);
     }
     SVX_LAUNCH(s->ctx, add_partials, svx_gather_chunks(s->black.gather), s->sums, s->partial);
 }
 
 void svx_schur_precondition(const svx_schur *s, double *residual, double *work)
 {
-    svx_exchange_run(s->black_halo, sizeof(double), residual);
-    SVX_LAUNCH_SWEEP(s->ctx, presmooth_residual, .colour = s->red, .input = residual,
-                     .residual = s->on_red);
+    SVX_OVERLAP (part, s->black_halo, residual)
+        SVX_LAUNCH_SWEEP(s->ctx, presmooth_residual, .part = part, .colour = s->red,
+                         .input = residual, .residual = s->on_red);
     svx_multigrid_correct(s->multigrid, s->on_red, true, s->on_red);
     SVX_LAUNCH_SWEEP(s->ctx, postsmooth, .colour = s->black, .input = s->on_red,
                      .partial = s->partial, .residual = residual, .work = work);
