@@ -89,7 +89,8 @@ SVX_MAP(set_voxel_parents, svx_cells cells;)
     {
         uint32_t *parent = SVX_OF_COLOUR(a.cells, corner, parent);
         if (aggregate >> corner & 1)
-            parent[svx_corner_row(a.cells, aggregate >> 8, corner)] = (uint32_t)i;
+            parent[svx_corner_row(a.cells, aggregate >> 8, corner)] =
+                a.cells.first_row + (uint32_t)i;
     }
 }
 
@@ -106,6 +107,7 @@ SVX_FN svx_cell_aggregate svx_first_aggregate(svx_cells cells, size_t cell, unsi
         aggregate.row = cells.first[cell];
         while (!(cells.aggregates[aggregate.row] & corners & (~corners + 1))) aggregate.row++;
         aggregate.corners = (unsigned)cells.aggregates[aggregate.row] & corners;
+        aggregate.row += cells.first_row;
         return aggregate;
     }
     for (; corners; corners &= corners - 1) {
@@ -171,11 +173,12 @@ SVX_FN uint32_t svx_connect_to_cell(svx_cells cells, uint32_t row, size_t cell, 
     return next;
 }
 
-/* Writes the entries of the aggregate `row` from `next` on, and returns their end. */
-SVX_FN uint32_t svx_connect_aggregate(svx_cells cells, uint32_t row, svx_csr csr, uint32_t next)
+/* Writes the entries of the `nth` aggregate from `next` on, and returns their end. */
+SVX_FN uint32_t svx_connect_aggregate(svx_cells cells, uint32_t nth, svx_csr csr, uint32_t next)
 {
-    size_t cell = cells.aggregates[row] >> 8;
-    unsigned corners = cells.aggregates[row] & 0xff;
+    size_t cell = cells.aggregates[nth] >> 8;
+    unsigned corners = cells.aggregates[nth] & 0xff;
+    uint32_t row = cells.first_row + nth;
     if (cells.form != SVX_UNIFORM)
         next = svx_connect_to_cell(cells, row, cell, corners, cell, SVX_DIRECTIONS, csr, next);
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
@@ -223,12 +226,13 @@ SVX_MAP(connect_aggregates, svx_cells cells; svx_csr coarse; svx_aggregates reds
 {
     uint64_t aggregate = a.cells.aggregates[i], cell = aggregate >> 8,
              key = a.cells.blocks.keys[cell / SVX_BLOCK_CELLS];
-    uint32_t start = a.coarse.start[i];
-    a.coarse.length[i] = svx_connect_aggregate(a.cells, (uint32_t)i, a.coarse, start) - start;
-    a.coarse.shift[i] = svx_aggregate_shift(a.cells, aggregate);
-    a.coarse.cell[i] = key << 6 | svx_morton(cell / 16 % 4, cell / 4 % 4, cell % 4);
+    size_t row = a.cells.first_row + i;
+    uint32_t start = a.coarse.start[row];
+    a.coarse.length[row] = svx_connect_aggregate(a.cells, (uint32_t)i, a.coarse, start) - start;
+    a.coarse.shift[row] = svx_aggregate_shift(a.cells, aggregate);
+    a.coarse.cell[row] = key << 6 | svx_morton(cell / 16 % 4, cell / 4 % 4, cell % 4);
 
-    uint32_t *member = a.reds.member + a.reds.start[i];
+    uint32_t *member = a.reds.member + a.reds.start[row];
     for (unsigned rest = aggregate & SVX_RED_CORNERS; rest; rest &= rest - 1) {
         int corner = svx_lowest_bit(rest);
         *member++ = svx_number_of(a.cells.red.voxels, svx_corner_word(cell, corner),

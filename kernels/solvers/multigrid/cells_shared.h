@@ -29,6 +29,7 @@ typedef struct svx_cells {
     size_t owned;         /* cells */
     uint32_t *first;      /* each owned cell's first aggregate */
     uint64_t *aggregates; /* 256 times the cell, plus the aggregate's corners */
+    uint32_t first_row;   /* of the first aggregate, on the coarse level */
 } svx_cells;
 
 /* A member of the corner's colour. Choosing between the whole structures would copy them. */

@@ -57,7 +57,7 @@ SVX_MAP(set_second_rhs, svx_level_view level; const svx_step_lengths *lengths;
 
 SVX_FN double svx_correction_at(svx_correction correction, size_t row)
 {
-    if (!correction.lengths) return correction.direction[0][row];
+    if (!correction.lengths) return correction.overcorrection * correction.direction[0][row];
     return correction.overcorrection * (correction.lengths->first * correction.direction[0][row] +
                                         correction.lengths->second * correction.direction[1][row]);
 }

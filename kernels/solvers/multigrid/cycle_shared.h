@@ -27,8 +27,8 @@ SVX_FN svx_step_lengths svx_update_lengths(svx_step_lengths lengths, int step, s
     return lengths;
 }
 
-/* The correction is overcorrection (first p0 + second p1). A linear cycle has fixed lengths.
- * Without lengths it is p0 itself. */
+/* The correction is overcorrection (first p0 + second p1). A linear cycle has no lengths, and
+ * only p0. */
 typedef struct svx_correction {
     double overcorrection;
     double *direction[2];

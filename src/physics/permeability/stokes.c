@@ -74,7 +74,7 @@ svx_status svx_stokes_precondition(void *self, const double *in, double *out)
 
 /* A velocity's no-slip wall is a whole voxel away along its own axis, and half a voxel across it.
  * The second material is the inlet's and outlet's faces, whose control volumes are half as long. */
-static svx_status prepare_viscous(svx_stokes *stokes, int axis)
+static svx_status tabulate_viscous(svx_stokes *stokes, int axis)
 {
     enum { MATERIALS = 2 };
     double table[MATERIALS][3][SVX_TO_MATERIAL + MATERIALS];
@@ -86,8 +86,8 @@ static svx_status prepare_viscous(svx_stokes *stokes, int axis)
             row[SVX_TO_DIRICHLET] = 0;
             row[SVX_TO_MATERIAL] = row[SVX_TO_MATERIAL + 1] = conductance;
         }
-    return svx_block_prepare(&stokes->memory, MATERIALS, (const double *)table, viscous_cycle,
-                             &stokes->block[axis]);
+    return svx_block_tabulate(&stokes->memory, MATERIALS, (const double *)table,
+                              &stokes->block[axis]);
 }
 
 /* The mobility is the flow w = A^-1 1 under a uniform force. A wide chamber drags fluid through a
@@ -155,8 +155,9 @@ static svx_status prepare_darcy(svx_stokes *stokes)
         for (int to = 0; to < SVX_MOBILITY_BINS; to++)
             row[SVX_TO_MATERIAL + to] = 2 * along / (resistance[k / 3] + resistance[to]);
     }
-    return svx_block_prepare(&stokes->memory, SVX_MOBILITY_BINS, table, darcy_cycle,
-                             &stokes->block[SVX_PRESSURE]);
+    svx_system_block *pressure = &stokes->block[SVX_PRESSURE];
+    SVX_TRY(svx_block_tabulate(&stokes->memory, SVX_MOBILITY_BINS, table, pressure));
+    return svx_blocks_coarsen(1, pressure, darcy_cycle);
 }
 
 /* The inlet's pressure enters b on its faces. The first guess is no flow and a linear pressure. */
@@ -189,7 +190,8 @@ svx_status svx_stokes_prepare(svx_stokes *stokes)
     stokes->b = SVX_NEW(&stokes->memory, double, stokes->block[stokes->axis].end);
     stokes->spare = SVX_NEW(&stokes->memory, double, most_red);
     SVX_TRY(stokes->memory.status);
-    for (int axis = 0; axis < 3; axis++) SVX_TRY(prepare_viscous(stokes, axis));
+    for (int axis = 0; axis < 3; axis++) SVX_TRY(tabulate_viscous(stokes, axis));
+    SVX_TRY(svx_blocks_coarsen(SVX_PRESSURE, stokes->block, viscous_cycle));
     SVX_TRY(prepare_darcy(stokes));
     set_rhs_and_guess(stokes);
     return SVX_OK;

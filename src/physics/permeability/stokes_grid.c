@@ -88,7 +88,8 @@ svx_status svx_stokes_connect(svx_stokes *stokes, const svx_grid *grid, const sv
 
 void svx_stokes_release(svx_stokes *stokes)
 {
-    for (int k = 0; k < SVX_STOKES_BLOCKS; k++) svx_multigrid_release(&stokes->block[k].multigrid);
+    for (int k = 0; k < SVX_STOKES_BLOCKS; k++)
+        if (stokes->block[k].nth == 0) svx_multigrid_release(&stokes->block[k].multigrid);
     if (stokes->memory.ctx) svx_arena_release(&stokes->memory);
     svx_grid_destroy(stokes->padded);
     *stokes = (svx_stokes){0};

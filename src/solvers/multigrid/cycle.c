@@ -51,13 +51,26 @@ static void relax_other_colour(const svx_level *level, svx_level_pass pass, cons
     run_part(level, SVX_WHOLE, pass, in);
 }
 
-/* Where the first half-sweep is written. Sweeps work in place on the search direction, unless rows
- * of one colour are connected; then they alternate between it and `spare`. */
-static double *guess_for(const svx_level *level, int direction)
+/* The vector that a step begins on. A mixed level's second linear step ends on the other one. */
+static double *vector_for(const svx_level *level, int step)
 {
-    return level->inverse ? NULL
-           : level->mixed ? level->spare
-                          : level->correction.direction[direction];
+    return level->correction.direction[level->linear ? level->mixed && level->steps > 1 : step];
+}
+
+/* Where a first half-sweep is written. Sweeps work in place on `x`, unless rows of one colour are
+ * connected; then they alternate between it and `spare`. */
+static double *guess_for(const svx_level *level, double *x)
+{
+    return level->inverse ? NULL : level->mixed ? level->spare : x;
+}
+
+static svx_level_pass relaxation(const svx_level *level, bool on_red, double *out)
+{
+    size_t reds = level->view.reds;
+    return (svx_level_pass){.kind = SVX_RELAX,
+                            .begin = on_red ? 0 : reds,
+                            .end = on_red ? reds : level->halo.owned,
+                            .out = out};
 }
 
 /* An aggregate that crosses ranks restricts from ghosts and prolongs to them, so their corrections
@@ -72,31 +85,50 @@ static void correct_across_ranks(svx_level *level, double *direction)
     fill_ghosts(level, direction);
 }
 
-/* Smooth, correct and smooth; the correction includes the ghosts. Unless the level is mixed, a
- * half-sweep leaves no residual on its own colour, so the next pass can skip those rows. */
-static void cycle(svx_level *level, int step)
+/* Corrects `x`, ghosts included, and smooths it. Unless the level is mixed, a half-sweep leaves no
+ * residual on its own colour, so the next pass can skip those rows. */
+static void correct_and_smooth(svx_level *level, double *x)
 {
-    size_t rows = level->halo.owned, reds = level->view.reds;
-    double *direction = level->correction.direction[step], *guess = guess_for(level, step);
-    svx_level_pass on_black = {.kind = SVX_RELAX, .begin = reds, .end = rows, .out = direction};
-    svx_level_pass on_red = {.kind = SVX_RELAX, .end = reds, .out = direction};
-    svx_level_pass residual = {
-        .kind = SVX_RESIDUAL, .end = level->mixed ? rows : reds, .out = level->spare};
-    relax_other_colour(level, on_black, NULL, guess);
-    exchange_and_run(level, residual, direction);
+    double *guess = guess_for(level, x);
+    svx_level_pass residual = {.kind = SVX_RESIDUAL,
+                               .end = level->mixed ? level->halo.owned : level->view.reds,
+                               .out = level->spare};
+    exchange_and_run(level, residual, x);
     if (level->crosses_ranks)
-        correct_across_ranks(level, direction);
+        correct_across_ranks(level, x);
     else
-        svx_multigrid_correct(level->coarser, level->spare, false, direction);
-    on_black.out = guess;
-    run_part(level, SVX_WHOLE, on_black, direction);
-    relax_other_colour(level, on_red, direction, guess);
+        svx_multigrid_correct(level->coarser, level->spare, false, x);
+    run_part(level, SVX_WHOLE, relaxation(level, false, guess), x);
+    relax_other_colour(level, relaxation(level, true, x), x, guess);
+}
+
+/* One cycle from zero, whose red half-sweep came with the right-hand side. */
+static void cycle(svx_level *level, double *x)
+{
+    relax_other_colour(level, relaxation(level, false, x), NULL, guess_for(level, x));
+    correct_and_smooth(level, x);
+}
+
+/* The two cycles of a W share the red half-sweep between them, and a hybrid smoother keeps its
+ * ghosts throughout. The sequence of passes still reads the same backwards, so it is symmetric. */
+static void take_linear_steps(svx_level *level)
+{
+    double *x = vector_for(level, 0), *last = level->correction.direction[0];
+    cycle(level, x);
+    if (level->steps > 1) {
+        if (level->hybrid)
+            run_part(level, SVX_WHOLE, relaxation(level, false, last), x);
+        else
+            exchange_and_run(level, relaxation(level, false, last), x);
+        correct_and_smooth(level, last);
+    }
+    if (level->refreshes_ghosts) fill_ghosts(level, last);
 }
 
 /* The step lengths of a level that one rank holds are found by its kernels, step by step. */
 static svx_step_lengths *running_lengths(const svx_level *level)
 {
-    return level->linear || svx_exchange_is_spread(&level->halo) ? NULL : level->correction.lengths;
+    return svx_exchange_is_spread(&level->halo) ? NULL : level->correction.lengths;
 }
 
 static void multiply_dots(svx_level *level, int step)
@@ -121,27 +153,33 @@ static void sum_over_ranks(void *argument, size_t steps)
     svx_sum_unchecked(level->memory.ctx, 3 * steps, (double *)sums);
 }
 
+static void take_krylov_steps(svx_level *level)
+{
+    svx_context *ctx = level->memory.ctx;
+    for (int step = 0; step < level->steps; step++) {
+        double *direction = vector_for(level, step);
+        if (step > 0)
+            SVX_LAUNCH(ctx, set_second_rhs, level->halo.owned, level->view, running_lengths(level),
+                       level->spare, guess_for(level, direction));
+        cycle(level, direction);
+        multiply_dots(level, step);
+    }
+    if (!svx_exchange_is_spread(&level->halo)) return;
+    ctx->device->on_host(ctx, sum_over_ranks, level, (size_t)level->steps);
+    SVX_LAUNCH(ctx, find_both_lengths, 1, level->sums, level->correction.lengths);
+}
+
 static void solve(void *argument)
 {
     svx_level *level = argument;
     svx_context *ctx = level->memory.ctx;
-    size_t rows = level->halo.owned;
-    double *first_direction = level->correction.direction[0];
-    if (level->inverse) SVX_TWIN(ctx, svx_dense_multiply)
-    (ctx, rows, level->inverse, level->view.rhs, first_direction);
-    for (int step = 0; step < level->steps; step++) {
-        if (step > 0)
-            SVX_LAUNCH(ctx, set_second_rhs, rows, level->view, running_lengths(level), level->spare,
-                       guess_for(level, step));
-        cycle(level, step);
-        if (!level->linear || step + 1 < level->steps)
-            multiply_dots(level, step);
-        else if (level->corrects_ghosts)
-            fill_ghosts(level, level->correction.direction[step]);
-    }
-    if (level->linear || !svx_exchange_is_spread(&level->halo)) return;
-    ctx->device->on_host(ctx, sum_over_ranks, level, (size_t)level->steps);
-    SVX_LAUNCH(ctx, find_both_lengths, 1, level->sums, level->correction.lengths);
+    if (level->inverse)
+        SVX_TWIN(ctx, svx_dense_multiply)
+        (ctx, level->halo.owned, level->inverse, level->view.rhs, level->correction.direction[0]);
+    else if (level->linear)
+        take_linear_steps(level);
+    else
+        take_krylov_steps(level);
 }
 
 static void solve_or_replay(void *argument, size_t unused)
@@ -165,40 +203,62 @@ static void visit(svx_level *level)
         solve_or_replay(level, 0);
 }
 
-/* Leaves the correction in the gathering's values. */
-static void visit_gathered(svx_level *level, const double *residual)
+static svx_aggregates aggregates_of(const svx_level *level, size_t nth)
+{
+    svx_aggregates part = level->aggregates;
+    part.start += level->network_firsts[nth];
+    part.count = level->network_firsts[nth + 1] - level->network_firsts[nth];
+    return part;
+}
+
+void svx_multigrid_restrict(const svx_level *level, size_t nth, const double *residual)
+{
+    svx_context *ctx = level->memory.ctx;
+    svx_aggregates part = aggregates_of(level, nth);
+    size_t first = level->network_firsts[nth];
+    if (level->gathering.values)
+        SVX_LAUNCH(ctx, restrict_own, part.count, part, residual, level->gathering.values + first);
+    else
+        SVX_LAUNCH(ctx, restrict_residual, part.count, part, residual, level->place + first,
+                   level->view, guess_for(level, vector_for(level, 0)));
+}
+
+void svx_multigrid_solve(svx_level *level)
 {
     svx_context *ctx = level->memory.ctx;
     const svx_gathering *way = &level->gathering;
     size_t rows = level->halo.owned;
-    SVX_LAUNCH(ctx, restrict_own, level->aggregates.count, level->aggregates, residual,
-               way->values);
+    SVX_TIMED_LEVEL(ctx, level->depth, rows);
+    if (!way->values) {
+        visit(level);
+        return;
+    }
     svx_exchange_run(&way->up, sizeof(double), way->values);
     SVX_LAUNCH(ctx, set_gathered_rhs, rows, way->values, level->place, level->view,
-               guess_for(level, 0));
+               guess_for(level, vector_for(level, 0)));
     visit(level);
     SVX_LAUNCH(ctx, take_correction, rows, level->place, level->correction, way->values);
     svx_exchange_run(&way->down, sizeof(double), way->values);
 }
 
-void svx_multigrid_correct(svx_level *level, const double *residual, bool replace, double *fine)
+void svx_multigrid_prolong(const svx_level *level, size_t nth, bool replace, double *fine)
 {
     svx_context *ctx = level->memory.ctx;
-    SVX_TIMED_LEVEL(ctx, level->depth, level->halo.owned);
-    svx_aggregates aggregates = level->aggregates;
-    svx_correction correction = level->correction;
-    const uint32_t *place = level->place;
-    if (level->gathering.values) {
-        visit_gathered(level, residual);
-        correction = (svx_correction){.direction = {level->gathering.values}};
-        place = level->gathering.place;
-    } else {
-        SVX_LAUNCH(ctx, restrict_residual, aggregates.count, aggregates, residual, place,
-                   level->view, guess_for(level, 0));
-        visit(level);
-    }
-    SVX_LAUNCH(ctx, prolong, aggregates.count, aggregates, place, correction, replace, fine);
+    const svx_gathering *way = &level->gathering;
+    svx_aggregates part = aggregates_of(level, nth);
+    svx_correction gathered = {.overcorrection = 1, .direction = {way->values}};
+    svx_correction correction = way->values ? gathered : level->correction;
+    const uint32_t *place = way->values ? way->place : level->place;
+    SVX_LAUNCH(ctx, prolong, part.count, part, place + level->network_firsts[nth], correction,
+               replace, fine);
     if (level->corrects_ghosts)
-        SVX_LAUNCH(ctx, prolong_ghosts, aggregates.ghosts.count, aggregates.ghosts, place,
-                   correction, replace, fine);
+        SVX_LAUNCH(ctx, prolong_ghosts, part.ghosts.count, part.ghosts, place, correction, replace,
+                   fine);
+}
+
+void svx_multigrid_correct(svx_level *level, const double *residual, bool replace, double *fine)
+{
+    svx_multigrid_restrict(level, 0, residual);
+    svx_multigrid_solve(level);
+    svx_multigrid_prolong(level, 0, replace, fine);
 }

@@ -21,9 +21,12 @@ typedef struct svx_graph {
 /* These three put their graph in `arena`, and the aggregates in `keep`. They are collective if the
  * finer level is distributed. */
 
-/* The first coarse level. Its aggregates list red voxels only. */
-svx_status svx_graph_from_network(svx_arena *arena, svx_arena *keep, const svx_network *network,
-                                  svx_graph *out, svx_aggregates *aggregates);
+/* The first coarse level of `count` networks. Those of network k are the rows from firsts[k] up to
+ * firsts[k + 1]. Their aggregates list its red voxels only, and only the first network's ghosts. */
+enum { SVX_MOST_NETWORKS = 3 };
+svx_status svx_graph_from_networks(svx_arena *arena, svx_arena *keep, size_t count,
+                                   const svx_network *networks, svx_graph *out,
+                                   svx_aggregates *aggregates, size_t *firsts);
 /* The next level, of aggregates that stay within a rank. Overwrites `fine`'s cells. If a
  * distributed graph would hardly shrink, it sets `*stalled` and changes nothing. */
 svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine, svx_graph *out,

@@ -41,35 +41,55 @@ static svx_status list_aggregates(svx_arena *arena, svx_topology topology, svx_c
     return SVX_OK;
 }
 
-svx_status svx_graph_from_network(svx_arena *arena, svx_arena *keep, const svx_network *network,
-                                  svx_graph *out, svx_aggregates *aggregates)
+static svx_status find_cells(svx_arena *arena, const svx_network *network, size_t first_row,
+                             svx_cells *cells, size_t *rows)
+{
+    const svx_colour *red = &network->colours[SVX_RED];
+    *cells = (svx_cells){.blocks = network->topology.blocks,
+                         .form = red->form,
+                         .conductances = red->conductances,
+                         .dirichlet_faces = network->dirichlet_faces,
+                         .theta = red->form == SVX_UNIFORM ? 0 : SVX_FIRST_THETA,
+                         .first_row = (uint32_t)first_row};
+    SVX_TRY(describe(arena, network, SVX_RED, &cells->red));
+    SVX_TRY(describe(arena, network, SVX_BLACK, &cells->black));
+    SVX_TRY(list_aggregates(arena, network->topology, cells, rows));
+    if (cells->red.parent) SVX_LAUNCH(arena->ctx, set_voxel_parents, *rows, *cells);
+    return SVX_OK;
+}
+
+svx_status svx_graph_from_networks(svx_arena *arena, svx_arena *keep, size_t count,
+                                   const svx_network *networks, svx_graph *out,
+                                   svx_aggregates *aggregates, size_t *firsts)
 {
     svx_context *ctx = arena->ctx;
     SVX_SCRATCH(scratch, ctx);
-    const svx_colour *red = &network->colours[SVX_RED];
-    svx_cells cells = {.blocks = network->topology.blocks,
-                       .form = red->form,
-                       .conductances = red->conductances,
-                       .dirichlet_faces = network->dirichlet_faces,
-                       .theta = red->form == SVX_UNIFORM ? 0 : SVX_FIRST_THETA};
-    size_t rows = 0;
-    SVX_TRY(describe(&scratch, network, SVX_RED, &cells.red));
-    SVX_TRY(describe(&scratch, network, SVX_BLACK, &cells.black));
-    SVX_TRY(list_aggregates(&scratch, network->topology, &cells, &rows));
-
-    SVX_TRY(svx_aggregates_allocate(keep, rows, cells.red.rows, aggregates));
+    svx_cells cells[SVX_MOST_NETWORKS] = {0};
+    svx_renumbering parents[SVX_COLOURS * SVX_MOST_NETWORKS] = {0};
+    size_t rows = firsts[0] = 0, reds = 0;
+    for (size_t k = 0; k < count; k++) {
+        const svx_numbering *voxels = networks[k].voxels;
+        size_t more = 0;
+        SVX_TRY(find_cells(&scratch, &networks[k], rows, &cells[k], &more));
+        firsts[k + 1] = rows += more;
+        reds += cells[k].red.rows;
+        parents[2 * k] = (svx_renumbering){&voxels[SVX_RED].halo, cells[k].red.parent};
+        parents[2 * k + 1] = (svx_renumbering){&voxels[SVX_BLACK].halo, cells[k].black.parent};
+    }
+    SVX_TRY(svx_aggregates_allocate(keep, rows, reds, aggregates));
     svx_graph_allocate_rows(arena, rows, out);
     SVX_TRY(arena->status);
-    if (cells.red.parent) SVX_LAUNCH(ctx, set_voxel_parents, rows, cells);
-    svx_renumbering parents[] = {{&network->voxels[SVX_RED].halo, cells.red.parent},
-                                 {&network->voxels[SVX_BLACK].halo, cells.black.parent}};
-    SVX_TRY(svx_exchange_derive(arena, rows, SVX_COLOURS, parents, &out->halo));
-    SVX_TRY(svx_aggregates_list_ghosts(keep, parents[SVX_RED], aggregates));
+    SVX_TRY(svx_exchange_derive(arena, rows, SVX_COLOURS * count, parents, &out->halo));
+    SVX_TRY(svx_aggregates_list_ghosts(keep, parents[0], aggregates));
 
-    SVX_LAUNCH(ctx, size_aggregates, rows, cells, out->csr.start, aggregates->start);
+    for (size_t k = 0; k < count; k++)
+        SVX_LAUNCH(ctx, size_aggregates, firsts[k + 1] - firsts[k], cells[k],
+                   out->csr.start + firsts[k], aggregates->start + firsts[k]);
     SVX_TRY(svx_counts_to_offsets(ctx, rows, aggregates->start, &aggregates->members));
     SVX_TRY(svx_graph_allocate_entries(arena, out));
-    SVX_LAUNCH(ctx, connect_aggregates, rows, cells, out->csr, *aggregates);
-    out->theta = cells.theta;
+    for (size_t k = 0; k < count; k++)
+        SVX_LAUNCH(ctx, connect_aggregates, firsts[k + 1] - firsts[k], cells[k], out->csr,
+                   *aggregates);
+    out->theta = cells[0].theta;
     return SVX_OK;
 }

@@ -129,15 +129,17 @@ static svx_status descend(svx_arena *arena, svx_graph *graph, svx_level *level)
         SVX_TRY(svx_graph_coarsen_across_ranks(arena, keep, &fine, graph, aggregates));
     SVX_LAUNCH(finer.ctx, pack, aggregates->members, sizeof *level->place, aggregates->member,
                level->place, aggregates->member);
+    level->coarser->network_firsts[1] = aggregates->count;
     return SVX_OK;
 }
 
-static svx_status build_levels(const svx_network *network, svx_level *level)
+static svx_status build_levels(size_t count, const svx_network *networks, int64_t voxels,
+                               svx_level *level)
 {
     SVX_SCRATCH(scratch, level->memory.ctx);
     svx_graph graph;
-    int64_t voxels = svx_network_voxels(network);
-    SVX_TRY(svx_graph_from_network(&scratch, &level->memory, network, &graph, &level->aggregates));
+    SVX_TRY(svx_graph_from_networks(&scratch, &level->memory, count, networks, &graph,
+                                    &level->aggregates, level->network_firsts));
     for (;; level = level->coarser) {
         SVX_TIMED_LEVEL(scratch.ctx, level->depth, graph.halo.owned);
         svx_progress(scratch.ctx, "setting up", 1 - (double)graph.halo.total / (double)voxels);
@@ -159,19 +161,19 @@ static svx_status allocate_vectors(svx_level *level)
     svx_arena *memory = &level->memory;
     size_t size = svx_exchange_size(&level->halo);
     svx_correction *correction = &level->correction;
+    bool has_two = level->steps == 2 && (!level->linear || level->mixed);
     level->view.rhs = SVX_NEW(memory, double, level->halo.owned);
     level->spare = SVX_NEW_ZEROS(memory, double, size);
+    correction->direction[0] = SVX_NEW(memory, double, size);
+    correction->direction[1] = has_two ? SVX_NEW(memory, double, size) : correction->direction[0];
+    if (level->linear || level->inverse) return memory->status;
+
     bool is_spread = svx_exchange_is_spread(&level->halo);
+    correction->lengths = SVX_NEW(memory, svx_step_lengths, 1);
     level->sums = svx_arena_take(memory, is_spread ? SVX_MEMORY_PINNED : SVX_MEMORY_BACKEND, 4,
                                  sizeof *level->sums);
-    correction->direction[0] = SVX_NEW(memory, double, size);
-    correction->direction[1] =
-        level->steps == 2 ? SVX_NEW(memory, double, size) : correction->direction[0];
-    correction->lengths = SVX_NEW(memory, svx_step_lengths, 1);
     SVX_TRY(memory->status);
     for (int k = 0; k < 4 && is_spread; k++) level->sums[k] = svx_terms(0, 0, 0);
-    svx_step_lengths sum = {.first = 1, .second = level->steps == 2};
-    svx_copy_async(memory->ctx, correction->lengths, &sum, sizeof sum);
     return SVX_OK;
 }
 
@@ -195,6 +197,7 @@ static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shap
                           visits >= VISITS_WITHOUT_DOTS;
         level->linear = shape.linear || saves_dots;
         level->corrects_ghosts = !shape.linear || level->depth > 1;
+        level->refreshes_ghosts = level->corrects_ghosts && shape.linear;
         level->correction.overcorrection = overcorrection_of(level, shape);
         visits *= level->steps;
         skips_next = !shape.linear && level->steps > 1 && visits >= MANY_VISITS;
@@ -206,12 +209,15 @@ static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shap
     return SVX_OK;
 }
 
-svx_status svx_multigrid_create(const svx_network *network, svx_cycle_shape shape, svx_level **out)
+svx_status svx_multigrid_create(size_t count, const svx_network *networks, svx_cycle_shape shape,
+                                svx_level **out)
 {
-    SVX_TIMED(network->topology.ctx, SVX_SETTING_UP);
-    SVX_TRY(add_level(network->topology.ctx, 1, out));
-    SVX_TRY(build_levels(network, *out));
-    return prepare_cycle(*out, svx_network_voxels(network), shape);
+    SVX_TIMED(networks->topology.ctx, SVX_SETTING_UP);
+    int64_t voxels = 0;
+    for (size_t k = 0; k < count; k++) voxels += svx_network_voxels(&networks[k]);
+    SVX_TRY(add_level(networks->topology.ctx, 1, out));
+    SVX_TRY(build_levels(count, networks, voxels, *out));
+    return prepare_cycle(*out, voxels, shape);
 }
 
 void svx_multigrid_release(svx_level **first)

@@ -11,9 +11,10 @@ typedef struct svx_level {
     const double *inverse;
     int depth; /* 1 on the first level below the voxels */
 
-    svx_aggregates aggregates; /* of the finer level's rows on this rank */
-    uint32_t *place;           /* each row's position here, in the order of their ids */
-    svx_gathering gathering;   /* has no values unless other ranks have the aggregates' rows */
+    svx_aggregates aggregates;                    /* of the finer level's rows on this rank */
+    size_t network_firsts[SVX_MOST_NETWORKS + 1]; /* among those; deeper levels have one part */
+    uint32_t *place;         /* each row's position here, in the order of their ids */
+    svx_gathering gathering; /* has no values unless other ranks have the aggregates' rows */
 
     svx_segments *segments;
     svx_level_view view;
@@ -26,7 +27,10 @@ typedef struct svx_level {
 
     int steps;            /* iterations in each visit: 1 or 2, and 0 on the last level */
     bool linear;          /* its steps have the length 1 */
-    bool corrects_ghosts; /* of the finer level too, for which it fills its own */
+    bool corrects_ghosts; /* of the finer level too */
+    /* Otherwise those get a linear level's ghosts from before its last smoothing. That saves an
+     * exchange and costs no iteration, but it is not symmetric. */
+    bool refreshes_ghosts;
     svx_correction correction;
     svx_sums *sums; /* of each step, and then of its border; pinned if the level is distributed */
     double *spare;  /* for residuals and products; unless mixed, zero on black between uses */
@@ -44,8 +48,10 @@ typedef struct svx_cycle_shape {
 
 #define SVX_W_OVERCORRECTION 1.5
 
-/* Collective. Release `*out` even after a failure. */
-svx_status svx_multigrid_create(const svx_network *network, svx_cycle_shape shape, svx_level **out);
+/* Collective. Release `*out` even after a failure. Several `networks` of one form can share a
+ * linear cycle, and so its kernels and messages. They are not connected to each other. */
+svx_status svx_multigrid_create(size_t count, const svx_network *networks, svx_cycle_shape shape,
+                                svx_level **out);
 void svx_multigrid_release(svx_level **first);
 
 /* Adds the coarse-grid correction for `residual` to `fine`, or with `replace` overwrites it. Both
@@ -53,5 +59,9 @@ void svx_multigrid_release(svx_level **first);
  * like svx_exchange_run. A K-cycle is not linear, so it needs a flexible Krylov method. It
  * corrects the ghosts too, which a linear cycle leaves to its caller. */
 void svx_multigrid_correct(svx_level *level, const double *residual, bool replace, double *fine);
+/* The same in steps, for the `nth` of several networks. Only the second step is collective. */
+void svx_multigrid_restrict(const svx_level *level, size_t nth, const double *residual);
+void svx_multigrid_solve(svx_level *level);
+void svx_multigrid_prolong(const svx_level *level, size_t nth, bool replace, double *fine);
 
 #endif

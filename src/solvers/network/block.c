@@ -24,11 +24,10 @@ svx_status svx_block_connect(svx_arena *arena, svx_topology topology, const uint
     return arena->status;
 }
 
-svx_status svx_block_prepare(svx_arena *arena, size_t materials, const double *table,
-                             svx_cycle_shape shape, svx_system_block *block)
+svx_status svx_block_tabulate(svx_arena *arena, size_t materials, const double *table,
+                              svx_system_block *block)
 {
     svx_network *network = &block->network;
-    if (svx_network_voxels(network) == 0) return SVX_OK;
     size_t columns = SVX_TO_MATERIAL + materials;
     double *on_backend = NULL;
     SVX_TRY(SVX_UPLOAD(arena, table, (3 * materials * columns), &on_backend));
@@ -39,18 +38,27 @@ svx_status svx_block_prepare(svx_arena *arena, size_t materials, const double *t
         part->material = network->colours[!colour].their_material = block->material[colour];
         SVX_TRY(svx_exchange_fill(halo_of(block, colour), 1, block->material[colour]));
     }
+    return SVX_OK;
+}
 
-    /* Coarsening ignores walls, so their conductances are handed to it as a diagonal shift. */
-    SVX_SCRATCH(scratch, arena->ctx);
-    svx_network shifted = *network;
-    for (int colour = 0; colour < SVX_COLOURS; colour++) {
-        size_t rows = halo_of(block, colour)->owned;
-        double *shift = SVX_NEW(&scratch, double, rows);
-        SVX_TRY(scratch.status);
-        SVX_LAUNCH(arena->ctx, walls_to_shift, rows, network->colours[colour], shift);
-        shifted.colours[colour].shift = shift;
+/* Coarsening ignores walls, so their conductances are handed to it as a diagonal shift. */
+svx_status svx_blocks_coarsen(size_t count, svx_system_block *blocks, svx_cycle_shape shape)
+{
+    SVX_SCRATCH(scratch, blocks->network.topology.ctx);
+    svx_network shifted[SVX_MOST_NETWORKS] = {0};
+    for (size_t k = 0; k < count; k++) {
+        shifted[k] = blocks[k].network;
+        for (int colour = 0; colour < SVX_COLOURS; colour++) {
+            size_t rows = halo_of(&blocks[k], colour)->owned;
+            double *shift = SVX_NEW(&scratch, double, rows);
+            SVX_TRY(scratch.status);
+            SVX_LAUNCH(scratch.ctx, walls_to_shift, rows, shifted[k].colours[colour], shift);
+            shifted[k].colours[colour].shift = shift;
+        }
     }
-    return svx_multigrid_create(&shifted, shape, &block->multigrid);
+    SVX_TRY(svx_multigrid_create(count, shifted, shape, &blocks->multigrid));
+    for (size_t k = 1; k < count; k++) blocks[k].multigrid = blocks->multigrid, blocks[k].nth = k;
+    return SVX_OK;
 }
 
 svx_status svx_blocks_join(svx_arena *arena, size_t count, const svx_system_block *first,
@@ -100,11 +108,10 @@ void svx_blocks_multiply(const svx_blocks *some, double *in, double *out)
 static void relax(const svx_blocks *some, svx_part part, int colour, const double *in, double *out)
 {
     for (const svx_system_block *block = some->first; block < some->first + some->count; block++)
-        if (block->multigrid) /* or there are no voxels */
-            SVX_LAUNCH_SWEEP(block->network.topology.ctx, relax, .part = part,
-                             .colour = block->network.colours[colour],
-                             .input = out + block->first[!colour], .rhs = in + block->first[colour],
-                             .values = out + block->first[colour]);
+        SVX_LAUNCH_SWEEP(block->network.topology.ctx, relax, .part = part,
+                         .colour = block->network.colours[colour],
+                         .input = out + block->first[!colour], .rhs = in + block->first[colour],
+                         .values = out + block->first[colour]);
 }
 
 static void exchange_and_relax(const svx_blocks *some, int colour, const double *in, double *out)
@@ -135,9 +142,12 @@ void svx_blocks_cycle(const svx_blocks *some, const double *in, double *out, dou
     SVX_OVERLAP (part, &some->of_colour[SVX_BLACK], out)
         find_residual(some->first, part, out, spare);
     for (const svx_system_block *block = some->first; block < end; block++) {
-        if (!block->multigrid) continue;
         if (block > some->first) find_residual(block, SVX_WHOLE, out, spare);
-        svx_multigrid_correct(block->multigrid, spare, false, out + block->first[SVX_RED]);
+        svx_multigrid_restrict(block->multigrid, block->nth, spare);
+    }
+    for (const svx_system_block *block = some->first; block < end; block++) {
+        if (block->nth == 0) svx_multigrid_solve(block->multigrid);
+        svx_multigrid_prolong(block->multigrid, block->nth, false, out + block->first[SVX_RED]);
     }
     exchange_and_relax(some, SVX_BLACK, in, out);
     exchange_and_relax(some, SVX_RED, in, out);

@@ -12,16 +12,19 @@ typedef struct svx_system_block {
     svx_network network;
     size_t first[SVX_COLOURS], end; /* its rows in a vector */
     uint8_t *material[SVX_COLOURS]; /* the caller fills in the owned voxels' */
-    svx_level *multigrid;           /* the caller releases it */
+    svx_level *multigrid;           /* the caller releases it, if `nth` is 0 */
+    size_t nth;                     /* of the blocks that share it */
 } svx_system_block;
 
 /* Joins the voxels in the owned words of `masks`, as the rows from `first` on. No axis may be
  * periodic. Collective. Borrows the topology's grid. */
 svx_status svx_block_connect(svx_arena *arena, svx_topology topology, const uint64_t *masks,
                              unsigned dirichlet_faces, size_t first, svx_system_block *out);
-/* Completes it, given a `table` in host memory as in svx_conductances. Collective. */
-svx_status svx_block_prepare(svx_arena *arena, size_t materials, const double *table,
-                             svx_cycle_shape shape, svx_system_block *block);
+/* Gives it a `table`, in host memory, as in svx_conductances. Collective. */
+svx_status svx_block_tabulate(svx_arena *arena, size_t materials, const double *table,
+                              svx_system_block *block);
+/* Completes `count` consecutive blocks with one multigrid. Collective. */
+svx_status svx_blocks_coarsen(size_t count, svx_system_block *blocks, svx_cycle_shape shape);
 
 /* Consecutive blocks that are worked on in step, so that one message carries all their ghosts. A
  * copy with a lower `count` works on fewer, but still fills the ghosts of all. */

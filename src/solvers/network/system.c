@@ -25,7 +25,7 @@ svx_status svx_system_prepare(svx_system *system)
 {
     svx_arena *memory = &system->memory;
     const svx_network *network = &system->network;
-    SVX_TRY(svx_multigrid_create(network, k_cycle, &system->multigrid));
+    SVX_TRY(svx_multigrid_create(1, network, k_cycle, &system->multigrid));
     SVX_TRY(svx_schur_create(memory, network, system->multigrid, &system->schur));
     for (int colour = 0; colour < SVX_COLOURS && network->colours[colour].shift; colour++)
         system->schur.source[colour] = system->source[colour] =
