@@ -36,7 +36,7 @@ def main() -> int:
     parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS, help="to measure")
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[1] / "build")
     parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--runs", type=int, default=2, help="the part cpu keeps the best of these")
+    parser.add_argument("--runs", type=int, default=2, help="cpu and sharing keep the best")
     args = parser.parse_args()
     if min(args.cores, args.runs) < 1:
         parser.error("--cores and --runs must be at least 1")

@@ -41,7 +41,7 @@ class Bench(NamedTuple):
         words = f"{job.options} {options} --json".split()
         return [str(self.build / "sparvox"), name, str(self.images / job.image), *words]
 
-    def on_ranks(self, ranks: int, command: Sequence[object]) -> str:
+    def on_ranks(self, ranks: int, command: Sequence[object], **environment: str) -> str:
         """The output of a command on so many ranks of one thread."""
         return output_of(
             ["mpiexec", "-n", str(ranks), *map(str, command)],
@@ -51,6 +51,7 @@ class Bench(NamedTuple):
             OMPI_MCA_rmaps_base_oversubscribe="1",  # hardware threads count as cores
             OMPI_MCA_hwloc_base_binding_policy="none",  # stay on the cores that we were given
             OMPI_MCA_mpi_yield_when_idle=str(int(ranks > self.cores)),
+            **environment,
         )
 
     def solve(self, job: Job, options: str, **environment: str) -> Json:

@@ -18,16 +18,26 @@ WORK = {
 }
 
 
-def solve(bench: Bench, work: Work, ranks: int) -> Json:
-    options = "--axis z --walls voxel --backend cuda --repeat 2"
-    return first_result(bench.on_ranks(ranks, bench.command(work.command, JOBS[work.job], options)))
+def solve(bench: Bench, work: Work, ranks: int, options: str, **environment: str) -> Json:
+    options = f"--axis z --walls voxel --backend cuda {options}"
+    command = bench.command(work.command, JOBS[work.job], options)
+    return first_result(bench.on_ranks(ranks, command, **environment))
+
+
+def fastest(bench: Bench, work: Work, ranks: int, **environment: str) -> Json:
+    runs = (solve(bench, work, ranks, "--repeat 2", **environment) for _ in range(bench.runs))
+    return min(runs, key=seconds)
 
 
 def measure(bench: Bench) -> Json:
+    """Each run on several ranks is repeated with CUDA-aware MPI off, and for the model's counts."""
     measured = {}
     for name, work in WORK.items():
-        runs = measured[name] = [solve(bench, work, ranks) for ranks in (1, *work.targets)]
-        for run in runs:
+        runs = measured[name] = [fastest(bench, work, ranks) for ranks in (1, *work.targets)]
+        for run in runs[1:]:
+            run["staged"] = fastest(bench, work, run["ranks"], SPARVOX_CUDA_AWARE_MPI="0")
+            run["timings"] = solve(bench, work, run["ranks"], "--timings")["timings"]
+        for run in (*runs, *(run["staged"] for run in runs[1:])):
             if work.command == "tortuosity":
                 checked(run, JOBS[work.job].d_eff, f"{run['ranks']} ranks: it")
             elif abs(run["k_voxel2"] / runs[0]["k_voxel2"] - 1) > 2e-4:

@@ -25,51 +25,6 @@ void leave(const svx_context *ctx, void *before)
     if (before != ctx->cuda->own) ctx->cuda->set_current(static_cast<CUcontext>(before));
 }
 
-cudaError_t make_buffer(svx_memory where, size_t bytes, void **memory)
-{
-    return where == SVX_MEMORY_PINNED ? cudaMallocHost(memory, bytes) : cudaMalloc(memory, bytes);
-}
-
-void free_buffer(svx_memory where, void *memory)
-{
-    where == SVX_MEMORY_PINNED ? cudaFreeHost(memory) : cudaFree(memory);
-}
-
-cudaError_t take_buffer(svx_cuda *cuda, svx_memory where, size_t bytes, void **memory)
-{
-    constexpr size_t SMALLEST = 1 << 16, LARGEST = 1 << 24;
-    if (bytes > LARGEST) return make_buffer(where, bytes, memory);
-    size_t rounded = SMALLEST;
-    while (rounded < bytes) rounded *= 2;
-    svx_buffer *buffer = cuda->buffers;
-    while (buffer && (buffer->in_use || buffer->bytes != rounded || buffer->where != where))
-        buffer = buffer->next;
-    if (!buffer) {
-        buffer = static_cast<svx_buffer *>(malloc(sizeof *buffer));
-        cudaError_t error =
-            buffer ? make_buffer(where, rounded, memory) : cudaErrorMemoryAllocation;
-        if (error != cudaSuccess) {
-            free(buffer);
-            return error;
-        }
-        *buffer = {cuda->buffers, *memory, rounded, where, false};
-        cuda->buffers = buffer;
-    }
-    buffer->in_use = true;
-    *memory = buffer->memory;
-    return cudaSuccess;
-}
-
-void give_back_buffer(svx_cuda *cuda, svx_memory where, void *memory)
-{
-    svx_buffer *buffer = cuda->buffers;
-    while (buffer && buffer->memory != memory) buffer = buffer->next;
-    if (buffer)
-        buffer->in_use = false;
-    else
-        free_buffer(where, memory);
-}
-
 void *allocate(svx_context *ctx, svx_memory where, size_t bytes)
 {
     svx_stream stream(ctx);
@@ -77,7 +32,7 @@ void *allocate(svx_context *ctx, svx_memory where, size_t bytes)
     void *memory = nullptr;
     cudaError_t error = where == SVX_MEMORY_BACKEND
                             ? cudaMallocFromPoolAsync(&memory, bytes, ctx->cuda->pool, stream)
-                            : take_buffer(ctx->cuda, where, bytes, &memory);
+                            : svx_buffer_take(ctx->cuda, where, bytes, &memory);
     if (error == cudaSuccess) return memory;
     if (healthy) cudaGetLastError(); /* the caller reports this one */
     return nullptr;
@@ -90,7 +45,7 @@ void release(svx_context *ctx, svx_memory where, void *memory)
         cudaFreeAsync(memory, stream);
     } else {
         cudaStreamSynchronize(stream);
-        give_back_buffer(ctx->cuda, where, memory);
+        svx_buffer_give_back(ctx->cuda, where, memory);
     }
 }
 
@@ -138,11 +93,7 @@ void close_device(svx_context *ctx)
     }
     if (cuda->other_stream) cudaStreamDestroy(cuda->other_stream);
     if (cuda->handover) cudaEventDestroy(cuda->handover);
-    while (svx_buffer *buffer = cuda->buffers) {
-        cuda->buffers = buffer->next;
-        free_buffer(buffer->where, buffer->memory);
-        free(buffer);
-    }
+    svx_buffers_free(cuda);
     if (cuda->sum_space) cudaFree(cuda->sum_space);
     if (cuda->scan_space) cudaFree(cuda->scan_space);
     if (cuda->mailbox) cudaFreeHost(cuda->mailbox);

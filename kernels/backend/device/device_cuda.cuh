@@ -25,22 +25,12 @@ struct svx_scan_space {
     char bytes[128 + 16 * SVX_RESIDENT_TILES];
 };
 
-/* Buffers for messages do not come from the pool. Making or freeing one takes the driver far longer
- * than an exchange does, so small ones are kept for reuse. Their sizes are powers of two. */
-struct svx_buffer {
-    svx_buffer *next;
-    void *memory;
-    size_t bytes;
-    svx_memory where;
-    bool in_use;
-};
-
 struct svx_cuda {
     cudaMemPool_t pool;
-    svx_buffer *buffers;
+    struct svx_buffer *buffers;
     cudaStream_t other_stream; /* the one that is not current */
     cudaEvent_t handover;
-    struct svx_recorder *recorder; /* see recording_cuda.cu */
+    struct svx_recorder *recorder;
     svx_sum_space *sum_space;
     svx_scan_space *scan_space;
     uint64_t *mailbox; /* pinned: a kernel leaves a word here for the host, which saves a copy */
@@ -55,6 +45,12 @@ struct svx_cuda {
     pthread_t opener;
 };
 
+/* buffers_cuda.cu */
+cudaError_t svx_buffer_take(svx_cuda *cuda, svx_memory where, size_t bytes, void **memory);
+void svx_buffer_give_back(svx_cuda *cuda, svx_memory where, void *memory);
+void svx_buffers_free(svx_cuda *cuda);
+
+/* recording_cuda.cu */
 void svx_cuda_repeat(svx_context *ctx, void (*work)(void *), void *argument, void **recording);
 void svx_cuda_on_host(svx_context *ctx, svx_host_fn *call, void *argument, size_t number);
 void svx_cuda_forget(svx_context *ctx, void *recording);

@@ -28,4 +28,9 @@ SVX_MAP(walls_to_shift, svx_colour colour; double *shift;)
     a.shift[i] = shift;
 }
 
+SVX_MAP(clear_listed, const uint32_t *rows; double *vector;)
+{
+    a.vector[a.rows[i]] = 0;
+}
+
 #endif

@@ -36,11 +36,6 @@ void svx_stokes_add_faces(const svx_stokes *stokes, int axis, double low, double
               sums);
 }
 
-static void clear_ghosts(const svx_stokes *stokes, double *vector)
-{
-    for (int k = 0; k < SVX_STOKES_BLOCKS; k++) svx_block_clear_ghosts(&stokes->block[k], vector);
-}
-
 svx_status svx_stokes_multiply(void *self, const double *in, double *out)
 {
     const svx_stokes *stokes = self;
@@ -55,8 +50,8 @@ svx_status svx_stokes_multiply(void *self, const double *in, double *out)
         add_pairs(velocity, pressure, 2 * axis, per_edge, -per_edge, in, out);
         svx_stokes_add_faces(stokes, axis, per_edge, -per_edge, in, out);
     }
-    clear_ghosts(stokes, borrowed);
-    clear_ghosts(stokes, out);
+    svx_blocks_clear_ghosts(&stokes->all, borrowed);
+    svx_blocks_clear_ghosts(&stokes->all, out);
     return SVX_OK;
 }
 
@@ -68,7 +63,7 @@ svx_status svx_stokes_precondition(void *self, const double *in, double *out)
     svx_blocks_cycle(&stokes->all, in, out, stokes->spare);
     size_t first = stokes->block[SVX_PRESSURE].first[0];
     SVX_LAUNCH(stokes->grid->ctx, add_scaled, stokes->rows - first, 1, in + first, out + first);
-    clear_ghosts(stokes, out);
+    svx_blocks_clear_ghosts(&stokes->all, out);
     return SVX_OK;
 }
 

@@ -12,11 +12,12 @@
 #include "src/containers/offsets.h"
 
 /* Up to this size, launching takes longer than computing, so a GPU replays a CUDA graph. */
-enum { SMALL_ROWS = 50000 };
+enum { SMALL_ROWS = 200000 };
 /* Once a level is visited this often in a cycle, only every other level doubles the visits. More
  * would save no iteration, and on a distributed level each one waits for the network. */
 enum { MANY_VISITS = 16 };
-/* A distributed level that is visited this often takes a W-cycle, which needs no reduction. */
+/* A distributed level that is visited this often takes steps of length 1, which need no reduction.
+ */
 enum { VISITS_WITHOUT_DOTS = 4 };
 enum { FEWEST_DIRECT_ROWS = 64, MOST_DIRECT_ROWS = 2560 };
 
@@ -177,9 +178,18 @@ static svx_status allocate_vectors(svx_level *level)
     return SVX_OK;
 }
 
+/* A single step of fixed length falls short on smooth errors. That does no harm once, above a level
+ * that finds its own lengths, but level after level it would add up. */
+static bool can_save_dots(const svx_level *level)
+{
+    return svx_exchange_is_spread(&level->halo) &&
+           (level->steps > 1 || !svx_exchange_is_spread(&level->coarser->halo));
+}
+
 static double overcorrection_of(const svx_level *level, svx_cycle_shape shape)
 {
-    if (level->linear && !shape.linear) return SVX_W_OVERCORRECTION;
+    if (level->linear && !shape.linear)
+        return level->steps > 1 ? SVX_W_OVERCORRECTION : shape.overcorrection;
     /* Successive over-corrections multiply. Past 2, they make a W-cycle above indefinite. */
     bool single_visit = shape.linear && level->steps == 1 && shape.visits > 1;
     return single_visit ? fmin(shape.overcorrection, 1) : shape.overcorrection;
@@ -193,9 +203,7 @@ static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shap
     for (bool skips_next = false; level; level = level->coarser) {
         bool affordable = 2 * visits * (double)level->halo.total <= 1.5 * (double)voxels;
         level->steps = level->inverse ? 0 : affordable && !skips_next ? shape.visits : 1;
-        bool saves_dots = svx_exchange_is_spread(&level->halo) && level->steps > 1 &&
-                          visits >= VISITS_WITHOUT_DOTS;
-        level->linear = shape.linear || saves_dots;
+        level->linear = shape.linear || (visits >= VISITS_WITHOUT_DOTS && can_save_dots(level));
         level->corrects_ghosts = !shape.linear || level->depth > 1;
         level->refreshes_ghosts = level->corrects_ghosts && shape.linear;
         level->correction.overcorrection = overcorrection_of(level, shape);

@@ -80,14 +80,10 @@ void svx_blocks_fill_ghosts(const svx_blocks *some, double *vector)
     svx_exchange_run(&some->of_both, sizeof *vector, vector);
 }
 
-void svx_block_clear_ghosts(const svx_system_block *block, double *vector)
+void svx_blocks_clear_ghosts(const svx_blocks *some, double *vector)
 {
-    for (int colour = 0; colour < SVX_COLOURS; colour++) {
-        const svx_exchange *halo = halo_of(block, colour);
-        if (halo->ghosts == 0) continue;
-        svx_fill(halo->ctx, vector + block->first[colour] + halo->owned, 0,
-                 halo->ghosts * sizeof *vector);
-    }
+    const svx_exchange *halo = &some->of_both;
+    SVX_LAUNCH(halo->ctx, clear_listed, halo->ghosts, halo->ghost_index, vector);
 }
 
 static void multiply(const svx_system_block *block, svx_part part, const double *in, double *out)

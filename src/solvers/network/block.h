@@ -42,7 +42,7 @@ svx_status svx_blocks_join(svx_arena *arena, size_t count, const svx_system_bloc
 /* The rest are collective like svx_exchange_run. */
 
 void svx_blocks_fill_ghosts(const svx_blocks *some, double *vector);
-void svx_block_clear_ghosts(const svx_system_block *block, double *vector);
+void svx_blocks_clear_ghosts(const svx_blocks *some, double *vector);
 /* Fills the ghosts of `in` meanwhile. */
 void svx_blocks_multiply(const svx_blocks *some, double *in, double *out);
 /* One cycle from a zero guess, which is a symmetric positive definite operator. It leaves the
