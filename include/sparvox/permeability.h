@@ -47,8 +47,9 @@ typedef struct svx_permeability_extras {
     /** From 1 on the low face to 0 on the high one. A cluster that touches only one of them has
      * that face's value, and one that touches neither has the field's background. */
     svx_field *pressure;
-    svx_field *velocity[3];       /**< The mean over a voxel's two faces across each axis. */
-    svx_face_field face_velocity; /**< Through each face, as it was solved for. */
+    svx_field *velocity[3]; /**< The mean over a voxel's two faces across each axis. */
+    /** Through each face. Whatever the tolerance, what enters a voxel leaves it, to rounding. */
+    svx_face_field face_velocity;
 } svx_permeability_extras;
 
 /** Does the work that all axes share. Collective. Borrows `grid`, which needs a shape, no periodic

@@ -253,6 +253,45 @@ static void check_fields(svx_context *ctx, box b, int axis)
     svx_grid_destroy(grid);
 }
 
+/* At the loosest tolerance, MINRES leaves a divergence of about 1e-3. */
+static void face_velocities_have_no_divergence_at_any_tolerance(void **state)
+{
+    box b = box_balls(box_noise(box_empty(24, 17, 20, 1), 0.9, 1), 0, 25, 3.5, 2);
+    memcpy(b.spacing, (const double[]){2e-6, 1e-6, 3e-6}, sizeof b.spacing);
+    svx_grid *grid = box_grid(*state, b);
+    svx_permeability_extras extras = {0};
+    assert_ok(*state, svx_face_field_create(grid, "u", SVX_F64, 0, &extras.face_velocity));
+    for (int axis = 0; axis < 3; axis++) {
+        svx_permeability_result result;
+        double tolerance = (const double[]){0.1, 1e-2, 1e-6}[axis], fastest = 0, flow = 0, *u[6];
+        assert_ok(*state, try_solve(grid, axis, tolerance, &extras, &result));
+        for (int dir = 0; dir < 6; dir++)
+            u[dir] = box_values(extras.face_velocity.on[dir / 2][dir % 2], b);
+        double worst = 0;
+        for (size_t v = 0; v < b.volume; v++) {
+            if (!b.label[v]) continue;
+            double divergence = 0;
+            for (int dir = 0; dir < 6; dir++) {
+                size_t other = box_beside(b, v, dir);
+                if (other != SIZE_MAX && b.label[other])
+                    assert_true(u[dir][v] == u[dir ^ 1][other]);
+                else if (other != SIZE_MAX || dir / 2 != axis)
+                    assert_true(u[dir][v] == 0);
+                else if (dir % 2)
+                    flow += u[dir][v];
+                divergence += (dir % 2 ? 1 : -1) * u[dir][v] / b.spacing[dir / 2];
+                fastest = fmax(fastest, fabs(u[dir][v]));
+            }
+            worst = fmax(worst, fabs(divergence));
+        }
+        assert_true(worst <= 2e-15 * fastest / b.spacing[SVX_Y]);
+        double depth = (double)b.shape[axis];
+        assert_close(flow * depth * depth * b.spacing[axis] / (double)b.volume, result.k,
+                     tolerance);
+    }
+    svx_grid_destroy(grid);
+}
+
 static void fields_match_elimination_with_unequal_edges(void **state)
 {
     box b = box_noise(box_empty(8, 9, 5, 1), 0.55, 3);
@@ -395,7 +434,7 @@ static void each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak(void *
     box b = box_noise(box_empty(8, 2, 17, 1), 0.8, 2);
     svx_grid *grid = box_grid(ctx, b);
     svx_permeability_extras extras = {.profile = true};
-    assert_ok(ctx, svx_field_create(grid, "v", SVX_F32, 0, &extras.velocity[SVX_Z]));
+    assert_ok(ctx, svx_field_create(grid, "v", SVX_F32, 0, &extras.face_velocity.on[SVX_Z][0]));
     svx_permeability_result result;
     size_t held = ctx->allocations, failures = 0;
     for (uint8_t failed = true; failed; failures++) {
@@ -413,6 +452,7 @@ static void each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak(void *
 
 TEST_MAIN(TEST(noise_matches_elimination_at_each_tolerance),
           TEST(fields_match_elimination_with_unequal_edges),
+          TEST(face_velocities_have_no_divergence_at_any_tolerance),
           TEST(slits_follow_the_closed_form_and_the_narrow_ones_are_found),
           TEST(mirroring_changes_neither_the_answer_nor_much_the_iterations),
           TEST(a_pinhole_between_wide_chambers_is_within_each_tolerance),

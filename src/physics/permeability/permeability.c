@@ -137,6 +137,13 @@ static svx_status check_extras(const svx_grid *grid, const svx_permeability_extr
     return svx_require_same(grid->ctx, extras->profile, "the ranks ask for different extras");
 }
 
+static bool wants_faces(const svx_permeability_extras *extras)
+{
+    for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+        if (extras->face_velocity.on[dir / 2][dir % 2]) return true;
+    return false;
+}
+
 static svx_status write_extras(svx_permeability *permeability, svx_axis axis,
                                const svx_stokes *stokes, uint64_t *masks,
                                const svx_permeability_extras *extras)
@@ -219,6 +226,7 @@ static svx_status solve(svx_permeability *permeability, svx_axis axis, double to
         SVX_TRY(svx_agree(ctx, svx_synchronize(ctx)));
         result->setup_seconds = svx_now() - began;
         SVX_TRY(iterate(permeability, &stokes, goal));
+        if (wants_faces(extras)) SVX_TRY(svx_stokes_project(&stokes));
         SVX_TRY(svx_stokes_find_narrow_share(&stokes, &result->narrow_share));
         if (result->narrow_share > MOST_NARROW_SHARE)
             svx_warn(&result->warnings, SVX_WARN_NARROW_THROATS);

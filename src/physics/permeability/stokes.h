@@ -45,6 +45,9 @@ svx_status svx_stokes_precondition(void *self, const double *in, double *out);
 void svx_stokes_add_faces(const svx_stokes *stokes, int axis, double low, double high,
                           const double *vector, double *sums);
 
+/* Takes the divergence out of the velocities in x, down to their rounding. */
+svx_status svx_stokes_project(svx_stokes *stokes);
+
 /* The rest read x once it is solved for. They write `values` on the grid's voxels, in
  * the fluid alone. */
 
