@@ -163,6 +163,8 @@ svx_add_test(solvers/matrix RANKS 1 2 3)
 svx_add_test(solvers/matrix_stencil RANKS 1 3)
 svx_add_test(solvers/krylov RANKS 1 3)
 svx_add_test(solvers/krylov_monitor INTERNAL RANKS 1 3)
+svx_add_test(solvers/implicit RANKS 1 3 SOURCES physics/exact.c grid/model.c)
+svx_add_kernels(test_implicit solvers/operators.svx.h)
 svx_add_test(io/market RANKS 1 3)
 
 # Kernels

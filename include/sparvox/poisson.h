@@ -56,5 +56,19 @@ SVX_API svx_status svx_poisson_solve(svx_poisson *poisson, svx_quantity f, doubl
                                      svx_field *u, svx_poisson_result *result);
 SVX_API void svx_poisson_destroy(svx_poisson *poisson); /**< Accepts NULL. */
 
+/** One multigrid cycle, to precondition the methods of sparvox/solve.h. It is a linear, symmetric
+ *  and positive definite function from f to roughly u, where every fixed value counts as 0. On the
+ *  fixed voxels it is the identity. */
+typedef struct svx_poisson_cycle svx_poisson_cycle;
+
+/** Like svx_poisson_create. */
+SVX_API svx_status svx_poisson_cycle_create(svx_grid *grid, const svx_poisson_problem *problem,
+                                            svx_poisson_cycle **out);
+/** For a preconditioner of several parts; svx_solve_options takes a cycle by itself. The fields are
+ *  of SVX_F64, and may be the same. Collective. */
+SVX_API svx_status svx_poisson_cycle_apply(svx_poisson_cycle *cycle, const svx_field *in,
+                                           svx_field *out);
+SVX_API void svx_poisson_cycle_destroy(svx_poisson_cycle *cycle); /**< Accepts NULL. */
+
 SVX_END_DECLS
 #endif

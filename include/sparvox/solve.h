@@ -4,6 +4,7 @@
 #define SVX_SOLVE_H
 
 #include <sparvox/matrix.h>
+#include <sparvox/poisson.h>
 
 SVX_BEGIN_DECLS
 
@@ -42,6 +43,8 @@ typedef struct svx_solve_options {
      * positive definite. The default is Jacobi, wherever the diagonal is known. */
     svx_linear_map preconditioner;
     bool no_preconditioner; /**< Turns the default one off. */
+    /** Multigrid in place of Jacobi, where the rows are the voxels of the cycle's grid. */
+    svx_poisson_cycle *cycle;
 } svx_solve_options;
 
 typedef struct svx_solve_result {
@@ -68,6 +71,24 @@ typedef struct svx_linear_operator {
 SVX_API svx_status svx_linear_operator_solve(svx_context *ctx, const svx_linear_operator *a,
                                              const svx_solve_options *options, const double *b,
                                              double *x, svx_solve_result *result);
+
+/** A linear function of yours on fields, which runs kernels to write every voxel of `out`. Both are
+ * the solver's own vectors, lent for this call as fields of SVX_F64 with the background 0. Leave
+ * `in`, b and x as they are. Failures are as for svx_linear_map. */
+typedef svx_status svx_field_fn(void *user, svx_field *in, svx_field *out);
+
+/** A square A with a row for each voxel of a grid. Set its members by name. */
+typedef struct svx_field_operator {
+    svx_field_fn *product;
+    svx_field_fn *preconditioner; /**< Optional; it stands for that of svx_solve_options. */
+    void *user;                   /**< Goes to both. */
+    const svx_field *diagonal;    /**< Optional, for Jacobi. */
+} svx_field_operator;
+
+/** Like svx_matrix_solve, for fields of SVX_F64 on one grid. */
+SVX_API svx_status svx_field_operator_solve(const svx_field_operator *a,
+                                            const svx_solve_options *options, const svx_field *b,
+                                            svx_field *x, svx_solve_result *result);
 
 SVX_END_DECLS
 #endif

@@ -64,6 +64,7 @@ struct svx_grid {
     struct svx_channel *channels; /* likewise; see field/channel.h */
     svx_change_queue queue;
     int64_t most_inserts;
+    int solvers_at_work; /* which call the user while they hold its arrays, so it may not change */
 };
 
 static inline size_t svx_grid_owned_words(const svx_grid *grid)

@@ -16,11 +16,17 @@ svx_status svx_check_tolerance(svx_context *ctx, double tolerance)
                             "the ranks differ in the tolerance");
 }
 
-svx_status svx_check_unchanged(const svx_grid *grid, uint64_t version)
+svx_status svx_check_version(const svx_grid *grid, uint64_t version)
 {
     SVX_REQUIRE(grid->ctx, grid->version == version,
                 "the grid's voxels or their ranks have changed since this solver was set up; "
                 "create a new one");
+    return SVX_OK;
+}
+
+svx_status svx_check_unchanged(const svx_grid *grid, uint64_t version)
+{
+    SVX_TRY(svx_check_version(grid, version));
     return svx_grid_check_phases(grid);
 }
 
@@ -28,6 +34,14 @@ static svx_status check_owner(const svx_grid *grid, const svx_field *field, cons
 {
     SVX_REQUIRE(grid->ctx, field && field->grid == grid, "%s must be a field of the solver's grid",
                 what);
+    return SVX_OK;
+}
+
+svx_status svx_check_vector_field(const svx_grid *grid, const svx_field *field, const char *what)
+{
+    SVX_TRY(check_owner(grid, field, what));
+    SVX_REQUIRE(grid->ctx, field->type == SVX_F64, "%s, the field \"%s\", must be of SVX_F64", what,
+                field->name);
     return SVX_OK;
 }
 

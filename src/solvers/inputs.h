@@ -11,7 +11,11 @@
 /* Refuses what SVX_MIN_TOLERANCE and SVX_MAX_TOLERANCE rule out. */
 svx_status svx_check_tolerance(svx_context *ctx, double tolerance);
 /* Refuses a grid that has changed since it had `version`. */
+svx_status svx_check_version(const svx_grid *grid, uint64_t version);
+/* The same, and one whose phases are out of range. Collective. */
 svx_status svx_check_unchanged(const svx_grid *grid, uint64_t version);
+/* Refuses a field, called `what`, that is not one of `grid`'s, of SVX_F64. */
+svx_status svx_check_vector_field(const svx_grid *grid, const svx_field *field, const char *what);
 /* Refuses a field, called `what`, that is not one of `grid`'s, of SVX_F32 or SVX_F64. */
 svx_status svx_check_result_field(const svx_grid *grid, const svx_field *field, const char *what);
 /* The same for several, any of them NULL. Also refuses one that repeats, and ranks that disagree on

@@ -122,6 +122,22 @@ svx_field *svx_field_scratch(svx_arena *arena, svx_grid *grid, svx_type type, do
     return make_field(arena, grid, type, background, 0);
 }
 
+svx_field svx_field_borrower(svx_grid *grid, const char *name)
+{
+    svx_field field = {.grid = grid,
+                       .type = SVX_F64,
+                       .capacity = svx_exchange_size(&grid->voxels.halo) + 1,
+                       .is_borrower = true};
+    snprintf(field.name, sizeof field.name, "%s", name);
+    return field;
+}
+
+void svx_field_borrow(svx_field *field, double *values)
+{
+    point_at(field, values, field->capacity);
+    field->ghosts_are_fresh = false;
+}
+
 static svx_field *look_up(const svx_grid *grid, const char *name)
 {
     svx_field *field = grid->fields;
@@ -163,7 +179,7 @@ svx_status svx_field_create(svx_grid *grid, const char *name, svx_type type, dou
 
 void svx_field_destroy(svx_field *field)
 {
-    if (!field) return;
+    if (!field || field->is_borrower) return;
     svx_halo_abandon(field);
     svx_field **link = &field->grid->fields;
     while (*link != field) link = &(*link)->next;
@@ -202,6 +218,8 @@ static svx_status check_alike(const svx_field *field, const svx_field *other)
                 "the fields \"%s\" and \"%s\" cannot be swapped: they differ in grid, type or "
                 "background",
                 field->name, other->name);
+    SVX_REQUIRE(field->grid->ctx, !field->is_borrower && !other->is_borrower,
+                "the fields that a solver lends to its operator cannot be swapped");
     SVX_TRY(svx_halo_require_idle(field->grid, field));
     return svx_halo_require_idle(field->grid, other);
 }

@@ -24,6 +24,7 @@ struct svx_field {
     uint64_t version;      /* counts the times that `values` was replaced */
     bool ghosts_are_fresh; /* whoever writes to `values` clears this */
     bool is_lent;          /* the user has a view of `values`, and may write at any time */
+    bool is_borrower;      /* `values` is a solver's vector; see svx_field_borrower */
 };
 
 svx_status svx_field_check_name(svx_context *ctx, const char *name);
@@ -37,6 +38,11 @@ svx_status svx_field_add(svx_grid *grid, const char *name, svx_type type, double
 /* A field without a name, which lasts as long as `arena`. The grid does not list it, save it or
  * carry it through a change. NULL on failure, as from the arena. */
 svx_field *svx_field_scratch(svx_arena *arena, svx_grid *grid, svx_type type, double background);
+
+/* A field of doubles that has no values of its own, and that the grid does not list. It shows a
+ * kernel the array that it last borrowed, which is as long as its `capacity` and ends in a 0. */
+svx_field svx_field_borrower(svx_grid *grid, const char *name);
+void svx_field_borrow(svx_field *field, double *values);
 
 /* The values, for writing now. */
 static inline void *svx_field_overwrite(svx_field *field)

@@ -7,6 +7,7 @@
 #include "core/timers.h"
 #include "mpi/collective.h"
 #include "src/solvers/krylov/run.h"
+#include "src/solvers/poisson/cycle.h"
 
 enum {
     FEWEST_BY_DEFAULT = 10000,
@@ -60,9 +61,11 @@ static svx_status check_problem(svx_context *ctx, const svx_krylov_problem *prob
                 "the tolerance must lie between 0 and 1, not at %g", o->tolerance);
     SVX_REQUIRE(ctx, o->max_iterations >= 0 && o->restart >= 0,
                 "the iteration limit and the restart length cannot be negative");
-    int64_t same[] = {(int64_t)svx_bits_of(o->tolerance),
-                      (int64_t)o->max_iterations << 32 | o->restart,
-                      o->method << 2 | o->no_preconditioner << 1 | !o->preconditioner.apply};
+    SVX_REQUIRE(ctx, !o->cycle || !o->preconditioner.apply,
+                "give a cycle or a preconditioner of your own, but not both");
+    int64_t same[] = {
+        (int64_t)svx_bits_of(o->tolerance), (int64_t)o->max_iterations << 32 | o->restart,
+        o->method << 3 | !o->cycle << 2 | o->no_preconditioner << 1 | !o->preconditioner.apply};
     for (size_t s = 0; s < sizeof same / sizeof *same; s++)
         SVX_TRY(svx_require_same(ctx, same[s], "the ranks pass different options to the solver"));
     return SVX_OK;
@@ -72,6 +75,7 @@ static svx_status prepare(driver *c)
 {
     svx_krylov *k = &c->k;
     svx_solve_options *o = &k->problem.options;
+    if (o->cycle) SVX_TRY(svx_poisson_cycle_as_map(o->cycle, k->ctx, k->rows, &o->preconditioner));
     int64_t *firsts = NULL;
     SVX_TRY(svx_number_globally(&k->memory, k->rows, &firsts));
     c->rows = (svx_range){firsts[k->ctx->rank], k->rows, firsts[k->ctx->ranks]};
@@ -127,8 +131,8 @@ static svx_status probe_symmetry(driver *c, double slack, bool *symmetric)
     SVX_SCRATCH(scratch, k->ctx);
     double *noise[2], *product[2];
     for (int side = 0; side < 2; side++) {
-        noise[side] = SVX_NEW(&scratch, double, k->rows);
-        product[side] = SVX_NEW(&scratch, double, k->rows);
+        noise[side] = svx_krylov_new_vector(k, &scratch);
+        product[side] = svx_krylov_new_vector(k, &scratch);
     }
     SVX_TRY(svx_agree(k->ctx, scratch.status));
     for (int side = 0; side < 2; side++) {
@@ -199,10 +203,11 @@ static svx_status run_method(driver *c, svx_method method)
 static svx_status run_automatic(driver *c)
 {
     svx_krylov *k = &c->k;
-    int limit = k->problem.options.max_iterations;
+    const svx_solve_options *o = &k->problem.options;
+    int limit = o->max_iterations;
     bool symmetric = false;
     SVX_TRY(invert_diagonal(c, true));
-    if (!k->problem.options.preconditioner.apply) SVX_TRY(probe_symmetry(c, rounded, &symmetric));
+    if (o->cycle || !o->preconditioner.apply) SVX_TRY(probe_symmetry(c, rounded, &symmetric));
     svx_method method = symmetric ? SVX_METHOD_CG : SVX_METHOD_BICGSTAB;
     for (; method != SVX_METHOD_AUTO; method = methods[method].fallback) {
         /* BiCGStab may wander for ever without breaking down. */

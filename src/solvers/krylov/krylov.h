@@ -31,6 +31,7 @@ typedef struct svx_krylov_problem {
     const double *b;
     size_t b_zeros; /* so many last rows of b are 0, and not stored */
     double *x;
+    size_t padding; /* zeros behind each work vector, which the methods never touch */
 } svx_krylov_problem;
 
 /* Collective. An iteration waits for the back end and the other ranks twice; CG with a

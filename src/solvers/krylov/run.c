@@ -8,6 +8,14 @@
 /* CG's residual may grow by the root of the condition number on its way down, but not by this. */
 static const double diverged = 1e12;
 
+double *svx_krylov_new_vector(const svx_krylov *k, svx_arena *arena)
+{
+    size_t padding = k->problem.padding;
+    double *vector = SVX_NEW(arena, double, k->rows + padding);
+    if (vector && padding > 0) svx_fill(k->ctx, vector + k->rows, 0, padding * sizeof *vector);
+    return vector;
+}
+
 static svx_status reserve(svx_krylov *k, size_t vectors, size_t sums)
 {
     if (sums > k->sum_count) {
@@ -20,7 +28,7 @@ static svx_status reserve(svx_krylov *k, size_t vectors, size_t sums)
     double **more = SVX_NEW_HOST(&k->memory, double *, vectors);
     SVX_TRY(k->memory.status);
     for (size_t v = 0; v < vectors; v++)
-        more[v] = v < k->vector_count ? k->vectors[v] : SVX_NEW(&k->memory, double, k->rows);
+        more[v] = v < k->vector_count ? k->vectors[v] : svx_krylov_new_vector(k, &k->memory);
     k->vectors = more;
     k->vector_count = vectors;
     return k->memory.status;

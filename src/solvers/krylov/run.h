@@ -42,6 +42,8 @@ typedef struct svx_krylov {
     char failure_message[SVX_MESSAGE_BYTES];
 } svx_krylov;
 
+/* One that the operator may be given. NULL on failure, as from the arena. */
+double *svx_krylov_new_vector(const svx_krylov *k, svx_arena *arena);
 /* Allocates up to so many vectors and sums. Existing vectors are kept. Collective. */
 svx_status svx_krylov_reserve(svx_krylov *k, size_t vectors, size_t sums);
 

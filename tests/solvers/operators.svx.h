@@ -1,0 +1,14 @@
+#include <sparvox/kernel.h>
+
+/* -div grad in + b in, with closed walls, plus an upwind drift along x. The drift reads absent
+ * voxels, so it needs the background 0. */
+SVX_KERNEL(transport, SVX_STAR, SVX_IN(in), SVX_OUT(out), SVX_PARAMS(double b, drift))
+{
+    double here = svx_at(v, a.in, 0, 0, 0), sum = a.b * here;
+    SVX_UNROLL for (int d = -1; d <= 1; d += 2)
+    {
+        sum += here * (svx_has(v, d, 0, 0) + svx_has(v, 0, d, 0) + svx_has(v, 0, 0, d));
+        sum -= svx_at(v, a.in, d, 0, 0) + svx_at(v, a.in, 0, d, 0) + svx_at(v, a.in, 0, 0, d);
+    }
+    svx_put(v, a.out, sum + a.drift * (here - svx_at(v, a.in, 0, 0, -1)));
+}
