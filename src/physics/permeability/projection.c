@@ -21,6 +21,7 @@ static const svx_cycle_shape w_cycle = {2, SVX_W_OVERCORRECTION, true};
 typedef struct laplacian {
     svx_arena memory;
     svx_system_block block;
+    svx_blocks alone;
     double *spare;
 } laplacian;
 
@@ -35,6 +36,7 @@ static svx_status prepare(laplacian *l, const svx_stokes *stokes)
     const svx_network *pressure = &stokes->block[SVX_PRESSURE].network;
     SVX_TRY(svx_block_connect(&l->memory, pressure->topology, stokes->fluid,
                               pressure->dirichlet_faces, 0, &l->block));
+    SVX_TRY(svx_blocks_join(&l->memory, 1, &l->block, &l->alone));
     for (int colour = 0; colour < SVX_COLOURS; colour++)
         svx_fill(l->memory.ctx, l->block.material[colour], 0, pressure->voxels[colour].halo.owned);
     double table[3][SVX_TO_MATERIAL + 1] = {{0}};
@@ -47,8 +49,7 @@ static svx_status multiply(void *self, const double *in, double *out)
 {
     const laplacian *l = self;
     double *borrowed = (double *)in; /* only its ghosts change, and are cleared again */
-    svx_blocks_fill_ghosts((svx_blocks){&l->block, 1}, borrowed);
-    svx_block_multiply(&l->block, in, out);
+    svx_blocks_multiply(&l->alone, borrowed, out);
     svx_block_clear_ghosts(&l->block, borrowed);
     svx_block_clear_ghosts(&l->block, out);
     return SVX_OK;
@@ -57,7 +58,7 @@ static svx_status multiply(void *self, const double *in, double *out)
 static svx_status precondition(void *self, const double *in, double *out)
 {
     const laplacian *l = self;
-    svx_blocks_cycle((svx_blocks){&l->block, 1}, in, out, l->spare);
+    svx_blocks_cycle(&l->alone, in, out, l->spare);
     svx_block_clear_ghosts(&l->block, out);
     return SVX_OK;
 }

@@ -15,6 +15,7 @@ struct svx_poisson_cycle {
     bool has_fixed_voxels;
     svx_system system; /* connected but never prepared; it owns the block's network */
     svx_system_block block;
+    svx_blocks alone;
     double *residual, *correction, *spare; /* in the block's order */
 };
 
@@ -42,6 +43,7 @@ static svx_status prepare(svx_grid *grid, const svx_poisson_problem *problem,
     const svx_numbering *voxels = block->network.voxels;
     block->first[SVX_BLACK] = svx_exchange_size(&voxels[SVX_RED].halo);
     block->end = block->first[SVX_BLACK] + svx_exchange_size(&voxels[SVX_BLACK].halo);
+    SVX_TRY(svx_blocks_join(&cycle->memory, 1, block, &cycle->alone));
     SVX_TRY(svx_multigrid_create(&block->network, w_cycle, &block->multigrid));
     cycle->residual = SVX_NEW(&cycle->memory, double, block->end);
     cycle->correction = SVX_NEW(&cycle->memory, double, block->end);
@@ -75,7 +77,7 @@ static svx_status run(void *self, const double *in, double *out)
     const svx_system_block *block = &cycle->block;
     for (int colour = 0; colour < SVX_COLOURS; colour++)
         svx_network_gather(&block->network, colour, in, 1, cycle->residual + block->first[colour]);
-    svx_blocks_cycle((svx_blocks){block, 1}, cycle->residual, cycle->correction, cycle->spare);
+    svx_blocks_cycle(&cycle->alone, cycle->residual, cycle->correction, cycle->spare);
     if (cycle->has_fixed_voxels && out != in)
         svx_copy_async(cycle->grid->ctx, out, in, svx_grid_owned(cycle->grid) * sizeof *out);
     for (int colour = 0; colour < SVX_COLOURS; colour++)
