@@ -9,7 +9,7 @@
 SVX_MAP(list_neighbours, svx_links_view links; uint32_t * beside;)
 {
     SVX_UNROLL for (int face = 0; face < 6; face++) a.beside[(size_t)face * a.links.rows + i] =
-        svx_follow(&a.links, (uint32_t)i, svx_face_step(face));
+        svx_follow(&a.links, (uint32_t)i, svx_lattice_step(6 - face));
 }
 
 #define BY_HAND(name, type)                                                                        \

@@ -90,11 +90,12 @@ function(svx_emit_kernels target has_cuda)
     endif()
 endfunction()
 
-# Sets svx_has_cuda if the library has its CUDA back end and there is an nvcc to match it with.
+# Sets svx_has_cuda if the library has its CUDA back end and there is an nvcc to match it with,
+# unless the project turns SPARVOX_CUDA off.
 function(svx_choose_kernel_back_ends)
     get_target_property(library_has_cuda Sparvox::sparvox SVX_HAS_CUDA)
     set(svx_has_cuda OFF PARENT_SCOPE)
-    if(NOT library_has_cuda)
+    if(NOT library_has_cuda OR (DEFINED SPARVOX_CUDA AND NOT SPARVOX_CUDA))
         return()
     endif()
     include(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Nvcc.cmake)

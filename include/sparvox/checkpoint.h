@@ -27,9 +27,9 @@ typedef struct svx_attribute {
     svx_attribute_kind kind;
 } svx_attribute;
 
-/** Saves the grid, all its fields and `count` attributes. Collective. An older file at `path` stays
- * until the new one is on disk and has been read back. SVX_ERR_INPUT if another run has
- * locked it. */
+/** Saves the grid, all its fields but those marked scratch, and `count` attributes. Collective. An
+ * older file at `path` stays until the new one is on disk and has been read back. SVX_ERR_INPUT if
+ * another run has locked it. */
 SVX_API svx_status svx_checkpoint_save(const svx_grid *grid, const char *path, size_t count,
                                        const svx_attribute *attributes);
 

@@ -12,14 +12,15 @@ SVX_BEGIN_DECLS
 /** One array of a file: {.fields = {u}} for a scalar, {"flow", {vz, vy, vx}} for a vector. */
 typedef struct svx_output_array {
     const char *name;           /**< As for a field. NULL gives a scalar its field's name. */
-    const svx_field *fields[3]; /**< One field, or three of one type for z, y and x. */
+    const svx_field *fields[3]; /**< A field or an array; or three fields for z, y and x. */
 } svx_output_array;
 
 /** Fails as svx_output_write would for an unknown format or a place that cannot be written, and
  * for a folder that the ranks do not share, so that a long run can find out first. Collective.
  * Changes nothing. */
 SVX_API svx_status svx_output_check(svx_context *ctx, const char *path);
-/** Writes `count` arrays of `grid`; with a `count` of 0, every field as a scalar. Collective.
+/** Writes `count` arrays of `grid`; with a `count` of 0, every field and array of fields that is
+ * not scratch. Collective.
  */
 SVX_API svx_status svx_output_write(const svx_grid *grid, const char *path, size_t count,
                                     const svx_output_array *arrays);

@@ -31,6 +31,7 @@
 #include <sparvox/solve.h>
 #include <sparvox/sparse_vector.h>
 #include <sparvox/sparse_vector_view.h>
+#include <sparvox/steps.h>
 #include <sparvox/timings.h>
 #include <sparvox/topology.h>
 #include <sparvox/transient.h>

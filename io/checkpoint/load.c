@@ -75,7 +75,7 @@ static svx_status load_fields(const svx_checkpoint_reader *reader, svx_grid *gri
         SVX_TRY(status);
         SVX_TRY(svx_checkpoint_read_field(reader, saved, voxels, svx_field_overwrite(field)));
     }
-    return SVX_OK;
+    return svx_grid_restore_arrays(grid);
 }
 
 static svx_status load(svx_arena *arena, svx_checkpoint_reader *reader, size_t count,

@@ -110,6 +110,7 @@ static svx_status add_grid(svx_hdf5_writer *writer, const svx_grid *grid)
     uint64_t names = 0;
     size_t index = 0;
     for (const svx_field *field = grid->fields; field; field = field->next) {
+        if (field->is_scratch) continue;
         svx_member_path path = svx_member_of("fields", field->name);
         SVX_TRY(add_spread(ctx, writer, path.text, field->type, 1, svx_grid_size(grid), voxels,
                            field->values));
@@ -161,8 +162,11 @@ static svx_status measure(const saving *job, int64_t *bytes)
     const svx_grid *grid = job->grid;
     size_t fields = 0, per_voxel = 0,
            whole = ((size_t)grid->ctx->ranks + 1) * sizeof *grid->splitters;
-    for (const svx_field *field = grid->fields; field; field = field->next, fields++)
+    for (const svx_field *field = grid->fields; field; field = field->next) {
+        if (field->is_scratch) continue;
         per_voxel += svx_type_bytes(field->type);
+        fields++;
+    }
     if (fields > SVX_MAX_CHECKPOINT_ITEMS)
         return svx_fail(grid->ctx, SVX_ERR_LIMIT, "a checkpoint holds at most %d fields",
                         SVX_MAX_CHECKPOINT_ITEMS);

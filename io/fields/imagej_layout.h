@@ -9,7 +9,7 @@
 #include "io/file/output_file.h"
 
 typedef struct svx_imagej_channel {
-    char label[SVX_MAX_NAME + sizeof " z"];
+    char label[SVX_MAX_NAME + sizeof "[127]"];
     double range[2]; /* the values shown as black and white */
 } svx_imagej_channel;
 

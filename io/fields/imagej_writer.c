@@ -2,6 +2,7 @@
  * block thick and some rows high. The ranks send theirs to rank 0, which holds one at a time. */
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "io/fields/imagej_layout.h"
 #include "io/fields/snapshot.h"
@@ -83,15 +84,20 @@ static svx_status list_channels(svx_arena *arena, writer *w)
 {
     static const char *const suffixes[] = {" z", " y", " x"};
     const svx_snapshot *snapshot = w->snapshot;
-    w->channels = SVX_NEW_HOST(arena, channel, 3 * snapshot->count);
-    w->stack.channels = SVX_NEW_HOST(arena, svx_imagej_channel, 3 * snapshot->count);
+    size_t count = 0;
+    for (size_t i = 0; i < snapshot->count; i++) count += snapshot->arrays[i].components;
+    w->channels = SVX_NEW_HOST(arena, channel, count);
+    w->stack.channels = SVX_NEW_HOST(arena, svx_imagej_channel, count);
     SVX_TRY(arena->status);
     for (size_t i = 0; i < snapshot->count; i++) {
         const svx_snapshot_array *array = &snapshot->arrays[i];
         for (size_t part = 0; part < array->components; part++, w->stack.count++) {
             svx_imagej_channel *shown = &w->stack.channels[w->stack.count];
-            snprintf(shown->label, sizeof shown->label, "%s%s", array->name,
-                     array->components == 3 ? suffixes[part] : "");
+            const char *suffix = array->is_vector ? suffixes[part] : "";
+            if (array->whole)
+                suffix = svx_field_name(svx_field_part(array->whole, part)) +
+                         strlen(svx_field_name(array->whole));
+            snprintf(shown->label, sizeof shown->label, "%s%s", array->name, suffix);
             w->channels[w->stack.count] = (channel){array->type, array->values[part]};
             SVX_TRY(measure_range(snapshot, w->channels[w->stack.count], shown->range));
         }

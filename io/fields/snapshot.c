@@ -27,6 +27,8 @@ static svx_status check_array(const svx_grid *grid, const svx_output_array *give
     for (int i = 0; i < 3 && fields[i]; i++) {
         SVX_REQUIRE(ctx, fields[i]->grid == grid, "the field \"%s\" belongs to another grid",
                     fields[i]->name);
+        SVX_TRY(fields[1] ? svx_field_require_plain(fields[i])
+                          : svx_field_require_parts(fields[i]));
         SVX_REQUIRE(ctx, fields[i]->type == fields[0]->type,
                     "the fields \"%s\" and \"%s\" cannot make a vector: they differ in type",
                     fields[0]->name, fields[i]->name);
@@ -41,13 +43,19 @@ static svx_status add_array(svx_arena *arena, const svx_grid *grid, const svx_ou
     const svx_field *first = given->fields[0];
     svx_snapshot_array array = {.name = given->name ? given->name : first->name,
                                 .type = first->type,
-                                .components = given->fields[1] ? 3 : 1};
+                                .components = given->fields[1] ? 3 : svx_field_parts(first),
+                                .is_vector = given->fields[1] != NULL,
+                                .whole = first->parts ? first : NULL};
+    array.values = SVX_NEW_HOST(arena, const void *, array.components);
+    SVX_TRY(arena->status);
     for (size_t i = 0; i < snapshot->count; i++)
         SVX_REQUIRE(grid->ctx, strcmp(snapshot->arrays[i].name, array.name) != 0,
                     "two arrays are named \"%s\"", array.name);
-    for (size_t i = 0; i < array.components; i++)
+    for (size_t i = 0; i < array.components; i++) {
+        const svx_field *part = array.is_vector ? given->fields[i] : svx_field_part(first, i);
         array.values[i] =
-            on_host(arena, given->fields[i]->values, snapshot->voxels, svx_type_bytes(array.type));
+            on_host(arena, part->values, snapshot->voxels, svx_type_bytes(array.type));
+    }
     snapshot->arrays[snapshot->count++] = array;
     return arena->status;
 }
@@ -56,7 +64,8 @@ svx_status svx_snapshot_take(svx_arena *arena, const svx_grid *grid, size_t coun
                              const svx_output_array *arrays, svx_snapshot *out)
 {
     size_t words = svx_grid_owned_words(grid), fields = 0;
-    for (const svx_field *field = grid->fields; field; field = field->next) fields++;
+    for (const svx_field *field = grid->fields; field; field = field->next)
+        fields += !field->is_scratch;
     SVX_REQUIRE(grid->ctx, count > 0 ? arrays != NULL : fields > 0, "there is no field to write");
     *out = (svx_snapshot){.ctx = grid->ctx,
                           .domain = &grid->domain,
@@ -69,7 +78,11 @@ svx_status svx_snapshot_take(svx_arena *arena, const svx_grid *grid, size_t coun
     SVX_TRY(arena->status);
 
     for (size_t i = 0; i < count; i++) SVX_TRY(add_array(arena, grid, &arrays[i], out));
-    for (const svx_field *field = grid->fields; field && count == 0; field = field->next)
-        SVX_TRY(add_array(arena, grid, &(svx_output_array){.fields = {field}}, out));
+    for (const svx_field *field = grid->fields; field && count == 0; field = field->next) {
+        /* A field of faces may share its name with another, so its parts keep their own. */
+        const svx_field *shown = field->whole && !field->whole->is_of_faces ? field->whole : field;
+        if (!field->is_scratch && field == svx_field_part(shown, 0))
+            SVX_TRY(add_array(arena, grid, &(svx_output_array){.fields = {shown}}, out));
+    }
     return svx_synchronize(grid->ctx);
 }

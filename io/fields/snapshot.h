@@ -9,8 +9,10 @@
 typedef struct svx_snapshot_array {
     const char *name;
     svx_type type;
-    size_t components; /* 1, or 3 for z, y and x */
-    const void *values[3];
+    size_t components;
+    bool is_vector;         /* the components are z, y and x */
+    const svx_field *whole; /* the array of fields that they are the parts of, or NULL */
+    const void **values;
 } svx_snapshot_array;
 
 typedef struct svx_snapshot {

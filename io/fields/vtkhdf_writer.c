@@ -11,7 +11,8 @@
 enum {
     VTK_VOXEL = 11,
     BUFFER_BYTES = 1 << 22,
-    MOST_BYTES_PER_BLOCK = 64 * SVX_BLOCK_WORDS * SVX_CELL_CORNERS * sizeof(int64_t)
+    MOST_ROWS_PER_BLOCK = 64 * SVX_BLOCK_WORDS * SVX_CELL_CORNERS,
+    MOST_BYTES_PER_BLOCK = 64 * SVX_BLOCK_WORDS * SVX_MAX_PARTS * sizeof(double)
 };
 
 typedef struct job {
@@ -60,7 +61,7 @@ static size_t make_points(const job *j, size_t block, void *out)
 
 static size_t make_connectivity(const job *j, size_t block, void *out)
 {
-    int64_t corners[MOST_BYTES_PER_BLOCK / sizeof(int64_t)];
+    int64_t corners[MOST_ROWS_PER_BLOCK];
     size_t count = SVX_CELL_CORNERS * svx_voxel_mesh_cells(&j->mesh, block, corners);
     for (size_t i = 0; i < count; i++) store_index(j, out, i, corners[i]);
     return count;
@@ -88,8 +89,9 @@ static size_t make_values(const job *j, size_t block, void *out)
     size_t size = svx_type_bytes(array->type), end = first_voxel(j, block + 1);
     char *next = out;
     for (size_t voxel = first_voxel(j, block); voxel < end; voxel++)
-        for (size_t part = array->components; part-- > 0; next += size)
-            memcpy(next, (const char *)array->values[part] + voxel * size, size);
+        for (size_t k = 0; k < array->components; k++, next += size)
+            memcpy(next, (const char *)array->values[array->is_vector ? 2 - k : k] + voxel * size,
+                   size);
     return count_voxels(j, block);
 }
 

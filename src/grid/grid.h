@@ -53,7 +53,7 @@ struct svx_grid {
     size_t phases;
     const uint8_t *phase; /* the values of the field "phase"; NULL if there is one phase */
 
-    struct svx_field *fields; /* a list */
+    struct svx_field *fields, *arrays; /* lists; the parts of the second are in the first */
     /* Counts the changes of voxels, owners, `outside` or `phases`, so that a solver can tell that
      * it is stale.
      */
@@ -65,6 +65,7 @@ struct svx_grid {
     svx_change_queue queue;
     int64_t most_inserts;
     int solvers_at_work; /* which call the user while they hold its arrays, so it may not change */
+    struct svx_warned_call *warned; /* a list; see launch/run.c */
 };
 
 static inline size_t svx_grid_owned_words(const svx_grid *grid)

@@ -15,6 +15,7 @@ svx_status svx_grid_hand_over(svx_context *ctx, svx_status status, svx_grid **gr
 void svx_grid_destroy(svx_grid *grid)
 {
     if (!grid) return;
+    while (grid->arrays) svx_field_destroy(grid->arrays);
     while (grid->fields) svx_field_destroy(grid->fields);
     svx_grid_empty_queue(grid);
     if (grid->outside) svx_arena_release(&grid->outside->memory);

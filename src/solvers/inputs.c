@@ -34,7 +34,7 @@ static svx_status check_owner(const svx_grid *grid, const svx_field *field, cons
 {
     SVX_REQUIRE(grid->ctx, field && field->grid == grid, "%s must be a field of the solver's grid",
                 what);
-    return SVX_OK;
+    return svx_field_require_plain(field);
 }
 
 svx_status svx_check_vector_field(const svx_grid *grid, const svx_field *field, const char *what)

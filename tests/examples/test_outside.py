@@ -1,4 +1,4 @@
-"""A project of its own can add Sparvox's sources as a subdirectory.
+"""A project of its own can add Sparvox's sources as a subdirectory, and hears of bad offsets.
 
 Usage: test_outside.py ON|OFF CMAKE..., the first for CUDA. The library is not compiled again.
 """
@@ -15,6 +15,8 @@ ROOT = Path(__file__).resolve().parents[2]
 CUDA, *CONFIGURE = sys.argv[1:]
 CONFIGURE += [f"-DSPARVOX_CUDA={CUDA}", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"]
 KERNEL = "#include <sparvox/kernel.h>\nSVX_KERNEL(%s, SVX_SELF, SVX_OUT(u)) { svx_put(v, a.u, 1); }"
+READER = """#include <sparvox/kernel.h>
+SVX_KERNEL(reader, %s, %s(u), SVX_OUT(next)) { svx_put(v, a.next, svx_at(v, a.u, %s)); }"""
 LISTS = """cmake_minimum_required(VERSION 3.22)
 project(patterns C)
 add_subdirectory(sparvox)
@@ -49,6 +51,22 @@ class Outside(unittest.TestCase):
         for kernel in ("react", "heat", "flow"):
             self.assertIn(f"svx_{kernel}_kernel", symbols)
             self.assertEqual(f"svx_{kernel}_pass_cuda" in symbols, CUDA == "ON")
+
+    def test_the_compiler_warns_of_a_constant_offset_past_the_reach(self):
+        compiler = next(word.split("=")[1] for word in CONFIGURE if "CMAKE_C_COMPILER" in word)
+        command = [compiler, "-O3", "-DSVX_EMIT", f"-I{ROOT}/include", "-S", "-o-", "-xc", "-"]
+        for reach, group, offset, warns in (
+            ("SVX_STAR_OF(3)", "SVX_IN", "0, -3, 0", False),
+            ("SVX_STAR_OF(3)", "SVX_IN", "0, -4, 0", True),
+            ("SVX_FACES_AND_EDGES", "SVX_IN", "1, 1, 1", True),
+            ("SVX_STAR", "SVX_INOUT", "0, 0, 1", True),
+        ):
+            with self.subTest(reach=reach, group=group, offset=offset):
+                source = READER % (reach, group, offset)
+                done = subprocess.run(
+                    command, input=source, capture_output=True, text=True, check=True
+                )
+                self.assertEqual("outside what the kernel may read" in done.stderr, warns)
 
 
 if __name__ == "__main__":

@@ -149,12 +149,12 @@ static void check_by_order(const model *m, int f, const svx_point *ours)
     assert_non_null(typed);
     const svx_exchange *halo = &m->grid->voxels.halo;
     size_t size = svx_exchange_size(halo), bytes = svx_type_bytes(types[f]);
-    if (!field->ghosts_are_fresh) {
+    if (~field->fresh_ghosts & SVX_NEAR_GHOSTS) {
         svx_field_view view = svx_field_edit(field);
         assert_ok(ctx, svx_halo_fill_begin(view));
         assert_ok(ctx, svx_halo_fill_end(view));
     }
-    field->ghosts_are_fresh = true;
+    field->fresh_ghosts = SVX_NEAR_GHOSTS;
     assert_ok(ctx, svx_copy(ctx, typed, field->values, (size + 1) * bytes));
     for (size_t i = 0; i < size; i++)
         assert_true(svx_value_load(types[f], typed, i) == m->values[f][model_voxel(m, ours[i])]);

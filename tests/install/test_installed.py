@@ -53,6 +53,13 @@ class FindPackage(RunsTheProject, Installed):
         self.assertRegex(self.output("nested/app/app"), r"^(cpu|cuda) 3\n$")
         self.assertEqual("svx_walk_pass_cuda" in self.output("nm", "nested/app/app"), HAS_CUDA)
 
+    def test_a_project_can_turn_cuda_off(self):
+        options = f"-DCMAKE_PREFIX_PATH={self.prefix}", "-DSPARVOX_CUDA=OFF"
+        self.call(CMAKE, "-S", ROOT / "tests/install/nested", "-B", "plain", *options, CC=CC)
+        self.call(CMAKE, "--build", "plain")
+        self.assertNotIn("CMAKE_CUDA_COMPILER", (self.folder / "plain/CMakeCache.txt").read_text())
+        self.assertNotIn("svx_walk_pass_cuda", self.output("nm", "plain/app/app"))
+
     def test_the_examples_are_a_project_of_their_own(self):
         self.configure(self.prefix / "share/doc/sparvox/examples", "examples")
         self.call(CMAKE, "--build", "examples", "--target", "tortuosity")

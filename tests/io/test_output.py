@@ -22,6 +22,7 @@ GRIDS = {
     "speck": ((1, 2, 2), (2, 3, 3), (2, 3, 4), (0, 0, 0)),
     "empty": ((0, 0, 0), (0, 0, 0), (2, 3, 4), (0, 0, 0)),
     "wide": ((0, 0, 69990), (1, 19, 70001), (1, 19, 70001), (0, 0, 0)),
+    "array": ((0, 0, 0), (9, 8, 17), (9, 8, 17), (0, 0, 0)),
     "many": ((0, 0, 0), (50, 55, 66), (50, 55, 66), (0, 0, 0)),
 }
 SPACING = {"box": (3e-6, 0.5e-6, 0.7e-6)}
@@ -44,7 +45,18 @@ class Output(unittest.TestCase):
             with self.subTest(stem):
                 places, arrays, _ = read_cells(f"{stem}.hdf", SPACING.get(stem, 1))
                 assert_array_equal(places[np.lexsort(places.T[::-1])], active(stem))
-                assert_array_equal(arrays.get("code", []), code(places))
+                first = arrays["f"][:, 0] if stem == "array" else arrays.get("code", [])
+                assert_array_equal(first, code(places))
+
+    def test_an_array_keeps_its_parts_together_and_in_order(self):
+        _, arrays, _ = read_cells("array.hdf")
+        self.assertEqual(list(arrays), ["f"])
+        self.assertTrue((arrays["f"][:, 1:] == np.arange(1, 19)).all())
+        with tifffile.TiffFile("array.tif") as file:
+            self.assertEqual(file.imagej_metadata["Labels"][:19], [f"f[{k}]" for k in range(19)])
+        with tifffile.TiffFile("faces.tif") as file:
+            self.assertEqual(file.imagej_metadata["Labels"][2:5], ["u y-", "u y+", "u x-"])
+            assert_array_equal(np.nanmax(file.asarray(), axis=(0, 2, 3)), [0, 0, 0, 7, 0, 0])
 
     def test_vtk_finds_every_type_and_vectors_from_x_to_z(self):
         places, arrays, _ = read_cells("box.hdf", SPACING["box"])
@@ -100,7 +112,7 @@ class Output(unittest.TestCase):
         values = [read_cells(frame["name"])[1]["u"][0] for frame in frames]
         self.assertEqual(values, [0, 1, 303, 304])
         self.assertEqual(np.nanmax(tifffile.imread("replaced_0000.tif")), 505)
-        others = {name for name in os.listdir() if Path(name).stem not in GRIDS}
+        others = {name for name in os.listdir() if Path(name).stem not in (*GRIDS, "faces")}
         series = {"resumed.hdf.series", "replaced.tif.series", "replaced_0000.tif"}
         self.assertEqual(others, series | {frame["name"] for frame in frames})
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include <sparvox/face_field.h>
 #include <sparvox/output.h>
 
 #include "support/test.h"
@@ -91,6 +92,25 @@ static void writes_every_field_of_odd_grids(void **state)
     }
 }
 
+/* Also one of faces, and a scratch field, which only its name brings into a file. */
+static void writes_arrays_of_fields(void **state)
+{
+    svx_context *ctx = *state;
+    svx_grid *grid = make_grid(ctx, (svx_domain){.shape = {9, 8, 17}}, (svx_box){{0}, {9, 8, 17}});
+    svx_field *f, *code = add_code(ctx, grid);
+    svx_face_field faces;
+    assert_ok(ctx, svx_field_create_array(grid, "f", 19, SVX_F64, 0, &f));
+    assert_ok(ctx, svx_face_field_create(grid, "u", SVX_F32, 0, &faces));
+    for (size_t k = 0; k < 19; k++) assert_ok(ctx, svx_field_fill(svx_field_part(f, k), (double)k));
+    assert_ok(ctx, svx_field_fill(faces.on[SVX_Y][1], 7));
+    assert_ok(ctx, svx_field_swap(code, svx_field_part(f, 0)));
+    assert_ok(ctx, svx_field_mark_scratch(code));
+    assert_ok(ctx, svx_field_mark_scratch(faces.whole));
+    const svx_output_array named[] = {{.fields = {faces.whole}}};
+    assert_ok(ctx, svx_output_write(grid, "faces.tif", 1, named));
+    write_both(ctx, grid, "array", 0, NULL);
+}
+
 static void run_series(svx_context *ctx, const char *path, double until, int first, int last)
 {
     svx_grid *grid = make_grid(ctx, (svx_domain){.shape = {2, 3, 9}}, (svx_box){{0}, {2, 3, 9}});
@@ -146,4 +166,5 @@ static void refuses_mistakes_and_leaves_no_file(void **state)
 }
 
 TEST_MAIN(TEST(writes_scalars_and_a_vector_in_a_box), TEST(writes_every_field_of_odd_grids),
-          TEST(continues_and_replaces_series), TEST(refuses_mistakes_and_leaves_no_file))
+          TEST(writes_arrays_of_fields), TEST(continues_and_replaces_series),
+          TEST(refuses_mistakes_and_leaves_no_file))

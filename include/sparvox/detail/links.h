@@ -1,15 +1,15 @@
 /* How a kernel finds a voxel's neighbours and its coordinates. Not part of the API.
  *
- * A rank's voxels, in order, are its rows. Opposite neighbours form a line: 3 for the faces and 10
- * more for edges and corners. Each line gives a row one byte per side. Most neighbours are a few
+ * A rank's voxels, in order, are its rows. Opposite neighbours form a line: 3 for the faces, and
+ * more for a larger reach. Each line gives a row one byte per side. Most neighbours are a few
  * rows away, and the byte is that distance; the others are listed, and the byte says where. */
 #ifndef SVX_DETAIL_LINKS_H
 #define SVX_DETAIL_LINKS_H
 
 #include <sparvox/detail/block.h>
+#include <sparvox/detail/reach.h>
 
 enum {
-    SVX_LINES = 13,
     SVX_GROUP_ROWS = 32,  /* share a list */
     SVX_BATCH_ROWS = 512, /* are the smallest unit of work */
     SVX_LINK_ABSENT = 0,
@@ -29,28 +29,11 @@ typedef struct svx_links_view {
     uint32_t rows;
     uint32_t absent; /* where every field keeps its background */
     svx_line line[SVX_LINES];
+    const svx_line *outer; /* SVX_OUTER_LINES more, in back-end memory, for the wide box */
     const uint32_t *words; /* per group: the mask word of its first row */
     const uint64_t *keys, *masks;
     const uint32_t *offsets;
 } svx_links_view;
-
-/* A step of -1, 0 or 1 along each axis as one number, from -13 to 13. Its size, less 1, is its
- * line. */
-SVX_FN int svx_step_of(int dz, int dy, int dx)
-{
-    return 9 * dz + 3 * dy + dx;
-}
-
-SVX_FN int svx_line_of(int step)
-{
-    return (step < 0 ? -step : step) - 1;
-}
-
-/* The step to each face's neighbour: down and up z, then y, then x. */
-SVX_FN int svx_face_step(int face)
-{
-    return (face % 2 ? 1 : -1) * (face < 2 ? 9 : face < 4 ? 3 : 1);
-}
 
 /* Tells the GPU that the kernel writes nothing there, so that it may load ahead of its stores. */
 #ifdef __CUDA_ARCH__
@@ -59,21 +42,38 @@ SVX_FN int svx_face_step(int face)
 #define SVX_READ(address) (*(address))
 #endif
 
+/* Keeps nvcc from spreading one multiply-add for an address over several 64-bit additions. Wide
+ * stencils are bound by such instructions. */
+#ifdef __CUDA_ARCH__
+#define SVX_KEEP_WHOLE(constraint, value) asm("" : constraint(value))
+#else
+#define SVX_KEEP_WHOLE(constraint, value)
+#endif
+
 /* What a line holds for one row. */
 typedef struct svx_link {
     uint32_t codes, list;
 } svx_link;
 
+SVX_FN svx_line svx_line_for(const svx_links_view *links, int step)
+{
+    int line = svx_line_of(step);
+    return line < SVX_LINES ? links->line[line] : links->outer[line - SVX_LINES];
+}
+
 SVX_FN svx_link svx_link_of(const svx_links_view *links, uint32_t row, int step)
 {
-    svx_line line = links->line[svx_line_of(step)];
-    svx_link link = {SVX_READ(line.codes + row), SVX_READ(line.lists + row / SVX_GROUP_ROWS)};
+    svx_line line = svx_line_for(links, step);
+    uint32_t group = row / SVX_GROUP_ROWS;
+    SVX_KEEP_WHOLE("+r", group);
+    svx_link link = {SVX_READ(line.codes + row), SVX_READ(line.lists + group)};
     return link;
 }
 
 SVX_FN uint32_t svx_decode(const svx_links_view *links, uint32_t row, int step, svx_link link)
 {
-    const uint32_t *list = links->line[svx_line_of(step)].far + link.list;
+    const uint32_t *list = svx_line_for(links, step).far + link.list;
+    SVX_KEEP_WHOLE("+l", list);
     uint32_t code = step < 0 ? link.codes & 0xff : link.codes >> 8;
     uint32_t found = code == SVX_LINK_ABSENT ? links->absent : step < 0 ? row - code : row + code;
     if (code >= SVX_LINK_FAR) found = SVX_READ(list + ((size_t)code - SVX_LINK_FAR));

@@ -6,12 +6,12 @@
 
 typedef struct svx_batch {
     uint32_t first, count;
-    uint32_t face[6][SVX_BATCH_ROWS];
+    uint32_t beside[2 * SVX_LINES * SVX_BATCH_ROWS];
     double sum[SVX_TALLY_SUMS][SVX_BATCH_ROWS], most[SVX_BATCH_ROWS], most_negated[SVX_BATCH_ROWS];
 } svx_batch;
 
 /* These are loops of their own, since they would keep that of the body from being vectorised. */
-SVX_API void svx_batch_find_faces(const svx_links_view *links, svx_batch *batch);
+SVX_API void svx_batch_follow(const svx_links_view *links, int reach, svx_batch *batch);
 SVX_API void svx_batch_add_up(const svx_batch *batch, svx_tally *tally);
 
 #ifdef SVX_KERNELS_HAVE_CUDA
@@ -21,6 +21,7 @@ SVX_API void svx_batch_add_up(const svx_batch *batch, svx_tally *tally);
 #endif
 
 #define SVX_EMIT_KERNEL(name, reach, ...)                                                               \
+    _Static_assert(SVX_IS_REACH(reach), "a star reaches up to 4 voxels, and a box up to 2");            \
     SVX_FN void svx_##name##_rows(const svx_pass *pass, svx_##name##_bound a, svx_batch *batch,         \
                                   bool totals)                                                          \
     {                                                                                                   \
@@ -28,7 +29,7 @@ SVX_API void svx_batch_add_up(const svx_batch *batch, svx_tally *tally);
         SVX_INDEPENDENT for (size_t k = 0; k < count; k++)                                              \
         {                                                                                               \
             svx_voxel v = svx_voxel_at(pass, reach, first + k);                                         \
-            SVX_UNROLL for (int face = 0; face < 6; face++) v.face[face] = batch->face[face][k];        \
+            v.beside = batch->beside + k;                                                               \
             svx_##name##_body(&v, a);                                                                   \
             svx_voxel_finish(&v);                                                                       \
             if (!totals) continue;                                                                      \
@@ -46,7 +47,7 @@ SVX_API void svx_batch_add_up(const svx_batch *batch, svx_tally *tally);
         svx_batch batch;                                                                                \
         batch.first = number * SVX_BATCH_ROWS;                                                          \
         batch.count = (uint32_t)svx_min_size(SVX_BATCH_ROWS, pass.links.rows - batch.first);            \
-        if ((reach) != SVX_SELF) svx_batch_find_faces(&shared->links, &batch);                          \
+        svx_batch_follow(&shared->links, reach, &batch);                                                \
         if (!pass.tallies) {                                                                            \
             svx_##name##_rows(&pass, a, &batch, false);                                                 \
             return;                                                                                     \

@@ -8,7 +8,7 @@
 #include <sparvox/grid.h>
 
 /* Goes up with any change in what compiled kernels share with the library. */
-enum { SVX_KERNEL_LAYOUT = 1 };
+enum { SVX_KERNEL_LAYOUT = 2 };
 
 enum {
     SVX_NEEDS_REQUESTS = 1, /* the library makes room for them and runs the kernel again */
@@ -22,7 +22,7 @@ typedef struct svx_stream_hint {
     size_t bytes;
 } svx_stream_hint;
 
-enum { SVX_STREAM_HINTS = 5 };
+enum { SVX_STREAM_HINTS = 32 };
 
 /* One launch: some batches of a rank's rows. */
 typedef struct svx_pass {
@@ -32,6 +32,8 @@ typedef struct svx_pass {
     svx_block_requests *requests;
     svx_tally *tallies; /* NULL if nobody asked for totals */
     uint32_t *faults;
+    int64_t step;
+    int32_t closed[3]; /* the length of each axis that has faces, else 0 */
     int threads;
     void *stream;
     uint32_t lead; /* in batches: how far ahead to fetch */
@@ -47,41 +49,82 @@ typedef struct svx_share_in {
 typedef struct svx_voxel {
     const svx_pass *pass;
     int reach;
-    size_t row; /* wide, so that the compiler sees it cannot wrap */
-    uint32_t face[6];
+    size_t row;       /* wide, so that the compiler sees it cannot wrap */
     uint32_t inserts; /* bit 13 + step */
     bool is_removed;
     uint32_t faults;
     svx_share_in totals;
+    /* The rows down and up each line. On the CPU they lie in the batch, SVX_BATCH_ROWS apart. */
+#ifdef __CUDA_ARCH__
+    uint32_t beside[SVX_LINES][2];
+#else
+    const uint32_t *beside;
+#endif
 } svx_voxel;
 
-/* The caller fills in `face`. */
+/* The caller fills in `beside`. */
 SVX_FN svx_voxel svx_voxel_at(const svx_pass *pass, int reach, size_t row)
 {
-    svx_voxel v = {pass, reach, row, {0}, 0, false, 0, {{0}, -INFINITY, -INFINITY}};
+    svx_share_in nothing = {{0}, -INFINITY, -INFINITY};
+    svx_voxel v;
+    v.pass = pass, v.reach = reach, v.row = row, v.totals = nothing;
+    v.inserts = v.faults = 0, v.is_removed = false;
     return v;
 }
 
-SVX_FN bool svx_is_step(int dz, int dy, int dx)
+/* The compiler warns of every call of this that it cannot optimise away. */
+#if defined(SVX_EMIT) && !defined(__CUDACC__) && __has_attribute(warning)
+__attribute__((noinline, unused,
+               warning("this offset lies outside what the kernel may read"))) static void
+svx_offset_is_out_of_reach(void)
 {
-    return (dz + 1U <= 2) & (dy + 1U <= 2) & (dx + 1U <= 2);
+    __asm__ volatile("");
 }
+#define SVX_WARN_IF_CONSTANT(reach, dz, dy, dx)                                                    \
+    if (__builtin_constant_p(reach) && __builtin_constant_p(dz) && __builtin_constant_p(dy) &&     \
+        __builtin_constant_p(dx) && !svx_reaches(reach, dz, dy, dx))                               \
+    svx_offset_is_out_of_reach()
+#else
+#define SVX_WARN_IF_CONSTANT(reach, dz, dy, dx)
+#endif
 
-SVX_FN size_t svx_neighbour(svx_voxel *v, int dz, int dy, int dx)
+/* The row at an offset, which may be other than 0 only if the read `may_leave` the voxel. */
+SVX_FN size_t svx_neighbour(svx_voxel *v, bool may_leave, int dz, int dy, int dx)
 {
-    int axes = (dz != 0) + (dy != 0) + (dx != 0), step = svx_step_of(dz, dy, dx);
-    int most_axes = v->reach == SVX_BOX ? 3 : v->reach == SVX_STAR;
-    if (!svx_is_step(dz, dy, dx) || axes > most_axes) {
+    const int reach = may_leave ? v->reach : SVX_SELF;
+    SVX_WARN_IF_CONSTANT(reach, dz, dy, dx);
+    if (!svx_reaches(reach, dz, dy, dx)) {
         v->faults |= SVX_BAD_OFFSET;
         return v->pass->links.absent;
     }
-    if (axes > 1) return svx_follow(&v->pass->links, (uint32_t)v->row, step);
-    size_t found = v->row;
-    SVX_UNROLL for (int face = 0; face < 6; face++)
+    int step = svx_step_in(reach, dz, dy, dx);
+    if (reach == SVX_BOX + SVX_WIDER && svx_line_of(step) >= SVX_LINES)
+        return svx_follow(&v->pass->links, (uint32_t)v->row, step);
+    if (step == 0) return v->row;
+#ifdef __CUDA_ARCH__
+    /* An index that is not a constant would move the whole voxel out of its registers. */
+    uint32_t found = 0;
+    SVX_UNROLL for (int line = 0; line < SVX_LINES; line++)
     {
-        found = step == svx_face_step(face) ? v->face[face] : found;
+        if (svx_uses_line(reach, line) && line == svx_line_of(step))
+            found = step > 0 ? v->beside[line][1] : v->beside[line][0];
     }
     return found;
+#else
+    return v->beside[(2 * svx_line_of(step) + (step > 0)) * SVX_BATCH_ROWS];
+#endif
+}
+
+SVX_FN bool svx_is_there(svx_voxel *v, int dz, int dy, int dx)
+{
+    return svx_neighbour(v, true, dz, dy, dx) != v->pass->links.absent;
+}
+
+/* The row from which a lattice's direction leads here. */
+SVX_FN size_t svx_upstream(svx_voxel *v, int direction)
+{
+    int place = SVX_LINES - svx_lattice_step(direction);
+    return svx_neighbour(v, true, place / 9 - 1, place / 3 % 3 - 1, place % 3 - 1);
 }
 
 SVX_FN double svx_larger(double so_far, double value)

@@ -16,7 +16,7 @@ static void prefetch(const void *base, size_t bytes_on)
 
 /* Decodes all links as short distances, in vectors, and then overwrites the few far ones. */
 static void follow_line(const svx_links_view *links, svx_line line, uint32_t first, size_t count,
-                        uint32_t found[2][SVX_BATCH_ROWS])
+                        uint32_t *found)
 {
     size_t end = line.lists[svx_divide_up(first + count, SVX_GROUP_ROWS)];
     lanes rows = first + (lanes){0, 1, 2, 3, 4, 5, 6, 7}, absent = links->absent + (lanes){0};
@@ -33,18 +33,19 @@ static void follow_line(const svx_links_view *links, svx_line line, uint32_t fir
         lanes to_absent = absent - rows;
         lanes below = rows - down + (none_below & to_absent),
               above = rows + up + (none_above & to_absent);
-        memcpy(&found[0][k], &below, sizeof below);
-        memcpy(&found[1][k], &above, sizeof above);
+        memcpy(found + k, &below, sizeof below);
+        memcpy(found + SVX_BATCH_ROWS + k, &above, sizeof above);
     }
     for (size_t k = line.lists[first / SVX_GROUP_ROWS]; k < end; k++)
-        memcpy((char *)found + line.seekers[k] * sizeof **found, &line.far[k], sizeof **found);
+        found[line.seekers[k]] = line.far[k];
 }
 
-void svx_batch_find_faces(const svx_links_view *links, svx_batch *batch)
+void svx_batch_follow(const svx_links_view *links, int reach, svx_batch *batch)
 {
-    for (int face = 0; face < 6; face += 2)
-        follow_line(links, links->line[svx_line_of(svx_face_step(face))], batch->first,
-                    batch->count, batch->face + face);
+    for (size_t line = 0; line < SVX_LINES; line++)
+        if (svx_uses_line(reach, (int)line))
+            follow_line(links, links->line[line], batch->first, batch->count,
+                        batch->beside + 2 * line * SVX_BATCH_ROWS);
 }
 
 static void add_up(const double *terms, size_t count, int sum, svx_tally *tally)

@@ -2,10 +2,10 @@
 #ifndef SVX_KERNELS_GRID_LINKS_LINKS_KERNELS_H
 #define SVX_KERNELS_GRID_LINKS_LINKS_KERNELS_H
 
-#include <sparvox/detail/links.h>
+#include <sparvox/detail/atomic.h>
 
 #include "kernels/backend/launch/launch.h"
-#include "kernels/grid/around_shared.h"
+#include "kernels/grid/links/surroundings_shared.h"
 
 enum { SVX_LIST_CAPACITY = 2 * SVX_GROUP_ROWS };
 
@@ -19,12 +19,13 @@ SVX_MAP(find_group_words, const uint32_t *offsets; uint32_t * words;)
 
 typedef struct svx_line_draft {
     svx_links_view links;
-    svx_blocks_view blocks;
-    const uint32_t *around; /* needed for diagonal lines only */
-    int step[3];            /* upwards */
+    svx_surroundings near;
+    bool is_wide;
+    int step[3]; /* upwards */
     uint16_t *codes;
     uint32_t *counts, *listed; /* per group; the latter SVX_LIST_CAPACITY apart */
     uint8_t *is_border;        /* per batch */
+    uint32_t *reached_by;      /* per ghost, unless the reach is wide: gets bit SVX_LINES + step */
 } svx_line_draft;
 
 /* All bits or none. The conditions below are unpredictable, so branches would be slow. */
@@ -52,9 +53,9 @@ SVX_FN uint32_t svx_number_beside(const svx_line_draft *draft, svx_spot spot,
     }
     uint32_t leaves = svx_mask_if(crossed[0] | crossed[1] | crossed[2]);
     size_t beside =
-        axes > 1 ? draft->around[block * SVX_AROUND +
-                                 (size_t)svx_around_place(crossed[0], crossed[1], crossed[2])]
-                 : (leaves & draft->blocks.neighbours[block * SVX_DIRECTIONS + (size_t)dir]) |
+        axes > 1 ? draft->near.around[block * SVX_AROUND +
+                                      (size_t)svx_around_place(crossed[0], crossed[1], crossed[2])]
+                 : (leaves & draft->near.blocks.neighbours[block * SVX_DIRECTIONS + (size_t)dir]) |
                        (~leaves & block);
 
     size_t word = beside * SVX_BLOCK_WORDS + at[0];
@@ -63,6 +64,28 @@ SVX_FN uint32_t svx_number_beside(const svx_line_draft *draft, svx_spot spot,
     uint32_t is_there = svx_mask_if(mask >> bit & 1);
     return (is_there & (SVX_READ(draft->links.offsets + word) + svx_bits_below(mask, bit))) |
            (~is_there & draft->links.absent);
+}
+
+/* The same for a wide reach, whose ghosts follow the background. */
+SVX_FN uint32_t svx_number_at(const svx_line_draft *draft, svx_spot spot, const int step[3])
+{
+    svx_place place = svx_place_at(&draft->near, spot, step);
+    svx_numbering_view own = {draft->links.masks, draft->links.offsets};
+    svx_numbering_view voxels = place.is_foreign ? draft->near.ghosts : own;
+    if (place.word == SVX_NONE || !(voxels.masks[place.word] >> place.bit & 1))
+        return draft->links.absent;
+    return svx_number_of(voxels, place.word, place.bit) +
+           (place.is_foreign ? draft->links.absent + 1 : 0);
+}
+
+/* Whether `found` is a ghost. If so, notes the step that led to it. */
+SVX_FN bool svx_meets_ghost(const svx_line_draft *draft, bool is_wide, uint32_t found, int step)
+{
+    const svx_links_view *links = &draft->links;
+    if (is_wide) return found > links->absent;
+    if (found - links->rows >= links->absent - links->rows) return false;
+    svx_atomic_or(&draft->reached_by[found - links->rows], 1U << (SVX_LINES + step));
+    return true;
 }
 
 /* The byte for a neighbour `distance` away. Adds it to the list if need be. */
@@ -81,7 +104,8 @@ SVX_FN uint32_t svx_encode(uint32_t found, uint32_t absent, uint32_t distance, u
     return code;
 }
 
-SVX_FN void svx_draft_group(const svx_line_draft *draft, size_t group, int dz, int dy, int dx)
+SVX_FN void svx_draft_group(const svx_line_draft *draft, size_t group, bool is_wide, int dz, int dy,
+                            int dx)
 {
     enum { PACKED = sizeof(uint64_t) / sizeof(uint16_t) };
     const svx_links_view *links = &draft->links;
@@ -97,16 +121,18 @@ SVX_FN void svx_draft_group(const svx_line_draft *draft, size_t group, int dz, i
             if (k == 0 || !rest) {
                 while (!rest) rest = links->masks[++spot.word];
                 SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++) seams[dir] =
-                    svx_seam(draft->blocks, spot.word / SVX_BLOCK_WORDS, dir);
+                    svx_seam(draft->near.blocks, spot.word / SVX_BLOCK_WORDS, dir);
             }
             spot.bit = svx_lowest_bit(rest);
             rest &= rest - 1;
-            uint32_t below = svx_number_beside(draft, spot, seams, down);
-            uint32_t above = svx_number_beside(draft, spot, seams, up);
+            uint32_t below = is_wide ? svx_number_at(draft, spot, down)
+                                     : svx_number_beside(draft, spot, seams, down);
+            uint32_t above = is_wide ? svx_number_at(draft, spot, up)
+                                     : svx_number_beside(draft, spot, seams, up);
             codes = svx_encode(below, links->absent, row - below, list, &count);
             codes |= svx_encode(above, links->absent, above - row, list, &count) << 8;
-            uint32_t ghosts = links->absent - links->rows;
-            is_border |= (below - links->rows < ghosts) | (above - links->rows < ghosts);
+            is_border |= svx_meets_ghost(draft, is_wide, below, -svx_step_of(dz, dy, dx));
+            is_border |= svx_meets_ghost(draft, is_wide, above, svx_step_of(dz, dy, dx));
         }
         /* Threads write far apart, so on a GPU each store costs a whole sector. */
         packed = packed >> 16 | codes << 48;
@@ -121,13 +147,19 @@ SVX_MAP(draft_line, svx_line_draft draft;)
 {
     const int *step = a.draft.step;
     if (!step[0] && !step[1])
-        svx_draft_group(&a.draft, i, 0, 0, 1);
+        svx_draft_group(&a.draft, i, false, 0, 0, 1);
     else if (!step[0] && !step[2])
-        svx_draft_group(&a.draft, i, 0, 1, 0);
+        svx_draft_group(&a.draft, i, false, 0, 1, 0);
     else if (!step[1] && !step[2])
-        svx_draft_group(&a.draft, i, 1, 0, 0);
+        svx_draft_group(&a.draft, i, false, 1, 0, 0);
     else
-        svx_draft_group(&a.draft, i, step[0], step[1], step[2]);
+        svx_draft_group(&a.draft, i, false, step[0], step[1], step[2]);
+}
+
+/* Per group. */
+SVX_MAP(draft_wide_line, svx_line_draft draft;)
+{
+    svx_draft_group(&a.draft, i, true, a.draft.step[0], a.draft.step[1], a.draft.step[2]);
 }
 
 /* Per group. */

@@ -38,6 +38,7 @@ static svx_status measure(svx_arena *arena, const svx_grid *grid, const svx_fiel
     svx_context *ctx = grid->ctx;
     SVX_REQUIRE(ctx, !field || field->grid == grid, "the weights \"%s\" belong to another grid",
                 field->name);
+    SVX_TRY(svx_field_require_plain(field));
     SVX_TRY(svx_require_same(ctx, field ? (int64_t)svx_field_identity(field, 0) : 0,
                              "the ranks differ in the field of weights"));
     uint64_t load = svx_grid_owned(grid);

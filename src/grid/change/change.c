@@ -21,26 +21,13 @@ static bool is_width_used_later(const svx_field *field)
     return later != NULL;
 }
 
-static svx_status enlarge(svx_field *field, size_t capacity)
-{
-    svx_context *ctx = field->grid->ctx;
-    SVX_SCRATCH(scratch, ctx);
-    size_t bytes = svx_type_bytes(field->type);
-    void *values = svx_arena_take(&scratch, SVX_MEMORY_BACKEND, capacity, bytes);
-    SVX_TRY(scratch.status);
-    svx_copy_async(ctx, values, field->values,
-                   (svx_exchange_size(&field->grid->voxels.halo) + 1) * bytes);
-    svx_field_swap_values(field, &scratch, &values, &capacity);
-    return SVX_OK;
-}
-
 /* `spares` are indexed by the bytes of a value. */
 static svx_status reserve(svx_arena *arena, const svx_grid *grid, size_t needed, spare *spares)
 {
     size_t capacity = needed + needed / 16; /* so that a growing grid seldom has to enlarge */
     for (svx_field *field = grid->fields; field; field = field->next)
         if (field->capacity < needed && is_width_used_later(field))
-            SVX_TRY(enlarge(field, capacity));
+            SVX_TRY(svx_field_enlarge(field, capacity));
     for (const svx_field *field = grid->fields; field; field = field->next) {
         size_t bytes = svx_type_bytes(field->type);
         if (!spares[bytes].values)
@@ -60,9 +47,11 @@ static void swap_in(svx_grid *grid, svx_grid *draft)
     grid->phases = old.phases;
     grid->phase = old.phase;
     grid->fields = old.fields;
+    grid->arrays = old.arrays;
     grid->version = old.version + 1;
     grid->queue = old.queue;
     grid->most_inserts = old.most_inserts;
+    grid->warned = old.warned;
     *draft = old;
 }
 
@@ -83,11 +72,12 @@ svx_status svx_grid_replace(svx_grid *grid, svx_grid *draft, svx_move_fn *move, 
     for (svx_field *field = grid->fields; field; field = field->next) {
         size_t bytes = svx_type_bytes(field->type);
         spare *to = &spares[bytes];
-        move(how, field, to->values);
-        SVX_LAUNCH(ctx, fill_values, halo->ghosts + 1, field->type, field->background,
-                   (char *)to->values + halo->owned * bytes);
+        size_t moved = field->is_scratch ? 0 : halo->owned;
+        if (!field->is_scratch) move(how, field, to->values);
+        SVX_LAUNCH(ctx, fill_values, svx_exchange_size(halo) + 1 - moved, field->type,
+                   field->background, (char *)to->values + moved * bytes);
         svx_field_swap_values(field, &scratch, &to->values, &to->capacity);
-        field->ghosts_are_fresh = false;
+        field->fresh_ghosts = 0;
     }
     swap_in(grid, draft);
     return svx_synchronize(ctx);

@@ -58,7 +58,7 @@ void svx_halo_send(svx_field *field)
 void svx_halo_receive(svx_field *field)
 {
     svx_exchange_end(svx_channel_vacate(field), svx_type_bytes(field->type), field->values);
-    field->ghosts_are_fresh = !field->is_lent;
+    field->fresh_ghosts = field->is_lent ? 0 : field->fresh_ghosts | SVX_NEAR_GHOSTS;
 }
 
 void svx_halo_abandon(const svx_field *field)

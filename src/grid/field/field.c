@@ -12,7 +12,7 @@
 
 static bool holds_phases(const svx_field *field)
 {
-    return field->grid->phases > 1 && strcmp(field->name, SVX_PHASE_FIELD) == 0;
+    return field->grid->phases > 1 && !field->parts && strcmp(field->name, SVX_PHASE_FIELD) == 0;
 }
 
 svx_status svx_grid_check_phases(const svx_grid *grid)
@@ -48,9 +48,38 @@ void svx_field_swap_values(svx_field *field, svx_arena *arena, void **values, si
     *values = old.values, *capacity = old.capacity;
 }
 
+svx_status svx_field_enlarge(svx_field *field, size_t capacity)
+{
+    svx_context *ctx = field->grid->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    size_t bytes = svx_type_bytes(field->type);
+    void *values = svx_arena_take(&scratch, SVX_MEMORY_BACKEND, capacity, bytes);
+    SVX_TRY(scratch.status);
+    svx_copy_async(ctx, values, field->values,
+                   (svx_exchange_size(&field->grid->voxels.halo) + 1) * bytes);
+    svx_field_swap_values(field, &scratch, &values, &capacity);
+    field->fresh_ghosts &= SVX_NEAR_GHOSTS;
+    return SVX_OK;
+}
+
+svx_status svx_field_require_plain(const svx_field *field)
+{
+    SVX_REQUIRE(field->grid->ctx, !field || !field->parts,
+                "\"%s\" is an array where one field is needed; see svx_field_part", field->name);
+    return SVX_OK;
+}
+
+svx_status svx_field_require_parts(const svx_field *field)
+{
+    SVX_REQUIRE(field->grid->ctx, svx_field_parts(field) > 0, "the array \"%s\" has lost a part",
+                field->name);
+    return SVX_OK;
+}
+
 uint64_t svx_field_identity(const svx_field *field, uint64_t seed)
 {
-    const double traits[] = {field->type, field->background, (double)svx_grid_size(field->grid)};
+    const double traits[] = {field->type, field->background, (double)svx_grid_size(field->grid),
+                             (double)field->part_count};
     seed = XXH3_64bits_withSeed(traits, sizeof traits, seed);
     return XXH3_64bits_withSeed(field->name, strlen(field->name), seed);
 }
@@ -68,7 +97,8 @@ svx_status svx_field_agree(svx_context *ctx, svx_status status, const svx_field 
 
 svx_status svx_field_enter(const svx_field *field, const char *call)
 {
-    return field ? svx_field_agree(field->grid->ctx, SVX_OK, field, call) : SVX_ERR_ARGUMENT;
+    if (!field) return SVX_ERR_ARGUMENT;
+    return svx_field_agree(field->grid->ctx, svx_field_require_plain(field), field, call);
 }
 
 /* Names become those of HDF5 datasets, where '/' and '.' have meanings. */
@@ -113,7 +143,7 @@ static svx_field *make_field(svx_arena *arena, svx_grid *grid, svx_type type, do
                          .background = background,
                          .values = values,
                          .capacity = capacity,
-                         .ghosts_are_fresh = true};
+                         .fresh_ghosts = SVX_NEAR_GHOSTS};
     return field;
 }
 
@@ -135,14 +165,16 @@ svx_field svx_field_borrower(svx_grid *grid, const char *name)
 void svx_field_borrow(svx_field *field, double *values)
 {
     point_at(field, values, field->capacity);
-    field->ghosts_are_fresh = false;
+    field->fresh_ghosts = 0;
 }
 
-static svx_field *look_up(const svx_grid *grid, const char *name)
+svx_field *svx_field_named(const svx_grid *grid, const char *name)
 {
-    svx_field *field = grid->fields;
-    while (field && strcmp(field->name, name) != 0) field = field->next;
-    return field;
+    for (svx_field *field = grid->fields; field; field = field->next)
+        if (strcmp(field->name, name) == 0) return field;
+    for (svx_field *array = grid->arrays; array; array = array->next)
+        if (array->part_count > 0 && strcmp(array->name, name) == 0) return array;
+    return NULL;
 }
 
 svx_status svx_field_add(svx_grid *grid, const char *name, svx_type type, double background,
@@ -150,7 +182,9 @@ svx_status svx_field_add(svx_grid *grid, const char *name, svx_type type, double
 {
     svx_context *ctx = grid->ctx;
     SVX_TRY(svx_field_check_name(ctx, name));
-    SVX_REQUIRE(ctx, !look_up(grid, name), "the grid has a field \"%s\" already", name);
+    const svx_field *namesake = svx_field_named(grid, name);
+    SVX_REQUIRE(ctx, !namesake || namesake->is_of_faces, "the grid has a field \"%s\" already",
+                name);
     SVX_TRY(svx_field_check_type(ctx, name, type, background));
 
     SVX_SCRATCH(memory, ctx);
@@ -177,11 +211,15 @@ svx_status svx_field_create(svx_grid *grid, const char *name, svx_type type, dou
     return status;
 }
 
-void svx_field_destroy(svx_field *field)
+static void dissolve(svx_field *array)
 {
-    if (!field || field->is_borrower) return;
+    while (array->part_count > 0) array->parts[--array->part_count]->whole = NULL;
+}
+
+static void release(svx_field *field)
+{
     svx_halo_abandon(field);
-    svx_field **link = &field->grid->fields;
+    svx_field **link = field->parts ? &field->grid->arrays : &field->grid->fields;
     while (*link != field) link = &(*link)->next;
     *link = field->next;
     if (holds_phases(field)) {
@@ -192,9 +230,53 @@ void svx_field_destroy(svx_field *field)
     svx_arena_release(&field->memory);
 }
 
+void svx_field_destroy(svx_field *field)
+{
+    if (!field || field->is_borrower) return;
+    if (field->whole) dissolve(field->whole);
+    for (size_t k = 0; k < field->part_count; k++) release(field->parts[k]);
+    release(field);
+}
+
+static svx_status check_scratch(const svx_field *field)
+{
+    SVX_REQUIRE(field->grid->ctx, !holds_phases(field) && !field->whole,
+                "the field \"%s\" cannot be scratch, since it %s", field->name,
+                field->whole ? "is only a part of an array" : "holds the grid's phases");
+    return SVX_OK;
+}
+
+svx_status svx_field_mark_scratch(svx_field *field)
+{
+    if (!field) return SVX_ERR_ARGUMENT;
+    SVX_TRY(svx_field_agree(field->grid->ctx, check_scratch(field), field, __func__));
+    field->is_scratch = true;
+    for (size_t k = 0; k < field->part_count; k++) field->parts[k]->is_scratch = true;
+    return SVX_OK;
+}
+
+static svx_status check_fill(const svx_field *field, double value)
+{
+    SVX_TRY(svx_field_require_parts(field));
+    SVX_REQUIRE(field->grid->ctx, can_hold(field->type, value),
+                "the type of the field \"%s\" cannot hold %g", field->name, value);
+    return SVX_OK;
+}
+
+svx_status svx_field_fill(svx_field *field, double value)
+{
+    if (!field) return SVX_ERR_ARGUMENT;
+    svx_context *ctx = field->grid->ctx;
+    SVX_TRY(svx_field_agree(ctx, check_fill(field, value), field, __func__));
+    for (size_t k = 0; k < svx_field_parts(field); k++)
+        SVX_LAUNCH(ctx, fill_values, svx_grid_owned(field->grid), field->type, value,
+                   svx_field_overwrite(svx_field_part(field, k)));
+    return SVX_OK;
+}
+
 svx_field *svx_field_find(const svx_grid *grid, const char *name)
 {
-    svx_field *field = name ? look_up(grid, name) : NULL;
+    svx_field *field = name ? svx_field_named(grid, name) : NULL;
     if (!field) svx_set_message(grid->ctx, "the grid has no field \"%s\"", name ? name : "");
     return field;
 }
@@ -209,40 +291,68 @@ svx_type svx_field_type(const svx_field *field)
     return field->type;
 }
 
-static svx_status check_alike(const svx_field *field, const svx_field *other)
+size_t svx_field_parts(const svx_field *field)
+{
+    return field->parts ? field->part_count : 1;
+}
+
+svx_field *svx_field_part(const svx_field *field, size_t part)
+{
+    if (part < svx_field_parts(field))
+        return field->parts ? field->parts[part] : (svx_field *)field;
+    svx_set_message(field->grid->ctx, "the field \"%s\" has no part %zu", field->name, part);
+    return NULL;
+}
+
+svx_status svx_field_check_swap(const svx_field *field, const svx_field *other)
 {
     bool same_background = field->background == other->background ||
                            (isnan(field->background) && isnan(other->background));
+    SVX_TRY(svx_field_require_parts(field));
     SVX_REQUIRE(field->grid->ctx,
-                field->grid == other->grid && field->type == other->type && same_background,
-                "the fields \"%s\" and \"%s\" cannot be swapped: they differ in grid, type or "
-                "background",
+                field->grid == other->grid && field->type == other->type && same_background &&
+                    svx_field_parts(field) == svx_field_parts(other),
+                "the fields \"%s\" and \"%s\" cannot be swapped: they differ in grid, type, "
+                "background or parts",
                 field->name, other->name);
     SVX_REQUIRE(field->grid->ctx, !field->is_borrower && !other->is_borrower,
                 "the fields that a solver lends to its operator cannot be swapped");
-    SVX_TRY(svx_halo_require_idle(field->grid, field));
-    return svx_halo_require_idle(field->grid, other);
+    for (size_t k = 0; k < svx_field_parts(field); k++) {
+        SVX_TRY(svx_halo_require_idle(field->grid, svx_field_part(field, k)));
+        SVX_TRY(svx_halo_require_idle(field->grid, svx_field_part(other, k)));
+    }
+    return SVX_OK;
+}
+
+void svx_field_swap_checked(svx_field *field, svx_field *other)
+{
+    for (size_t k = 0; k < svx_field_parts(field); k++) {
+        svx_field *one = svx_field_part(field, k), *two = svx_field_part(other, k);
+        void *values = two->values;
+        size_t capacity = two->capacity;
+        svx_ghost_set fresh = two->fresh_ghosts;
+        svx_field_swap_values(one, &two->memory, &values, &capacity);
+        point_at(two, values, capacity);
+        two->fresh_ghosts = one->fresh_ghosts;
+        one->fresh_ghosts = fresh;
+    }
 }
 
 svx_status svx_field_swap(svx_field *field, svx_field *other)
 {
     if (!field || !other) return SVX_ERR_ARGUMENT;
     svx_context *ctx = field->grid->ctx;
-    svx_status status = check_alike(field, other);
+    svx_status status = svx_field_check_swap(field, other);
     if (status != SVX_OK) return svx_agree(ctx, status);
     uint64_t pair = svx_field_identity(field, 0) + svx_field_identity(other, 0);
     SVX_TRY(svx_require_same(ctx, (int64_t)pair, "not all ranks swap the same two fields"));
-    svx_field first = *field, second = *other;
-    svx_field_swap_values(field, &other->memory, &second.values, &second.capacity);
-    point_at(other, second.values, second.capacity);
-    field->ghosts_are_fresh = second.ghosts_are_fresh;
-    other->ghosts_are_fresh = first.ghosts_are_fresh;
+    svx_field_swap_checked(field, other);
     return SVX_OK;
 }
 
 svx_field_view svx_field_edit(svx_field *field)
 {
-    if (!field) return (svx_field_view){0};
+    if (!field || svx_field_require_plain(field) != SVX_OK) return (svx_field_view){0};
     const svx_exchange *halo = &field->grid->voxels.halo;
     field->is_lent = true;
     return (svx_field_view){svx_field_overwrite(field), halo->owned, halo->ghosts, field,

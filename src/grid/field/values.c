@@ -129,6 +129,7 @@ svx_status svx_field_set(svx_field *field, size_t n, const svx_point *points, co
 static svx_status copy_owned(const svx_field *field, void *to, const void *from)
 {
     const svx_grid *grid = field->grid;
+    SVX_TRY(svx_field_require_plain(field));
     size_t bytes = svx_grid_owned(grid) * svx_type_bytes(field->type);
     SVX_REQUIRE(grid->ctx, (to && from) || bytes == 0, "the values for the field \"%s\" are NULL",
                 field->name);
@@ -159,8 +160,22 @@ static svx_status add_hashes(const svx_field *field, uint64_t *checksum)
     return svx_all_reduce(ctx, SVX_SUM, SVX_U64, 1, checksum);
 }
 
+static svx_status hash_parts(const svx_field *field, uint64_t *checksum)
+{
+    uint64_t so_far = 0;
+    for (size_t k = 0; k < svx_field_parts(field); k++) {
+        uint64_t of_part = 0;
+        SVX_TRY(add_hashes(svx_field_part(field, k), &of_part));
+        so_far = svx_hash_mix(so_far) + of_part;
+    }
+    *checksum = so_far;
+    return SVX_OK;
+}
+
 svx_status svx_field_checksum(const svx_field *field, uint64_t *checksum)
 {
-    SVX_TRY(svx_field_enter(field, __func__));
-    return svx_agree(field->grid->ctx, add_hashes(field, checksum));
+    if (!field) return SVX_ERR_ARGUMENT;
+    svx_context *ctx = field->grid->ctx;
+    SVX_TRY(svx_field_agree(ctx, svx_field_require_parts(field), field, __func__));
+    return svx_agree(ctx, hash_parts(field, checksum));
 }

@@ -53,7 +53,7 @@ static svx_status check_concentration(const svx_transient *transient, const svx_
 {
     SVX_TRY(svx_check_unchanged(transient->grid, transient->version));
     SVX_REQUIRE(transient->grid->ctx,
-                field && field->grid == transient->grid && field->type == SVX_F64,
+                field && field->grid == transient->grid && !field->parts && field->type == SVX_F64,
                 "the concentration must be a field of the solver's grid, of SVX_F64");
     return SVX_OK;
 }

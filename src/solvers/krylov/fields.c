@@ -64,7 +64,7 @@ static svx_status solve(const svx_field_operator *a, svx_solve_options options, 
     grid->solvers_at_work++;
     svx_status status = svx_krylov_solve(grid->ctx, &problem, result);
     grid->solvers_at_work--;
-    x->ghosts_are_fresh = false; /* a kernel of the operator's may have read x by its name */
+    x->fresh_ghosts = 0; /* a kernel of the operator's may have read x by its name */
     return status;
 }
 

@@ -15,6 +15,7 @@ static svx_status check_term(const svx_grid *grid, svx_stencil_term term, size_t
                 s.y, s.x);
     SVX_REQUIRE(grid->ctx, isfinite(term.weight), "the weight of term %zu must be finite, not %g",
                 k, term.weight);
+    SVX_TRY(svx_field_require_plain(term.factor));
     SVX_REQUIRE(grid->ctx, !term.factor || term.factor->grid == grid,
                 "the factor of term %zu is a field of another grid", k);
     return SVX_OK;
