@@ -35,7 +35,7 @@ def draw(picture: str, field: str, paths: list[str]) -> None:
 
     figure, axes = plt.subplots(figsize=(7, 6 * extent[up] / extent[along] + 0.5), layout="tight")
     bounds = (low[along], low[along] + extent[along], low[up], low[up] + extent[up])
-    colours = "RdBu" if np.nanmin(plane) < 0 else "viridis"
+    colours = "RdBu" if np.nanmin(plane) < -np.nanmax(plane) / 4 else "viridis"
     image = axes.imshow(plane, colours, origin="lower", extent=bounds, interpolation="none")
     axes.set(xlabel="zyx"[along], ylabel="zyx"[up], facecolor="0.85")
     figure.colorbar(image, label=field, fraction=0.025)

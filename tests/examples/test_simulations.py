@@ -94,16 +94,38 @@ class Simulations(unittest.TestCase):
         for step, *centre, radius, voxels, imbalance in numbers(line, text).reshape(4, 7):
             exact = 18 - 0.05 * abs(step - 120)
             np.testing.assert_allclose(
-                centre, [0.6 * step - 40, 0.2 * step, -0.1 * step], atol=0.15
+                centre, [0.6 * step - 40, 0.2 * step, -0.1 * step], atol=0.02
             )
-            self.assertAlmostEqual(radius, exact, delta=0.1)
-            shell = 4 / 3 * np.pi * ((exact + 8) ** 3 - (exact - 8) ** 3)
-            self.assertAlmostEqual(voxels / shell, 0.9, delta=0.1)
+            self.assertAlmostEqual(radius, exact, delta=0.04)
+            shell = 4 / 3 * np.pi * ((exact + 6) ** 3 - (exact - 6) ** 3)
+            self.assertAlmostEqual(voxels / shell, 0.97, delta=0.05)
             self.assertLessEqual(imbalance, 1.2)
         points, phi = read("level_set.hdf", "phi")
         distance = np.linalg.norm(points - [-24, 48, 104], axis=1) - 12
-        self.assertLess(np.abs(phi - distance)[np.abs(distance) < 2].max(), 0.2)
+        self.assertLess(np.abs(phi - distance)[np.abs(distance) < 2].max(), 0.03)
         self.check_ranks_and_resuming("level_set", 16, simulate("level_set", 1, 16))
+
+    def test_lattice_boltzmann_finds_the_parabola_in_a_slit(self):
+        scan = np.zeros((4, 5, 9), np.uint8)
+        scan[:, 0] = 255  # with its mirror image, a slit of 8 voxels between walls
+        np.save("slit.npy", scan)
+
+        def flow(ranks, steps, checkpoint):
+            return simulate("lattice_boltzmann", ranks, steps, checkpoint, "slit.npy")
+
+        alone = flow(1, 1000, "alone.h5")
+        y = np.arange(10) - 0.5
+        parabola = np.where((y > 0) & (y < 8), y * (8 - y) / 2, np.nan)
+        got = dense("lattice_boltzmann", "speed", (8, 10, 18))
+        np.testing.assert_allclose(got, 6e-6 * parabola[:, None] + np.zeros(got.shape), rtol=1e-8)
+        k = numbers(r"permeability (\S+)", alone)
+        np.testing.assert_allclose(k, [np.nansum(parabola) / 10], rtol=1e-8)
+
+        # Among obstacles, and with a restart on each other number of ranks.
+        np.save("slit.npy", np.uint8(np.random.default_rng(1).random((9, 7, 10)) < 0.3))
+        for ranks in MORE_RANKS:
+            resumed = flow(ranks, 15 * ranks, "resumed.h5")
+        self.assertEqual(without_ranks(resumed), without_ranks(flow(1, 105, "whole.h5")))
 
     def test_the_dissolving_rock_matches_dense_solves(self):
         steps, shape = 3, (56, 36, 36)
