@@ -38,6 +38,12 @@ svx_add_kernels(bench_kernels kernels.svx.h)
 svx_compile_twice(bench_kernels by_hand_kernels.h)
 target_compile_options(bench_kernels PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>) # the same bits
 svx_add_bench(seven_points.cu INTERNAL LIBRARIES CUDA::cusparse)
+foreach(real double float)
+    add_executable(bench_lattice_${real} lattice.c)
+    target_link_libraries(bench_lattice_${real} PRIVATE sparvox)
+    target_compile_definitions(bench_lattice_${real} PRIVATE REAL=${real})
+    svx_add_kernels(bench_lattice_${real} ../examples/lattice_boltzmann.svx.h)
+endforeach()
 
 # Krylov methods
 svx_add_bench(krylov.c INTERNAL)

@@ -1,4 +1,6 @@
-/* A user's seven-point kernel beside a loop by hand, and what a commit and the topology cost.
+/* A user's seven-point kernel beside a loop by hand and a star of reach 3, and what a commit and
+ * the topology cost.
+ *
  * Usage: bench_kernels cpu|cuda IMAGE MIRROR VALUE..., with one grid for each value of the image.
  */
 #include <stdio.h>
@@ -39,6 +41,12 @@ static void by_kernel(job j)
 {
     check(j.u->type == SVX_F64 ? SVX_RUN(j.grid, spread_doubles, j.totals, j.u, j.next, rate)
                                : SVX_RUN(j.grid, spread_floats, j.totals, j.u, j.next, rate));
+}
+
+static void by_wide_star(job j)
+{
+    check(j.u->type == SVX_F64 ? SVX_RUN(j.grid, wide_doubles, NULL, j.u, j.next, rate)
+                               : SVX_RUN(j.grid, wide_floats, NULL, j.u, j.next, rate));
 }
 
 static void by_hand(job j)
@@ -84,7 +92,7 @@ static double seconds_of_commit(job j)
     double seconds[RUNS];
     for (uint32_t run = 0; run < RUNS; run++) {
         svx_totals can_grow;
-        check(SVX_RUN(j.grid, churn, &can_grow, .seed = 0));
+        check(SVX_RUN(j.grid, churn, &can_grow, 0, 0, 0));
         double growth = 0.005 * (double)svx_grid_size(j.grid) / can_grow.sum[0];
         check(SVX_RUN(j.grid, churn, NULL, 0.005, growth, 1 + run));
         double began = svx_now();
@@ -114,20 +122,21 @@ static void measure(const svx_voxels *voxels, svx_type type)
             "the kernel and the loop by hand disagree");
     job summing = j;
     summing.totals = &(svx_totals){0};
-    double seconds[3][RUNS];
+    double seconds[4][RUNS];
     for (int run = 0; run < RUNS; run++) { /* in turn, so that a busy spell slows all alike */
         seconds[0][run] = seconds_of(by_kernel, j);
         seconds[1][run] = seconds_of(by_kernel, summing);
         seconds[2][run] = seconds_of(by_hand, j);
+        seconds[3][run] = seconds_of(by_wide_star, j);
     }
     double step = median(seconds[0]), with_sum = median(seconds[1]), plain = median(seconds[2]);
     svx_free(ctx, j.beside);
     double commit = seconds_of_commit(j), billions = 1e-9 * (double)n;
     const int64_t *shape = svx_grid_domain(j.grid)->shape;
-    printf("| %.0f%% | %.1f | %s | %.3g | %.3g | %.3g | %.2f | %.1f | %.1f | %.1f |\n",
+    printf("| %.0f%% | %.1f | %s | %.3g | %.3g | %.3g | %.2f | %.2f | %.1f | %.1f | %.1f |\n",
            100 * (double)n / (double)(shape[0] * shape[1] * shape[2]), 1e3 * billions,
            type == SVX_F64 ? "double" : "float", billions / step, billions / with_sum,
-           billions / plain, step / plain, 1e3 * commit, commit / step,
+           billions / plain, step / plain, step / median(seconds[3]), 1e3 * commit, commit / step,
            (double)topology / (double)n);
     svx_grid_destroy(j.grid);
 }
@@ -141,9 +150,9 @@ int main(int argc, char **argv)
     check(svx_image_open(ctx, argv[2], NULL, &image));
     printf("## Seven-point kernel on %s\n"
            "| Fill | Voxels, M | Type | Kernel, G/s | With a sum, G/s | By hand, G/s | Time over "
-           "that by hand "
+           "that by hand | Reach 3, of the kernel's rate "
            "| Commit, ms | Commit, steps | Topology, bytes a voxel "
-           "|\n|---|---|---|---|---|---|---|---|---|---|\n",
+           "|\n|---|---|---|---|---|---|---|---|---|---|---|\n",
            svx_context_device(ctx));
     for (int k = 4; k < argc; k++) {
         svx_value_range value = {strtod(argv[k], NULL), strtod(argv[k], NULL)};

@@ -12,7 +12,7 @@ import os
 import sys
 from pathlib import Path
 
-from parts import commands, cpu, gpu, kernels, plots, scaling, sharing
+from parts import commands, cpu, gpu, kernels, lattice, plots, scaling, sharing
 from parts.runs import Bench, BenchError
 
 PARTS = {
@@ -22,6 +22,7 @@ PARTS = {
     "cpu": cpu,
     "scaling": scaling,
     "sharing": sharing,
+    "lattice": lattice,
 }
 
 
