@@ -64,7 +64,6 @@ struct svx_grid {
     struct svx_channel *channels; /* likewise; see field/channel.h */
     svx_change_queue queue;
     int64_t most_inserts;
-    int solvers_at_work; /* which call the user while they hold its arrays, so it may not change */
     struct svx_warned_call *warned; /* a list; see launch/run.c */
 };
 

@@ -149,6 +149,34 @@ static void two_cycles_precondition_a_fourth_order_operator(void **state)
     release(p);
 }
 
+static svx_status multiply_widely(void *user, svx_field *in, svx_field *out)
+{
+    const posed *p = user;
+    return SVX_RUN(p->grid, leap, NULL, .in = in, .b = p->b, .out = out);
+}
+
+/* The first solve finds no room for the further ghosts, in b or in its own vectors. */
+static void an_operator_may_reach_far(void **state)
+{
+    box b = pores(20, 18, 9, 3);
+    posed *p = pose(*state, b, 1, 0);
+    double *f = uniform(b, 0, 0, 0);
+    for (size_t v = 0; v < b.volume; v++) {
+        f[v] = 5 * p->want[v];
+        for (int dir = 0; dir < 4; dir++) {
+            size_t other = box_beside(b, box_beside(b, box_beside(b, v, dir), dir), dir);
+            f[v] -= b.label[other] ? p->want[other] : 0;
+        }
+    }
+    p->b = box_field(p->grid, b, "far", f);
+    p->a.product = multiply_widely;
+    const void *values = p->b->values;
+    int iterations = solve_from_zero(p).iterations;
+    assert_int_equal(solve_from_zero(p).iterations, iterations);
+    assert_ptr_equal(p->b->values, values);
+    release(p);
+}
+
 /* The larger box keeps a coarse level spread over the ranks. With b = 0, each cluster's constant is
  * free. */
 static void iterations_hardly_grow_with_the_box(void **state)
@@ -300,6 +328,7 @@ static svx_status set_up_and_solve(void *argument)
     posed *p = argument;
     svx_poisson_problem like = {.a.constant = 1, .b.constant = p->shift};
     svx_status status = svx_poisson_cycle_create(p->grid, &like, &p->options.cycle);
+    if (status == SVX_OK) status = svx_field_fill(p->x, 0);
     if (status == SVX_OK) status = try_solve(p);
     svx_poisson_cycle_destroy(p->options.cycle);
     return status;
@@ -309,13 +338,14 @@ static void each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak(void *
 {
     posed *p = pose(*state, pores(17, 9, 5, 0), 50, 0);
     p->options.tolerance = 1e-3;
+    assert_ok(*state, set_up_and_solve(p)); /* so that the grid has what it keeps for kernels */
     assert_true(fail_each_allocation(*state, set_up_and_solve, NULL, p) > 50);
     release(p);
 }
 
 TEST_MAIN(TEST(every_method_takes_a_kernel_with_or_without_the_cycle),
           TEST(jacobi_solves_lone_voxels_at_once),
-          TEST(two_cycles_precondition_a_fourth_order_operator),
+          TEST(two_cycles_precondition_a_fourth_order_operator), TEST(an_operator_may_reach_far),
           TEST(iterations_hardly_grow_with_the_box), TEST(a_matrix_takes_the_cycle_too),
           TEST(the_cycle_is_linear_symmetric_and_near_the_inverse), TEST(misuse_is_refused),
           TEST(each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak))

@@ -62,8 +62,9 @@ svx_status svx_grid_replace(svx_grid *grid, svx_grid *draft, svx_move_fn *move, 
     const svx_exchange *halo = &draft->voxels.halo;
     spare spares[sizeof(double) + 1] = {{0}};
     svx_accumulator_release(&draft->store);
-    SVX_REQUIRE(ctx, grid->solvers_at_work == 0,
-                "the grid's voxels and their ranks cannot change while a solver works on it");
+    for (const svx_field *field = grid->fields; field; field = field->next)
+        SVX_REQUIRE(ctx, !field->is_held,
+                    "the grid's voxels and their ranks cannot change while a solver works on it");
     SVX_TRY(svx_halo_require_idle(grid, NULL));
     SVX_TRY(svx_grid_queue_requests(grid));
     SVX_TRY(reserve(&scratch, grid, svx_exchange_size(halo) + 1, spares));

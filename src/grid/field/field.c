@@ -154,17 +154,14 @@ svx_field *svx_field_scratch(svx_arena *arena, svx_grid *grid, svx_type type, do
 
 svx_field svx_field_borrower(svx_grid *grid, const char *name)
 {
-    svx_field field = {.grid = grid,
-                       .type = SVX_F64,
-                       .capacity = svx_exchange_size(&grid->voxels.halo) + 1,
-                       .is_borrower = true};
+    svx_field field = {.grid = grid, .type = SVX_F64, .is_held = true};
     snprintf(field.name, sizeof field.name, "%s", name);
     return field;
 }
 
-void svx_field_borrow(svx_field *field, double *values)
+void svx_field_borrow(svx_field *field, double *values, size_t capacity)
 {
-    point_at(field, values, field->capacity);
+    point_at(field, values, capacity);
     field->fresh_ghosts = 0;
 }
 
@@ -232,7 +229,7 @@ static void release(svx_field *field)
 
 void svx_field_destroy(svx_field *field)
 {
-    if (!field || field->is_borrower) return;
+    if (!field || field->is_held) return;
     if (field->whole) dissolve(field->whole);
     for (size_t k = 0; k < field->part_count; k++) release(field->parts[k]);
     release(field);
@@ -315,9 +312,11 @@ svx_status svx_field_check_swap(const svx_field *field, const svx_field *other)
                 "the fields \"%s\" and \"%s\" cannot be swapped: they differ in grid, type, "
                 "background or parts",
                 field->name, other->name);
-    SVX_REQUIRE(field->grid->ctx, !field->is_borrower && !other->is_borrower,
-                "the fields that a solver lends to its operator cannot be swapped");
     for (size_t k = 0; k < svx_field_parts(field); k++) {
+        SVX_REQUIRE(field->grid->ctx,
+                    !svx_field_part(field, k)->is_held && !svx_field_part(other, k)->is_held,
+                    "the fields \"%s\" and \"%s\" cannot be swapped while a solver works on one",
+                    field->name, other->name);
         SVX_TRY(svx_halo_require_idle(field->grid, svx_field_part(field, k)));
         SVX_TRY(svx_halo_require_idle(field->grid, svx_field_part(other, k)));
     }

@@ -37,7 +37,7 @@ struct svx_field {
     uint64_t version;           /* counts the times that `values` was replaced */
     svx_ghost_set fresh_ghosts; /* whoever writes to `values` clears this */
     bool is_lent;               /* the user has a view of `values`, and may write at any time */
-    bool is_borrower;           /* `values` is a solver's vector; see svx_field_borrower */
+    bool is_held; /* a solver is at work on `values`, so they must stay where they are */
 };
 
 svx_status svx_field_check_name(svx_context *ctx, const char *name);
@@ -66,9 +66,9 @@ svx_status svx_grid_restore_arrays(svx_grid *grid);
 svx_field *svx_field_scratch(svx_arena *arena, svx_grid *grid, svx_type type, double background);
 
 /* A field of doubles that has no values of its own, and that the grid does not list. It shows a
- * kernel the array that it last borrowed, which is as long as its `capacity` and ends in a 0. */
+ * kernel the array that it last borrowed, which must have a 0 where the background goes. */
 svx_field svx_field_borrower(svx_grid *grid, const char *name);
-void svx_field_borrow(svx_field *field, double *values);
+void svx_field_borrow(svx_field *field, double *values, size_t capacity);
 
 /* The values, for writing now. */
 static inline void *svx_field_overwrite(svx_field *field)

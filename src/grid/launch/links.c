@@ -175,6 +175,16 @@ static svx_status build_wide(svx_arena *arena, const svx_grid *grid, int reach,
     return links->order ? order_batches(grid->ctx, links) : SVX_OK;
 }
 
+size_t svx_links_capacity(const svx_grid *grid)
+{
+    size_t capacity = svx_exchange_size(&grid->voxels.halo) + 1;
+    for (const svx_grid_links *links = grid->links; links; links = links->next) {
+        size_t needed = links->first_ghost + links->halo.ghosts;
+        if (needed > capacity) capacity = needed;
+    }
+    return capacity;
+}
+
 svx_status svx_links_for(svx_grid *grid, int reach, svx_grid_links **out)
 {
     bool is_wide = svx_radius_of(reach) > 1;

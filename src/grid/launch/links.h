@@ -27,6 +27,9 @@ typedef struct svx_grid_links {
 /* The ghosts that a kernel may read. */
 svx_ghost_set svx_ghosts_in(int reach);
 
+/* The values that a field needs for every reach that has been used on this numbering. */
+size_t svx_links_capacity(const svx_grid *grid);
+
 /* Makes `grid->links` cover at least `reach`, which is not wide. Local. */
 svx_status svx_links_require(svx_grid *grid, int reach);
 /* The links of any `reach`. Collective if that is wide, and then all ranks have them or none. */

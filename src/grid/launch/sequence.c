@@ -127,7 +127,7 @@ static svx_status make_room(svx_arena *arena, const sequence *s, const stage *at
     {
         svx_field *field = slot->field;
         if (!slot->ghosts || field->capacity >= needed) continue;
-        if (field->is_lent || !field->memory.newest)
+        if (field->is_lent || field->is_held || !field->memory.newest)
             slot->copy =
                 svx_arena_take(arena, SVX_MEMORY_BACKEND, needed, svx_type_bytes(field->type));
         else

@@ -3,18 +3,22 @@
 #include <math.h>
 
 #include "src/grid/field/channel.h"
+#include "src/grid/launch/links.h"
 #include "src/solvers/inputs.h"
 #include "src/solvers/krylov/krylov.h"
 
 typedef struct lender {
     const svx_field_operator *a;
+    const svx_field *x; /* the only input that is not a work vector */
+    size_t capacity;    /* of a work vector */
     svx_field in, out;
 } lender;
 
 static svx_status call(lender *l, svx_field_fn *function, const double *in, double *out)
 {
-    svx_field_borrow(&l->in, (double *)in); /* only its ghosts change */
-    svx_field_borrow(&l->out, out);
+    /* Of `in`, only the ghosts change. */
+    svx_field_borrow(&l->in, (double *)in, in == l->x->values ? l->x->capacity : l->capacity);
+    svx_field_borrow(&l->out, out, l->capacity);
     return function(l->a->user, &l->in, &l->out);
 }
 
@@ -52,7 +56,7 @@ static svx_status solve(const svx_field_operator *a, svx_solve_options options, 
 {
     svx_grid *grid = x->grid;
     SVX_TRY(svx_field_agree(grid->ctx, check(a, &options, b, x), x, "svx_field_operator_solve"));
-    lender l = {a, svx_field_borrower(grid, "the solver's in"),
+    lender l = {a, x, svx_links_capacity(grid), svx_field_borrower(grid, "the solver's in"),
                 svx_field_borrower(grid, "the solver's out")};
     if (a->preconditioner) options.preconditioner = (svx_linear_map){precondition, &l};
     svx_krylov_problem problem = {
@@ -60,10 +64,14 @@ static svx_status solve(const svx_field_operator *a, svx_solve_options options, 
         .options = options,
         .b = b->values,
         .x = svx_field_overwrite(x),
-        .padding = l.in.capacity - svx_grid_owned(grid)};
-    grid->solvers_at_work++;
+        .padding = l.capacity - svx_grid_owned(grid)};
+
+    /* A solve further up the stack may hold them already. */
+    svx_field *held[] = {x, (svx_field *)b, a->diagonal ? (svx_field *)a->diagonal : x};
+    const bool was_held[] = {held[0]->is_held, held[1]->is_held, held[2]->is_held};
+    for (int k = 0; k < 3; k++) held[k]->is_held = true;
     svx_status status = svx_krylov_solve(grid->ctx, &problem, result);
-    grid->solvers_at_work--;
+    for (int k = 0; k < 3; k++) held[k]->is_held = was_held[k];
     x->fresh_ghosts = 0; /* a kernel of the operator's may have read x by its name */
     return status;
 }
