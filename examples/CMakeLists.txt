@@ -62,7 +62,7 @@ svx_add_example(heated_plate.c PRINTS "^1 MW/m.3: 83.8 in the middle\n2 MW/m.3: 
 svx_add_example(tortuosity.c PRINTS "^porosity 0.400, D_eff 0.1958, tortuosity 2.042") # as by hypre
 
 # Simulations. tests/examples checks their results.
-foreach(name gray_scott level_set lattice_boltzmann dissolving_rock)
+foreach(name gray_scott level_set lattice_boltzmann dissolving_rock cahn_hilliard tracer)
     add_executable(${name} ${name}.c)
     target_link_libraries(${name} PRIVATE Sparvox::sparvox)
     svx_add_kernels(${name} ${name}.svx.h)

@@ -4,22 +4,9 @@
 
 enum { DEPTH = 56, EDGE = 36 };
 
-/* Where a few waves of no common length pile up. */
-static int is_pore(void *user, svx_point at)
-{
-    (void)user;
-    double height = 0;
-    for (int k = 1; k <= 9; k++)
-        height +=
-            sin(0.4 * (sin(2.4 * k) * at.x + cos(2.4 * k) * at.y + sin(1.3 * k) * at.z) + k * k);
-    return height > 1.3;
-}
-
 static svx_grid *fresh_rock(void)
 {
-    svx_grid *grid;
-    check(svx_grid_from_function(ctx, &(svx_domain){.shape = {DEPTH, EDGE, EDGE}},
-                                 (svx_box){.end = {DEPTH, EDGE, EDGE}}, 1, is_pore, NULL, &grid));
+    svx_grid *grid = rock(NULL, DEPTH, EDGE, 1.3);
     const char *names[] = {"acid", "uptake", "dose", "next"};
     for (int k = 0; k < 4; k++)
         check(svx_field_create(grid, names[k], SVX_F64, 0, &(svx_field *){NULL}));

@@ -13,15 +13,8 @@ static svx_grid *pores_at_rest(const char *scan)
     /* Beside its mirror images, a scan joins up across the faces of a periodic box. */
     svx_selection pores = {1, &(svx_value_range){0, 0}, .mirror = 2,
                            .periodic = {true, true, true}};
-    svx_image *image;
-    svx_voxels *voxels;
-    svx_grid *grid;
+    svx_grid *grid = read_scan(scan ? scan : "spheres.tif", &pores);
     svx_field *f, *speed;
-    check(svx_image_open(ctx, scan ? scan : "spheres.tif", NULL, &image));
-    check(svx_image_select(image, &pores, &voxels));
-    check(svx_grid_from_voxels(voxels, &grid));
-    svx_voxels_destroy(voxels);
-    svx_image_close(image);
     check(svx_field_create_array(grid, "f", Q, SVX_F64, 0, &f));
     check(svx_field_create(grid, "speed", SVX_F64, 0, &speed));
     return grid;

@@ -1,8 +1,10 @@
-/* What the simulations share: their start and end, and the command line [STEPS [CHECKPOINT]]. */
+/* What the simulations share: their start and end, their rocks, and the command line
+ * [STEPS [CHECKPOINT [SCAN]]]. */
 #ifndef EXAMPLES_SIMULATION_H
 #define EXAMPLES_SIMULATION_H
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -37,6 +39,50 @@ static svx_grid *start(int argc, char **argv, int64_t default_steps)
     check(svx_checkpointer_create(ctx, &plan, &checkpointer));
     check(svx_checkpointer_resume(checkpointer, &grid));
     return grid;
+}
+
+static inline svx_grid *read_scan(const char *path, const svx_selection *selection)
+{
+    svx_image *image;
+    svx_voxels *voxels;
+    svx_grid *grid;
+    check(svx_image_open(ctx, path, NULL, &image));
+    check(svx_image_select(image, selection, &voxels));
+    check(svx_grid_from_voxels(voxels, &grid));
+    svx_voxels_destroy(voxels);
+    svx_image_close(image);
+    return grid;
+}
+
+/* Where a few waves of no common length pile up past the level that `user` points to. */
+static inline int is_among_waves(void *user, svx_point at)
+{
+    double height = 0;
+    for (int k = 1; k <= 9; k++)
+        height +=
+            sin(0.4 * (sin(2.4 * k) * at.x + cos(2.4 * k) * at.y + sin(1.3 * k) * at.z) + k * k);
+    return height > *(const double *)user;
+}
+
+/* The pores of a scan, where it is 0, as cubes of edge 1. Without one, the waves make them. */
+static inline svx_grid *rock(const char *scan, int64_t depth, int64_t edge, double level)
+{
+    const svx_selection zeros = {1, &(svx_value_range){0, 0}, .spacing = {1, 1, 1},
+                                 .is_unitless = true};
+    if (scan) return read_scan(scan, &zeros);
+    svx_grid *grid;
+    check(svx_grid_from_function(ctx, &(svx_domain){.shape = {depth, edge, edge}},
+                                 (svx_box){.end = {depth, edge, edge}}, 1, is_among_waves, &level,
+                                 &grid));
+    return grid;
+}
+
+static inline svx_field *scratch(svx_grid *grid, const char *name)
+{
+    svx_field *field;
+    check(svx_field_create(grid, name, SVX_F64, 0, &field));
+    check(svx_field_mark_scratch(field));
+    return field;
 }
 
 /* Counts a step, saves if it is time to, and says whether to go on. */

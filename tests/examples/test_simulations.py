@@ -3,6 +3,7 @@
 Usage: test_simulations.py cpu|cuda FOLDER_OF_PROGRAMS MPIEXEC RANKS_FLAG
 """
 
+import math
 import os
 import re
 import subprocess
@@ -160,6 +161,71 @@ class Simulations(unittest.TestCase):
             self.assertAlmostEqual(got[-1, 1], tortuosity, delta=2e-6)
             got = dense("dissolving_rock", "acid", shape)
             np.testing.assert_allclose(got, np.where(pores, acid, np.nan), rtol=0, atol=2e-9)
+
+    def test_cahn_hilliard_takes_the_steps_of_a_dense_solve(self):
+        pores = np.random.default_rng(1).random((20, 5, 9)) < 0.8
+        np.save("pores.npy", np.uint8(~pores))
+        simulate("cahn_hilliard", 1, 0, "unused.h5", "pores.npy")
+        c = dense("cahn_hilliard", "c", pores.shape)[pores]
+        one = np.eye(c.size)
+        points = np.argwhere(pores)
+        joined = np.abs(points[:, None] - points).sum(axis=2) == 1
+        laplacian = joined - one * joined.sum(axis=1)
+        inverse = np.linalg.inv(one - 20 * laplacian @ (1.5 * one - 2 * laplacian))
+        for _ in range(8):
+            c = c + inverse @ (20 * laplacian @ (c**3 - c - 2 * laplacian @ c))
+
+        simulate("cahn_hilliard", 3, 4, "mixture.h5", "pores.npy")
+        text = simulate("cahn_hilliard", 2, 8, "mixture.h5")
+        self.assertEqual(numbers(r"step (\d+)", text).tolist(), [4, 5, 6, 7])
+        got = dense("cahn_hilliard", "c", pores.shape)[pores]
+        np.testing.assert_allclose(got, c, rtol=0, atol=1e-5)
+
+    def test_cahn_hilliard_settles_to_a_tanh_with_its_surface_tension(self):
+        """Eight tubes, each so short that only one interface stays in it."""
+        tubes = np.ones((14, 1, 15), np.uint8)
+        tubes[:, :, ::2] = 0
+        np.save("tubes.npy", tubes)
+        text = simulate("cahn_hilliard", 1, 200, "tubes.h5", "tubes.npy")
+        energy, mean = numbers(r"energy (\S+), mean (\S+),", text).T
+        self.assertLessEqual(np.diff(energy).max(), 0)
+        self.assertLess(np.ptp(mean), 2e-6)
+        kappa, z = 2, np.arange(14)
+        self.assertAlmostEqual(energy[-1] / 8 / (np.sqrt(8 * kappa) / 3), 1, delta=0.01)
+        for c in dense("cahn_hilliard", "c", tubes.shape)[:, 0, ::2].T:
+            rising = c * np.sign(c[-1])
+            exact = np.tanh((z - np.interp(0, rising, z)) / np.sqrt(2 * kappa))
+            np.testing.assert_allclose(rising, exact, atol=0.02)
+
+    def test_the_tracer_breaks_through_a_slit_as_its_parabola_says(self):
+        length, gap, steps = 40, 8, 30
+        scan = np.zeros((length, gap + 2, 2), np.uint8)
+        scan[:, [0, -1]] = 255
+        np.save("gap.npy", scan)
+        simulate("tracer", 3, steps // 2, "gap.h5", "gap.npy")
+        got = numbers(r"(\S+) at the outlet", simulate("tracer", 2, steps, "gap.h5"))
+
+        # On each streamline, upwind steps make a binomial walk at the discrete Poiseuille speed.
+        y = np.arange(gap) + 0.5
+        speed = y * (gap - y) + 0.25
+        travel = 0.05 * length * speed / speed.mean()
+        substeps = int(travel.max()) + 1
+        chance = travel / substeps
+        want = []
+        for n in range(substeps * (steps // 2 + 1), substeps * steps + 1, substeps):
+            short = sum(
+                float(math.comb(n, k)) * chance**k * (1 - chance) ** (n - k) for k in range(length)
+            )
+            want.append(np.average(1 - short, weights=speed))
+        np.testing.assert_allclose(got, want, atol=1e-4)
+
+    def test_the_tracer_stays_within_its_bounds_in_a_rock(self):
+        np.save("rock.npy", np.uint8(np.random.default_rng(2).random((16, 17, 9)) < 0.3))
+        text = simulate("tracer", 1, 100, "rock_flow.h5", "rock.npy")
+        outlet, least, excess = numbers(r"(\S+) at the outlet, all from (\S+) to 1(\S+)", text).T
+        self.assertGreater(outlet[-1], 0.99)
+        self.assertGreaterEqual(least.min(), 0)
+        self.assertLess(excess.max(), 1e-13)
 
 
 if __name__ == "__main__":
