@@ -502,6 +502,7 @@ static void each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak(void *
     assert_ok(ctx, solve_roughly(&one)); /* so that the grid has what it keeps for kernels */
     assert_true(fail_each_allocation(ctx, solve_roughly, NULL, &one) > 50);
     one.f = box_field(grid, b, "noise", uniform(b, 0, NOISE, 4));
+    assert_ok(ctx, solve_roughly(&one)); /* noise takes other kernels, with halos of their own */
     assert_true(fail_each_allocation(ctx, solve_roughly, NULL, &one) > 50);
     svx_grid_destroy(grid);
 }
