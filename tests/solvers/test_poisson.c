@@ -499,11 +499,12 @@ static void each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak(void *
     svx_grid *grid = box_grid(ctx, b);
     attempt one = {grid, problem_of(grid, &e), box_field(grid, b, "u", NULL),
                    box_field(grid, b, "f", source_for(&e, uniform(b, -1, 1, 3)))};
+    attempt noisy = one;
+    noisy.f = box_field(grid, b, "noise", uniform(b, 0, NOISE, 4));
     assert_ok(ctx, solve_roughly(&one)); /* so that the grid has what it keeps for kernels */
+    assert_ok(ctx, solve_roughly(&noisy));
     assert_true(fail_each_allocation(ctx, solve_roughly, NULL, &one) > 50);
-    one.f = box_field(grid, b, "noise", uniform(b, 0, NOISE, 4));
-    assert_ok(ctx, solve_roughly(&one)); /* noise takes other kernels, with halos of their own */
-    assert_true(fail_each_allocation(ctx, solve_roughly, NULL, &one) > 50);
+    assert_true(fail_each_allocation(ctx, solve_roughly, NULL, &noisy) > 50);
     svx_grid_destroy(grid);
 }
 
