@@ -24,17 +24,18 @@ SVX_KERNEL(collide, SVX_FACES_AND_EDGES, SVX_STREAMED_AS(real, f[Q]), SVX_OUT_AS
         svx_point c = svx_direction(q);
         real net = f[q] - f[q + 1];
         density += f[q] + f[q + 1];
-        z += c.z * net, y += c.y * net, x += c.x * net;
+        z += (real)c.z * net, y += (real)c.y * net, x += (real)c.x * net;
     }
     real rest = density - 1.5F * (z * z + y * y + x * x);
     svx_put(v, a.next[0], f[0] - a.even_rate * (f[0] - (real)(1.0 / 3) * rest));
     SVX_UNROLL for (int q = 1; q < Q; q += 2)
     {
         svx_point c = svx_direction(q);
-        real weight = (real)(q <= 6 ? 1.0 / 18 : 1.0 / 36), along = c.z * z + c.y * y + c.x * x;
+        real weight = (real)(q <= 6 ? 1.0 / 18 : 1.0 / 36),
+             along = (real)c.z * z + (real)c.y * y + (real)c.x * x;
         real even = a.even_rate * ((f[q] + f[q + 1]) / 2 - weight * (rest + 4.5F * along * along));
-        real odd =
-            a.odd_rate * ((f[q] - f[q + 1]) / 2 - 3 * weight * along) - 3 * weight * c.z * a.force;
+        real odd = a.odd_rate * ((f[q] - f[q + 1]) / 2 - 3 * weight * along) -
+                   3 * weight * (real)c.z * a.force;
         svx_put(v, a.next[q], f[q] - even - odd);
         svx_put(v, a.next[q + 1], f[q + 1] - even + odd);
     }
@@ -44,7 +45,8 @@ SVX_KERNEL(collide, SVX_FACES_AND_EDGES, SVX_STREAMED_AS(real, f[Q]), SVX_OUT_AS
 SVX_KERNEL(observe, SVX_SELF, SVX_IN_AS(real, f[Q]), SVX_OUT(speed), SVX_PARAMS(real force))
 {
     double speed = -a.force / 2;
-    SVX_UNROLL for (int q = 1; q < Q; q++) speed += svx_direction(q).z * svx_at(v, a.f[q], 0, 0, 0);
+    SVX_UNROLL for (int q = 1; q < Q; q++) speed +=
+        (real)svx_direction(q).z * svx_at(v, a.f[q], 0, 0, 0);
     svx_put(v, a.speed, speed);
     svx_sum(v, speed);
 }

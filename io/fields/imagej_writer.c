@@ -93,7 +93,7 @@ static svx_status list_channels(svx_arena *arena, writer *w)
         const svx_snapshot_array *array = &snapshot->arrays[i];
         for (size_t part = 0; part < array->components; part++, w->stack.count++) {
             svx_imagej_channel *shown = &w->stack.channels[w->stack.count];
-            const char *suffix = array->is_vector ? suffixes[part] : "";
+            const char *suffix = array->is_vector ? suffixes[part % 3] : "";
             if (array->whole)
                 suffix = svx_field_name(svx_field_part(array->whole, part)) +
                          strlen(svx_field_name(array->whole));

@@ -31,7 +31,7 @@ SVX_KERNEL(stream, SVX_BOX, SVX_STREAMED_AS(single, f[DIRECTIONS]), SVX_IN_AS(ui
     for (int q = 0; q < DIRECTIONS; q++) {
         single arrived = svx_pull(v, a.f, q, svx_at(v, a.f[svx_opposite(q)], 0, 0, 0));
         svx_put(v, a.next[q], arrived);
-        sum += q * arrived;
+        sum += (single)q * arrived;
     }
     svx_put(v, a.u, sum / 512);
     svx_sum(v, (double)svx_step(v));

@@ -8,8 +8,9 @@
 
 #include <sparvox/detail/portable.h>
 
+#define SVX_WIDER 32
+
 enum {
-    SVX_WIDER = 32,
     SVX_LINES = 13,      /* suffice for every reach but the wide box */
     SVX_OUTER_LINES = 62 /* follow those in the wide box */
 };

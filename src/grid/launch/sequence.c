@@ -116,7 +116,7 @@ static svx_status enlarge_swapped(const sequence *s, size_t needed)
     return SVX_OK;
 }
 
-/* The ghosts of a wide reach need room behind the values. Those that someone else holds on to
+/* The ghosts of a wide reach need room behind the values. Those that are lent out, or borrowed,
  * cannot move, so the kernel reads a copy of them. Local. */
 static svx_status make_room(svx_arena *arena, const sequence *s, const stage *at)
 {
