@@ -127,8 +127,9 @@ static void measure(const svx_voxels *voxels, svx_type type)
         seconds[0][run] = seconds_of(by_kernel, j);
         seconds[1][run] = seconds_of(by_kernel, summing);
         seconds[2][run] = seconds_of(by_hand, j);
-        seconds[3][run] = seconds_of(by_wide_star, j);
     }
+    /* Apart, since its links would push those of the others out of a CPU's cache. */
+    for (int run = 0; run < RUNS; run++) seconds[3][run] = seconds_of(by_wide_star, j);
     double step = median(seconds[0]), with_sum = median(seconds[1]), plain = median(seconds[2]);
     svx_free(ctx, j.beside);
     double commit = seconds_of_commit(j), billions = 1e-9 * (double)n;
