@@ -42,7 +42,8 @@ static svx_status prepare(laplacian *l, const svx_stokes *stokes)
     double table[3][SVX_TO_MATERIAL + 1] = {{0}};
     for (int axis = 0; axis < 3; axis++)
         table[axis][SVX_TO_DIRICHLET] = table[axis][SVX_TO_MATERIAL] = stokes->units.along[axis];
-    return svx_block_prepare(&l->memory, 1, (const double *)table, w_cycle, &l->block);
+    SVX_TRY(svx_block_tabulate(&l->memory, 1, (const double *)table, &l->block));
+    return svx_blocks_coarsen(1, &l->block, w_cycle);
 }
 
 static svx_status multiply(void *self, const double *in, double *out)
