@@ -164,12 +164,17 @@ svx_add_test(solvers/matrix RANKS 1 2 3)
 svx_add_test(solvers/matrix_stencil RANKS 1 3)
 svx_add_test(solvers/krylov RANKS 1 3)
 svx_add_test(solvers/krylov_monitor INTERNAL RANKS 1 3)
+svx_add_test(solvers/implicit RANKS 1 3 SOURCES physics/exact.c grid/model.c)
+svx_add_kernels(test_implicit solvers/operators.svx.h)
 svx_add_test(io/market RANKS 1 3)
 
 # Kernels
 svx_add_test(grid/kernels RANKS 1 2 3)
 svx_add_kernels(test_kernels grid/probes.svx.h)
 target_compile_options(test_kernels PRIVATE $<$<COMPILE_LANGUAGE:C>:-ffp-contract=off>) # as kernels are
+svx_add_test(grid/stencils RANKS 1 2 3 7)
+svx_add_kernels(test_stencils grid/stencils.svx.h)
+target_compile_options(test_stencils PRIVATE $<$<COMPILE_LANGUAGE:C>:-ffp-contract=off>)
 svx_add_test(grid/totals RANKS 1 3)
 svx_add_kernels(test_totals grid/totals.svx.h)
 svx_add_test(grid/halo RANKS 1 3)
