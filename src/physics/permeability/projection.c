@@ -51,8 +51,8 @@ static svx_status multiply(void *self, const double *in, double *out)
     const laplacian *l = self;
     double *borrowed = (double *)in; /* only its ghosts change, and are cleared again */
     svx_blocks_multiply(&l->alone, borrowed, out);
-    svx_block_clear_ghosts(&l->block, borrowed);
-    svx_block_clear_ghosts(&l->block, out);
+    svx_blocks_clear_ghosts(&l->alone, borrowed);
+    svx_blocks_clear_ghosts(&l->alone, out);
     return SVX_OK;
 }
 
@@ -60,7 +60,7 @@ static svx_status precondition(void *self, const double *in, double *out)
 {
     const laplacian *l = self;
     svx_blocks_cycle(&l->alone, in, out, l->spare);
-    svx_block_clear_ghosts(&l->block, out);
+    svx_blocks_clear_ghosts(&l->alone, out);
     return SVX_OK;
 }
 
