@@ -11,7 +11,7 @@
 #endif
 
 /* MPI takes longer to start a message from a GPU's memory than we take to stage a short one. */
-enum { LEAST_DIRECT_BYTES = 1 << 18 };
+enum { LEAST_DIRECT_BYTES = 1 << 16 };
 /* A GPU exchanges fewer ghosts in the time that it takes to switch streams and launch twice. */
 enum { LEAST_OVERLAPPED_GHOSTS = 8192 };
 

@@ -36,17 +36,24 @@ static svx_status list_distant_keys(svx_arena *arena, const svx_grid *grid,
     return svx_ids_distinct(arena, count, (const int64_t *)keys, out);
 }
 
-/* Replaces the keys that other ranks asked about with their masks. */
-static svx_status answer(svx_arena *arena, svx_block_set own, svx_parcels *questions)
+/* Gets the masks of the `asked` keys from their owners. Absent blocks have empty ones. */
+static svx_status fetch_masks(svx_arena *arena, svx_spread_blocks scan, svx_id_set asked,
+                              uint64_t **masks)
 {
     svx_context *ctx = arena->ctx;
     SVX_SCRATCH(scratch, ctx);
-    size_t count = (size_t)questions->firsts[ctx->ranks], words = count * SVX_BLOCK_WORDS;
-    uint64_t *keys = NULL, *masks = NULL, *found = SVX_NEW(&scratch, uint64_t, words);
-    SVX_TRY(SVX_UPLOAD(&scratch, questions->items, count, &keys));
-    SVX_LAUNCH(ctx, look_up_masks, words, keys, own.count, own.keys, own.records, found);
-    SVX_TRY(SVX_DOWNLOAD(arena, found, words, &masks));
-    *questions = (svx_parcels){masks, SVX_BLOCK_WORDS * sizeof *masks, questions->firsts};
+    svx_parcels ours, theirs;
+    svx_exchange plan = svx_exchange_whole(ctx, 0);
+    size_t bytes = SVX_BLOCK_WORDS * sizeof **masks;
+    SVX_TRY(svx_ids_announce(&scratch, scan.splitters, asked.count, asked.ids, &ours, &theirs));
+    SVX_TRY(svx_exchange_route(&scratch, ours.firsts, theirs.firsts, bytes, &plan));
+    uint64_t *keys = NULL, *found = SVX_NEW(&scratch, uint64_t, plan.sent * SVX_BLOCK_WORDS);
+    SVX_TRY(SVX_UPLOAD(&scratch, theirs.items, plan.sent, &keys));
+    SVX_LAUNCH(ctx, look_up_masks, plan.sent * SVX_BLOCK_WORDS, keys, scan.own.count, scan.own.keys,
+               scan.own.records, found);
+    *masks = SVX_NEW(arena, uint64_t, asked.count * SVX_BLOCK_WORDS);
+    SVX_TRY(svx_agree(ctx, arena->status));
+    svx_exchange_packed(&plan, bytes, found, *masks);
     return SVX_OK;
 }
 
@@ -57,14 +64,12 @@ static svx_status add_distant_blocks(svx_arena *arena, const svx_grid *grid, svx
     SVX_SCRATCH(scratch, ctx);
     SVX_ON_RETURN(svx_accumulator_release) svx_accumulator *accumulator = NULL;
     svx_id_set asked;
-    svx_parcels ours, theirs, answers;
+    uint64_t *keys = NULL, *masks = NULL;
     SVX_TRY(list_distant_keys(&scratch, grid, scan.splitters, &asked));
-    SVX_TRY(svx_ids_announce(&scratch, scan.splitters, asked.count, asked.ids, &ours, &theirs));
-    SVX_TRY(answer(&scratch, scan.own, &theirs));
-    SVX_TRY(svx_deliver(&scratch, theirs, &answers));
+    SVX_TRY(SVX_UPLOAD(&scratch, asked.ids, asked.count, &keys));
+    SVX_TRY(fetch_masks(&scratch, scan, asked, &masks));
 
-    svx_block_set blocks = {asked.count, 1, (const uint64_t *)asked.ids, answers.items};
-    SVX_TRY(svx_block_set_copy(&scratch, blocks, &blocks));
+    svx_block_set blocks = {asked.count, 1, keys, masks};
     SVX_TRY(svx_accumulator_add(ctx, &accumulator, scan.own));
     SVX_TRY(svx_accumulator_add(ctx, &accumulator, blocks));
     SVX_TRY(svx_accumulator_sort(accumulator, &blocks));
