@@ -15,8 +15,8 @@ void svx_exchange_run(const svx_exchange *plan, size_t item_bytes, void *items);
 void svx_exchange_begin(const svx_exchange *plan, size_t item_bytes, const void *items);
 void svx_exchange_end(const svx_exchange *plan, size_t item_bytes, void *items);
 /* Replaces the first half, and does not wait for a GPU: that packs on its side stream, and the
- * second half sends. Kernels that are queued between the two hide the whole exchange. They must
- * not change what is sent. */
+ * second half sends. Kernels that are queued between the two hide the whole exchange. If they
+ * change an item that is sent, its ghosts may get the old value or the new. */
 void svx_exchange_queue(const svx_exchange *plan, size_t item_bytes, const void *items);
 
 /* The other way: combines the ghosts' values with those of their owners, in the order of the ranks.

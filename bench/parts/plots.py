@@ -48,7 +48,7 @@ def draw_scaling(runs: Json) -> Figure:
         shares = [share for _, share in scaling.modelled(runs, kind)]
         model.plot(scaling.GPUS, shares, "--", label=kind)
     measured.set(title="Measured on the CPU", xlabel="ranks", ylabel="efficiency")
-    model.set(title="MODEL", xlabel="H100 GPUs", ylabel="efficiency")
+    model.set(title="MODEL", xlabel="H200 GPUs", ylabel="efficiency")
     for plot, ticks in zip(figure.axes, (ranks, scaling.GPUS)):
         plot.set_xscale("log", base=2)
         plot.set_xticks(ticks, [str(tick) for tick in ticks])

@@ -79,7 +79,7 @@ def report(runs: Json) -> None:
     print(f"{MANY_RANKS} ranks: {many['iterations']} iterations, D_eff {many['d_eff']:.10g}\n")
     for kind in KINDS:
         print_table(
-            f"A MODEL, not a measurement: {kind} scaling on H100s in seconds",
+            f"A MODEL, not a measurement: {kind} scaling on H200s in seconds",
             ["GPUs", "efficiency", "total", *PARTS],
             (
                 [

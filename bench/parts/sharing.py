@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from parts.runs import JOBS, Bench, BenchError, Json, checked, first_result, print_table, seconds
+from parts.scaling_model import added_on_one_card
 
 
 class Work(NamedTuple):
@@ -45,22 +46,22 @@ def measure(bench: Bench) -> Json:
     return measured
 
 
+def row(name: str, run: Json, alone: float) -> list[object]:
+    times = [f"{run['seconds'][part]:.3f}" for part in ("setup", "solve")]
+    cells = [name, run["ranks"], *times, run["iterations"]]
+    if run["ranks"] == 1:
+        return [*cells, "", "", "", ""]
+    ratio, staged = seconds(run) / alone, seconds(run["staged"]) / alone
+    modelled = 1 + added_on_one_card(run) / alone
+    target = WORK[name].targets[run["ranks"]]
+    return [*cells, f"{ratio:.2f}", target, f"{staged:.2f}", f"{modelled:.2f}"]
+
+
 def report(measured: Json) -> None:
     card = next(iter(measured.values()))[0]["device"]
     print_table(
-        f"Warm seconds, with all ranks on one {card}",
-        ["Work", "Ranks", "Set-up", "Solve", "Iterations", "Ratio", "Target"],
-        (
-            [
-                name,
-                run["ranks"],
-                f"{run['seconds']['setup']:.3f}",
-                f"{run['seconds']['solve']:.3f}",
-                run["iterations"],
-                f"{seconds(run) / seconds(runs[0]):.2f}",
-                WORK[name].targets.get(run["ranks"], ""),
-            ]
-            for name, runs in measured.items()
-            for run in runs
-        ),
+        f"Warm seconds with all ranks on one {card}, and their ratio to one rank's. It is given "
+        "as measured by default, as measured without CUDA-aware MPI, and by the scaling model.",
+        ["Work", "Ranks", "Set-up", "Solve", "Iterations", "Ratio", "Target", "Staged", "Model"],
+        (row(name, run, seconds(runs[0])) for name, runs in measured.items() for run in runs),
     )

@@ -7,7 +7,8 @@
 #include "mpi/overlap.h"
 #include "src/solvers/multigrid/multigrid.h"
 
-/* Those of a `part` that may have rows in the pass's span, which is one colour's or both. */
+/* The tiles of the interior or the border that a pass needs. Red rows come first, so a pass over
+ * one colour takes the list up to the tile in which the colour changes, or from there on. */
 static svx_tile_list tiles_for(const svx_level *level, svx_part part, svx_row_span span)
 {
     size_t rows = level->halo.owned, red = level->view.reds / SVX_LEVEL_TILE;
@@ -173,13 +174,10 @@ static void solve(void *argument)
 {
     svx_level *level = argument;
     svx_context *ctx = level->memory.ctx;
-    if (level->inverse)
-        SVX_TWIN(ctx, svx_dense_multiply)
-        (ctx, level->halo.owned, level->inverse, level->view.rhs, level->correction.direction[0]);
-    else if (level->linear)
-        take_linear_steps(level);
-    else
-        take_krylov_steps(level);
+    if (level->inverse) SVX_TWIN(ctx, svx_dense_multiply)
+    (ctx, level->halo.owned, level->inverse, level->view.rhs, level->correction.direction[0]);
+    else if (level->linear) take_linear_steps(level);
+    else take_krylov_steps(level);
 }
 
 static void solve_or_replay(void *argument, size_t unused)

@@ -8,7 +8,7 @@
 /* One rank solves a level sooner than several, while that takes less time than their exchanges.
  * This holds for more rows on a GPU. On the CPU it must also be a small part of the whole job. */
 enum { GPU_ROWS = 200000, FEWEST_CPU_ROWS = 5000, MOST_CPU_ROWS = 25000, VOXELS_FOR_EACH_ROW = 64 };
-/* A level with more rows than that waits until this many ranks can be merged into each. */
+/* A larger level is gathered on several ranks, but only if each replaces at least this many. */
 enum { SMALLEST_GROUP = 32 };
 
 int64_t svx_graph_gathered_ranks(const svx_graph *graph, int64_t voxels)

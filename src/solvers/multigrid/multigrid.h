@@ -28,8 +28,8 @@ typedef struct svx_level {
     int steps;            /* iterations in each visit: 1 or 2, and 0 on the last level */
     bool linear;          /* its steps have the length 1 */
     bool corrects_ghosts; /* of the finer level too */
-    /* Otherwise those get a linear level's ghosts from before its last smoothing. That saves an
-     * exchange and costs no iteration, but it is not symmetric. */
+    /* A linear level exchanges its ghosts once more after its last smoothing, if the cycle must be
+     * symmetric. Within a K-cycle, prolonging the older values costs no iteration. */
     bool refreshes_ghosts;
     svx_correction correction;
     svx_sums *sums; /* of each step, and then of its border; pinned if the level is distributed */

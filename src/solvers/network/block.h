@@ -17,7 +17,8 @@ typedef struct svx_system_block {
 } svx_system_block;
 
 /* Joins the voxels in the owned words of `masks`, as the rows from `first` on. No axis may be
- * periodic. Collective. Borrows the topology's grid. */
+ * periodic, since a table cannot hold the auxiliary nodes of an odd period. Collective. Borrows the
+ * topology's grid. */
 svx_status svx_block_connect(svx_arena *arena, svx_topology topology, const uint64_t *masks,
                              unsigned dirichlet_faces, size_t first, svx_system_block *out);
 /* Gives it a `table`, in host memory, as in svx_conductances. Collective. */
