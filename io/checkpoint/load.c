@@ -75,7 +75,19 @@ static svx_status load_fields(const svx_checkpoint_reader *reader, svx_grid *gri
         SVX_TRY(status);
         SVX_TRY(svx_checkpoint_read_field(reader, saved, voxels, svx_field_overwrite(field)));
     }
-    return svx_grid_restore_arrays(grid);
+    return SVX_OK;
+}
+
+static svx_status join_arrays(const svx_checkpoint_reader *reader, svx_grid *grid)
+{
+    const int64_t *parts = reader->parts;
+    for (svx_field *field = grid->fields; field; field = field->next) {
+        svx_status status = svx_array_restore(field, (size_t)*parts++);
+        if (status == SVX_ERR_ARGUMENT)
+            return svx_checkpoint_damaged(reader, "%s", reader->ctx->message);
+        SVX_TRY(status);
+    }
+    return SVX_OK;
 }
 
 static svx_status load(svx_arena *arena, svx_checkpoint_reader *reader, size_t count,
@@ -86,7 +98,8 @@ static svx_status load(svx_arena *arena, svx_checkpoint_reader *reader, size_t c
     SVX_TRY(
         svx_attributes_compare(reader->ctx, reader->path, &reader->contents, count, attributes));
     SVX_TRY(load_blocks(reader, grid));
-    return load_fields(reader, *grid);
+    SVX_TRY(load_fields(reader, *grid));
+    return join_arrays(reader, *grid);
 }
 
 svx_status svx_checkpoint_load(svx_context *ctx, const char *path, size_t count,

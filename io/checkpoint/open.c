@@ -258,11 +258,19 @@ static svx_status list_members(svx_arena *arena, const svx_checkpoint_reader *re
     return match_checksum(reader, group, checksum);
 }
 
+static bool read_parts(const svx_checkpoint_reader *reader, const char *dataset, int64_t *parts)
+{
+    return H5Aexists_by_name(reader->file, dataset, "parts", H5P_DEFAULT) == 0 ||
+           (read_numbers(reader->file, dataset, "parts", SVX_I64, 1, parts) && *parts >= 1 &&
+            *parts <= SVX_MAX_PARTS);
+}
+
 static svx_status survey_fields(svx_arena *arena, svx_checkpoint_reader *reader)
 {
     names list;
     SVX_TRY(list_members(arena, reader, "fields", &list));
     svx_checkpoint_field *fields = SVX_NEW_HOST(arena, svx_checkpoint_field, list.count);
+    reader->parts = SVX_NEW_HOST(arena, int64_t, list.count);
     SVX_TRY(arena->status);
     bool lacks_phases = reader->contents.phases > 1;
     for (size_t i = 0; i < list.count; i++) {
@@ -270,7 +278,7 @@ static svx_status survey_fields(svx_arena *arena, svx_checkpoint_reader *reader)
         svx_member_path path = svx_member_of("fields", field->name = list.of[i]);
         int64_t rows = 0;
         SVX_TRY(survey(reader, path.text, 1, &field->type, &rows));
-        if (rows != reader->contents.voxels ||
+        if (rows != reader->contents.voxels || !read_parts(reader, path.text, &reader->parts[i]) ||
             !read_numbers(reader->file, path.text, "background", SVX_F64, 1, &field->background))
             return svx_checkpoint_damaged(reader, "its dataset %s has the wrong form", path.text);
         if (svx_field_check_type(reader->ctx, field->name, field->type, field->background) !=

@@ -21,6 +21,7 @@ typedef struct svx_checkpoint_reader {
     svx_scan_facts scan;
     svx_saved_blocks active, outside;
     int64_t *splitters; /* of the ranks that saved it */
+    int64_t *parts;     /* per field: those of the array that it begins, or 0 */
     int64_t unclaimed;  /* bytes of the file that no dataset has claimed yet */
 } svx_checkpoint_reader;
 

@@ -116,6 +116,10 @@ static svx_status add_grid(svx_hdf5_writer *writer, const svx_grid *grid)
                            field->values));
         SVX_TRY(svx_hdf5_add_attribute(writer, path.text, "background", SVX_F64, 0,
                                        &field->background));
+        const svx_field *array = field->whole;
+        if (array && !array->is_of_faces && array->parts[0] == field)
+            SVX_TRY(svx_hdf5_add_attribute(writer, path.text, "parts", SVX_I64, 0,
+                                           &(int64_t){(int64_t)array->part_count}));
         names += svx_member_checksum(field->name, index++);
     }
     return svx_hdf5_add_attribute(writer, "fields", "checksum", SVX_U64, 0, &names);

@@ -139,6 +139,13 @@ static const char *tamper(hid_t file, int trick)
         set_attribute(dataset, "background", &(int64_t){256});
         return "cannot hold its background, 256";
     }
+    case 11: {
+        SCOPED_ID(dataset, H5Dopen2(file, "fields/flag", H5P_DEFAULT));
+        SCOPED_ID(space, H5Screate(H5S_SCALAR));
+        H5Aclose(H5Acreate2(dataset, "parts", H5T_NATIVE_INT64, space, H5P_DEFAULT, H5P_DEFAULT));
+        set_attribute(dataset, "parts", &(int64_t){SVX_MAX_PARTS + 1});
+        return "fields/flag has the wrong form";
+    }
     default:
         return "";
     }
@@ -147,7 +154,7 @@ static const char *tamper(hid_t file, int trick)
 static void false_claims_are_refused(void **state)
 {
     svx_context *ctx = *state;
-    for (int trick = 0; trick < 11; trick++) {
+    for (int trick = 0; trick < 12; trick++) {
         const char *path = fresh_file(ctx), *complaint = "";
         if (ctx->rank == 0) {
             SCOPED_ID(file, H5Fopen(path, H5F_ACC_RDWR, H5P_DEFAULT));

@@ -1,5 +1,4 @@
-/* Arrays of fields. The parts are plain fields, whose names are all that a checkpoint keeps of the
- * array. */
+/* Arrays of fields. The parts are plain fields, named after the array. */
 #include <stdio.h>
 #include <string.h>
 
@@ -78,32 +77,32 @@ svx_status svx_field_create_array(svx_grid *grid, const char *name, size_t parts
     return svx_array_create(grid, name, parts, false, type, background, out);
 }
 
-/* Joins the fields whose names follow from that of `first`, if it is named like a first part. */
-static svx_status restore(svx_field *first, bool is_of_faces)
+/* Finds the `count` fields of the array `name`. False unless `first` is named like a first part,
+ * and the others are there, free and alike. */
+static bool find_parts(svx_field *first, bool is_of_faces, size_t count,
+                       char name[SVX_MAX_NAME + 1], svx_field **parts)
 {
     size_t length = strlen(first->name), ending = strlen(name_of_part("", is_of_faces, 0).text);
-    if (length <= ending) return SVX_OK;
-    char name[SVX_MAX_NAME + 1] = {0};
-    memcpy(name, first->name, length - ending);
-    if (strcmp(name_of_part(name, is_of_faces, 0).text, first->name) != 0) return SVX_OK;
-
-    svx_field *parts[SVX_MAX_PARTS] = {first}, *array = NULL;
-    size_t count = 1;
-    for (; count < (is_of_faces ? SVX_DIRECTIONS : SVX_MAX_PARTS); count++) {
-        svx_field *part = svx_field_named(first->grid, name_of_part(name, is_of_faces, count).text);
-        if (!part || part->parts || part->type != first->type) break;
-        parts[count] = part;
+    if (length <= ending || count > SVX_MAX_PARTS) return false;
+    snprintf(name, length - ending + 1, "%s", first->name);
+    for (size_t k = 0; k < count; k++) {
+        parts[k] = svx_field_named(first->grid, name_of_part(name, is_of_faces, k).text);
+        if (!parts[k] || parts[k]->parts || parts[k]->whole ||
+            !svx_fields_are_alike(parts[k], first))
+            return false;
     }
-    if (is_of_faces ? count < SVX_DIRECTIONS : svx_field_named(first->grid, name) != NULL)
-        return SVX_OK;
-    return join(name, is_of_faces, count, parts, &array);
+    return count > 0 && parts[0] == first;
 }
 
-svx_status svx_grid_restore_arrays(svx_grid *grid)
+svx_status svx_array_restore(svx_field *first, size_t count)
 {
-    for (svx_field *field = grid->fields; field; field = field->next) {
-        SVX_TRY(restore(field, false));
-        SVX_TRY(restore(field, true));
-    }
-    return SVX_OK;
+    char name[SVX_MAX_NAME + 1];
+    svx_field *parts[SVX_MAX_PARTS], *array = NULL;
+    if (count == 0)
+        return find_parts(first, true, SVX_DIRECTIONS, name, parts)
+                   ? join(name, true, SVX_DIRECTIONS, parts, &array)
+                   : SVX_OK;
+    SVX_REQUIRE(first->grid->ctx, find_parts(first, false, count, name, parts),
+                "the field \"%s\" does not begin an array of %zu parts", first->name, count);
+    return join(name, false, count, parts, &array);
 }

@@ -301,13 +301,18 @@ svx_field *svx_field_part(const svx_field *field, size_t part)
     return NULL;
 }
 
-svx_status svx_field_check_swap(const svx_field *field, const svx_field *other)
+bool svx_fields_are_alike(const svx_field *field, const svx_field *other)
 {
     bool same_background = field->background == other->background ||
                            (isnan(field->background) && isnan(other->background));
+    return field->grid == other->grid && field->type == other->type && same_background;
+}
+
+svx_status svx_field_check_swap(const svx_field *field, const svx_field *other)
+{
     SVX_TRY(svx_field_require_parts(field));
     SVX_REQUIRE(field->grid->ctx,
-                field->grid == other->grid && field->type == other->type && same_background &&
+                svx_fields_are_alike(field, other) &&
                     svx_field_parts(field) == svx_field_parts(other),
                 "the fields \"%s\" and \"%s\" cannot be swapped: they differ in grid, type, "
                 "background or parts",

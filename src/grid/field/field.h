@@ -58,8 +58,9 @@ svx_status svx_field_require_parts(const svx_field *field);
 /* array.c. Adds the array of faces, or of `parts` numbered fields, with them. Collective. */
 svx_status svx_array_create(svx_grid *grid, const char *name, size_t parts, bool is_of_faces,
                             svx_type type, double background, svx_field **out);
-/* Makes arrays again of the loaded fields that are named like parts. Local. */
-svx_status svx_grid_restore_arrays(svx_grid *grid);
+/* Joins loaded fields again, into the array of `count` parts that begins with `first`. With a
+ * `count` of 0 it looks for a field of faces, which is known by its parts' names alone. Local. */
+svx_status svx_array_restore(svx_field *first, size_t count);
 
 /* A field without a name, which lasts as long as `arena`. The grid does not list it, save it or
  * carry it through a change. NULL on failure, as from the arena. */
@@ -95,6 +96,8 @@ void svx_field_swap_values(svx_field *field, svx_arena *arena, void **values, si
 
 /* Makes room for `capacity` values, and keeps those that the field has. Local. */
 svx_status svx_field_enlarge(svx_field *field, size_t capacity);
+/* In grid, type and background. */
+bool svx_fields_are_alike(const svx_field *field, const svx_field *other);
 /* The two halves of svx_field_swap. Local. */
 svx_status svx_field_check_swap(const svx_field *field, const svx_field *other);
 void svx_field_swap_checked(svx_field *field, svx_field *other);
