@@ -110,6 +110,14 @@ function(svx_choose_kernel_back_ends)
     endif()
 endfunction()
 
+# A program whose kernels cannot run on a GPU must not be given one by SVX_BACKEND_AUTO.
+function(svx_keep_to_the_cpu target)
+    get_target_property(library_has_cuda Sparvox::sparvox SVX_HAS_CUDA)
+    if(library_has_cuda)
+        target_compile_definitions(${target} PUBLIC SVX_KERNELS_LACK_CUDA)
+    endif()
+endfunction()
+
 # svx_add_kernels(target header...) builds the SVX_KERNELs in the headers into `target`. It is a macro
 # because a function cannot enable a language for its caller.
 macro(svx_add_kernels target)
@@ -122,7 +130,9 @@ macro(svx_add_kernels target)
         set_property(TARGET OpenMP::OpenMP_C PROPERTY IMPORTED_GLOBAL TRUE)
     endif()
     svx_choose_kernel_back_ends()
-    if(svx_has_cuda AND NOT CMAKE_CUDA_COMPILER_LOADED)
+    if(NOT svx_has_cuda)
+        svx_keep_to_the_cpu(${target})
+    elseif(NOT CMAKE_CUDA_COMPILER_LOADED)
         enable_language(CUDA)
     endif()
     svx_emit_kernels(${target} ${svx_has_cuda} ${ARGN})

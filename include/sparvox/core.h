@@ -62,11 +62,21 @@ SVX_API void svx_context_destroy(svx_context *ctx);
 
 /** Picks the back end, before any back-end memory is taken. Collective. The ranks of a node spread
  * over the GPUs that they see. SVX_BACKEND_AUTO means CUDA if every rank has a GPU, and otherwise
- * the CPU; svx_context_message then says why.
+ * the CPU; svx_context_message then says why. It always means the CPU in a program whose kernels
+ * were built for nothing else.
  *
  * The GPU becomes the calling thread's current device, until the program chooses another or
  * destroys the context. Other calls find it from any thread, and leave the current device alone. */
 SVX_API svx_status svx_context_use(svx_context *ctx, svx_backend backend);
+#ifdef SVX_KERNELS_LACK_CUDA /* from CMake's svx_add_kernels */
+/** Private. */
+static inline svx_status svx_use_cpu_by_default(svx_context *ctx, svx_backend backend)
+{
+    return svx_context_use(ctx, backend == SVX_BACKEND_AUTO ? SVX_BACKEND_CPU : backend);
+}
+/** Private. */
+#define svx_context_use svx_use_cpu_by_default
+#endif
 /** A hint that svx_context_use will ask for a GPU. Starting one takes half a second or more, so
  *  this starts it on another thread while the caller does other work, such as reading. */
 SVX_API void svx_context_wake_gpu(svx_context *ctx);

@@ -59,6 +59,7 @@ class FindPackage(RunsTheProject, Installed):
         self.call(CMAKE, "--build", "plain")
         self.assertNotIn("CMAKE_CUDA_COMPILER", (self.folder / "plain/CMakeCache.txt").read_text())
         self.assertNotIn("svx_walk_pass_cuda", self.output("nm", "plain/app/app"))
+        self.assertEqual(self.output("plain/app/app"), "cpu 3\n")
 
     def test_the_examples_are_a_project_of_their_own(self):
         self.configure(self.prefix / "share/doc/sparvox/examples", "examples")

@@ -101,7 +101,7 @@ svx_status svx_check_kernel(svx_context *ctx, const svx_kernel *kernel)
                 "a kernel was compiled for another release than Sparvox %s; rebuild the program",
                 svx_version());
     SVX_REQUIRE(ctx, kernel->cuda || ctx->backend != SVX_BACKEND_CUDA,
-                "the kernel %s was built without nvcc, so it runs on the CPU back end only",
+                "the kernel %s was built without CUDA, so it runs on the CPU back end only",
                 kernel->name);
     return SVX_OK;
 }
