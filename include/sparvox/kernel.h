@@ -73,14 +73,16 @@
  * are in the order z, y, x, like all coordinates. */
 #define svx_at(v, field, dz, dy, dx)                                                               \
     SVX_LOAD(field, svx_neighbour(v, SVX_HAS_ROLE(field, SVX_AS_IN), dz, dy, dx))
-/** The same, but `fallback` if no voxel is there. That may be evaluated in any case. */
+/** The same, but `fallback` if no voxel is there. That may be evaluated in any case, and the
+ * offsets twice. */
 #define svx_at_or(v, field, dz, dy, dx, fallback)                                                  \
     SVX_EITHER(svx_is_there(v, dz, dy, dx), svx_at(v, field, dz, dy, dx), fallback)
 /** Part `q` of an array, at the voxel from which svx_direction(q) leads here; `fallback` if no
  * voxel is there. */
 #define svx_pull(v, array, q, fallback)                                                            \
-    SVX_EITHER(svx_upstream(v, q) != (v)->pass->links.absent,                                      \
-               SVX_LOAD((array)[q], svx_upstream(v, q)), fallback)
+    SVX_EITHER(svx_upstream(v, true, q) != (v)->pass->links.absent,                                \
+               SVX_LOAD((array)[q], svx_upstream(v, !SVX_HAS_ROLE((array)[0], SVX_AS_INOUT), q)),  \
+               fallback)
 /** Sets the output at this voxel. Where it is not called, the output keeps its value. */
 #define svx_put(v, field, value) ((field).output[(v)->row] = (value))
 

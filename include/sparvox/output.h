@@ -20,8 +20,7 @@ typedef struct svx_output_array {
  * Changes nothing. */
 SVX_API svx_status svx_output_check(svx_context *ctx, const char *path);
 /** Writes `count` arrays of `grid`; with a `count` of 0, every field and array of fields that is
- * not scratch. Collective.
- */
+ * not scratch, where a face field counts as six fields. Collective. */
 SVX_API svx_status svx_output_write(const svx_grid *grid, const char *path, size_t count,
                                     const svx_output_array *arrays);
 

@@ -85,7 +85,7 @@ typedef struct svx_field_operator {
     const svx_field *diagonal;    /**< Optional, for Jacobi. */
 } svx_field_operator;
 
-/** Like svx_matrix_solve, for fields of SVX_F64 on one grid. */
+/** Like svx_matrix_solve, for fields of SVX_F64 on one grid. They may not be arrays. */
 SVX_API svx_status svx_field_operator_solve(const svx_field_operator *a,
                                             const svx_solve_options *options, const svx_field *b,
                                             svx_field *x, svx_solve_result *result);

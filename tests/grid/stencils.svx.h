@@ -37,6 +37,12 @@ SVX_KERNEL(stream, SVX_BOX, SVX_STREAMED_AS(single, f[DIRECTIONS]), SVX_IN_AS(ui
     svx_sum(v, (double)svx_step(v));
 }
 
+/* A mistake unless q is 0, since the neighbour may have been updated already. */
+SVX_KERNEL(pull_in_place, SVX_STAR, SVX_INOUT(f[6]), SVX_PARAMS(int q))
+{
+    svx_put(v, a.f[0], svx_pull(v, a.f, a.q, 0));
+}
+
 /* Asks to be removed with a `chance`. */
 SVX_KERNEL(shake, SVX_SELF, SVX_PARAMS(double chance), SVX_INOUT(u, luck))
 {
@@ -50,7 +56,9 @@ SVX_KERNEL(diverge, SVX_STAR, SVX_IN(flow[3][2], scale), SVX_INOUT(u),
            SVX_PARAMS(int dx; double weight[2], shift))
 {
     double sum = svx_at(v, a.u, 0, 0, a.dx);
-    for (int face = 0; face < 6; face++)
-        sum += a.weight[face % 2] * svx_at(v, a.flow[face / 2][face % 2], 0, 0, 0);
+    for (int axis = 0; axis < 3; axis++) {
+        const SVX_INPUT(double) *face = a.flow[axis]; /* svx_at must step it only once */
+        for (int end = 0; end < 2; end++) sum += a.weight[end] * svx_at(v, *face++, 0, 0, 0);
+    }
     svx_put(v, a.u, sum * svx_at(v, a.scale, 0, 0, 0) + a.shift);
 }

@@ -388,6 +388,23 @@ static void a_face_field_is_one_thing_also_after_a_restart(void **state)
     svx_grid_destroy(grid);
 }
 
+static void a_restart_makes_no_array_of_fields_that_are_only_named_like_parts(void **state)
+{
+    svx_context *ctx = *state;
+    svx_grid *grid = box_grid(ctx, box_noise(box_empty(9, 9, 9, 1), 0.5, 9));
+    svx_field *made;
+    const char *path = folder_path(ctx, "names.h5"), *plain[] = {"f[2]", "v[0]", "v[1]"};
+    assert_ok(ctx, svx_field_create_array(grid, "f", 2, SVX_F64, NAN, &made));
+    for (int k = 0; k < 3; k++)
+        assert_ok(ctx, svx_field_create(grid, plain[k], SVX_F64, NAN, &made));
+    assert_ok(ctx, svx_checkpoint_save(grid, path, 0, NULL));
+    svx_grid_destroy(grid);
+    assert_ok(ctx, svx_checkpoint_load(ctx, path, 0, NULL, &grid));
+    assert_int_equal(svx_field_parts(svx_field_find(grid, "f")), 2);
+    assert_ok(ctx, svx_field_create(grid, "v", SVX_F64, 0, &made));
+    svx_grid_destroy(grid);
+}
+
 static void mistakes_are_named(void **state)
 {
     svx_context *ctx = *state;
@@ -408,6 +425,8 @@ static void mistakes_are_named(void **state)
                   "u of the kernel diverge makes one field both");
     check_refusal(ctx, DIVERGE(SVX_RUN, l.grid, .flow = six, .scale = w, .u = u, .dx = 1),
                   "SVX_INOUT");
+    assert_ok(ctx, SVX_RUN(l.grid, pull_in_place, NULL, .f = six, .q = 0));
+    check_refusal(ctx, SVX_RUN(l.grid, pull_in_place, NULL, .f = six, .q = 1), "SVX_INOUT");
     check_refusal(ctx, DIVERGE(SVX_ADD_RUN, l.steps, .flow = six, .scale = w, .u = u),
                   "parameter dx of the kernel diverge");
     check_refusal(ctx, SVX_ADD_RUN(l.steps, diverge, NULL, .flow = {{six}}, w, u, ',' * 0, {1, .5}),
@@ -434,6 +453,10 @@ static void mistakes_are_named(void **state)
     end_lattice(&l);
 }
 
+#define WARNING(kernel)                                                                            \
+    "sparvox: warning: the parameter radius of the kernel " kernel                                 \
+    " was given no value, so it is 0\n"
+
 static void a_run_warns_once_of_a_forgotten_parameter(void **state)
 {
     svx_context *ctx = *state;
@@ -445,15 +468,15 @@ static void a_run_warns_once_of_a_forgotten_parameter(void **state)
     int real = dup(STDERR_FILENO);
     assert_true(caught && real >= 0 && dup2(fileno(caught), STDERR_FILENO) >= 0);
     svx_status status = SVX_RUN(grid, shake, NULL, 0, u, luck);
-    for (int k = 0; k < 2 && !status; k++)
-        status = SVX_RUN(grid, shake, NULL, .u = u, .luck = luck);
+    for (int k = 0; k < 2 && !status; k++) {
+        status = SVX_RUN(grid, gather_18, NULL, .u = u, .next = luck);
+        if (!status) status = SVX_RUN(grid, gather_star_2, NULL, .u = u, .next = luck);
+    }
     assert_true(dup2(real, STDERR_FILENO) >= 0 && close(real) == 0);
     assert_ok(ctx, status);
     char text[256] = "";
     assert_true(pread(fileno(caught), text, sizeof text - 1, 0) >= 0 && fclose(caught) == 0);
-    assert_string_equal(text, ctx->rank ? ""
-                                        : "sparvox: warning: the parameter chance of the kernel "
-                                          "shake was given no value, so it is 0\n");
+    assert_string_equal(text, ctx->rank ? "" : WARNING("gather_18") WARNING("gather_star_2"));
     svx_grid_destroy(grid);
 }
 
@@ -463,5 +486,6 @@ TEST_MAIN(TEST(every_reach_reads_across_gaps_ranks_and_seams),
           TEST(each_allocation_of_the_steps_may_fail),
           TEST(random_numbers_are_uniform_and_an_update_in_place_happens_once),
           TEST(sums_by_label_are_exact), TEST(a_face_field_is_one_thing_also_after_a_restart),
+          TEST(a_restart_makes_no_array_of_fields_that_are_only_named_like_parts),
           TEST(mistakes_are_named), TEST(a_run_warns_once_of_a_forgotten_parameter),
           TEST(a_step_sends_one_message_to_each_neighbour_and_nothing_else))

@@ -296,9 +296,11 @@ static void misuse_is_refused(void **state)
     box b = pores(9, 9, 17, 0);
     b.label[0] = 1;
     posed *p = pose(ctx, b, 1, 0);
-    svx_field *floats = NULL, *warm = NULL;
+    svx_field *floats = NULL, *warm = NULL, *pair = NULL;
     assert_ok(ctx, svx_field_create(p->grid, "floats", SVX_F32, 0, &floats));
     assert_ok(ctx, svx_field_create(p->grid, "warm", SVX_F64, 20, &warm));
+    assert_ok(ctx, svx_field_create_array(p->grid, "pair", 2, SVX_F64, 0, &pair));
+    assert_refused(ctx, svx_field_operator_solve(&p->a, NULL, p->b, pair, NULL), "is an array");
     assert_refused(ctx, svx_field_operator_solve(&p->a, NULL, floats, p->x, NULL), "SVX_F64");
     assert_refused(ctx, svx_field_operator_solve(&p->a, NULL, p->b, warm, NULL), "background 0");
     assert_refused(ctx, svx_field_operator_solve(&p->a, NULL, p->x, p->x, NULL), "same field");

@@ -61,7 +61,10 @@ struct svx_bound<SVX_AS_INOUT, T> {
     union { const T *input; T *output; };
 };
 #define SVX_BOUND_TYPE(role, type) svx_bound<role, type>
-#define SVX_HAS_ROLE(field, which) ((field).role == (which))
+/* Like its twin in C, this does not evaluate `field`, which may be `*next++`. */
+template <class Bound>
+Bound svx_as_value(Bound);
+#define SVX_HAS_ROLE(field, which) (decltype(svx_as_value(field))::role == (which))
 #else
 #define SVX_BOUND_TYPES(type)                                                                      \
     typedef struct { const type *input; } SVX_AS_IN_##type;                                        \

@@ -121,10 +121,10 @@ SVX_FN bool svx_is_there(svx_voxel *v, int dz, int dy, int dx)
 }
 
 /* The row from which a lattice's direction leads here. */
-SVX_FN size_t svx_upstream(svx_voxel *v, int direction)
+SVX_FN size_t svx_upstream(svx_voxel *v, bool may_leave, int direction)
 {
     int place = SVX_LINES - svx_lattice_step(direction);
-    return svx_neighbour(v, true, place / 9 - 1, place / 3 % 3 - 1, place % 3 - 1);
+    return svx_neighbour(v, may_leave, place / 9 - 1, place / 3 % 3 - 1, place % 3 - 1);
 }
 
 SVX_FN double svx_larger(double so_far, double value)

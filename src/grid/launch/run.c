@@ -8,7 +8,8 @@
 /* A call that has been warned about. */
 typedef struct svx_warned_call {
     struct svx_warned_call *next;
-    const char *spelling;
+    const svx_kernel *kernel;
+    const char *spelling; /* calls that read alike may share it */
 } svx_warned_call;
 
 /* Programs for release 0.1 leave out parameters that they want to be 0, so this is no error. */
@@ -17,14 +18,14 @@ static svx_status warn_of_forgotten(svx_grid *grid, const svx_kernel *kernel, co
     SVX_TRY(svx_check_kernel(grid->ctx, kernel));
     svx_argument_name name = svx_forgotten_parameter(kernel, spelling);
     const svx_warned_call *known = grid->warned;
-    while (known && known->spelling != spelling) known = known->next;
+    while (known && (known->kernel != kernel || known->spelling != spelling)) known = known->next;
     if (name.length == 0 || known) return SVX_OK;
 
     SVX_SCRATCH(memory, grid->ctx);
     svx_warned_call *call = SVX_NEW_HOST(&memory, svx_warned_call, 1);
     SVX_TRY(memory.status);
     svx_arena_absorb(&grid->own_memory, &memory);
-    *call = (svx_warned_call){grid->warned, spelling};
+    *call = (svx_warned_call){grid->warned, kernel, spelling};
     grid->warned = call;
     if (grid->ctx->rank == 0)
         fprintf(stderr,
