@@ -2,13 +2,14 @@
  * CUDA-aware MPI, even these short messages go from the GPU's memory. */
 #include <sparvox/detail/mix.h>
 #include <sparvox/diffusion.h>
+#include <sparvox/poisson.h>
 
 #include "kernels/backend/plan_kernels.h"
 #include "mpi/comm.h"
 #include "mpi/exchange.h"
 #include "mpi/migration.h"
 #include "mpi/renumber.h"
-#include "support/box.h"
+#include "physics/exact.h"
 
 static svx_context *context_of(void **state)
 {
@@ -197,12 +198,18 @@ static void a_migration_keeps_the_order_of_the_senders(void **state)
     assert_int_equal(wrong, 0);
 }
 
+/* Large enough for two distributed levels. */
+static box large_noise(const svx_context *ctx, size_t phases)
+{
+    int64_t edge = ctx->backend == SVX_BACKEND_CUDA ? 256 : 88;
+    return box_noise(box_empty(edge, edge, edge, phases), 0.6, 6);
+}
+
 /* A ghost that is read too early would be stale, and change the error of every iteration. */
 static void split_passes_converge_as_whole_ones_do(void **state)
 {
     svx_context *ctx = context_of(state);
-    int64_t edge = ctx->backend == SVX_BACKEND_CUDA ? 256 : 88; /* for two distributed levels */
-    svx_grid *grid = box_grid(ctx, box_noise(box_empty(edge, edge, edge, 2), 0.6, 6));
+    svx_grid *grid = box_grid(ctx, large_noise(ctx, 2));
     size_t usual = ctx->comm->least_overlapped_ghosts;
     svx_diffusion_result results[2];
     for (int is_split = 0; is_split < 2; is_split++) {
@@ -220,8 +227,35 @@ static void split_passes_converge_as_whole_ones_do(void **state)
     svx_grid_destroy(grid);
 }
 
+/* MINRES and CG rely on that, and one stale ghost would spoil it. */
+static void a_distributed_linear_cycle_is_symmetric(void **state)
+{
+    svx_context *ctx = context_of(state);
+    box b = large_noise(ctx, 1);
+    svx_grid *grid = box_grid(ctx, b);
+    svx_poisson_cycle *cycle = NULL;
+    assert_ok(ctx, svx_poisson_cycle_create(
+                       grid, &(svx_poisson_problem){.a.constant = 1, .b.constant = 1e-3}, &cycle));
+    double *in[2], *out[2], across[2] = {0, 0};
+    for (uint64_t k = 0, seed = 0; k < 2; k++) {
+        in[k] = test_host(b.volume * sizeof *in[k]);
+        for (size_t v = 0; v < b.volume; v++) in[k][v] = b.label[v] ? test_uniform(&seed) - 0.5 : 0;
+        svx_field *from = box_field(grid, b, "from", in[k]), *to = box_field(grid, b, "to", NULL);
+        assert_ok(ctx, svx_poisson_cycle_apply(cycle, from, to));
+        out[k] = box_values(to, b);
+        svx_field_destroy(from);
+        svx_field_destroy(to);
+    }
+    for (size_t v = 0; v < b.volume; v++)
+        for (size_t k = 0; k < 2 && b.label[v]; k++) across[k] += in[k][v] * out[!k][v];
+    assert_close(across[0], across[1], 1e-5); /* coarse levels hold floats */
+    svx_poisson_cycle_destroy(cycle);
+    svx_grid_destroy(grid);
+}
+
 TEST_MAIN(TEST(every_way_of_exchanging_fills_the_ghosts),
           TEST(a_derived_plan_fetches_the_parents_of_the_ghosts),
           TEST(a_merged_plan_fills_all_its_parts), TEST(a_recording_repeats_its_exchanges),
           TEST(a_migration_keeps_the_order_of_the_senders),
-          TEST(split_passes_converge_as_whole_ones_do))
+          TEST(split_passes_converge_as_whole_ones_do),
+          TEST(a_distributed_linear_cycle_is_symmetric))
