@@ -66,4 +66,6 @@ foreach(name gray_scott level_set lattice_boltzmann dissolving_rock cahn_hilliar
     add_executable(${name} ${name}.c)
     target_link_libraries(${name} PRIVATE Sparvox::sparvox)
     svx_add_kernels(${name} ${name}.svx.h)
+    # With sanitizers their kernels take minutes to compile and to run.
+    set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL $<BOOL:${SPARVOX_SANITIZE}>)
 endforeach()
