@@ -128,7 +128,8 @@ SVX_FN double svx_random(const svx_voxel *v, uint64_t seed, int64_t step)
     svx_point at = svx_where(v);
     uint64_t bits = svx_hash_mix(svx_hash_mix(seed + odd) + (uint64_t)step * odd);
     bits = svx_hash_mix(bits + ((uint64_t)(uint32_t)at.z << 32 | (uint32_t)at.y) * odd);
-    return (double)(svx_hash_mix(bits + (uint32_t)at.x * odd) >> 11) * 0x1p-53;
+    bits = svx_hash_mix(bits + (uint32_t)at.x * odd);
+    return (double)(bits >> 11) / (double)(UINT64_C(1) << 53);
 }
 
 /** Direction `q` of the lattices D3Q7, D3Q19 and D3Q27. 0 is rest, 1 to 6 cross faces, 7 to 18

@@ -99,7 +99,7 @@ class Libraries(Installed):
         for header in headers:
             (self.folder / f"{header.stem}.c").write_text(f"#include <sparvox/{header.name}>\n")
         sources = [f"{header.stem}.c" for header in headers]
-        for language in [CC, "-std=c11"], ["c++", "-xc++", "-std=c++17"]:
+        for language in [CC, "-std=c11"], ["c++", "-xc++", "-std=c++11"]:
             self.call(*language, *options, f"-I{self.prefix}/include", *sources)
 
     @needs("pkg-config")
