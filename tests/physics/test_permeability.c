@@ -423,6 +423,10 @@ static void bad_arguments_are_refused_on_every_rank(void **state)
     assert_status(ctx, svx_face_field_create(grid, "u", SVX_F32, 0, &extras.face_velocity),
                   SVX_ERR_ARGUMENT);
     assert_null(svx_field_find(grid, "u z-"));
+    svx_permeability_extras partless = {0};
+    assert_ok(ctx,
+              svx_field_create_array(grid, "six", 6, SVX_F64, 0, &partless.face_velocity.whole));
+    assert_status(ctx, try_solve(grid, SVX_Z, 1e-4, &partless, &result), SVX_ERR_ARGUMENT);
     extras.face_velocity.on[SVX_X][1] = extras.pressure;
     assert_status(ctx, try_solve(grid, SVX_Z, 1e-4, &extras, &result), SVX_ERR_ARGUMENT);
     svx_grid_destroy(grid);

@@ -121,10 +121,19 @@ static svx_status iterate(svx_permeability *permeability, svx_stokes *stokes, do
                     goal);
 }
 
+static bool wants_faces(const svx_permeability_extras *extras)
+{
+    for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+        if (extras->face_velocity.on[dir / 2][dir % 2]) return true;
+    return false;
+}
+
 /* Tells whether any is wanted. */
 static svx_status check_extras(const svx_grid *grid, const svx_permeability_extras *extras,
                                bool *any)
 {
+    SVX_REQUIRE(grid->ctx, !extras->face_velocity.whole || wants_faces(extras),
+                "face_velocity has its whole but not its parts; see svx_face_field_find");
     const svx_field *fields[FIELDS] = {extras->pressure};
     for (int axis = 0; axis < 3; axis++) {
         fields[1 + 3 * axis] = extras->velocity[axis];
@@ -135,13 +144,6 @@ static svx_status check_extras(const svx_grid *grid, const svx_permeability_extr
     for (size_t k = 0; k < FIELDS; k++) *any = *any || fields[k];
     SVX_TRY(svx_check_result_fields(grid, FIELDS, fields));
     return svx_require_same(grid->ctx, extras->profile, "the ranks ask for different extras");
-}
-
-static bool wants_faces(const svx_permeability_extras *extras)
-{
-    for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
-        if (extras->face_velocity.on[dir / 2][dir % 2]) return true;
-    return false;
 }
 
 static svx_status write_extras(svx_permeability *permeability, svx_axis axis,
