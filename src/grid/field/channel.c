@@ -1,7 +1,5 @@
 #include "src/grid/field/channel.h"
 
-#include "core/types.h"
-
 svx_channel *svx_channel_of(const svx_grid *grid, const svx_field *field)
 {
     svx_channel *channel = grid->channels;
@@ -9,19 +7,16 @@ svx_channel *svx_channel_of(const svx_grid *grid, const svx_field *field)
     return channel;
 }
 
-svx_status svx_halo_reserve(svx_grid *grid, size_t count)
+svx_status svx_channel_reserve(svx_grid *grid)
 {
-    for (const svx_channel *channel = grid->channels; channel && count > 0; channel = channel->next)
-        count -= !channel->field;
-    for (; count > 0; count--) {
-        SVX_SCRATCH(memory, grid->ctx);
-        svx_channel *channel = SVX_NEW_HOST(&memory, svx_channel, 1);
-        SVX_TRY(memory.status);
-        SVX_TRY(svx_exchange_fork(&memory, &grid->voxels.halo, &channel->plan));
-        svx_arena_absorb(&grid->memory, &memory);
-        channel->next = grid->channels;
-        grid->channels = channel;
-    }
+    if (svx_channel_of(grid, NULL)) return SVX_OK;
+    SVX_SCRATCH(memory, grid->ctx);
+    svx_channel *channel = SVX_NEW_HOST(&memory, svx_channel, 1);
+    SVX_TRY(memory.status);
+    SVX_TRY(svx_exchange_fork(&memory, &grid->voxels.halo, &channel->plan));
+    svx_arena_absorb(&grid->memory, &memory);
+    channel->next = grid->channels;
+    grid->channels = channel;
     return SVX_OK;
 }
 
@@ -47,18 +42,6 @@ const svx_exchange *svx_channel_vacate(const svx_field *field)
     svx_channel *channel = svx_channel_of(field->grid, field);
     channel->field = NULL;
     return &channel->plan;
-}
-
-void svx_halo_send(svx_field *field)
-{
-    svx_exchange_begin(svx_channel_occupy(field, false), svx_type_bytes(field->type),
-                       field->values);
-}
-
-void svx_halo_receive(svx_field *field)
-{
-    svx_exchange_end(svx_channel_vacate(field), svx_type_bytes(field->type), field->values);
-    field->fresh_ghosts = field->is_lent ? 0 : field->fresh_ghosts | SVX_NEAR_GHOSTS;
 }
 
 void svx_halo_abandon(const svx_field *field)

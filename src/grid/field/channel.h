@@ -16,14 +16,11 @@ svx_channel *svx_channel_of(const svx_grid *grid, const svx_field *field);
 const svx_exchange *svx_channel_occupy(svx_field *field, bool is_reducing);
 const svx_exchange *svx_channel_vacate(const svx_field *field);
 
-/* Makes sure that `count` channels are free. Local. */
-svx_status svx_halo_reserve(svx_grid *grid, size_t count);
+/* Makes sure that a channel is free. Local. */
+svx_status svx_channel_reserve(svx_grid *grid);
 /* SVX_ERR_ARGUMENT if the field, or with NULL any of the grid's, is between two halves. Local. */
 svx_status svx_halo_require_idle(const svx_grid *grid, const svx_field *field);
 
-/* These two need a free channel. All ranks call them, but only neighbours talk. */
-void svx_halo_send(svx_field *field);
-void svx_halo_receive(svx_field *field);
 /* Waits for any exchange that the field is in, and drops what comes. */
 void svx_halo_abandon(const svx_field *field);
 

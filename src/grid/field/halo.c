@@ -1,6 +1,7 @@
 /* The public calls that fill or reduce a field's ghosts, in two halves each. */
 #include <sparvox/halo.h>
 
+#include "core/types.h"
 #include "src/grid/field/channel.h"
 
 static svx_status check_view(svx_field_view view)
@@ -17,7 +18,7 @@ static svx_status prepare_to_begin(svx_field_view view)
 {
     SVX_TRY(check_view(view));
     SVX_TRY(svx_halo_require_idle(view.field->grid, view.field));
-    return svx_halo_reserve(view.field->grid, 1);
+    return svx_channel_reserve(view.field->grid);
 }
 
 static svx_status check_begun(svx_field_view view, bool is_reducing)
@@ -33,16 +34,19 @@ static svx_status check_begun(svx_field_view view, bool is_reducing)
 svx_status svx_halo_fill_begin(svx_field_view view)
 {
     if (!view.field) return SVX_ERR_ARGUMENT;
-    SVX_TRY(svx_field_agree(view.field->grid->ctx, prepare_to_begin(view), view.field, __func__));
-    svx_halo_send(view.field);
+    svx_field *field = view.field;
+    SVX_TRY(svx_field_agree(field->grid->ctx, prepare_to_begin(view), field, __func__));
+    svx_exchange_begin(svx_channel_occupy(field, false), svx_type_bytes(field->type),
+                       field->values);
     return SVX_OK;
 }
 
 svx_status svx_halo_fill_end(svx_field_view view)
 {
     if (!view.field) return SVX_ERR_ARGUMENT;
-    SVX_TRY(svx_field_agree(view.field->grid->ctx, check_begun(view, false), view.field, __func__));
-    svx_halo_receive(view.field);
+    svx_field *field = view.field;
+    SVX_TRY(svx_field_agree(field->grid->ctx, check_begun(view, false), field, __func__));
+    svx_exchange_end(svx_channel_vacate(field), svx_type_bytes(field->type), field->values);
     return SVX_OK;
 }
 

@@ -116,8 +116,9 @@ static svx_status enlarge_swapped(const sequence *s, size_t needed)
     return SVX_OK;
 }
 
-/* The ghosts of a wide reach need room behind the values. Those that are lent out, or borrowed,
- * cannot move, so the kernel reads a copy of them. Local. */
+/* The ghosts of a wide reach need room behind the values. Values cannot move while the user has a
+ * view of them, while a solver holds them, or if they lie in another's arena. The kernel then reads
+ * a copy. Local. */
 static svx_status make_room(svx_arena *arena, const sequence *s, const stage *at)
 {
     const svx_grid_links *links = at->sweep.links;
