@@ -71,6 +71,25 @@ static void every_way_of_exchanging_fills_the_ghosts(void **state)
     }
 }
 
+/* They are cut from slabs, and joined again when they are freed. */
+static void buffers_never_overlap(void **state)
+{
+    enum { HELD = 12, TURNS = 200 };
+    SVX_SCRATCH(scratch, (svx_context *)*state);
+    uint8_t *held[HELD] = {0};
+    size_t bytes[HELD] = {0}, wrong = 0;
+    for (uint64_t turn = 0, seed = 0; turn < TURNS; turn++) {
+        size_t k = test_random(&seed) % HELD;
+        for (size_t i = 0; i < bytes[k]; i += 1024) wrong += held[k][i] != k;
+        svx_arena_drop(&scratch, held[k]);
+        bytes[k] = 1 + test_random(&seed) % (UINT64_C(1) << (14 + turn % 9));
+        held[k] = SVX_NEW_PINNED(&scratch, uint8_t, bytes[k]);
+        assert_ok(scratch.ctx, scratch.status);
+        for (size_t i = 0; i < bytes[k]; i += 1024) held[k][i] = (uint8_t)k;
+    }
+    assert_int_equal(wrong, 0);
+}
+
 enum { COARSE_ITEMS = 200 }; /* on each rank */
 
 static uint32_t parent_of(int64_t id, size_t which)
@@ -253,7 +272,7 @@ static void a_distributed_linear_cycle_is_symmetric(void **state)
     svx_grid_destroy(grid);
 }
 
-TEST_MAIN(TEST(every_way_of_exchanging_fills_the_ghosts),
+TEST_MAIN(TEST(every_way_of_exchanging_fills_the_ghosts), TEST(buffers_never_overlap),
           TEST(a_derived_plan_fetches_the_parents_of_the_ghosts),
           TEST(a_merged_plan_fills_all_its_parts), TEST(a_recording_repeats_its_exchanges),
           TEST(a_migration_keeps_the_order_of_the_senders),

@@ -1,6 +1,7 @@
 /* Pinned and shareable memory, which cannot come from the pool. The driver takes far longer to make
  * or free either than an exchange lasts, and so does MPI to map a shareable allocation into a
- * neighbour. So small buffers are cut from a few slabs, and kept for reuse. */
+ * neighbour. So small buffers are cut from a few slabs by the buddy method, and the slabs are kept.
+ */
 #include <algorithm>
 #include <cstdlib>
 
@@ -9,10 +10,10 @@
 /* Its size is a power of two. */
 struct svx_buffer {
     svx_buffer *next;
-    char *memory;
+    char *slab, *memory;
     size_t bytes;
     svx_memory where;
-    bool in_use, begins_slab;
+    bool in_use;
 };
 
 namespace
@@ -47,10 +48,27 @@ svx_buffer *add_slab(svx_cuda *cuda, svx_memory where, size_t least)
     size_t bytes = std::max(least, where == SVX_MEMORY_PINNED ? PINNED_SLAB : SHAREABLE_SLAB);
     void *memory = nullptr;
     if (allocate(where, bytes, &memory) != cudaSuccess) return nullptr;
-    svx_buffer *slab =
-        add_buffer(cuda, {nullptr, static_cast<char *>(memory), bytes, where, false, true});
+    char *first = static_cast<char *>(memory);
+    svx_buffer *slab = add_buffer(cuda, {nullptr, first, first, bytes, where, false});
     if (!slab) release(where, memory);
     return slab;
+}
+
+/* False unless the other half of the buffer that it was cut from is free too. */
+bool join_buddy(svx_cuda *cuda, svx_buffer *buffer)
+{
+    size_t offset = static_cast<size_t>(buffer->memory - buffer->slab) ^ buffer->bytes;
+    for (svx_buffer **link = &cuda->buffers; svx_buffer *other = *link; link = &other->next) {
+        if (other->in_use || other->slab != buffer->slab || other->bytes != buffer->bytes ||
+            static_cast<size_t>(other->memory - other->slab) != offset)
+            continue;
+        buffer->memory = std::min(buffer->memory, other->memory);
+        buffer->bytes *= 2;
+        *link = other->next;
+        free(other);
+        return true;
+    }
+    return false;
 }
 
 } // namespace
@@ -69,7 +87,8 @@ cudaError_t svx_buffer_take(svx_cuda *cuda, svx_memory where, size_t bytes, void
     if (!best) best = add_slab(cuda, where, rounded);
     if (!best) return cudaErrorMemoryAllocation;
     for (size_t half = best->bytes / 2; half >= rounded; half /= 2) {
-        if (!add_buffer(cuda, {nullptr, best->memory + half, half, where, false, false})) break;
+        if (!add_buffer(cuda, {nullptr, best->slab, best->memory + half, half, where, false}))
+            break;
         best->bytes = half;
     }
     best->in_use = true;
@@ -81,17 +100,17 @@ void svx_buffer_give_back(svx_cuda *cuda, svx_memory where, void *memory)
 {
     svx_buffer *buffer = cuda->buffers;
     while (buffer && buffer->memory != memory) buffer = buffer->next;
-    if (buffer)
-        buffer->in_use = false;
-    else
-        release(where, memory);
+    if (!buffer) return release(where, memory);
+    buffer->in_use = false;
+    while (join_buddy(cuda, buffer)) {
+    }
 }
 
 void svx_buffers_free(svx_cuda *cuda)
 {
     while (svx_buffer *buffer = cuda->buffers) {
         cuda->buffers = buffer->next;
-        if (buffer->begins_slab) release(buffer->where, buffer->memory);
+        if (buffer->memory == buffer->slab) release(buffer->where, buffer->memory);
         free(buffer);
     }
 }

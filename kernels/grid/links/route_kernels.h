@@ -29,11 +29,6 @@ SVX_MAP(list_route_entries, const uint32_t *rows; size_t first; const uint32_t *
     if (!a.entries) a.offsets[i] = found;
 }
 
-SVX_MAP(number_entries, uint32_t *numbers;)
-{
-    a.numbers[i] = (uint32_t)i;
-}
-
 /* Per entry, which has `width` bytes in `packed`. */
 SVX_MAP(move_entries, const svx_route_entry *entries; const svx_route_field *fields; bool unpacks;
         size_t width; char *packed;)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "kernels/backend/plan_kernels.h"
 #include "src/containers/offsets.h"
 
 struct svx_route {
@@ -56,7 +57,7 @@ static svx_status build(svx_arena *arena, const svx_grid_links *links, svx_route
     *plan = svx_exchange_whole(ctx, 0);
     SVX_TRY(svx_exchange_subdivide(arena, halo, 1, in.offsets, out.offsets, route->width, plan));
     plan->owned = plan->sent;
-    SVX_LAUNCH(ctx, number_entries, plan->sent, plan->sent_index);
+    SVX_LAUNCH(ctx, shift_indices, plan->sent, NULL, 0, plan->sent_index);
     route->packed = svx_take_zeros(arena, svx_exchange_size(plan), route->width);
     route->fields = SVX_NEW(arena, svx_route_field, route->count);
     return arena->status;

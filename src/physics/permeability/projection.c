@@ -15,8 +15,6 @@
 #define TIGHTEST_TOLERANCE 1e-6
 enum { MOST_SOLVES = 6 };
 
-static const svx_cycle_shape w_cycle = {2, SVX_W_OVERCORRECTION, true};
-
 /* G' G, whose vectors are laid out like the pressure's rows. */
 typedef struct laplacian {
     svx_arena memory;
@@ -43,7 +41,7 @@ static svx_status prepare(laplacian *l, const svx_stokes *stokes)
     for (int axis = 0; axis < 3; axis++)
         table[axis][SVX_TO_DIRICHLET] = table[axis][SVX_TO_MATERIAL] = stokes->units.along[axis];
     SVX_TRY(svx_block_tabulate(&l->memory, 1, (const double *)table, &l->block));
-    return svx_blocks_coarsen(1, &l->block, w_cycle);
+    return svx_blocks_coarsen(1, &l->block, SVX_W_CYCLE);
 }
 
 static svx_status multiply(void *self, const double *in, double *out)

@@ -8,8 +8,7 @@
 #include "kernels/physics/sample_kernels.h"
 #include "kernels/solvers/krylov/krylov_kernels.h"
 
-static const svx_cycle_shape viscous_cycle = {1, 1.3, true},
-                             darcy_cycle = {2, SVX_W_OVERCORRECTION, true};
+static const svx_cycle_shape viscous_cycle = {1, 1.3, true};
 enum { MOBILITY_CYCLES = 3 };
 #define CAP_SHARE 0.7 /* the cap then hardly changes a straight slit's or pipe's conductance */
 
@@ -152,7 +151,7 @@ static svx_status prepare_darcy(svx_stokes *stokes)
     }
     svx_system_block *pressure = &stokes->block[SVX_PRESSURE];
     SVX_TRY(svx_block_tabulate(&stokes->memory, SVX_MOBILITY_BINS, table, pressure));
-    return svx_blocks_coarsen(1, pressure, darcy_cycle);
+    return svx_blocks_coarsen(1, pressure, SVX_W_CYCLE);
 }
 
 /* The inlet's pressure enters b on its faces. The first guess is no flow and a linear pressure. */

@@ -78,8 +78,9 @@ static svx_status find_distributed_aggregates(svx_graph *fine, svx_sets sets, ui
     svx_context *ctx = fine->halo.ctx;
     SVX_SCRATCH(scratch, ctx);
     size_t rows = fine->halo.owned;
-    uint64_t *cells = NULL;
-    SVX_TRY(SVX_UPLOAD(&scratch, fine->csr.cell, rows, &cells));
+    uint64_t *cells = SVX_NEW(&scratch, uint64_t, rows);
+    SVX_TRY(scratch.status);
+    svx_copy_async(ctx, cells, fine->csr.cell, rows * sizeof *cells);
     SVX_TRY(join(fine, true, sets, number, aggregates));
     int64_t total = (int64_t)*aggregates;
     SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_I64, 1, &total));

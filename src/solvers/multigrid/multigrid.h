@@ -47,6 +47,7 @@ typedef struct svx_cycle_shape {
 } svx_cycle_shape;
 
 #define SVX_W_OVERCORRECTION 1.5
+#define SVX_W_CYCLE ((svx_cycle_shape){2, SVX_W_OVERCORRECTION, true})
 
 /* Collective. Release `*out` even after a failure. Several `networks` of one form can share a
  * linear cycle, and so its kernels and messages. They are not connected to each other. */

@@ -5,8 +5,6 @@
 #include "src/solvers/network/block.h"
 #include "src/solvers/poisson/equation.h"
 
-static const svx_cycle_shape w_cycle = {2, SVX_W_OVERCORRECTION, true};
-
 struct svx_poisson_cycle {
     svx_arena memory;
     const svx_grid *grid;
@@ -44,7 +42,7 @@ static svx_status prepare(svx_grid *grid, const svx_poisson_problem *problem,
     block->first[SVX_BLACK] = svx_exchange_size(&voxels[SVX_RED].halo);
     block->end = block->first[SVX_BLACK] + svx_exchange_size(&voxels[SVX_BLACK].halo);
     SVX_TRY(svx_blocks_join(&cycle->memory, 1, block, &cycle->alone));
-    SVX_TRY(svx_multigrid_create(1, &block->network, w_cycle, &block->multigrid));
+    SVX_TRY(svx_multigrid_create(1, &block->network, SVX_W_CYCLE, &block->multigrid));
     cycle->residual = SVX_NEW(&cycle->memory, double, block->end);
     cycle->correction = SVX_NEW(&cycle->memory, double, block->end);
     cycle->spare = SVX_NEW(&cycle->memory, double, voxels[SVX_RED].halo.owned);
