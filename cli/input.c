@@ -14,6 +14,13 @@ cli_unit cli_user_unit(const cli_input *input)
     return (cli_unit){1e-6, "um", "µm"};
 }
 
+const char *cli_name_of(const cli_input *input, svx_value_range values)
+{
+    for (const cli_name *name = input->names; name < input->names + input->name_count; name++)
+        if (name->values.low == values.low && name->values.high == values.high) return name->text;
+    return NULL;
+}
+
 cli_scan cli_scan_of(const svx_image *image, svx_selection selection)
 {
     selection.refine = 1;

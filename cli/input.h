@@ -2,6 +2,7 @@
 #ifndef SVX_CLI_INPUT_H
 #define SVX_CLI_INPUT_H
 
+#include <sparvox/field.h>
 #include <sparvox/image.h>
 
 #include "cli/numbers.h"
@@ -13,6 +14,14 @@ typedef struct cli_porous {
     svx_value_range values;
     double porosity;
 } cli_porous;
+
+/* An image with more values is taken for a grey one. */
+enum { CLI_MOST_LABELS = 16 };
+
+typedef struct cli_name {
+    svx_value_range values;
+    char text[SVX_MAX_NAME + 1];
+} cli_name;
 
 /* The box that a selection leaves of an image, in the scan's voxels: that is, before --refine. */
 typedef struct cli_scan {
@@ -40,6 +49,9 @@ typedef struct cli_input {
     size_t porous_count;
     svx_walls walls;
 
+    cli_name names[CLI_MOST_LABELS];
+    size_t name_count;
+
     svx_warnings *of_image; /* optional: gets any warning of lossy compression */
 } cli_input;
 
@@ -52,6 +64,11 @@ extern const struct argp cli_input_options;
 extern const struct argp cli_material_options;
 /* V, LO..HI with at most one end left open, or R,G,B, as in --phase. */
 bool cli_value_range(cli_text text, svx_value_range *range);
+
+/* Takes an argument as --phase does. */
+error_t cli_input_add_phase(cli_input *input, const char *argument);
+/* NULL if that phase has no name. */
+const char *cli_name_of(const cli_input *input, svx_value_range values);
 
 typedef struct cli_spelling {
     char text[128];

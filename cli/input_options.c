@@ -91,7 +91,7 @@ cli_spelling cli_spell_phase(svx_value_range values, double number)
     return out;
 }
 
-static error_t add_phase(cli_input *input, const char *argument)
+error_t cli_input_add_phase(cli_input *input, const char *argument)
 {
     size_t phase = input->selection.phases++;
     if (phase == SVX_MAX_PHASES)
@@ -245,7 +245,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         input->selection.mirror = input->selection.refine = 1;
         return 0;
     case PHASE:
-        return add_phase(input, argument);
+        return cli_input_add_phase(input, argument);
     case OUTSIDE:
         return add_outside(input, argument);
     case CYLINDER:

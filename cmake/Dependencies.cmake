@@ -79,14 +79,14 @@ if(SPARVOX_TESTS)
     # The first Python on PATH often does not see the distribution's packages.
     set(SPARVOX_READERS_PYTHON NOTFOUND)
     foreach(python /usr/bin/python3 ${Python3_EXECUTABLE})
-        execute_process(COMMAND ${python} -c "import h5py, tifffile, vtkmodules, xxhash"
+        execute_process(COMMAND ${python} -c "import h5py, scipy, tifffile, vtkmodules, xxhash"
             RESULT_VARIABLE lacks_readers OUTPUT_QUIET ERROR_QUIET)
         if(NOT lacks_readers)
             set(SPARVOX_READERS_PYTHON ${python})
         endif()
     endforeach()
     if(NOT SPARVOX_READERS_PYTHON)
-        message(NOTICE "No Python has h5py, tifffile, VTK and xxhash: some tests are disabled")
+        message(NOTICE "No Python has h5py, SciPy, tifffile, VTK and xxhash: some tests are disabled")
     endif()
 endif()
 

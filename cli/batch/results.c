@@ -29,6 +29,8 @@ void cli_result_keep(cli_session *session, cli_result *result)
     svx_property_result *r = &result->solved;
     r->history = copy_items(session, r->history, &r->iterates, sizeof *r->history);
     r->profile = copy_items(session, r->profile, &r->layers, sizeof *r->profile);
+    size_t bytes = r->details && result->sample->size == 0 ? strlen(r->details) + 1 : 0;
+    r->details = copy_items(session, r->details, &bytes, 1);
 }
 
 void cli_outcome_keep_failure(cli_session *session, cli_outcome *outcome, const char *message)
@@ -41,6 +43,7 @@ void cli_result_free(cli_result *result)
 {
     free((void *)result->solved.history);
     free((void *)result->solved.profile);
+    free((void *)result->solved.details);
     json_decref(result->warnings);
     *result = (cli_result){0};
 }
@@ -62,6 +65,7 @@ static void pack(FILE *out, size_t sample, const cli_outcome *outcome)
         const svx_property_result *solved = &r->solved;
         if (solved->history) fwrite(solved->history, sizeof(svx_iterate), solved->iterates, out);
         if (solved->profile) fwrite(solved->profile, sizeof(svx_layer), solved->layers, out);
+        if (solved->details) fwrite(solved->details, 1, strlen(solved->details) + 1, out);
         json_dumpf(r->warnings, out, JSON_COMPACT);
         fputc('\0', out);
     }
@@ -87,6 +91,7 @@ static void unpack(const cli_study *study, const char **next, cli_outcome *outco
         r->scan = &outcome->scan;
         r->solved.history = take(next, r->solved.iterates * sizeof(svx_iterate));
         r->solved.profile = take(next, r->solved.layers * sizeof(svx_layer));
+        if (r->solved.details) r->solved.details = take(next, strlen(*next) + 1);
         cli_result_keep(session, r);
         r->warnings = json_loads(take(next, strlen(*next) + 1), 0, NULL);
     }

@@ -9,7 +9,7 @@ typedef struct cli_result {
     const cli_scan *scan;
     int axis;
     bool is_cached; /* it comes from the CSV file, and so has only values and warnings */
-    /* Values that are not finite are NaN here, and the history and profile are from malloc. */
+    /* Values that are not finite are NaN here, and all that it points to is from malloc. */
     svx_property_result solved;
     json_t *warnings; /* a list of strings, in place of those in `solved` */
 } cli_result;
@@ -22,6 +22,7 @@ typedef struct cli_results {
 typedef struct cli_outcome {
     const cli_sample *sample; /* NULL until the sample is done */
     cli_scan scan;
+    cli_labels labels; /* if they are its phases */
     double read_seconds;
     char *failure; /* its message, or NULL */
     size_t failure_bytes, count;
@@ -84,6 +85,8 @@ void cli_results_add_warnings(cli_results results, json_t *list);
 
 /* Without `is_whole`, it leaves out the history and what a group of cubes says of them all. */
 json_t *cli_result_as_json(const cli_study *study, const cli_result *result, bool is_whole);
+/* A new object; NULL if it has none. */
+json_t *cli_result_details(const cli_result *result);
 /* Adds "principal_values" and "principal_axes". */
 void cli_json_add_principal_axes(json_t *object, const cli_result *result);
 /* Prints `fields`, which it takes over, between those that every study has. */

@@ -24,13 +24,18 @@ void cli_json_add_principal_axes(json_t *object, const cli_result *result)
                                   vector_as_json(axes[2])));
 }
 
+json_t *cli_result_details(const cli_result *result)
+{
+    return result->solved.details ? json_loads(result->solved.details, 0, NULL) : NULL;
+}
+
 static json_t *subject_as_json(const cli_study *study, const cli_result *r, bool is_whole)
 {
     const cli_sample *sample = r->sample;
-    json_t *row =
-        is_whole ? json_pack("{so so ss}", "input", cli_json_text(sample->path), "shape",
-                             cli_json_shape(r->scan->domain.shape), "axis", cli_axis_name(r->axis))
-                 : json_object();
+    json_t *row = is_whole ? json_pack("{so so ss*}", "input", cli_json_text(sample->path), "shape",
+                                       cli_json_shape(r->scan->domain.shape), "axis",
+                                       cli_has_axis(study) ? cli_axis_name(r->axis) : NULL)
+                           : json_object();
     if (sample->size > 0) {
         if (is_whole) json_object_set_new(row, "size", json_integer(sample->size));
         json_object_set_new(row, "sample", json_integer(sample->number));
@@ -61,11 +66,12 @@ json_t *cli_result_as_json(const cli_study *study, const cli_result *result, boo
         json_object_set_new(row, "skipped", json_true());
         return row;
     }
+    if (r->details) json_object_update_new(row, cli_result_details(result));
     if (property->is_tensor) cli_json_add_principal_axes(row, result);
     json_object_set_new(row, "seconds",
                         json_pack("{sf sf}", "setup", r->setup_seconds, "solve", r->solve_seconds));
     // clang-format off
-    if (is_whole && !property->is_tensor)
+    if (is_whole && !property->is_tensor && !property->has_one_result)
         json_object_set_new(row, "history", json_pack("{so so}",
             property->columns[property->history_column].key, MEMBERS(r->history, r->iterates, value),
             "error_estimate", MEMBERS(r->history, r->iterates, error_estimate)));

@@ -10,8 +10,9 @@
 
 const char *cli_file_option(cli_file kind)
 {
-    static const char *const options[CLI_FILES] = {
-        "--csv", "--plot", "--report", "--output", "--profile-csv", "--preview", "--export-matrix"};
+    static const char *const options[CLI_FILES] = {"--csv",    "--plot",         "--report",
+                                                   "--output", "--profile-csv",  "--preview",
+                                                   "--bpx",    "--export-matrix"};
     return options[kind];
 }
 
@@ -49,6 +50,21 @@ void cli_study_choose_columns(cli_study *study)
         shown++;
     }
     *shown = *summary = (cli_column){0};
+}
+
+svx_status cli_study_find_labels(const cli_study *study, const svx_image *image,
+                                 svx_selection *selection, cli_labels *labels)
+{
+    labels->count = 0;
+    if (!(study->property->settings & SVX_TAKES_LABELS) || selection->phases > 0) return SVX_OK;
+    svx_image_values found;
+    CLI_TRY(svx_image_count_values(image, selection, &found));
+    for (size_t i = 0; i < found.labels && found.labels <= CLI_MOST_LABELS; i++)
+        labels->values[labels->count++] =
+            (svx_value_range){found.label[i].value, found.label[i].value};
+    selection->phases = labels->count;
+    selection->values = labels->values;
+    return SVX_OK;
 }
 
 const char *cli_plain_path(const char *path)
@@ -103,6 +119,21 @@ static void print_selection(FILE *out, const cli_input *input)
     if (file->has_channel) fprintf(out, "channel %d; ", file->channel);
 }
 
+static void print_settings(FILE *out, const cli_study *study)
+{
+    const cli_settings *s = &study->settings;
+    const cli_input *input = &study->input;
+    for (const cli_name *name = input->names; name < input->names + input->name_count; name++)
+        fprintf(out, "name %s=%s; ", cli_spell_values(name->values).text, name->text);
+    if (study->property->has_one_result && cli_has_axis(study))
+        fprintf(out, "face %s%c; ", cli_axis_name(s->axis), s->from_high_face ? '+' : '-');
+    if (study->property->settings & SVX_TAKES_FLUIDS)
+        fprintf(out, "tension %s; angle %s; ", cli_exactly(s->tension).text,
+                cli_exactly(s->angle).text);
+    if (s->solves_fluids) fputs("solve; ", out);
+    if (s->side) fprintf(out, "side %s; ", s->side > 0 ? "positive" : "negative");
+}
+
 char *cli_study_settings(const cli_study *study)
 {
     cli_draft draft;
@@ -110,6 +141,7 @@ char *cli_study_settings(const cli_study *study)
     if (!out) return NULL;
     print_phases(out, &study->input);
     print_selection(out, &study->input);
+    print_settings(out, study);
     if (study->periodic) fputs("periodic; ", out);
     fprintf(out, "tol %s", cli_exactly(study->tolerance).text);
     return cli_draft_end(&draft);

@@ -28,6 +28,7 @@ typedef enum cli_file {
     CLI_OUTPUT,
     CLI_PROFILE_CSV,
     CLI_PREVIEW,
+    CLI_BPX,
     CLI_MATRIX, /* the last, as it stands for several files */
     CLI_FILES
 } cli_file;
@@ -43,6 +44,16 @@ typedef struct cli_sample {
     int64_t number, origin[3];
 } cli_sample;
 
+/* The options that only some properties take. */
+typedef struct cli_settings {
+    unsigned given; /* a bit for each of them */
+    int axis;       /* of the face */
+    bool from_high_face, solves_fluids;
+    double tension, angle;
+    const char *parts[3]; /* the arguments of --pore, --active and --binder */
+    int side;             /* the sign of the electrode in a BPX file; 0 if none is given */
+} cli_settings;
+
 typedef struct cli_study {
     cli_input input;
     const svx_property *property;
@@ -51,6 +62,7 @@ typedef struct cli_study {
     cli_column main[SVX_MAX_COLUMNS + 1]; /* those of them that a summary has */
     unsigned axes, named_axes;            /* a bit for each; the latter leaves out those of "all" */
     double tolerance;
+    cli_settings settings;
     int repeats;
     bool profile, periodic;
     const char *only_field;       /* the one to write; NULL for both */
@@ -63,6 +75,29 @@ typedef struct cli_study {
     svx_warnings warnings; /* of the image that the cubes are from */
 } cli_study;
 
+static inline bool cli_has_axis(const cli_study *study)
+{
+    return !study->property->has_one_result ||
+           study->property->settings & (SVX_TAKES_FLUIDS | SVX_TAKES_ELECTRODE);
+}
+
+/* A dash if the study has none. */
+static inline const char *cli_study_axis(const cli_study *study, int axis)
+{
+    return cli_has_axis(study) ? cli_axis_name(axis) : "-";
+}
+
+/* The values of an image that has few. */
+typedef struct cli_labels {
+    size_t count;
+    svx_value_range values[CLI_MOST_LABELS];
+} cli_labels;
+
+/* If the property takes labels and no phase is chosen, makes each a phase of `selection`, which
+ * then borrows them. Collective. */
+svx_status cli_study_find_labels(const cli_study *study, const svx_image *image,
+                                 svx_selection *selection, cli_labels *labels);
+
 /* Fills `shown` and `main`, once the options are known. */
 void cli_study_choose_columns(cli_study *study);
 /* All the options that bear on a result, in one spelling. From malloc; NULL on failure. */
@@ -73,6 +108,10 @@ const char *cli_plain_path(const char *path);
 /* Child parsers whose input is a cli_study: the options of the input, the solve and the results,
  * and those that give more of each image than its numbers. */
 extern const struct argp cli_study_options, cli_detail_options;
+/* A child of the first. */
+extern const struct argp cli_property_options;
+/* Appends the `changes` that hide those which `property` does not take, and returns their end. */
+struct argp_option *cli_hide_settings(const svx_property *property, struct argp_option *changes);
 
 /* The warnings that hold for all of its results, as a list. */
 json_t *cli_study_warnings(const cli_study *study);

@@ -6,7 +6,7 @@
 #include "cli/batch/study.h"
 #include "cli/numbers.h"
 
-enum { AXIS = 256, TOLERANCE, REPEAT, PROFILE, FIELD, FILES };
+enum { AXIS = 256, TOLERANCE, REPEAT, PROFILE, FIELD, SIDE, FILES };
 enum { MOST_REPEATS = 1000000 };
 
 static error_t add_axes(cli_study *study, const char *argument)
@@ -54,6 +54,7 @@ static error_t parse_file(cli_study *study, int key, const char *name)
     static const char *const endings[CLI_FILES] = {[CLI_REPORT] = ".html",
                                                    [CLI_PROFILE_CSV] = ".csv",
                                                    [CLI_PREVIEW] = ".png",
+                                                   [CLI_BPX] = ".json",
                                                    [CLI_MATRIX] = ".mtx"};
     if (key < FILES || key >= FILES + CLI_FILES) return ARGP_ERR_UNKNOWN;
     cli_file kind = (cli_file)(key - FILES);
@@ -69,6 +70,7 @@ static error_t parse_study(int key, char *argument, struct argp_state *state)
     case ARGP_KEY_INIT:
         state->child_inputs[0] = state->child_inputs[1] = &study->input;
         state->child_inputs[2] = session;
+        state->child_inputs[3] = study;
         study->repeats = 1;
         return 0;
     case AXIS:
@@ -97,13 +99,27 @@ static const struct argp_option study_options[] = {
     {"report", FILES + CLI_REPORT, "FILE.html", 0, "Write one page with the results and plots", 4},
     {0}};
 
+/* argp ends them in reverse, so an electrode has its phases before --porosity looks for them. */
 static const struct argp_child children[] = {{.argp = &cli_input_options},
                                              {.argp = &cli_material_options},
                                              {.argp = &cli_timings_option},
+                                             {.argp = &cli_property_options},
                                              {0}};
 
 const struct argp cli_study_options = {
     .options = study_options, .parser = parse_study, .children = children};
+
+static error_t check_bpx(const cli_study *study)
+{
+    cli_session *session = study->input.session;
+    if (!study->files[CLI_BPX] && !study->settings.side) return 0;
+    if (!(study->property->settings & SVX_TAKES_ELECTRODE))
+        return cli_refuse(session, "--bpx and --side are for an electrode");
+    if (!study->files[CLI_BPX] || !study->settings.side)
+        return cli_refuse(session, "give both --bpx FILE.json and --side positive or negative");
+    if (study->input.has_unit) return 0;
+    return cli_refuse(session, "--bpx needs lengths in metres; give --voxel, such as 400nm");
+}
 
 static error_t parse_detail(int key, char *argument, struct argp_state *state)
 {
@@ -121,9 +137,15 @@ static error_t parse_detail(int key, char *argument, struct argp_state *state)
     case FIELD:
         study->only_field = argument;
         return cli_check_only(session, argument, property->scalar, property->vector);
+    case SIDE:
+        study->settings.side = cli_is_word(cli_whole(argument), "positive") -
+                               cli_is_word(cli_whole(argument), "negative");
+        if (study->settings.side) return 0;
+        return cli_refuse(session, "--side takes positive or negative, not '%s'", argument);
     case REPEAT:
         return cli_parse_int(session, "--repeat", argument, 1, MOST_REPEATS, &study->repeats);
     case ARGP_KEY_END:
+        if (check_bpx(study)) return EINVAL;
         if (study->files[CLI_MATRIX] && !property->has_matrix)
             return cli_refuse(session, "%s has no matrix to export", property->name);
         if (!study->only_field || study->files[CLI_OUTPUT]) return 0;
@@ -146,6 +168,9 @@ static const struct argp_option detail_options[] = {
      "Write the linear system as A.mtx and A_b.mtx; with several axes, as A_z.mtx and so "
      "on",
      7},
+    {"bpx", FILES + CLI_BPX, "FILE.json", 0,
+     "Update the electrode in this file of battery parameters, or begin one", 7},
+    {"side", SIDE, "SIDE", 0, "Which electrode of that file it is: positive or negative", 7},
     {"repeat", REPEAT, "N", 0, "For timing: set up and solve N times, and report the last", 8},
     {0}};
 

@@ -35,6 +35,8 @@ static svx_status open_image(cli_worker *worker, const char *path)
     cli_worker_end(worker);
     const cli_input *input = &worker->study->input;
     CLI_TRY(cli_input_open(input, path, &worker->image, &worker->selection));
+    CLI_TRY(
+        cli_study_find_labels(worker->study, worker->image, &worker->selection, &worker->labels));
     worker->path = path;
     return SVX_OK;
 }
@@ -61,6 +63,7 @@ static svx_status select_voxels(job *j, const cli_worker *worker, double *volume
     }
     CLI_TRY(svx_image_check(worker->image, s));
     j->outcome->scan = cli_scan_of(worker->image, *s);
+    j->outcome->labels = worker->labels;
     *volume = 1;
     for (int axis = 0; axis < 3; axis++)
         *volume *= (double)j->outcome->scan.domain.shape[axis] * s->refine;
@@ -69,7 +72,11 @@ static svx_status select_voxels(job *j, const cli_worker *worker, double *volume
 
 static void skip_what_is_done(job *j)
 {
-    bool shows_more_than_rows = j->study->profile || (j->study->periodic && !j->study->is_batch);
+    const cli_study *study = j->study;
+    bool has_details = study->property->tables && study->samples->size == 0 &&
+                       (!study->is_batch || j->session->json);
+    bool shows_more_than_rows =
+        study->profile || (study->periodic && !study->is_batch) || has_details;
     bool may_skip = cli_prints(j->session) && !shows_more_than_rows &&
                     cli_cache_find_files(j->cache, j->sample);
     j->axes = j->study->axes;
@@ -138,13 +145,28 @@ static svx_status solve_axis(job *j, int axis, bool is_last_round, double shared
 static svx_status create_solver(job *j)
 {
     const cli_input *input = &j->study->input;
-    const svx_property_problem problem = {input->selection.phases,
+    const cli_settings *settings = &j->study->settings;
+    cli_spelling spelled[SVX_MAX_PHASES];
+    const char *names[SVX_MAX_PHASES];
+    for (size_t phase = 0; phase < j->selection.phases; phase++) {
+        svx_value_range values = j->selection.values[phase];
+        spelled[phase] =
+            input->options.colours ? cli_spell_colour(values.low) : cli_spell_values(values);
+        const char *name = cli_name_of(input, values);
+        names[phase] = name ? name : spelled[phase].text;
+    }
+    const svx_property_problem problem = {j->selection.phases,
                                           input->diffusivity,
                                           input->porosity,
                                           input->walls,
                                           .in_metres = input->has_unit,
                                           .refine = input->selection.refine,
-                                          .is_subvolume = j->sample->size > 0};
+                                          .is_subvolume = j->sample->size > 0,
+                                          .names = names,
+                                          .from_high_face = settings->from_high_face,
+                                          .tension = settings->tension,
+                                          .angle = settings->angle,
+                                          .solves_fluids = settings->solves_fluids};
     return svx_property_create(j->study->property, j->grid, &problem, &j->solver);
 }
 
@@ -167,7 +189,7 @@ static svx_status solve_axes(job *j, int round)
         svx_voxels_destroy(j->voxels);
         j->voxels = NULL;
     }
-    if (round == 1) choose_axes(j);
+    if (round == 1 && !j->study->property->has_one_result) choose_axes(j);
     if (!j->axes) return SVX_OK;
     j->selection.job.axes = j->axes;
     if (round == 1) CLI_TRY(svx_job_check(&j->selection.job, j->grid));

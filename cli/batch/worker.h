@@ -12,6 +12,7 @@ typedef struct cli_worker {
     const char *path; /* the latest image, which stays open for further crops */
     svx_image *image;
     svx_selection selection;
+    cli_labels labels;
 } cli_worker;
 
 /* Collective. A failure is said. The outcome stays cleared if the sample is too large for a worker

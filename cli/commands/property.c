@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/files/destinations.h"
+#include "cli/report/details.h"
 #include "cli/report/report.h"
 #include "cli/report/tables.h"
 
@@ -112,7 +113,11 @@ static json_t *as_json(const cli_study *study, cli_results results)
     }
     for (const cli_result *r = results.begin; r < results.end; r++)
         json_array_append_new(rows, cli_result_as_json(study, r, true));
-    json_object_set_new(fields, "results", rows);
+    if (!study->is_batch && study->property->has_one_result)
+        json_object_update(fields, json_array_get(rows, 0));
+    else
+        json_object_set(fields, "results", rows);
+    json_decref(rows);
     json_decref(list);
     return fields;
 }
@@ -128,6 +133,7 @@ static void present(const cli_study *study, const cli_batch_results *batch)
         cli_print_tensor(study, batch->all);
     else
         cli_print_image(study, batch->all);
+    if (!session->json && !study->is_batch) cli_print_details(study, batch->all.begin);
     if (!session->json && study->profile) cli_print_profiles(study, batch->all);
     if (study->files[CLI_REPORT] && !cli_is_per_sample(study, CLI_REPORT))
         cli_report_batch(study, batch);
@@ -144,12 +150,18 @@ static bool parse_options(cli_study *study, int argc, char **argv)
              property->tolerance);
     snprintf(doc, sizeof doc, "%s\vExamples:\n%s", cli_respell(property->help).text,
              property->examples);
-    struct argp_option changes[10] = {{"tol", .arg = "TOL", .doc = tolerance}}, *next = changes + 1;
+    struct argp_option changes[32] = {{"tol", .arg = "TOL", .doc = tolerance}}, *next = changes + 1;
     if (!property->takes_materials) {
         *next++ = (struct argp_option){"phase", .arg = "V", .doc = CLI_PHASE_HELP};
         next++->name = "porosity";
-        next++->name = "walls";
+        if (!property->has_one_result) next++->name = "walls";
     }
+    next = cli_hide_settings(property, next);
+    bool is_electrode = property->settings & SVX_TAKES_ELECTRODE;
+    next++->name = is_electrode ? "phase" : "bpx";
+    if (!is_electrode) next++->name = "side";
+    if (property->has_one_result) next++->name = "axis";
+    if (!cli_has_axis(study)) next++->name = "tol";
     if (!property->has_matrix) next++->name = "export-matrix";
     static const char *const of_fields[] = {"output", "only", "profile", "profile-csv"};
     for (size_t i = 0; i < 4 && !property->scalar; i++) next++->name = of_fields[i];
@@ -160,11 +172,15 @@ static bool parse_options(cli_study *study, int argc, char **argv)
 
     static const struct argp_child children[] = {
         {.argp = &cli_study_options}, {.argp = &cli_detail_options}, {0}};
-    const struct argp command = {.options = property->periodic ? periodic_option : NULL,
-                                 .parser = parse,
-                                 .children = children,
-                                 .args_doc = "IMAGE... --phase V",
-                                 .doc = doc};
+    const struct argp command = {
+        .options = property->periodic ? periodic_option : NULL,
+        .parser = parse,
+        .children = children,
+        .args_doc = is_electrode ? "IMAGE... --pore V --active V --separator FACE"
+                    : property->settings & SVX_TAKES_FLUIDS ? "IMAGE... --phase V --face FACE"
+                    : property->settings & SVX_TAKES_LABELS ? "IMAGE..."
+                                                            : "IMAGE... --phase V",
+        .doc = doc};
     return cli_parse(study->input.session, &command, changes, argc, argv, study);
 }
 

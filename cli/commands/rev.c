@@ -115,6 +115,8 @@ static svx_status place_cubes(cli_rev_summary *r, const svx_image *image, svx_se
                               svx_cube *cubes)
 {
     cli_study *study = &r->study;
+    cli_labels labels;
+    CLI_TRY(cli_study_find_labels(study, image, &selection, &labels));
     CLI_TRY(svx_image_check(image, &selection));
     for (int64_t i = 0; i < (int64_t)study->count; i++)
         cubes[i] = (svx_cube){r->sizes[i / r->samples], .number = i % r->samples};
@@ -152,9 +154,9 @@ static json_t *group_as_json(const cli_rev_summary *rev, const cli_rev_group *gr
 {
     const svx_property *property = rev->study.property;
     json_t *crops = json_array();
-    json_t *object =
-        json_pack("{sI ss si si}", "size", (json_int_t)group->size, "axis",
-                  cli_axis_name(group->axis), "samples", group->samples, "blocked", group->blocked);
+    json_t *object = json_pack("{sI ss si si}", "size", (json_int_t)group->size, "axis",
+                               cli_study_axis(&rev->study, group->axis), "samples", group->samples,
+                               "blocked", group->blocked);
     if (property->needs_solid)
         json_object_set_new(object, "all_fluid", json_integer(group->all_fluid));
     for (size_t i = 0; property->columns[i].key; i++) {

@@ -6,6 +6,7 @@
 
 #include <sparvox/output.h>
 
+#include "cli/files/bpx.h"
 #include "cli/files/path_conflicts.h"
 #include "cli/numbers.h"
 
@@ -84,6 +85,7 @@ static bool check_one(const cli_study *study, json_t *used_paths, cli_file kind,
                             ? "give them different names, or solve them in separate runs"
                             : "put {} in the name, which stands for each image's");
     if (!cli_paths_add_output(session, used_paths, option, path)) return false;
+    if (kind == CLI_BPX && !cli_bpx_check(study, path)) return false;
     return kind == CLI_CSV || cli_ok(session, svx_file_check(session->ctx, path));
 }
 

@@ -5,6 +5,7 @@
 
 #include <sparvox/matrix_market.h>
 
+#include "cli/files/bpx.h"
 #include "cli/files/destinations.h"
 #include "cli/report/report.h"
 #include "cli/report/tables.h"
@@ -116,6 +117,9 @@ bool cli_sample_files_write_texts(const cli_sample_files *files, cli_outcome *ou
     char path[PATH_MAX];
     if (cli_sample_file(study, CLI_PROFILE_CSV, files->sample, path) &&
         !cli_save_profiles(study, cli_results_of(outcome), path))
+        return false;
+    if (cli_sample_file(study, CLI_BPX, files->sample, path) &&
+        !cli_bpx_save(study, outcome->results, path))
         return false;
     return !cli_sample_file(study, CLI_REPORT, files->sample, path) ||
            cli_report_image(study, outcome, &files->pictures, path);

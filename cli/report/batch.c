@@ -13,7 +13,7 @@ static void print_plot(FILE *out, const cli_study *study, cli_results results,
                      .y.label = column->label};
     for (int axis = 0; axis < 3; axis++) {
         if (!(study->axes >> axis & 1)) continue;
-        cli_plot_curve(&plot, cli_axis_name(axis), axis, CLI_DOTS);
+        cli_plot_curve(&plot, cli_has_axis(study) ? cli_axis_name(axis) : NULL, axis, CLI_DOTS);
         for (const cli_result *r = results.begin; r < results.end; r++) {
             double x = by_fraction ? cli_value_with(study, r, SVX_COLUMN_FRACTION)
                                    : (double)(r->sample - study->samples + 1);
@@ -46,7 +46,7 @@ static void print_table(FILE *out, const cli_study *study, const cli_batch_resul
             fputs("<tr>", out);
             if (i == 0) print_name(out, &batch->outcomes[image], image + 1);
             fprintf(out, "<td style='text-align:right;padding:0 10px'>%s</td>",
-                    cli_axis_name(result->axis));
+                    cli_study_axis(study, result->axis));
             for (const cli_column *column = columns; column->key; column++)
                 fprintf(out, "<td>%s</td>", cli_column_text(column, result).text);
             fputs("</tr>\n", out);

@@ -2,8 +2,10 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "cli/files/draft.h"
+#include "cli/report/details.h"
 #include "cli/report/html.h"
 #include "cli/report/plot.h"
 #include "cli/report/report.h"
@@ -29,7 +31,13 @@ static void print_summary(const page *p)
     json_decref(warnings);
     const cli_column *headline = p->study->shown;
     fputs("<div class='row'>\n", p->out);
-    for (const cli_result *r = p->results.begin; r < p->results.end; r++) {
+    bool is_one = p->study->property->has_one_result;
+    for (const cli_column *c = p->study->main; is_one && c->key && c < p->study->main + 3; c++) {
+        fprintf(p->out, "<div class='card' style='color:%s'>%s%s<b>%s</b></div>\n",
+                cli_plot_colour(0), c->label, cli_column_unit(p->study, c),
+                cli_number_text(cli_value(p->results.begin, c), 4).text);
+    }
+    for (const cli_result *r = p->results.begin; r < p->results.end && !is_one; r++) {
         fprintf(p->out, "<div class='card' style='color:%s'>", cli_plot_colour(r->axis));
         cli_html_words(p->out, headline->label);
         fprintf(p->out, " along %s<b>", cli_axis_name(r->axis));
@@ -41,9 +49,11 @@ static void print_summary(const page *p)
 
 static void print_results(const page *p)
 {
-    fputs("<h2>Results</h2>\n<div class='table'><table><thead><tr><th>along</th>", p->out);
+    bool has_axis = cli_has_axis(p->study);
+    fprintf(p->out, "<h2>Results</h2>\n<div class='table'><table><thead><tr><th>%s</th>",
+            has_axis ? "along" : "");
     for (const cli_result *r = p->results.begin; r < p->results.end; r++)
-        fprintf(p->out, "<th>%s</th>", cli_axis_name(r->axis));
+        fprintf(p->out, "<th>%s</th>", has_axis ? cli_axis_name(r->axis) : "value");
     fputs("<th></th></tr></thead><tbody>\n", p->out);
     for (const cli_column *column = p->study->shown; column->key; column++) {
         fputs("<tr><td>", p->out);
@@ -223,6 +233,12 @@ static void print_plots(const page *p)
 bool cli_report_image(const cli_study *study, cli_outcome *outcome, const cli_pictures *pictures,
                       const char *path)
 {
+    cli_study labelled = *study;
+    if (outcome->labels.count > 0) {
+        labelled.input.selection.phases = outcome->labels.count;
+        memcpy(labelled.input.values, outcome->labels.values, sizeof outcome->labels.values);
+        study = &labelled;
+    }
     cli_draft draft;
     page p = {cli_draft_begin(&draft), study,    &outcome->scan,
               cli_results_of(outcome), pictures, &draft};
@@ -230,6 +246,7 @@ bool cli_report_image(const cli_study *study, cli_outcome *outcome, const cli_pi
         cli_html_begin(p.out, study->property->title, outcome->sample->path);
         print_summary(&p);
         print_results(&p);
+        cli_report_details(p.out, study, p.results.begin);
         print_image(&p);
         if (study->property->scalar) print_fields(&p);
         if (study->property->scalar) print_plots(&p);

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/report/html.h"
+
 enum { HEIGHT = 280, USUAL_WIDTH = 340, LEFT = 62, RIGHT = 14, TOP = 30, BOTTOM = 44 };
 enum { MOST_TICKS = 32 };
 
@@ -154,7 +156,13 @@ static void print_frame(FILE *out, const scale *x, const scale *y)
 
 static void begin_curve(FILE *out, const cli_curve *curve)
 {
-    const char *colour = cli_plot_colour(curve->colour);
+    char colour[sizeof "#rrggbb"];
+    if (curve->colour >= CLI_FIRST_PHASE) { /* as in the slices */
+        const uint8_t *rgb = svx_phase_colour((size_t)(curve->colour - CLI_FIRST_PHASE));
+        snprintf(colour, sizeof colour, "#%02x%02x%02x", rgb[0], rgb[1], rgb[2]);
+    } else {
+        snprintf(colour, sizeof colour, "%s", cli_plot_colour(curve->colour));
+    }
     fprintf(out, "<g stroke='%s' fill='%s' stroke-width='1.6' stroke-linejoin='round'%s%s>", colour,
             colour, curve->style & CLI_DASHED ? " stroke-dasharray='4 3'" : "",
             curve->style & CLI_FAINT ? " stroke-opacity='0' fill-opacity='.25'" : "");
@@ -201,7 +209,9 @@ static void print_legend(FILE *out, const cli_plot *plot)
         begin_curve(out, curve);
         if (curve->style & (CLI_LINE | CLI_DASHED)) fprintf(out, "<path d='M%g 12h18'/>", left);
         if (curve->style & CLI_DOTS) fprintf(out, "<circle cx='%g' cy='12' r='2.2'/>", left + 9);
-        fprintf(out, "</g><text x='%g' y='16'>%s</text>\n", left + 23, curve->label);
+        fprintf(out, "</g><text x='%g' y='16'>", left + 23);
+        cli_html_text(out, curve->label);
+        fputs("</text>\n", out);
         left += 37 + 6.5 * (double)strlen(curve->label);
     }
 }

@@ -8,7 +8,7 @@
 
 /* How a curve is drawn. They combine. */
 enum { CLI_LINE = 1, CLI_DASHED = 2, CLI_DOTS = 4, CLI_FAINT = 8 };
-enum { CLI_GREY = 3, CLI_MOST_CURVES = 10 };
+enum { CLI_GREY = 3, CLI_FIRST_PHASE, CLI_MOST_CURVES = 16 };
 
 typedef struct cli_plot_axis {
     const char *label;             /* "_" begins a subscript */
@@ -19,7 +19,7 @@ typedef struct cli_plot_axis {
 
 typedef struct cli_curve {
     const char *label; /* NULL keeps it out of the legend */
-    int colour;        /* an axis, or CLI_GREY */
+    int colour;        /* an axis, CLI_GREY, or CLI_FIRST_PHASE plus a phase */
     unsigned style;
     json_t *points;
 } cli_curve;

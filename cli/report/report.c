@@ -36,8 +36,25 @@ static void print_outside(FILE *out, const cli_input *input)
                 cli_spell_cylinder(&selection->cylinder).text);
 }
 
+static void print_face(FILE *out, const cli_study *study)
+{
+    const cli_settings *s = &study->settings;
+    unsigned takes = study->property->settings;
+    if (takes & (SVX_TAKES_FLUIDS | SVX_TAKES_ELECTRODE))
+        fprintf(out, ". The %s is at the %s end of %s",
+                takes & SVX_TAKES_FLUIDS ? "inlet" : "separator",
+                s->from_high_face ? "high" : "low", cli_axis_name(s->axis));
+    if (takes & SVX_TAKES_FLUIDS && study->input.has_unit)
+        fprintf(out, ". The tension is %g N/m, and the contact angle %g°", s->tension, s->angle);
+}
+
 void cli_report_values(FILE *out, const cli_input *input, svx_value_range range)
 {
+    const char *name = cli_name_of(input, range);
+    if (name) {
+        cli_html_text(out, name);
+        fputs(" (", out);
+    }
     if (input->options.colours)
         fprintf(out, "the colour %s", cli_spell_colour(range.low).text);
     else if (isinf(range.low))
@@ -48,6 +65,7 @@ void cli_report_values(FILE *out, const cli_input *input, svx_value_range range)
         fprintf(out, "the value %.10g", range.low);
     else
         fprintf(out, "the values from %.10g to %.10g", range.low, range.high);
+    if (name) fputc(')', out);
 }
 
 void cli_report_subject(FILE *out, const cli_study *study, const cli_scan *scan)
@@ -59,10 +77,13 @@ void cli_report_subject(FILE *out, const cli_study *study, const cli_scan *scan)
         fputs(phase == 0 ? "Chosen: " : "; ", out);
         cli_report_values(out, input, input->values[phase]);
         if (!study->property->takes_materials) continue;
-        if (input->selection.phases > 1 || input->diffusivity[phase] != 1)
+        if ((input->selection.phases > 1 && !study->property->has_one_result) ||
+            input->diffusivity[phase] != 1)
             fprintf(out, ", with D = %.10g", input->diffusivity[phase]);
         if (input->porosity[phase] > 0) fprintf(out, ", of porosity %.10g", input->porosity[phase]);
     }
+    if (input->selection.phases == 0) fputs("Each value is a phase", out);
+    print_face(out, study);
     print_outside(out, input);
     if (input->walls == SVX_WALLS_VOXEL) fputs(". Surfaces are bare voxel faces", out);
     fputs(".</p>\n", out);

@@ -92,7 +92,7 @@ static void print_table(FILE *out, const cli_rev_summary *rev)
         fputs("<tr>", out);
         if (study->input.has_unit) fprintf(out, "<td>%.4g</td>", cli_rev_edge(rev, g->size));
         fprintf(out, "<td>%" PRId64 "</td><td>%s</td><td>%d of %d</td>", g->size,
-                cli_axis_name(g->axis), g->blocked, g->samples);
+                cli_study_axis(study, g->axis), g->blocked, g->samples);
         for (const cli_column *column = study->main; column->key; column++) {
             cli_statistics s = g->of_column[column->index];
             fprintf(out, "<td>%s ± %s</td>", cli_number_text(s.mean, 4).text,

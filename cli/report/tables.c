@@ -28,8 +28,11 @@ cli_digits cli_column_text(const cli_column *column, const cli_result *result)
 
 const char *cli_column_unit(const cli_study *study, const cli_column *column)
 {
+    bool has_unit = study->input.has_unit;
+    if (column->traits & SVX_COLUMN_LENGTH) return has_unit ? ", m" : ", voxels";
+    if (column->traits & SVX_COLUMN_PER_AREA) return has_unit ? ", per m^2" : ", per voxel^2";
     if (!(column->traits & SVX_COLUMN_PER_LENGTH)) return "";
-    return study->input.has_unit ? ", per m" : ", per voxel";
+    return has_unit ? ", per m" : ", per voxel";
 }
 
 static int width_of(const cli_column *column, int least)
@@ -41,18 +44,19 @@ static int width_of(const cli_column *column, int least)
 void cli_print_image(const cli_study *study, cli_results results)
 {
     FILE *out = study->input.session->out;
-    enum { NAME_WIDTH = 27 };
+    int name_width = cli_has_axis(study) ? 27 : 34;
     cli_print_subject(&study->input, results.begin->sample->path, results.begin->scan);
-    fprintf(out, "\n\n%-*s", NAME_WIDTH, "along");
-    for (const cli_result *r = results.begin; r < results.end; r++)
+    fputc('\n', out);
+    if (cli_has_axis(study)) fprintf(out, "\n%-*s", name_width, "along");
+    for (const cli_result *r = results.begin; r < results.end && cli_has_axis(study); r++)
         fprintf(out, " %12s", cli_axis_name(r->axis));
     for (const cli_column *column = study->shown; column->key; column++) {
         int used = fprintf(out, "\n%s", column->label) - 1;
-        fprintf(out, "%-*s", NAME_WIDTH - used, cli_column_unit(study, column));
+        fprintf(out, "%-*s", name_width - used, cli_column_unit(study, column));
         for (const cli_result *r = results.begin; r < results.end; r++)
             fprintf(out, " %12s", cli_column_text(column, r).text);
     }
-    fprintf(out, "\n%-*s", NAME_WIDTH, "seconds");
+    fprintf(out, "\n%-*s", name_width, "seconds");
     for (const cli_result *r = results.begin; r < results.end; r++)
         fprintf(out, " %12.3f", cli_seconds_of(r));
     fputc('\n', out);
@@ -106,7 +110,7 @@ void cli_print_batch(const cli_study *study, cli_results results)
         fprintf(out, " %*s", width_of(column, 16), column->label);
     fputs("  image\n", out);
     for (const cli_result *r = results.begin; r < results.end; r++) {
-        fprintf(out, "%-4s", cli_axis_name(r->axis));
+        fprintf(out, "%-4s", cli_study_axis(study, r->axis));
         for (const cli_column *column = columns; column->key; column++)
             fprintf(out, " %*s", width_of(column, 16),
                     column == columns && cli_is_blocked(study, r)
@@ -132,7 +136,8 @@ void cli_print_rev(const cli_rev_summary *rev)
     for (const cli_rev_group *g = rev->groups; g < rev->groups + rev->group_count; g++) {
         fputc('\n', out);
         if (input->has_unit) fprintf(out, "%8.4g ", cli_rev_edge(rev, g->size));
-        fprintf(out, "%5" PRId64 " %4s %7d", g->size, cli_axis_name(g->axis), g->blocked);
+        fprintf(out, "%5" PRId64 " %4s %7d", g->size, cli_study_axis(&rev->study, g->axis),
+                g->blocked);
         for (const cli_column *column = columns; column->key; column++) {
             cli_statistics s = g->of_column[column->index];
             fprintf(out, " %*s %9s", width_of(column, 15), cli_number_text(s.mean, 6).text,

@@ -175,6 +175,21 @@ typedef struct svx_image_values {
 SVX_API svx_status svx_image_count_values(const svx_image *image, const svx_selection *selection,
                                           svx_image_values *values);
 
+enum { SVX_MAX_BINS = 256 };
+
+typedef struct svx_histogram {
+    size_t bins;
+    double first, width; /**< Bin i begins at first + i width. The last one includes its end. */
+    int64_t counts[SVX_MAX_BINS];
+    /** Otsu's: the values up to it and those above it are the two groups that differ most. */
+    double threshold;
+    size_t bins_below; /**< Those of the first group. */
+} svx_histogram;
+
+/** Of the same voxels' finite values, for which `least` and `most` are as above. Collective. */
+SVX_API svx_status svx_image_histogram(const svx_image *image, const svx_selection *selection,
+                                       double least, double most, svx_histogram *histogram);
+
 /** How the voxels of one phase are joined through their faces, in a box that is not periodic. */
 typedef struct svx_connectivity {
     int64_t voxels, components;

@@ -35,6 +35,36 @@ typedef struct svx_column {
     unsigned traits;
 } svx_column;
 
+/** The traits of a column's unit that join SVX_COLUMN_PER_LENGTH. */
+enum {
+    SVX_COLUMN_LENGTH = 1 << 16,  /**< Its unit is that of the grid's spacing. */
+    SVX_COLUMN_PER_AREA = 1 << 17 /**< Its unit is 1 / the square of that. */
+};
+
+/** One member of a result's details: a list with an object for each row, or an object with a list
+ * for each column. The columns' keys are paths such as "sizes.share", and some may be absent. */
+typedef struct svx_table {
+    const char *key, *title, *meaning;
+    const svx_column *columns;
+} svx_table;
+
+/** A plot of lists in a result's details. It is left out if they are absent. */
+typedef struct svx_figure {
+    const char *each; /**< If given, paths start at each entry of this list, which has a "name". */
+    svx_column x;     /**< Without a key, it counts the points from 0. */
+    const char *y_label;
+    svx_column curves[2];
+    bool is_logarithmic; /**< Along y. */
+    const char *caption;
+} svx_figure;
+
+/** The settings that only some properties take; see svx_property_problem. */
+enum {
+    SVX_TAKES_LABELS = 1,   /**< Names. A front end may make each of an image's values a phase. */
+    SVX_TAKES_FLUIDS = 2,   /**< A face, a tension, an angle, and whether to solve the fluids. */
+    SVX_TAKES_ELECTRODE = 4 /**< A face. The phases are pore, active material, and any binder. */
+};
+
 /** Like messages, its texts name settings in backquotes. */
 typedef struct svx_property {
     const char *name, *title;
@@ -59,6 +89,12 @@ typedef struct svx_property {
     bool is_tensor;
     const struct svx_property *periodic;        /**< Its counterpart that is a tensor, or NULL. */
     const struct svx_property_methods *methods; /**< Private. */
+
+    /** It is found once for a sample, from one face or from none, rather than along each axis. */
+    bool has_one_result;
+    unsigned settings;
+    const svx_table *tables;   /**< Of its details. A NULL key ends them; may be NULL. */
+    const svx_figure *figures; /**< A NULL caption ends them; may be NULL. */
 } svx_property;
 
 /** Each property in turn, and then NULL. They last as long as the program. */
@@ -75,6 +111,11 @@ typedef struct svx_property_problem {
     /** The grid is a random part of a sample. If it lies within one pore, and the property is then
      * infinite, that is a result rather than an error. */
     bool is_subvolume;
+
+    const char *const *names; /**< Of the phases, in UTF-8; NULL numbers them. */
+    bool from_high_face;      /**< The inlet or the separator is at the high end of the axis. */
+    double tension, angle;    /**< In N/m and degrees. A tension of 0 gives no pressures. */
+    bool solves_fluids;       /**< For relative permeabilities and the resistivity index. */
 } svx_property_problem;
 
 /** What a solve can give besides. Name those that you want; fields are of SVX_F32 or SVX_F64. */
@@ -97,6 +138,7 @@ typedef struct svx_property_result {
     const svx_iterate *history;                       /**< NULL for a tensor. */
     const svx_layer *profile;                         /**< NULL unless asked for. */
     double principal_values[3], principal_axes[3][3]; /**< Of a tensor. */
+    const char *details; /**< A JSON object with its tables, if it `has_one_result`; else NULL. */
 } svx_property_result;
 
 typedef struct svx_property_solver svx_property_solver;

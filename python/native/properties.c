@@ -28,10 +28,18 @@ static PyObject *describe_columns(const svx_column *columns)
     return list;
 }
 
+static PyObject *describe_tables(const svx_table *tables)
+{
+    PyObject *list = PyList_New(0);
+    for (const svx_table *t = tables; list && t && t->key; t++)
+        append(&list, Py_BuildValue("ss", t->key, t->meaning));
+    return list;
+}
+
 static PyObject *describe(const svx_property *p)
 {
     // clang-format off
-    return Py_BuildValue("{ss ss ss sz sz sN sn sz sz sd sN sN}",
+    return Py_BuildValue("{ss ss ss sz sz sN sn sz sz sd sN sN sN sN sN}",
         "name", p->name,
         "title", p->title,
         "summary", p->summary,
@@ -43,6 +51,9 @@ static PyObject *describe(const svx_property *p)
         "vector", p->vector,
         "tolerance", p->tolerance,
         "takes_materials", PyBool_FromLong(p->takes_materials),
+        "has_one_result", PyBool_FromLong(p->has_one_result),
+        "has_face", PyBool_FromLong(p->settings & (SVX_TAKES_FLUIDS | SVX_TAKES_ELECTRODE)),
+        "tables", describe_tables(p->tables),
         "is_tensor", PyBool_FromLong(p->is_tensor));
     // clang-format on
 }

@@ -13,6 +13,7 @@ from ._info import Info, info
 from ._native import ConvergenceError, DeviceError, Error, InputError
 from ._results import ByAxis, Result
 from ._rev import Rev, rev
+from ._structure import electrode, intrude, measure
 from ._transient import Transient, diffuse
 
 __version__ = _native.VERSION
@@ -30,15 +31,20 @@ __all__ = [
     "Rev",
     "Transient",
     "diffuse",
+    "electrode",
     "info",
+    "intrude",
+    "measure",
     "open_image",
     "read_checkpoint",
     "rev",
 ]
 
-# Each property that the library describes gets a function and a class of results.
+# Each property that the library describes gets a class of results, and a function unless it has
+# one above.
 for _property in _properties.PROPERTIES:
-    for _item in _steady.function_of(_property), _property.result:
+    _functions = [] if _property.has_one_result else [_steady.function_of(_property)]
+    for _item in *_functions, _property.result:
         globals()[_item.__name__] = _item
         __all__ += [_item.__name__]
 
@@ -50,5 +56,8 @@ if _typing.TYPE_CHECKING:
     Tortuosity = Result
     Permeability = Result
     DiffusionTensor = Result
+    Measure = Result
+    Intrude = Result
+    Electrode = Result
 
     def __getattr__(name: str) -> _typing.Any: ...

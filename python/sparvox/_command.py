@@ -18,12 +18,19 @@ from ._volume import ARRAY_NAME, Volume
 from ._warnings import issue, respell_options
 
 PREFIX = "sparvox: "  # of each of the command's messages
-FLAGS = {"big-endian", "json", "periodic", "profile"}  # the options that take no value
+FLAGS = {"big-endian", "json", "periodic", "profile", "solve"}  # the options that take no value
 
 
 class Printed(NamedTuple):
     json: dict[str, Any]
     of_keywords: list[str]  # the warnings that the command cannot know of
+
+
+class Spelled(NamedTuple):
+    """An option's argument that begins with values of the image, as that of a phase does."""
+
+    values: object
+    rest: str = ""
 
 
 def spell_values(values: object, dtype: np.dtype[Any], as_colour: bool) -> str:
@@ -102,22 +109,32 @@ def run(
     backend: str,
     own_options: Mapping[str, object],
 ) -> Printed:
-    """Collective. Of `own_options`, those that are False or None are left out."""
+    """Collective. Of `own_options`, those that are False or None are left out. One that is a list
+    of Spelled is repeated.
+    """
     parse_backend(backend)
     source = source_of(image)
     array = None if source else Volume(job, "image", image)
-    if array and array.dtype.kind == "b" and choice.phase is None and command != "info":
+    lists = {name: value for name, value in own_options.items() if isinstance(value, list)}
+    single = {name: value for name, value in own_options.items() if name not in lists}
+    has_default = command != "info" and "pore" not in lists
+    if array and array.dtype.kind == "b" and choice.phase is None and has_default:
         choice = choice._replace(phase=True)
     voxel, warnings = spell_voxel(choice.voxel)
     # With nothing to spell, the file need not be an image.
-    names_values = choice.phase is not None or choice.outside is not None
+    names_values = choice.phase is not None or choice.outside is not None or any(lists.values())
     require_same(job, "their arguments", (source, names_values))
     opened = open_in(job, source) if source and names_values else array
     dtype, as_colours = opened.dtype if opened else np.dtype(float), bool(source and source.colours)
     options = [
         *choice_options(choice, lambda values: spell_values(values, dtype, as_colours)),
+        *(
+            (name, spell_values(item.values, dtype, as_colours) + item.rest)
+            for name, items in lists.items()
+            for item in items
+        ),
         *(source_options(source) if source else ()),
-        *(dict(own_options) | {"voxel": voxel, "backend": backend, "json": True}).items(),
+        *(single | {"voxel": voxel, "backend": backend, "json": True}).items(),
     ]
     given = (spell_option(k, v) for k, v in options if v is not None and v is not False)
     path = source.path if source else ARRAY_NAME.encode()
@@ -134,7 +151,9 @@ def run(
         errors = [line for line in lines if not line.startswith(("using ", "warning: "))]
         message = respell_options("; ".join(dict.fromkeys(errors)))
         # As in the command, a cube that fails does not cost the results of the others.
-        if not (found.get("failures") and any(row.get("crops") for row in found["results"])):
+        if not (
+            found.get("failures") and any(row.get("crops") for row in found.get("results", ()))
+        ):
             raise exception(message)
         found["warnings"].append(message)
     if job.place()[0] == 0:

@@ -26,6 +26,8 @@ MEANINGS = {
     "mean": "Of the finite values.",
     "not_finite": "How many voxels hold NaN or infinity.",
     "outside": "How many voxels are no part of the sample.",
+    "histogram": "Of a grey image: its `counts`, in bins of one `width` from `first` on; or None.",
+    "threshold": "Of a grey image: Otsu's, which is only a suggestion; or None.",
     "labels": "A dict for each distinct value, unless they are many: its count and fraction. If "
     "they are few and no phase is given, also the axes that it spans and its components.",
     "phases": "A dict like that for each phase that is given.",

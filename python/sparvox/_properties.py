@@ -28,6 +28,9 @@ class Property:
         self.command: str = described["name"]
         self.title: str = described["title"]
         self.is_tensor: bool = described["is_tensor"]
+        self.has_one_result: bool = described["has_one_result"]
+        self.has_face: bool = described["has_face"]
+        self.tables: dict[str, str] = dict(described["tables"])
         self.takes_materials: bool = described["takes_materials"]
         self.tolerance: float = described["tolerance"]
         self.columns = [Column(*column) for column in described["columns"]]
@@ -47,6 +50,8 @@ class Property:
 
     def _own_meanings(self) -> dict[str, str]:
         meanings = {c.key: respell(c.meaning) + "." for c in self.columns[3 * self.is_tensor :]}
+        if self.has_one_result:
+            return ({"axis": "That of the face."} if self.has_face else {}) | meanings
         if not self.is_tensor:
             return {"axis": "The one that was solved along."} | meanings
         return {
@@ -56,8 +61,8 @@ class Property:
         } | meanings
 
     def _result_class(self) -> type[Result]:
-        own, arrays = self._own_meanings(), {}
-        if not self.is_tensor:
+        own, arrays = self._own_meanings(), {key: f"{text}." for key, text in self.tables.items()}
+        if not self.is_tensor and not self.has_one_result:
             arrays["history"] = f"{self.history_key} and its error after each iteration."
         if self.fields:
             scalar, vector = self.fields
@@ -68,11 +73,16 @@ class Property:
                 "pores; None unless it was asked for.",
                 vector: f"Likewise. Its parts along z, y and x are {vector}[0], [1] and [2].",
             }
+        null = (
+            "None, or nan in an array."
+            if self.has_one_result
+            else "inf or nan; one that lacks its unit is None."
+        )
         body = {
             "__doc__": f"What {self.name}() returns. Where the command's JSON has null, a number "
-            "here is\ninf or nan; one that lacks its unit is None.",
+            f"here is\n{null}",
             "_title": self.title,
-            "_meanings": own | arrays | SLAB | OF_A_SOLVE,
+            "_meanings": own | arrays | ({} if self.has_one_result else SLAB) | OF_A_SOLVE,
             "_brief": (*own, "shape", "voxel_size", "length_unit", "warnings"),
             "_not_in_json": (*self.fields, *SLAB),
         }

@@ -35,6 +35,7 @@ SLAB = {"slab": "The slices along z that this rank's fields cover; alone, all of
 
 # Where these are None, the command leaves them out of its JSON.
 OPTIONAL = {"axes", "voxel_size", "profile", "walls", "dataset", "remark", "solve"}
+OPTIONAL |= {"histogram", "threshold"}
 
 
 def plain(value: Any) -> Any:

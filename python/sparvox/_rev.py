@@ -88,7 +88,7 @@ def rev(
             "samples": str(samples),
             "seed": str(seed),
             "property": property,
-            "axis": "all" if len(axes) > 1 else AXES[axes[0]],
+            "axis": AXES[axes[0]] if len(axes) == 1 else None,
             "tol": None if tol is None else positive("tol", tol),
             "report": report,
             "plot": plot,

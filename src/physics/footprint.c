@@ -22,9 +22,9 @@ const svx_memory_cost *svx_job_cost(const svx_job *job)
     static const svx_memory_cost none,
         transient = {73, 73, 700, 66, .multigrids = 1, .solves_all = true};
     const svx_property *property = job->property;
-    if (job->kind == SVX_JOB_DIFFUSION) property = svx_property_find("tortuosity");
-    if (job->kind == SVX_JOB_TENSOR) property = svx_property_find("tortuosity")->periodic;
-    if (job->kind == SVX_JOB_PERMEABILITY) property = svx_property_find("permeability");
+    if (job->kind == SVX_JOB_DIFFUSION) property = &svx_tortuosity_property;
+    if (job->kind == SVX_JOB_TENSOR) property = svx_tortuosity_property.periodic;
+    if (job->kind == SVX_JOB_PERMEABILITY) property = &svx_permeability_property;
     if (property) return &property->methods->memory;
     return job->kind == SVX_JOB_TRANSIENT ? &transient : &none;
 }

@@ -1,13 +1,15 @@
 /* The list of properties. */
 #include <string.h>
 
-#include <sparvox/property.h>
+#include "src/physics/property.h"
 
-extern const svx_property svx_tortuosity_property, svx_permeability_property;
+extern const svx_property svx_measure_property, svx_intrude_property, svx_electrode_property;
 
 const svx_property *svx_property_at(size_t index)
 {
-    static const svx_property *const all[] = {&svx_tortuosity_property, &svx_permeability_property};
+    static const svx_property *const all[] = {&svx_tortuosity_property, &svx_permeability_property,
+                                              &svx_measure_property, &svx_intrude_property,
+                                              &svx_electrode_property};
     return index < sizeof all / sizeof(const svx_property *) ? all[index] : NULL;
 }
 

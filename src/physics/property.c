@@ -57,5 +57,6 @@ void svx_property_destroy(svx_property_solver *solver)
     if (!solver) return;
     solver->property->methods->destroy(solver->physics);
     free(solver->history);
+    free(solver->details);
     free(solver);
 }

@@ -14,6 +14,7 @@ struct svx_property_solver {
     double tolerance;             /* of that */
     svx_property_result result;
     svx_iterate *history;
+    char *details;
 };
 
 /* The bytes that a solve takes at its peak, fitted to scans of rocks and electrodes.
@@ -37,6 +38,9 @@ typedef struct svx_property_methods {
     void (*destroy)(void *physics); /* accepts NULL */
     svx_memory_cost memory;
 } svx_property_methods;
+
+/* Those that other parts of the physics build on. */
+extern const svx_property svx_tortuosity_property, svx_permeability_property;
 
 /* Gives the result a history of `count` iterates, for the caller to fill in. Collective. */
 svx_status svx_property_reserve_history(svx_property_solver *solver, int count);

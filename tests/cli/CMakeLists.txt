@@ -21,6 +21,12 @@ foreach(backend cpu cuda)
 endforeach()
 svx_add_reader_test(results test_results.py sparvox_command)
 svx_add_reader_test(samples test_samples.py sparvox_command)
+svx_add_reader_test(structure test_structure.py sparvox_command)
+if(SPARVOX_READERS_PYTHON)
+    add_command_test(structure cpu 7 ${SPARVOX_READERS_PYTHON} -B
+        ${CMAKE_CURRENT_SOURCE_DIR}/test_structure.py
+        cpu 7 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 7 ${sparvox})
+endif()
 
 set(script ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_solve.py)
 foreach(backend cpu cuda)

@@ -11,9 +11,6 @@
 #include "cli/json.h"
 #include "cli/warnings.h"
 
-/* An image with more values is taken for a grey one, whose components would be noise. */
-enum { MOST_LABELLED = 16 };
-
 /* The driver and the allocator keep some of a GPU's memory. */
 static const double gpu_bytes = 80e9, usable_share = 0.95;
 
@@ -21,6 +18,7 @@ typedef struct findings {
     const cli_input *input;
     const svx_image_header *header;
     svx_image_values values;
+    svx_histogram histogram; /* of a grey image; otherwise it has no bins */
     svx_domain domain;
     svx_warnings warnings;
     /* The phases that were asked for, or else the labels if they are few. */
@@ -152,7 +150,7 @@ static void print_header(const findings *f)
     else
         fputs("the file gives no size\n", out);
     const svx_image_values *v = &f->values;
-    if (h->palette && v->labels > 0 && v->labels <= MOST_LABELLED) {
+    if (h->palette && v->labels > 0 && v->labels <= CLI_MOST_LABELS) {
         fprintf(out, "  %-12s", "palette");
         for (size_t i = 0; i < v->labels && colour_of(f, v->label[i].value) >= 0; i++)
             fprintf(out, "%s%.0f is %s", i ? "; " : "", v->label[i].value,
@@ -182,10 +180,43 @@ static void print_row(const findings *f, svx_value_range range, const svx_connec
             cost_in_words(cost_of_solve(f, c->voxels, 1)).text);
 }
 
+static double share_below_threshold(const findings *f)
+{
+    int64_t voxels = 0;
+    for (size_t bin = 0; bin < f->histogram.bins_below; bin++) voxels += f->histogram.counts[bin];
+    return fraction(f, voxels);
+}
+
+static void print_histogram(const findings *f)
+{
+    enum { ROWS = 16, BAR = 50 };
+    FILE *out = f->input->session->out;
+    const svx_histogram *h = &f->histogram;
+    size_t joined = (h->bins + ROWS - 1) / ROWS;
+    int64_t rows[ROWS] = {0}, most = 1;
+    for (size_t bin = 0; bin < h->bins; bin++) {
+        rows[bin / joined] += h->counts[bin];
+        if (rows[bin / joined] > most) most = rows[bin / joined];
+    }
+    fprintf(out, "\n%12s %9s\n", "from", "fraction");
+    for (size_t row = 0; row * joined < h->bins; row++) {
+        fprintf(out, "%12.6g %9.6f", h->first + (double)(row * joined) * h->width,
+                fraction(f, rows[row]));
+        long length = lround(BAR * (double)rows[row] / (double)most);
+        for (long i = 0; i < length; i++) fputs(i ? "#" : " #", out);
+        fputc('\n', out);
+    }
+    fprintf(out,
+            "\nOtsu's method suggests --phase ..%s for the darker %.1f%%. It is not applied; check "
+            "it with --preview.\n",
+            value_in_words(f, h->threshold).text, 100 * share_below_threshold(f));
+}
+
 static void print_text(const findings *f)
 {
     FILE *out = f->input->session->out;
     print_header(f);
+    if (f->histogram.bins > 0 && !has_phases(f)) print_histogram(f);
     if (f->range_count == 0 && is_colour(f)) {
         if (f->values.labels == 0) fprintf(out, "\nIt has over %d colours.", SVX_MAX_LABELS);
         for (size_t i = 0; i < f->values.labels; i++)
@@ -266,6 +297,17 @@ static json_t *calibration_as_json(const svx_image_header *header)
                      is_unitless ? edges_as_json(bare) : NULL, "source", header->calibration);
 }
 
+static json_t *histogram_as_json(const findings *f)
+{
+    const svx_histogram *h = &f->histogram;
+    if (h->bins == 0) return NULL;
+    json_t *counts = json_array();
+    for (size_t bin = 0; bin < h->bins; bin++)
+        json_array_append_new(counts, json_integer(h->counts[bin]));
+    return json_pack("{so so so}", "first", value_as_json(f, h->first), "width",
+                     value_as_json(f, h->width), "counts", counts);
+}
+
 static void print_json(const findings *f, json_t *warnings)
 {
     const svx_image_header *header = f->header;
@@ -289,7 +331,7 @@ static void print_json(const findings *f, json_t *warnings)
     }
     // clang-format off
     cli_json_print(f->input->session,
-                   json_pack("{so ss ss so* so* ss* so so ss si so so so so sI sI so so so* sO}",
+                   json_pack("{so ss ss so* so* ss* so so ss si so so so so sI sI so* so* so so so* sO}",
                              "input", cli_json_text(f->input->path),
                              "kind", "image",
                              "format", header->format,
@@ -306,6 +348,8 @@ static void print_json(const findings *f, json_t *warnings)
                              "mean", cli_json_real(values->mean),
                              "not_finite", (json_int_t)values->not_finite,
                              "outside", (json_int_t)values->outside,
+                             "histogram", histogram_as_json(f),
+                             "threshold", f->histogram.bins > 0 ? value_as_json(f, f->histogram.threshold) : NULL,
                              "labels", labels,
                              "phases", phases,
                              "solve", has_phases(f) ? cost_as_json(cost_of_all_phases(f)) : NULL,
@@ -324,10 +368,14 @@ static svx_status examine(const cli_input *input, const char *preview, svx_image
     if (preview) CLI_TRY(svx_image_write_preview(image, &selection, preview));
     f->header = svx_image_describe(image);
     CLI_TRY(svx_image_count_values(image, &selection, &f->values));
+    const svx_image_values *v = &f->values;
+    bool is_grey = (v->labels == 0 || v->labels > CLI_MOST_LABELS) && !is_colour(f);
+    if (is_grey && v->least < v->most)
+        CLI_TRY(svx_image_histogram(image, &selection, v->least, v->most, &f->histogram));
     CLI_TRY(svx_image_warnings(image, &selection, &f->warnings));
     f->domain = svx_image_domain(image, &selection);
     f->range_count = selection.phases;
-    if (!has_phases(f) && f->values.labels <= MOST_LABELLED && f->values.not_finite == 0)
+    if (!has_phases(f) && f->values.labels <= CLI_MOST_LABELS && f->values.not_finite == 0)
         f->range_count = f->values.labels;
     for (size_t i = 0; i < f->range_count; i++) {
         double label = f->values.label[i].value;

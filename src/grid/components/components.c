@@ -21,14 +21,15 @@ static svx_status plan_halo(svx_arena *arena, size_t pieces, svx_components *com
                                    SVX_BLOCK_WORDS * sizeof(uint64_t), &components->halo);
 }
 
-static svx_status split_into_pieces(svx_arena *arena, svx_components *components)
+static svx_status split_into_pieces(svx_arena *arena, const uint64_t *masks,
+                                    svx_components *components)
 {
     const svx_grid *grid = components->grid;
     svx_context *ctx = grid->ctx;
     size_t blocks = svx_exchange_size(&grid->halo), pieces = 0;
     uint32_t *first = components->first = SVX_NEW(arena, uint32_t, blocks + 2);
     SVX_TRY(arena->status);
-    SVX_LAUNCH(ctx, split_blocks, grid->halo.owned, grid->voxels.view.masks, first, NULL);
+    SVX_LAUNCH(ctx, split_blocks, grid->halo.owned, masks, first, NULL);
     SVX_TRY(svx_exchange_fill(&grid->halo, sizeof *first, first));
     svx_fill(ctx, first + blocks, 0, sizeof *first);
     SVX_TRY(svx_counts_to_offsets(ctx, blocks + 1, first, &pieces));
@@ -36,15 +37,14 @@ static svx_status split_into_pieces(svx_arena *arena, svx_components *components
 
     components->pieces = SVX_NEW(arena, uint64_t, pieces * SVX_BLOCK_WORDS);
     SVX_TRY(arena->status);
-    SVX_LAUNCH(ctx, split_blocks, grid->halo.owned, grid->voxels.view.masks, first,
-               components->pieces);
+    SVX_LAUNCH(ctx, split_blocks, grid->halo.owned, masks, first, components->pieces);
     return svx_exchange_fill(&components->halo, SVX_BLOCK_WORDS * sizeof(uint64_t),
                              components->pieces);
 }
 
 /* Union-find over the owned and the ghost pieces. Ghosts have the highest indices, so one is a root
  * only if it touches no owned piece. */
-static svx_status join_on_rank(svx_arena *arena, svx_components *components)
+static svx_status join_on_rank(svx_arena *arena, const uint64_t *masks, svx_components *components)
 {
     const svx_grid *grid = components->grid;
     svx_context *ctx = grid->ctx;
@@ -59,7 +59,7 @@ static svx_status join_on_rank(svx_arena *arena, svx_components *components)
 
     SVX_LAUNCH(ctx, separate_pieces, pieces, parent);
     SVX_LAUNCH(ctx, join_pieces, grid->halo.owned * SVX_DIRECTIONS, grid->blocks, grid->halo.owned,
-               grid->voxels.view.masks, components->first, components->pieces, parent);
+               masks, components->first, components->pieces, parent);
     SVX_LAUNCH(ctx, find_roots, pieces, parent, components->root);
     SVX_LAUNCH(ctx, tally_pieces, grid->halo.owned, grid->blocks, components->first,
                components->root, components->pieces, components->voxels, components->faces);
@@ -112,16 +112,22 @@ static svx_status merge_tallies(const svx_components *components, uint64_t *sums
     return SVX_OK;
 }
 
-svx_status svx_components_create(svx_arena *arena, const svx_grid *grid, svx_components *out)
+svx_status svx_components_among(svx_arena *arena, const svx_grid *grid, const uint64_t *masks,
+                                svx_components *out)
 {
     SVX_TIMED(grid->ctx, SVX_CONNECTING);
     *out = (svx_components){.grid = grid};
-    SVX_TRY(split_into_pieces(arena, out));
-    SVX_TRY(join_on_rank(arena, out));
+    SVX_TRY(split_into_pieces(arena, masks, out));
+    SVX_TRY(join_on_rank(arena, masks, out));
     if (!svx_exchange_is_spread(&out->halo)) return SVX_OK;
 
     SVX_TRY(unite_roots(arena, out, &out->sets));
     return merge_tallies(out, out->voxels, true, out->faces);
+}
+
+svx_status svx_components_create(svx_arena *arena, const svx_grid *grid, svx_components *out)
+{
+    return svx_components_among(arena, grid, grid->voxels.view.masks, out);
 }
 
 svx_status svx_components_total(const svx_components *components, svx_operator op, uint64_t *tally)

@@ -22,6 +22,9 @@ typedef struct svx_components {
 
 /* Collective. Borrows `grid`. */
 svx_status svx_components_create(svx_arena *arena, const svx_grid *grid, svx_components *out);
+/* The same for only the voxels in `masks`, whose ghosts are filled. */
+svx_status svx_components_among(svx_arena *arena, const svx_grid *grid, const uint64_t *masks,
+                                svx_components *out);
 
 /* Completes a tally that each rank has kept at its roots: all of a component's roots get the
  * SVX_SUM or SVX_OR over them. Collective. */
