@@ -10,7 +10,7 @@ enum { PORE = 256, ACTIVE, BINDER, SEPARATOR, FACE, TENSION, ANGLE, SOLVE, NAME,
 static const unsigned setting_of[END - PORE] = {
     SVX_TAKES_ELECTRODE, SVX_TAKES_ELECTRODE, SVX_TAKES_ELECTRODE,
     SVX_TAKES_ELECTRODE, SVX_TAKES_FLUIDS,    SVX_TAKES_FLUIDS,
-    SVX_TAKES_FLUIDS,    SVX_TAKES_FLUIDS,    SVX_TAKES_LABELS};
+    SVX_TAKES_FLUIDS,    SVX_TAKES_FLUIDS,    SVX_TAKES_LABELS | SVX_TAKES_FLUIDS};
 
 static const struct argp_option options[] = {
     {"pore", PORE, "V", 0, "The value, or the range LO..HI, of an electrode's pores", 1},
@@ -28,7 +28,7 @@ static const struct argp_option options[] = {
     {"angle", ANGLE, "DEGREES", 0, "Their contact angle at the walls (default 140)", 3},
     {"solve", SOLVE, NULL, 0,
      "Also solve for both relative permeabilities and the resistivity index at each radius", 3},
-    {"name", NAME, "V=NAME", 0, "What to call a phase that is measured. Repeatable", 1},
+    {"name", NAME, "V=NAME", 0, "What to call a phase in the results. Repeatable", 1},
     {0}};
 
 struct argp_option *cli_hide_settings(const svx_property *property, struct argp_option *changes)
@@ -126,7 +126,7 @@ static error_t finish(cli_study *study)
     int face = (is_electrode ? SEPARATOR : FACE) - PORE;
     if (!(s->given >> face & 1))
         return cli_refuse(session, "name a face, as in --%s z-", options[face].name);
-    return is_electrode ? add_electrode(study) : 0;
+    return is_electrode ? add_electrode(study) : order_labels(&study->input);
 }
 
 static error_t parse(int key, char *argument, struct argp_state *state)

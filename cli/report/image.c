@@ -22,6 +22,21 @@ typedef struct page {
     cli_draft *draft;
 } page;
 
+/* One row of cards. Without an axis, they are of the first phase. */
+static void print_main_columns(const page *p)
+{
+    const cli_study *study = p->study;
+    for (const cli_column *c = study->main; c->key && c < study->main + 3; c++) {
+        fprintf(p->out, "<div class='card' style='color:%s'>", cli_plot_colour(0));
+        if (!cli_has_axis(study)) {
+            cli_report_values(p->out, &study->input, study->input.values[0]);
+            fputs(":<br>", p->out);
+        }
+        fprintf(p->out, "%s%s<b>%s</b></div>\n", c->label, cli_column_unit(study, c),
+                cli_number_text(cli_value(p->results.begin, c), 4).text);
+    }
+}
+
 static void print_summary(const page *p)
 {
     json_t *warnings = json_array();
@@ -32,11 +47,7 @@ static void print_summary(const page *p)
     const cli_column *headline = p->study->shown;
     fputs("<div class='row'>\n", p->out);
     bool is_one = p->study->property->has_one_result;
-    for (const cli_column *c = p->study->main; is_one && c->key && c < p->study->main + 3; c++) {
-        fprintf(p->out, "<div class='card' style='color:%s'>%s%s<b>%s</b></div>\n",
-                cli_plot_colour(0), c->label, cli_column_unit(p->study, c),
-                cli_number_text(cli_value(p->results.begin, c), 4).text);
-    }
+    if (is_one) print_main_columns(p);
     for (const cli_result *r = p->results.begin; r < p->results.end && !is_one; r++) {
         fprintf(p->out, "<div class='card' style='color:%s'>", cli_plot_colour(r->axis));
         cli_html_words(p->out, headline->label);

@@ -14,6 +14,7 @@ from ._phases import Phase
 from ._properties import PROPERTIES
 from ._results import OF_A_SOLVE, Result
 from ._sample import Choice
+from ._structure import spell_settings
 from ._warnings import issue
 
 MEANINGS = {
@@ -55,6 +56,7 @@ def rev(
     samples: int = 20,
     seed: int = 1,
     property: str = PROPERTIES[0].command,
+    settings: Mapping[str, Any] | None = None,
     axis: Axis | Literal["all"] = "all",
     tol: float | None = None,
     voxel: Voxel = None,
@@ -76,6 +78,8 @@ def rev(
         samples: Cubes of each size.
         seed: The same seed gives the same cubes, on any number of ranks.
         property: The one to solve for, by the name of its command, such as "permeability".
+        settings: The keywords of intrude() or electrode() that this call lacks, such as
+            {"face": "z-"}.
         axis: "z", "y", "x" or "all".
         tol: The relative error allowed in each solve; by default, as in that function.
         plot: An .svg file to write: the property against the size.
@@ -83,7 +87,7 @@ def rev(
     with TURN, job_on(comm) as job:
         axes = parse_axes(axis)
         edges = sizes if isinstance(sizes, Iterable) and not isinstance(sizes, str) else [sizes]
-        options = {
+        options: dict[str, object] = {
             "sizes": ",".join(map(str, edges)),
             "samples": str(samples),
             "seed": str(seed),
@@ -93,6 +97,9 @@ def rev(
             "report": report,
             "plot": plot,
         }
+        if property == "electrode":  # its porosities go with its own phases
+            settings, porosity = {**(settings or {}), "porosity": porosity}, None
+        options |= spell_settings(settings or {})
         choice = Choice(phase, voxel, outside, cylinder, porosity, walls)
         found, warnings = run(job, "rev", image, choice, backend, options)
     found["warnings"] = warnings + found["warnings"]

@@ -10,6 +10,7 @@ from ._cylinder import CylinderOption
 from ._help import public
 from ._image import ImageLike, Path
 from ._job import TURN, Comm, job_on
+from ._native import InputError
 from ._options import Backend, Voxel, Walls, finite, positive
 from ._phases import Phase
 from ._properties import PROPERTIES
@@ -29,6 +30,27 @@ def with_arrays(value: Any) -> Any:
     if any(isinstance(item, dict) for item in value):
         return list(map(with_arrays, value))
     return np.array(value, float)
+
+
+def spell_settings(settings: Mapping[str, Any]) -> dict[str, object]:
+    """The command's options for the keywords that only these properties take."""
+    options: dict[str, object] = {}
+    for name, value in settings.items():
+        if value is None:
+            continue
+        if name in ("pore", "active"):
+            options[name] = [Spelled(value)]
+        elif name in ("binder", "porosity"):
+            if not isinstance(value, Mapping):
+                raise InputError(f"{name} must be a dict such as {{170: 0.12}}, not {value!r}")
+            options[name] = [Spelled(v, f"={positive(name, n)!r}") for v, n in value.items()]
+        elif name in ("tension", "angle", "tol"):
+            options[name] = finite(name, value)
+        elif name in ("face", "separator", "solve"):
+            options[name] = bool(value) if name == "solve" else str(value)
+        else:
+            raise InputError(f"there is no setting {name!r}")
+    return options
 
 
 def compute(
@@ -109,15 +131,8 @@ def intrude(
         solve: Also find both relative permeabilities and the resistivity index at each radius.
         tol: The relative error allowed in each of those solves.
     """
-    options = {
-        "face": face,
-        "tension": None if tension is None else positive("tension", tension),
-        "angle": None if angle is None else finite("angle", angle),
-        "solve": bool(solve),
-        "tol": None if tol is None else positive("tol", tol),
-        "report": report,
-        "preview": preview,
-    }
+    settings = {"face": face, "tension": tension, "angle": angle, "solve": solve, "tol": tol}
+    options = spell_settings(settings) | {"report": report, "preview": preview}
     choice = Choice(phase, voxel, outside, cylinder, walls=walls)
     return compute("intrude", image, choice, options, backend, comm)
 
@@ -157,21 +172,8 @@ def electrode(
         bpx: A .json file of battery parameters to update, or to begin.
         side: Which electrode of that file this is: "positive" or "negative".
     """
-
-    def each(name: str, given: Mapping[Any, float] | None) -> list[Spelled]:
-        return [Spelled(v, f"={positive(name, number)!r}") for v, number in (given or {}).items()]
-
-    options = {
-        "pore": [Spelled(pore)],
-        "active": [Spelled(active)],
-        "binder": each("binder", binder),
-        "porosity": each("porosity", porosity),
-        "separator": separator,
-        "tol": None if tol is None else positive("tol", tol),
-        "bpx": bpx,
-        "side": side,
-        "report": report,
-        "preview": preview,
-    }
+    phases = {"pore": pore, "active": active, "binder": binder, "porosity": porosity}
+    options = spell_settings(phases | {"separator": separator, "tol": tol})
+    options |= {"bpx": bpx, "side": side, "report": report, "preview": preview}
     choice = Choice(None, voxel, outside, cylinder, walls=walls)
     return compute("electrode", image, choice, options, backend, comm)

@@ -17,6 +17,15 @@ INPUTS = {
     "rock.tif": "sparvox generate spheres rock.tif --shape 48,48,48 --radius 5",
     "scans/": "mkdir scans; for seed in 1 2; do"
     " sparvox generate spheres scans/$seed.tif --shape 32,32,32 --radius 4 --seed $seed; done",
+    "cathode.tif": "sparvox generate spheres cathode.tif --shape 48,40,40 --radius 6; python3 -c '"
+    "import tifffile; from scipy.ndimage import distance_transform_edt as away;"
+    'a = tifffile.imread("cathode.tif") > 0; binder = away(away(~a) < 2) >= 2;'
+    """tifffile.imwrite("cathode.tif", (85 * a + 170 * (binder & ~a)).astype("u1"))'""",
+    "core.tif": "sparvox generate spheres core.tif --shape 40,44,44 --radius 7 --seed 2;"
+    " python3 -c '"
+    'import numpy, tifffile; a = tifffile.imread("core.tif");'
+    "noise = numpy.random.RandomState(1).normal(0, 12, a.shape);"
+    """tifffile.imwrite("core.tif", (70 + 0.45 * a + noise).astype("u1"))'""",
     "scan.raw": "head -c $((512 + 2 * 40 * 50 * 60)) /dev/zero >scan.raw",
 }
 

@@ -20,6 +20,24 @@ class InFolder(Case):
         self.enter_folder()
 
 
+class Structure(InFolder):
+    def test_a_slit_has_its_closed_forms(self):
+        pore = slit(5)
+        found = sparvox.measure(pore.astype("u1"), names={1: "gap"}, report="slit.html", **ON)
+        self.assertEqual([phase["name"] for phase in found.phases], ["0", "gap"])
+        assert_close(found.phases[1]["sizes"]["radius"], [1, 2, 3])
+        assert_close(found.to_dict()["interfaces"][0]["area"], 2 / 7)
+        found = sparvox.intrude(pore, face="z+", voxel="1um", tension=0.03, angle=0, **ON)
+        assert_close(found.curve["pressure"], 6e4 / np.arange(1, 4))
+        parts = {"pore": True, "active": False, "separator": "z-"}
+        assert_close(sparvox.electrode(pore, **parts, **ON).particle_radius, 3)
+        cubes = sparvox.rev(PORE, sizes=9, samples=3, property="electrode", settings=parts, **ON)
+        for crop in cubes.results[0]["crops"]:
+            cube = PORE[tuple(slice(at, at + 9) for at in crop["origin"])]
+            assert_close(crop["porosity"], cube.mean())
+        self.refuses("face", sparvox.intrude, pore, face="z")
+
+
 class Info(InFolder):
     def test_a_channel_and_a_closed_pore(self):
         image = np.full((20, 6, 5), 9, "u2")

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/grid/grid_kernels.h"
 #include "src/grid/scan_warnings.h"
 #include "src/physics/warnings.h"
 
@@ -76,6 +77,43 @@ svx_status svx_solve_for(svx_property_solver *solver, const svx_property *proper
         svx_warnings_add(&solver->result.warnings, result->warnings.text[i]);
     svx_property_destroy(other);
     return status;
+}
+
+svx_status svx_add_profile(const svx_grid *grid, const uint64_t *masks, int axis, json_t *object,
+                           const char *key)
+{
+    svx_context *ctx = grid->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    size_t layers = (size_t)grid->domain.shape[axis];
+    uint64_t *on_backend = SVX_NEW_ZEROS(&scratch, uint64_t, layers), *counts = NULL;
+    double *shares = SVX_NEW_HOST(&scratch, double, layers);
+    SVX_TRY(scratch.status);
+    SVX_LAUNCH(ctx, count_in_layers, grid->halo.owned * SVX_BLOCK_EDGE, grid->blocks.keys, masks,
+               axis, on_backend);
+    SVX_TRY(SVX_DOWNLOAD(&scratch, on_backend, layers, &counts));
+    SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_U64, layers, counts));
+    for (size_t layer = 0; layer < layers; layer++)
+        shares[layer] = (double)counts[layer] / svx_sample_layer(grid, axis, (int64_t)layer);
+    json_object_set_new(object, key, svx_json_reals(layers, shares));
+    return SVX_OK;
+}
+
+const svx_column svx_interface_columns[] = {{"first", .label = "between"},
+                                            {"second", .label = "and"},
+                                            {"area", "area", .traits = SVX_COLUMN_PER_LENGTH},
+                                            {0}};
+
+void svx_add_interfaces(const svx_property_solver *solver,
+                        double areas[SVX_MOST_MEASURED][SVX_MOST_MEASURED], json_t *details)
+{
+    const svx_materials *materials = solver->physics;
+    json_t *list = json_array();
+    for (size_t i = 0; i < solver->grid->phases; i++)
+        for (size_t j = i + 1; j < solver->grid->phases; j++)
+            json_array_append_new(list,
+                                  json_pack("{ss ss sf}", "first", materials->names[i], "second",
+                                            materials->names[j], "area", areas[i][j]));
+    json_object_set_new(details, "interfaces", list);
 }
 
 json_t *svx_json_real(double value)

@@ -29,6 +29,19 @@ svx_status svx_solve_once(svx_property_solver *solver, svx_axis axis, double tol
 svx_status svx_solve_for(svx_property_solver *solver, const svx_property *property, const char *key,
                          const svx_grid *grid, svx_axis axis, double tolerance, double *value);
 
+/* Adds the share of each layer across `axis` that `masks` holds, as `key`. Collective. */
+svx_status svx_add_profile(const svx_grid *grid, const uint64_t *masks, int axis, json_t *object,
+                           const char *key);
+/* Adds the table that follows. */
+void svx_add_interfaces(const svx_property_solver *solver,
+                        double areas[SVX_MOST_MEASURED][SVX_MOST_MEASURED], json_t *details);
+extern const svx_column svx_interface_columns[];
+#define SVX_INTERFACES_TABLE                                                                       \
+    {                                                                                              \
+        "interfaces", "Interfaces",                                                                \
+            "The area that each two phases share, per volume of the sample", svx_interface_columns \
+    }
+
 /* null unless it is finite. */
 json_t *svx_json_real(double value);
 json_t *svx_json_reals(size_t count, const double *values);

@@ -113,10 +113,25 @@ static svx_status find_transport(svx_property_solver *solver, const svx_phase_ma
     return SVX_OK;
 }
 
+static svx_status list_phases(const svx_materials *materials, const svx_phase_masks *phases,
+                              svx_axis axis, json_t *details)
+{
+    const svx_grid *grid = phases->grid;
+    json_object_set_new(details, "phases", json_array());
+    for (size_t phase = 0; phase < grid->phases; phase++) {
+        json_t *list = json_object_get(details, "phases");
+        json_array_append_new(list,
+                              json_pack("{ss sf}", "name", materials->names[phase], "fraction",
+                                        phases->voxels[phase] / svx_sample_voxels(grid)));
+        SVX_TRY(
+            svx_add_profile(grid, phases->of[phase], axis, json_array_get(list, phase), "profile"));
+    }
+    return SVX_OK;
+}
+
 static svx_status find(svx_property_solver *solver, svx_axis axis, double tolerance,
                        json_t *details)
 {
-    (void)details;
     const svx_grid *grid = solver->grid;
     svx_context *ctx = grid->ctx;
     const svx_materials *materials = solver->physics;
@@ -138,6 +153,8 @@ static svx_status find(svx_property_solver *solver, svx_axis axis, double tolera
     double areas[SVX_MOST_MEASURED][SVX_MOST_MEASURED], *values = solver->result.values;
     SVX_TRY(svx_phase_masks_create(&scratch, grid, &phases));
     SVX_TRY(svx_find_interfaces(&phases, solver->problem.walls, areas));
+    SVX_TRY(list_phases(materials, &phases, axis, details));
+    svx_add_interfaces(solver, areas, details);
     double binder = has_binder ? of_binder * phases.voxels[BINDER] : 0;
     values[POROSITY] = (phases.voxels[PORE] + binder) / svx_sample_voxels(grid);
     values[ACTIVE_FRACTION] = phases.voxels[ACTIVE] / svx_sample_voxels(grid);
@@ -171,6 +188,18 @@ static const svx_column columns[] = {
      SVX_COLUMN_NO_AXIS | SVX_COLUMN_LENGTH},
     {0}};
 
+static const svx_table tables[] = {
+    {"phases", "Phases", "Each phase's fraction, and its profile along the separator's axis",
+     (const svx_column[]){{"name", .label = "phase"}, {"fraction", .label = "fraction"}, {0}}},
+    SVX_INTERFACES_TABLE,
+    {0}};
+
+static const svx_figure figures[] = {
+    {"phases", .x = {.label = "layer through the electrode"}, .y_label = "volume fraction",
+     .curves = {{.key = "profile"}},
+     .caption = "The share of each layer. Where it drifts, the two tortuosities differ."},
+    {0}};
+
 const svx_property svx_electrode_property = {
     .name = "electrode",
     .title = "Electrode",
@@ -193,4 +222,6 @@ const svx_property svx_electrode_property = {
         const svx_property_methods){svx_materials_keep, solve, .destroy = free,
                                     .memory = {70, 100, 1400, .multigrids = 1, .solves_all = true}},
     .has_one_result = true,
-    .settings = SVX_TAKES_ELECTRODE};
+    .settings = SVX_TAKES_ELECTRODE,
+    .tables = tables,
+    .figures = figures};

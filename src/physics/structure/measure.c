@@ -1,33 +1,9 @@
 /* The fractions, surfaces and sizes of a sample's phases, as a property. */
 #include <stdlib.h>
 
-#include "kernels/grid/grid_kernels.h"
 #include "kernels/physics/structure/junctions.svx.h"
 #include "src/grid/openings.h"
 #include "src/physics/structure/common.h"
-
-static svx_status find_profiles(const svx_grid *grid, const uint64_t *masks, json_t *phase)
-{
-    svx_context *ctx = grid->ctx;
-    json_t *profile = json_object();
-    json_object_set_new(phase, "profile", profile);
-    for (int axis = 0; axis < 3; axis++) {
-        SVX_SCRATCH(scratch, ctx);
-        size_t layers = (size_t)grid->domain.shape[axis];
-        uint64_t *on_backend = SVX_NEW_ZEROS(&scratch, uint64_t, layers), *counts = NULL;
-        double *shares = SVX_NEW_HOST(&scratch, double, layers);
-        SVX_TRY(scratch.status);
-        SVX_LAUNCH(ctx, count_in_layers, grid->halo.owned * SVX_BLOCK_EDGE, grid->blocks.keys,
-                   masks, axis, on_backend);
-        SVX_TRY(SVX_DOWNLOAD(&scratch, on_backend, layers, &counts));
-        SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_U64, layers, counts));
-        for (size_t layer = 0; layer < layers; layer++)
-            shares[layer] = (double)counts[layer] / svx_sample_layer(grid, axis, (int64_t)layer);
-        json_object_set_new(profile, (const char *[]){"z", "y", "x"}[axis],
-                            svx_json_reals(layers, shares));
-    }
-    return SVX_OK;
-}
 
 /* The largest radius that has at least this share; NaN if there is none. */
 static double radius_with(size_t count, const double *radii, const double *shares, double share)
@@ -90,22 +66,10 @@ static svx_status measure_phase(const svx_property_solver *solver, const svx_pha
     json_object_set_new(entry, "fraction", svx_json_real(values[VOLUME_FRACTION]));
     json_object_set_new(entry, "surface", svx_json_real(values[SPECIFIC_SURFACE]));
     SVX_TRY(find_sizes(grid, masks, phases->voxels[phase], entry, &values[MEDIAN_RADIUS]));
-    return find_profiles(grid, masks, entry);
-}
-
-static svx_status list_interfaces(const svx_property_solver *solver, const svx_phase_masks *phases,
-                                  json_t *details)
-{
-    const svx_materials *materials = solver->physics;
-    double areas[SVX_MOST_MEASURED][SVX_MOST_MEASURED];
-    SVX_TRY(svx_find_interfaces(phases, solver->problem.walls, areas));
-    json_t *list = json_array();
-    for (size_t i = 0; i < solver->grid->phases; i++)
-        for (size_t j = i + 1; j < solver->grid->phases; j++)
-            json_array_append_new(list,
-                                  json_pack("{ss ss sf}", "first", materials->names[i], "second",
-                                            materials->names[j], "area", areas[i][j]));
-    json_object_set_new(details, "interfaces", list);
+    json_object_set_new(entry, "profile", json_object());
+    for (int axis = 0; axis < 3; axis++)
+        SVX_TRY(svx_add_profile(grid, masks, axis, json_object_get(entry, "profile"),
+                                (const char *[]){"z", "y", "x"}[axis]));
     return SVX_OK;
 }
 
@@ -140,7 +104,9 @@ static svx_status find(svx_property_solver *solver, svx_axis axis, double tolera
                               phase == 0 ? values : of_others));
     }
     values[PHASE_COUNT] = (double)solver->grid->phases;
-    SVX_TRY(list_interfaces(solver, &phases, details));
+    double areas[SVX_MOST_MEASURED][SVX_MOST_MEASURED];
+    SVX_TRY(svx_find_interfaces(&phases, solver->problem.walls, areas));
+    svx_add_interfaces(solver, areas, details);
     return find_junctions(&phases, solver->problem.walls, &values[TRIPLE_PHASE_BOUNDARY]);
 }
 
@@ -174,11 +140,7 @@ static const svx_table tables[] = {
                           {"sizes.median_radius", "median radius", .traits = SVX_COLUMN_LENGTH},
                           {"sizes.p90_radius", "90% radius", .traits = SVX_COLUMN_LENGTH},
                           {0}}},
-    {"interfaces", "Interfaces", "The area that each two phases share, per volume of the sample",
-     (const svx_column[]){{"first", .label = "between"},
-                          {"second", .label = "and"},
-                          {"area", "area", .traits = SVX_COLUMN_PER_LENGTH},
-                          {0}}},
+    SVX_INTERFACES_TABLE,
     {0}};
 
 #define PROFILE(axis)                                                                              \
