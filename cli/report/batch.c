@@ -9,8 +9,9 @@
 static void print_plot(FILE *out, const cli_study *study, cli_results results,
                        const cli_column *column, bool by_fraction)
 {
+    cli_spelling heading = cli_column_heading(study, column);
     cli_plot plot = {{by_fraction ? "volume fraction" : "image", .is_whole = !by_fraction},
-                     .y.label = column->label};
+                     .y.label = heading.text};
     for (int axis = 0; axis < 3; axis++) {
         if (!(study->axes >> axis & 1)) continue;
         cli_plot_curve(&plot, cli_has_axis(study) ? cli_axis_name(axis) : NULL, axis, CLI_DOTS);

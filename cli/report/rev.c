@@ -52,9 +52,10 @@ static void print_plot(FILE *out, const cli_rev_summary *rev, const cli_column *
     char label[64];
     snprintf(label, sizeof label, "edge of the cube, in %s",
              study->input.has_unit ? cli_user_unit(&study->input).typeset : "voxels");
+    cli_spelling heading =
+        column ? cli_column_heading(study, column) : (cli_spelling){"blocked cubes, in %"};
     cli_plot plot = {{label, .is_logarithmic = true, .ticks = edges, .tick_count = rev->size_count},
-                     {column ? column->label : "blocked cubes, in %", spans_decades(rev, column),
-                      .is_whole = !column},
+                     {heading.text, spans_decades(rev, column), .is_whole = !column},
                      .width = WIDE};
     bool has_axis = !column || !(column->traits & SVX_COLUMN_NO_AXIS);
     unsigned axes = has_axis ? study->axes : study->axes & -study->axes;

@@ -35,9 +35,17 @@ const char *cli_column_unit(const cli_study *study, const cli_column *column)
     return has_unit ? ", per m" : ", per voxel";
 }
 
-static int width_of(const cli_column *column, int least)
+cli_spelling cli_column_heading(const cli_study *study, const cli_column *column)
 {
-    int label = (int)strlen(column->label);
+    cli_spelling heading;
+    snprintf(heading.text, sizeof heading.text, "%s%s", column->label,
+             cli_column_unit(study, column));
+    return heading;
+}
+
+static int width_of(const cli_study *study, const cli_column *column, int least)
+{
+    int label = (int)strlen(cli_column_heading(study, column).text);
     return label > least ? label : least;
 }
 
@@ -107,12 +115,12 @@ void cli_print_batch(const cli_study *study, cli_results results)
     const cli_column *columns = study->main;
     fputs("axis", out);
     for (const cli_column *column = columns; column->key; column++)
-        fprintf(out, " %*s", width_of(column, 16), column->label);
+        fprintf(out, " %*s", width_of(study, column, 16), cli_column_heading(study, column).text);
     fputs("  image\n", out);
     for (const cli_result *r = results.begin; r < results.end; r++) {
         fprintf(out, "%-4s", cli_study_axis(study, r->axis));
         for (const cli_column *column = columns; column->key; column++)
-            fprintf(out, " %*s", width_of(column, 16),
+            fprintf(out, " %*s", width_of(study, column, 16),
                     column == columns && cli_is_blocked(study, r)
                         ? "blocked"
                         : cli_column_text(column, r).text);
@@ -132,7 +140,8 @@ void cli_print_rev(const cli_rev_summary *rev)
     if (input->has_unit) fprintf(out, "edge, %-2s ", cli_user_unit(input).plain);
     fprintf(out, "%5s %4s %7s", "size", "axis", "blocked");
     for (const cli_column *column = columns; column->key; column++)
-        fprintf(out, " %*s %9s", width_of(column, 15), column->label, "spread");
+        fprintf(out, " %*s %9s", width_of(&rev->study, column, 15),
+                cli_column_heading(&rev->study, column).text, "spread");
     for (const cli_rev_group *g = rev->groups; g < rev->groups + rev->group_count; g++) {
         fputc('\n', out);
         if (input->has_unit) fprintf(out, "%8.4g ", cli_rev_edge(rev, g->size));
@@ -140,8 +149,8 @@ void cli_print_rev(const cli_rev_summary *rev)
                 g->blocked);
         for (const cli_column *column = columns; column->key; column++) {
             cli_statistics s = g->of_column[column->index];
-            fprintf(out, " %*s %9s", width_of(column, 15), cli_number_text(s.mean, 6).text,
-                    cli_number_text(s.spread, 3).text);
+            fprintf(out, " %*s %9s", width_of(&rev->study, column, 15),
+                    cli_number_text(s.mean, 6).text, cli_number_text(s.spread, 3).text);
         }
     }
     fputc('\n', out);

@@ -10,6 +10,9 @@ cli_digits cli_column_text(const cli_column *column, const cli_result *result);
 /* Such as ", per m"; mostly empty. */
 const char *cli_column_unit(const cli_study *study, const cli_column *column);
 
+/* Its label and that unit. */
+cli_spelling cli_column_heading(const cli_study *study, const cli_column *column);
+
 void cli_print_image(const cli_study *study, cli_results results);
 void cli_print_tensor(const cli_study *study, cli_results rows);
 void cli_print_batch(const cli_study *study, cli_results results);

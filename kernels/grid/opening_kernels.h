@@ -119,6 +119,17 @@ SVX_FN const svx_tile_row *svx_tile_beside(const svx_distance_pass *p, size_t bl
     return p->from.rows + (is_far ? p->absent + 1 : beside) * SVX_TILE_ROWS;
 }
 
+/* GCC would copy a struct in two halves, and a whole load that follows those stalls. Adding 0 keeps
+ * it from making this loop such a copy. */
+SVX_FN void svx_row_copy(svx_tile_row *to, const svx_tile_row *from)
+{
+#ifdef __CUDACC__
+    *to = *from;
+#else
+    SVX_LANES for (int x = 0; x < SVX_BLOCK_EDGE; x++) to->of[x] = from->of[x] + 0.0F;
+#endif
+}
+
 SVX_FN void svx_row_lower(float *best, const float *one, const float *other, float cost)
 {
     SVX_LANES for (int x = 0; x < SVX_BLOCK_EDGE; x++)
@@ -149,9 +160,10 @@ SVX_FN void svx_pass_over_row(const svx_distance_pass *p, size_t item, int axis)
     size_t at = block * SVX_TILE_ROWS + (size_t)row;
     bool is_far = p->from.is_live && !p->from.is_live[block];
     const svx_tile_row *own = p->from.rows + (is_far ? p->absent + 1 : block) * SVX_TILE_ROWS;
-    svx_tile_row best = own[row];
+    svx_tile_row best;
+    svx_row_copy(&best, own + row);
     if (!svx_row_bits(p->masks, at) || (p->settled > 0 && !svx_row_has_above(&best, p->settled))) {
-        p->to.rows[at] = best;
+        svx_row_copy(p->to.rows + at, &best);
         return;
     }
     const svx_tile_row *low = svx_tile_beside(p, block, 2 * axis);
@@ -172,14 +184,14 @@ SVX_FN void svx_pass_over_row(const svx_distance_pass *p, size_t item, int axis)
         SVX_UNROLL for (int j = 1; j <= SVX_BLOCK_EDGE; j++)
         {
             if (j > p->steps) break;
-            svx_tile_row down =
-                *(layer >= j ? own + (row - j * stride) : low + (row - j * stride + wrap));
-            svx_tile_row up = *(layer + j < SVX_BLOCK_EDGE ? own + (row + j * stride)
-                                                           : high + (row + j * stride - wrap));
+            svx_tile_row down, up;
+            svx_row_copy(&down, (layer >= j ? own : low + wrap) + row - (ptrdiff_t)j * stride);
+            svx_row_copy(&up, layer + j < SVX_BLOCK_EDGE ? own + (row + j * stride)
+                                                         : high + (row + j * stride - wrap));
             svx_row_lower(best.of, down.of, up.of, p->cost[j]);
         }
     }
-    p->to.rows[at] = best;
+    svx_row_copy(p->to.rows + at, &best);
     if (p->to.is_live && !svx_atomic_load(&p->to.is_live[block]) &&
         svx_row_has_below(&best, p->limit))
         svx_atomic_store(&p->to.is_live[block], 1);

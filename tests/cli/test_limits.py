@@ -23,6 +23,8 @@ IMAGE = "a.npy --phase 0"
 LINES = {
     "tortuosity": IMAGE,
     "permeability": IMAGE,
+    "measure": "a.npy",
+    "intrude": f"{IMAGE} --face z-",
     "rev": f"{IMAGE} --sizes 2",
     "diffuse": f"{IMAGE} --until 1 --dt 1",
     "info": "a.npy",

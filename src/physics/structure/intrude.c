@@ -9,6 +9,9 @@
 #include "src/physics/structure/common.h"
 
 enum { RADIUS, PRESSURE, SATURATION, KR_INVADING, KR_WETTING, RESISTIVITY_INDEX, CURVES };
+/* The result's first three columns are those curves at the breakthrough. */
+enum { FINAL_SATURATION = SATURATION + 1, VOLUME_FRACTION, BREAKTHROUGH_VOXELS };
+
 static const svx_column curve_columns[CURVES + 1] = {
     {"radius", "radius", .traits = SVX_COLUMN_LENGTH},
     {"pressure", .label = "pressure, Pa"},
@@ -145,11 +148,12 @@ static svx_status find(svx_property_solver *solver, svx_axis axis, double tolera
     json_object_set_new(details, "curve", curve);
 
     double *values = solver->result.values;
+    bool is_all_pore = svx_grid_size(grid) > 0 && in.openings.largest_radius == 0;
     for (int k = RADIUS; k <= SATURATION; k++)
         values[k] = in.breakthrough > 0 ? in.curves[k][in.breakthrough - 1] : NAN;
-    values[SATURATION + 1] = count > 0 ? in.curves[SATURATION][0] : 0;
-    if (in.openings.largest_radius == 0) values[SATURATION + 1] = NAN;
-    values[SATURATION + 2] = (double)svx_grid_size(grid) / svx_sample_voxels(grid);
+    values[FINAL_SATURATION] = count > 0 ? in.curves[SATURATION][0] : is_all_pore ? 1.0 : 0.0;
+    values[VOLUME_FRACTION] = (double)svx_grid_size(grid) / svx_sample_voxels(grid);
+    values[BREAKTHROUGH_VOXELS] = is_all_pore ? INFINITY : (double)in.breakthrough;
     return SVX_OK;
 }
 
@@ -171,6 +175,9 @@ static const svx_column columns[] = {
      0},
     {"volume_fraction", "volume fraction", "The share of the sample that is pore",
      SVX_COLUMN_MAIN | SVX_COLUMN_NO_AXIS | SVX_COLUMN_FRACTION},
+    {"breakthrough_voxels", "breakthrough, in voxels",
+     "The breakthrough radius over a voxel's shortest edge; 0 if no path joins the faces",
+     SVX_COLUMN_COUNT | SVX_COLUMN_UNKNOWNS},
     {0}};
 
 static const svx_table tables[] = {{"curve", "Intrusion curve",
