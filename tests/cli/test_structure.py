@@ -63,10 +63,11 @@ def contacts(image, one, other, axis):
     return (((low == one) & (high == other)) | ((low == other) & (high == one))).sum()
 
 
-def junctions(image, axis):
+def junctions(image, axis, left_out=None):
     a = np.moveaxis(image, axis, 0)
     around = np.sort([a[:, 1:, 1:], a[:, :-1, 1:], a[:, 1:, :-1], a[:, :-1, :-1]], axis=0)
-    return ((np.diff(around, axis=0) != 0).sum(axis=0) >= 2).sum()
+    distinct = 1 + (np.diff(around, axis=0) != 0).sum(axis=0) - (around == left_out).any(axis=0)
+    return (distinct >= 3).sum()
 
 
 class Measure(unittest.TestCase):
@@ -88,6 +89,9 @@ class Measure(unittest.TestCase):
         assert_allclose(found["specific_surface"] * image.size, sum(areas[:3]))
         length = sum(junctions(image, axis) * edges[axis] for axis in range(3))
         assert_allclose(found["triple_phase_boundary"] * image.size * np.prod(edges), length)
+        found = find("measure", image, "--phase 1 --phase 2 --phase 3")
+        length = sum(junctions(image, axis, left_out=0) for axis in range(3))
+        assert_allclose(found["triple_phase_boundary"] * image.size, 2 / 3 * length)
 
     def test_balls_that_span_several_blocks_and_ranks_equal_scipy(self):
         image = blobs(3, (50, 43, 61), 9, [0.7])

@@ -6,6 +6,7 @@
 #include <sparvox/property.h>
 
 #include "support/box.h"
+#include "support/failing.h"
 
 enum { DEPTH = 12, HEIGHT = 10, WIDTH = 9, GAP = 8 };
 static const double POROSITY = (double)GAP / HEIGHT;
@@ -132,7 +133,42 @@ static void only_a_subvolume_may_be_all_fluid(void **state)
     svx_grid_destroy(grid);
 }
 
+typedef struct attempt {
+    svx_context *ctx;
+    const svx_property *property;
+    box phases;
+} attempt;
+
+static svx_status try_once(void *argument)
+{
+    const attempt *a = argument;
+    svx_grid *grid = NULL;
+    svx_property_solver *solver = NULL;
+    const svx_property_result *result = NULL;
+    svx_status status = box_try_grid(a->ctx, a->phases, &grid);
+    if (status == SVX_OK)
+        status = svx_property_create(a->property, grid, &(svx_property_problem){0}, &solver);
+    if (status == SVX_OK) status = svx_property_solve(solver, SVX_Y, 0.1, NULL, &result);
+    if (result) assert_non_null(strchr(result->details, '['));
+    svx_property_destroy(solver);
+    svx_grid_destroy(grid);
+    return status;
+}
+
+static void those_with_one_result_survive_a_lack_of_memory(void **state)
+{
+    box phases = box_balls(box_noise(box_empty(8, 4, 24, 3), 0.8, 1), 1, 2, 3, 2);
+    for (size_t i = 0; svx_property_at(i); i++) {
+        attempt a = {*state, svx_property_at(i), phases};
+        /* Most of an electrode's are its solvers', which have their own tests on several ranks. */
+        bool is_slow = a.property->settings & SVX_TAKES_ELECTRODE && svx_context_ranks(a.ctx) > 1;
+        if (a.property->has_one_result && !is_slow)
+            assert_true(fail_each_allocation(a.ctx, try_once, NULL, &a) > 20);
+    }
+}
+
 TEST_MAIN(TEST(every_description_is_complete), TEST(a_slit_has_a_tortuosity_of_one),
           TEST(a_periodic_slit_has_a_diagonal_tensor),
           TEST(a_slit_has_the_permeability_of_poiseuille_flow),
-          TEST(only_a_subvolume_may_be_all_fluid))
+          TEST(only_a_subvolume_may_be_all_fluid),
+          TEST(those_with_one_result_survive_a_lack_of_memory))

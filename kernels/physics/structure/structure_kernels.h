@@ -3,7 +3,9 @@
 #define SVX_KERNELS_PHYSICS_STRUCTURE_STRUCTURE_KERNELS_H
 
 #include "kernels/backend/launch/launch.h"
-#include "kernels/grid/word_shared.h"
+#include "kernels/grid/around_shared.h"
+
+enum { SVX_MOST_MEASURED = 16 };
 
 /* Per owned word. */
 SVX_MAP(mask_phase, svx_numbering_view voxels; const uint8_t *phase; int wanted; uint64_t * masks;)
@@ -35,6 +37,67 @@ SVX_TOTAL(weigh_contacts, svx_blocks_view blocks; svx_numbering_view voxels;
             sum += weights[svx_number_of(a.voxels, i, svx_lowest_bit(faces))];
     }
     return svx_terms(sum, 0, 0);
+}
+
+/* The places in a block's word `z` that have a voxel of `masks` at (dz, dy, dx) from them. `around`
+ * is that block's, in a box without periodic axes. */
+SVX_FN uint64_t svx_set_at(const uint32_t *around, const uint64_t *masks, int z, int dz, int dy,
+                           int dx)
+{
+    int slab = z + dz < 0 ? -1 : z + dz >= SVX_BLOCK_EDGE, last = SVX_BLOCK_EDGE - 1;
+    int along_y = SVX_DOWN_Y + (dy > 0), along_x = SVX_DOWN_X + (dx > 0);
+    const uint64_t *plane = masks + (z + dz + SVX_BLOCK_EDGE) % SVX_BLOCK_EDGE;
+    uint64_t set = 0;
+    for (int beyond = 0; beyond <= (dy != 0); beyond++) {
+        const uint32_t *row = around + svx_around_place(slab, beyond * dy, 0);
+        uint64_t word = plane[(size_t)row[0] * SVX_BLOCK_WORDS];
+        if (dx != 0)
+            word = svx_facing_within(word, along_x) |
+                   svx_facing_across(plane[(size_t)row[dx] * SVX_BLOCK_WORDS], along_x, last);
+        set |= beyond    ? svx_facing_across(word, along_y, last)
+               : dy != 0 ? svx_facing_within(word, along_y)
+                         : word;
+    }
+    return set;
+}
+
+/* Per owned word: the voxels' edges along each axis at which three phases meet, in twelfths. The
+ * three or four active voxels around such an edge share it equally. `masks` has those of the
+ * phases, with their ghosts, `words` apart. */
+SVX_TOTAL(count_junctions, const uint32_t *around; const uint64_t *active, *masks;
+          size_t phases, words;)
+{
+    const uint32_t *around = a.around + i / SVX_BLOCK_WORDS * SVX_AROUND;
+    int z = (int)(i % SVX_BLOCK_WORDS);
+    svx_sums twelfths = {{0}};
+    SVX_UNROLL for (int axis = 0; axis < 3; axis++)
+    {
+        for (int corner = 0; corner < 4 && a.active[i]; corner++) {
+            uint64_t one = 0, two = 0, three = 0, active[3] = {0};
+            for (size_t phase = 0; phase < a.phases; phase++) {
+                const uint64_t *masks = a.masks + phase * a.words;
+                uint64_t meets = masks[i];
+                SVX_UNROLL for (int n = 0; n < 3; n++)
+                {
+                    int s = n == 1 ? 0 : corner % 2 * 2 - 1, t = n == 0 ? 0 : corner / 2 * 2 - 1;
+                    uint64_t set = svx_set_at(around, masks, z, axis == 0 ? 0 : s,
+                                              axis == 0   ? s
+                                              : axis == 1 ? 0
+                                                          : t,
+                                              axis == 2 ? 0 : t);
+                    active[n] |= set;
+                    meets |= set;
+                }
+                three |= two & meets;
+                two |= one & meets;
+                one |= meets;
+            }
+            three &= a.active[i];
+            twelfths.of[axis] +=
+                4 * svx_popcount(three) - svx_popcount(three & active[0] & active[1] & active[2]);
+        }
+    }
+    return twelfths;
 }
 
 /* Per owned voxel: adds the area of its two walls across an axis, over its volume. A voxel of

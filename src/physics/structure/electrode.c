@@ -221,7 +221,7 @@ const svx_property svx_electrode_property = {
     .takes_materials = true,
     .methods = &(
         const svx_property_methods){svx_materials_keep, solve, .destroy = free,
-                                    .memory = {70, 100, 1400, .multigrids = 1, .solves_all = true}},
+                                    .memory = {85, 130, 1400, .multigrids = 1, .solves_all = true}},
     .has_one_result = true,
     .settings = SVX_TAKES_ELECTRODE,
     .tables = tables,

@@ -1,7 +1,6 @@
 /* The fractions, surfaces and sizes of a sample's phases, as a property. */
 #include <stdlib.h>
 
-#include "kernels/physics/structure/junctions.svx.h"
 #include "src/grid/openings.h"
 #include "src/physics/structure/common.h"
 
@@ -76,15 +75,22 @@ static svx_status measure_phase(const svx_property_solver *solver, const svx_pha
 static svx_status find_junctions(const svx_phase_masks *phases, svx_walls walls, double *length)
 {
     *length = NAN;
-    if (phases->grid->phases < 3) return SVX_OK;
-    svx_field *phase = svx_field_find(phases->grid, SVX_PHASE_FIELD);
+    const svx_grid *grid = phases->grid;
+    if (grid->phases < 3) return SVX_OK;
+    SVX_SCRATCH(scratch, grid->ctx);
+    const uint32_t *around = NULL;
+    svx_sums *on_backend = SVX_NEW(&scratch, svx_sums, 1), twelfths;
+    SVX_TRY(svx_grid_blocks_around(&scratch, grid, 0, grid->halo.owned, &around));
+    SVX_LAUNCH(grid->ctx, count_junctions, svx_grid_owned_words(grid), on_backend, around,
+               grid->voxels.view.masks, phases->of[0], grid->phases, svx_grid_words(grid));
+    SVX_TRY(svx_copy(grid->ctx, &twelfths, on_backend, sizeof twelfths));
+    SVX_TRY(svx_all_reduce(grid->ctx, SVX_SUM, SVX_F64, 3, twelfths.of));
     const double *edge = phases->units.edge;
-    svx_totals totals;
-    SVX_TRY(SVX_RUN(phase->grid, sum_junctions, &totals, .phase = phase,
-                    .edge = {edge[0], edge[1], edge[2]}));
+    double steps = 0;
+    for (int axis = 0; axis < 3; axis++) steps += twelfths.of[axis] / 12 * edge[axis];
     /* Averaged over all directions, a line of steps is 3/2 times as long as the one it follows. */
-    *length = totals.sum[0] * (walls == SVX_WALLS_VOXEL ? 1 : 2.0 / 3) /
-              (svx_sample_voxels(phases->grid) * edge[0] * edge[1] * edge[2]);
+    *length = steps * (walls == SVX_WALLS_VOXEL ? 1 : 2.0 / 3) /
+              (svx_sample_voxels(grid) * edge[0] * edge[1] * edge[2]);
     return SVX_OK;
 }
 
@@ -180,7 +186,7 @@ const svx_property svx_measure_property = {
     .columns = columns,
     .tolerance = 1e-6,
     .methods = &(const svx_property_methods){svx_materials_keep, solve, .destroy = free,
-                                             .memory = {2, 2, 4000, .solves_all = true}},
+                                             .memory = {2, 2, 4200, .solves_all = true}},
     .has_one_result = true,
     .settings = SVX_TAKES_LABELS,
     .tables = tables,

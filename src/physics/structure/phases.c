@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "kernels/physics/structure/structure_kernels.h"
-
 svx_status svx_count_masked(const svx_grid *grid, const uint64_t *masks, double *count)
 {
     svx_sums sums;
@@ -22,9 +20,10 @@ svx_status svx_phase_masks_create(svx_arena *arena, const svx_grid *grid, svx_ph
     SVX_REQUIRE(ctx, svx_box_voxels(grid) > 0, "a sample needs a shape along every axis");
     SVX_TRY(svx_grid_check_phases(grid));
     SVX_TRY(svx_units_choose(grid, 1, 1, &out->units));
+    uint64_t *all = SVX_NEW_ZEROS(arena, uint64_t, (grid->phases * svx_grid_words(grid)));
+    SVX_TRY(arena->status);
     for (size_t phase = 0; phase < grid->phases; phase++) {
-        uint64_t *masks = out->of[phase] = SVX_NEW_ZEROS(arena, uint64_t, svx_grid_words(grid));
-        SVX_TRY(arena->status);
+        uint64_t *masks = out->of[phase] = all + phase * svx_grid_words(grid);
         SVX_LAUNCH(ctx, mask_phase, svx_grid_owned_words(grid), grid->voxels.view, grid->phase,
                    (int)phase, masks);
         SVX_TRY(svx_exchange_fill(&grid->halo, SVX_BLOCK_WORDS * sizeof *masks, masks));

@@ -2,14 +2,13 @@
 #ifndef SVX_PHYSICS_STRUCTURE_PHASES_H
 #define SVX_PHYSICS_STRUCTURE_PHASES_H
 
+#include "kernels/physics/structure/structure_kernels.h"
 #include "src/physics/sample.h"
-
-enum { SVX_MOST_MEASURED = 16 };
 
 typedef struct svx_phase_masks {
     const svx_grid *grid;
     svx_units units;
-    uint64_t *of[SVX_MOST_MEASURED]; /* with their ghosts */
+    uint64_t *of[SVX_MOST_MEASURED]; /* with their ghosts, one after another in one array */
     double voxels[SVX_MOST_MEASURED];
 } svx_phase_masks;
 
