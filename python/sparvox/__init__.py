@@ -43,8 +43,10 @@ __all__ = [
 # Each property that the library describes gets a class of results, and a function unless it has
 # one above.
 for _property in _properties.PROPERTIES:
-    _functions = [] if _property.has_one_result else [_steady.function_of(_property)]
-    for _item in *_functions, _property.result:
+    _items: list[_typing.Any] = [_property.result]
+    if not _property.has_one_result:
+        _items.append(_steady.function_of(_property))
+    for _item in _items:
         globals()[_item.__name__] = _item
         __all__ += [_item.__name__]
 

@@ -242,7 +242,10 @@ class Refusals(Case):
             "tortuosity layers.tif --phase -3 --periodic",
             f"permeability {study} {details} --only pressure",
             f"rev {study} {materials} --sizes 4 --samples 1 --seed 1 --property tortuosity",
-            "rev layers.tif --phase -3 --sizes 4 --samples 1 --plot a.svg",
+            "rev layers.tif --phase -3 --sizes 4 --samples 1 --plot a.svg"
+            " --property intrude --face z- --tension 1 --angle 0 --solve --name -3=pore",
+            "rev three.raw --shape 1,1,3 --dtype u8 --sizes 1 --samples 1 --property electrode"
+            " --pore 0 --active 1 --binder 2=0.5 --separator x-",
             f"diffuse {image} {materials} --face z-=1 --initial 0 --decay 0 --surface 1=1 --until 1"
             " --dt 1 --tol 1e-3 --csv d.csv --output d.hdf --only flux --output-every 1 --overwrite"
             " --checkpoint d.h5 --checkpoint-every 1 --max-steps 9 --max-time 1h --timings",
@@ -251,6 +254,7 @@ class Refusals(Case):
             f"info {image} --preview a.png",
             "generate spheres s.tif --shape 8,8,8 --porosity 0.5 --radius 2 --seed 1",
         ]
+        Path("three.raw").write_bytes(bytes(range(3)))
         accepted = {}
         for line in lines:
             command, *words = line.split()
