@@ -12,7 +12,7 @@ import os
 import sys
 from pathlib import Path
 
-from parts import commands, cpu, gpu, kernels, lattice, plots, scaling, sharing
+from parts import commands, cpu, gpu, kernels, lattice, plots, scaling, sharing, walls
 from parts.runs import Bench, BenchError
 
 PARTS = {
@@ -23,6 +23,7 @@ PARTS = {
     "scaling": scaling,
     "sharing": sharing,
     "lattice": lattice,
+    "walls": walls,
 }
 
 

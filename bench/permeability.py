@@ -23,7 +23,9 @@ def main() -> int:
     parser.add_argument("--mirror", type=int, default=1, help="tile the scan, which leaves k alone")
     args = parser.parse_args()
     command = [args.build.absolute() / "sparvox", "permeability", args.images / "berea_400.tif"]
-    command += f"--phase 0 --json --backend {args.backend} --mirror {args.mirror}".split()
+    command += (
+        f"--phase 0 --walls voxel --json --backend {args.backend} --mirror {args.mirror}".split()
+    )
     try:
         run = json.loads(output_of([str(word) for word in command]))
     except BenchError as error:

@@ -28,12 +28,13 @@ class Image(NamedTuple):
 class Solver(NamedTuple):
     program: Path
     backend: str
+    walls: str = "voxel"
 
     def run(self, command: str, image: Image) -> Json:
         with tempfile.NamedTemporaryFile(suffix=".raw") as file:
             Path(file.name).write_bytes(image.voxels)
             options = f"--shape {','.join(map(str, image.shape))} --dtype u8 --phase {FLUID}"
-            options += f" --tol 1e-7 --json --backend {self.backend}"
+            options += f" --tol 1e-7 --json --backend {self.backend} --walls {self.walls}"
             words = [str(self.program), *command.split(), file.name, *options.split()]
             result: Json = json.loads(output_of(words))
             return result
@@ -49,6 +50,15 @@ def channel(solver: Solver, width: int, *, is_duct: bool) -> float:
     layer = bytes(y in walls or (is_duct and x in walls) for y in range(side) for x in range(side))
     porosity = layer.count(FLUID) / len(layer)
     return solver.k(Image((2, side, side), 2 * layer)) / porosity / width**2
+
+
+def pipe(solver: Solver, radius: int) -> float:
+    """k / (porosity x r^2), for the radius r of a circle as large as the voxels' cross-section."""
+    side = 2 * radius + 2
+    places = [i - (side - 1) / 2 for i in range(side)]
+    layer = bytes(math.hypot(y, x) > radius for y in places for x in places)
+    area = layer.count(FLUID)
+    return solver.k(Image((2, side, side), 2 * layer)) * len(layer) / area / (area / math.pi)
 
 
 def octant(edge: int, solid: float) -> Image:
@@ -124,6 +134,40 @@ def validate(solver: Solver, finest: int) -> None:
             raise BenchError(f"{case.name} does not approach its limit at first order")
 
 
+def against_own_fraction(solver: Solver, edge: int, *, solid: float) -> float:
+    """D_eff over Rayleigh's formula, for the fraction that the voxels really have."""
+    voxels = octant(edge, solid).voxels
+    c = 1 - voxels.count(FLUID) / len(voxels)
+    exact = 1 - 3 * c / (2 + c - 0.97875 * math.pow(c, 10 / 3))
+    return diffusion_past_spheres(solver, edge, solid=solid) / exact
+
+
+def validate_smooth(solver: Solver, finest: int) -> None:
+    smooth = solver._replace(walls="smooth")
+    print("\nWith smooth walls:\n")
+    for case, found in zip(CHANNELS, tabulate(smooth, CHANNELS, "h", [2, 4, 8, 16]), strict=True):
+        if max(map(abs, found[1:])) > 0.01:
+            raise BenchError(f"{case.name} is not within 1% from 4 voxels")
+    print()
+    sizes = [size for size in (16, 32, 64, 128, 256) if 2 * size <= finest]
+    cases = [
+        *SPHERES[:2],
+        *(
+            Case(f"D_eff / exact, c = {c}", partial(against_own_fraction, solid=c), 1)
+            for c in (0.2, 0.3)
+        ),
+    ]
+    for case, found in zip(cases, tabulate(smooth, cases, "L", sizes), strict=True):
+        if max(map(abs, found[1:])) > (0.002 if case.name.startswith("D_eff") else 0.025):
+            raise BenchError(f"{case.name} is too far from its limit with smooth walls")
+    print()
+    pipes = [
+        Case("Voxel walls", pipe, 1 / 8),
+        Case("Smooth walls", lambda _, radius: pipe(smooth, radius), 1 / 8),
+    ]
+    tabulate(solver, pipes, "Radius", [2, 3, 4, 8, 16])
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[1] / "build")
@@ -131,7 +175,9 @@ def main() -> int:
     parser.add_argument("--finest", type=int, default=128, choices=[128, 256, 512])
     args = parser.parse_args()
     try:
-        validate(Solver(args.build.absolute() / "sparvox", args.backend), args.finest)
+        solver = Solver(args.build.absolute() / "sparvox", args.backend)
+        validate(solver, args.finest)
+        validate_smooth(solver, args.finest)
     except BenchError as error:
         print(f"FAILED: {error}")
         return 1

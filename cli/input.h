@@ -62,6 +62,8 @@ extern const struct argp cli_input_options;
     "R,G,B. Repeat it for several phases; leave it out to see the image's values"
 /* Likewise --porosity and --walls, for a command that solves. */
 extern const struct argp cli_material_options;
+/* As --walls takes them, or NULL for the default. */
+const char *cli_walls_name(svx_walls walls);
 /* V, LO..HI with at most one end left open, or R,G,B, as in --phase. */
 bool cli_value_range(cli_text text, svx_value_range *range);
 

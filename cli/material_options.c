@@ -3,6 +3,11 @@
 
 enum { POROSITY = 256, WALLS };
 
+const char *cli_walls_name(svx_walls walls)
+{
+    return walls == SVX_WALLS_VOXEL ? "voxel" : walls == SVX_WALLS_SMOOTH ? "smooth" : NULL;
+}
+
 static error_t add_porosity(cli_input *input, const char *argument)
 {
     if (input->porous_count == SVX_MAX_PHASES)
@@ -43,12 +48,14 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     case POROSITY:
         return add_porosity(input, argument);
     case WALLS:
-        input->walls = SVX_WALLS_VOXEL;
-        if (cli_is_word(cli_whole(argument), "voxel")) return 0;
-        return cli_refuse(input->session,
-                          "--walls takes voxel, not '%s'; without it, surfaces are smooth",
-                          argument);
+        for (input->walls = SVX_WALLS_VOXEL; input->walls <= SVX_WALLS_SMOOTH; input->walls++)
+            if (cli_is_word(cli_whole(argument), cli_walls_name(input->walls))) return 0;
+        return cli_refuse(input->session, "--walls takes voxel or smooth, not '%s'", argument);
     case ARGP_KEY_END:
+        if (input->walls == SVX_WALLS_SMOOTH && input->selection.refine > 1)
+            return cli_refuse(
+                input->session,
+                "--walls smooth works on the scan's own voxels, so leave out --refine");
         for (size_t i = 0; i < input->porous_count; i++)
             if (give_to_phase(input, &input->porous[i])) return EINVAL;
         return 0;
@@ -60,8 +67,10 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 static const struct argp_option options[] = {
     {"porosity", POROSITY, "V=P", 0,
      "The phase V is itself porous, like binder: the share P of it is pore. Repeatable", 1},
-    {"walls", WALLS, "voxel", 0,
-     "Count a surface as bare voxel faces, not as the smooth wall that they stand for", 2},
+    {"walls", WALLS, "KIND", 0,
+     "voxel: the staircase of the voxels' faces; smooth: the wall that they are a scan of. A "
+     "steady result has both by default",
+     2},
     {0}};
 
 const struct argp cli_material_options = {.options = options, .parser = parse};

@@ -37,8 +37,9 @@ class Bench(NamedTuple):
     cores: int
     runs: int
 
-    def command(self, name: str, job: Job, options: str) -> list[str]:
-        words = f"{job.options} {options} --json".split()
+    def command(self, name: str, job: Job, options: str, walls: str | None = "voxel") -> list[str]:
+        """By default with one solve, like the peers."""
+        words = f"{job.options} {options} {f'--walls {walls}' if walls else ''} --json".split()
         return [str(self.build / "sparvox"), name, str(self.images / job.image), *words]
 
     def on_ranks(self, ranks: int, command: Sequence[object], **environment: str) -> str:

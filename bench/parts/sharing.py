@@ -19,7 +19,7 @@ WORK = {
 
 
 def solve(bench: Bench, work: Work, ranks: int, options: str, **environment: str) -> Json:
-    options = f"--axis z --walls voxel --backend cuda {options}"
+    options = f"--axis z --backend cuda {options}"
     command = bench.command(work.command, JOBS[work.job], options)
     return first_result(bench.on_ranks(ranks, command, **environment))
 

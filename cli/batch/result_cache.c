@@ -82,11 +82,17 @@ static const char *cell_of(const json_t *row, const char *column)
     return text ? text : "";
 }
 
-static void spell_exactly(const svx_property *property, const double *values, const char *key,
+/* The columns of a second solve come last, and are left out if there is none. */
+static size_t exact_columns(const cli_study *study)
+{
+    return cli_column_with(study, cli_solves_twice(study) ? 0 : CLI_OF_SECOND_SOLVE);
+}
+
+static void spell_exactly(const cli_study *study, const double *values, const char *key,
                           char text[EXACT_BYTES])
 {
     char *end = stpcpy(text, "x");
-    for (size_t i = 0; property->columns[i].key; i++) {
+    for (size_t i = 0, count = exact_columns(study); i < count; i++) {
         uint64_t bits = 0;
         memcpy(&bits, &values[i], sizeof bits);
         end += sprintf(end, "%016" PRIx64, isfinite(values[i]) ? bits : UINT64_MAX);
@@ -97,23 +103,25 @@ static void spell_exactly(const svx_property *property, const double *values, co
 
 /* Reads that cell. False if it is damaged or is another row's, or if the user has cleared a number
  * in order to have it solved again. */
-static bool read_values(const svx_property *property, const json_t *row, double *values)
+static bool read_values(const cli_study *study, const json_t *row, double *values)
 {
     const char *exact = cell_of(row, "exact");
     size_t length = strlen(exact);
-    for (size_t i = 0, at = 1; property->columns[i].key; i++, at += WORD_DIGITS) {
+    size_t count = exact_columns(study);
+    for (size_t i = count; i < SVX_MAX_COLUMNS; i++) values[i] = NAN;
+    for (size_t i = 0, at = 1; i < count; i++, at += WORD_DIGITS) {
         if (at + WORD_DIGITS > length) return false;
         char word[WORD_DIGITS + 1] = "";
         memcpy(word, exact + at, WORD_DIGITS);
         uint64_t bits = strtoull(word, NULL, 16);
         memcpy(&values[i], &bits, sizeof bits);
-        const svx_column *column = &property->columns[i];
+        const svx_column *column = &study->property->columns[i];
         if (column->traits & (SVX_COLUMN_COUNT | SVX_COLUMN_MAIN) && isfinite(values[i]) &&
             !*cell_of(row, column->key))
             return false;
     }
     char expected[EXACT_BYTES];
-    spell_exactly(property, values, cell_of(row, "key"), expected);
+    spell_exactly(study, values, cell_of(row, "key"), expected);
     return strcmp(exact, expected) == 0;
 }
 
@@ -122,7 +130,7 @@ static void index_rows(cli_cache *cache)
     double values[SVX_MAX_COLUMNS];
     for (size_t i = 0; i < json_array_size(cache->csv.rows); i++) {
         json_t *row = json_array_get(cache->csv.rows, i);
-        if (*cell_of(row, "version") && read_values(cache->study->property, row, values))
+        if (*cell_of(row, "version") && read_values(cache->study, row, values))
             json_object_set_nocheck(cache->earlier, cell_of(row, "key"), row);
     }
 }
@@ -190,7 +198,7 @@ bool cli_cache_find(cli_cache *cache, cli_result *result)
     if (!cache->earlier) return false;
     const json_t *row = json_object_get(
         cache->earlier, as_key(hash_request(cache, result->sample, result->axis)).text);
-    result->is_cached = row && read_values(cache->study->property, row, result->solved.values);
+    result->is_cached = row && read_values(cache->study, row, result->solved.values);
     if (result->is_cached) result->warnings = cli_warnings_split(cell_of(row, "warnings"));
     return result->is_cached;
 }
@@ -222,12 +230,23 @@ static void append(cli_cache *cache, cli_csv *csv, json_t *row)
     json_decref(row);
 }
 
+/* A row of a CSV file is flat. */
+static void add_smooth_cells(json_t *row, const svx_column *columns)
+{
+    for (const svx_column *column = columns; column->key; column++)
+        if (column->traits & SVX_COLUMN_SMOOTH)
+            json_object_set(row, column->key,
+                            json_object_get(json_object_get(row, "smooth"),
+                                            column->key + strlen(SVX_SMOOTH_PREFIX)));
+}
+
 void cli_cache_add(cli_cache *cache, const cli_result *result)
 {
     if (!cache->earlier) return;
     cli_digits key = as_key(hash_request(cache, result->sample, result->axis));
     if (json_object_get(cache->earlier, key.text)) return;
     json_t *row = cli_result_as_json(cache->study, result, true);
+    if (cli_solves_twice(cache->study)) add_smooth_cells(row, cache->study->property->columns);
     add_cell_for_each_axis(row, "shape", result->scan->domain.shape);
     if (result->sample->size > 0) add_cell_for_each_axis(row, "origin", result->sample->origin);
     json_object_update_new(row, json_pack("{sf ss so ss}", "seconds",
@@ -236,7 +255,7 @@ void cli_cache_add(cli_cache *cache, const cli_result *result)
                                           cli_json_text(cache->settings), "key", key.text));
     json_object_set_new(row, "warnings", cli_warnings_join(result->warnings));
     char exact[EXACT_BYTES];
-    spell_exactly(cache->study->property, result->solved.values, key.text, exact);
+    spell_exactly(cache->study, result->solved.values, key.text, exact);
     json_object_set_new(row, "exact", json_string(exact));
     json_object_set_new(row, "version", json_string(svx_version()));
     append(cache, &cache->csv, row);

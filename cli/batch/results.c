@@ -7,11 +7,18 @@
 #include "cli/files/draft.h"
 #include "cli/warnings.h"
 
+size_t cli_column_with(const cli_study *study, unsigned trait)
+{
+    const svx_column *columns = study->property->columns;
+    size_t index = 0;
+    while (columns[index].key && !(columns[index].traits & trait)) index++;
+    return index;
+}
+
 double cli_value_with(const cli_study *study, const cli_result *result, unsigned trait)
 {
-    for (size_t i = 0; study->property->columns[i].key; i++)
-        if (study->property->columns[i].traits & trait) return result->solved.values[i];
-    return NAN;
+    size_t index = cli_column_with(study, trait);
+    return study->property->columns[index].key ? result->solved.values[index] : NAN;
 }
 
 static void *copy_items(cli_session *session, const void *items, size_t *count, size_t item_bytes)

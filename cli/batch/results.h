@@ -59,10 +59,13 @@ static inline double cli_value(const cli_result *result, const cli_column *colum
 
 static inline double cli_seconds_of(const cli_result *result)
 {
-    return result->solved.setup_seconds + result->solved.solve_seconds;
+    const svx_property_result *r = &result->solved;
+    return r->setup_seconds + r->solve_seconds + r->smooth_setup_seconds + r->smooth_solve_seconds;
 }
 
-/* The value of the first column that has the trait; NaN if none has. */
+/* The index of the first column that has the trait, or else the number of columns. */
+size_t cli_column_with(const cli_study *study, unsigned trait);
+/* Its value; NaN if there is none. */
 double cli_value_with(const cli_study *study, const cli_result *result, unsigned trait);
 
 static inline bool cli_is_blocked(const cli_study *study, const cli_result *result)
@@ -87,7 +90,11 @@ void cli_results_add_warnings(cli_results results, json_t *list);
 json_t *cli_result_as_json(const cli_study *study, const cli_result *result, bool is_whole);
 /* A new object; NULL if it has none. */
 json_t *cli_result_details(const cli_result *result);
-/* Adds "principal_values" and "principal_axes". */
+/* Sets a column's `value`, which it takes over. One of the second solve goes into the object
+ * "smooth", or nowhere if the study has no such solve. */
+void cli_json_set_column(json_t *object, const cli_study *study, const svx_column *column,
+                         json_t *value);
+/* Adds "principal_values" and "principal_axes", also to any object "smooth". */
 void cli_json_add_principal_axes(json_t *object, const cli_result *result);
 /* Prints `fields`, which it takes over, between those that every study has. */
 void cli_batch_print_json(const cli_study *study, const cli_batch_results *batch, json_t *fields);

@@ -2,6 +2,7 @@
 #include "cli/batch/results.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "cli/files/destinations.h"
 
@@ -14,11 +15,9 @@ static json_t *vector_as_json(const double values[3])
     return cli_json_reals(3, values, sizeof *values);
 }
 
-void cli_json_add_principal_axes(json_t *object, const cli_result *result)
+static void add_principal_axes(json_t *object, const double values[3], const double axes[3][3])
 {
-    const double(*axes)[3] = result->solved.principal_axes;
-    json_object_set_new(object, "principal_values",
-                        vector_as_json(result->solved.principal_values));
+    json_object_set_new(object, "principal_values", vector_as_json(values));
     json_object_set_new(object, "principal_axes",
                         json_pack("[ooo]", vector_as_json(axes[0]), vector_as_json(axes[1]),
                                   vector_as_json(axes[2])));
@@ -27,6 +26,36 @@ void cli_json_add_principal_axes(json_t *object, const cli_result *result)
 json_t *cli_result_details(const cli_result *result)
 {
     return result->solved.details ? json_loads(result->solved.details, 0, NULL) : NULL;
+}
+
+void cli_json_add_principal_axes(json_t *object, const cli_result *result)
+{
+    const svx_property_result *r = &result->solved;
+    json_t *smooth = json_object_get(object, "smooth");
+    add_principal_axes(object, r->principal_values, r->principal_axes);
+    if (smooth) add_principal_axes(smooth, r->smooth_principal_values, r->smooth_principal_axes);
+}
+
+void cli_json_set_column(json_t *object, const cli_study *study, const svx_column *column,
+                         json_t *value)
+{
+    if (column->traits & CLI_OF_SECOND_SOLVE && !cli_solves_twice(study)) {
+        json_decref(value);
+    } else if (column->traits & SVX_COLUMN_SMOOTH) {
+        if (!json_object_get(object, "smooth"))
+            json_object_set_new(object, "smooth", json_object());
+        json_object_set_new(json_object_get(object, "smooth"),
+                            column->key + strlen(SVX_SMOOTH_PREFIX), value);
+    } else {
+        json_object_set_new(object, column->key, value);
+    }
+}
+
+static void add_seconds(json_t *object, double setup, double solve)
+{
+    if (object)
+        json_object_set_new(object, "seconds",
+                            json_pack("{sf sf}", "setup", setup, "solve", solve));
 }
 
 static json_t *subject_as_json(const cli_study *study, const cli_result *r, bool is_whole)
@@ -57,7 +86,7 @@ json_t *cli_result_as_json(const cli_study *study, const cli_result *result, boo
     json_t *row = subject_as_json(study, result, is_whole);
     for (size_t i = 0; property->columns[i].key; i++) {
         bool is_count = property->columns[i].traits & SVX_COLUMN_COUNT && fabs(r->values[i]) < 1e18;
-        json_object_set_new(row, property->columns[i].key,
+        cli_json_set_column(row, study, &property->columns[i],
                             is_count ? json_integer(llround(r->values[i]))
                                      : cli_json_real(r->values[i]));
     }
@@ -68,8 +97,8 @@ json_t *cli_result_as_json(const cli_study *study, const cli_result *result, boo
     }
     if (r->details) json_object_update_new(row, cli_result_details(result));
     if (property->is_tensor) cli_json_add_principal_axes(row, result);
-    json_object_set_new(row, "seconds",
-                        json_pack("{sf sf}", "setup", r->setup_seconds, "solve", r->solve_seconds));
+    add_seconds(row, r->setup_seconds, r->solve_seconds);
+    add_seconds(json_object_get(row, "smooth"), r->smooth_setup_seconds, r->smooth_solve_seconds);
     // clang-format off
     if (is_whole && !property->is_tensor && !property->has_one_result)
         json_object_set_new(row, "history", json_pack("{so so}",
@@ -98,5 +127,7 @@ void cli_batch_print_json(const cli_study *study, const cli_batch_results *batch
     json_object_update_new(fields, json_pack("{sO so sf ss}", "warnings", batch->warnings,
                                              "failures", failures, "tolerance", study->tolerance,
                                              "length_unit", cli_length_unit(&study->input)));
+    if (study->input.walls && !study->property->has_one_result)
+        json_object_set_new(fields, "walls", json_string(cli_walls_name(study->input.walls)));
     cli_json_print_run(study->input.session, read_seconds, batch->peak_bytes, fields);
 }

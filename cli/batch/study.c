@@ -33,21 +33,44 @@ static cli_column column_at(const svx_column *all, size_t index)
     return (cli_column){c.key, c.label, c.meaning, c.traits, index};
 }
 
+bool cli_solves_twice(const cli_study *study)
+{
+    unsigned traits = 0;
+    for (const svx_column *c = study->property->columns; c->key; c++) traits |= c->traits;
+    return traits & SVX_COLUMN_SMOOTH && !study->input.walls && study->input.selection.refine <= 1;
+}
+
+/* The parts of a table, in their order. The second solve's own figures are in none. */
+enum { QUANTITIES, SMOOTH_QUANTITIES, GAP, OF_SOLVER, PARTS };
+
+static int part_of(unsigned traits)
+{
+    if (traits & SVX_COLUMN_GAP) return GAP;
+    if (traits & SVX_COLUMN_SMOOTH) return cli_is_quantity(traits) ? SMOOTH_QUANTITIES : PARTS;
+    return cli_is_quantity(traits) ? QUANTITIES : OF_SOLVER;
+}
+
 /* With a unit, the columns in metres come first, and replace the one in voxels as the main ones. */
 void cli_study_choose_columns(cli_study *study)
 {
     const svx_column *all = study->property->columns;
     cli_column *shown = study->shown, *summary = study->main;
     unsigned first = study->input.has_unit ? SVX_COLUMN_IN_METRES : 0;
-    unsigned left_out = first | (is_all_pore(&study->input) ? SVX_COLUMN_POROUS : 0);
-    for (size_t i = 0; all[i].key; i++)
-        if (all[i].traits & first) *shown++ = *summary++ = column_at(all, i);
-    const cli_column *in_voxels = shown > study->shown ? shown : NULL;
-    for (size_t i = 0; all[i].key; i++) {
-        if (all[i].traits & left_out) continue;
-        *shown = column_at(all, i);
-        if (all[i].traits & SVX_COLUMN_MAIN && shown != in_voxels) *summary++ = *shown;
-        shown++;
+    unsigned left_out = (is_all_pore(&study->input) ? SVX_COLUMN_POROUS : 0) |
+                        (cli_solves_twice(study) ? 0 : CLI_OF_SECOND_SOLVE);
+    for (int part = 0; part < PARTS; part++) {
+        const cli_column *start = shown;
+        for (size_t i = 0; all[i].key; i++)
+            if (part_of(all[i].traits) == part && all[i].traits & first &&
+                !(all[i].traits & left_out))
+                *shown++ = *summary++ = column_at(all, i);
+        const cli_column *in_voxels = shown > start ? shown : NULL;
+        for (size_t i = 0; all[i].key; i++) {
+            if (part_of(all[i].traits) != part || all[i].traits & (first | left_out)) continue;
+            *shown = column_at(all, i);
+            if (all[i].traits & SVX_COLUMN_MAIN && shown != in_voxels) *summary++ = *shown;
+            shown++;
+        }
     }
     *shown = *summary = (cli_column){0};
 }
@@ -99,7 +122,7 @@ static void print_selection(FILE *out, const cli_input *input)
     for (size_t i = 0; i < s->outside_ranges; i++)
         fprintf(out, "outside %s; ", cli_spell_values(s->outside[i]).text);
     if (s->cylinder.is_given) fprintf(out, "cylinder %s; ", cli_spell_cylinder(&s->cylinder).text);
-    if (input->walls == SVX_WALLS_VOXEL) fputs("walls voxel; ", out);
+    if (input->walls) fprintf(out, "walls %s; ", cli_walls_name(input->walls));
     if (s->mirror > 1) fprintf(out, "mirror %d; ", s->mirror);
     if (s->refine > 1) fprintf(out, "refine %d; ", s->refine);
     if (input->voxel_from_file)

@@ -33,7 +33,7 @@ typedef enum cli_file {
     CLI_FILES
 } cli_file;
 
-enum { CLI_ALL_AXES = 7 };
+enum { CLI_ALL_AXES = 7, CLI_OF_SECOND_SOLVE = SVX_COLUMN_SMOOTH | SVX_COLUMN_GAP };
 
 const char *cli_file_option(cli_file kind);
 
@@ -98,6 +98,8 @@ typedef struct cli_labels {
 svx_status cli_study_find_labels(const cli_study *study, const svx_image *image,
                                  svx_selection *selection, cli_labels *labels);
 
+/* Whether each result has a second one, with smooth walls. */
+bool cli_solves_twice(const cli_study *study);
 /* Fills `shown` and `main`, once the options are known. */
 void cli_study_choose_columns(cli_study *study);
 /* All the options that bear on a result, in one spelling. From malloc; NULL on failure. */

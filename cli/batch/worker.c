@@ -207,8 +207,12 @@ static svx_status read_and_solve(job *j, svx_image *image, double read_seconds)
 {
     const cli_study *study = j->study;
     unsigned axes = cli_has_sample_files(study) ? study->axes : j->axes;
-    j->selection.job = (svx_job){
-        .property = study->property, .axes = axes, .diffusivity = study->input.diffusivity};
+    j->selection.job =
+        (svx_job){.property = study->property,
+                  .axes = axes,
+                  .diffusivity = study->input.diffusivity,
+                  .walls = cli_solves_twice(study) || study->input.walls ? study->input.walls
+                                                                         : SVX_WALLS_VOXEL};
     cli_sample_files_add_memory(&j->files, &j->selection.job);
     CLI_TRY(cli_input_select(j->session, image, &j->selection, &j->voxels, &read_seconds));
     if (!j->voxels) return SVX_OK;

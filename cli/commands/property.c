@@ -94,6 +94,15 @@ static void suggest_folder(cli_study *study)
     svx_image_close(image);
 }
 
+/* From the three columns that begin at `first`. */
+static json_t *tensor_as_json(cli_results rows, size_t first)
+{
+    json_t *tensor = json_array();
+    for (const cli_result *r = rows.begin; r < rows.end; r++)
+        json_array_append_new(tensor, cli_json_reals(3, r->solved.values + first, sizeof(double)));
+    return tensor;
+}
+
 static json_t *as_json(const cli_study *study, cli_results results)
 {
     json_t *fields = json_object(), *list = json_array(), *rows = json_array();
@@ -106,9 +115,14 @@ static json_t *as_json(const cli_study *study, cli_results results)
         cli_json_add_scan(fields, &study->input, results.begin->scan);
     }
     if (!study->is_batch && study->periodic) {
-        for (const cli_result *r = results.begin; r < results.end; r++)
-            json_array_append_new(list, cli_json_reals(3, r->solved.values, sizeof(double)));
-        json_object_set(fields, "tensor", list);
+        json_object_set_new(fields, "tensor", tensor_as_json(results, 0));
+        if (cli_solves_twice(study))
+            json_object_update_new(
+                fields,
+                json_pack("{so s{so}}", "resolution_error",
+                          cli_json_real(cli_value_with(study, results.begin, SVX_COLUMN_GAP)),
+                          "smooth", "tensor",
+                          tensor_as_json(results, cli_column_with(study, SVX_COLUMN_SMOOTH))));
         cli_json_add_principal_axes(fields, results.begin);
     }
     for (const cli_result *r = results.begin; r < results.end; r++)
@@ -154,7 +168,6 @@ static bool parse_options(cli_study *study, int argc, char **argv)
     if (!property->takes_materials) {
         *next++ = (struct argp_option){"phase", .arg = "V", .doc = CLI_PHASE_HELP};
         next++->name = "porosity";
-        if (!property->has_one_result) next++->name = "walls";
     }
     next = cli_hide_settings(property, next);
     bool is_electrode = property->settings & SVX_TAKES_ELECTRODE;

@@ -162,7 +162,7 @@ static json_t *group_as_json(const cli_rev_summary *rev, const cli_rev_group *gr
     for (size_t i = 0; property->columns[i].key; i++) {
         cli_statistics s = group->of_column[i];
         if (cli_is_quantity(property->columns[i].traits))
-            json_object_set_new(object, property->columns[i].key,
+            cli_json_set_column(object, &rev->study, &property->columns[i],
                                 json_pack("{so so so so}", "mean", cli_json_real(s.mean), "spread",
                                           cli_json_real(s.spread), "min", cli_json_real(s.min),
                                           "max", cli_json_real(s.max)));

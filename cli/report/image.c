@@ -44,7 +44,8 @@ static void print_summary(const page *p)
     cli_report_subject(p->out, p->study, p->scan);
     cli_report_warnings(p->out, warnings);
     json_decref(warnings);
-    const cli_column *headline = p->study->shown;
+    const cli_column *headline = p->study->shown, *smooth = headline;
+    while (smooth->key && !(smooth->traits & SVX_COLUMN_SMOOTH)) smooth++;
     fputs("<div class='row'>\n", p->out);
     bool is_one = p->study->property->has_one_result;
     if (is_one) print_main_columns(p);
@@ -53,7 +54,10 @@ static void print_summary(const page *p)
         cli_html_words(p->out, headline->label);
         fprintf(p->out, " along %s<b>", cli_axis_name(r->axis));
         fprintf(p->out, cli_is_blocked(p->study, r) ? "no path" : "%#.4g", cli_value(r, headline));
-        fputs("</b></div>\n", p->out);
+        fputs("</b>", p->out);
+        if (smooth->key && !cli_is_blocked(p->study, r))
+            fprintf(p->out, "%#.4g with smooth walls", cli_value(r, smooth));
+        fputs("</div>\n", p->out);
     }
     fputs("</div>\n", p->out);
 }

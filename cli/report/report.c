@@ -85,7 +85,8 @@ void cli_report_subject(FILE *out, const cli_study *study, const cli_scan *scan)
     if (input->selection.phases == 0) fputs("Each value is a phase", out);
     print_face(out, study);
     print_outside(out, input);
-    if (input->walls == SVX_WALLS_VOXEL) fputs(". Surfaces are bare voxel faces", out);
+    if (input->walls == SVX_WALLS_VOXEL) fputs(". Walls are bare voxel faces", out);
+    if (input->walls == SVX_WALLS_SMOOTH) fputs(". Walls are smooth", out);
     fputs(".</p>\n", out);
 }
 
@@ -130,4 +131,5 @@ void cli_report_method(FILE *out, const cli_study *study)
 {
     fprintf(out, "</tbody></table></div>\n<p class='note'>%s</p>\n",
             cli_respell(study->property->method).text);
+    if (cli_solves_twice(study)) fprintf(out, "<p class='note'>%s</p>\n", cli_advice_on_walls);
 }

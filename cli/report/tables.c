@@ -6,6 +6,11 @@
 
 #include "cli/files/draft.h"
 
+const char cli_advice_on_walls[] =
+    "Use the smooth values for the material itself, and the plain ones to compare with other\n"
+    "voxel codes. Where conducting particles nearly touch, both are too conductive, the smooth "
+    "more.";
+
 cli_digits cli_number_text(double value, int digits)
 {
     cli_digits out = {"-"};
@@ -23,6 +28,7 @@ cli_digits cli_column_text(const cli_column *column, const cli_result *result)
 {
     double value = cli_value(result, column);
     if (column->traits & SVX_COLUMN_COUNT && isfinite(value)) return cli_exactly(value);
+    if (column->traits & SVX_COLUMN_GAP) return cli_number_text(value, 2);
     return cli_number_text(value, column->traits & SVX_COLUMN_ROUGH ? 1 : 6);
 }
 
@@ -49,6 +55,11 @@ static int width_of(const cli_study *study, const cli_column *column, int least)
     return label > least ? label : least;
 }
 
+static void print_advice(const cli_study *study)
+{
+    if (cli_solves_twice(study)) fprintf(study->input.session->out, "\n%s\n", cli_advice_on_walls);
+}
+
 void cli_print_image(const cli_study *study, cli_results results)
 {
     FILE *out = study->input.session->out;
@@ -68,6 +79,7 @@ void cli_print_image(const cli_study *study, cli_results results)
     for (const cli_result *r = results.begin; r < results.end; r++)
         fprintf(out, " %12.3f", cli_seconds_of(r));
     fputc('\n', out);
+    print_advice(study);
     const char *gap = "\n";
     for (const cli_result *r = results.begin; r < results.end; r++) {
         if (!cli_is_blocked(study, r)) continue;
@@ -82,6 +94,26 @@ void cli_print_image(const cli_study *study, cli_results results)
     if (study->property->caveat) fprintf(out, "\n%s\n", study->property->caveat);
 }
 
+/* The tensor in the three columns from `first` on. */
+static void print_entries(const cli_study *study, cli_results rows, size_t first)
+{
+    FILE *out = study->input.session->out;
+    const char *label = study->property->columns[first].label; /* such as "D_eff z" */
+    fprintf(out, "\n%-16.*s%13s%13s%13s\n", (int)(strlen(label) - strlen(" z")), label, "z", "y",
+            "x");
+    for (const cli_result *r = rows.begin; r < rows.end; r++) {
+        const double *row = r->solved.values + first;
+        fprintf(out, "%-16s%13.6g%13.6g%13.6g\n", cli_axis_name(r->axis), row[0], row[1], row[2]);
+    }
+}
+
+static void print_principal_axes(FILE *out, const double values[3], const double axes[3][3])
+{
+    fprintf(out, "\n%-16s%13s%13s%13s\n", "principal value", "z", "y", "x");
+    for (size_t k = 0; k < 3; k++)
+        fprintf(out, "%-16.6g%13.4f%13.4f%13.4f\n", values[k], axes[k][0], axes[k][1], axes[k][2]);
+}
+
 void cli_print_tensor(const cli_study *study, cli_results rows)
 {
     FILE *out = study->input.session->out;
@@ -92,18 +124,17 @@ void cli_print_tensor(const cli_study *study, cli_results rows)
     fprintf(out, ", periodic, volume fraction %#.6g", volume);
     if (effective != volume && !isnan(effective))
         fprintf(out, ", effective fraction %#.6g", effective);
-    const char *label = study->property->columns->label; /* such as "D_eff z" */
-    fprintf(out, "\n\n%-16.*s%13s%13s%13s\n", (int)strcspn(label, " "), label, "z", "y", "x");
-    for (const cli_result *r = rows.begin; r < rows.end; r++) {
-        const double *row = r->solved.values;
-        fprintf(out, "%-16s%13.6g%13.6g%13.6g\n", cli_axis_name(r->axis), row[0], row[1], row[2]);
+    fputc('\n', out);
+    const svx_property_result *solved = &first->solved;
+    print_entries(study, rows, 0);
+    print_principal_axes(out, solved->principal_values, solved->principal_axes);
+    if (cli_solves_twice(study)) {
+        print_entries(study, rows, cli_column_with(study, SVX_COLUMN_SMOOTH));
+        print_principal_axes(out, solved->smooth_principal_values, solved->smooth_principal_axes);
+        fprintf(out, "\nresolution error %s\n",
+                cli_number_text(cli_value_with(study, first, SVX_COLUMN_GAP), 2).text);
     }
-    fprintf(out, "\n%-16s%13s%13s%13s\n", "principal value", "z", "y", "x");
-    for (size_t k = 0; k < 3; k++) {
-        const double *along = first->solved.principal_axes[k];
-        fprintf(out, "%-16.6g%13.4f%13.4f%13.4f\n", first->solved.principal_values[k], along[0],
-                along[1], along[2]);
-    }
+    print_advice(study);
     for (const cli_result *r = rows.begin; r < rows.end; r++)
         if (r->solved.values[r->axis] == 0)
             fprintf(out, "\nNo connected path goes round %s.\n", cli_axis_name(r->axis));

@@ -4,6 +4,9 @@
 
 #include "cli/batch/statistics.h"
 
+/* Which of the two results to use for what, in lines. */
+extern const char cli_advice_on_walls[];
+
 /* A dash for NaN. With one digit, it is written as a power of ten. */
 cli_digits cli_number_text(double value, int digits);
 cli_digits cli_column_text(const cli_column *column, const cli_result *result);

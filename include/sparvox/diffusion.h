@@ -54,6 +54,10 @@ typedef struct svx_diffusion_result {
     /** The two fractions above, with each phase weighed by its porosity. */
     double effective_fraction, effective_percolating_fraction;
     svx_warnings warnings;
+
+    /** From the second solve of SVX_WALLS_BOTH, or else NULL. It has no profile. */
+    const struct svx_diffusion_result *smooth;
+    double resolution_error; /**< |d_eff / the smooth one - 1|; NaN if there is none, or it is 0. */
 } svx_diffusion_result;
 
 /** Optional outputs of a solve. Set those that you want; fields are of SVX_F32 or SVX_F64. */
@@ -79,6 +83,8 @@ typedef struct svx_diffusion_tensor {
     double setup_seconds, solve_seconds;
     double effective_fraction; /**< As in svx_diffusion_result. */
     svx_warnings warnings;
+    const struct svx_diffusion_tensor *smooth; /**< Likewise. */
+    double resolution_error;                   /**< The largest on the diagonal. */
 } svx_diffusion_tensor;
 
 /** Does the work that all axes share. Collective. Borrows `grid`, which needs a shape and must not

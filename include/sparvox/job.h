@@ -2,7 +2,7 @@
 #ifndef SVX_JOB_H
 #define SVX_JOB_H
 
-#include <sparvox/grid.h>
+#include <sparvox/sample.h>
 
 SVX_BEGIN_DECLS
 
@@ -23,6 +23,7 @@ typedef struct svx_job {
     bool finds_flux; /**< Those include the flux or velocity, which may take more to find. */
     bool assembles;  /**< The caller will also assemble the equations as a matrix. */
     const struct svx_property *property; /**< One to solve for, in place of a `kind`. */
+    svx_walls walls;                     /**< As in the problem that will be solved. */
 } svx_job;
 
 /** SVX_ERR_MEMORY if the job would need more than the ranks' GPUs or nodes have free; the message

@@ -38,6 +38,11 @@ typedef struct svx_permeability_result {
     size_t layers;            /**< In the profile. */
 
     svx_warnings warnings;
+
+    /** From the second solve of SVX_WALLS_BOTH, or else NULL. It has no profile, and repeats the
+     * narrow share of the first. */
+    const struct svx_permeability_result *smooth;
+    double resolution_error; /**< |k / the smooth one - 1|; NaN if there is none, or it is 0. */
 } svx_permeability_result;
 
 /** Optional outputs of a solve. Set those that you want; fields are of SVX_F32 or SVX_F64.
@@ -56,6 +61,9 @@ typedef struct svx_permeability_extras {
  * axis and some solid, and must not change; its voxels' edges may differ. On failure `*out` is
  * NULL.
  */
+SVX_API svx_status svx_permeability_create_for(const svx_grid *grid, svx_walls walls,
+                                               svx_permeability **out);
+/** The same, with SVX_WALLS_DEFAULT. */
 SVX_API svx_status svx_permeability_create(const svx_grid *grid, svx_permeability **out);
 /** Solves for Stokes flow along `axis`, until the estimated relative error of k is within
  * `tolerance`. `extras` may be NULL; if any is asked for, it iterates about twice as long, until

@@ -14,18 +14,24 @@ enum { SVX_MAX_COLUMNS = 24 };
 
 /** A column's traits. */
 enum {
-    SVX_COLUMN_COUNT = 1,      /**< A whole number. */
-    SVX_COLUMN_ROUGH = 2,      /**< Only its first digit means anything. */
-    SVX_COLUMN_PER_LENGTH = 4, /**< Its unit is 1 / the unit of the grid's spacing. */
-    SVX_COLUMN_IN_METRES = 8,  /**< The first column in a physical unit; NaN without one. */
-    SVX_COLUMN_RESTATED = 16,  /**< The column before it in another unit. */
-    SVX_COLUMN_NO_AXIS = 32,   /**< The same along all axes. */
-    SVX_COLUMN_MAIN = 64,      /**< It belongs in summaries, statistics and plots. */
-    SVX_COLUMN_POROUS = 128,   /**< It says nothing new unless some phase is partly solid. */
-    SVX_COLUMN_APPENDED = 256, /**< Last in a CSV file, so that older columns keep their places. */
-    SVX_COLUMN_FRACTION = 512, /**< The volume fraction, against which the others are plotted. */
-    SVX_COLUMN_UNKNOWNS = 1024 /**< It is 0 if no path joins the two faces. */
+    SVX_COLUMN_COUNT = 1,       /**< A whole number. */
+    SVX_COLUMN_ROUGH = 2,       /**< Only its first digit means anything. */
+    SVX_COLUMN_PER_LENGTH = 4,  /**< Its unit is 1 / the unit of the grid's spacing. */
+    SVX_COLUMN_IN_METRES = 8,   /**< The first column in a physical unit; NaN without one. */
+    SVX_COLUMN_RESTATED = 16,   /**< The column before it in another unit. */
+    SVX_COLUMN_NO_AXIS = 32,    /**< The same along all axes. */
+    SVX_COLUMN_MAIN = 64,       /**< It belongs in summaries, statistics and plots. */
+    SVX_COLUMN_POROUS = 128,    /**< It says nothing new unless some phase is partly solid. */
+    SVX_COLUMN_APPENDED = 256,  /**< Last in a CSV file, so that older columns keep their places. */
+    SVX_COLUMN_FRACTION = 512,  /**< The volume fraction, against which the others are plotted. */
+    SVX_COLUMN_UNKNOWNS = 1024, /**< It is 0 if no path joins the two faces. */
+    /** From the second solve, with smooth walls; NaN without one. Its key is SVX_SMOOTH_PREFIX and
+     * that of the first solve's column. */
+    SVX_COLUMN_SMOOTH = 2048,
+    SVX_COLUMN_GAP = 4096 /**< The relative gap between the two solves; likewise NaN. */
 };
+
+#define SVX_SMOOTH_PREFIX "smooth_"
 
 /** One number of a result. */
 typedef struct svx_column {
@@ -83,7 +89,7 @@ typedef struct svx_property {
     double tolerance; /**< The default. */
 
     bool needs_solid;     /**< It is infinite in a sample that is all pore. */
-    bool takes_materials; /**< Diffusivities, porosities and walls; otherwise it ignores them. */
+    bool takes_materials; /**< Diffusivities and porosities; otherwise it ignores them. */
     bool has_matrix;      /**< For svx_property_assemble. */
     /** It needs a periodic grid. The first three columns are the tensor's row for the axis. */
     bool is_tensor;
@@ -105,9 +111,9 @@ SVX_API const svx_property *svx_property_find(const char *name); /**< NULL if th
 typedef struct svx_property_problem {
     size_t phases; /**< These four are as in svx_diffusion_problem. */
     const double *diffusivity, *porosity;
-    svx_walls walls;
-    bool in_metres; /**< The grid's spacing is. */
-    int refine;     /**< As in svx_selection: results in voxels are in those of the scan. */
+    svx_walls walls; /**< But here the default is SVX_WALLS_BOTH. */
+    bool in_metres;  /**< The grid's spacing is. */
+    int refine;      /**< As in svx_selection: results in voxels are in those of the scan. */
     /** The grid is a random part of a sample. If it lies within one pore, and the property is then
      * infinite, that is a result rather than an error. */
     bool is_subvolume;
@@ -139,6 +145,9 @@ typedef struct svx_property_result {
     const svx_layer *profile;                         /**< NULL unless asked for. */
     double principal_values[3], principal_axes[3][3]; /**< Of a tensor. */
     const char *details; /**< A JSON object with its tables, if it `has_one_result`; else NULL. */
+    /* The seconds and principal values of the second solve, if there is one. */
+    double smooth_setup_seconds, smooth_solve_seconds;
+    double smooth_principal_values[3], smooth_principal_axes[3][3];
 } svx_property_result;
 
 typedef struct svx_property_solver svx_property_solver;

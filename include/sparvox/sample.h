@@ -7,10 +7,15 @@
 
 SVX_BEGIN_DECLS
 
-/** The area that a voxel's face on a wall stands for. */
+/** Whether a wall is the staircase of the voxels' faces, or the smooth one that they are a scan of.
+ * The staircase has about 1.5 times the area, and conducts less. */
 typedef enum svx_walls {
-    SVX_WALLS_DEFAULT, /**< Its share of the smooth wall that the voxels are a scan of. */
-    SVX_WALLS_VOXEL    /**< Its own, which makes a curved wall about 1.5 times too large. */
+    SVX_WALLS_DEFAULT, /**< Areas are smooth, and a solve is on the staircase. */
+    SVX_WALLS_VOXEL,   /**< The staircase for both. */
+    SVX_WALLS_SMOOTH,  /**< Smooth for both. A refined grid is refused. */
+    /** As the default, and then a second steady solve gives `smooth`, to 1e-3 at most. A refined
+     * grid gets none. */
+    SVX_WALLS_BOTH
 } svx_walls;
 
 enum { SVX_MAX_WARNINGS = 16 };

@@ -24,7 +24,7 @@ typedef struct svx_transient_problem {
     /** Per phase, or NULL for all 1: P, the share of a voxel that holds the concentration. It is
      * above 0 and at most 1 for the phases that conduct, and ignored for the solids. */
     const double *porosity;
-    svx_walls walls; /**< The area of the surfaces that react. */
+    svx_walls walls; /**< SVX_WALLS_BOTH is taken for the default. */
 } svx_transient_problem;
 
 /** With the concentration, this is all that a run has to save. Every rank has the same. An amount

@@ -27,11 +27,11 @@ SVX_TOTAL(weigh_voxels, svx_numbering_view voxels; const uint64_t *masks; const 
     return svx_terms(svx_popcount(a.masks[i]), sum, 0);
 }
 
-/* Per word: gives `value` to the voxels in `masks`. */
-SVX_MAP(set_voxel_values, svx_numbering_view voxels; const uint64_t *masks; double value;
+/* Per word: gives `value` to the voxels in `masks`, but for any in `spared`. */
+SVX_MAP(set_voxel_values, svx_numbering_view voxels; const uint64_t *masks, *spared; double value;
         double *values;)
 {
-    for (uint64_t rest = a.masks[i]; rest; rest &= rest - 1)
+    for (uint64_t rest = a.masks[i] & ~(a.spared ? a.spared[i] : 0); rest; rest &= rest - 1)
         a.values[svx_number_of(a.voxels, i, svx_lowest_bit(rest))] = a.value;
 }
 

@@ -21,10 +21,11 @@ static PyObject *describe_columns(const svx_column *columns)
 {
     PyObject *list = PyList_New(0);
     for (const svx_column *c = columns; list && c->key; c++)
-        append(&list, Py_BuildValue("ssNNN", c->key, c->meaning,
+        append(&list, Py_BuildValue("ssNNNN", c->key, c->meaning,
                                     PyBool_FromLong(c->traits & SVX_COLUMN_COUNT),
                                     PyBool_FromLong(c->traits & SVX_COLUMN_IN_METRES),
-                                    PyBool_FromLong(c->traits & SVX_COLUMN_MAIN)));
+                                    PyBool_FromLong(c->traits & SVX_COLUMN_MAIN),
+                                    PyBool_FromLong(c->traits & SVX_COLUMN_SMOOTH)));
     return list;
 }
 

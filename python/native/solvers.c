@@ -71,7 +71,7 @@ static PyObject *describe_result(const svx_property *property, const svx_propert
 #define ROW(row) list_of(3, row, sizeof(double))
     size_t columns = 0;
     while (property->columns[columns].key) columns++;
-    return Py_BuildValue("{sN sN s{sd sd} sN sN sN s[NNN]}",
+    return Py_BuildValue("{sN sN s{sd sd} sN sN sN s[NNN] s{s{sd sd} sN s[NNN]}}",
         "values", list_of(columns, r->values, sizeof *r->values),
         "warnings", py_list_warnings(r->warnings),
         "seconds", "setup", r->setup_seconds, "solve", r->solve_seconds,
@@ -79,7 +79,12 @@ static PyObject *describe_result(const svx_property *property, const svx_propert
         "profile", describe_profile(r->layers, r->profile, property->scalar),
         "principal_values", ROW(r->principal_values),
         "principal_axes", ROW(r->principal_axes[0]), ROW(r->principal_axes[1]),
-                          ROW(r->principal_axes[2]));
+                          ROW(r->principal_axes[2]),
+        "smooth",
+            "seconds", "setup", r->smooth_setup_seconds, "solve", r->smooth_solve_seconds,
+            "principal_values", ROW(r->smooth_principal_values),
+            "principal_axes", ROW(r->smooth_principal_axes[0]), ROW(r->smooth_principal_axes[1]),
+                              ROW(r->smooth_principal_axes[2]));
 }
 
 PyObject *py_state(py_job *job, PyObject *args)
@@ -116,28 +121,32 @@ static int parse_property(PyObject *number, void *out)
     return property != NULL;
 }
 
+/* A converter for "O&", from "voxel", "smooth" or None. */
+static int parse_walls(PyObject *name, void *out)
+{
+    *(svx_walls *)out = name == Py_None                                        ? SVX_WALLS_DEFAULT
+                        : PyUnicode_CompareWithASCIIString(name, "voxel") == 0 ? SVX_WALLS_VOXEL
+                                                                               : SVX_WALLS_SMOOTH;
+    return 1;
+}
+
 PyObject *py_check_memory(py_job *job, PyObject *args)
 {
     per_phase d = {0};
     const svx_property *property = NULL;
+    svx_walls walls = SVX_WALLS_DEFAULT;
     int axes = 0, fields = 0, has_vector = 0;
-    if (!PyArg_ParseTuple(args, "O&iO&ip", parse_property, &property, &axes, parse_phases, &d,
-                          &fields, &has_vector))
+    if (!PyArg_ParseTuple(args, "O&iO&ipO&", parse_property, &property, &axes, parse_phases, &d,
+                          &fields, &has_vector, parse_walls, &walls))
         return NULL;
     svx_job work = {property ? SVX_JOB_NONE : SVX_JOB_TRANSIENT,
                     (unsigned)axes,
                     d.values,
                     (size_t)fields * sizeof(double),
                     .finds_flux = has_vector,
-                    .property = property};
+                    .property = property,
+                    .walls = walls};
     return py_none_if(PY_RUN(job, svx_job_check(&work, job->grid)));
-}
-
-/* A converter for "O&", from whether the walls are bare faces. */
-static int parse_walls(PyObject *is_bare, void *out)
-{
-    *(svx_walls *)out = is_bare == Py_True ? SVX_WALLS_VOXEL : SVX_WALLS_DEFAULT;
-    return 1;
 }
 
 PyObject *py_begin(py_job *job, PyObject *args)

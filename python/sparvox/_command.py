@@ -11,7 +11,7 @@ from ._cylinder import cylinder_parts
 from ._image import Source, open_in, source_of
 from ._job import require_same, warn_of_idle_gpu
 from ._native import InputError, Job
-from ._options import Voxel, finite, has_voxel_walls, parse_backend, parse_voxel
+from ._options import Voxel, finite, parse_backend, parse_voxel, parse_walls
 from ._phases import conductors, ends_of, outsiders, require_integers, with_porosities
 from ._sample import Choice
 from ._volume import ARRAY_NAME, Volume
@@ -71,7 +71,7 @@ def choice_options(choice: Choice, spell: Callable[[object], str]) -> list[tuple
         options.append(
             ("cylinder", ",".join((axis, *(repr(finite("cylinder", n)) for n in numbers))))
         )
-    return [*options, ("walls", "voxel" if has_voxel_walls(choice.walls) else None)]
+    return [*options, ("walls", parse_walls(choice.walls))]
 
 
 def source_options(source: Source) -> list[tuple[str, object]]:

@@ -18,7 +18,8 @@ SHARED_ARGUMENTS = {
     "cylinder": 'The sample is a round plug: "z", or ("z", radius) in voxels, or with the two '
     'coordinates of its centre, ("z", radius, y, x).',
     "porosity": "The share of pore in phases that are themselves porous, such as {85: 0.5}.",
-    "walls": '"voxel" counts a surface as bare voxel faces, not as the smooth wall they stand for.',
+    "walls": '"voxel" for the staircase of the voxels\' faces, or "smooth" for the wall that they '
+    "are a scan of. By default surfaces are smooth, and a steady result has both answers.",
     "report": "An .html file to write: one page with the results and plots.",
     "preview": "A .png file to write: the three central slices, with the chosen voxels in colour.",
     "backend": '"cpu", "cuda", or "auto" for a GPU if there is one.',

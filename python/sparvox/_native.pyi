@@ -89,7 +89,14 @@ class Job:
     def set(self, name: str, points: NDArray[np.int32], values: NDArray[np.float64], /) -> None: ...
     def checksum(self, name: str, /) -> int: ...
     def check_memory(
-        self, of: int | None, axes: int, diffusivity: list[float], fields: int, has_vector: bool, /
+        self,
+        of: int | None,
+        axes: int,
+        diffusivity: list[float],
+        fields: int,
+        has_vector: bool,
+        walls: str | None,
+        /,
     ) -> None:
         """MemoryError if that property cannot fit, or for None a transient run.
 
@@ -100,7 +107,7 @@ class Job:
         of: int,
         diffusivity: list[float],
         porosity: list[float],
-        voxel_walls: bool,
+        walls: str | None,
         in_metres: bool,
         /,
     ) -> None: ...
@@ -110,7 +117,7 @@ class Job:
         self,
         diffusivity: list[float],
         porosity: list[float],
-        voxel_walls: bool,
+        walls: str | None,
         surface_rate: list[float],
         faces: list[float | None],
         decay: float,

@@ -15,7 +15,7 @@ Axis: TypeAlias = Literal["z", "y", "x", 0, 1, 2]
 Backend: TypeAlias = Literal["auto", "cpu", "cuda"]
 Fields: TypeAlias = bool | str | Iterable[str]
 Voxel: TypeAlias = float | str | Sequence[float | str] | None
-Walls: TypeAlias = Literal["voxel"] | None
+Walls: TypeAlias = Literal["voxel", "smooth"] | None
 
 AXES = ("z", "y", "x")
 LENGTH = re.compile(r" *((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) *([^\s\0]*) *", re.ASCII)
@@ -87,10 +87,10 @@ def parse_voxel(voxel: object) -> tuple[tuple[float, ...], list[str]]:
     ]
 
 
-def has_voxel_walls(walls: object) -> bool:
-    if walls is None or (isinstance(walls, str) and walls == "voxel"):
-        return walls is not None
-    raise InputError(f"walls takes 'voxel', or None for smooth surfaces, not {walls!r}")
+def parse_walls(walls: object) -> str | None:
+    if walls is None or (isinstance(walls, str) and walls in ("voxel", "smooth")):
+        return walls
+    raise InputError(f"walls takes 'voxel', 'smooth' or None, not {walls!r}")
 
 
 def parse_fields(fields: Fields, scalar: str, vector: str) -> set[str]:

@@ -35,13 +35,28 @@ SLAB = {"slab": "The slices along z that this rank's fields cover; alone, all of
 
 # Where these are None, the command leaves them out of its JSON.
 OPTIONAL = {"axes", "voxel_size", "profile", "walls", "dataset", "remark", "solve"}
-OPTIONAL |= {"histogram", "threshold"}
+OPTIONAL |= {"histogram", "threshold", "smooth", "resolution_error"}
+
+
+class Smooth(Record):
+    """A result's `smooth`. Its attributes are named like the result's own."""
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """The library's descriptions decide which there are."""
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={value!r}" for name, value in vars(self).items() if name != "seconds")
+        return f"Smooth({', '.join(shown)})"
 
 
 def plain(value: Any) -> Any:
     """A copy in the types of JSON, which has null for infinity and NaN."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
+    if isinstance(value, Smooth):
+        value = vars(value)
     if isinstance(value, dict):
         return {name: plain(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
@@ -90,9 +105,15 @@ def side_by_side(results: Sequence[Result], headings: Sequence[str]) -> str:
     rows = (
         (name, *(vars(result)[name] for result in results), first._meanings.get(name, ""))
         for name in first._brief
-        if name != "warnings" and vars(first).get(name) is not None
+        if name not in ("warnings", "smooth") and vars(first).get(name) is not None
     )
-    return _html.table(("", *headings, "meaning"), rows)
+    smooth = vars(first).get("smooth")
+    smooth_rows = (
+        (f"smooth.{name}", *(vars(result.smooth)[name] for result in results), "With smooth walls.")
+        for name, value in (vars(smooth) if smooth else {}).items()
+        if name not in ("seconds", "error_estimate", "iterations") and value is not None
+    )
+    return _html.table(("", *headings, "meaning"), (*rows, *smooth_rows))
 
 
 @public
@@ -102,7 +123,7 @@ class ByAxis(dict[str, Result]):
     def to_dict(self) -> dict[str, Any]:
         """As the command's JSON: what the axes share, and a list `results` of the rest."""
         rows = [result.to_dict() for result in self.values()]
-        shared = {name: value for name, value in rows[0].items() if name in OF_A_SOLVE}
+        shared = {name: value for name, value in rows[0].items() if name in {*OF_A_SOLVE, "walls"}}
         left_out = shared.keys() - {"input", "shape", "axes", "warnings", "seconds"}
         return shared | {
             "results": [{k: v for k, v in row.items() if k not in left_out} for row in rows],

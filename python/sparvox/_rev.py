@@ -23,6 +23,7 @@ MEANINGS = {
     "seed": "Of their places.",
     "results": "A dict for each size and axis: how many cubes are blocked; the mean, spread, min "
     "and max of each of the property's quantities; and in `crops`, each cube's origin and numbers.",
+    "walls": "As it was given.",
     "failures": "The message of each cube that failed, and so is left out.",
 }
 
@@ -38,10 +39,18 @@ class Rev(Result):
     def _tables(self) -> list[str]:
         of = next(p for p in PROPERTIES if p.command == self.property)
         has_unit = self.length_unit == "m"
-        keys = [c.key for c in of.columns if c.is_main or (c.needs_unit and has_unit)]
+        columns = [c for c in of.columns if c.is_main or (c.needs_unit and has_unit)]
+        if self.walls:
+            columns = [c for c in columns if not c.is_smooth and c.key in self.results[0]]
+        keys = [c.key for c in columns]
         counts = ("size", "axis", "samples", "blocked")
         rows = (
-            [row[name] for name in counts] + [row[k][s] for k in keys for s in ("mean", "spread")]
+            [row[name] for name in counts]
+            + [
+                (row["smooth"] if c.is_smooth else row)[c.name][statistic]
+                for c in columns
+                for statistic in ("mean", "spread")
+            ]
             for row in self.results
         )
         return [_html.table((*counts, *(h for key in keys for h in (key, "spread"))), rows)]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ._cylinder import Cylinder, CylinderOption, parse_cylinder
 from ._job import require_same, use_backend
 from ._native import InputError, Job
-from ._options import AXES, Voxel, Walls, has_voxel_walls, parse_voxel
+from ._options import AXES, Voxel, Walls, parse_voxel, parse_walls
 from ._phases import Labeller, Phase, conductors, outsiders, solids, with_porosities
 from ._results import Array
 from ._volume import ARRAY_NAME, Volume
@@ -40,7 +40,7 @@ class Sample:
         self.job, self.image = job, Volume(job, "image", image)
         self._find_spacing(choice.voxel)
         self.has_unit = bool(self.spacing[0]) and not self.is_unitless
-        self.voxel_walls = has_voxel_walls(choice.walls)
+        self.walls = parse_walls(choice.walls)
         phase = True if choice.phase is None and self.image.dtype.kind == "b" else choice.phase
         chosen = [] if phase is None else with_porosities(conductors(phase), choice.porosity)
         labeller = Labeller(chosen + solids(choice.surface), self.image.dtype)
@@ -54,7 +54,7 @@ class Sample:
         self.diffusivity = [material.diffusivity for material in self.materials]
         self.porosity = [material.porosity for material in self.materials]
         require_same(job, "phase", (len(chosen), labeller.spans, labeller.labels, self.materials))
-        require_same(job, "outside, cylinder or walls", (outside.spans, cylinder, self.voxel_walls))
+        require_same(job, "outside, cylinder or walls", (outside.spans, cylinder, self.walls))
 
         is_outside = self._label(labeller, outside, cylinder)
         if not chosen:

@@ -78,11 +78,12 @@ class Request:
         shared = {name: printed.json[name] for name in OF_A_SOLVE.keys() & printed.json.keys()}
         rows = printed.json["results"]
         keys = [column.key for column in self.property.columns if not column.needs_unit]
-        if self.fields or any(row[key] is None for row in rows for key in keys):
+        if self.fields or any(row.get(key, 0) is None for row in rows for key in keys):
             return None
         for row in rows:
             row["seconds"]["read"] = shared["seconds"]["read"]
             row["warnings"] = printed.of_keywords + row["warnings"]
+        shared["walls"] = self.choice.walls
         shared["slab"] = slab_of(job, shared["shape"][0])
         return [shared | row for row in rows]
 
@@ -94,20 +95,18 @@ class Request:
         scalar, vector = (name in self.fields for name in of.fields or ("", ""))
         parts = [SCALAR] * scalar + list(AXES) * vector
         bits = sum(1 << axis for axis in axes)
-        job.check_memory(of.number, bits, sample.diffusivity, len(parts), vector)
+        job.check_memory(of.number, bits, sample.diffusivity, len(parts), vector, sample.walls)
         for part in parts:
             job.add_field(part)
-        job.begin(
-            of.number, sample.diffusivity, sample.porosity, sample.voxel_walls, sample.has_unit
-        )
+        job.begin(of.number, sample.diffusivity, sample.porosity, sample.walls, sample.has_unit)
         shared_seconds = time.perf_counter() - sample.began
         rows = []
         for axis in axes:
             found = job.solve(axis, self.tol, self.profile)
             found["seconds"]["read"] = sample.read_seconds
             found["seconds"]["setup"] += shared_seconds if axis == axes[0] else 0
-            row = of.name_values(found, sample.has_unit)
-            row["axis"] = AXES[axis]
+            row = of.name_values(found, sample.has_unit, solved_twice=sample.walls is None)
+            row["axis"], row["walls"] = AXES[axis], sample.walls
             if of.fields:
                 row |= sample.read_wanted(self.fields, *of.fields)
             rows.append(row | sample.describe(self.tol, row["warnings"]))
@@ -144,7 +143,7 @@ def keywords_of(of: Property) -> dict[str, object]:
         ("outside", None, has_faces),
         ("cylinder", None, has_faces),
         ("porosity", None, of.takes_materials),
-        ("walls", None, of.takes_materials and has_faces),
+        ("walls", None, of.has_smooth or of.takes_materials),
         ("fields", False, has_fields),
         ("profile", False, has_fields),
         ("report", None, has_faces),

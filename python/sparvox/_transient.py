@@ -151,14 +151,16 @@ def diffuse(
                 "voxel has a unit, so each phase needs its diffusivity in m^2/s, such as "
                 "phase={0: 2e-9}, or phase={True: 2e-9} for a bool array"
             )
-        job.check_memory(None, 0, sample.diffusivity, 4 if "flux" in wanted else 1, False)
+        job.check_memory(
+            None, 0, sample.diffusivity, 4 if "flux" in wanted else 1, False, sample.walls
+        )
         job.add_field(SCALAR)
         if constant is None:
             sample.write(SCALAR, Volume(job, "initial", initial))
         storage = [share or 1 for share in sample.porosity]
         rates = [material.surface_rate for material in sample.materials]
         job.begin_transient(
-            sample.diffusivity, storage, sample.voxel_walls, rates, faces, decay, tol, constant
+            sample.diffusivity, storage, sample.walls, rates, faces, decay, tol, constant
         )
 
         began = time.perf_counter()

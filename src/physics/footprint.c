@@ -20,7 +20,7 @@ static const double OF_VALUES = 9;
 const svx_memory_cost *svx_job_cost(const svx_job *job)
 {
     static const svx_memory_cost none,
-        transient = {73, 73, 700, 66, .multigrids = 1, .solves_all = true};
+        transient = {73, 73, 700, 66, .multigrids = 1, .solves_all = true, .smooth = 9};
     const svx_property *property = job->property;
     if (job->kind == SVX_JOB_DIFFUSION) property = &svx_tortuosity_property;
     if (job->kind == SVX_JOB_TENSOR) property = svx_tortuosity_property.periodic;
@@ -65,6 +65,11 @@ double svx_footprint(const svx_job *job, svx_job_size size)
     double unknown = (size.is_mixed ? each.mixed_unknown : each.unknown) +
                      each.multigrids * OF_WEAK_AXES[size.weak_axes] +
                      (size.has_odd_ring ? OF_STORED : 0);
+    bool solves_twice =
+        job->property ? !job->walls || job->walls == SVX_WALLS_BOTH : job->walls == SVX_WALLS_BOTH;
+    if (solves_twice || job->walls == SVX_WALLS_SMOOTH) unknown += each.smooth;
+    /* The first solution waits for the second solve to end. */
+    if (solves_twice && each.smooth > 0 && job->field_bytes > 0) each.voxel += sizeof(double);
     double solve = unknown * size.unknowns + each.block * solved_blocks + each.voxel * size.voxels;
     if (job->assembles) solve = fmax(solve, OF_MATRIX * size.unknowns);
     double results =

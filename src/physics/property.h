@@ -26,6 +26,7 @@ typedef struct svx_memory_cost {
     double vector; /* for each voxel, while the vector field is found; 0 if it takes no extra */
     double multigrids;
     bool solves_all; /* also for the voxels that do not join both faces */
+    double smooth;   /* more for each unknown, with smooth walls */
 } svx_memory_cost;
 
 /* The functions are collective, like the public calls that they serve. */
@@ -41,6 +42,26 @@ typedef struct svx_property_methods {
 
 /* Those that other parts of the physics build on. */
 extern const svx_property svx_tortuosity_property, svx_permeability_property;
+
+/* The columns of a second solve come last. These begin them, and describe the others. */
+#define SVX_RESOLUTION_COLUMN(of_what)                                                             \
+    {                                                                                              \
+        "resolution_error", "resolution error",                                                    \
+            "The relative gap in " of_what                                                         \
+            " between voxel and smooth walls: a cautious figure for the "                          \
+            "error that the scan's resolution leaves",                                             \
+            SVX_COLUMN_GAP | SVX_COLUMN_MAIN | SVX_COLUMN_APPENDED                                 \
+    }
+#define SVX_SMOOTH_COLUMN(key, label, meaning, traits)                                             \
+    {                                                                                              \
+        SVX_SMOOTH_PREFIX key, "smooth " label, meaning,                                           \
+            (traits) | SVX_COLUMN_SMOOTH | SVX_COLUMN_APPENDED                                     \
+    }
+
+/* Fills those columns of the result. `smooth` is the second solve as a result of its own, or NULL
+ * if there was none. */
+void svx_property_set_smooth(svx_property_solver *solver, const svx_property_result *smooth,
+                             double gap);
 
 /* Gives the result a history of `count` iterates, for the caller to fill in. Collective. */
 svx_status svx_property_reserve_history(svx_property_solver *solver, int count);

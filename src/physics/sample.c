@@ -48,16 +48,20 @@ svx_status svx_count_voxels_in(const svx_grid *grid, const uint64_t *masks, cons
     return svx_all_reduce(grid->ctx, SVX_SUM, SVX_F64, 3, total->of);
 }
 
-void svx_fill_dead_ends(const svx_components *components, svx_axis axis, uint64_t *masks,
-                        double *values)
+svx_status svx_fill_dead_ends(const svx_components *components, svx_axis axis, uint64_t *masks,
+                              double *values)
 {
     const svx_grid *grid = components->grid;
-    for (unsigned end = 0; end < 2; end++) {
-        svx_components_select(components, 1U << (2 * axis + end), masks);
-        SVX_LAUNCH(grid->ctx, set_voxel_values, svx_grid_owned_words(grid), grid->voxels.view,
-                   masks, 1 - end, values);
-    }
+    SVX_SCRATCH(scratch, grid->ctx);
+    uint64_t *touching = SVX_NEW(&scratch, uint64_t, svx_grid_owned_words(grid));
+    SVX_TRY(scratch.status);
     svx_components_select(components, 3U << 2 * axis, masks);
+    for (unsigned end = 0; end < 2; end++) {
+        svx_components_select(components, 1U << (2 * axis + end), touching);
+        SVX_LAUNCH(grid->ctx, set_voxel_values, svx_grid_owned_words(grid), grid->voxels.view,
+                   touching, masks, 1 - end, values);
+    }
+    return SVX_OK;
 }
 
 svx_status svx_find_profile(svx_arena *arena, const svx_grid *grid, svx_axis axis,

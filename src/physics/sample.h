@@ -32,9 +32,9 @@ svx_status svx_count_voxels_in(const svx_grid *grid, const uint64_t *masks, cons
 /* These take `values` on the grid's voxels. The first sets the owned words of `masks` to the
  * clusters that join both ends of `axis`, and the second reads them there. */
 
-/* Gives 1 to the clusters that touch the low end alone, and 0 to all that touch the high one. */
-void svx_fill_dead_ends(const svx_components *components, svx_axis axis, uint64_t *masks,
-                        double *values);
+/* Gives 1 to the clusters that touch the low end alone, and 0 to those at the high one. Local. */
+svx_status svx_fill_dead_ends(const svx_components *components, svx_axis axis, uint64_t *masks,
+                              double *values);
 /* Replaces `*profile`, which is NULL or in the host memory of `arena`. Collective. */
 svx_status svx_find_profile(svx_arena *arena, const svx_grid *grid, svx_axis axis,
                             const uint64_t *masks, const double *values, svx_layer **profile);
@@ -45,9 +45,11 @@ svx_status svx_flux_check(const svx_grid *grid, svx_field *const flux[3],
                           const svx_field *concentration);
 
 /* Writes the flux along `axis`, and the background in voxels that the marking leaves out.
- * `diffusivity` and `concentration` hold doubles. Collective. */
-svx_status svx_flux_find(const svx_units *units, const svx_marking *marking, svx_field *diffusivity,
-                         svx_field *concentration, int axis, svx_field *flux);
+ * `diffusivity` and `concentration` hold doubles. For smooth walls, `smoothed` has each phase's
+ * diffusivity, and otherwise it is NULL. Collective. */
+svx_status svx_flux_find(const svx_units *units, const svx_marking *marking, const double *smoothed,
+                         svx_field *diffusivity, svx_field *concentration, int axis,
+                         svx_field *flux);
 
 /* A voxel face's weight is the area of smooth wall that it stands for, over the face's own area. */
 typedef struct svx_wall_weights {

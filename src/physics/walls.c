@@ -31,7 +31,6 @@ svx_status svx_walls_weigh(const svx_grid *grid, const svx_units *units, svx_wal
                            const uint64_t *pores, svx_wall_weights *weights)
 {
     svx_context *ctx = grid->ctx;
-    SVX_REQUIRE(ctx, (unsigned)walls <= SVX_WALLS_VOXEL, "there is no kind of walls %d", walls);
     SVX_SCRATCH(scratch, ctx);
     size_t blocks = grid->halo.owned;
     svx_spread_blocks shown = {{blocks, 1, grid->blocks.keys, pores}, grid->splitters};

@@ -240,7 +240,7 @@ class Refusals(Case):
         lines = [
             f"tortuosity {study} {details} {materials} --only flux --export-matrix b.mtx",
             "tortuosity layers.tif --phase -3 --periodic",
-            f"permeability {study} {details} --only pressure",
+            f"permeability {study} {details} --walls smooth --only pressure",
             f"rev {study} {materials} --sizes 4 --samples 1 --seed 1 --property tortuosity",
             "rev layers.tif --phase -3 --sizes 4 --samples 1 --plot a.svg"
             " --property intrude --face z- --tension 1 --angle 0 --solve --name -3=pore",

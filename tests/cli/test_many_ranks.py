@@ -21,7 +21,7 @@ class ManyRanks(Case):
         return [run | run["results"][0] for run in runs]
 
     def test_the_answer_holds_and_ranks_talk_to_their_neighbours(self):
-        one, many = self.solve("tortuosity", "--phase 0")
+        one, many = self.solve("tortuosity", "--phase 0 --walls voxel")
         self.assertEqual(many["unknowns"], one["unknowns"])
         self.assert_close(many["d_eff"], one["d_eff"])
         self.assertAlmostEqual(many["iterations"], one["iterations"], delta=1)
@@ -43,7 +43,7 @@ class ManyRanks(Case):
         self.assertAlmostEqual(many["iterations"], one["iterations"], delta=2)
 
     def test_flow_converges_as_on_one_rank(self):
-        one, many = self.solve("permeability", "--phase 0 --tol 1e-2")
+        one, many = self.solve("permeability", "--phase 0 --tol 1e-2 --walls voxel")
         self.assertAlmostEqual(many["k_voxel2"] / one["k_voxel2"], 1, delta=1e-2)
         self.assertLessEqual(3 * many["iterations"], 4 * one["iterations"])
 

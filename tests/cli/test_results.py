@@ -534,7 +534,7 @@ class Rev(Case):
         assert_allclose(crop["d_eff"], same["d_eff"], rtol=2e-6)
         dots = ElementTree.parse("out.svg").findall(".//{*}g[@fill-opacity]/{*}circle")
         self.assertEqual(len(dots), 30 - sum(group["blocked"] for group in groups))
-        self.assertEqual((len(read_rows()), Page("out.html").tags.count("svg")), (30, 4))
+        self.assertEqual((len(read_rows()), Page("out.html").tags.count("svg")), (30, 6))
 
     def test_cubes_depend_on_the_seed_and_not_on_ranks_or_other_cubes(self):
         def origins(line, **options):

@@ -189,7 +189,72 @@ class Phases(Case):
         self.refuses("tortuosity cell.npy --phase 0..1 --porosity 1=0.5", "names no phase")
         self.refuses("tortuosity cell.npy --phase 1 --porosity 1=50", "at most 1")
         self.refuses("permeability cell.npy --phase 1 --porosity 1=0.5", "leave out --porosity")
-        self.refuses("tortuosity cell.npy --phase 1 --walls round", "--walls takes voxel")
+        self.refuses("tortuosity cell.npy --phase 1 --walls round", "--walls takes voxel or smooth")
+
+
+class SmoothWalls(Case):
+    def setUp(self):
+        super().setUp()
+        np.save("rock.npy", rock((9, 10, 11), 0.8))
+
+    def test_the_default_has_both_answers_and_a_kind_of_walls_one(self):
+        for command, key in ("tortuosity", "d_eff"), ("permeability", "k_voxel2"):
+            line = f"{command} rock.npy --phase 0 --axis z --csv {command}.csv"
+            both, voxel, smooth = (
+                solve(f"{line} {walls}")["results"][0]
+                for walls in ("", "--walls voxel", "--walls smooth")
+            )
+            self.assertEqual(both[key], voxel[key])
+            assert_allclose(both["smooth"][key], smooth[key], 1e-3)
+            assert_allclose(both["resolution_error"], abs(both[key] / both["smooth"][key] - 1))
+            self.assertGreater(both["smooth"]["seconds"]["solve"], 0)
+            self.assertFalse({"smooth", "resolution_error"} & (voxel.keys() | smooth.keys()))
+            cells = [row[f"smooth_{key}"] for row in read_rows(f"{command}.csv")]
+            self.assertEqual([float(cells[0]), *cells[1:]], [both["smooth"][key], "", ""])
+            again = solve(line)["results"][0]
+            self.assertEqual((again["skipped"], again["smooth"][key]), (True, both["smooth"][key]))
+
+    def test_a_file_without_those_columns_gains_them_and_resumes(self):
+        line = "tortuosity rock.npy --phase 0 --axis z --csv a.csv"
+        solve(f"{line} --walls voxel")
+        row = {k: v for k, v in read_rows("a.csv")[0].items() if not k.startswith(("smo", "reso"))}
+        with open("a.csv", "w", newline="") as file:
+            csv.writer(file).writerows([row.keys(), row.values()])
+        self.assertTrue(solve(f"{line} --walls voxel")["results"][0]["skipped"])
+        found = solve(line)["results"][0]
+        self.assertEqual(float(read_rows("a.csv")[1]["smooth_d_eff"]), found["smooth"]["d_eff"])
+
+    def test_tables_and_reports_put_the_gap_before_the_solvers_error(self):
+        table = run("tortuosity rock.npy --phase 0 --axis z --report a.html").stdout
+        for text in table, page("a.html"):
+            self.assertRegex(
+                text, "(?s)smooth tortuosity.*resolution error.*error est.*voxel codes"
+            )
+
+    def test_rev_has_their_statistics(self):
+        (group,) = solve("rev rock.npy --phase 0 --axis z --sizes 6 --samples 3")["results"]
+        values = [crop["smooth"]["d_eff"] for crop in group["crops"]]
+        assert_allclose(group["smooth"]["d_eff"]["mean"], np.mean(values))
+
+    def test_the_matrix_and_diffuse_follow(self):
+        line = "rock.npy --phase 0 --walls smooth"
+        d_eff = solve(f"tortuosity {line} --axis z --export-matrix a.mtx")["results"][0]
+        rows, columns, values = np.loadtxt(d_eff["matrix"], comments="%")[1:].T
+        b = np.loadtxt(d_eff["rhs"], comments="%", usecols=0)[1:]
+        a = np.zeros((len(b), len(b)))
+        a[rows.astype(int) - 1, columns.astype(int) - 1] = values
+        a[columns.astype(int) - 1, rows.astype(int) - 1] = values
+        flow = d_eff["d_eff"] * 10 * 11 / 9
+        assert_allclose(b @ (1 - np.linalg.solve(a, b)), flow, 1e-6)
+        line = f"diffuse {line} --face z-=1 --face z+=0 --dt 1000 --checkpoint a.h5 --until"
+        early, late = solve(f"{line} 2000"), solve(f"{line} 3000")
+        assert_allclose((late["outflow"] - early["outflow"]) / 1000, flow, 1e-4)
+        self.assertEqual(late["walls"], "smooth")
+
+    def test_a_refined_image_has_no_steps_to_smooth(self):
+        line = "tortuosity rock.npy --phase 0 --axis z --refine 2"
+        self.assertNotIn("smooth", solve(line)["results"][0])
+        self.refuses(f"{line} --walls smooth", "leave out --refine")
 
 
 def save_calibrated(name, image, z, y, x):

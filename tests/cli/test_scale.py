@@ -47,7 +47,7 @@ class Timings(Sample):
                 self.assertLessEqual(phases, {entry["phase"] for entry in timings})
 
     def test_they_change_no_result(self):
-        line = "tortuosity s.tif --phase 0 --axis z"
+        line = "tortuosity s.tif --phase 0 --axis z --walls voxel"
         plain, timed = self.result(line), self.result(f"{line} --timings")
         self.assertNotIn("timings", plain)
         self.assertEqual(plain["results"][0]["history"], timed["results"][0]["history"])
@@ -108,7 +108,7 @@ class Memory(Sample):
             file.truncate(2**30)
         for mirror in (1, 2):
             line = "tortuosity zeros.raw --shape 16384,256,256 --dtype u8 --phase 0 --mirror"
-            done = start(f"{line} {mirror}", 100 // RANKS)
+            done = start(f"{line} {mirror} --walls voxel", 100 // RANKS)
             self.assertIn("up to about", done.stderr)
             self.assertAlmostEqual(self.refusal(done)[0] / mirror**3 / 2**30, 55, delta=5)
 

@@ -40,7 +40,7 @@ class Waits(unittest.TestCase):
 
     @unittest.skipIf(RANKS > 8, "takes minutes on so many ranks")
     def test_permeability(self):
-        one, many = self.compare(400, "permeability", "ketton_256.tif", "--phase 0")
+        one, many = self.compare(400, "permeability", "ketton_256.tif", "--phase 0 --walls voxel")
         self.assertLessEqual(3 * many["iterations"], 4 * one["iterations"])
         self.assertAlmostEqual(many["k_voxel2"] / one["k_voxel2"], 1, delta=2e-4)
 

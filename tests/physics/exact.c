@@ -66,7 +66,8 @@ double exact_link(const equation *e, size_t voxel, int dir)
     size_t next = box_beside(e->box, voxel, dir);
     double squared = pow(box_edge(e->box, dir / 2), 2);
     if (next == SIZE_MAX) return e->faces[dir / 2][dir % 2].fixed ? 2 * e->a[voxel] / squared : 0;
-    return e->box.label[next] ? 2 / (1 / e->a[voxel] + 1 / e->a[next]) / squared : 0;
+    double factor = e->gain[0] ? 1 + e->gain[dir / 2][dir % 2 ? voxel : next] : 1;
+    return e->box.label[next] ? factor * 2 / (1 / e->a[voxel] + 1 / e->a[next]) / squared : 0;
 }
 
 double exact_beyond(const equation *e, const double *u, size_t voxel, int dir)

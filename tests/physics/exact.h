@@ -15,6 +15,7 @@ typedef struct equation {
     box box;
     double *a, *b, *f, *fixed;
     svx_face faces[3][2];
+    double *gain[3]; /* or NULL: what the link up each axis has more, as a share of itself */
 } equation;
 
 double box_edge(box b, int axis);

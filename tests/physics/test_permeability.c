@@ -5,6 +5,7 @@
 
 #include "core/context.h"
 #include "physics/exact.h"
+#include "physics/steps.h"
 #include "support/ranks.h"
 
 static svx_status try_solve(svx_grid *grid, int axis, double tolerance,
@@ -41,6 +42,7 @@ typedef struct mirrored {
     box box;
     int axis;
     bool *is_fluid;
+    bool is_smooth;        /* then the box has one phase */
     size_t count, *number; /* from 1; 0 for what is no unknown */
     size_t band;        /* a row reaches so far to the left, and with pivoting twice to the right */
     double *matrix, *x; /* the latter starts as the right-hand side */
@@ -78,7 +80,7 @@ static bool add_term(const mirrored *m, size_t own, const int64_t at[3], int axi
     return column;
 }
 
-static void place_of(const mirrored *m, size_t slot, int64_t at[3])
+static void place_of_slot(const mirrored *m, size_t slot, int64_t at[3])
 {
     int64_t rest = (int64_t)slot / 4;
     for (int axis = 2; axis >= 0; rest /= m->box.shape[axis--] + 1)
@@ -101,19 +103,33 @@ static bool is_unknown(const mirrored *m, const int64_t at[3], int part)
     return true;
 }
 
+/* What the face below `at` carries for each unit of its velocity. */
+static double flux_share(const mirrored *m, const int64_t at[3], int part)
+{
+    int buried[2] = {0, 0};
+    for (int nth = 0; nth < 4 && m->is_smooth; nth++)
+        buried[nth / 2] +=
+            pores_at(m->box, face_beside((place){{at[0], at[1], at[2]}}, part, nth), part) == 0;
+    return 1 - fmax(buried[0], buried[1]) / 6;
+}
+
 static void write_equation(const mirrored *m, const int64_t at[3], int part)
 {
     size_t own = *number_at(m, at, part);
+    place here = {{at[0], at[1], at[2]}};
     for (int axis = 0; axis < 3; axis++) {
         double edge = box_edge(m->box, axis), link = 1 / edge / edge;
         if (part == PRESSURE || part == axis) {
             int other = part == PRESSURE ? axis : PRESSURE, up = part == PRESSURE;
-            add_term(m, own, at, axis, up, other, 1 / edge);
-            add_term(m, own, at, axis, up - 1, other, -1 / edge);
+            add_term(m, own, at, axis, up, other,
+                     flux_share(m, moved(here, axis, up).at, axis) / edge);
+            add_term(m, own, at, axis, up - 1, other, -flux_share(m, at, axis) / edge);
         }
-        for (int step = -1; step <= 1 && part != PRESSURE; step += 2)
+        for (int step = -1; step <= 1 && part != PRESSURE; step += 2) {
+            double drag = m->is_smooth && is_step(m->box, moved(here, axis, step), part) ? 0.75 : 2;
             row_of(m, own)[own] +=
-                add_term(m, own, at, axis, step, part, -link) || axis == part ? link : 2 * link;
+                add_term(m, own, at, axis, step, part, -link) || axis == part ? link : drag * link;
+        }
     }
 }
 
@@ -153,10 +169,11 @@ static void eliminate(const mirrored *m)
     }
 }
 
-static mirrored solve_densely(box b, int axis)
+static mirrored solve_densely_with(box b, int axis, bool is_smooth)
 {
     size_t slots = 4 * (size_t)((b.shape[0] + 1) * (b.shape[1] + 1) * (b.shape[2] + 1));
-    mirrored m = {b, axis, test_host(b.volume), .number = test_host(slots * sizeof(size_t))};
+    mirrored m = {b, axis, test_host(b.volume), is_smooth,
+                  .number = test_host(slots * sizeof(size_t))};
     const size_t *component = box_components(b);
     const unsigned *faces = box_faces(b, component);
     for (size_t v = 0; v < b.volume; v++)
@@ -164,7 +181,7 @@ static mirrored solve_densely(box b, int axis)
     int64_t at[3];
     size_t reach = slots / (size_t)(b.shape[0] + 1) + 4, within_reach = 0;
     for (size_t slot = 0; slot < slots; slot++) {
-        place_of(&m, slot, at);
+        place_of_slot(&m, slot, at);
         if (is_unknown(&m, at, (int)(slot % 4))) m.number[slot] = ++m.count;
         within_reach += m.number[slot] > 0;
         within_reach -= slot >= reach && m.number[slot - reach] > 0;
@@ -173,11 +190,16 @@ static mirrored solve_densely(box b, int axis)
     m.matrix = test_host((m.count + 1) * (3 * m.band + 1) * sizeof(double));
     m.x = test_host((m.count + 1) * sizeof(double));
     for (size_t slot = 0; slot < slots; slot++) {
-        place_of(&m, slot, at);
+        place_of_slot(&m, slot, at);
         if (m.number[slot]) write_equation(&m, at, (int)(slot % 4));
     }
     eliminate(&m);
     return m;
+}
+
+static mirrored solve_densely(box b, int axis)
+{
+    return solve_densely_with(b, axis, false);
 }
 
 /* A part at each voxel, or with `step` at the next one along its axis. */
@@ -188,7 +210,8 @@ static double *dense_values(const mirrored *m, int part, int step)
         int64_t at[3];
         for (int axis = 0; axis < 3; axis++)
             at[axis] = box_coordinate(m->box, v, axis) + (axis == part ? step : 0);
-        values[v] = m->x[*number_at(m, at, part)];
+        values[v] =
+            m->x[*number_at(m, at, part)] * (part == PRESSURE ? 1 : flux_share(m, at, part));
     }
     return values;
 }
@@ -450,7 +473,41 @@ static void each_allocation_may_fail_on_one_rank_without_a_hang_or_a_leak(void *
     svx_grid_destroy(grid);
 }
 
-TEST_MAIN(TEST(noise_matches_elimination_at_each_tolerance),
+static void smooth_walls_match_elimination(void **state)
+{
+    svx_context *ctx = *state;
+    const int64_t shapes[][3] = {{8, 5, 6}, {5, 16, 4}, {6, 4, 9}};
+    for (int k = 0; k < 6; k++) {
+        int axis = k % 3;
+        const int64_t *shape = shapes[(k + k / 3) % 3];
+        box b = box_noise(box_empty(shape[0], shape[1], shape[2], 1), 0.9, (uint64_t)k);
+        b = box_balls(b, 0, 2, 2.1, (uint64_t)k);
+        if (k == 4) memcpy(b.spacing, (double[]){2, 1, 1.5}, sizeof b.spacing);
+        mirrored m = solve_densely_with(b, axis, true), bare = solve_densely(b, axis);
+        assert_true(m.count > 0);
+        svx_grid *grid = box_grid(ctx, b);
+        svx_permeability_extras extras = {0};
+        svx_field *velocity = box_field(grid, b, "u", NULL);
+        /* Face velocities take a way of their own, through the projection. */
+        *(k % 2 ? &extras.velocity[axis] : &extras.face_velocity.on[axis][0]) = velocity;
+        for (svx_walls walls = SVX_WALLS_SMOOTH; walls <= SVX_WALLS_BOTH; walls++) {
+            const mirrored *first = walls == SVX_WALLS_SMOOTH ? &m : &bare;
+            svx_permeability *permeability = NULL;
+            const svx_permeability_result *r = NULL;
+            assert_ok(ctx, svx_permeability_create_for(grid, walls, &permeability));
+            assert_ok(ctx, svx_permeability_solve(permeability, axis, 1e-6, &extras, &r));
+            assert_close(r->k, dense_k(first), 1e-9);
+            double *want = dense_values(first, axis, 0), *high = dense_values(first, axis, 1);
+            for (size_t v = 0; v < b.volume && k % 2; v++) want[v] = (want[v] + high[v]) / 2;
+            assert_true(box_error(b, box_values(velocity, b), want) < 1e-5);
+            if (walls == SVX_WALLS_BOTH) assert_close(r->smooth->k, dense_k(&m), 1e-3);
+            svx_permeability_destroy(permeability);
+        }
+        svx_grid_destroy(grid);
+    }
+}
+
+TEST_MAIN(TEST(smooth_walls_match_elimination), TEST(noise_matches_elimination_at_each_tolerance),
           TEST(fields_match_elimination_with_unequal_edges),
           TEST(face_velocities_have_no_divergence_at_any_tolerance),
           TEST(slits_follow_the_closed_form_and_the_narrow_ones_are_found),

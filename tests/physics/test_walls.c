@@ -1,57 +1,14 @@
-/* The area of walls: against a loop over faces, and against shapes whose area is known. */
+/* Smooth walls: their area and their links, against loops over faces and shapes that are known. */
 #include <math.h>
 #include <string.h>
 
 #include <sparvox/sparvox.h>
 
+#include "physics/exact.h"
+#include "physics/steps.h"
 #include "src/grid/grid.h"
-#include "support/box.h"
 
 static const double ONE[] = {1};
-
-typedef struct place {
-    int64_t at[3];
-} place;
-
-static place moved(place p, int axis, int64_t steps)
-{
-    p.at[axis] += steps;
-    return p;
-}
-
-static place place_of(box b, size_t v)
-{
-    return (place){{box_coordinate(b, v, 0), box_coordinate(b, v, 1), box_coordinate(b, v, 2)}};
-}
-
-/* Past the box, an axis repeats or is mirrored. */
-static bool is_pore(box b, place p)
-{
-    for (int axis = 0; axis < 3; axis++) {
-        int64_t *at = &p.at[axis], edge = b.shape[axis];
-        while (*at < 0 || *at >= edge)
-            *at = b.periodic[axis] ? (*at + edge) % edge : *at < 0 ? -1 - *at : 2 * edge - 1 - *at;
-    }
-    return b.label[box_index(b, p.at[0], p.at[1], p.at[2])] == 1;
-}
-
-/* Of the face below `p`: 1 or -1 for the way that a wall looks, or 0. */
-static int wall(box b, place p, int axis)
-{
-    return is_pore(b, p) - is_pore(b, moved(p, axis, -1));
-}
-
-static bool is_step(box b, place p, int axis)
-{
-    int way = wall(b, p, axis), one = (axis + 1) % 3, other = (axis + 2) % 3;
-    for (int corner = 0; corner < 4 && way; corner++) {
-        place q = moved(p, one, corner & 1 ? 1 : -1), r = moved(p, other, corner & 2 ? 1 : -1);
-        place s = moved(q, other, corner & 2 ? 1 : -1);
-        if (wall(b, q, axis) == way && wall(b, r, axis) == way && wall(b, s, axis) == way)
-            return false;
-    }
-    return way;
-}
 
 static place around(place p, int nth)
 {
@@ -309,7 +266,185 @@ static void reactions_and_their_flux_have_the_same_weights(void **state)
     svx_grid_destroy(grid);
 }
 
-TEST_MAIN(TEST(faces_are_weighed_as_a_plain_loop_weighs_them),
+/* What the steps of a `conductor` hand to its link below `p`, in the library's steps of 1/90. */
+static double naive_gain(box conductor, const double *a, place p, int axis)
+{
+    double gain = 0, own = a[index_of(conductor, p)];
+    for (int nth = 0; nth < 4; nth++) {
+        place step = face_beside(p, axis, nth);
+        if (!is_step(conductor, step, axis)) continue;
+        double other = a[index_of(conductor, moved(step, axis, -is_pore(conductor, step)))];
+        int links = 0;
+        for (int k = 0; k < 4; k++)
+            links += pores_at(conductor, face_beside(step, axis, k), axis) == 2;
+        if (other < own) gain += 2.0 / 3 / links * pow(own - other, 2) / (own + other) / own;
+    }
+    return round(90 * gain) / 90;
+}
+
+static equation smooth_equation(box b, const double *diffusivity, int axis)
+{
+    equation e = {b, .a = box_lookup(b, diffusivity)};
+    e.faces[axis][0] = (svx_face){true, 1};
+    e.faces[axis][1] = (svx_face){true, 0};
+    for (int along = 0; along < 3; along++) e.gain[along] = test_host(b.volume * sizeof(double));
+    box conductor = b;
+    conductor.label = test_host(b.volume);
+    for (size_t phase = 0; phase < b.phases; phase++) {
+        for (size_t v = 0; v < b.volume; v++) conductor.label[v] = e.a[v] == diffusivity[phase];
+        for (size_t k = 0; k < 3 * b.volume; k++) {
+            int along = (int)(k % 3);
+            place above = moved(place_of(b, k / 3), along, 1);
+            if (pores_at(conductor, above, along) == 2)
+                e.gain[along][k / 3] = naive_gain(conductor, e.a, above, along);
+        }
+    }
+    return e;
+}
+
+/* Balls of each phase and of solid, and one cluster that touches every face. */
+static box grains(const int64_t shape[3], size_t phases, uint64_t seed)
+{
+    box b = full_box(shape[0], shape[1], shape[2]);
+    b.phases = phases;
+    for (size_t label = phases; label > 1; label--)
+        box_balls(b, (uint8_t)label, 3, 2.7, seed + label);
+    box_balls(b, 0, 3, 2.2, seed);
+    const size_t *component = box_components(b);
+    const unsigned *faces = box_faces(b, component);
+    for (size_t v = 0; v < b.volume; v++)
+        if (b.label[v] && faces[component[v]] != 63) b.label[v] = 0;
+    return b;
+}
+
+static double *naive_flux(const equation *e, const double *u, int axis)
+{
+    double *flux = test_host(e->box.volume * sizeof *flux);
+    for (size_t v = 0; v < e->box.volume; v++)
+        for (int end = 0; end < 2 && e->box.label[v]; end++) {
+            int dir = 2 * axis + end;
+            double link = exact_link(e, v, dir) * box_edge(e->box, axis);
+            if (link > 0) flux[v] += (end - 0.5) * link * (u[v] - exact_beyond(e, u, v, dir));
+        }
+    return flux;
+}
+
+static svx_diffusion *diffusion_with(svx_context *ctx, svx_grid *grid, size_t phases,
+                                     const double *diffusivity, svx_walls walls)
+{
+    svx_diffusion *diffusion = NULL;
+    const svx_diffusion_problem problem = {phases, diffusivity, .walls = walls};
+    assert_ok(ctx, svx_diffusion_create_for(grid, &problem, &diffusion));
+    return diffusion;
+}
+
+/* A step in time keeps the steady state `u`. */
+static void check_transient(svx_context *ctx, svx_grid *grid, const equation *e,
+                            const double *diffusivity, int axis, const double *u)
+{
+    svx_transient_problem problem = {e->box.phases, diffusivity, .walls = SVX_WALLS_SMOOTH};
+    memcpy(problem.faces, e->faces, sizeof e->faces);
+    svx_field *c = box_field(grid, e->box, "later", NULL), *flux[3] = {0};
+    flux[axis] = box_field(grid, e->box, "later flux", NULL);
+    svx_transient *transient = NULL;
+    svx_transient_state now;
+    assert_ok(ctx, svx_transient_create(grid, &problem, &transient));
+    assert_ok(ctx, svx_transient_start(
+                       transient, (svx_quantity){.field = box_field(grid, e->box, "steady", u)}, c,
+                       &now));
+    assert_ok(ctx, svx_transient_step(transient, 10, c, &now));
+    assert_ok(ctx, svx_transient_flux(transient, c, flux));
+    assert_true(box_error(e->box, box_values(c, e->box), u) < 1e-6);
+    assert_true(box_error(e->box, box_values(flux[axis], e->box), naive_flux(e, u, axis)) < 1e-5);
+    svx_transient_destroy(transient);
+}
+
+static const double GRAINS[] = {1, 0.21, 3.1, 0.21};
+
+static void smooth_diffusion_matches_elimination(void **state)
+{
+    svx_context *ctx = *state;
+    const int64_t shapes[][3] = {{17, 9, 10}, {8, 16, 7}, {10, 5, 18}, {19, 8, 8}};
+    for (size_t k = 0; k < 6; k++) {
+        int axis = (int)(k % 3);
+        box b = grains(shapes[k % 4], k < 3 ? 1 : k - 1, k);
+        if (k == 2) memcpy(b.spacing, (double[]){2, 1, 1.5}, sizeof b.spacing);
+        equation e = smooth_equation(b, GRAINS, axis);
+        const double *u = exact_solve(&e, test_host(b.volume * sizeof(double)));
+        const double *flux = naive_flux(&e, u, axis);
+        double d_eff = 0, length = (double)b.shape[axis] * box_edge(b, axis);
+        for (size_t v = 0; v < b.volume; v++) d_eff += flux[v] * length / (double)b.volume;
+
+        svx_grid *grid = box_grid(ctx, b);
+        svx_diffusion_extras extras = {.concentration = box_field(grid, b, "c", NULL)};
+        extras.flux[axis] = box_field(grid, b, "flux", NULL);
+        const svx_diffusion_result *r = NULL;
+        svx_diffusion *diffusion = diffusion_with(ctx, grid, b.phases, GRAINS, SVX_WALLS_SMOOTH);
+        assert_ok(ctx, svx_diffusion_solve(diffusion, axis, 1e-7, &extras, &r));
+        assert_close(r->d_eff, d_eff, 1e-9);
+        assert_null(r->smooth);
+        assert_true(box_error(b, box_values(extras.concentration, b), u) < 1e-6);
+        assert_true(box_error(b, box_values(extras.flux[axis], b), flux) < 1e-5);
+        svx_diffusion_destroy(diffusion);
+        check_transient(ctx, grid, &e, GRAINS, axis, u);
+
+        /* With both, the fields are those of the first solve. */
+        e.gain[0] = NULL;
+        diffusion = diffusion_with(ctx, grid, b.phases, GRAINS, SVX_WALLS_BOTH);
+        assert_ok(ctx, svx_diffusion_solve(diffusion, axis, 1e-7, &extras, &r));
+        assert_close(r->d_eff, exact_d_eff(b, GRAINS, axis), 1e-7);
+        assert_close(r->smooth->d_eff, d_eff, 1e-3);
+        assert_close(r->resolution_error, 1 - r->d_eff / r->smooth->d_eff, 1e-12);
+        assert_true(r->resolution_error > 2e-3);
+        assert_true(box_error(b, box_values(extras.concentration, b), exact_solve(&e, u)) < 1e-6);
+        svx_diffusion_destroy(diffusion);
+        svx_grid_destroy(grid);
+    }
+}
+
+static svx_diffusion_tensor smooth_tensor(svx_context *ctx, box b, svx_walls walls)
+{
+    svx_grid *grid = box_grid(ctx, box_wrapped(b, 7));
+    svx_diffusion *diffusion = diffusion_with(ctx, grid, b.phases, GRAINS, walls);
+    const svx_diffusion_tensor *found = NULL;
+    assert_ok(ctx, svx_diffusion_solve_tensor(diffusion, 1e-9, &found));
+    svx_diffusion_tensor tensor = walls == SVX_WALLS_BOTH ? *found->smooth : *found;
+    svx_diffusion_destroy(diffusion);
+    svx_grid_destroy(grid);
+    return tensor;
+}
+
+/* A box beside its mirror images has the D_eff between its own faces. Repeating a box changes
+ * nothing either, but makes its odd periods even. */
+static void smooth_tensors_survive_mirroring_and_repeating(void **state)
+{
+    for (size_t phases = 1; phases <= 2; phases++) {
+        box b = grains((int64_t[]){7, 9, 6}, phases, 4), twice = box_mirrored(b, 2);
+        svx_diffusion_tensor mirrored = smooth_tensor(*state, twice, SVX_WALLS_SMOOTH);
+        for (size_t v = 0; v < twice.volume; v++)
+            twice.label[v] = b.label[index_of(box_wrapped(b, 7), place_of(twice, v))];
+        svx_diffusion_tensor even = smooth_tensor(*state, twice, SVX_WALLS_SMOOTH);
+        svx_diffusion_tensor odd = smooth_tensor(*state, b, SVX_WALLS_SMOOTH);
+        svx_diffusion_tensor second = smooth_tensor(*state, b, SVX_WALLS_BOTH);
+        for (int axis = 0; axis < 3; axis++) {
+            equation e = smooth_equation(b, GRAINS, axis);
+            const double *flux =
+                naive_flux(&e, exact_solve(&e, test_host(b.volume * sizeof(double))), axis);
+            double sum = 0;
+            for (size_t v = 0; v < b.volume; v++) sum += flux[v];
+            assert_close(mirrored.d_eff[axis][axis], sum * (double)b.shape[axis] / (double)b.volume,
+                         1e-8);
+            for (int other = 0; other < 3; other++) {
+                assert_true(fabs(odd.d_eff[axis][other] - even.d_eff[axis][other]) < 1e-8);
+                assert_true(fabs(second.d_eff[axis][other] - even.d_eff[axis][other]) < 1e-3);
+            }
+        }
+    }
+}
+
+TEST_MAIN(TEST(smooth_diffusion_matches_elimination),
+          TEST(smooth_tensors_survive_mirroring_and_repeating),
+          TEST(faces_are_weighed_as_a_plain_loop_weighs_them),
           TEST(refining_leaves_the_surface_of_the_scan),
           TEST(balls_and_rods_are_right_to_about_one_per_cent),
           TEST(planes_are_right_to_one_per_cent_and_exact_along_the_axes),

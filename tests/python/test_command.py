@@ -58,7 +58,9 @@ class Agreement(Case):
         self.agree_along_axes(results, f"{line} --profile --voxel 3m,2m,4m")
         printed = command(f"{line} --periodic")
         row = printed.pop("results")[0]
+        smooth = printed["smooth"] | {k: v for k, v in row["smooth"].items() if "d_eff_" not in k}
         printed |= {name: row[name] for name in row if not re.match("d_eff_|axis", name)}
+        printed["smooth"] = smooth
         for files in {}, {"preview": "a.png"}:
             self.agree(sparvox.diffusion_tensor(IMAGE, phases, **files, **ON).to_dict(), printed)
 
@@ -70,6 +72,15 @@ class Agreement(Case):
         self.agree_along_axes(
             results, "permeability image.npy --phase 1..2 --profile --voxel 3m,2m,4m"
         )
+
+    def test_one_kind_of_walls(self):
+        for name, walls in ("tortuosity", "smooth"), ("permeability", "voxel"):
+            results = getattr(sparvox, name)(IMAGE, [1, 2], axis="all", walls=walls, **ON)
+            self.agree_along_axes(results, f"{name} image.npy --phase 1 --phase 2 --walls {walls}")
+            self.assertIsNone(results["z"].smooth)
+        both = sparvox.permeability(IMAGE, [1, 2], **ON)
+        self.assertAlmostEqual(both.resolution_error, abs(both.k_voxel2 / both.smooth.k_voxel2 - 1))
+        self.assertIn("smooth.k_voxel2", both._repr_html_())
 
     def test_what_has_no_value_is_null(self):
         np.save("slit.npy", slit(3).astype("u1"))

@@ -153,6 +153,7 @@ class Reports(InFolder):
             drawn = vars(sparvox.tortuosity(image, preview="a.png", **options, **ON))
             for result in plain, drawn:
                 del result["seconds"], result["peak_bytes"]
+                result["smooth"] = vars(result["smooth"]) | {"seconds": None}
             np.testing.assert_equal(drawn, plain)
         width, height = struct.unpack(">II", Path("a.png").read_bytes()[16:24])
         self.assertGreater(width, height)  # three slices side by side

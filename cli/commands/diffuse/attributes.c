@@ -87,7 +87,8 @@ void cli_diffuse_list_attributes(cli_diffuse_run *run)
         {"reacted", SVX_F64, 1, &state->reacted, SVX_STATE},
         {"mass_balance_error", SVX_F64, 1, &state->mass_balance_error, SVX_STATE}};
     const svx_attribute later[] = {
-        text(CLI_WALLS_ATTRIBUTE, request->input.walls == SVX_WALLS_VOXEL ? "voxel" : "left out"),
+        text(CLI_WALLS_ATTRIBUTE,
+             request->input.walls ? (char *)cli_walls_name(request->input.walls) : "left out"),
         text("--porosity", a->porosities),
         text("--outside", a->outside),
         text("--cylinder", a->cylinder.text),

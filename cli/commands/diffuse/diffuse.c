@@ -32,6 +32,7 @@ static svx_status read_grid(cli_diffuse_run *r)
     selection->job =
         (svx_job){.kind = SVX_JOB_TRANSIENT,
                   .diffusivity = input->diffusivity,
+                  .walls = input->walls,
                   .field_bytes = sizeof(double) + (r->request.output ? 3 * sizeof(float) : 0)};
     double began = cli_now();
     svx_image *image = NULL;

@@ -54,14 +54,13 @@ static void print_json(const cli_diffuse_run *run, json_t *warnings, const char 
                        size_t peak_bytes)
 {
     const cli_input *input = &run->request.input;
-    bool is_bare = run->request.problem.walls == SVX_WALLS_VOXEL;
     json_t *all = json_pack("{so}", "input", cli_json_text(input->path));
     cli_json_add_scan(all, input, &run->scan);
     json_object_set(all, "warnings", warnings);
     // clang-format off
     json_object_update_new(all, json_pack("{ss ss* sf sb sI sI sI ss}",
                             "length_unit", cli_length_unit(input),
-                            "walls", is_bare ? "voxel" : NULL,
+                            "walls", cli_walls_name(run->request.problem.walls),
                             "tolerance", run->request.problem.tolerance,
                             "finished", run->finished,
                             "steps", (json_int_t)run->state.steps,

@@ -4,16 +4,17 @@
 
 #include "kernels/grid/word_shared.h"
 #include "kernels/solvers/matrix/table_shared.h"
+#include "kernels/solvers/network/boundary_shared.h"
 
 typedef struct svx_axis_weights {
     double of[3];
 } svx_axis_weights;
 
 /* Runs over the owned words. Without a `phase`, every voxel has the first `diffusivity`. `b` starts
- * as zeros. */
+ * as zeros. Any `gains` are all rows' for each direction in turn. */
 SVX_MAP(tabulate_diffusion, svx_blocks_view blocks; svx_numbering_view voxels; const uint8_t *phase;
-        const double *diffusivity; svx_axis_weights weights; int axis; svx_matrix_table table;
-        double *b;)
+        const double *diffusivity; const uint8_t *gains; svx_axis_weights weights; int axis;
+        svx_matrix_table table; double *b;)
 {
     for (uint64_t rest = a.voxels.masks[i]; rest; rest &= rest - 1) {
         int bit = svx_lowest_bit(rest);
@@ -34,6 +35,8 @@ SVX_MAP(tabulate_diffusion, svx_blocks_view blocks; svx_numbering_view voxels; c
                 svx_number_of(a.voxels, across ? beside : i, svx_bit_beside(bit, dir, seam));
             double conductance =
                 2 / (1 / here + 1 / a.diffusivity[a.phase ? a.phase[column] : 0]) * weight;
+            if (a.gains)
+                conductance *= 1 + a.gains[(size_t)dir * a.table.rows + row] * SVX_GAIN_UNIT;
             if (column == row) continue; /* a period of one voxel */
             svx_table_add(a.table, row, row, conductance);
             svx_table_add(a.table, row, column, -conductance);

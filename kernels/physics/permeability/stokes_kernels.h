@@ -97,17 +97,36 @@ SVX_MAP(set_inlet_values, svx_blocks_view padded; svx_numbering_view faces; int 
         a.values[svx_number_of(a.faces, i, svx_lowest_bit(inlet))] = a.value;
 }
 
+/* With smooth walls, the flux that a face carries for each unit of its velocity. `buried` has the
+ * count of find_drag for each face, and is NULL with voxel walls. */
+SVX_FN double svx_face_flux(const uint8_t *buried, size_t face, double velocity)
+{
+    return buried ? velocity * (1 - buried[face] * (1.0 / 6)) : velocity;
+}
+
+/* Per face. */
+SVX_MAP(take_fluxes, const uint8_t *buried; double *values;)
+{
+    a.values[i] = svx_face_flux(a.buried, i, a.values[i]);
+}
+
 /* Values on some voxels or faces, and 0 on all others, times a factor. */
 typedef struct svx_term {
     svx_numbering_view where;
     const double *values;
     double factor;
+    const uint8_t *buried; /* if given, the values become fluxes */
 } svx_term;
 
+SVX_FN double svx_term_at(svx_term term, uint32_t place)
+{
+    return svx_face_flux(term.buried, place, term.values[place]);
+}
+
 /* Adds to each row the term `here`, and the term `beside` from one step in direction `dir`. That
- * makes gradients on faces, and divergences and means in voxels. */
+ * makes gradients on faces, and divergences and means in voxels. `buried` is that of the rows. */
 SVX_MAP(add_pairs, svx_blocks_view padded; svx_numbering_view rows; svx_term here, beside; int dir;
-        double *sums;)
+        const uint8_t *buried; double *sums;)
 {
     uint64_t rest = a.rows.masks[i];
     if (!rest) return;
@@ -116,16 +135,16 @@ SVX_MAP(add_pairs, svx_blocks_view padded; svx_numbering_view rows; svx_term her
     uint64_t leaving = svx_facing_across(UINT64_MAX, a.dir, seam), here = a.here.where.masks[i];
     uint64_t within = a.beside.where.masks[i], across = a.beside.where.masks[other];
     uint64_t linked = svx_facing_within(within, a.dir) | svx_facing_across(across, a.dir, seam);
-    const double *of_here = a.here.values + a.here.where.offsets[i];
-    const double *of_within = a.beside.values + a.beside.where.offsets[i];
-    const double *of_across = a.beside.values + a.beside.where.offsets[other];
-    for (double *sum = a.sums + a.rows.offsets[i]; rest; rest &= rest - 1, sum++) {
+    uint32_t of_here = a.here.where.offsets[i];
+    uint32_t of_within = a.beside.where.offsets[i], of_across = a.beside.where.offsets[other];
+    for (size_t row = a.rows.offsets[i]; rest; rest &= rest - 1, row++) {
         int bit = svx_lowest_bit(rest);
         bool leaves = leaving >> bit & 1;
         uint32_t there = svx_bits_below(leaves ? across : within, svx_bit_beside(bit, a.dir, seam));
-        double one = here >> bit & 1 ? of_here[svx_bits_below(here, bit)] : 0;
-        double two = linked >> bit & 1 ? (leaves ? of_across : of_within)[there] : 0;
-        *sum += a.here.factor * one + a.beside.factor * two;
+        double one = here >> bit & 1 ? svx_term_at(a.here, of_here + svx_bits_below(here, bit)) : 0;
+        double two =
+            linked >> bit & 1 ? svx_term_at(a.beside, (leaves ? of_across : of_within) + there) : 0;
+        a.sums[row] += svx_face_flux(a.buried, row, a.here.factor * one + a.beside.factor * two);
     }
 }
 

@@ -93,6 +93,23 @@ SVX_MAP(store_conductances, svx_gather_table gather; svx_resistivities ours, the
     }
 }
 
+/* Per row. An auxiliary node has no gains of its own, so each link takes the larger of its two. */
+SVX_MAP(apply_stored_gains, svx_colour ours, theirs; double *stored;)
+{
+    svx_gather_table gather = a.ours.gather;
+    svx_chunk chunk = gather.chunks[i / SVX_CHUNK_ROWS];
+    svx_slots slots = svx_slots_of(gather, i);
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        uint32_t slot = svx_slot(slots, dir);
+        if (slot < SVX_SLOT_WINDOW) continue;
+        int here = svx_gain_of(a.ours, i, dir);
+        int there = svx_gain_of(a.theirs, svx_source_in(gather, chunk, slot), dir ^ 1);
+        a.stored[(size_t)dir * gather.rows + i] *=
+            1 + (here > there ? here : there) * SVX_GAIN_UNIT;
+    }
+}
+
 /* Per word. Auxiliary nodes get 0. */
 SVX_MAP(gather_colour, svx_numbering_view all, some; const double *from; double factor; double *to;)
 {

@@ -7,6 +7,10 @@
 /* A voxel's marks are a byte. Bit d says that it lies against the box's Dirichlet face d. */
 enum { SVX_LEFT_OUT = 1 << SVX_DIRECTIONS /* it is no unknown of the network */ };
 
+/* A link's gain is a byte g, which multiplies its conductance by 1 + g SVX_GAIN_UNIT. */
+enum { SVX_GAIN_OF_ONE = 90 };
+#define SVX_GAIN_UNIT (1.0 / SVX_GAIN_OF_ONE)
+
 typedef struct svx_boundary {
     double along[3];              /* as in svx_units */
     double value[SVX_DIRECTIONS]; /* on the Dirichlet faces */
@@ -15,6 +19,10 @@ typedef struct svx_boundary {
 /* svx_at for the neighbour in direction `dir`. */
 #define SVX_BESIDE(v, field, dir)                                                                  \
     svx_at(v, field, svx_step_along(dir, 0), svx_step_along(dir, 1), svx_step_along(dir, 2))
+
+/* The gain of the link in direction `dir`, from a field of those up its axis. */
+#define SVX_GAIN_TOWARDS(v, field, dir)                                                            \
+    ((dir) % 2 ? svx_at(v, field, 0, 0, 0) : SVX_BESIDE(v, field, dir))
 
 SVX_FN int svx_step_along(int dir, int axis)
 {

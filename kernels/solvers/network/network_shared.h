@@ -3,6 +3,7 @@
 #define SVX_KERNELS_SOLVERS_NETWORK_NETWORK_SHARED_H
 
 #include "kernels/grid/gather_table/gather_table_shared.h"
+#include "kernels/solvers/network/boundary_shared.h"
 
 enum { SVX_RED, SVX_BLACK, SVX_COLOURS };
 /* In the gather table, this plus d stands for the Dirichlet face d of the box. */
@@ -12,7 +13,8 @@ enum { SVX_SLOT_DIRICHLET = SVX_SLOT_CLOSED + 1 };
 typedef enum svx_form {
     SVX_UNIFORM,   /* 1 between voxels, and SVX_UNIFORM_DIRICHLET to a Dirichlet face */
     SVX_TABULATED, /* by the face's axis, and the materials on its two sides */
-    SVX_STORED     /* six for each voxel */
+    SVX_STORED,    /* six for each voxel */
+    SVX_GAINED     /* uniform but for its gains; only for sweeps */
 } svx_form;
 #define SVX_UNIFORM_DIRICHLET 2
 
@@ -32,7 +34,16 @@ typedef struct svx_colour {
     const uint8_t *material, *their_material; /* likewise */
     const double *stored;                     /* if stored: all rows' for each direction in turn */
     const double *shift; /* each row's diagonal shift, or NULL; never if uniform */
+    /* The gain of each row's link in each direction, or NULL; never if stored. Those of the
+     * directions lie `gain_stride` apart. Links to walls and Dirichlet faces have none. */
+    const uint8_t *gain;
+    size_t gain_stride;
 } svx_colour;
+
+SVX_FN int svx_gain_of(svx_colour colour, size_t row, int dir)
+{
+    return colour.gain[(size_t)dir * colour.gain_stride + row];
+}
 
 SVX_FN double svx_conductance(svx_conductances conductances, uint32_t material, uint32_t column,
                               int dir)
@@ -119,6 +130,23 @@ SVX_FN svx_star svx_uniform_star(svx_slots slots, const double *values, double n
     return star;
 }
 
+/* Gains are too small a contrast to need compensated sums, so the star still counts as uniform. */
+SVX_FN svx_star svx_with_gains(svx_star star, svx_colour colour, size_t row)
+{
+    int all = 0;
+    double sum = 0;
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        int gain = svx_gain_of(colour, row, dir);
+        all += gain;
+        sum += gain * star.value[dir];
+        star.conductance[dir] += gain * SVX_GAIN_UNIT;
+    }
+    star.diagonal += all * SVX_GAIN_UNIT;
+    star.neighbour_sum += sum * SVX_GAIN_UNIT;
+    return star;
+}
+
 /* `values` and `columns` are a chunk's staged slots. */
 SVX_FN svx_star svx_star_of(svx_colour colour, svx_form form, size_t row, svx_slots slots,
                             const double *values, const uint8_t *columns)
@@ -136,6 +164,8 @@ SVX_FN svx_star svx_star_of(svx_colour colour, svx_form form, size_t row, svx_sl
             form == SVX_STORED
                 ? colour.stored[(size_t)dir * colour.gather.rows + row]
                 : svx_conductance(colour.conductances, colour.material[row], columns[slot], dir);
+        if (form == SVX_TABULATED && colour.gain)
+            star.conductance[dir] *= 1 + svx_gain_of(colour, row, dir) * SVX_GAIN_UNIT;
         star.diagonal += star.conductance[dir];
         star.neighbour_sum += star.conductance[dir] * star.value[dir];
     }

@@ -53,7 +53,7 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
 #define SVX_EMIT_SWEEP(name, terms)                                                                \
     SVX_FN void svx_##name##_chunk(svx_##name##_args a, svx_form form, size_t number)              \
     {                                                                                              \
-        const bool uniform = form == SVX_UNIFORM;                                                  \
+        const bool uniform = form == SVX_UNIFORM || form == SVX_GAINED;                            \
         svx_gather_table gather = a.colour.gather;                                                 \
         svx_chunk chunk = gather.chunks[number];                                                   \
         size_t first = number * SVX_CHUNK_ROWS;                                                    \
@@ -72,6 +72,7 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
             svx_star star = uniform                                                                \
                                 ? svx_uniform_star(slots, values, neighbour_sums[k])               \
                                 : svx_star_of(a.colour, form, first + k, slots, values, columns);  \
+            if (form == SVX_GAINED) star = svx_with_gains(star, a.colour, first + k);              \
             svx_sums found = svx_##name##_item(a, first + k, star);                                \
             if ((terms) > 0) term[0][k] = found.of[0];                                             \
             if ((terms) > 1) term[1][k] = found.of[1];                                             \
@@ -86,6 +87,8 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
             size_t number = svx_listed_tile(chunks, k);                                            \
             if (a.colour.form == SVX_UNIFORM)                                                      \
                 svx_##name##_chunk(a, SVX_UNIFORM, number);                                        \
+            else if (a.colour.form == SVX_GAINED)                                                  \
+                svx_##name##_chunk(a, SVX_GAINED, number);                                         \
             else if (a.colour.form == SVX_TABULATED)                                               \
                 svx_##name##_chunk(a, SVX_TABULATED, number);                                      \
             else                                                                                   \

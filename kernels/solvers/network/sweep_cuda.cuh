@@ -14,7 +14,8 @@ __device__ __forceinline__ void svx_stage(const Args &a, svx_chunk chunk, double
 {
     constexpr bool tabulated = form == SVX_TABULATED;
     if (threadIdx.x < SVX_SLOT_WINDOW) {
-        values[threadIdx.x] = svx_wall_value(form == SVX_UNIFORM, threadIdx.x, a.dirichlet);
+        values[threadIdx.x] =
+            svx_wall_value(form == SVX_UNIFORM || form == SVX_GAINED, threadIdx.x, a.dirichlet);
         if (tabulated) columns[threadIdx.x] = svx_wall_column(threadIdx.x);
     }
     /* In batches that cover a typical chunk, so that all its loads are in flight together. */
@@ -61,11 +62,11 @@ __global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a, sv
     for (int k = 0; k < SVX_SWEEP_DEPTH; k++) {
         size_t row = first + k * SVX_SWEEP_THREADS;
         if (row >= gather.rows) break;
-        svx_add_terms(
-            sums, body(a, row,
-                       form == SVX_UNIFORM
-                           ? svx_uniform_star(slots[k], values, svx_uniform_sum(slots[k], values))
-                           : svx_star_of(a.colour, form, row, slots[k], values, columns)));
+        svx_star star = form == SVX_UNIFORM || form == SVX_GAINED
+                            ? svx_uniform_star(slots[k], values, svx_uniform_sum(slots[k], values))
+                            : svx_star_of(a.colour, form, row, slots[k], values, columns);
+        if (form == SVX_GAINED) star = svx_with_gains(star, a.colour, row);
+        svx_add_terms(sums, body(a, row, star));
     }
 
     if constexpr (terms > 0) sums.of[0] = svx_block_sum<SVX_SWEEP_THREADS, 0>(sums.of[0]);
@@ -81,6 +82,7 @@ void svx_launch_sweep(svx_context *ctx, const Args &a)
     const auto blocks = static_cast<unsigned>(chunks.count);
     const size_t shared = a.colour.gather.most_slots * (sizeof(double) + (form == SVX_TABULATED));
     auto kernel = form == SVX_UNIFORM     ? svx_sweep_kernel<SVX_UNIFORM, terms, Args, body>
+                  : form == SVX_GAINED    ? svx_sweep_kernel<SVX_GAINED, terms, Args, body>
                   : form == SVX_TABULATED ? svx_sweep_kernel<SVX_TABULATED, terms, Args, body>
                                           : svx_sweep_kernel<SVX_STORED, terms, Args, body>;
     if (blocks > 0) kernel<<<blocks, SVX_SWEEP_THREADS, shared, svx_stream(ctx)>>>(a, chunks);

@@ -39,7 +39,26 @@ static const svx_column tensor_columns[] = {
     {"error_estimate", "error estimate", "Of each entry, relative to the diagonal",
      SVX_COLUMN_ROUGH},
     {"iterations", "iterations", "Of the three solves together", SVX_COLUMN_COUNT},
+    SVX_RESOLUTION_COLUMN("the diagonal"),
+    SVX_SMOOTH_COLUMN("d_eff_z", "D_eff z", "With smooth walls", SVX_COLUMN_MAIN),
+    SVX_SMOOTH_COLUMN("d_eff_y", "D_eff y", "With smooth walls", SVX_COLUMN_MAIN),
+    SVX_SMOOTH_COLUMN("d_eff_x", "D_eff x", "With smooth walls", SVX_COLUMN_MAIN),
+    SVX_SMOOTH_COLUMN("error_estimate", "error estimate", "Of the second solve", SVX_COLUMN_ROUGH),
+    SVX_SMOOTH_COLUMN("iterations", "iterations", "Of the second solve", SVX_COLUMN_COUNT),
     {0}};
+
+static svx_property_result describe_row(const svx_diffusion_tensor *t, svx_axis axis, bool is_new)
+{
+    const double *row = t->d_eff[axis];
+    svx_property_result result = {{row[SVX_Z], row[SVX_Y], row[SVX_X], t->effective_fraction,
+                                   t->volume_fraction, t->error_estimate, t->iterations},
+                                  t->warnings,
+                                  .setup_seconds = is_new ? t->setup_seconds : 0,
+                                  .solve_seconds = is_new ? t->solve_seconds : 0};
+    memcpy(result.principal_values, t->principal_values, sizeof t->principal_values);
+    memcpy(result.principal_axes, t->principal_axes, sizeof t->principal_axes);
+    return result;
+}
 
 static svx_status solve_row(svx_property_solver *solver, svx_axis axis, double tolerance,
                             const svx_property_extras *extras)
@@ -58,15 +77,9 @@ static svx_status solve_row(svx_property_solver *solver, svx_axis axis, double t
     if (is_new) SVX_TRY(svx_diffusion_solve_tensor(solver->physics, tolerance, &t));
     solver->solution = t;
     solver->tolerance = tolerance;
-    const double *row = t->d_eff[axis];
-    solver->result =
-        (svx_property_result){{row[SVX_Z], row[SVX_Y], row[SVX_X], t->effective_fraction,
-                               t->volume_fraction, t->error_estimate, t->iterations},
-                              t->warnings,
-                              .setup_seconds = is_new ? t->setup_seconds : 0,
-                              .solve_seconds = is_new ? t->solve_seconds : 0};
-    memcpy(solver->result.principal_values, t->principal_values, sizeof t->principal_values);
-    memcpy(solver->result.principal_axes, t->principal_axes, sizeof t->principal_axes);
+    solver->result = describe_row(t, axis, is_new);
+    const svx_property_result smooth = describe_row(t->smooth ? t->smooth : t, axis, is_new);
+    svx_property_set_smooth(solver, t->smooth ? &smooth : NULL, t->resolution_error);
     return SVX_OK;
 }
 
@@ -80,7 +93,7 @@ static const svx_property tensor = {
     .is_tensor = true,
     .methods = &(const svx_property_methods){
         create, solve_row, .destroy = destroy,
-        .memory = {123, 123, 700, .multigrids = 1, .solves_all = true}}};
+        .memory = {123, 123, 700, .multigrids = 1, .solves_all = true, .smooth = 9}}};
 
 static const svx_column columns[] = {
     {"tortuosity", "tortuosity", "By the total porosity: porosity × D / D_eff", SVX_COLUMN_MAIN},
@@ -107,7 +120,30 @@ static const svx_column columns[] = {
     {"unknowns", "unknowns", "Voxels in clusters that join both faces",
      SVX_COLUMN_COUNT | SVX_COLUMN_UNKNOWNS},
     {"iterations", "iterations", "Of conjugate gradients with a multigrid", SVX_COLUMN_COUNT},
+    SVX_RESOLUTION_COLUMN("D_eff"),
+    SVX_SMOOTH_COLUMN("tortuosity", "tortuosity",
+                      "With the smooth walls that the voxels are a scan of", SVX_COLUMN_MAIN),
+    SVX_SMOOTH_COLUMN("percolating_tortuosity", "percolating tort.", "Likewise", 0),
+    SVX_SMOOTH_COLUMN("d_eff", "D_eff", "Likewise", 0),
+    SVX_SMOOTH_COLUMN("formation_factor", "formation factor", "Likewise", 0),
+    SVX_SMOOTH_COLUMN("bruggeman_exponent", "Bruggeman exponent", "Likewise", 0),
+    SVX_SMOOTH_COLUMN("error_estimate", "error estimate", "Of the second solve", SVX_COLUMN_ROUGH),
+    SVX_SMOOTH_COLUMN("iterations", "iterations", "Of the second solve", SVX_COLUMN_COUNT),
     {0}};
+
+static svx_property_result describe(const svx_diffusion_result *r)
+{
+    return (svx_property_result){{r->tortuosity, r->percolating_tortuosity, r->d_eff,
+                                  r->formation_factor, r->bruggeman_exponent, r->effective_fraction,
+                                  r->effective_percolating_fraction, r->volume_fraction,
+                                  r->percolating_fraction, r->specific_surface, r->error_estimate,
+                                  (double)r->unknowns, r->iterations},
+                                 r->warnings,
+                                 r->setup_seconds,
+                                 r->solve_seconds,
+                                 .layers = r->layers,
+                                 .profile = r->profile};
+}
 
 static svx_status solve(svx_property_solver *solver, svx_axis axis, double tolerance,
                         const svx_property_extras *extras)
@@ -117,16 +153,9 @@ static svx_status solve(svx_property_solver *solver, svx_axis axis, double toler
         extras->profile, extras->scalar, {flux[SVX_Z], flux[SVX_Y], flux[SVX_X]}};
     const svx_diffusion_result *r = NULL;
     SVX_TRY(svx_diffusion_solve(solver->physics, axis, tolerance, &wanted, &r));
-    solver->result = (svx_property_result){
-        {r->tortuosity, r->percolating_tortuosity, r->d_eff, r->formation_factor,
-         r->bruggeman_exponent, r->effective_fraction, r->effective_percolating_fraction,
-         r->volume_fraction, r->percolating_fraction, r->specific_surface, r->error_estimate,
-         (double)r->unknowns, r->iterations},
-        r->warnings,
-        r->setup_seconds,
-        r->solve_seconds,
-        .layers = r->layers,
-        .profile = r->profile};
+    solver->result = describe(r);
+    const svx_property_result smooth = describe(r->smooth ? r->smooth : r);
+    svx_property_set_smooth(solver, r->smooth ? &smooth : NULL, r->resolution_error);
     SVX_TRY(svx_property_reserve_history(solver, r->iterations));
     for (int i = 0; i < r->iterations; i++)
         solver->history[i] = (svx_iterate){r->history[i].d_eff, r->history[i].error_estimate};
@@ -159,4 +188,5 @@ const svx_property svx_tortuosity_property = {
     .has_matrix = true,
     .periodic = &tensor,
     .methods = &(const svx_property_methods){
-        create, solve, assemble, destroy, .memory = {51, 60, 700, .vector = 43, .multigrids = 1}}};
+        create, solve, assemble, destroy,
+        .memory = {51, 60, 700, .vector = 43, .multigrids = 1, .smooth = 9}}};

@@ -74,6 +74,7 @@ static svx_status prepare(const svx_grid *grid, const svx_diffusion_problem *pro
     SVX_TRY(memory.status);
     *diffusion =
         (svx_diffusion){.memory = memory, .grid = (svx_grid *)grid, .version = grid->version};
+    SVX_TRY(svx_walls_choose(grid, problem->walls, &diffusion->walls));
     SVX_TRY(weigh_phases(diffusion, problem));
     int64_t voxels = 0;
     SVX_TRY(find_effective_fraction(diffusion, grid->voxels.view.masks, &voxels,
@@ -123,33 +124,39 @@ static svx_status connect(svx_diffusion *diffusion, svx_axis axis, svx_system *s
                                    &diffusion->result.effective_percolating_fraction);
 }
 
-static svx_status iterate(svx_diffusion *diffusion, svx_system *system, svx_axis axis,
-                          svx_errors goal)
+static void guess_linear_profile(const svx_grid *grid, svx_axis axis, svx_system *system)
 {
-    const svx_grid *grid = diffusion->grid;
-    double length = (double)grid->blocks.shape[axis];
-    svx_cg_result solved;
     system->schur.dirichlet[(size_t)2 * axis] = 1;
     SVX_LAUNCH(grid->ctx, linear_profile, svx_grid_owned_words(grid), grid->blocks,
-               system->network.voxels[SVX_BLACK].view, axis, -1 / length, system->cg.solution);
+               system->network.voxels[SVX_BLACK].view, axis, -1 / (double)grid->blocks.shape[axis],
+               system->cg.solution);
+}
+
+static svx_status iterate(const svx_diffusion *diffusion, svx_system *system, svx_axis axis,
+                          svx_errors goal, svx_diffusion_iterate *history,
+                          svx_diffusion_result *result)
+{
+    const svx_grid *grid = diffusion->grid;
+    double length = (double)grid->blocks.shape[axis], began = svx_now();
+    svx_cg_result solved;
     SVX_TRY(svx_cg_minimise(&system->cg, goal, svx_solving_along(axis), &solved));
 
     for (int k = 0; k < solved.iterations; k++) {
         double relative = solved.history[k].energy * length * length / svx_sample_voxels(grid) /
                           diffusion->units.along[axis];
-        diffusion->history[k] =
+        history[k] =
             (svx_diffusion_iterate){relative * diffusion->units.conductivity,
                                     fmax(solved.history[k].errors.energy, ENERGY_ROUNDING)};
     }
-    diffusion->result.iterations = solved.iterations;
-    diffusion->result.d_eff = diffusion->history[solved.iterations - 1].d_eff;
-    diffusion->result.error_estimate = diffusion->history[solved.iterations - 1].error_estimate;
+    result->iterations = solved.iterations;
+    result->d_eff = history[solved.iterations - 1].d_eff;
+    result->error_estimate = history[solved.iterations - 1].error_estimate;
+    result->solve_seconds = svx_now() - began;
     return SVX_OK;
 }
 
-static void derive_numbers(svx_diffusion *diffusion)
+static void derive_numbers(const svx_diffusion *diffusion, svx_diffusion_result *result)
 {
-    svx_diffusion_result *result = &diffusion->result;
     double sample = svx_sample_voxels(diffusion->grid);
     double porosity = result->effective_fraction = diffusion->effective_fraction;
     double relative = result->d_eff / diffusion->units.conductivity;
@@ -162,6 +169,26 @@ static void derive_numbers(svx_diffusion *diffusion)
     result->volume_fraction = (double)svx_grid_size(diffusion->grid) / sample;
     result->percolating_fraction = (double)result->unknowns / sample;
     result->specific_surface = diffusion->specific_surface;
+}
+
+/* The second solve, which starts from the first one's solution. */
+static svx_status solve_smooth(svx_diffusion *diffusion, svx_system *system, svx_axis axis,
+                               double tolerance)
+{
+    svx_diffusion_result *first = &diffusion->result, *smooth = &diffusion->smooth;
+    *smooth = *first;
+    smooth->history = diffusion->smooth_history;
+    double began = svx_now();
+    if (first->unknowns > 0) SVX_TRY(svx_system_smooth(system, diffusion->relative));
+    smooth->setup_seconds = svx_now() - began;
+    if (first->unknowns > 0)
+        SVX_TRY(iterate(diffusion, system, axis,
+                        (svx_errors){.energy = svx_second_tolerance(tolerance)},
+                        diffusion->smooth_history, smooth));
+    derive_numbers(diffusion, smooth);
+    first->smooth = smooth;
+    first->resolution_error = svx_resolution_error(first->d_eff, smooth->d_eff);
+    return SVX_OK;
 }
 
 /* The tortuosity assumes that the largest diffusivity is the pore fluid's. No phase can then
@@ -195,8 +222,8 @@ static svx_status solve(svx_diffusion *diffusion, svx_axis axis, double toleranc
 
     double began = svx_now();
     svx_diffusion_result *result = &diffusion->result;
-    *result =
-        (svx_diffusion_result){.history = diffusion->history, .warnings = diffusion->warnings};
+    *result = (svx_diffusion_result){
+        .history = diffusion->history, .warnings = diffusion->warnings, .resolution_error = NAN};
     svx_warn_of_axes(&result->warnings, grid, 1U << axis);
     warn_of_porosities(diffusion);
     SVX_ON_RETURN(svx_system_release) svx_system system = {0};
@@ -207,12 +234,26 @@ static svx_status solve(svx_diffusion *diffusion, svx_axis axis, double toleranc
         svx_progress(ctx, "setting up", 1.0 / 3);
         SVX_TRY(svx_system_prepare(&system));
         SVX_TRY(svx_agree(ctx, svx_synchronize(ctx)));
+        if (diffusion->walls == SVX_WALLS_SMOOTH)
+            SVX_TRY(svx_system_smooth(&system, diffusion->relative));
+        guess_linear_profile(grid, axis, &system);
         result->setup_seconds = svx_now() - began;
-        SVX_TRY(iterate(diffusion, &system, axis, goal));
-        result->solve_seconds = svx_now() - began - result->setup_seconds;
+        SVX_TRY(iterate(diffusion, &system, axis, goal, diffusion->history, result));
     }
-    derive_numbers(diffusion);
-    return wants_extras ? svx_diffusion_extras_write(diffusion, axis, &system, extras) : SVX_OK;
+    derive_numbers(diffusion, result);
+
+    /* Memory is at its peak here, so each part of the solver goes as soon as it can. */
+    bool solves_again = diffusion->walls == SVX_WALLS_BOTH;
+    if (!solves_again) svx_multigrid_release(&system.multigrid);
+    SVX_SCRATCH(scratch, ctx);
+    svx_field *solution =
+        wants_extras ? svx_field_scratch(&scratch, diffusion->grid, SVX_F64, NAN) : NULL;
+    SVX_TRY(scratch.status);
+    if (solution && result->unknowns > 0)
+        svx_system_scatter(&system, 1, svx_field_overwrite(solution));
+    if (solves_again) SVX_TRY(solve_smooth(diffusion, &system, axis, tolerance));
+    svx_system_release(&system);
+    return solution ? svx_diffusion_extras_write(diffusion, axis, solution, extras) : SVX_OK;
 }
 
 svx_status svx_diffusion_solve(svx_diffusion *diffusion, svx_axis axis, double tolerance,

@@ -5,6 +5,7 @@
 #include <sparvox/diffusion.h>
 
 #include "src/physics/sample.h"
+#include "src/physics/smooth.h"
 #include "src/physics/warnings.h"
 #include "src/solvers/network/system.h"
 
@@ -14,20 +15,21 @@ struct svx_diffusion {
     uint64_t version; /* of the grid */
     svx_components components;
     svx_units units;
+    svx_walls walls;
     double relative[SVX_MAX_PHASES]; /* the diffusivities, in those units */
     double contrast;                 /* the largest of them over the least */
     double porosity[SVX_MAX_PHASES];
     double effective_fraction, specific_surface;
     svx_warnings warnings; /* of the sample */
 
-    svx_diffusion_result result;
-    svx_diffusion_iterate history[SVX_MOST_ITERATIONS];
+    svx_diffusion_result result, smooth;
+    svx_diffusion_iterate history[SVX_MOST_ITERATIONS], smooth_history[SVX_MOST_ITERATIONS];
     svx_layer *profile;
-    svx_diffusion_tensor tensor;
+    svx_diffusion_tensor tensor, smooth_tensor;
 };
 
-/* From the `solved` system, which it releases; that is empty if nothing percolates. Collective. */
-svx_status svx_diffusion_extras_write(svx_diffusion *diffusion, svx_axis axis, svx_system *solved,
+/* `solution` holds the percolating voxels' concentrations, and NaN elsewhere. Collective. */
+svx_status svx_diffusion_extras_write(svx_diffusion *diffusion, svx_axis axis, svx_field *solution,
                                       const svx_diffusion_extras *extras);
 
 /* The eigenvalues of a symmetric `tensor`, largest first. Each row of `axes` is the unit

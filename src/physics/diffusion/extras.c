@@ -16,26 +16,23 @@ static svx_status find_flux(const svx_diffusion *diffusion, svx_axis axis, svx_f
     SVX_TRY(svx_marking_create(&scratch, grid, &diffusion->units, (const svx_face(*)[2])faces, NULL,
                                &marking));
     SVX_TRY(svx_load_phases(diffusion->relative, diffusivity));
+    const double *smoothed = diffusion->walls == SVX_WALLS_SMOOTH ? diffusion->relative : NULL;
     for (int along = 0; along < 3; along++)
         if (flux[along])
-            SVX_TRY(svx_flux_find(&diffusion->units, &marking, diffusivity, concentration, along,
-                                  flux[along]));
+            SVX_TRY(svx_flux_find(&diffusion->units, &marking, smoothed, diffusivity, concentration,
+                                  along, flux[along]));
     return SVX_OK;
 }
 
-svx_status svx_diffusion_extras_write(svx_diffusion *diffusion, svx_axis axis, svx_system *solved,
+svx_status svx_diffusion_extras_write(svx_diffusion *diffusion, svx_axis axis, svx_field *solution,
                                       const svx_diffusion_extras *extras)
 {
     svx_grid *grid = diffusion->grid;
     SVX_SCRATCH(scratch, grid->ctx);
-    svx_multigrid_release(&solved->multigrid);
-    svx_field *field = svx_field_scratch(&scratch, grid, SVX_F64, NAN);
     uint64_t *masks = SVX_NEW(&scratch, uint64_t, svx_grid_owned_words(grid));
     SVX_TRY(scratch.status);
-    double *concentration = svx_field_overwrite(field);
-    svx_fill_dead_ends(&diffusion->components, axis, masks, concentration);
-    if (diffusion->result.unknowns > 0) svx_system_scatter(solved, 1, concentration);
-    svx_system_release(solved);
+    double *concentration = svx_field_overwrite(solution);
+    SVX_TRY(svx_fill_dead_ends(&diffusion->components, axis, masks, concentration));
 
     if (extras->profile) {
         SVX_TRY(svx_find_profile(&diffusion->memory, grid, axis, masks, concentration,
@@ -44,7 +41,7 @@ svx_status svx_diffusion_extras_write(svx_diffusion *diffusion, svx_axis axis, s
         diffusion->result.layers = (size_t)grid->blocks.shape[axis];
     }
     if (extras->flux[SVX_Z] || extras->flux[SVX_Y] || extras->flux[SVX_X])
-        SVX_TRY(find_flux(diffusion, axis, field, extras->flux));
+        SVX_TRY(find_flux(diffusion, axis, solution, extras->flux));
     if (extras->concentration) svx_store_doubles(concentration, extras->concentration);
     return svx_synchronize(grid->ctx);
 }

@@ -3,6 +3,17 @@
 #include "kernels/physics/diffusion/equations_kernels.h"
 #include "src/physics/diffusion/diffusion.h"
 
+static svx_status find_gains(svx_arena *arena, const svx_diffusion *diffusion,
+                             const svx_numbering *voxels, uint8_t **out)
+{
+    size_t rows = voxels->halo.owned;
+    *out = SVX_NEW_ZEROS(arena, uint8_t, (SVX_DIRECTIONS * rows));
+    SVX_TRY(arena->status);
+    svx_gain_target target = {.voxels = voxels->view};
+    for (size_t dir = 0; dir < SVX_DIRECTIONS; dir++) target.towards[dir] = *out + dir * rows;
+    return svx_gains_find(diffusion->grid, diffusion->relative, 1, &target);
+}
+
 static svx_status assemble(const svx_diffusion *diffusion, svx_axis axis, svx_matrix **a,
                            double **b)
 {
@@ -17,6 +28,7 @@ static svx_status assemble(const svx_diffusion *diffusion, svx_axis axis, svx_ma
     SVX_TRY(svx_numbering_create(&scratch, svx_topology_of(grid), masks, &voxels));
 
     const uint8_t *phase = NULL;
+    uint8_t *gains = NULL;
     double *relative = NULL;
     svx_axis_weights weights;
     svx_matrix_table table;
@@ -24,11 +36,13 @@ static svx_status assemble(const svx_diffusion *diffusion, svx_axis axis, svx_ma
         weights.of[along] = diffusion->units.conductivity * diffusion->units.along[along];
     if (diffusion->contrast > 1)
         SVX_TRY(svx_numbering_phases(&scratch, svx_topology_of(grid), &voxels, &phase));
+    if (diffusion->walls == SVX_WALLS_SMOOTH)
+        SVX_TRY(find_gains(&scratch, diffusion, &voxels, &gains));
     SVX_TRY(SVX_UPLOAD(&scratch, diffusion->relative, grid->phases, &relative));
     SVX_TRY(svx_matrix_table_create(&scratch, voxels.halo.owned, 1 + SVX_DIRECTIONS, &table));
     SVX_TRY(svx_vector_create(ctx, table.rows, 0, b));
     SVX_LAUNCH(ctx, tabulate_diffusion, svx_grid_owned_words(grid), grid->blocks, voxels.view,
-               phase, relative, weights, axis, table, *b);
+               phase, relative, gains, weights, axis, table, *b);
     SVX_TRY(svx_matrix_from_table(&voxels.halo, table, a));
     (*a)->symmetric = true;
     return SVX_OK;

@@ -11,6 +11,7 @@ typedef struct cell {
     svx_grid *grid;
     svx_boundary boundary;
     svx_field *diffusivity, *fluctuation[3];
+    svx_field *gains[3]; /* with voxel walls, one field of zeros */
     svx_system *system;
     int axis; /* that is being solved for */
 } cell;
@@ -19,6 +20,7 @@ static svx_status find_energy_product(const cell *c, int one, int other, double 
 {
     svx_totals totals;
     SVX_TRY(SVX_RUN(c->grid, sum_energy_product, &totals, .diffusivity = c->diffusivity,
+                    .gain_z = c->gains[SVX_Z], .gain_y = c->gains[SVX_Y], .gain_x = c->gains[SVX_X],
                     .one = c->fluctuation[one], .other = c->fluctuation[other],
                     .boundary = c->boundary, .one_axis = one, .other_axis = other));
     *energy = totals.sum[0];
@@ -63,12 +65,14 @@ static svx_status solve_axis(const svx_diffusion *diffusion, cell *c, double tol
 {
     svx_system *system = c->system;
     svx_field *source = c->fluctuation[c->axis];
+    /* The first guess is the last solution, or zeros. */
+    svx_network_gather(&system->network, SVX_BLACK, source->values, 1, system->cg.solution);
     SVX_TRY(SVX_RUN(c->grid, find_cell_source, NULL, .diffusivity = c->diffusivity,
+                    .gain_z = c->gains[SVX_Z], .gain_y = c->gains[SVX_Y], .gain_x = c->gains[SVX_X],
                     .source = source, .boundary = c->boundary, .axis = c->axis));
     for (int colour = 0; colour < SVX_COLOURS; colour++)
         svx_network_gather(&system->network, colour, source->values, 1, system->source[colour]);
     svx_cg cg = system->cg;
-    svx_fill(c->grid->ctx, cg.solution, 0, cg.problem->black_halo->owned * sizeof *cg.solution);
     cg.energy = (svx_energy){find_energy, c, least_energy(diffusion, c->axis)};
     return svx_cg_minimise(&cg, (svx_errors){.energy = tolerance}, svx_solving_along(c->axis),
                            minimum);
@@ -79,6 +83,7 @@ static svx_status fill_tensor(const svx_diffusion *diffusion, cell *c, double to
 {
     const svx_units *units = &diffusion->units;
     bool open[3];
+    double began = svx_now();
     for (int axis = 0; axis < 3; axis++) {
         svx_cg_result minimum;
         c->axis = axis;
@@ -95,6 +100,35 @@ static svx_status fill_tensor(const svx_diffusion *diffusion, cell *c, double to
                 units->conductivity;
         }
     }
+    tensor->solve_seconds = svx_now() - began;
+
+    svx_find_principal_axes(tensor->d_eff, tensor->principal_values, tensor->principal_axes);
+    /* No direction conducts less than nothing; one that is blocked may seem to by rounding. */
+    for (int k = 0; k < 3; k++) tensor->principal_values[k] = fmax(tensor->principal_values[k], 0);
+    return SVX_OK;
+}
+
+static svx_status smooth_walls(svx_arena *arena, const svx_diffusion *diffusion, cell *c)
+{
+    c->gains[SVX_Y] = svx_field_scratch(arena, c->grid, SVX_U8, 0);
+    c->gains[SVX_X] = svx_field_scratch(arena, c->grid, SVX_U8, 0);
+    SVX_TRY(arena->status);
+    SVX_TRY(svx_gains_load(c->grid, diffusion->relative, c->gains));
+    return svx_system_smooth(c->system, diffusion->relative);
+}
+
+static svx_status solve_smooth(svx_arena *arena, svx_diffusion *diffusion, cell *c,
+                               double tolerance)
+{
+    svx_diffusion_tensor *first = &diffusion->tensor, *smooth = &diffusion->smooth_tensor;
+    double began = svx_now();
+    SVX_TRY(smooth_walls(arena, diffusion, c));
+    smooth->setup_seconds = svx_now() - began;
+    SVX_TRY(fill_tensor(diffusion, c, svx_second_tolerance(tolerance), smooth));
+    first->smooth = smooth;
+    for (int k = 0; k < 3; k++)
+        first->resolution_error = fmax(
+            first->resolution_error, svx_resolution_error(first->d_eff[k][k], smooth->d_eff[k][k]));
     return SVX_OK;
 }
 
@@ -114,9 +148,11 @@ static svx_status solve(svx_diffusion *diffusion, double tolerance)
     *tensor = (svx_diffusion_tensor){.volume_fraction =
                                          (double)svx_grid_size(grid) / svx_box_voxels(grid),
                                      .effective_fraction = diffusion->effective_fraction,
-                                     .warnings = diffusion->warnings};
+                                     .warnings = diffusion->warnings,
+                                     .resolution_error = NAN};
     svx_warn_of_axes(&tensor->warnings, grid, 0);
     SVX_TRY(svx_warn_of_seams(&tensor->warnings, grid));
+    diffusion->smooth_tensor = *tensor;
 
     double began = svx_now();
     SVX_SCRATCH(scratch, ctx);
@@ -126,20 +162,19 @@ static svx_status solve(svx_diffusion *diffusion, double tolerance)
     SVX_TRY(connect(diffusion, &c));
     SVX_TRY(svx_system_prepare(&system));
     c.diffusivity = svx_field_scratch(&scratch, grid, SVX_F64, 0);
+    svx_field *zeros = svx_field_scratch(&scratch, grid, SVX_U8, 0);
     for (int axis = 0; axis < 3; axis++) {
+        c.gains[axis] = zeros;
         c.boundary.along[axis] = diffusion->units.along[axis];
         c.fluctuation[axis] = svx_field_scratch(&scratch, grid, SVX_F64, 0);
     }
     SVX_TRY(scratch.status);
     SVX_TRY(svx_load_phases(diffusion->relative, c.diffusivity));
+    if (diffusion->walls == SVX_WALLS_SMOOTH) SVX_TRY(smooth_walls(&scratch, diffusion, &c));
     tensor->setup_seconds = svx_now() - began;
     SVX_TRY(fill_tensor(diffusion, &c, tolerance, tensor));
-    tensor->solve_seconds = svx_now() - began - tensor->setup_seconds;
-
-    svx_find_principal_axes(tensor->d_eff, tensor->principal_values, tensor->principal_axes);
-    /* No direction conducts less than nothing; one that is blocked may seem to by rounding. */
-    for (int k = 0; k < 3; k++) tensor->principal_values[k] = fmax(tensor->principal_values[k], 0);
-    return SVX_OK;
+    if (diffusion->walls != SVX_WALLS_BOTH) return SVX_OK;
+    return solve_smooth(&scratch, diffusion, &c, tolerance);
 }
 
 svx_status svx_diffusion_solve_tensor(svx_diffusion *diffusion, double tolerance,

@@ -7,6 +7,7 @@
 #include "core/timers.h"
 #include "src/physics/permeability/stokes.h"
 #include "src/physics/sample.h"
+#include "src/physics/smooth.h"
 #include "src/physics/warnings.h"
 #include "src/solvers/krylov/krylov.h"
 
@@ -22,14 +23,15 @@ struct svx_permeability {
     uint64_t version; /* of the grid */
     svx_components components;
     svx_units units;
+    svx_walls walls;
     svx_warnings warnings; /* of the sample */
 
-    svx_permeability_result result;
-    svx_permeability_iterate history[MOST_ITERATIONS];
+    svx_permeability_result result, smooth;
+    svx_permeability_iterate history[MOST_ITERATIONS], smooth_history[MOST_ITERATIONS];
     svx_layer *profile;
 };
 
-static svx_status prepare(const svx_grid *grid, svx_permeability **out)
+static svx_status prepare(const svx_grid *grid, svx_walls walls, svx_permeability **out)
 {
     svx_context *ctx = grid->ctx;
     const bool *periodic = grid->domain.periodic;
@@ -44,6 +46,7 @@ static svx_status prepare(const svx_grid *grid, svx_permeability **out)
     permeability->memory = memory;
     permeability->grid = grid;
     permeability->version = grid->version;
+    SVX_TRY(svx_walls_choose(grid, walls, &permeability->walls));
     SVX_TRY(svx_units_choose(grid, 1, 1, &permeability->units));
     SVX_TRY(svx_warn_of_sample(&permeability->warnings, grid));
     svx_progress(ctx, "finding connected paths", 0);
@@ -51,13 +54,19 @@ static svx_status prepare(const svx_grid *grid, svx_permeability **out)
     return svx_synchronize(ctx);
 }
 
-svx_status svx_permeability_create(const svx_grid *grid, svx_permeability **out)
+svx_status svx_permeability_create_for(const svx_grid *grid, svx_walls walls,
+                                       svx_permeability **out)
 {
     svx_permeability *permeability = NULL;
-    svx_status status = svx_agree(grid->ctx, prepare(grid, &permeability));
+    svx_status status = svx_agree(grid->ctx, prepare(grid, walls, &permeability));
     if (status != SVX_OK) svx_permeability_destroy(permeability);
     *out = status == SVX_OK ? permeability : NULL;
     return status;
+}
+
+svx_status svx_permeability_create(const svx_grid *grid, svx_permeability **out)
+{
+    return svx_permeability_create_for(grid, SVX_WALLS_DEFAULT, out);
 }
 
 void svx_permeability_destroy(svx_permeability *permeability)
@@ -66,7 +75,9 @@ void svx_permeability_destroy(svx_permeability *permeability)
 }
 
 typedef struct monitor {
-    svx_permeability *permeability;
+    svx_context *ctx;
+    svx_permeability_result *result;
+    svx_permeability_iterate *history;
     svx_axis axis;
     double goal, k_per_flow;
 } monitor;
@@ -79,8 +90,8 @@ typedef struct monitor {
 static bool is_done(void *user, svx_krylov_step step)
 {
     const monitor *w = user;
-    svx_permeability_result *result = &w->permeability->result;
-    svx_permeability_iterate *history = w->permeability->history;
+    svx_permeability_result *result = w->result;
+    svx_permeability_iterate *history = w->history;
     int last = step.iterations - 1;
     double k = step.stationary * w->k_per_flow, spread = last < WINDOW ? INFINITY : 0;
     for (int back = 1; back <= WINDOW && back <= last; back++)
@@ -91,17 +102,19 @@ static bool is_done(void *user, svx_krylov_step step)
     result->iterations = step.iterations;
     result->k = k;
     result->error_estimate = history[last].error_estimate;
-    svx_progress(w->permeability->grid->ctx, svx_solving_along(w->axis),
+    svx_progress(w->ctx, svx_solving_along(w->axis),
                  fmin(fmax(log(result->error_estimate) / log(w->goal), 0), 1));
     return error <= w->goal;
 }
 
-static svx_status iterate(svx_permeability *permeability, svx_stokes *stokes, double goal)
+static svx_status iterate(svx_stokes *stokes, double goal, svx_permeability_iterate *history,
+                          svx_permeability_result *result)
 {
-    const svx_grid *grid = permeability->grid;
+    const svx_grid *grid = stokes->grid;
     double length = (double)grid->blocks.shape[stokes->axis] * stokes->units.edge[stokes->axis];
-    monitor w = {permeability, (svx_axis)stokes->axis, goal,
-                 length * length / svx_sample_voxels(grid)};
+    monitor w = {grid->ctx, result,
+                 history,   (svx_axis)stokes->axis,
+                 goal,      length * length / svx_sample_voxels(grid)};
     svx_krylov_problem problem = {.a = {.rows = stokes->rows, {svx_stokes_multiply, stokes}},
                                   .options = {.method = SVX_METHOD_MINRES,
                                               .tolerance = 1e-100, /* the monitor decides */
@@ -117,8 +130,7 @@ static svx_status iterate(svx_permeability *permeability, svx_stokes *stokes, do
     return svx_fail(grid->ctx, status,
                     "the flow along %c had not converged after %d iterations: the estimated error "
                     "of k is %.1g, and the goal %.1g. Raise the tolerance",
-                    "zyx"[stokes->axis], solved.iterations, permeability->result.error_estimate,
-                    goal);
+                    "zyx"[stokes->axis], solved.iterations, result->error_estimate, goal);
 }
 
 /* Tells whether any is wanted. */
@@ -169,7 +181,7 @@ static svx_status write_extras(svx_permeability *permeability, svx_axis axis,
     }
 
     svx_fill(grid->ctx, values, 0xff, voxels * sizeof *values); /* NaN */
-    svx_fill_dead_ends(&permeability->components, axis, masks, values);
+    SVX_TRY(svx_fill_dead_ends(&permeability->components, axis, masks, values));
     if (flows) svx_stokes_unpad(stokes, stokes->x, values);
     if (extras->pressure) svx_store_doubles(values, extras->pressure);
     if (extras->profile) {
@@ -194,8 +206,34 @@ static svx_status find_fluid(svx_permeability *permeability, svx_axis axis, uint
         .percolating_fraction = total.of[0] / svx_sample_voxels(grid),
         .unknowns = (int64_t)total.of[0],
         .history = permeability->history,
-        .warnings = permeability->warnings};
+        .warnings = permeability->warnings,
+        .resolution_error = NAN};
     svx_warn_of_axes(&permeability->result.warnings, grid, 1U << axis);
+    return SVX_OK;
+}
+
+/* The second solve, which starts from the first one's solution. */
+static svx_status solve_smooth(svx_permeability *permeability, svx_stokes *stokes, double tolerance)
+{
+    svx_context *ctx = permeability->grid->ctx;
+    svx_permeability_result *first = &permeability->result, *smooth = &permeability->smooth;
+    *smooth = *first;
+    smooth->history = permeability->smooth_history;
+    smooth->profile = NULL;
+    smooth->layers = 0;
+    smooth->iterations = 0;
+    smooth->setup_seconds = 0;
+    first->smooth = smooth;
+    if (first->unknowns == 0) return SVX_OK;
+
+    double began = svx_now();
+    SVX_TRY(svx_stokes_smooth(stokes));
+    SVX_TRY(svx_stokes_update(stokes));
+    SVX_TRY(svx_agree(ctx, svx_synchronize(ctx)));
+    smooth->setup_seconds = svx_now() - began;
+    SVX_TRY(iterate(stokes, svx_second_tolerance(tolerance), permeability->smooth_history, smooth));
+    smooth->solve_seconds = svx_now() - began - smooth->setup_seconds;
+    first->resolution_error = svx_resolution_error(first->k, smooth->k);
     return SVX_OK;
 }
 
@@ -222,17 +260,20 @@ static svx_status solve(svx_permeability *permeability, svx_axis axis, double to
     result->setup_seconds = svx_now() - began;
     if (result->unknowns > 0) {
         SVX_TRY(svx_stokes_connect(&stokes, grid, &permeability->units, axis, masks));
+        if (permeability->walls == SVX_WALLS_SMOOTH) SVX_TRY(svx_stokes_smooth(&stokes));
         SVX_TRY(svx_stokes_prepare(&stokes));
         SVX_TRY(svx_agree(ctx, svx_synchronize(ctx)));
         result->setup_seconds = svx_now() - began;
-        SVX_TRY(iterate(permeability, &stokes, goal));
-        if (wants_faces(extras)) SVX_TRY(svx_stokes_project(&stokes));
+        SVX_TRY(iterate(&stokes, goal, permeability->history, result));
         SVX_TRY(svx_stokes_find_narrow_share(&stokes, &result->narrow_share));
         if (result->narrow_share > MOST_NARROW_SHARE)
             svx_warn(&result->warnings, SVX_WARN_NARROW_THROATS);
+        if (wants_faces(extras)) SVX_TRY(svx_stokes_project(&stokes));
         result->solve_seconds = svx_now() - began - result->setup_seconds;
     }
-    return wants_extras ? write_extras(permeability, axis, &stokes, masks, extras) : SVX_OK;
+    if (wants_extras) SVX_TRY(write_extras(permeability, axis, &stokes, masks, extras));
+    if (permeability->walls != SVX_WALLS_BOTH) return SVX_OK;
+    return solve_smooth(permeability, &stokes, tolerance);
 }
 
 svx_status svx_permeability_solve(svx_permeability *permeability, svx_axis axis, double tolerance,

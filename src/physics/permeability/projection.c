@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "kernels/physics/permeability/stokes_kernels.h"
 #include "kernels/solvers/krylov/krylov_kernels.h"
 #include "src/physics/permeability/stokes.h"
 #include "src/solvers/krylov/krylov.h"
@@ -75,6 +76,8 @@ svx_status svx_stokes_project(svx_stokes *stokes)
     double *potential = SVX_NEW(&l.memory, double, rows);
     double *product = SVX_NEW(&l.memory, double, rows), speed = 0, divergence = 0;
     SVX_TRY(l.memory.status);
+    if (stokes->buried) SVX_LAUNCH(ctx, take_fluxes, faces, stokes->buried, stokes->x);
+    stokes->buried = NULL;
     SVX_TRY(svx_max_norm(ctx, faces, stokes->x, &speed));
 
     svx_krylov_problem problem = {

@@ -6,34 +6,45 @@
 #include "kernels/grid/field/field_kernels.h"
 #include "kernels/physics/permeability/stokes_kernels.h"
 #include "kernels/physics/sample_kernels.h"
+#include "kernels/physics/smooth_kernels.h"
 #include "kernels/solvers/krylov/krylov_kernels.h"
 
 static const svx_cycle_shape viscous_cycle = {1, 1.3, true},
                              darcy_cycle = {2, SVX_W_OVERCORRECTION, true};
 enum { MOBILITY_CYCLES = 3 };
-#define CAP_SHARE 0.7 /* the cap then hardly changes a straight slit's or pipe's conductance */
+#define STEP_DRAG 0.75 /* in place of a flat wall's 2 */
+#define CAP_SHARE 0.7  /* the cap then hardly changes a straight slit's or pipe's conductance */
 
-static svx_term term_of(const svx_system_block *block, int colour, const double *vector,
-                        double factor)
+static const uint8_t *buried_of(const svx_stokes *stokes, int block, int colour)
 {
-    return (svx_term){block->network.voxels[colour].view, vector + block->first[colour], factor};
+    if (!stokes->buried || block == SVX_PRESSURE) return NULL;
+    return stokes->buried + stokes->block[block].first[colour];
 }
 
-static void add_pairs(const svx_system_block *to, const svx_system_block *from, int dir,
-                      double here, double beside, const double *vector, double *sums)
+static svx_term term_of(const svx_stokes *stokes, int nth, int colour, const double *vector,
+                        double factor)
 {
-    const svx_topology *topology = &to->network.topology;
+    const svx_system_block *block = &stokes->block[nth];
+    return (svx_term){block->network.voxels[colour].view, vector + block->first[colour], factor,
+                      buried_of(stokes, nth, colour)};
+}
+
+static void add_pairs(const svx_stokes *stokes, int to, int from, int dir, double here,
+                      double beside, const double *vector, double *sums)
+{
+    const svx_system_block *rows = &stokes->block[to];
+    const svx_topology *topology = &rows->network.topology;
     for (int colour = 0; colour < SVX_COLOURS; colour++)
         SVX_LAUNCH(topology->ctx, add_pairs, topology->owned_words, topology->blocks,
-                   to->network.voxels[colour].view, term_of(from, colour, vector, here),
-                   term_of(from, !colour, vector, beside), dir, sums + to->first[colour]);
+                   rows->network.voxels[colour].view, term_of(stokes, from, colour, vector, here),
+                   term_of(stokes, from, !colour, vector, beside), dir,
+                   buried_of(stokes, to, colour), sums + rows->first[colour]);
 }
 
 void svx_stokes_add_faces(const svx_stokes *stokes, int axis, double low, double high,
                           const double *vector, double *sums)
 {
-    add_pairs(&stokes->block[SVX_PRESSURE], &stokes->block[axis], 2 * axis + 1, low, high, vector,
-              sums);
+    add_pairs(stokes, SVX_PRESSURE, axis, 2 * axis + 1, low, high, vector, sums);
 }
 
 svx_status svx_stokes_multiply(void *self, const double *in, double *out)
@@ -45,9 +56,8 @@ svx_status svx_stokes_multiply(void *self, const double *in, double *out)
     svx_fill(stokes->grid->ctx, out + first, 0, (pressure->end - first) * sizeof *out);
     svx_blocks_multiply(&stokes->velocities, borrowed, out);
     for (int axis = 0; axis < 3; axis++) {
-        const svx_system_block *velocity = &stokes->block[axis];
         double per_edge = sqrt(stokes->units.along[axis]);
-        add_pairs(velocity, pressure, 2 * axis, per_edge, -per_edge, in, out);
+        add_pairs(stokes, axis, SVX_PRESSURE, 2 * axis, per_edge, -per_edge, in, out);
         svx_stokes_add_faces(stokes, axis, per_edge, -per_edge, in, out);
     }
     svx_blocks_clear_ghosts(&stokes->all, borrowed);
@@ -68,21 +78,25 @@ svx_status svx_stokes_precondition(void *self, const double *in, double *out)
 }
 
 /* A velocity's no-slip wall is a whole voxel away along its own axis, and half a voxel across it.
- * The second material is the inlet's and outlet's faces, whose control volumes are half as long. */
+ * Odd materials are the inlet's and outlet's faces, whose control volumes are half as long. The
+ * rest of a material is from find_drag. */
 static svx_status tabulate_viscous(svx_stokes *stokes, int axis)
 {
-    enum { MATERIALS = 2 };
-    double table[MATERIALS][3][SVX_TO_MATERIAL + MATERIALS];
-    for (int is_end = 0; is_end < MATERIALS; is_end++)
-        for (int along = 0; along < 3; along++) {
-            double *row = table[is_end][along];
-            double conductance = stokes->units.along[along] * (is_end && along != axis ? 0.5 : 1);
-            row[SVX_TO_CLOSED] = along == axis ? conductance : 2 * conductance;
+    enum { KINDS = SVX_KINDS_OF_DRAG, MOST = 2 * KINDS * KINDS };
+    static const double drag[KINDS] = {
+        [SVX_NO_STEP] = 2, [SVX_STEP_AND_WALL] = (2 + STEP_DRAG) / 2, [SVX_ONLY_STEPS] = STEP_DRAG};
+    size_t materials = stokes->buried ? MOST : 2, columns = SVX_TO_MATERIAL + materials;
+    double table[3 * MOST * (SVX_TO_MATERIAL + MOST)], *row = table;
+    for (size_t material = 0; material < materials; material++)
+        for (int along = 0; along < 3; along++, row += columns) {
+            size_t kind = along == (axis + 1) % 3 ? material / 2 % KINDS : material / 2 / KINDS;
+            double conductance =
+                stokes->units.along[along] * (material % 2 && along != axis ? 0.5 : 1);
+            row[SVX_TO_CLOSED] = along == axis ? conductance : drag[kind] * conductance;
             row[SVX_TO_DIRICHLET] = 0;
-            row[SVX_TO_MATERIAL] = row[SVX_TO_MATERIAL + 1] = conductance;
+            for (size_t to = 0; to < materials; to++) row[SVX_TO_MATERIAL + to] = conductance;
         }
-    return svx_block_tabulate(&stokes->memory, MATERIALS, (const double *)table,
-                              &stokes->block[axis]);
+    return svx_block_tabulate(&stokes->memory, materials, table, &stokes->block[axis]);
 }
 
 /* The mobility is the flow w = A^-1 1 under a uniform force. A wide chamber drags fluid through a
@@ -174,6 +188,12 @@ static void set_rhs_and_guess(svx_stokes *stokes)
     }
 }
 
+static void narrow_inlet(svx_stokes *stokes)
+{
+    SVX_LAUNCH(stokes->grid->ctx, take_fluxes, stokes->block[stokes->axis].end, stokes->buried,
+               stokes->b);
+}
+
 svx_status svx_stokes_prepare(svx_stokes *stokes)
 {
     size_t most_red = 0;
@@ -189,5 +209,13 @@ svx_status svx_stokes_prepare(svx_stokes *stokes)
     SVX_TRY(svx_blocks_coarsen(SVX_PRESSURE, stokes->block, viscous_cycle));
     SVX_TRY(prepare_darcy(stokes));
     set_rhs_and_guess(stokes);
+    if (stokes->buried) narrow_inlet(stokes);
+    return SVX_OK;
+}
+
+svx_status svx_stokes_update(svx_stokes *stokes)
+{
+    for (int axis = 0; axis < 3; axis++) SVX_TRY(tabulate_viscous(stokes, axis));
+    narrow_inlet(stokes);
     return SVX_OK;
 }

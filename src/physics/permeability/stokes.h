@@ -23,7 +23,8 @@ typedef struct svx_stokes {
 
     size_t rows; /* of a vector, whose ghosts are 0 except while they are in use */
     double *x, *spare;
-    double *b; /* only for the block along the axis, which comes first; the rest is 0 */
+    double *b;       /* only for the block along the axis, which comes first; the rest is 0 */
+    uint8_t *buried; /* of the faces, as for svx_face_flux; NULL with voxel walls */
 } svx_stokes;
 
 /* All of these are collective. */
@@ -34,6 +35,10 @@ svx_status svx_stokes_connect(svx_stokes *stokes, const svx_grid *grid, const sv
                               int axis, const uint64_t *masks);
 /* Builds the preconditioner, b and a first x. */
 svx_status svx_stokes_prepare(svx_stokes *stokes);
+/* Gives it smooth walls, once: finds `buried`, and the faces' materials. */
+svx_status svx_stokes_smooth(svx_stokes *stokes);
+/* Must follow that if it was prepared before. It keeps x and the coarse levels. */
+svx_status svx_stokes_update(svx_stokes *stokes);
 /* Also after a failure. Leaves it as it started. */
 void svx_stokes_release(svx_stokes *stokes);
 
@@ -46,7 +51,8 @@ svx_status svx_stokes_precondition(void *self, const double *in, double *out);
 void svx_stokes_add_faces(const svx_stokes *stokes, int axis, double low, double high,
                           const double *vector, double *sums);
 
-/* Takes the divergence out of the velocities in x, down to their rounding. */
+/* Takes the divergence out of the velocities in x, down to their rounding. With smooth walls they
+ * become fluxes first, so x is then only fit to be written. */
 svx_status svx_stokes_project(svx_stokes *stokes);
 
 /* The rest read x once it is solved for. They write `values` on the grid's voxels, in

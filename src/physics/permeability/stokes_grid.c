@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "kernels/physics/permeability/stokes_kernels.h"
+#include "kernels/physics/smooth_kernels.h"
 #include "mpi/sums.h"
 #include "src/grid/windows.h"
 #include "src/physics/permeability/stokes.h"
@@ -84,6 +85,37 @@ svx_status svx_stokes_connect(svx_stokes *stokes, const svx_grid *grid, const sv
     stokes->velocities = stokes->all;
     stokes->velocities.count = SVX_PRESSURE;
     return SVX_OK;
+}
+
+/* The windows lie about the padded grid's blocks, but mirror the scan at its own faces. */
+svx_status svx_stokes_smooth(svx_stokes *stokes)
+{
+    const svx_grid *grid = stokes->grid;
+    svx_context *ctx = grid->ctx;
+    SVX_SCRATCH(scratch, ctx);
+    svx_grid about = *stokes->padded;
+    about.blocks.shape[stokes->axis]--;
+    svx_windows windows;
+    SVX_TRY(svx_windows_create(&scratch, &about,
+                               (svx_spread_blocks){svx_grid_owned_blocks(grid), grid->splitters},
+                               &windows));
+    svx_plane *steps = SVX_NEW(&scratch, svx_plane, windows.batch * SVX_WINDOW_EDGE);
+    SVX_TRY(scratch.status);
+    stokes->buried = SVX_NEW_ZEROS(&stokes->memory, uint8_t, stokes->rows);
+    SVX_TRY(stokes->memory.status);
+    for (size_t first = 0; first < about.halo.owned; first += windows.batch) {
+        size_t count = svx_windows_count(&windows, first);
+        svx_windows_view view = svx_windows_fill(&windows, first);
+        for (int axis = 0; axis < 3; axis++) {
+            const svx_system_block *block = &stokes->block[axis];
+            SVX_LAUNCH(ctx, find_steps, count * SVX_WINDOW_EDGE, view.planes, axis, steps);
+            for (int colour = 0; colour < SVX_COLOURS; colour++)
+                SVX_LAUNCH(ctx, find_drag, count * SVX_BLOCK_WORDS, view, about.blocks, steps,
+                           block->network.voxels[colour].view, axis, stokes->axis,
+                           block->material[colour], stokes->buried + block->first[colour]);
+        }
+    }
+    return svx_exchange_fill(&stokes->all.of_both, 1, stokes->buried);
 }
 
 void svx_stokes_release(svx_stokes *stokes)

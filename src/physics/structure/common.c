@@ -66,7 +66,7 @@ svx_status svx_solve_for(svx_property_solver *solver, const svx_property *proper
     problem.diffusivity = materials->diffusivity;
     problem.porosity = materials->porosity;
     problem.names = NULL;
-    if (problem.walls == SVX_WALLS_DEFAULT) problem.walls = SVX_WALLS_VOXEL;
+    if (problem.walls != SVX_WALLS_SMOOTH) problem.walls = SVX_WALLS_VOXEL;
     svx_property_solver *other = NULL;
     const svx_property_result *result = NULL;
     SVX_TRY(svx_property_create(property, grid, &problem, &other));

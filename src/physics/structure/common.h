@@ -25,7 +25,7 @@ svx_status svx_solve_once(svx_property_solver *solver, svx_axis axis, double tol
                           const svx_property_extras *extras, svx_find_fn *find);
 
 /* Solves for a `property` on `grid`, gives its column `key`, and adds its warnings to those
- * of `solver`. It makes one solve: by voxel walls, unless the solver's problem asks for others. */
+ * of `solver`. It makes one solve: by voxel walls, unless the solver's problem has smooth ones. */
 svx_status svx_solve_for(svx_property_solver *solver, const svx_property *property, const char *key,
                          const svx_grid *grid, svx_axis axis, double tolerance, double *value);
 

@@ -40,8 +40,8 @@ static svx_status find_wall_areas(const svx_grid *grid, svx_walls walls, const u
     }
     SVX_LAUNCH(ctx, mask_difference, svx_grid_owned_words(grid), grid->voxels.view.masks, reached,
                cut_off);
-    SVX_LAUNCH(ctx, set_voxel_values, svx_grid_owned_words(grid), grid->voxels.view, cut_off, 0,
-               areas);
+    SVX_LAUNCH(ctx, set_voxel_values, svx_grid_owned_words(grid), grid->voxels.view, cut_off, NULL,
+               0, areas);
     return SVX_OK;
 }
 
@@ -68,8 +68,8 @@ static svx_status find_resistance(const svx_property_solver *solver, svx_grid *g
     SVX_TRY(scratch.status);
     SVX_TRY(svx_components_create(&scratch, grid, &components));
     svx_components_select(&components, 1U << (2 * axis + is_high), reached);
-    SVX_LAUNCH(ctx, set_voxel_values, svx_grid_owned_words(grid), grid->voxels.view, reached, 0,
-               svx_field_overwrite(is_cut_off));
+    SVX_LAUNCH(ctx, set_voxel_values, svx_grid_owned_words(grid), grid->voxels.view, reached, NULL,
+               0, svx_field_overwrite(is_cut_off));
     SVX_TRY(find_wall_areas(grid, solver->problem.walls, reached, of_binder,
                             svx_field_overwrite(areas)));
 

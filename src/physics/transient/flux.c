@@ -9,16 +9,17 @@ static svx_status find_flux_along(svx_transient *transient, int axis, svx_field 
     svx_grid *grid = transient->grid;
     const svx_units *units = &transient->units;
     svx_field *concentration = transient->stage[0];
+    const double *smoothed = transient->walls == SVX_WALLS_SMOOTH ? transient->relative : NULL;
     if (!transient->reacts)
-        return svx_flux_find(units, &transient->marking, transient->diffusivity, concentration,
-                             axis, flux);
+        return svx_flux_find(units, &transient->marking, smoothed, transient->diffusivity,
+                             concentration, axis, flux);
     SVX_SCRATCH(scratch, grid->ctx);
     svx_field *sinks = svx_field_scratch(&scratch, grid, SVX_F64, 0);
     svx_field *between_voxels = transient->source, *sum = transient->before;
     SVX_TRY(scratch.status);
     SVX_TRY(svx_transient_find_sinks(transient, axis, -1, sinks));
-    SVX_TRY(svx_flux_find(units, &transient->marking, transient->diffusivity, concentration, axis,
-                          between_voxels));
+    SVX_TRY(svx_flux_find(units, &transient->marking, smoothed, transient->diffusivity,
+                          concentration, axis, between_voxels));
     SVX_TRY(SVX_RUN(grid, add_flux_to_sinks, NULL, .flux = between_voxels, .sinks = sinks,
                     .concentration = concentration, .sum = sum,
                     .unit = units->rate * units->edge[axis]));

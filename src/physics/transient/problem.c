@@ -4,6 +4,7 @@
 #include "core/timers.h"
 #include "kernels/physics/transient/transient.svx.h"
 #include "src/physics/sample.h"
+#include "src/physics/smooth.h"
 #include "src/physics/transient/transient.h"
 #include "src/physics/warnings.h"
 
@@ -107,8 +108,8 @@ static svx_status prepare(svx_grid *grid, const svx_transient_problem *problem, 
                                  .grid = grid,
                                  .version = grid->version,
                                  .decay = problem->decay,
-                                 .tolerance = tolerance,
-                                 .walls = problem->walls};
+                                 .tolerance = tolerance};
+    SVX_TRY(svx_walls_choose(grid, problem->walls, &transient->walls));
     SVX_TRY(check_sample(transient, problem));
     SVX_TRY(weigh_phases(transient, problem));
     svx_field **fields[] = {&transient->diffusivity, &transient->porosity, &transient->reaction,

@@ -6,6 +6,7 @@
 
 #include "core/timers.h"
 #include "kernels/physics/transient/transient.svx.h"
+#include "src/physics/smooth.h"
 
 #define GAMMA 0.29289321881345247560 /* 1 - sqrt(1 / 2): a stage's share of the step */
 
@@ -136,6 +137,8 @@ static svx_status set_up(svx_transient *transient, double dt)
                          .shift = shift->values};
     SVX_TRY(svx_system_connect(&transient->system, grid, transient->marking.masks, &medium));
     SVX_TRY(svx_agree(grid->ctx, svx_system_prepare(&transient->system)));
+    if (transient->walls == SVX_WALLS_SMOOTH)
+        SVX_TRY(svx_system_smooth(&transient->system, transient->relative));
     transient->dt = dt;
     return SVX_OK;
 }

@@ -163,6 +163,26 @@ svx_status svx_network_create(svx_arena *arena, svx_topology topology, const uin
     return form == SVX_STORED ? store(arena, topology, medium, out) : SVX_OK;
 }
 
+svx_status svx_network_strengthen(svx_network *network, uint8_t *const gains[SVX_COLOURS])
+{
+    svx_colour *parts = network->colours;
+    bool is_stored = parts->form == SVX_STORED;
+    for (int colour = 0; colour < SVX_COLOURS; colour++) {
+        const svx_exchange *halo = &network->voxels[colour].halo;
+        parts[colour].gain = gains[colour];
+        parts[colour].gain_stride = svx_exchange_size(halo);
+        if (parts[colour].form == SVX_UNIFORM) parts[colour].form = SVX_GAINED;
+        for (size_t dir = 0; dir < SVX_DIRECTIONS && is_stored; dir++)
+            SVX_TRY(svx_exchange_fill(halo, 1, gains[colour] + dir * parts[colour].gain_stride));
+    }
+    if (!is_stored) return SVX_OK;
+    for (int colour = 0; colour < SVX_COLOURS; colour++)
+        SVX_LAUNCH(network->topology.ctx, apply_stored_gains, parts[colour].gather.rows,
+                   parts[colour], parts[!colour], (double *)parts[colour].stored);
+    parts[SVX_RED].gain = parts[SVX_BLACK].gain = NULL;
+    return SVX_OK;
+}
+
 void svx_network_gather(const svx_network *network, int colour, const double *from, double factor,
                         double *to)
 {

@@ -51,6 +51,10 @@ typedef struct svx_network {
 svx_status svx_network_create(svx_arena *arena, svx_topology topology, const uint64_t *masks,
                               const svx_medium *medium, svx_network *out);
 
+/* Gives its links their `gains`, once, as in svx_colour; each direction has room for the ghosts'.
+ * It borrows them, and can no longer be coarsened. Collective. */
+svx_status svx_network_strengthen(svx_network *network, uint8_t *const gains[SVX_COLOURS]);
+
 /* With the auxiliary nodes. */
 static inline int64_t svx_network_voxels(const svx_network *network)
 {

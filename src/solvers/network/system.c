@@ -33,6 +33,14 @@ svx_status svx_system_prepare(svx_system *system)
     return svx_cg_create(memory, &system->schur, &system->cg);
 }
 
+svx_status svx_system_strengthen(svx_system *system, uint8_t *const gains[SVX_COLOURS])
+{
+    SVX_TRY(svx_network_strengthen(&system->network, gains));
+    system->schur.red = system->network.colours[SVX_RED];
+    system->schur.black = system->network.colours[SVX_BLACK];
+    return SVX_OK;
+}
+
 void svx_system_release(svx_system *system)
 {
     svx_multigrid_release(&system->multigrid);

@@ -21,6 +21,9 @@ typedef struct svx_system {
 svx_status svx_system_connect(svx_system *system, const svx_grid *grid, const uint64_t *masks,
                               const svx_medium *medium);
 svx_status svx_system_prepare(svx_system *system);
+/* svx_network_strengthen, once it is prepared. The coarse levels stay as they are: the
+ * preconditioner is positive definite with any, and gains are small. Collective. */
+svx_status svx_system_strengthen(svx_system *system, uint8_t *const gains[SVX_COLOURS]);
 /* Also after a failure. Leaves it as it started. */
 void svx_system_release(svx_system *system);
 
