@@ -73,6 +73,26 @@ static error_t add_name(cli_input *input, const char *argument)
     return 0;
 }
 
+static error_t parse_part(cli_study *study, int key, const char *argument)
+{
+    cli_text values, share;
+    svx_value_range range;
+    double d = 0;
+    bool has_d = cli_split(cli_whole(argument), "=", &values, &share);
+    study->settings.parts[key - PORE] = argument;
+    if (cli_value_range(values, &range) &&
+        (key == BINDER ? cli_real(share, &d) && d > 0 && d <= 1 : !has_d))
+        return 0;
+    if (key != BINDER)
+        return cli_refuse(study->input.session, "--%s takes a value or a range LO..HI, not '%s'",
+                          options[key - PORE].name, argument);
+    return cli_refuse(
+        study->input.session,
+        "--binder takes a value or a range, and a share above 0 and at most 1, such as "
+        "170=0.12, not '%s'; leave out a binder that lets nothing through",
+        argument);
+}
+
 static error_t add_electrode(cli_study *study)
 {
     cli_input *input = &study->input;
@@ -81,11 +101,6 @@ static error_t add_electrode(cli_study *study)
         return cli_refuse(input->session,
                           "name an electrode's phases with --pore V and --active V");
     for (size_t part = 0; part < 3 && parts[part]; part++) {
-        if ((strchr(parts[part], '=') != NULL) != (part == BINDER - PORE))
-            return cli_refuse(
-                input->session,
-                "only --binder takes a diffusivity, and it needs one, as in 170=0.12; "
-                "leave out a binder that lets nothing through");
         if (cli_input_add_phase(input, parts[part])) return EINVAL;
         cli_name *name = &input->names[input->name_count++];
         name->values = input->values[part];
@@ -138,8 +153,9 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     if (key == ARGP_KEY_END) return finish(study);
     if (key < PORE || key >= END) return ARGP_ERR_UNKNOWN;
     const char *option = options[key - PORE].name;
-    if (key != NAME && s->given >> (key - PORE) & 1)
-        return cli_refuse(session, "--%s is given twice", option);
+    if (key != NAME && argument && s->given >> (key - PORE) & 1)
+        return cli_refuse(session, "--%s is given twice, the second time as '%s'", option,
+                          argument);
     s->given |= 1U << (key - PORE);
     switch (key) {
     case SEPARATOR:
@@ -157,8 +173,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     case NAME:
         return add_name(&study->input, argument);
     default:
-        s->parts[key - PORE] = argument;
-        return 0;
+        return parse_part(study, key, argument);
     }
 }
 

@@ -25,6 +25,7 @@ LINES = {
     "permeability": IMAGE,
     "measure": "a.npy",
     "intrude": f"{IMAGE} --face z-",
+    "electrode": "a.npy --pore 0 --active 1 --separator z-",
     "rev": f"{IMAGE} --sizes 2",
     "diffuse": f"{IMAGE} --until 1 --dt 1",
     "info": "a.npy",

@@ -199,7 +199,7 @@ class Refusals(unittest.TestCase):
             "intrude a.npy --phase 0..1 --face z-": "no solid",
             "measure a.npy --axis z": "no --axis",
             "tortuosity a.npy --phase 0 --face z-": "no --face",
-            f"{electrode} --binder 2": "needs one",
+            f"{electrode} --binder 2": "170=0.12",
             f"{electrode} --bpx new.json --side positive": "--voxel",
             f"{electrode} --bpx other.json --side positive --voxel 1um": "no BPX file",
         }.items():
