@@ -153,7 +153,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     if (key == ARGP_KEY_END) return finish(study);
     if (key < PORE || key >= END) return ARGP_ERR_UNKNOWN;
     const char *option = options[key - PORE].name;
-    if (key != NAME && argument && s->given >> (key - PORE) & 1)
+    if (key != NAME && key != SOLVE && s->given >> (key - PORE) & 1)
         return cli_refuse(session, "--%s is given twice, the second time as '%s'", option,
                           argument);
     s->given |= 1U << (key - PORE);
