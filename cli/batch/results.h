@@ -9,7 +9,7 @@ typedef struct cli_result {
     const cli_scan *scan;
     int axis;
     bool is_cached; /* it comes from the CSV file, and so has only values and warnings */
-    /* Values that are not finite are NaN here, and the history and profile are from malloc. */
+    /* Values that are not finite are NaN here, and all that it points to is from malloc. */
     svx_property_result solved;
     json_t *warnings; /* a list of strings, in place of those in `solved` */
 } cli_result;
@@ -22,6 +22,7 @@ typedef struct cli_results {
 typedef struct cli_outcome {
     const cli_sample *sample; /* NULL until the sample is done */
     cli_scan scan;
+    cli_labels labels; /* if they are its phases */
     double read_seconds;
     char *failure; /* its message, or NULL */
     size_t failure_bytes, count;
@@ -58,10 +59,13 @@ static inline double cli_value(const cli_result *result, const cli_column *colum
 
 static inline double cli_seconds_of(const cli_result *result)
 {
-    return result->solved.setup_seconds + result->solved.solve_seconds;
+    const svx_property_result *r = &result->solved;
+    return r->setup_seconds + r->solve_seconds + r->smooth_setup_seconds + r->smooth_solve_seconds;
 }
 
-/* The value of the first column that has the trait; NaN if none has. */
+/* The index of the first column that has the trait, or else the number of columns. */
+size_t cli_column_with(const cli_study *study, unsigned trait);
+/* Its value; NaN if there is none. */
 double cli_value_with(const cli_study *study, const cli_result *result, unsigned trait);
 
 static inline bool cli_is_blocked(const cli_study *study, const cli_result *result)
@@ -84,7 +88,13 @@ void cli_results_add_warnings(cli_results results, json_t *list);
 
 /* Without `is_whole`, it leaves out the history and what a group of cubes says of them all. */
 json_t *cli_result_as_json(const cli_study *study, const cli_result *result, bool is_whole);
-/* Adds "principal_values" and "principal_axes". */
+/* A new object; NULL if it has none. */
+json_t *cli_result_details(const cli_result *result);
+/* Sets a column's `value`, which it takes over. One of the second solve goes into the object
+ * "smooth", or nowhere if the study has no such solve. */
+void cli_json_set_column(json_t *object, const cli_study *study, const svx_column *column,
+                         json_t *value);
+/* Adds "principal_values" and "principal_axes", also to any object "smooth". */
 void cli_json_add_principal_axes(json_t *object, const cli_result *result);
 /* Prints `fields`, which it takes over, between those that every study has. */
 void cli_batch_print_json(const cli_study *study, const cli_batch_results *batch, json_t *fields);

@@ -2,8 +2,10 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "cli/files/draft.h"
+#include "cli/report/details.h"
 #include "cli/report/html.h"
 #include "cli/report/plot.h"
 #include "cli/report/report.h"
@@ -20,6 +22,21 @@ typedef struct page {
     cli_draft *draft;
 } page;
 
+/* One row of cards. Without an axis, they are of the first phase. */
+static void print_main_columns(const page *p)
+{
+    const cli_study *study = p->study;
+    for (const cli_column *c = study->main; c->key && c < study->main + 3; c++) {
+        fprintf(p->out, "<div class='card' style='color:%s'>", cli_plot_colour(0));
+        if (!cli_has_axis(study)) {
+            cli_report_values(p->out, &study->input, study->input.values[0]);
+            fputs(":<br>", p->out);
+        }
+        fprintf(p->out, "%s%s<b>%s</b></div>\n", c->label, cli_column_unit(study, c),
+                cli_number_text(cli_value(p->results.begin, c), 4).text);
+    }
+}
+
 static void print_summary(const page *p)
 {
     json_t *warnings = json_array();
@@ -27,23 +44,31 @@ static void print_summary(const page *p)
     cli_report_subject(p->out, p->study, p->scan);
     cli_report_warnings(p->out, warnings);
     json_decref(warnings);
-    const cli_column *headline = p->study->shown;
+    const cli_column *headline = p->study->shown, *smooth = headline;
+    while (smooth->key && !(smooth->traits & SVX_COLUMN_SMOOTH)) smooth++;
     fputs("<div class='row'>\n", p->out);
-    for (const cli_result *r = p->results.begin; r < p->results.end; r++) {
+    bool is_one = p->study->property->has_one_result;
+    if (is_one) print_main_columns(p);
+    for (const cli_result *r = p->results.begin; r < p->results.end && !is_one; r++) {
         fprintf(p->out, "<div class='card' style='color:%s'>", cli_plot_colour(r->axis));
         cli_html_words(p->out, headline->label);
         fprintf(p->out, " along %s<b>", cli_axis_name(r->axis));
         fprintf(p->out, cli_is_blocked(p->study, r) ? "no path" : "%#.4g", cli_value(r, headline));
-        fputs("</b></div>\n", p->out);
+        fputs("</b>", p->out);
+        if (smooth->key && !cli_is_blocked(p->study, r))
+            fprintf(p->out, "%#.4g with smooth walls", cli_value(r, smooth));
+        fputs("</div>\n", p->out);
     }
     fputs("</div>\n", p->out);
 }
 
 static void print_results(const page *p)
 {
-    fputs("<h2>Results</h2>\n<div class='table'><table><thead><tr><th>along</th>", p->out);
+    bool has_axis = cli_has_axis(p->study);
+    fprintf(p->out, "<h2>Results</h2>\n<div class='table'><table><thead><tr><th>%s</th>",
+            has_axis ? "along" : "");
     for (const cli_result *r = p->results.begin; r < p->results.end; r++)
-        fprintf(p->out, "<th>%s</th>", cli_axis_name(r->axis));
+        fprintf(p->out, "<th>%s</th>", has_axis ? cli_axis_name(r->axis) : "value");
     fputs("<th></th></tr></thead><tbody>\n", p->out);
     for (const cli_column *column = p->study->shown; column->key; column++) {
         fputs("<tr><td>", p->out);
@@ -223,6 +248,12 @@ static void print_plots(const page *p)
 bool cli_report_image(const cli_study *study, cli_outcome *outcome, const cli_pictures *pictures,
                       const char *path)
 {
+    cli_study labelled = *study;
+    if (outcome->labels.count > 0) {
+        labelled.input.selection.phases = outcome->labels.count;
+        memcpy(labelled.input.values, outcome->labels.values, sizeof outcome->labels.values);
+        study = &labelled;
+    }
     cli_draft draft;
     page p = {cli_draft_begin(&draft), study,    &outcome->scan,
               cli_results_of(outcome), pictures, &draft};
@@ -230,6 +261,7 @@ bool cli_report_image(const cli_study *study, cli_outcome *outcome, const cli_pi
         cli_html_begin(p.out, study->property->title, outcome->sample->path);
         print_summary(&p);
         print_results(&p);
+        cli_report_details(p.out, study, p.results.begin);
         print_image(&p);
         if (study->property->scalar) print_fields(&p);
         if (study->property->scalar) print_plots(&p);

@@ -52,9 +52,10 @@ static void print_plot(FILE *out, const cli_rev_summary *rev, const cli_column *
     char label[64];
     snprintf(label, sizeof label, "edge of the cube, in %s",
              study->input.has_unit ? cli_user_unit(&study->input).typeset : "voxels");
+    cli_spelling heading =
+        column ? cli_column_heading(study, column) : (cli_spelling){"blocked cubes, in %"};
     cli_plot plot = {{label, .is_logarithmic = true, .ticks = edges, .tick_count = rev->size_count},
-                     {column ? column->label : "blocked cubes, in %", spans_decades(rev, column),
-                      .is_whole = !column},
+                     {heading.text, spans_decades(rev, column), .is_whole = !column},
                      .width = WIDE};
     bool has_axis = !column || !(column->traits & SVX_COLUMN_NO_AXIS);
     unsigned axes = has_axis ? study->axes : study->axes & -study->axes;
@@ -92,7 +93,7 @@ static void print_table(FILE *out, const cli_rev_summary *rev)
         fputs("<tr>", out);
         if (study->input.has_unit) fprintf(out, "<td>%.4g</td>", cli_rev_edge(rev, g->size));
         fprintf(out, "<td>%" PRId64 "</td><td>%s</td><td>%d of %d</td>", g->size,
-                cli_axis_name(g->axis), g->blocked, g->samples);
+                cli_study_axis(study, g->axis), g->blocked, g->samples);
         for (const cli_column *column = study->main; column->key; column++) {
             cli_statistics s = g->of_column[column->index];
             fprintf(out, "<td>%s ± %s</td>", cli_number_text(s.mean, 4).text,

@@ -6,6 +6,11 @@
 
 #include "cli/files/draft.h"
 
+const char cli_advice_on_walls[] =
+    "Use the smooth values for the material itself, and the plain ones to compare with other\n"
+    "voxel codes. Where conducting particles nearly touch, both are too conductive, the smooth "
+    "more.";
+
 cli_digits cli_number_text(double value, int digits)
 {
     cli_digits out = {"-"};
@@ -23,39 +28,58 @@ cli_digits cli_column_text(const cli_column *column, const cli_result *result)
 {
     double value = cli_value(result, column);
     if (column->traits & SVX_COLUMN_COUNT && isfinite(value)) return cli_exactly(value);
+    if (column->traits & SVX_COLUMN_GAP) return cli_number_text(value, 2);
     return cli_number_text(value, column->traits & SVX_COLUMN_ROUGH ? 1 : 6);
 }
 
 const char *cli_column_unit(const cli_study *study, const cli_column *column)
 {
+    bool has_unit = study->input.has_unit;
+    if (column->traits & SVX_COLUMN_LENGTH) return has_unit ? ", m" : ", voxels";
+    if (column->traits & SVX_COLUMN_PER_AREA) return has_unit ? ", per m^2" : ", per voxel^2";
     if (!(column->traits & SVX_COLUMN_PER_LENGTH)) return "";
-    return study->input.has_unit ? ", per m" : ", per voxel";
+    return has_unit ? ", per m" : ", per voxel";
 }
 
-static int width_of(const cli_column *column, int least)
+cli_spelling cli_column_heading(const cli_study *study, const cli_column *column)
 {
-    int label = (int)strlen(column->label);
+    cli_spelling heading;
+    snprintf(heading.text, sizeof heading.text, "%s%s", column->label,
+             cli_column_unit(study, column));
+    return heading;
+}
+
+static int width_of(const cli_study *study, const cli_column *column, int least)
+{
+    int label = (int)strlen(cli_column_heading(study, column).text);
     return label > least ? label : least;
+}
+
+static void print_advice(const cli_study *study)
+{
+    if (cli_solves_twice(study)) fprintf(study->input.session->out, "\n%s\n", cli_advice_on_walls);
 }
 
 void cli_print_image(const cli_study *study, cli_results results)
 {
     FILE *out = study->input.session->out;
-    enum { NAME_WIDTH = 27 };
+    int name_width = cli_has_axis(study) ? 27 : 34;
     cli_print_subject(&study->input, results.begin->sample->path, results.begin->scan);
-    fprintf(out, "\n\n%-*s", NAME_WIDTH, "along");
-    for (const cli_result *r = results.begin; r < results.end; r++)
+    fputc('\n', out);
+    if (cli_has_axis(study)) fprintf(out, "\n%-*s", name_width, "along");
+    for (const cli_result *r = results.begin; r < results.end && cli_has_axis(study); r++)
         fprintf(out, " %12s", cli_axis_name(r->axis));
     for (const cli_column *column = study->shown; column->key; column++) {
         int used = fprintf(out, "\n%s", column->label) - 1;
-        fprintf(out, "%-*s", NAME_WIDTH - used, cli_column_unit(study, column));
+        fprintf(out, "%-*s", name_width - used, cli_column_unit(study, column));
         for (const cli_result *r = results.begin; r < results.end; r++)
             fprintf(out, " %12s", cli_column_text(column, r).text);
     }
-    fprintf(out, "\n%-*s", NAME_WIDTH, "seconds");
+    fprintf(out, "\n%-*s", name_width, "seconds");
     for (const cli_result *r = results.begin; r < results.end; r++)
         fprintf(out, " %12.3f", cli_seconds_of(r));
     fputc('\n', out);
+    print_advice(study);
     const char *gap = "\n";
     for (const cli_result *r = results.begin; r < results.end; r++) {
         if (!cli_is_blocked(study, r)) continue;
@@ -70,6 +94,26 @@ void cli_print_image(const cli_study *study, cli_results results)
     if (study->property->caveat) fprintf(out, "\n%s\n", study->property->caveat);
 }
 
+/* The tensor in the three columns from `first` on. */
+static void print_entries(const cli_study *study, cli_results rows, size_t first)
+{
+    FILE *out = study->input.session->out;
+    const char *label = study->property->columns[first].label; /* such as "D_eff z" */
+    fprintf(out, "\n%-16.*s%13s%13s%13s\n", (int)(strlen(label) - strlen(" z")), label, "z", "y",
+            "x");
+    for (const cli_result *r = rows.begin; r < rows.end; r++) {
+        const double *row = r->solved.values + first;
+        fprintf(out, "%-16s%13.6g%13.6g%13.6g\n", cli_axis_name(r->axis), row[0], row[1], row[2]);
+    }
+}
+
+static void print_principal_axes(FILE *out, const double values[3], const double axes[3][3])
+{
+    fprintf(out, "\n%-16s%13s%13s%13s\n", "principal value", "z", "y", "x");
+    for (size_t k = 0; k < 3; k++)
+        fprintf(out, "%-16.6g%13.4f%13.4f%13.4f\n", values[k], axes[k][0], axes[k][1], axes[k][2]);
+}
+
 void cli_print_tensor(const cli_study *study, cli_results rows)
 {
     FILE *out = study->input.session->out;
@@ -80,18 +124,17 @@ void cli_print_tensor(const cli_study *study, cli_results rows)
     fprintf(out, ", periodic, volume fraction %#.6g", volume);
     if (effective != volume && !isnan(effective))
         fprintf(out, ", effective fraction %#.6g", effective);
-    const char *label = study->property->columns->label; /* such as "D_eff z" */
-    fprintf(out, "\n\n%-16.*s%13s%13s%13s\n", (int)strcspn(label, " "), label, "z", "y", "x");
-    for (const cli_result *r = rows.begin; r < rows.end; r++) {
-        const double *row = r->solved.values;
-        fprintf(out, "%-16s%13.6g%13.6g%13.6g\n", cli_axis_name(r->axis), row[0], row[1], row[2]);
+    fputc('\n', out);
+    const svx_property_result *solved = &first->solved;
+    print_entries(study, rows, 0);
+    print_principal_axes(out, solved->principal_values, solved->principal_axes);
+    if (cli_solves_twice(study)) {
+        print_entries(study, rows, cli_column_with(study, SVX_COLUMN_SMOOTH));
+        print_principal_axes(out, solved->smooth_principal_values, solved->smooth_principal_axes);
+        fprintf(out, "\nresolution error %s\n",
+                cli_number_text(cli_value_with(study, first, SVX_COLUMN_GAP), 2).text);
     }
-    fprintf(out, "\n%-16s%13s%13s%13s\n", "principal value", "z", "y", "x");
-    for (size_t k = 0; k < 3; k++) {
-        const double *along = first->solved.principal_axes[k];
-        fprintf(out, "%-16.6g%13.4f%13.4f%13.4f\n", first->solved.principal_values[k], along[0],
-                along[1], along[2]);
-    }
+    print_advice(study);
     for (const cli_result *r = rows.begin; r < rows.end; r++)
         if (r->solved.values[r->axis] == 0)
             fprintf(out, "\nNo connected path goes round %s.\n", cli_axis_name(r->axis));
@@ -103,12 +146,12 @@ void cli_print_batch(const cli_study *study, cli_results results)
     const cli_column *columns = study->main;
     fputs("axis", out);
     for (const cli_column *column = columns; column->key; column++)
-        fprintf(out, " %*s", width_of(column, 16), column->label);
+        fprintf(out, " %*s", width_of(study, column, 16), cli_column_heading(study, column).text);
     fputs("  image\n", out);
     for (const cli_result *r = results.begin; r < results.end; r++) {
-        fprintf(out, "%-4s", cli_axis_name(r->axis));
+        fprintf(out, "%-4s", cli_study_axis(study, r->axis));
         for (const cli_column *column = columns; column->key; column++)
-            fprintf(out, " %*s", width_of(column, 16),
+            fprintf(out, " %*s", width_of(study, column, 16),
                     column == columns && cli_is_blocked(study, r)
                         ? "blocked"
                         : cli_column_text(column, r).text);
@@ -128,15 +171,17 @@ void cli_print_rev(const cli_rev_summary *rev)
     if (input->has_unit) fprintf(out, "edge, %-2s ", cli_user_unit(input).plain);
     fprintf(out, "%5s %4s %7s", "size", "axis", "blocked");
     for (const cli_column *column = columns; column->key; column++)
-        fprintf(out, " %*s %9s", width_of(column, 15), column->label, "spread");
+        fprintf(out, " %*s %9s", width_of(&rev->study, column, 15),
+                cli_column_heading(&rev->study, column).text, "spread");
     for (const cli_rev_group *g = rev->groups; g < rev->groups + rev->group_count; g++) {
         fputc('\n', out);
         if (input->has_unit) fprintf(out, "%8.4g ", cli_rev_edge(rev, g->size));
-        fprintf(out, "%5" PRId64 " %4s %7d", g->size, cli_axis_name(g->axis), g->blocked);
+        fprintf(out, "%5" PRId64 " %4s %7d", g->size, cli_study_axis(&rev->study, g->axis),
+                g->blocked);
         for (const cli_column *column = columns; column->key; column++) {
             cli_statistics s = g->of_column[column->index];
-            fprintf(out, " %*s %9s", width_of(column, 15), cli_number_text(s.mean, 6).text,
-                    cli_number_text(s.spread, 3).text);
+            fprintf(out, " %*s %9s", width_of(&rev->study, column, 15),
+                    cli_number_text(s.mean, 6).text, cli_number_text(s.spread, 3).text);
         }
     }
     fputc('\n', out);

@@ -14,6 +14,7 @@ from ._phases import Phase
 from ._properties import PROPERTIES
 from ._results import OF_A_SOLVE, Result
 from ._sample import Choice
+from ._structure import spell_settings
 from ._warnings import issue
 
 MEANINGS = {
@@ -22,6 +23,7 @@ MEANINGS = {
     "seed": "Of their places.",
     "results": "A dict for each size and axis: how many cubes are blocked; the mean, spread, min "
     "and max of each of the property's quantities; and in `crops`, each cube's origin and numbers.",
+    "walls": "As it was given.",
     "failures": "The message of each cube that failed, and so is left out.",
 }
 
@@ -37,10 +39,18 @@ class Rev(Result):
     def _tables(self) -> list[str]:
         of = next(p for p in PROPERTIES if p.command == self.property)
         has_unit = self.length_unit == "m"
-        keys = [c.key for c in of.columns if c.is_main or (c.needs_unit and has_unit)]
+        columns = [c for c in of.columns if c.is_main or (c.needs_unit and has_unit)]
+        if self.walls:
+            columns = [c for c in columns if not c.is_smooth and c.key in self.results[0]]
+        keys = [c.key for c in columns]
         counts = ("size", "axis", "samples", "blocked")
         rows = (
-            [row[name] for name in counts] + [row[k][s] for k in keys for s in ("mean", "spread")]
+            [row[name] for name in counts]
+            + [
+                (row["smooth"] if c.is_smooth else row)[c.name][statistic]
+                for c in columns
+                for statistic in ("mean", "spread")
+            ]
             for row in self.results
         )
         return [_html.table((*counts, *(h for key in keys for h in (key, "spread"))), rows)]
@@ -55,6 +65,7 @@ def rev(
     samples: int = 20,
     seed: int = 1,
     property: str = PROPERTIES[0].command,
+    settings: Mapping[str, Any] | None = None,
     axis: Axis | Literal["all"] = "all",
     tol: float | None = None,
     voxel: Voxel = None,
@@ -76,6 +87,8 @@ def rev(
         samples: Cubes of each size.
         seed: The same seed gives the same cubes, on any number of ranks.
         property: The one to solve for, by the name of its command, such as "permeability".
+        settings: The keywords of intrude() or electrode() that this call lacks, such as
+            {"face": "z-"}.
         axis: "z", "y", "x" or "all".
         tol: The relative error allowed in each solve; by default, as in that function.
         plot: An .svg file to write: the property against the size.
@@ -83,16 +96,19 @@ def rev(
     with TURN, job_on(comm) as job:
         axes = parse_axes(axis)
         edges = sizes if isinstance(sizes, Iterable) and not isinstance(sizes, str) else [sizes]
-        options = {
+        options: dict[str, object] = {
             "sizes": ",".join(map(str, edges)),
             "samples": str(samples),
             "seed": str(seed),
             "property": property,
-            "axis": "all" if len(axes) > 1 else AXES[axes[0]],
+            "axis": AXES[axes[0]] if len(axes) == 1 else None,
             "tol": None if tol is None else positive("tol", tol),
             "report": report,
             "plot": plot,
         }
+        if property == "electrode":  # its porosities go with its own phases
+            settings, porosity = {**(settings or {}), "porosity": porosity}, None
+        options |= spell_settings(settings or {})
         choice = Choice(phase, voxel, outside, cylinder, porosity, walls)
         found, warnings = run(job, "rev", image, choice, backend, options)
     found["warnings"] = warnings + found["warnings"]
