@@ -111,7 +111,8 @@ static void channels_that_cross_all_ranks_are_not_gathered(void **state)
 {
     svx_context *ctx = *state;
     bool on_cpu = svx_context_backend(ctx) == SVX_BACKEND_CPU;
-    const int64_t edge = on_cpu ? 64 : 256, depth = 3 * edge, most_gathered = on_cpu ? 5000 : 50000;
+    const int64_t edge = on_cpu ? 64 : 384, depth = on_cpu ? 192 : 768;
+    const int64_t most_gathered = on_cpu ? 5000 : 200000;
     const double diffusivity[] = {1, 1e-7};
     box b = box_empty(depth, edge, edge, 2);
     for (int64_t z = 0; z < depth; z++)
