@@ -267,10 +267,7 @@ bool cli_csv_read(cli_session *session, const char *path, const char *const *col
 
 static bool replace(const visit *v, const char *text, size_t bytes)
 {
-    if (!cli_ok(v->session, svx_file_write(v->session->ctx, v->csv->target, text, bytes)))
-        return false;
-    chmod(v->csv->target, v->facts.st_mode & ALLPERMS); /* a group may share the file */
-    return true;
+    return cli_ok(v->session, svx_file_write(v->session->ctx, v->csv->target, text, bytes));
 }
 
 bool cli_csv_keep(cli_session *session, cli_csv *csv, size_t count)

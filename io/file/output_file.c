@@ -180,6 +180,9 @@ static void sync_folder(const svx_output_file *file)
 /* In the order that io/file/lock.h explains. */
 static svx_status put_in_place(svx_output_file *file)
 {
+    /* A private file stays private, and a shared one shared, where the file system allows. */
+    struct stat old;
+    if (stat(file->target, &old) == 0) (void)fchmod(file->descriptor, old.st_mode & 0777);
     if (fsync(file->descriptor) != 0 || !name_draft(file)) return svx_output_file_fail(file);
     SVX_TRY(svx_lock_check(file->ctx));
     if (rename(file->draft, file->target) == 0) return SVX_OK;
