@@ -1,10 +1,12 @@
 #include "cli/files/bpx.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/files/draft.h"
+#include "cli/numbers.h"
 
 /* Those without a name in the format's electrodes can only be defined by the user. */
 static const struct parameter {
@@ -68,6 +70,7 @@ static bool set_parameters(const cli_study *study, const cli_result *result, jso
     json_t *electrode = json_object_get(all, section_name(study));
     if (!json_object_get(all, "User-defined"))
         json_object_set_new(all, "User-defined", json_object());
+    json_t *own = json_object_get(all, "User-defined");
     for (const struct parameter *p = parameters; p->key; p++) {
         double value = value_of(study, result, p->key);
         char name[128];
@@ -77,12 +80,33 @@ static bool set_parameters(const cli_study *study, const cli_result *result, jso
                             "%s has no %s for --bpx: its pores must join both faces, and touch "
                             "the active material",
                             result->sample->path, p->user_defined);
-        if (p->in_electrode && json_object_get(electrode, p->in_electrode))
-            json_object_set_new(electrode, p->in_electrode, json_real(value));
-        else
-            json_object_set_new(json_object_get(all, "User-defined"), name, json_real(value));
+        bool is_in_electrode = p->in_electrode && json_object_get(electrode, p->in_electrode);
+        if (is_in_electrode) json_object_set_new(electrode, p->in_electrode, json_real(value));
+        /* One from an earlier run must not contradict the electrode's. */
+        if (!is_in_electrode || json_object_get(own, name))
+            json_object_set_new(own, name, json_real(value));
     }
     return true;
+}
+
+/* Jansson gives all numbers the same digits, which either rounds the user's own or turns 0.1 into
+ * 0.10000000000000001. So each long one is printed again with the fewest that keep its value. */
+static void print_shortened(FILE *out, const char *json)
+{
+    enum { LONG = 16 };
+    for (size_t length = 1; *json; json += length, length = 1) {
+        if (*json == '"') {
+            while (json[length] != '"') length += json[length] == '\\' ? 2 : 1;
+            length++;
+        } else if (*json >= '0' && *json <= '9') {
+            length = strspn(json, "0123456789.e+-");
+        }
+        if (*json != '"' && length >= LONG && memchr(json, '.', length))
+            fputs(cli_exactly(strtod(json, NULL)).text, out);
+        else
+            fwrite(json, 1, length, out);
+    }
+    fputc('\n', out);
 }
 
 bool cli_bpx_save(const cli_study *study, const cli_result *result, const char *path)
@@ -92,10 +116,10 @@ bool cli_bpx_save(const cli_study *study, const cli_result *result, const char *
     if (ok) {
         cli_draft draft;
         FILE *out = cli_draft_begin(&draft);
-        /* Fifteen digits keep the user's own numbers as they were typed. */
-        if (out && json_dumpf(file, out, JSON_INDENT(4) | JSON_REAL_PRECISION(15)) != 0)
-            draft.lacks_a_part = true;
-        if (out) fputc('\n', out);
+        char *text = json_dumps(file, JSON_INDENT(4));
+        if (out && text) print_shortened(out, text);
+        draft.lacks_a_part = !text;
+        free(text);
         ok = cli_draft_save(study->input.session, &draft, path);
     }
     json_decref(file);
