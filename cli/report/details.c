@@ -15,7 +15,9 @@ static const json_t *follow(const json_t *from, const char *path)
     cli_text key, rest = cli_whole(path);
     for (bool more = true; more && from;) {
         more = cli_split(rest, ".", &key, &rest);
-        from = json_object_getn(from, key.begin, (size_t)(key.end - key.begin));
+        char name[64];
+        snprintf(name, sizeof name, "%.*s", (int)(key.end - key.begin), key.begin);
+        from = json_object_get(from, name);
     }
     return from;
 }

@@ -6,7 +6,7 @@
 #include "cli/report/html.h"
 
 enum { HEIGHT = 280, USUAL_WIDTH = 340, LEFT = 62, RIGHT = 14, TOP = 30, BOTTOM = 44 };
-enum { MOST_TICKS = 32 };
+enum { MOST_TICKS = 32, LEGEND_Y = 12, LEGEND_LINE = 15 };
 
 /* Where the values along one axis fall on the page. */
 typedef struct scale {
@@ -201,24 +201,38 @@ static void print_curve(FILE *out, const cli_curve *curve, const scale *x, const
     fputs("</g>\n", out);
 }
 
-static void print_legend(FILE *out, const cli_plot *plot)
+static void print_legend_entry(FILE *out, const cli_curve *curve, double left, int y)
+{
+    begin_curve(out, curve);
+    if (curve->style & (CLI_LINE | CLI_DASHED)) fprintf(out, "<path d='M%g %dh18'/>", left, y);
+    if (curve->style & CLI_DOTS) fprintf(out, "<circle cx='%g' cy='%d' r='2.2'/>", left + 9, y);
+    fprintf(out, "</g><text x='%g' y='%d'>", left + 23, y + 4);
+    cli_html_text(out, curve->label);
+    fputs("</text>\n", out);
+}
+
+/* Gives the height that its further lines add. With a NULL `out` it prints nothing. */
+static int print_legend(FILE *out, const cli_plot *plot, int width)
 {
     double left = LEFT;
+    int y = LEGEND_Y;
     for (const cli_curve *curve = plot->curves; curve < plot->curves + plot->count; curve++) {
         if (!curve->label) continue;
-        begin_curve(out, curve);
-        if (curve->style & (CLI_LINE | CLI_DASHED)) fprintf(out, "<path d='M%g 12h18'/>", left);
-        if (curve->style & CLI_DOTS) fprintf(out, "<circle cx='%g' cy='12' r='2.2'/>", left + 9);
-        fprintf(out, "</g><text x='%g' y='16'>", left + 23);
-        cli_html_text(out, curve->label);
-        fputs("</text>\n", out);
-        left += 37 + 6.5 * (double)strlen(curve->label);
+        double length = 23 + 6.5 * (double)strlen(curve->label);
+        if (left > LEFT && left + length > width) {
+            left = LEFT;
+            y += LEGEND_LINE;
+        }
+        if (out) print_legend_entry(out, curve, left, y);
+        left += length + 14;
     }
+    return y - LEGEND_Y;
 }
 
 void cli_plot_end(cli_plot *plot, FILE *out)
 {
     int width = plot->width > 0 ? plot->width : USUAL_WIDTH;
+    int more = print_legend(NULL, plot, width);
     scale x = {&plot->x, INFINITY, -INFINITY, .from = LEFT, .to = width - RIGHT};
     scale y = {&plot->y, INFINITY, -INFINITY, .from = HEIGHT - BOTTOM, .to = TOP};
     point p;
@@ -236,12 +250,13 @@ void cli_plot_end(cli_plot *plot, FILE *out)
             "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %d %d' role='img' fill='#30343b' "
             "font-family='Helvetica,Arial,sans-serif' font-size='11.5'><title>%s by %s</title>"
             "<rect width='100%%' height='100%%' fill='#fff'/>\n",
-            width, HEIGHT, plot->y.label, plot->x.label);
+            width, HEIGHT + more, plot->y.label, plot->x.label);
+    print_legend(out, plot, width);
+    if (more > 0) fprintf(out, "<g transform='translate(0 %d)'>\n", more);
     print_frame(out, &x, &y);
-    print_legend(out, plot);
     for (size_t i = 0; i < plot->count; i++) {
         print_curve(out, &plot->curves[i], &x, &y);
         json_decref(plot->curves[i].points);
     }
-    fputs("</svg>\n", out);
+    fputs(more > 0 ? "</g></svg>\n" : "</svg>\n", out);
 }
