@@ -12,8 +12,9 @@
 /* For each unknown: of a multigrid whose levels shrink along only three, two or one of the axes; of
  * the conductances that an odd ring makes it store; and of an assembled matrix. */
 static const double OF_WEAK_AXES[] = {0, 16, 66}, OF_STORED = 46, OF_MATRIX = 185;
-/* For each block: of a grid and its components, and of each mask while a grid is built. */
-static const double OF_GRID = 550, OF_MASK = 200;
+/* For each block: of a grid and its components, of each mask while a grid is built, and of each
+ * phase that is measured. */
+static const double OF_GRID = 550, OF_MASK = 200, OF_PHASE = 64;
 /* For each voxel: of working out the fields that a caller wants, once the solver has gone. */
 static const double OF_VALUES = 9;
 
@@ -72,6 +73,9 @@ double svx_footprint(const svx_job *job, svx_job_size size)
     if (solves_twice && each.smooth > 0 && job->field_bytes > 0) each.voxel += sizeof(double);
     double solve = unknown * size.unknowns + each.block * solved_blocks + each.voxel * size.voxels;
     if (job->assembles) solve = fmax(solve, OF_MATRIX * size.unknowns);
+    if (size.phases > 1 && each.contact > 0)
+        solve =
+            fmax(solve, each.contact * size.voxels) + OF_PHASE * (double)size.phases * size.blocks;
     double results =
         fmax(job->finds_flux ? each.vector : 0, job->field_bytes > 0 ? OF_VALUES : 0) * size.voxels;
     double fields = (double)(job->field_bytes + (size.phases > 1)) * size.voxels;

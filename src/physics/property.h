@@ -27,6 +27,7 @@ typedef struct svx_memory_cost {
     double multigrids;
     bool solves_all; /* also for the voxels that do not join both faces */
     double smooth;   /* more for each unknown, with smooth walls */
+    double contact;  /* for each voxel, while several phases' interfaces are weighed */
 } svx_memory_cost;
 
 /* The functions are collective, like the public calls that they serve. */

@@ -185,8 +185,9 @@ const svx_property svx_measure_property = {
               "the first phase.",
     .columns = columns,
     .tolerance = 1e-6,
-    .methods = &(const svx_property_methods){svx_materials_keep, solve, .destroy = free,
-                                             .memory = {2, 2, 4200, .solves_all = true}},
+    .methods =
+        &(const svx_property_methods){svx_materials_keep, solve, .destroy = free,
+                                      .memory = {2, 2, 4200, .solves_all = true, .contact = 17}},
     .has_one_result = true,
     .settings = SVX_TAKES_LABELS,
     .tables = tables,
