@@ -121,7 +121,10 @@ static error_t order_labels(cli_input *input)
     qsort(input->values, phases, sizeof *input->values, by_value);
     for (size_t phase = 0; phase < phases; phase++)
         named += cli_name_of(input, input->values[phase]) != NULL;
-    if (phases == 0 || named >= input->name_count) return 0;
+    /* Without --phase, each value is a phase, and a batch's images need not all have it. */
+    for (size_t i = 0; phases == 0 && i < input->name_count; i++)
+        named += input->names[i].values.low == input->names[i].values.high;
+    if (named >= input->name_count) return 0;
     return cli_refuse(input->session, "give each --name the same value or range as its --phase");
 }
 

@@ -127,7 +127,7 @@ void cli_batch_print_json(const cli_study *study, const cli_batch_results *batch
     json_object_update_new(fields, json_pack("{sO so sf ss}", "warnings", batch->warnings,
                                              "failures", failures, "tolerance", study->tolerance,
                                              "length_unit", cli_length_unit(&study->input)));
-    if (study->input.walls && !study->property->has_one_result)
+    if (study->input.walls)
         json_object_set_new(fields, "walls", json_string(cli_walls_name(study->input.walls)));
     cli_json_print_run(study->input.session, read_seconds, batch->peak_bytes, fields);
 }

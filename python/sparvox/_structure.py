@@ -94,6 +94,8 @@ def measure(
             an image that has few, or True in a bool array.
         names: What to call the phases, such as {0: "pore"}.
     """
+    if not isinstance(names or {}, Mapping):
+        raise InputError(f"names must be a dict such as {{0: 'pore'}}, not {names!r}")
     named = [Spelled(values, f"={text}") for values, text in (names or {}).items()]
     options = {"name": named, "report": report, "preview": preview}
     choice = Choice(phase, voxel, outside, cylinder, walls=walls)

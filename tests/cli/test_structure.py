@@ -7,11 +7,13 @@ import csv
 import itertools
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from numpy.testing import assert_allclose
@@ -127,6 +129,21 @@ class Measure(unittest.TestCase):
             cube = images[0][tuple(slice(at, at + 6) for at in crop["origin"])]
             assert_allclose(crop["volume_fraction"], (cube == 0).mean())
 
+    @unittest.skipIf(RANKS > 1, "one rank draws it")
+    def test_a_long_legend_stays_within_its_plot(self):
+        find("measure", np.arange(16, dtype=np.uint8).reshape(2, 2, 4), "--report many.html")
+        plot = Path("many.html").read_text("utf-8").split("<svg")[1]
+        places = set(re.findall(r"</g><text x='([\d.]+)' y='(\d+)'>\d+<", plot))
+        self.assertEqual(len(places), 16)
+        self.assertLess(max(float(x) for x, _ in places), 510)
+
+    @unittest.skipIf(RANKS > 1 or BACKEND != "cpu", "the budget is that of one host")
+    def test_the_memory_of_several_phases_is_foreseen(self):
+        peak = find("measure", blobs(8, (64, 64, 64), 2, [0.3, 0.6]))["peak_bytes"]
+        for share, status in (0.85, 1), (1.25, 0):
+            with mock.patch.dict(os.environ, SPARVOX_MEMORY_MB=str(round(share * peak / 1e6))):
+                run("measure image.npy", status)
+
 
 class Intrude(unittest.TestCase):
     def test_curves_equal_scipy(self):
@@ -177,13 +194,23 @@ class Electrode(unittest.TestCase):
         image[:, 2:4, 2] = 2
         electrode = {"Porosity": 0.3, "Particle radius [m]": 1, "Thickness [m]": 5.62e-05}
         cell = {"Header": {"BPX": "1.1.0"}, "Parameterisation": {"Positive electrode": electrode}}
+        cell["Header"]["Title"] = 'a \\"0.10000000000000001" é'
+        cell["Validation"] = [0.1 + 0.2, -1.2345678901234567e-14, 0.1, 2**60]
+        cell["Parameterisation"]["User-defined"] = {"Positive electrode porosity": 0.9}
         Path("cell.json").write_text(json.dumps(cell))
+        Path("cell.json").chmod(0o660)
         options = "--pore 0 --active 1 --binder 2=0.25 --separator z+ --voxel 2um --walls voxel"
         found = find("electrode", image, f"{options} --bpx cell.json --side positive")
         want = {"porosity": 2.5 / 36, "transport_efficiency": 2.5 / 36, "active_area": 5 / 72e-6}
         want |= {"electrode_tortuosity": 1 + 0.5 / self.LAYERS**2, "particle_radius": 38.4e-6}
         assert_allclose([found[key] for key in want], list(want.values()), rtol=1e-5)
-        saved = json.loads(Path("cell.json").read_text())["Parameterisation"]
+        self.assertEqual(found["walls"], "voxel")
+        self.assertEqual(Path("cell.json").stat().st_mode & 0o777, 0o660)
+        text = Path("cell.json").read_text("utf-8")
+        self.assertIn(" 0.1,", text)
+        saved = json.loads(text)["Parameterisation"]
+        self.assertEqual(json.loads(text), cell | {"Parameterisation": saved})
+        assert_allclose(saved["User-defined"]["Positive electrode porosity"], 2.5 / 36)
         assert_allclose(list(saved["Positive electrode"].values()), [2.5 / 36, 38.4e-6, 5.62e-05])
         self.assertIn("Positive electrode transport efficiency", saved["User-defined"])
 
@@ -197,6 +224,7 @@ class Refusals(unittest.TestCase):
         for line, words in {
             "intrude a.npy --phase 0": "--face z-",
             "intrude a.npy --phase 0..1 --face z-": "no solid",
+            "measure a.npy --name 0..1=all": "same value or range",
             "measure a.npy --axis z": "no --axis",
             "tortuosity a.npy --phase 0 --face z-": "no --face",
             f"{electrode} --binder 2": "170=0.12",

@@ -36,6 +36,7 @@ class Structure(InFolder):
             cube = PORE[tuple(slice(at, at + 9) for at in crop["origin"])]
             assert_close(crop["porosity"], cube.mean())
         self.refuses("face", sparvox.intrude, pore, face="z")
+        self.refuses("names", sparvox.measure, pore, names=["gap"])
 
 
 class Info(InFolder):

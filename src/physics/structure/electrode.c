@@ -216,6 +216,8 @@ const svx_property svx_electrode_property = {
               "wall area a as its source. The transport efficiency is from steady diffusion "
               "between the two faces. Binder counts in the porosity and in the areas by its share "
               "of pore, which is its `porosity`, or else its D.",
+    .caveat = "Unless smooth walls are asked for, the voxels' steps make the transport efficiency "
+              "too low.",
     .columns = columns,
     .tolerance = 1e-6,
     .takes_materials = true,
