@@ -32,7 +32,8 @@ static svx_status plan_groups(svx_arena *arena, const svx_exchange *halo, int64_
     int ranks = halo->ctx->ranks, own = halo->ctx->rank, leader = own;
     SVX_SCRATCH(scratch, halo->ctx);
     const int64_t *old = halo->firsts, share = halo->total / groups + 1;
-    int64_t *in = SVX_NEW_HOST(&scratch, int64_t, 2 * (size_t)ranks + 2), *out = in + ranks + 1;
+    int64_t *in = SVX_NEW_HOST(&scratch, int64_t, (size_t)ranks + 1);
+    int64_t *out = SVX_NEW_HOST(&scratch, int64_t, (size_t)ranks + 1);
     SVX_TRY(scratch.status);
     int64_t *new = *firsts = SVX_NEW_HOST(arena, int64_t, (size_t)ranks + 1);
     SVX_TRY(arena->status);
