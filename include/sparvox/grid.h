@@ -57,8 +57,9 @@ SVX_API svx_status svx_grid_from_voxels(const svx_voxels *voxels, svx_grid **out
 /** Each rank brings any `n` points in host memory. Repeats are harmless. */
 SVX_API svx_status svx_grid_from_points(svx_context *ctx, const svx_domain *domain, size_t n,
                                         const svx_point *points, svx_grid **out);
-/** Each rank brings the labels of any `box`, in host memory and in C order. Boxes may be empty, and
- * may overlap: a voxel is active if any rank says so, and two phases for it are an error. */
+/** Each rank brings the labels of any `box`, in host or back-end memory and in C order. Boxes may
+ * be empty, and may overlap: a voxel is active if any rank says so, and two phases for it are an
+ * error. */
 SVX_API svx_status svx_grid_from_array(svx_context *ctx, const svx_domain *domain, svx_box box,
                                        size_t phases, const uint8_t *labels, svx_grid **out);
 typedef int svx_label_fn(void *user, svx_point at);

@@ -1,5 +1,5 @@
-/* A job's grid and its fields. Arrays cross as plain buffers, so that no NumPy is needed to build.
- */
+/* A job's grid and its fields. */
+#include "python/native/array.h"
 #include "python/native/job.h"
 
 _Static_assert(sizeof(svx_point) == 3 * sizeof(int32_t) && offsetof(svx_point, z) == 0 &&
@@ -23,23 +23,16 @@ size_t py_item_bytes(svx_type type)
     return types[type].bytes;
 }
 
-static bool holds(const Py_buffer *buffer, size_t count, size_t item_bytes)
-{
-    if ((size_t)buffer->len == count * item_bytes) return true;
-    PyErr_Format(PyExc_SystemError, "%zd bytes are not %zu items of %zu", buffer->len, count,
-                 item_bytes);
-    return false;
-}
-
 PyObject *py_make_grid(py_job *job, PyObject *args)
 {
     Py_ssize_t shape[3], begin = 0, end = 0, phases = 0;
     int periodic = 0, is_unitless = 0;
-    Py_buffer labels;
+    py_array labels;
     svx_domain domain = {0};
-    if (!PyArg_ParseTuple(args, "(nnn)(ddd)pp(nn)ny*", &shape[SVX_Z], &shape[SVX_Y], &shape[SVX_X],
+    if (!PyArg_ParseTuple(args, "(nnn)(ddd)pp(nn)nO&", &shape[SVX_Z], &shape[SVX_Y], &shape[SVX_X],
                           &domain.spacing[SVX_Z], &domain.spacing[SVX_Y], &domain.spacing[SVX_X],
-                          &is_unitless, &periodic, &begin, &end, &phases, &labels))
+                          &is_unitless, &periodic, &begin, &end, &phases, py_array_to_read,
+                          &labels))
         return NULL;
     for (int axis = 0; axis < 3; axis++) {
         domain.shape[axis] = shape[axis];
@@ -47,26 +40,27 @@ PyObject *py_make_grid(py_job *job, PyObject *args)
     }
     domain.is_unitless = is_unitless;
     svx_box slab = {.begin = {begin}, .end = {end, shape[SVX_Y], shape[SVX_X]}};
-    bool ok = holds(&labels, (size_t)((end - begin) * shape[SVX_Y] * shape[SVX_X]), 1) &&
-              PY_RUN(job, svx_grid_from_array(job->ctx, &domain, slab, (size_t)phases, labels.buf,
+    bool ok = py_array_holds(&labels, (size_t)((end - begin) * shape[SVX_Y] * shape[SVX_X]), 1) &&
+              PY_RUN(job, svx_grid_from_array(job->ctx, &domain, slab, (size_t)phases, labels.data,
                                               &job->grid));
-    PyBuffer_Release(&labels);
+    py_array_release(&labels);
     return py_none_if(ok);
 }
 
 PyObject *py_set_outside(py_job *job, PyObject *args)
 {
     Py_ssize_t begin = 0, end = 0;
-    Py_buffer labels;
-    if (!PyArg_ParseTuple(args, "(nn)y*", &begin, &end, &labels)) return NULL;
+    py_array labels;
+    if (!PyArg_ParseTuple(args, "(nn)O&", &begin, &end, py_array_to_read, &labels)) return NULL;
     const svx_domain *domain = svx_grid_domain(job->grid);
     svx_box slab = {.begin = {begin}, .end = {end, domain->shape[SVX_Y], domain->shape[SVX_X]}};
     svx_grid *outside = NULL;
-    bool ok = holds(&labels, (size_t)((end - begin) * slab.end[SVX_Y] * slab.end[SVX_X]), 1) &&
-              PY_RUN(job, svx_grid_from_array(job->ctx, domain, slab, 1, labels.buf, &outside)) &&
-              PY_RUN(job, svx_grid_set_outside(job->grid, outside));
+    bool ok =
+        py_array_holds(&labels, (size_t)((end - begin) * slab.end[SVX_Y] * slab.end[SVX_X]), 1) &&
+        PY_RUN(job, svx_grid_from_array(job->ctx, domain, slab, 1, labels.data, &outside)) &&
+        PY_RUN(job, svx_grid_set_outside(job->grid, outside));
     svx_grid_destroy(outside);
-    PyBuffer_Release(&labels);
+    py_array_release(&labels);
     return py_none_if(ok);
 }
 
@@ -94,48 +88,61 @@ static svx_field *field_named(const py_job *job, PyObject *args)
     return field;
 }
 
-static PyObject *new_buffer(size_t count, size_t item_bytes, void **memory)
+PyObject *py_owned(py_job *job, PyObject *args)
 {
-    PyObject *buffer = PyByteArray_FromStringAndSize(NULL, 0);
-    if (buffer && PyByteArray_Resize(buffer, (Py_ssize_t)(count * item_bytes)) != 0)
-        Py_CLEAR(buffer);
-    *memory = buffer ? PyByteArray_AsString(buffer) : NULL;
-    return buffer;
+    (void)args;
+    return PyLong_FromSize_t(svx_grid_owned(job->grid));
 }
 
 PyObject *py_points(py_job *job, PyObject *args)
 {
-    (void)args;
-    void *points = NULL;
+    py_array points;
     size_t count = svx_grid_owned(job->grid);
-    PyObject *buffer = new_buffer(count, sizeof(svx_point), &points);
-    if (buffer && !py_job_check(job, svx_grid_points(job->grid, count, points))) Py_CLEAR(buffer);
-    return buffer;
+    if (!PyArg_ParseTuple(args, "O&", py_array_to_write, &points)) return NULL;
+    bool ok = py_array_holds(&points, count, sizeof(svx_point)) &&
+              py_job_check(job, svx_grid_points(job->grid, count, points.data));
+    py_array_release(&points);
+    return py_none_if(ok);
+}
+
+static PyObject *copy_owned(py_job *job, PyObject *args, bool writes)
+{
+    svx_field *field = field_named(job, args);
+    PyObject *name = NULL;
+    py_array values;
+    if (!field || !PyArg_ParseTuple(args, "OO&", &name, py_array_to_write, &values)) return NULL;
+    bool ok =
+        py_array_holds(&values, svx_grid_owned(job->grid), py_item_bytes(svx_field_type(field))) &&
+        py_job_check(job, writes ? svx_field_write(field, values.data)
+                                 : svx_field_read(field, values.data));
+    py_array_release(&values);
+    return py_none_if(ok);
 }
 
 PyObject *py_read(py_job *job, PyObject *args)
 {
-    const svx_field *field = field_named(job, args);
-    if (!field) return NULL;
-    void *values = NULL;
-    PyObject *buffer =
-        new_buffer(svx_grid_owned(job->grid), py_item_bytes(svx_field_type(field)), &values);
-    if (buffer && !py_job_check(job, svx_field_read(field, values))) Py_CLEAR(buffer);
-    return buffer;
+    return copy_owned(job, args, false);
+}
+
+PyObject *py_write(py_job *job, PyObject *args)
+{
+    return copy_owned(job, args, true);
 }
 
 static PyObject *move_values(py_job *job, PyObject *args, bool writes)
 {
     svx_field *field = field_named(job, args);
     const char *name = NULL;
-    Py_buffer points, values;
-    if (!field || !PyArg_ParseTuple(args, "sy*w*", &name, &points, &values)) return NULL;
-    size_t count = (size_t)points.len / sizeof(svx_point);
-    bool ok = holds(&values, count, py_item_bytes(svx_field_type(field))) &&
-              PY_RUN(job, writes ? svx_field_set(field, count, points.buf, values.buf)
-                                 : svx_field_get(field, count, points.buf, values.buf));
-    PyBuffer_Release(&points);
-    PyBuffer_Release(&values);
+    py_array points, values;
+    if (!field || !PyArg_ParseTuple(args, "sO&O&", &name, py_array_to_read, &points,
+                                    py_array_to_write, &values))
+        return NULL;
+    size_t count = points.bytes / sizeof(svx_point);
+    bool ok = py_array_holds(&values, count, py_item_bytes(svx_field_type(field))) &&
+              PY_RUN(job, writes ? svx_field_set(field, count, points.data, values.data)
+                                 : svx_field_get(field, count, points.data, values.data));
+    py_array_release(&points);
+    py_array_release(&values);
     return py_none_if(ok);
 }
 

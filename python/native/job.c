@@ -128,6 +128,12 @@ PyObject *py_place(py_job *job, PyObject *args)
     return Py_BuildValue("ii", svx_context_rank(job->ctx), svx_context_ranks(job->ctx));
 }
 
+PyObject *py_gpu(py_job *job, PyObject *args)
+{
+    (void)args;
+    return PyLong_FromLong(svx_context_gpu(job->ctx));
+}
+
 PyObject *py_describe(py_job *job, PyObject *args)
 {
     (void)args;

@@ -53,8 +53,9 @@ const svx_property *py_property_at(size_t index);
 
 /* The methods of a job, which sparvox/_native.pyi describes. */
 typedef PyObject *py_method(py_job *job, PyObject *args);
-py_method py_enter, py_exit, py_share, py_use, py_place, py_describe;
-py_method py_make_grid, py_add_field, py_points, py_read, py_get, py_set, py_checksum;
+py_method py_enter, py_exit, py_share, py_use, py_place, py_gpu, py_describe;
+py_method py_make_grid, py_add_field, py_checksum;
+py_method py_owned, py_points, py_read, py_write, py_get, py_set;
 py_method py_set_outside, py_sample_axes, py_check_memory;
 py_method py_begin, py_solve, py_run;
 PyObject *py_list_warnings(svx_warnings warnings);

@@ -24,10 +24,11 @@ static void free_job(PyObject *job)
 #define METHOD(name) NAMED(#name, py_##name)
 static PyMethodDef methods[] = {
     NAMED("__enter__", py_enter), NAMED("__exit__", py_exit),
-    METHOD(share), METHOD(use), METHOD(place), METHOD(describe),
+    METHOD(share), METHOD(use), METHOD(place), METHOD(gpu), METHOD(describe),
     METHOD(make_grid), METHOD(check_memory), METHOD(add_field), METHOD(load_checkpoint),
     METHOD(open_image), METHOD(read_image), METHOD(set_outside), METHOD(sample_axes),
-    METHOD(points), METHOD(read), METHOD(get), METHOD(set), METHOD(checksum),
+    METHOD(owned), METHOD(points), METHOD(read), METHOD(write), METHOD(get), METHOD(set),
+    METHOD(checksum),
     METHOD(begin), METHOD(solve), METHOD(run),
     METHOD(begin_transient), METHOD(suggest_step), METHOD(step), METHOD(state), METHOD(warnings),
     METHOD(find_flux),

@@ -82,9 +82,14 @@ def read_checkpoint(path: str | bytes | os.PathLike[str], *, comm: Comm = None) 
     with TURN, job_on(comm) as job:
         found = job.load_checkpoint(os.fsencode(path))
         fields, attributes = found.pop("fields"), found.pop("attributes")
+        points = np.empty((job.owned(), 3), np.int32)
+        job.points(points)
+        values = {name: np.empty(len(points), dtype) for name, dtype, _ in fields}
+        for name, array in values.items():
+            job.read(name, array)
         return Checkpoint(
-            points=np.frombuffer(job.points(), np.int32).reshape(-1, 3),
-            fields={name: np.frombuffer(job.read(name), dtype) for name, dtype, _ in fields},
+            points=points,
+            fields=values,
             backgrounds={name: background for name, _, background in fields},
             attributes={name: attribute(dtype, content) for name, dtype, content in attributes},
             **found,

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 SHARED_ARGUMENTS = {
-    "image": "Any array with the axes z, y and x; or a file, as its path or from open_image.",
+    "image": "Any array with the axes z, y and x, also on a GPU; or a file, as its path or from "
+    "open_image.",
     "phase": "The values that are chosen: 0, [0, 2], range(96), or a range with both ends included "
     'such as "0.2..0.5", "..0.5" or "0.5..". Only a bool array has a default, True.',
     "voxel": 'A voxel\'s edge, such as "5um" or in metres 5e-6; or its three edges; or "file" for '
@@ -20,6 +21,8 @@ SHARED_ARGUMENTS = {
     "porosity": "The share of pore in phases that are themselves porous, such as {85: 0.5}.",
     "walls": '"voxel" for the staircase of the voxels\' faces, or "smooth" for the wall that they '
     "are a scan of. By default surfaces are smooth, and a steady result has both answers.",
+    "like": "An array of CuPy, PyTorch or JAX. The fields are then arrays of its kind, on its "
+    "device.",
     "report": "An .html file to write: one page with the results and plots.",
     "preview": "A .png file to write: the three central slices, with the chosen voxels in colour.",
     "backend": '"cpu", "cuda", or "auto" for a GPU if there is one.',

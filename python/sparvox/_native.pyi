@@ -46,6 +46,8 @@ class Job:
         /,
     ) -> tuple[type[BaseException] | None, bytes, bytes]:
         """Runs the command, in place of `use`. Gives this rank's failure, output and messages."""
+    def gpu(self) -> int:
+        """The one that the job runs on, or -1."""
     def place(self) -> tuple[int, int]:
         """This rank, and how many there are."""
     def describe(self) -> dict[str, Any]: ...
@@ -72,19 +74,22 @@ class Job:
         periodic: bool,
         slab: tuple[int, int],
         phases: int,
-        labels: NDArray[np.uint8],
+        labels: object,
         /,
     ) -> None: ...
-    def set_outside(self, slab: tuple[int, int], is_outside: NDArray[np.bool_], /) -> None: ...
+    def set_outside(self, slab: tuple[int, int], is_outside: object, /) -> None: ...
     def sample_axes(self) -> int:
         """A bit for each."""
     def load_checkpoint(self, path: bytes, /) -> dict[str, Any]: ...
     def add_field(self, name: str, /) -> None:
         """Of float64, with a background of NaN."""
-    def points(self) -> bytearray:
-        """Where this rank's own voxels lie."""
-    def read(self, name: str, /) -> bytearray:
+    def owned(self) -> int:
+        """How many voxels this rank has."""
+    def points(self, out: object, /) -> None:
+        """Where they lie. Here and for labels, an array is a buffer or a DLPack capsule."""
+    def read(self, name: str, out: object, /) -> None:
         """The values of those voxels."""
+    def write(self, name: str, values: object, /) -> None: ...
     def get(self, name: str, points: NDArray[np.int32], values: NDArray[np.float64], /) -> None: ...
     def set(self, name: str, points: NDArray[np.int32], values: NDArray[np.float64], /) -> None: ...
     def checksum(self, name: str, /) -> int: ...

@@ -8,8 +8,8 @@ from itertools import pairwise, product
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ._libraries import Library
 from ._native import MAX_PHASES, InputError
 from ._options import finite, not_negative, positive
 
@@ -173,11 +173,17 @@ class Labeller:
                     "two store the same value, tell them apart with cylinder="
                 )
 
-    def label(self, block: NDArray[Any], out: NDArray[np.uint8]) -> None:
-        """Adds to `out`, which is all 0."""
+    def label(self, block: Any, library: Library) -> Any:
+        """Gives a uint8 for each voxel. Several threads may call it at once."""
+        labels = None
         for i, span in enumerate(self.spans):
-            if span:
-                low, high = span
-                inside = block == low if low == high else (low <= block) & (block <= high)
-                self.found[i] = self.found[i] or bool(inside.any())
-                out += inside * np.uint8(self.labels[i])
+            if not span:
+                continue
+            low, high = (end.item() if library.on_gpu else end for end in span)
+            inside = block == low if low == high else (low <= block) & (block <= high)
+            if not self.found[i] and inside.any():
+                self.found[i] = True
+            part = library.cast(inside, "uint8")
+            part = part if self.labels[i] == 1 else part * self.labels[i]
+            labels = part if labels is None else labels + part
+        return library.xp.zeros(block.shape, dtype=library.xp.uint8) if labels is None else labels

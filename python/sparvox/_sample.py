@@ -1,23 +1,23 @@
-"""An image as a job's grid, and the grid's fields as arrays of the image's shape."""
+"""An image as a job's grid."""
 
 import os
+import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ._cylinder import Cylinder, CylinderOption, parse_cylinder
 from ._job import require_same, use_backend
 from ._native import InputError, Job
-from ._options import AXES, Voxel, Walls, parse_voxel, parse_walls
+from ._options import Voxel, Walls, parse_voxel, parse_walls
 from ._phases import Labeller, Phase, conductors, outsiders, solids, with_porosities
-from ._results import Array
 from ._volume import ARRAY_NAME, Volume
 from ._warnings import respell
 
-SCALAR = "scalar"  # the grid's name for it; those of a vector's parts are AXES
+MOST_THREADS, LEAST_SHARED = 8, 1 << 22  # for labelling so many voxels or more
 
 
 class Choice(NamedTuple):
@@ -56,7 +56,10 @@ class Sample:
         require_same(job, "phase", (len(chosen), labeller.spans, labeller.labels, self.materials))
         require_same(job, "outside, cylinder or walls", (outside.spans, cylinder, self.walls))
 
-        is_outside = self._label(labeller, outside, cylinder)
+        library = self.image.library
+        with library.active():
+            self.labels, is_outside = self._label(labeller, outside, cylinder)
+        self._require_found(labeller, outside)
         if not chosen:
             raise InputError(
                 f"no phase is chosen, and image holds {self.image.values_in_words()}; say which "
@@ -69,9 +72,12 @@ class Sample:
         slab = (self.image.slab.start, self.image.slab.stop)
         phases = len(self.materials)
         shape, spacing = self.image.shape, self.spacing
-        job.make_grid(shape, spacing, self.is_unitless, periodic, slab, phases, self.labels)
-        if is_outside is not None:
-            job.set_outside(slab, is_outside)
+        share = library.share if library.can_share(job) else lambda a: library.to_numpy(a).ravel()
+        with library.active():
+            labels = share(self.labels)
+            job.make_grid(shape, spacing, self.is_unitless, periodic, slab, phases, labels)
+            if is_outside is not None:
+                job.set_outside(slab, share(is_outside))
 
     def _find_spacing(self, voxel: Voxel) -> None:
         """As in the command, a file's unequal edges count unless the caller gives others."""
@@ -89,28 +95,52 @@ class Sample:
 
     def _label(
         self, labeller: Labeller, outside: Labeller, cylinder: Cylinder | None
-    ) -> NDArray[np.bool_] | None:
-        """Sets `labels`, and tells which voxels are outside, if any were named."""
-        image = self.image
-        self.labels = np.zeros((image.slab.stop - image.slab.start, *image.shape[1:]), np.uint8)
-        is_outside = np.zeros(self.labels.shape, bool) if outside.spans or cylinder else None
-        for batch in image.batches():
-            block = image.block(batch)
-            labeller.label(block, self.labels[batch])
-            if is_outside is not None:
-                outside.label(block, is_outside[batch].view(np.uint8))
-            if is_outside is not None and cylinder:
-                left_out = cylinder.leaves_out(image.slab.start + batch.start, block.shape)
-                is_outside[batch] |= left_out
-                self.labels[batch][left_out] = 0
-                block = np.where(left_out, block.dtype.type(0), block)  # NaN does no harm there
-            image.require_finite(batch, block)
+    ) -> tuple[Any, Any]:
+        """Each voxel's label; and which are outside, or None if none were named."""
+        image, library = self.image, self.image.library
+        xp, has_outside = library.xp, bool(outside.spans or cylinder)
+
+        def label(batch: slice) -> list[Any]:
+            block = image.own_block(batch)
+            parts = [labeller.label(block, library)]
+            if has_outside:
+                parts.append(outside.label(block, library))
+            if cylinder:
+                first = image.slab.start + batch.start
+                left_out = xp.asarray(cylinder.leaves_out(first, tuple(block.shape)))
+                parts = [parts[0] * ~left_out, parts[1] | left_out]
+                block = xp.where(left_out, xp.zeros_like(block), block)  # NaN does no harm there
+            image.require_finite(batch, block, library)
+            return parts
+
+        if library.on_gpu:
+            batches = map(label, image.batches(on_gpu=True))
+            arrays = [xp.concatenate(parts) for parts in zip(*batches, strict=True)]
+            return arrays[0], arrays[1] if has_outside else None
+
+        shape = (image.slab.stop - image.slab.start, *image.shape[1:])
+        arrays = [np.empty(shape, np.uint8) for _ in range(1 + has_outside)]
+
+        def store(batch: slice) -> None:
+            for array, part in zip(arrays, label(batch), strict=True):
+                array[batch] = part
+
+        # Other kinds of array may belong to the thread that opened them. And once the main thread
+        # has ended, Python starts no pool.
+        is_shared = image.ranks == 1 and isinstance(image.array, np.ndarray)
+        if is_shared and image.array.size > LEAST_SHARED and threading.main_thread().is_alive():
+            with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), MOST_THREADS)) as pool:
+                list(pool.map(store, image.batches()))
+        else:
+            list(map(store, image.batches()))
+        return arrays[0], arrays[1] if has_outside else None
+
+    def _require_found(self, labeller: Labeller, outside: Labeller) -> None:
         for kind, sought in ("phase", labeller), ("outside value", outside):
             for values, *found in zip(sought.values, *self.job.share(sought.found), strict=True):
                 if not any(found):
-                    held = image.values_in_words()
+                    held = self.image.values_in_words()
                     raise InputError(f"image has no voxel of the {kind} {values}; it holds {held}")
-        return is_outside
 
     def describe(self, tolerance: float, warnings: list[str]) -> dict[str, Any]:
         """What every result has. The `warnings` are the library's. Collective."""
@@ -124,44 +154,4 @@ class Sample:
             "axes": file.axes if file else None,
             "slab": self.image.slab,
             "warnings": self.warnings + [respell(warning) for warning in warnings],
-        }
-
-    def _active(self) -> Iterator[tuple[slice, NDArray[np.bool_], NDArray[np.int32]]]:
-        """Each batch of slices, which of its voxels are in the grid, and where those lie."""
-        for batch in self.image.batches():
-            is_active = self.labels[batch] != 0
-            points = np.argwhere(is_active).astype(np.int32, order="C")
-            points[:, 0] += self.image.slab.start + batch.start
-            yield batch, is_active, points
-
-    def write(self, field: str, source: Volume) -> None:
-        """Only the voxels that conduct need a value."""
-        if source.shape != self.image.shape:
-            raise InputError(f"{source.name} has the shape {source.shape}, not {self.image.shape}")
-        conducts = np.array([False] + [m.diffusivity > 0 for m in self.materials])
-        for batch, is_active, points in self._active():
-            block = np.where(conducts[self.labels[batch]], source.block(batch), 0).astype(float)
-            source.require_finite(batch, block)
-            self.job.set(field, points, block[is_active])
-
-    def read(self, *fields: str) -> Array:
-        """This rank's slab of each, along a new first axis."""
-        arrays = np.full((len(fields), *self.labels.shape), np.nan)
-        if self.image.ranks == 1:  # it owns every voxel, so none need be looked up
-            z, y, x = np.frombuffer(self.job.points(), np.int32).reshape(-1, 3).T
-            places = np.ravel_multi_index((z, y, x), self.labels.shape)
-            for field, array in zip(fields, arrays, strict=True):
-                array.reshape(-1)[places] = np.frombuffer(self.job.read(field))
-            return arrays
-        for batch, is_active, points in self._active():
-            values = np.empty(len(points))
-            for field, array in zip(fields, arrays, strict=True):
-                self.job.get(field, points, values)
-                array[batch][is_active] = values
-        return arrays
-
-    def read_wanted(self, wanted: set[str], scalar: str, vector: str) -> dict[str, Any]:
-        return {
-            scalar: self.read(SCALAR)[0] if scalar in wanted else None,
-            vector: self.read(*AXES) if vector in wanted else None,
         }

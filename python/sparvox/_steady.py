@@ -7,15 +7,17 @@ from typing import Any, Literal, Protocol, TypedDict, Unpack, overload
 
 from ._command import Printed, run
 from ._cylinder import CylinderOption
+from ._fields import SCALAR, read_wanted
 from ._help import SHARED_ARGUMENTS, public, section
 from ._image import ImageLike, Path
 from ._job import TURN, Comm, job_on, require_same
+from ._libraries import parse_like
 from ._native import InputError, Job
 from ._options import AXES, Axis, Backend, Fields, Voxel, Walls, parse_axes, parse_fields, positive
 from ._phases import Phase
 from ._properties import Property
 from ._results import OF_A_SOLVE, ByAxis, Result
-from ._sample import SCALAR, Choice, Sample
+from ._sample import Choice, Sample
 from ._volume import slab_of
 from ._warnings import gather, issue
 
@@ -28,6 +30,7 @@ class Options(TypedDict, total=False):
     porosity: Mapping[Any, float] | None
     walls: Walls
     fields: Fields
+    like: object
     profile: bool
     report: Path | None
     preview: Path | None
@@ -61,7 +64,7 @@ class Request:
         self.axis = given.get("axis", "all")
         self.axes, self.tol = parse_axes(self.axis), positive("tol", given["tol"])
         self.fields = parse_fields(given["fields"], *of.fields) if of.fields else set()
-        self.profile = bool(given.get("profile"))
+        self.library, self.profile = parse_like(given.get("like")), bool(given.get("profile"))
         self.files = {name: given[name] for name in ("report", "preview") if given.get(name)}
         self.choice = Choice(*map(given.get, Choice._fields))
         if isinstance(self.choice.phase, Mapping) and not of.takes_materials:
@@ -95,7 +98,8 @@ class Request:
         scalar, vector = (name in self.fields for name in of.fields or ("", ""))
         parts = [SCALAR] * scalar + list(AXES) * vector
         bits = sum(1 << axis for axis in axes)
-        job.check_memory(of.number, bits, sample.diffusivity, len(parts), vector, sample.walls)
+        fields = len(parts) or self.profile
+        job.check_memory(of.number, bits, sample.diffusivity, fields, vector, sample.walls)
         for part in parts:
             job.add_field(part)
         job.begin(of.number, sample.diffusivity, sample.porosity, sample.walls, sample.has_unit)
@@ -108,7 +112,7 @@ class Request:
             row = of.name_values(found, sample.has_unit, solved_twice=sample.walls is None)
             row["axis"], row["walls"] = AXES[axis], sample.walls
             if of.fields:
-                row |= sample.read_wanted(self.fields, *of.fields)
+                row |= read_wanted(sample, self.fields, self.library, *of.fields)
             rows.append(row | sample.describe(self.tol, row["warnings"]))
         return rows
 
@@ -145,6 +149,7 @@ def keywords_of(of: Property) -> dict[str, object]:
         ("porosity", None, of.takes_materials),
         ("walls", None, of.has_smooth or of.takes_materials),
         ("fields", False, has_fields),
+        ("like", None, has_fields),
         ("profile", False, has_fields),
         ("report", None, has_faces),
         ("preview", None, True),

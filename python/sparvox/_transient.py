@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._cylinder import CylinderOption
+from ._fields import SCALAR, read_wanted, write
 from ._help import public
 from ._image import ImageLike
 from ._job import TURN, Comm, job_on, require_same
+from ._libraries import parse_like
 from ._native import InputError, Job
 from ._options import (
     AXES,
@@ -27,7 +29,7 @@ from ._options import (
 )
 from ._phases import Phase
 from ._results import OF_A_SOLVE, SLAB, Result
-from ._sample import SCALAR, Choice, Sample
+from ._sample import Choice, Sample
 from ._volume import Volume
 from ._warnings import issue
 
@@ -113,6 +115,7 @@ def diffuse(
     porosity: Mapping[Any, float] | None = None,
     walls: Walls = None,
     fields: Fields = "concentration",
+    like: object = None,
     backend: Backend = "auto",
     comm: Comm = None,
 ) -> Transient:
@@ -140,7 +143,7 @@ def diffuse(
         if dt and until / dt > MOST_STEPS:
             raise InputError(f"until is more than {MOST_STEPS:g} steps of dt away")
         faces, decay = parse_faces(face), not_negative("decay", decay)
-        wanted = parse_fields(fields, "concentration", "flux")
+        wanted, library = parse_fields(fields, "concentration", "flux"), parse_like(like)
         constant = finite("initial", initial) if isinstance(initial, numbers.Real) else None
         require_same(job, "their options", (until, dt, tol, faces, decay, wanted, constant))
 
@@ -156,7 +159,7 @@ def diffuse(
         )
         job.add_field(SCALAR)
         if constant is None:
-            sample.write(SCALAR, Volume(job, "initial", initial))
+            write(sample, SCALAR, Volume(job, "initial", initial))
         storage = [share or 1 for share in sample.porosity]
         rates = [material.surface_rate for material in sample.materials]
         job.begin_transient(
@@ -182,7 +185,7 @@ def diffuse(
             history={name: np.array([state[name] for state in states]) for name in COLUMNS},
             seconds={"read": sample.read_seconds, "setup": setup, "solve": solve},
             **states[-1],
-            **sample.read_wanted(wanted, "concentration", "flux"),
+            **read_wanted(sample, wanted, library, "concentration", "flux"),
             **sample.describe(tol, job.warnings()),
         )
     issue(result.warnings)

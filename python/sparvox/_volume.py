@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from ._image import open_in, read_slab, source_of, widened
 from ._job import require_same
+from ._libraries import Library, library_of
 from ._native import MAX_EDGE, InputError, Job
 
-BLOCK_VOXELS = 1 << 21
+BLOCK_VOXELS, GPU_BLOCK_VOXELS = 1 << 21, 1 << 26
 LEAST_SLICES = 8  # with fewer, a transposed array would waste most of each cache line
 MOST_LISTED = 12
 ARRAY_NAME = "array"  # in results and reports, where a file has its path
@@ -24,7 +25,10 @@ def slab_of(job: Job, slices: int) -> slice:
 
 
 class Volume:
-    """Whatever has a shape and can be sliced, as an HDF5 dataset can, is never loaded whole."""
+    """Whatever has a shape and can be sliced, as an HDF5 dataset can, is never loaded whole.
+
+    Its `library` is NumPy, unless it lies on a GPU. Its blocks then stay there.
+    """
 
     def __init__(self, job: Job, name: str, array: Any) -> None:
         self.job, self.name = job, name
@@ -34,13 +38,17 @@ class Volume:
         self.file = open_in(job, source) if source else None
         is_sliceable = hasattr(array, "shape") and hasattr(array, "__getitem__")
         self.array: Any = self.file or (array if is_sliceable else np.ma.asanyarray(array))
+        own = library_of(self.array)
+        self.library = own if own and own.on_gpu else Library()
         self.shape = tuple(int(edge) for edge in self.array.shape)
         self._check_shape()
         self.ranks, self.slab = job.place()[1], slab_of(job, self.shape[0])
         if self.file:
             self.array, self.dtype = read_slab(job, self.file, self.slab), self.file.dtype
             return
-        self.dtype = self._read(slice(0, 1)).dtype.newbyteorder("=")
+        self.dtype = self._read(
+            (slice(0, 1),) * 3 if self.library.on_gpu else slice(0, 1)
+        ).dtype.newbyteorder("=")
         if self.dtype.kind not in "biuf":
             raise InputError(f"{name} must hold bools, integers or reals, not {self.dtype}")
         if self.ranks > 1:
@@ -62,6 +70,10 @@ class Volume:
             )
 
     def _read(self, slices: slice | tuple[slice, ...]) -> NDArray[Any]:
+        """Into host memory."""
+        if self.library.on_gpu:
+            with self.library.active():
+                return self.library.to_numpy(self.library.widened(self.array[slices]))
         block = self.array[slices]
         if np.ma.is_masked(block):
             raise InputError(
@@ -87,20 +99,31 @@ class Volume:
             digest.update(self._read(slice(z, z + 1))[0, ::stride].astype(float).tobytes())
         return digest.digest()
 
-    def batches(self) -> Iterator[slice]:
+    def batches(self, on_gpu: bool = False) -> Iterator[slice]:
         """Of slices within the slab. All ranks have equally many, so some may be empty."""
-        step = max(BLOCK_VOXELS // (self.shape[1] * self.shape[2]), LEAST_SLICES)
+        voxels = GPU_BLOCK_VOXELS if on_gpu else BLOCK_VOXELS
+        step = max(voxels // (self.shape[1] * self.shape[2]), LEAST_SLICES)
         depth, deepest = self.slab.stop - self.slab.start, -(-self.shape[0] // self.ranks)
         return (slice(min(z, depth), min(z + step, depth)) for z in range(0, deepest, step))
 
-    def block(self, batch: slice) -> NDArray[Any]:
+    def _slices(self, batch: slice) -> slice:
         first = 0 if self.file else self.slab.start  # of a file, only the slab is held
-        return self._read(slice(first + batch.start, first + batch.stop))
+        return slice(first + batch.start, first + batch.stop)
 
-    def require_finite(self, batch: slice, block: NDArray[Any]) -> None:
-        if self.dtype.kind != "f" or (is_finite := np.isfinite(block)).all():
+    def block(self, batch: slice) -> NDArray[Any]:
+        return self._read(self._slices(batch))
+
+    def own_block(self, batch: slice) -> Any:
+        """As an array of its library."""
+        if not self.library.on_gpu:
+            return self.block(batch)
+        return self.library.comparable(self.array[self._slices(batch)])
+
+    def require_finite(self, batch: slice, block: Any, library: Library) -> None:
+        if self.dtype.kind != "f" or library.xp.isfinite(block).all():
             return
-        z, y, x = np.unravel_index(is_finite.argmin(), block.shape)
+        block = library.to_numpy(block)
+        z, y, x = np.unravel_index(np.isfinite(block).argmin(), block.shape)
         raise InputError(
             f"{self.name} holds {'NaN' if np.isnan(block[z, y, x]) else 'infinity'} at "
             f"z, y, x = {self.slab.start + batch.start + z}, {y}, {x}; replace such values"

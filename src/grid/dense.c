@@ -4,12 +4,13 @@
 #include <xxhash.h>
 
 #include "kernels/grid/grid_kernels.h"
-#include "kernels/grid/point_shared.h"
+#include "kernels/grid/tile_kernels.h"
 #include "mpi/sums.h"
+#include "src/containers/offsets.h"
 #include "src/grid/grid.h"
 #include "src/grid/voxels.h"
 
-enum { BATCH_BLOCKS = 4096 };
+enum { BATCH_TILES = 1 << 15 };
 
 typedef struct label_source {
     svx_box box;
@@ -17,22 +18,13 @@ typedef struct label_source {
     const uint8_t *array; /* this rank's own box; else all ranks share the box of the function */
     svx_label_fn *function;
     void *user;
+
+    size_t bits, count[3]; /* of a phase; the stretches along each axis */
+    svx_stretch *along[3];
 } label_source;
 
-/* Coordinates along one axis that fall into the same block, where they begin at `inside`. */
-typedef struct stretch {
-    int32_t begin, length, inside;
-} stretch;
-
-/* Overlapping boxes are merged by OR. To detect a voxel that was given two phases, each bit of the
- * phase also has a plane for its complement: such a voxel is set in both. */
-static size_t planes_with_complements(size_t phases)
-{
-    return 2 * svx_planes_for(phases) - 1;
-}
-
 static svx_status cut_axis(svx_arena *arena, const svx_domain *domain, svx_box box, int axis,
-                           size_t *count, stretch **stretches)
+                           size_t *count, svx_stretch **stretches)
 {
     int64_t begin = box.begin[axis], end = box.end[axis], edge = domain->shape[axis];
     bool is_closed = edge > 0 && !domain->periodic[axis];
@@ -41,109 +33,181 @@ static svx_status cut_axis(svx_arena *arena, const svx_domain *domain, svx_box b
                 "the box of rank %d runs from %" PRId64 " up to %" PRId64
                 " along %c, which is not a range within %" PRId64 " up to %" PRId64,
                 arena->ctx->rank, begin, end, "zyx"[axis], low, high);
-    *stretches = SVX_NEW_HOST(arena, stretch, (size_t)(end - begin));
+    *stretches = SVX_NEW_HOST(arena, svx_stretch, (size_t)(end - begin));
     SVX_TRY(arena->status);
     *count = 0;
     for (int64_t at = begin; at < end; at++) {
         int64_t inside = at;
         svx_bring_inside(edge, domain->periodic[axis], &inside);
         if (at == begin || inside % SVX_BLOCK_EDGE == 0)
-            (*stretches)[(*count)++] = (stretch){(int32_t)at, 0, (int32_t)inside};
+            (*stretches)[(*count)++] = (svx_stretch){(int32_t)at, 0, (int32_t)inside};
         (*stretches)[*count - 1].length++;
     }
     return SVX_OK;
 }
 
-static void read_row(const label_source *source, svx_point at, int length, int *labels)
+static svx_status refuse_label(svx_context *ctx, const label_source *source, svx_point at,
+                               int label)
 {
-    if (source->function) {
-        for (int k = 0; k < length; k++, at.x++) labels[k] = source->function(source->user, at);
-        return;
-    }
-    const int64_t *begin = source->box.begin, *end = source->box.end;
-    int64_t row = (at.z - begin[0]) * (end[1] - begin[1]) + at.y - begin[1];
-    const uint8_t *first = source->array + row * (end[2] - begin[2]) + (at.x - begin[2]);
-    for (int k = 0; k < length; k++) labels[k] = first[k];
-}
-
-/* `word` is the row's in the first plane of a record, and `bit` that of its first voxel. */
-static svx_status mark_row(svx_context *ctx, const label_source *source, svx_point at, int length,
-                           uint64_t *word, int bit)
-{
-    int labels[SVX_BLOCK_EDGE];
-    read_row(source, at, length, labels);
-    for (int k = 0; k < length; k++) *word |= (uint64_t)(labels[k] != 0) << (bit + k);
-
-    size_t bits = svx_planes_for(source->phases) - 1;
-    for (int k = 0; bits > 0 && k < length; k++) {
-        SVX_REQUIRE(ctx, labels[k] >= 0 && (size_t)labels[k] <= source->phases,
+    return svx_fail(ctx, SVX_ERR_ARGUMENT,
                     "the voxel (%" PRId32 ", %" PRId32 ", %" PRId32
                     ") has the label %d, but with %zu phases labels run from 0 to %zu",
-                    at.z, at.y, at.x + k, labels[k], source->phases, source->phases);
-        for (size_t b = 0; labels[k] && b < bits; b++) {
-            size_t plane = 1 + b + ((labels[k] - 1) >> b & 1 ? 0 : bits);
-            word[plane * SVX_BLOCK_WORDS] |= UINT64_C(1) << (bit + k);
-        }
-    }
+                    at.z, at.y, at.x, label, source->phases, source->phases);
+}
+
+/* Copies the labels of so many stretches from `z` and `y` on to the back end. */
+static svx_status load_tiles(svx_arena *arena, const label_source *source, size_t z, size_t layers,
+                             size_t y, svx_tiles *tiles)
+{
+    const int64_t *begin = source->box.begin, *end = source->box.end;
+    const svx_stretch *top = &source->along[0][z], *front = &source->along[1][y];
+    size_t depth = (size_t)(top[layers - 1].begin + top[layers - 1].length - top->begin);
+    tiles->height =
+        (size_t)(front[tiles->rows - 1].begin + front[tiles->rows - 1].length - front->begin);
+    tiles->width = (size_t)(end[2] - begin[2]);
+    size_t slice = tiles->height * tiles->width,
+           stride = (size_t)(end[1] - begin[1]) * tiles->width;
+    const uint8_t *from = source->array + (size_t)(top->begin - begin[0]) * stride +
+                          (size_t)(front->begin - begin[1]) * tiles->width;
+    tiles->labels = from;
+    if (slice == stride && arena->ctx->backend == SVX_BACKEND_CPU) return SVX_OK;
+
+    uint8_t *labels = SVX_NEW(arena, uint8_t, (depth * slice));
+    SVX_TRY(arena->status);
+    size_t at_once = slice == stride ? depth : 1;
+    for (size_t k = 0; k < depth; k += at_once)
+        svx_copy_async(arena->ctx, labels + k * slice, from + k * stride, at_once * slice);
+    tiles->labels = labels;
     return SVX_OK;
 }
 
-/* Blocks in host memory on their way to an accumulator. */
-typedef struct batch {
-    svx_accumulator **accumulator;
-    size_t count, planes;
-    uint64_t *keys, *records;
-} batch;
-
-static svx_status flush_batch(svx_context *ctx, batch *b)
+/* `corner` is the first voxel of the `count` tiles. */
+static svx_status add_tiles(svx_context *ctx, const label_source *source, svx_tiles tiles,
+                            size_t count, svx_point corner, svx_accumulator **accumulator)
 {
     SVX_SCRATCH(scratch, ctx);
-    svx_block_set blocks = {b->count, b->planes, b->keys, b->records};
-    SVX_TRY(svx_block_set_copy(&scratch, blocks, &blocks));
-    b->count = 0;
-    return svx_accumulator_add(ctx, b->accumulator, blocks);
-}
-
-/* A tile is the part of the box that three stretches span. */
-static svx_status add_tile(svx_context *ctx, const label_source *source, stretch z, stretch y,
-                           stretch x, batch *b)
-{
-    SVX_REQUIRE(ctx, source->array || source->function, "the labels are NULL");
-    size_t words = b->planes * SVX_BLOCK_WORDS;
-    uint64_t *record = memset(b->records + b->count * words, 0, words * sizeof *record);
-    for (int dz = 0; dz < z.length; dz++) {
-        for (int dy = 0; dy < y.length; dy++) {
-            svx_point at = {z.begin + dz, y.begin + dy, x.begin};
-            svx_point inside = {z.inside + dz, y.inside + dy, x.inside};
-            SVX_TRY(mark_row(ctx, source, at, x.length, record + svx_point_word(0, inside),
-                             svx_point_bit(inside)));
-        }
-    }
-    if (svx_mask_voxels(record) > 0)
-        b->keys[b->count++] = svx_key_holding(z.inside, y.inside, x.inside);
-    return b->count == BATCH_BLOCKS ? flush_batch(ctx, b) : SVX_OK;
-}
-
-static svx_status accumulate_tiles(svx_context *ctx, const svx_domain *domain,
-                                   const label_source *source, svx_accumulator **accumulator)
-{
-    SVX_SCRATCH(scratch, ctx);
-    size_t count[3], planes = planes_with_complements(source->phases);
-    stretch *along[3];
-    for (int axis = 0; axis < 3; axis++)
-        SVX_TRY(cut_axis(&scratch, domain, source->box, axis, &count[axis], &along[axis]));
-    batch b = {accumulator, 0, planes, SVX_NEW_HOST(&scratch, uint64_t, BATCH_BLOCKS),
-               SVX_NEW_HOST(&scratch, uint64_t, (BATCH_BLOCKS * planes * SVX_BLOCK_WORDS))};
+    size_t planes = 1 + 2 * source->bits, words = planes * SVX_BLOCK_WORDS, kept = 0;
+    uint64_t *keys = SVX_NEW(&scratch, uint64_t, count), misfit = 0;
+    uint64_t *records = SVX_NEW_ZEROS(&scratch, uint64_t, count * words + 1);
+    uint32_t *places = SVX_NEW(&scratch, uint32_t, count + 1);
     SVX_TRY(scratch.status);
+    SVX_LAUNCH(ctx, pack_tiles, count, tiles, source->phases, source->bits, keys, records,
+               records + count * words, places);
+    SVX_TRY(svx_copy(ctx, &misfit, records + count * words, sizeof misfit));
+    if (misfit--) {
+        uint8_t label = 0;
+        SVX_TRY(svx_copy(ctx, &label, tiles.labels + misfit, sizeof label));
+        svx_point at = {corner.z + (int32_t)(misfit / tiles.width / tiles.height),
+                        corner.y + (int32_t)(misfit / tiles.width % tiles.height),
+                        corner.x + (int32_t)(misfit % tiles.width)};
+        return refuse_label(ctx, source, at, label);
+    }
+    SVX_TRY(svx_counts_to_offsets(ctx, count, places, &kept));
+    uint64_t *kept_keys = SVX_NEW(&scratch, uint64_t, kept);
+    uint64_t *kept_records = SVX_NEW(&scratch, uint64_t, (kept * words));
+    SVX_TRY(scratch.status);
+    SVX_LAUNCH(ctx, keep_occupied, count * words, places, words, keys, records, kept_keys,
+               kept_records);
+    return svx_accumulator_add(ctx, accumulator,
+                               (svx_block_set){kept, planes, kept_keys, kept_records});
+}
 
-    /* A function's tiles go to the ranks round-robin, continuing from one row to the next. */
-    size_t x = source->function ? (size_t)ctx->rank : 0;
-    size_t step = source->function ? (size_t)ctx->ranks : 1;
+/* A batch is some whole layers of tiles, or else some rows of one layer. */
+static svx_status accumulate_array(svx_context *ctx, const label_source *source,
+                                   svx_accumulator **accumulator)
+{
+    SVX_SCRATCH(scratch, ctx);
+    const size_t *count = source->count;
+    if (count[0] == 0 || count[1] == 0 || count[2] == 0) return SVX_OK;
+    SVX_REQUIRE(ctx, source->array, "the labels are NULL");
+    svx_stretch *along[3];
+    for (int axis = 0; axis < 3; axis++)
+        SVX_TRY(SVX_UPLOAD(&scratch, source->along[axis], count[axis], &along[axis]));
+    size_t rows = svx_divide_up(BATCH_TILES, count[2]),
+           layers = rows > count[1] ? rows / count[1] : 1;
+    for (size_t z = 0; z < count[0]; z += layers)
+        for (size_t y = 0; y < count[1]; y += rows) {
+            SVX_SCRATCH(labels, ctx);
+            size_t deep = svx_min_size(layers, count[0] - z);
+            svx_tiles tiles = {along[0] + z, along[1] + y, along[2],
+                               svx_min_size(rows, count[1] - y), .columns = count[2]};
+            svx_point corner = {source->along[0][z].begin, source->along[1][y].begin,
+                                source->along[2]->begin};
+            SVX_TRY(load_tiles(&labels, source, z, deep, y, &tiles));
+            SVX_TRY(add_tiles(ctx, source, tiles, deep * tiles.rows * tiles.columns, corner,
+                              accumulator));
+        }
+    return SVX_OK;
+}
+
+static svx_status ask_for_tile(svx_context *ctx, const label_source *source, svx_stretch z,
+                               svx_stretch y, svx_stretch x, uint64_t *record)
+{
+    memset(record, 0, (1 + 2 * source->bits) * SVX_BLOCK_WORDS * sizeof *record);
+    for (int dz = 0; dz < z.length; dz++)
+        for (int dy = 0; dy < y.length; dy++) {
+            uint64_t labels = 0;
+            for (int dx = 0; dx < x.length; dx++) {
+                svx_point at = {z.begin + dz, y.begin + dy, x.begin + dx};
+                int label = source->function(source->user, at);
+                if (source->bits == 0) label = label != 0;
+                if (label < 0 || (size_t)label > source->phases)
+                    return refuse_label(ctx, source, at, label);
+                labels |= (uint64_t)label << 8 * dx;
+            }
+            svx_mark_row(labels, (svx_point){z.inside + dz, y.inside + dy, x.inside}, source->bits,
+                         record);
+        }
+    return SVX_OK;
+}
+
+/* Empties a `batch` in host memory. */
+static svx_status flush_batch(svx_context *ctx, svx_block_set *batch, svx_accumulator **accumulator)
+{
+    SVX_SCRATCH(scratch, ctx);
+    svx_block_set blocks;
+    SVX_TRY(svx_block_set_copy(&scratch, *batch, &blocks));
+    batch->count = 0;
+    return svx_accumulator_add(ctx, accumulator, blocks);
+}
+
+/* The tiles go to the ranks round-robin, continuing from one row to the next. */
+static svx_status accumulate_function(svx_context *ctx, const label_source *source,
+                                      svx_accumulator **accumulator)
+{
+    SVX_SCRATCH(scratch, ctx);
+    const size_t *count = source->count;
+    svx_stretch *const *along = source->along;
+    size_t planes = 1 + 2 * source->bits, words = planes * SVX_BLOCK_WORDS;
+    uint64_t *keys = SVX_NEW_HOST(&scratch, uint64_t, BATCH_TILES);
+    uint64_t *records = SVX_NEW_HOST(&scratch, uint64_t, (BATCH_TILES * words));
+    SVX_TRY(scratch.status);
+    svx_block_set batch = {0, planes, keys, records};
+    size_t x = (size_t)ctx->rank;
     for (size_t z = 0; z < count[0] && count[2] > 0; z++)
         for (size_t y = 0; y < count[1]; y++, x -= count[2])
-            for (; x < count[2]; x += step)
-                SVX_TRY(add_tile(ctx, source, along[0][z], along[1][y], along[2][x], &b));
-    return flush_batch(ctx, &b);
+            for (; x < count[2]; x += (size_t)ctx->ranks) {
+                uint64_t *record = records + batch.count * words;
+                SVX_TRY(ask_for_tile(ctx, source, along[0][z], along[1][y], along[2][x], record));
+                if (svx_mask_voxels(record) > 0)
+                    keys[batch.count++] =
+                        svx_key_holding(along[0][z].inside, along[1][y].inside, along[2][x].inside);
+                if (batch.count == BATCH_TILES) SVX_TRY(flush_batch(ctx, &batch, accumulator));
+            }
+    return flush_batch(ctx, &batch, accumulator);
+}
+
+static svx_status accumulate(svx_context *ctx, const svx_domain *domain, label_source source,
+                             svx_accumulator **accumulator)
+{
+    SVX_SCRATCH(scratch, ctx);
+    source.bits = svx_planes_for(source.phases) - 1;
+    for (int axis = 0; axis < 3; axis++)
+        SVX_TRY(
+            cut_axis(&scratch, domain, source.box, axis, &source.count[axis], &source.along[axis]));
+    /* A rank without blocks must still know the length of the others' records. */
+    SVX_TRY(svx_accumulator_add(ctx, accumulator, (svx_block_set){.planes = 1 + 2 * source.bits}));
+    return (source.function ? accumulate_function : accumulate_array)(ctx, &source, accumulator);
 }
 
 static svx_status check_one_phase_each(const svx_grid *grid)
@@ -171,7 +235,7 @@ static svx_status build(svx_context *ctx, const svx_domain *domain, const label_
 
     SVX_ON_RETURN(svx_accumulator_release) svx_accumulator *accumulator = NULL;
     svx_block_set blocks;
-    SVX_TRY(accumulate_tiles(ctx, domain, source, &accumulator));
+    SVX_TRY(accumulate(ctx, domain, *source, &accumulator));
     SVX_TRY(svx_accumulator_sort(accumulator, &blocks));
     SVX_TRY(svx_grid_build(ctx, domain, source->phases, blocks, out));
     return source->phases > 1 ? check_one_phase_each(*out) : SVX_OK;

@@ -143,11 +143,51 @@ static int on_a_lattice(void *user, svx_point at)
 static void a_function_may_give_more_blocks_than_one_batch(void **state)
 {
     svx_grid *grid = NULL;
-    svx_box box = {{0, 0, 0}, {1, 1000, 1000}};
+    svx_box box = {{0, 0, 0}, {1, 1600, 1600}};
     assert_ok(*state,
               svx_grid_from_function(*state, &domains[0], box, 1, on_a_lattice, NULL, &grid));
-    assert_int_equal(svx_grid_size(grid), 125 * 125);
+    assert_int_equal(svx_grid_size(grid), 200 * 200);
     svx_grid_destroy(grid);
+}
+
+static int scattered(void *user, svx_point at)
+{
+    (void)user;
+    int hash = (7 * at.z + 13 * at.y + 29 * at.x) % 101;
+    return hash < 4 ? hash : 0;
+}
+
+/* The first box is cut between its layers of blocks, and the second within a layer. */
+static void a_large_array_in_back_end_memory_is_read_in_batches(void **state)
+{
+    svx_context *ctx = *state;
+    const svx_box boxes[] = {{{-3, 1, 7}, {140000, 3, 10}}, {{7, 1, 3}, {10, 1500, 1500}}};
+    for (size_t k = 0; k < sizeof boxes / sizeof *boxes; k++) {
+        const int64_t *begin = boxes[k].begin, *end = boxes[k].end;
+        size_t volume = (size_t)((end[0] - begin[0]) * (end[1] - begin[1]) * (end[2] - begin[2])),
+               next = 0;
+        uint8_t *labels = test_host(volume);
+        int64_t active = 0;
+        for (int32_t z = (int32_t)begin[0]; z < end[0]; z++)
+            for (int32_t y = (int32_t)begin[1]; y < end[1]; y++)
+                for (int32_t x = (int32_t)begin[2]; x < end[2]; x++)
+                    active +=
+                        (labels[next++] = (uint8_t)scattered(NULL, (svx_point){z + 3, y, x})) != 0;
+        svx_grid *grid = NULL;
+        svx_box own = ctx->rank == 0 ? boxes[k] : (svx_box){0};
+        assert_ok(ctx, svx_grid_from_array(ctx, &domains[0], own, 3,
+                                           test_upload(ctx, labels, volume), &grid));
+        assert_int_equal(svx_grid_size(grid), active);
+        size_t owned = svx_grid_owned(grid);
+        svx_point *points = test_host(owned * sizeof *points);
+        assert_ok(ctx, svx_grid_points(grid, owned, points));
+        assert_ok(ctx, svx_field_read(svx_field_find(grid, "phase"), labels));
+        for (size_t i = 0; i < owned; i++) {
+            points[i].z += 3;
+            assert_int_equal(labels[i] + 1, scattered(NULL, points[i]));
+        }
+        svx_grid_destroy(grid);
+    }
 }
 
 static void the_phases_are_an_ordinary_field(void **state)
@@ -308,6 +348,7 @@ static void each_allocation_may_fail(void **state)
 TEST_MAIN(TEST(points_may_repeat_and_wrap), TEST(points_reach_the_ends_of_open_space),
           TEST(arrays_may_overlap_and_wrap), TEST(a_function_is_asked_once_per_voxel),
           TEST(a_function_may_give_more_blocks_than_one_batch),
+          TEST(a_large_array_in_back_end_memory_is_read_in_batches),
           TEST(the_phases_are_an_ordinary_field),
           TEST(a_field_that_was_not_found_is_an_error_that_names_it),
           TEST(the_last_value_of_the_highest_rank_is_set),

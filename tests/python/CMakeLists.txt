@@ -23,7 +23,7 @@ function(add_python_test name label ranks lacking)
 endfunction()
 
 foreach(backend cpu cuda)
-    foreach(name arrays solves inspection failures command)
+    foreach(name arrays libraries solves inspection failures command)
         set(test ${python} ${here}/test_${name}.py ${backend})
         add_python_test(${name}.${backend}.1 ${backend} 1 ${lacks_numpy} ${test})
         if(NOT name STREQUAL command)
