@@ -36,6 +36,9 @@ void svx_arena_release(svx_arena *arena);
 
 #define SVX_NEW(arena, type, count)                                                                \
     ((type *)svx_arena_take(arena, SVX_MEMORY_BACKEND, count, sizeof(type)))
+/* The same for an svx_type that is chosen at run time. */
+#define SVX_NEW_VALUES(arena, type, count)                                                         \
+    svx_arena_take(arena, SVX_MEMORY_BACKEND, count, svx_type_bytes(type))
 #define SVX_NEW_HOST(arena, type, count)                                                           \
     ((type *)svx_arena_take(arena, SVX_MEMORY_HOST, count, sizeof(type)))
 #define SVX_NEW_PINNED(arena, type, count)                                                         \

@@ -11,9 +11,10 @@
 
 SVX_BEGIN_DECLS
 
-#define SVX_OVERLAP(part, plan, items)                                                             \
-    for (svx_part part = svx_overlap_begin(plan, sizeof *(items), items); (part) != SVX_NO_PART;   \
-         (part) = svx_overlap_next(part, plan, sizeof *(items), items))
+#define SVX_OVERLAP(part, plan, items) SVX_OVERLAP_BYTES (part, plan, sizeof *(items), items)
+#define SVX_OVERLAP_BYTES(part, plan, item_bytes, items)                                           \
+    for (svx_part part = svx_overlap_begin(plan, item_bytes, items); (part) != SVX_NO_PART;        \
+         (part) = svx_overlap_next(part, plan, item_bytes, items))
 
 svx_part svx_overlap_begin(const svx_exchange *plan, size_t item_bytes, void *items);
 svx_part svx_overlap_next(svx_part done, const svx_exchange *plan, size_t item_bytes, void *items);

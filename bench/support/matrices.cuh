@@ -120,7 +120,8 @@ inline std::vector<csr> diffusion_levels(const bench &b, const svx_image *image,
     b.check(svx_units_choose(grid, 1, 1, &medium.units));
     b.check(svx_network_create(&arena, svx_topology_of(grid), masks.data, &medium, &network));
     size_t firsts[2];
-    b.check(svx_graph_from_networks(&arena, &arena, 1, &network, &coarse[0], &aggregates, firsts));
+    b.check(svx_graph_from_networks(&arena, &arena, 1, &network, SVX_FIRST_THETA, &coarse[0],
+                                    &aggregates, firsts));
     bool stalled; /* never on one rank */
     b.check(svx_graph_coarsen(&arena, &arena, &coarse[0], &coarse[1], &aggregates, &stalled));
 

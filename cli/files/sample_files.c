@@ -29,7 +29,7 @@ void cli_sample_files_add_memory(const cli_sample_files *files, svx_job *job)
     bool writes_vector = writes(files, property->vector), reports = draws_fields(files);
     size_t written = (size_t)writes(files, property->scalar) + 3 * (size_t)writes_vector;
     size_t fields = written * (size_t)__builtin_popcount(job->axes) + (reports ? 4 - written : 0);
-    job->field_bytes = fields * sizeof(float);
+    job->field_bytes = (fields > 0 ? fields : files->study->profile) * sizeof(float);
     job->finds_flux = (writes_vector || reports);
     job->assembles = cli_is_per_sample(files->study, CLI_MATRIX);
 }

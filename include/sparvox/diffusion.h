@@ -117,6 +117,8 @@ SVX_API void svx_diffusion_destroy(svx_diffusion *diffusion); /**< Accepts NULL.
  * nearly all `voxels` percolate. `blocks` are the cubes of 8 x 8 x 8 that hold any. Unequal voxel
  * edges cost as much as a second phase. Needs no context. */
 SVX_API int64_t svx_diffusion_estimate_bytes(int64_t voxels, int64_t blocks, size_t phases);
+/** What that takes more if the image is noisy. `wall_faces` is as in svx_connectivity. */
+SVX_API int64_t svx_diffusion_estimate_noise_bytes(int64_t voxels, int64_t wall_faces);
 
 SVX_END_DECLS
 #endif

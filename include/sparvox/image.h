@@ -195,6 +195,7 @@ typedef struct svx_connectivity {
     int64_t voxels, components;
     int64_t largest[SVX_LARGEST_LISTED]; /**< Their voxels, falling; 0 where they run out. */
     int64_t spanning[3]; /**< Voxels in components that join the two faces across each axis. */
+    int64_t wall_faces;  /**< Those between it and other voxels of a row of the file. */
 } svx_connectivity;
 
 /** Writes one entry for each phase, taken by itself. Refuses what svx_image_select would.

@@ -6,7 +6,7 @@
 
 #include "io/fields/imagej_layout.h"
 #include "io/fields/snapshot.h"
-#include "kernels/grid/field/value_shared.h"
+#include "kernels/backend/value_shared.h"
 #include "mpi/ids.h"
 
 enum { BAND_VOXELS = 1 << 22 };

@@ -7,7 +7,7 @@
 #include <sparvox/match_counter.h>
 
 #include "kernels/backend/launch/launch.h"
-#include "kernels/grid/field/value_shared.h"
+#include "kernels/backend/value_shared.h"
 #include "kernels/grid/union_shared.h"
 #include "kernels/grid/word_shared.h"
 

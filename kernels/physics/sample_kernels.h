@@ -4,15 +4,17 @@
 #include <sparvox/detail/atomic.h>
 
 #include "kernels/backend/launch/launch.h"
-#include "kernels/grid/word_shared.h"
+#include "kernels/grid/word_part_shared.h"
 
-/* Per word: the first guess, which falls linearly from 1 on the low face to 0 on the high one. */
+/* Per part of a word: the first guess, which falls linearly from 1 on the low face to 0 on the high
+ * one. */
 SVX_MAP(linear_profile, svx_blocks_view blocks; svx_numbering_view voxels; int axis; double slope;
         double *concentration;)
 {
-    size_t next = a.voxels.offsets[i];
-    for (uint64_t rest = a.voxels.masks[i]; rest; rest &= rest - 1) {
-        int64_t depth = svx_coordinate_of(a.blocks, i, svx_lowest_bit(rest), a.axis);
+    svx_word_part part = svx_word_part_of(i);
+    size_t next = svx_first_in_part(a.voxels, part);
+    for (uint64_t rest = a.voxels.masks[part.word] & part.places; rest; rest &= rest - 1) {
+        int64_t depth = svx_coordinate_of(a.blocks, part.word, svx_lowest_bit(rest), a.axis);
         a.concentration[next++] = 1 + a.slope * ((double)depth + 0.5);
     }
 }

@@ -7,6 +7,7 @@
 
 #include "kernels/backend/launch/launch.h"
 #include "kernels/physics/steps_shared.h"
+#include "kernels/physics/unlike_shared.h"
 #include "kernels/solvers/network/boundary_shared.h"
 
 /* The voxels on both sides of those steps that look along (dy, dx). */
@@ -136,6 +137,21 @@ SVX_FN void svx_find_wall_faces(svx_windows_view windows, const svx_plane *outsi
                 outermost |= svx_layer_of_block(z, axis, layer);
         faces[dir] = pores & outermost & svx_window_word(windows, window, &beside);
     }
+}
+
+/* Per word: counts its voxels' faces across each axis, within the box, that have an unlike voxel or
+ * none beyond. */
+SVX_TOTAL(count_wall_faces, svx_blocks_view blocks; svx_numbering_view voxels; const uint8_t *phase;
+          const double *diffusivity;)
+{
+    svx_sums counts = {{0}};
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        uint64_t inner = ~svx_on_face(a.blocks, i, dir);
+        counts.of[dir / 2] += svx_popcount(
+            svx_unlike_beside(a.blocks, a.voxels, a.phase, a.diffusivity, i, inner, dir));
+    }
+    return counts;
 }
 
 /* A pore voxel with wall faces. Few have any, so a list of them keeps a GPU's threads busy. */

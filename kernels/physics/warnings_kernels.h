@@ -5,6 +5,7 @@
 
 #include "kernels/backend/launch/launch.h"
 #include "kernels/grid/point_shared.h"
+#include "kernels/physics/unlike_shared.h"
 
 /* Per row of a lattice, whose coordinates are `z`, `y` and `x`: 1 + the phase at those of its
  * points that are voxels of the `count` blocks, and 0 at the others. `phase` is NULL if there is
@@ -25,26 +26,6 @@ SVX_MAP(probe_lattice, size_t count; const uint64_t *keys; svx_numbering_view vo
     }
 }
 
-/* The voxels of `word` whose neighbour in direction `dir` is absent, or of another `phase` if that
- * is given. Only the `places` are looked at. */
-SVX_FN uint64_t svx_unlike_beside(svx_blocks_view blocks, svx_numbering_view voxels,
-                                  const uint8_t *phase, size_t word, uint64_t places, int dir)
-{
-    int seam = svx_seam(blocks, word / SVX_BLOCK_WORDS, dir);
-    size_t other = svx_word_beside(blocks, word, dir);
-    uint64_t own = voxels.masks[word] & places;
-    uint64_t across = svx_facing_across(voxels.masks[other], dir, seam);
-    uint64_t linked = own & (across | svx_facing_within(voxels.masks[word], dir));
-    uint64_t unlike = own & ~linked;
-    for (uint64_t rest = phase ? linked : 0; rest; rest &= rest - 1) {
-        int bit = svx_lowest_bit(rest);
-        uint32_t there =
-            svx_number_of(voxels, across >> bit & 1 ? other : word, svx_bit_beside(bit, dir, seam));
-        if (phase[there] != phase[svx_number_of(voxels, word, bit)]) unlike |= UINT64_C(1) << bit;
-    }
-    return unlike;
-}
-
 /* Per layer of a block, across a periodic `axis`: counts for each layer of the box the places
  * where it differs from the next. */
 SVX_MAP(count_changes, svx_blocks_view blocks; svx_numbering_view voxels; const uint8_t *phase;
@@ -58,9 +39,10 @@ SVX_MAP(count_changes, svx_blocks_view blocks; svx_numbering_view voxels; const 
         size_t word = first + (size_t)z;
         if (!(places & a.voxels.masks[word])) continue;
         up += svx_popcount(
-            svx_unlike_beside(a.blocks, a.voxels, a.phase, word, places, 2 * a.axis + 1));
+            svx_unlike_beside(a.blocks, a.voxels, a.phase, NULL, word, places, 2 * a.axis + 1));
         /* A change of phase is counted from below, so only absent voxels are left. */
-        down += svx_popcount(svx_unlike_beside(a.blocks, a.voxels, NULL, word, places, 2 * a.axis));
+        down += svx_popcount(
+            svx_unlike_beside(a.blocks, a.voxels, NULL, NULL, word, places, 2 * a.axis));
     }
     int64_t layer = svx_coordinate_of(a.blocks, first, 0, a.axis) + within;
     if (up) svx_atomic_add_64(&a.changes[layer], up);

@@ -43,7 +43,7 @@ svx_status svx_gather_table_create(svx_arena *arena, svx_topology topology,
     draft.gather.rim = SVX_NEW(arena, uint32_t, rim_size);
     SVX_TRY(arena->status);
     SVX_LAUNCH(ctx, place_rims, chunks, draft, most_slots);
-    SVX_LAUNCH(ctx, assign_slots, words, draft);
+    SVX_LAUNCH(ctx, assign_slots, svx_word_parts(ctx, words), draft);
     *out = draft.gather;
     return svx_copy(ctx, &out->most_slots, most_slots, sizeof *most_slots);
 }

@@ -14,8 +14,8 @@ static const double NOISE = 0.03, LEAST_AROUND = 0.03;
 typedef struct view {
     int shape[2], layers;
     double pitch[2], centre[2], radius, total;
-    int all[EDGE][EDGE], at_end[2][EDGE][EDGE];
-    int usual[EDGE][EDGE]; /* those with the label that most of them have */
+    uint8_t all[EDGE][EDGE], at_end[2][EDGE][EDGE];
+    uint8_t usual[EDGE][EDGE]; /* those with the label that most of them have */
 } view;
 
 void svx_thumbnail_begin(svx_thumbnail *thumbnail, const int64_t shape[3], const double spacing[3])
@@ -29,6 +29,22 @@ void svx_thumbnail_begin(svx_thumbnail *thumbnail, const int64_t shape[3], const
     }
 }
 
+/* Adds one layer's row `i`, whose points lie `stride` apart. */
+static void add_row(const uint8_t *points, int stride, uint8_t around, uint8_t usual, int layer,
+                    int i, view *v)
+{
+    int end_layers = (v->layers + END_PARTS - 1) / END_PARTS, width = v->shape[1];
+    uint8_t row[EDGE], is_first = layer < end_layers, is_last = layer >= v->layers - end_layers;
+    for (ptrdiff_t j = 0; j < width; j++) row[j] = points[j * stride];
+    for (int j = 0; j < width; j++) {
+        uint8_t differs = row[j] != around;
+        v->all[i][j] += differs;
+        v->usual[i][j] += row[j] == usual;
+        v->at_end[0][i][j] += differs & is_first;
+        v->at_end[1][i][j] += differs & is_last;
+    }
+}
+
 static void project(const svx_thumbnail *t, int axis, int around, int usual, view *v)
 {
     int down = axis == SVX_Z ? SVX_Y : SVX_Z, right = axis == SVX_X ? SVX_Y : SVX_X;
@@ -36,19 +52,12 @@ static void project(const svx_thumbnail *t, int axis, int around, int usual, vie
     *v = (view){{t->shape[down], t->shape[right]},
                 t->shape[axis],
                 .pitch = {t->pitch[down], t->pitch[right]}};
-    int end_layers = (v->layers + END_PARTS - 1) / END_PARTS;
-    for (int i = 0; i < v->shape[0]; i++)
-        for (int j = 0; j < v->shape[1]; j++) {
-            const uint8_t *column = &t->points[i * stride[down] + j * stride[right]];
-            for (int layer = 0; layer < v->layers; layer++, column += stride[axis]) {
-                int differs = *column != around;
-                v->all[i][j] += differs;
-                v->usual[i][j] += *column == usual;
-                v->at_end[0][i][j] += differs && layer < end_layers;
-                v->at_end[1][i][j] += differs && layer >= v->layers - end_layers;
-            }
-            v->total += v->all[i][j];
-        }
+    for (int i = 0; i < v->shape[0]; i++) {
+        for (int layer = 0; layer < v->layers; layer++)
+            add_row(&t->points[i * stride[down] + layer * stride[axis]], stride[right],
+                    (uint8_t)around, (uint8_t)usual, layer, i, v);
+        for (int j = 0; j < v->shape[1]; j++) v->total += v->all[i][j];
+    }
 }
 
 /* The first index at which the running sum of `counts` exceeds `share` of `total`. */

@@ -11,17 +11,21 @@
 /* All figures are bytes. Those that differ between properties are in their descriptions. */
 /* For each unknown: of a multigrid whose levels shrink along only three, two or one of the axes; of
  * the conductances that an odd ring makes it store; and of an assembled matrix. */
-static const double OF_WEAK_AXES[] = {0, 16, 66}, OF_STORED = 46, OF_MATRIX = 185;
+static const double OF_WEAK_AXES[] = {0, 12, 42}, OF_STORED = 46, OF_MATRIX = 185;
 /* For each block: of a grid and its components, of each mask while a grid is built, and of each
  * phase that is measured. */
 static const double OF_GRID = 550, OF_MASK = 200, OF_PHASE = 64;
 /* For each voxel: of working out the fields that a caller wants, once the solver has gone. */
 static const double OF_VALUES = 9;
+/* For each voxel, times the sixth power of the roughness: of the many components in a block of
+ * noise. */
+static const double OF_PIECES = 100;
 
 const svx_memory_cost *svx_job_cost(const svx_job *job)
 {
     static const svx_memory_cost none,
-        transient = {73, 73, 700, 66, .multigrids = 1, .solves_all = true, .smooth = 9};
+        transient = {57,          57,         700, 66, .multigrids = 1, .solves_all = true,
+                     .smooth = 9, .rough = 45};
     const svx_property *property = job->property;
     if (job->kind == SVX_JOB_DIFFUSION) property = &svx_tortuosity_property;
     if (job->kind == SVX_JOB_TENSOR) property = svx_tortuosity_property.periodic;
@@ -62,10 +66,13 @@ svx_job_size svx_job_size_of_box(const svx_job *job, const svx_domain *domain, s
 double svx_footprint(const svx_job *job, svx_job_size size)
 {
     svx_memory_cost each = *svx_job_cost(job);
-    double solved_blocks = size.blocks * size.unknowns / fmax(size.voxels, 1);
-    double unknown = (size.is_mixed ? each.mixed_unknown : each.unknown) +
-                     each.multigrids * OF_WEAK_AXES[size.weak_axes] +
-                     (size.has_odd_ring ? OF_STORED : 0);
+    /* A quarter of a block's cost is for masks and cells, which those without unknowns have too. */
+    double solved_blocks =
+        size.unknowns > 0 ? size.blocks * (0.25 + 0.75 * size.unknowns / size.voxels) : 0;
+    if (job->field_bytes > 0) each.unknown += each.precise;
+    double unknown =
+        (size.is_mixed ? each.mixed_unknown : each.unknown) + each.rough * pow(size.roughness, 2) +
+        each.multigrids * OF_WEAK_AXES[size.weak_axes] + (size.has_odd_ring ? OF_STORED : 0);
     bool solves_twice =
         job->property ? !job->walls || job->walls == SVX_WALLS_BOTH : job->walls == SVX_WALLS_BOTH;
     if (solves_twice || job->walls == SVX_WALLS_SMOOTH) unknown += each.smooth;
@@ -79,7 +86,9 @@ double svx_footprint(const svx_job *job, svx_job_size size)
     double results =
         fmax(job->finds_flux ? each.vector : 0, job->field_bytes > 0 ? OF_VALUES : 0) * size.voxels;
     double fields = (double)(job->field_bytes + (size.phases > 1)) * size.voxels;
-    return fmax(OF_GRID * size.blocks + fields + fmax(solve, results),
+    double pieces =
+        job->kind == SVX_JOB_TRANSIENT ? 0 : OF_PIECES * pow(size.roughness, 6) * size.voxels;
+    return fmax(OF_GRID * size.blocks + pieces + fields + fmax(solve, results),
                 OF_MASK * (double)svx_planes_for(size.phases) * size.blocks);
 }
 
@@ -88,4 +97,13 @@ int64_t svx_diffusion_estimate_bytes(int64_t voxels, int64_t blocks, size_t phas
     svx_job_size size = {(double)blocks, (double)voxels, (double)voxels, phases,
                          .is_mixed = phases > 1};
     return (int64_t)svx_footprint(&(svx_job){.kind = SVX_JOB_DIFFUSION}, size);
+}
+
+int64_t svx_diffusion_estimate_noise_bytes(int64_t voxels, int64_t wall_faces)
+{
+    const svx_job job = {.kind = SVX_JOB_DIFFUSION};
+    svx_job_size smooth = {.voxels = (double)voxels, .unknowns = (double)voxels, .phases = 1},
+                 rough = smooth;
+    rough.roughness = (double)wall_faces / 2 / fmax((double)voxels, 1);
+    return (int64_t)(svx_footprint(&job, rough) - svx_footprint(&job, smooth));
 }

@@ -11,6 +11,8 @@ typedef struct svx_job_size {
     double blocks, voxels;
     double unknowns; /* the voxels that are solved for; with none, the grid is all there is */
     size_t phases;
+    double
+        roughness; /* the share of the voxels' faces that are walls: 0.1 in a rock, 0.5 in noise */
     bool is_mixed; /* the conductances differ, by diffusivity or by the voxels' edges */
     int weak_axes; /* along which the voxels are too long to be joined at first */
     bool has_odd_ring;

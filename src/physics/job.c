@@ -44,7 +44,6 @@ static svx_status count_conducting(const svx_job *job, const svx_grid *grid, dou
     double conducts[SVX_MAX_PHASES];
     for (size_t phase = 0; phase < grid->phases; phase++)
         conducts[phase] = job->diffusivity[phase] > 0;
-    SVX_TRY(svx_grid_check_phases(grid));
     return weigh(grid, grid->voxels.view.masks, conducts, count);
 }
 
@@ -68,7 +67,12 @@ static svx_status count_percolating(const svx_job *job, const svx_grid *grid, do
 
 svx_status svx_job_measure(const svx_job *job, const svx_grid *grid, svx_job_size *out)
 {
+    double walls[3];
     *out = all_solved_for(job, grid);
+    if (job->diffusivity && grid->phases > 1) SVX_TRY(svx_grid_check_phases(grid));
+    SVX_TRY(svx_walls_count(grid, job->diffusivity, walls));
+    out->roughness =
+        (walls[0] + walls[1] + walls[2]) / SVX_DIRECTIONS / fmax((double)svx_grid_size(grid), 1);
     if (is_given(job) && !svx_job_cost(job)->solves_all)
         return count_percolating(job, grid, &out->unknowns);
     bool may_have_solids = job->kind == SVX_JOB_TRANSIENT && job->diffusivity && grid->phases > 1;
@@ -83,14 +87,17 @@ static svx_status require_memory(svx_context *ctx, double wanted)
     return svx_budget_refuse(ctx, budget, "about", budget.wanted);
 }
 
-/* Most jobs fit even if every voxel is solved for, and then nothing need be counted. */
+/* Most jobs fit even if every voxel is solved for and the image is noise, and then nothing need be
+ * counted. */
 static svx_status check(const svx_job *job, const svx_grid *grid)
 {
     svx_context *ctx = grid->ctx;
     SVX_TRY(validate(ctx, job));
     svx_memory_budget budget;
     svx_job_size size = all_solved_for(job, grid);
-    SVX_TRY(svx_budget_find(ctx, svx_footprint(job, size), &budget));
+    double of_smooth = svx_footprint(job, size);
+    size.roughness = 1;
+    SVX_TRY(svx_budget_find(ctx, fmax(of_smooth, svx_footprint(job, size)), &budget));
     if (budget.wanted <= budget.bytes) return SVX_OK;
     SVX_TRY(svx_job_measure(job, grid, &size));
     return require_memory(ctx, svx_footprint(job, size));
@@ -118,6 +125,7 @@ svx_status svx_job_check_tiled(const svx_job *job, const svx_grid *grid, int mir
     size.blocks = fmin(copies * (full * parts + partial * refine * refine), box.blocks);
     size.voxels = copies * parts * voxels;
     size.unknowns *= copies * parts;
+    size.roughness /= refine;
     return require_memory(ctx, svx_footprint(job, size) / ctx->ranks);
 }
 

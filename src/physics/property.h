@@ -28,6 +28,8 @@ typedef struct svx_memory_cost {
     bool solves_all; /* also for the voxels that do not join both faces */
     double smooth;   /* more for each unknown, with smooth walls */
     double contact;  /* for each voxel, while several phases' interfaces are weighed */
+    double precise;  /* more for each `unknown` if fields are wanted, which take doubles */
+    double rough;    /* more for each unknown, times the square of the roughness */
 } svx_memory_cost;
 
 /* The functions are collective, like the public calls that they serve. */

@@ -59,6 +59,10 @@ typedef struct svx_wall_weights {
     double *of_face[SVX_DIRECTIONS];
 } svx_wall_weights;
 
+/* Counts the faces across each axis, on all ranks, that part the grid's voxels from the rest of the
+ * box. With each phase's `diffusivity`, those between very unlike voxels count too, from both
+ * sides. Collective. */
+svx_status svx_walls_count(const svx_grid *grid, const double *diffusivity, double across[3]);
 /* For the voxels in the owned words of `pores`. Collective. */
 svx_status svx_walls_weigh(const svx_grid *grid, const svx_units *units, svx_walls walls,
                            const uint64_t *pores, svx_wall_weights *weights);

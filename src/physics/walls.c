@@ -27,9 +27,32 @@ static svx_status weigh_batch(svx_context *ctx, size_t words, const uint64_t *po
     return SVX_OK;
 }
 
+svx_status svx_walls_count(const svx_grid *grid, const double *diffusivity, double across[3])
+{
+    SVX_SCRATCH(scratch, grid->ctx);
+    svx_sums *sums = SVX_NEW(&scratch, svx_sums, 1);
+    SVX_TRY(scratch.status);
+    const uint8_t *phase = NULL;
+    double *on_backend = NULL;
+    if (diffusivity && grid->phases > 1) {
+        SVX_TRY(svx_numbering_phases(&scratch, svx_topology_of(grid), &grid->voxels, &phase));
+        SVX_TRY(SVX_UPLOAD(&scratch, diffusivity, grid->phases, &on_backend));
+    }
+    SVX_LAUNCH(grid->ctx, count_wall_faces, svx_grid_owned_words(grid), sums, grid->blocks,
+               grid->voxels.view, phase, on_backend);
+    SVX_TRY(svx_copy(grid->ctx, across, sums, sizeof *sums));
+    return svx_all_reduce(grid->ctx, SVX_SUM, SVX_F64, 3, across);
+}
+
 svx_status svx_walls_weigh(const svx_grid *grid, const svx_units *units, svx_walls walls,
                            const uint64_t *pores, svx_wall_weights *weights)
 {
+    /* Voxel walls weigh 1 each, so their sum needs no windows. */
+    bool only_counts = walls == SVX_WALLS_VOXEL && !grid->outside;
+    for (int dir = 0; dir < SVX_DIRECTIONS; dir++) only_counts &= !weights->of_face[dir];
+    if (only_counts && pores == grid->voxels.view.masks)
+        return svx_walls_count(grid, NULL, weights->across);
+
     svx_context *ctx = grid->ctx;
     SVX_SCRATCH(scratch, ctx);
     size_t blocks = grid->halo.owned;

@@ -110,7 +110,7 @@ class Memory(Sample):
             line = "tortuosity zeros.raw --shape 16384,256,256 --dtype u8 --phase 0 --mirror"
             done = start(f"{line} {mirror} --walls voxel", 100 // RANKS)
             self.assertIn("up to about", done.stderr)
-            self.assertAlmostEqual(self.refusal(done)[0] / mirror**3 / 2**30, 55, delta=5)
+            self.assertAlmostEqual(self.refusal(done)[0] / mirror**3 / 2**30, 40, delta=4)
 
     def test_what_does_not_percolate_takes_no_room(self):
         write_stack("wall.tif", (32, 32, 32), lambda z, y, x: (z == 16 and x + y > 0) or x + y == 1)

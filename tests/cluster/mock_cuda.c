@@ -142,6 +142,13 @@ cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared, 
     return cudaErrorUnknown;
 }
 
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *kernel,
+                                void **arguments)
+{
+    mock.launches++;
+    return use(config->stream);
+}
+
 #define MOCK(call, result)                                                                         \
     cudaError_t call                                                                               \
     {                                                                                              \

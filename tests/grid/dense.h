@@ -2,7 +2,7 @@
 #ifndef SVX_TESTS_DENSE_H
 #define SVX_TESTS_DENSE_H
 
-#include "kernels/grid/field/value_shared.h"
+#include "kernels/backend/value_shared.h"
 #include "src/grid/field/field.h"
 #include "support/box.h"
 

@@ -5,7 +5,7 @@
 
 #include <sparvox/halo.h>
 
-#include "kernels/grid/field/value_shared.h"
+#include "kernels/backend/value_shared.h"
 
 static const svx_type types[MODEL_FIELDS] = {SVX_F64, SVX_F32, SVX_U8, SVX_I32, SVX_F64};
 static const double backgrounds[MODEL_FIELDS] = {-0.1, 0.5, 255, -7, 1e300};

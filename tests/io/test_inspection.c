@@ -2,7 +2,7 @@
 #include "core/context.h"
 #include "tests/io/box_image.h"
 
-static svx_connectivity flood(box b, int label)
+static svx_connectivity flood(box b, int label, int row_axis)
 {
     box alone = box_empty(b.shape[0], b.shape[1], b.shape[2], 1);
     for (size_t v = 0; v < b.volume; v++) alone.label[v] = b.label[v] == label;
@@ -14,6 +14,9 @@ static svx_connectivity flood(box b, int label)
         if (!alone.label[v]) continue;
         sizes[component[v]]++;
         want.voxels++;
+        for (int dir = 2 * row_axis; dir < 2 * row_axis + 2; dir++)
+            want.wall_faces +=
+                box_beside(b, v, dir) != SIZE_MAX && !alone.label[box_beside(b, v, dir)];
         want.components += component[v] == v;
         for (int axis = 0; axis < 3; axis++)
             want.spanning[axis] += (faces[component[v]] >> 2 * axis & 3) == 3;
@@ -28,7 +31,7 @@ static svx_connectivity flood(box b, int label)
 }
 
 static void compare_counts(svx_context *ctx, const svx_image *image, box b,
-                           const svx_selection *selection)
+                           const svx_selection *selection, int row_axis)
 {
     svx_image_values values;
     svx_connectivity got[3];
@@ -38,7 +41,7 @@ static void compare_counts(svx_context *ctx, const svx_image *image, box b,
     const svx_label *listed = values.label;
     double sum = 0;
     for (int label = 0; label <= (int)b.phases; label++) {
-        svx_connectivity want = flood(b, label);
+        svx_connectivity want = flood(b, label, row_axis);
         if (label > 0) assert_memory_equal(&got[label - 1], &want, sizeof want);
         if (want.voxels == 0) continue;
         assert_true(listed->value == 10 * label);
@@ -70,7 +73,8 @@ static void counts_and_joins_as_a_flood_fill_does(void **state)
             {b.phases, phases, .begin = {1, 1, 2}, .mirror = 2, .refine = 1},
             {b.phases, phases, .begin = {shape[0] / 2, 1, shape[2] / 2}, .mirror = 3, .refine = 2}};
         for (int k = 0; k < 3; k++)
-            compare_counts(*state, image, selected(b, &selections[k]), &selections[k]);
+            compare_counts(*state, image, selected(b, &selections[k]), &selections[k],
+                           i % 2 ? SVX_Z : SVX_X);
         svx_image_close(image);
         test_free_all(state);
     }

@@ -89,7 +89,12 @@ static void a_long_snake_is_resistors_in_series(void **state)
             length += b.label[box_index(b, 0, y, x)] = y % 2 == 1 || at_turn;
         }
     }
-    assert_close(solve(*state, b, ONE, SVX_Y, 1e-6).d_eff, 121.0 / 150 / length, 1e-6);
+    /* The work vectors are floats, and the tighter tolerance lies far below their rounding. */
+    for (int digits = 6; digits <= 10; digits += 4) {
+        double tolerance = pow(10, -digits);
+        assert_close(solve(*state, b, ONE, SVX_Y, tolerance).d_eff, 121.0 / 150 / length,
+                     tolerance);
+    }
 }
 
 /* Across ranks these never merge, and there are too many for a level that is gathered as a rule. */

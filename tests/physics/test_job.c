@@ -124,6 +124,22 @@ static void the_estimate_for_steady_diffusion_is_close(void **state)
     check_estimate(*state, walled(), SVX_JOB_DIFFUSION, ONE, 4 * sizeof(float));
 }
 
+static void the_estimates_allow_for_noise(void **state)
+{
+    if (svx_context_ranks(*state) > 1) return;
+    const double fills[] = {0.34, 0.5, 0.7};
+    for (size_t k = 0; k < sizeof fills / sizeof *fills; k++) {
+        box noise = box_noise(box_empty(48, 48, 48, 1), fills[k], k);
+        check_estimate(*state, noise, SVX_JOB_DIFFUSION, ONE, 0);
+        check_estimate(*state, box_wrapped(noise, 7), SVX_JOB_TENSOR, ONE, 0);
+        check_estimate(*state, noise, SVX_JOB_PERMEABILITY, NULL, 0);
+        check_estimate(*state, noise, SVX_JOB_TRANSIENT, ONE, sizeof(double));
+    }
+    box mixed = box_noise(box_empty(48, 48, 48, 2), 1, 0);
+    check_estimate(*state, mixed, SVX_JOB_DIFFUSION, TWO, 0);
+    check_estimate(*state, mixed, SVX_JOB_DIFFUSION, (const double[]){1, 0.5}, 0);
+}
+
 static void the_other_estimates_are_close(void **state)
 {
     if (svx_context_ranks(*state) > 1) return;
@@ -212,6 +228,7 @@ static void the_tightest_control_group_counts(void **state)
     assert_true(isinf(group_allows(ctx, "0::/elsewhere\n")));
 }
 
-TEST_MAIN(TEST(the_estimate_for_steady_diffusion_is_close), TEST(the_other_estimates_are_close),
-          TEST(only_what_percolates_needs_room), TEST(the_machine_itself_sets_a_limit),
-          TEST(ranks_that_work_alone_divide_their_node), TEST(the_tightest_control_group_counts))
+TEST_MAIN(TEST(the_estimate_for_steady_diffusion_is_close), TEST(the_estimates_allow_for_noise),
+          TEST(the_other_estimates_are_close), TEST(only_what_percolates_needs_room),
+          TEST(the_machine_itself_sets_a_limit), TEST(ranks_that_work_alone_divide_their_node),
+          TEST(the_tightest_control_group_counts))

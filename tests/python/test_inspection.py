@@ -52,6 +52,12 @@ class Info(InFolder):
         self.assertEqual((pore["spans"], pore["components"], pore["largest"]), (["z"], 2, [40, 1]))
         assert_close(pore["percolating_fraction"], [40 / 600, 0, 0])
 
+    def test_the_memory_of_a_solve_on_noise(self):
+        image = np.random.default_rng(1).random((64, 64, 64)) < 0.45
+        foreseen = sparvox.info(image).labels[1]["solve"]["bytes"]
+        peak = sparvox.tortuosity(image, walls="voxel", tol=0.1, backend="cpu").peak_bytes
+        assert_close(foreseen, peak, 0.15)
+
     def test_every_type_and_layout_is_read_as_it_is(self):
         values = np.random.default_rng(1).integers(0, 100, (21, 5, 7))
         for dtype in ("u1", "i1", ">u2", "i4", "i8", ">u8", "f2", ">f4", "f8", "g"):

@@ -40,7 +40,7 @@ static double *solve(svx_context *ctx, box b, unsigned dirichlet_faces, svx_unit
     svx_system system = {0};
     svx_cg_result result;
     assert_ok(ctx, svx_system_connect(&system, grid, masks, &medium));
-    assert_ok(ctx, svx_system_prepare(&system));
+    assert_ok(ctx, svx_system_prepare(&system, SVX_F64));
     for (int dir = 0; dir < SVX_DIRECTIONS; dir++) system.schur.dirichlet[dir] = face_value[dir];
     for (int colour = 0; colour < SVX_COLOURS; colour++)
         svx_network_gather(&system.network, colour, source, 1, system.source[colour]);

@@ -57,22 +57,26 @@ typedef struct cost {
 
 /* The blocks are guessed: in a porous medium nearly every block holds some of a phase, but even a
  * thin film has at least 16 voxels in each block that it touches. */
-static cost cost_of_solve(const findings *f, int64_t voxels, size_t phases)
+static cost cost_of_solve(const findings *f, int64_t voxels, int64_t wall_faces, size_t phases)
 {
     const double *edges = f->domain.spacing;
     if (phases == 1 && (edges[0] != edges[1] || edges[1] != edges[2])) phases = 2;
     int64_t blocks = 1, most_blocks = voxels / 16 + 1;
     for (int axis = 0; axis < 3; axis++) blocks *= (f->values.shape[axis] + 7) / 8;
     int64_t bytes =
-        svx_diffusion_estimate_bytes(voxels, blocks < most_blocks ? blocks : most_blocks, phases);
+        svx_diffusion_estimate_bytes(voxels, blocks < most_blocks ? blocks : most_blocks, phases) +
+        svx_diffusion_estimate_noise_bytes(voxels, wall_faces);
     return (cost){bytes, (int64_t)fmax(ceil((double)bytes / (usable_share * gpu_bytes)), 1)};
 }
 
 static cost cost_of_all_phases(const findings *f)
 {
-    int64_t voxels = 0;
-    for (size_t i = 0; i < f->range_count; i++) voxels += f->connectivity[i].voxels;
-    return cost_of_solve(f, voxels, f->range_count);
+    int64_t voxels = 0, wall_faces = 0;
+    for (size_t i = 0; i < f->range_count; i++) {
+        voxels += f->connectivity[i].voxels;
+        wall_faces += f->connectivity[i].wall_faces;
+    }
+    return cost_of_solve(f, voxels, wall_faces, f->range_count);
 }
 
 static cli_spelling length_in_words(double metres)
@@ -177,7 +181,7 @@ static void print_row(const findings *f, svx_value_range range, const svx_connec
     fprintf(out, "%*s %13" PRId64 " %9.6f  %-5s %11" PRId64 "  %-24s %s\n", 10 + is_colour(f),
             range_in_words(f, range).text, c->voxels, fraction(f, c->voxels),
             *spans.text ? spans.text : "none", c->components, largest.text,
-            cost_in_words(cost_of_solve(f, c->voxels, 1)).text);
+            cost_in_words(cost_of_solve(f, c->voxels, c->wall_faces, 1)).text);
 }
 
 static double share_below_threshold(const findings *f)
@@ -276,7 +280,7 @@ static json_t *with_counts(const findings *f, json_t *entry, int64_t voxels,
     json_object_set_new(entry, "percolating_fraction", percolating);
     json_object_set_new(entry, "components", json_integer(c->components));
     json_object_set_new(entry, "largest", largest);
-    json_object_set_new(entry, "solve", cost_as_json(cost_of_solve(f, voxels, 1)));
+    json_object_set_new(entry, "solve", cost_as_json(cost_of_solve(f, voxels, c->wall_faces, 1)));
     return entry;
 }
 

@@ -87,6 +87,7 @@ static svx_status add_up_ranks(svx_arena *arena, size_t phases, svx_connectivity
     for (size_t i = 0; i < (size_t)ctx->ranks * phases; i++) {
         svx_connectivity *sum = &found[i % phases];
         sum->voxels += all[i].voxels;
+        sum->wall_faces += all[i].wall_faces;
         sum->components += all[i].components;
         for (int axis = 0; axis < 3; axis++) sum->spanning[axis] += all[i].spanning[axis];
         for (int k = 0; k < SVX_LARGEST_LISTED; k++) svx_note_size(sum, all[i].largest[k]);

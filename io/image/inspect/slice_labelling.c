@@ -110,6 +110,7 @@ static void cut_runs(svx_labelling *t, int64_t z, svx_run_list *runs)
 {
     const int64_t *shape = t->tiling.shape;
     const uint8_t *row = t->codes + (size_t)(z % t->batch_slices) * slice_voxels(t);
+    int64_t copies = svx_tiling_copies(&t->tiling) / t->tiling.refine;
     runs->count = 0;
     for (int64_t y = 0, width = shape[SVX_X]; y < shape[SVX_Y]; y++, row += width) {
         int faces =
@@ -117,6 +118,7 @@ static void cut_runs(svx_labelling *t, int64_t z, svx_run_list *runs)
         for (int64_t x = 0, end = 0; x < width; x = end) {
             end = end_of_run(row, x, width);
             if (row[x] == SVX_CODE_OF_SOLID || row[x] == SVX_CODE_OF_OUTSIDE) continue;
+            t->found[svx_phase_of_code(row[x])].wall_faces += ((x > 0) + (end < width)) * copies;
             runs->items[runs->count++] =
                 (svx_voxel_run){y * width + x, y * width + end, (uint32_t)t->clusters, row[x]};
             t->cluster[t->clusters++] =

@@ -171,6 +171,13 @@ cudaError_t start(svx_context *ctx, int device, cudaDeviceProp *properties)
     if (cudaMalloc(&cuda->scan_space, sizeof(svx_scan_space)) == cudaSuccess)
         cudaMemsetAsync(cuda->scan_space, 0, sizeof(svx_scan_space), stream);
     cudaMallocHost(&cuda->mailbox, sizeof *cuda->mailbox);
+    /* Code for an older GPU does not wait, and older releases of CUDA cannot record such launches.
+     */
+    cudaFuncAttributes built = {};
+    cudaFuncGetAttributes(&built, probe);
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    cuda->launches_early = built.ptxVersion >= 90 && CUDART_VERSION >= 12030 && driver >= 12030;
     cuda->key = key_of(*properties);
     cuda->multiprocessors = properties->multiProcessorCount;
     return cudaGetLastError();

@@ -35,7 +35,8 @@ struct svx_cuda {
     svx_scan_space *scan_space;
     uint64_t *mailbox; /* pinned: a kernel leaves a word here for the host, which saves a copy */
     int multiprocessors;
-    uint64_t key; /* see svx_gpu_list */
+    bool launches_early; /* see svx_launch_early */
+    uint64_t key;        /* see svx_gpu_list */
 
     /* The driver's own calls switch between GPUs. cudaSetDevice could not return a thread to having
      * none, and would take memory on GPU 0 instead. */

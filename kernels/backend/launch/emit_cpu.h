@@ -29,10 +29,14 @@ SVX_FN svx_sums svx_add_tiles(const svx_sums *partial, size_t tiles)
 #undef SVX_EMIT_MAP
 #undef SVX_EMIT_TOTAL
 
-#define SVX_EMIT_MAP(name)                                                                         \
-    static void svx_##name##_tile(svx_##name##_args a, size_t begin, size_t end)                   \
+#define SVX_EMIT_MAP(name, variants)                                                               \
+    SVX_FN void svx_##name##_items(svx_##name##_args a, size_t begin, size_t end)                  \
     {                                                                                              \
         SVX_INDEPENDENT for (size_t i = begin; i < end; i++) svx_##name##_item(a, i);              \
+    }                                                                                              \
+    static void svx_##name##_tile(svx_##name##_args a, size_t begin, size_t end)                   \
+    {                                                                                              \
+        variants(svx_##name##_items(a, begin, end))                                                \
     }                                                                                              \
     void svx_##name##_cpu(svx_context *ctx, size_t n, svx_##name##_args a)                         \
     {                                                                                              \
@@ -42,8 +46,8 @@ SVX_FN svx_sums svx_add_tiles(const svx_sums *partial, size_t tiles)
             svx_##name##_tile(a, (tile * size), svx_min_size(n, (tile + 1) * size));               \
     }
 
-#define SVX_EMIT_TOTAL(name)                                                                       \
-    static svx_sums svx_##name##_tile(svx_##name##_args a, size_t begin, size_t end)               \
+#define SVX_EMIT_TOTAL(name, variants)                                                             \
+    SVX_FN svx_sums svx_##name##_items(svx_##name##_args a, size_t begin, size_t end)              \
     {                                                                                              \
         double first = 0, second = 0, third = 0;                                                   \
         for (; begin < end; begin += SVX_TILE_GRAIN) {                                             \
@@ -59,6 +63,10 @@ SVX_FN svx_sums svx_add_tiles(const svx_sums *partial, size_t tiles)
                 first += term[0][i], second += term[1][i], third += term[2][i];                    \
         }                                                                                          \
         return svx_terms(first, second, third);                                                    \
+    }                                                                                              \
+    static svx_sums svx_##name##_tile(svx_##name##_args a, size_t begin, size_t end)               \
+    {                                                                                              \
+        variants(return svx_##name##_items(a, begin, end))                                         \
     }                                                                                              \
     void svx_##name##_cpu(svx_context *ctx, size_t n, svx_##name##_args a)                         \
     {                                                                                              \

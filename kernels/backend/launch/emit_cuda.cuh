@@ -20,6 +20,30 @@ inline unsigned svx_sum_blocks_for(size_t threads)
                : 1;
 }
 
+/* From Hopper on, a kernel's blocks may be set up while the kernel before it still runs, which is
+ * called programmatic dependent launch. That hides much of the latency of a small kernel. One that
+ * is launched like this must call svx_await_earlier_kernels before it touches memory. */
+template <class... Arguments>
+void svx_launch_early(svx_context *ctx, void (*kernel)(Arguments...), size_t blocks,
+                      Arguments... arguments)
+{
+    if (blocks == 0) return;
+    svx_stream stream(ctx);
+    cudaLaunchAttribute early = {};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchConfig_t config = {dim3(blocks), dim3(SVX_BLOCK_THREADS),  0, stream,
+                                 &early,       ctx->cuda->launches_early};
+    cudaLaunchKernelEx(&config, kernel, arguments...);
+}
+
+__device__ inline void svx_await_earlier_kernels()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;\n\tgriddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 __device__ inline size_t svx_thread_number()
 {
     return static_cast<size_t>(blockIdx.x) * SVX_BLOCK_THREADS + threadIdx.x;
@@ -84,32 +108,33 @@ __device__ inline bool svx_grid_sums(svx_sums mine, svx_sum_space *space, svx_su
 #undef SVX_EMIT_MAP
 #undef SVX_EMIT_TOTAL
 
-#define SVX_EMIT_MAP(name)                                                                         \
+#define SVX_EMIT_MAP(name, variants)                                                               \
     static __global__ void __launch_bounds__(SVX_BLOCK_THREADS)                                    \
         svx_##name##_kernel(size_t n, svx_##name##_args a)                                         \
     {                                                                                              \
-        if (svx_thread_number() < n) svx_##name##_item(a, svx_thread_number());                    \
+        svx_await_earlier_kernels();                                                               \
+        if (svx_thread_number() >= n) return;                                                      \
+        variants(svx_##name##_item(a, svx_thread_number()))                                        \
     }                                                                                              \
     void svx_##name##_cuda(svx_context *ctx, size_t n, svx_##name##_args a)                        \
     {                                                                                              \
-        if (n > 0)                                                                                 \
-            svx_##name##_kernel<<<svx_blocks_for(n), SVX_BLOCK_THREADS, 0, svx_stream(ctx)>>>(n,   \
-                                                                                              a);  \
+        svx_launch_early(ctx, svx_##name##_kernel, svx_blocks_for(n), n, a);                       \
     }
 
-#define SVX_EMIT_TOTAL(name)                                                                       \
+#define SVX_EMIT_TOTAL(name, variants)                                                             \
     static __global__ void __launch_bounds__(SVX_BLOCK_THREADS)                                    \
         svx_##name##_kernel(size_t n, svx_##name##_args a, svx_sum_space *space)                   \
     {                                                                                              \
+        svx_await_earlier_kernels();                                                               \
         svx_sums mine = {};                                                                        \
-        for (size_t i = svx_thread_number(); i < n; i += gridDim.x * SVX_BLOCK_THREADS)            \
-            svx_add_terms(mine, svx_##name##_item(a, i));                                          \
-        svx_grid_sums(mine, space, a.sums);                                                        \
+        variants(for (size_t i = svx_thread_number(); i < n; i += gridDim.x * SVX_BLOCK_THREADS)   \
+                     svx_add_terms(mine, svx_##name##_item(a, i)))                                 \
+            svx_grid_sums(mine, space, a.sums);                                                    \
     }                                                                                              \
     void svx_##name##_cuda(svx_context *ctx, size_t n, svx_##name##_args a)                        \
     {                                                                                              \
-        svx_##name##_kernel<<<svx_sum_blocks_for(n), SVX_BLOCK_THREADS, 0, svx_stream(ctx)>>>(     \
-            n, a, ctx->cuda->sum_space);                                                           \
+        svx_launch_early(ctx, svx_##name##_kernel, svx_sum_blocks_for(n), n, a,                    \
+                         ctx->cuda->sum_space);                                                    \
     }
 
 #endif

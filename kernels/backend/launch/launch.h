@@ -16,6 +16,7 @@
 #include <sparvox/detail/portable.h>
 
 #include "core/context.h"
+#include "kernels/backend/value_shared.h"
 
 /* Chooses between `name`_cpu and `name`_cuda, which may be functions or tables of them. */
 #ifdef SVX_HAS_CUDA
@@ -36,8 +37,8 @@ SVX_FN svx_sums svx_terms(double first, double second, double third)
 }
 
 #if !defined(SVX_EMIT)
-#define SVX_EMIT_MAP(name)
-#define SVX_EMIT_TOTAL(name)
+#define SVX_EMIT_MAP(name, variants)
+#define SVX_EMIT_TOTAL(name, variants)
 #elif defined(__CUDACC__)
 #include "kernels/backend/launch/emit_cuda.cuh"
 #else
@@ -50,27 +51,44 @@ SVX_FN svx_sums svx_terms(double first, double second, double third)
     void svx_##name##_cuda(svx_context *ctx, __VA_ARGS__);                                         \
     SVX_END_DECLS
 
-/* The body sees its arguments as `a` and the item's number as `i`. */
-#define SVX_MAP(name, ...)                                                                         \
+/* The variants of a kernel: the statement that runs it once, or once for each floating-point type.
+ */
+#define SVX_ONE_VARIANT(...) __VA_ARGS__;
+#define SVX_REAL_VARIANTS(...)                                                                     \
+    if (a.type == SVX_F32) {                                                                       \
+        a.type = SVX_F32;                                                                          \
+        __VA_ARGS__;                                                                               \
+    } else {                                                                                       \
+        a.type = SVX_F64;                                                                          \
+        __VA_ARGS__;                                                                               \
+    }
+
+#define SVX_DEFINE_KERNEL(name, result, emit, variants, ...)                                       \
     typedef struct {                                                                               \
         __VA_ARGS__                                                                                \
     } svx_##name##_args;                                                                           \
     SVX_DECLARE_TWINS(name, size_t n, svx_##name##_args a)                                         \
-    SVX_FN void svx_##name##_item(svx_##name##_args a, size_t i);                                  \
-    SVX_EMIT_MAP(name)                                                                             \
-    SVX_FN void svx_##name##_item(svx_##name##_args a, size_t i)
+    SVX_FN result svx_##name##_item(svx_##name##_args a, size_t i);                                \
+    emit(name, variants) SVX_FN result svx_##name##_item(svx_##name##_args a, size_t i)
+
+/* The body sees its arguments as `a` and the item's number as `i`. */
+#define SVX_MAP(name, ...) SVX_DEFINE_KERNEL(name, void, SVX_EMIT_MAP, SVX_ONE_VARIANT, __VA_ARGS__)
 
 /* A map whose body returns svx_terms(...). Their sums go to the argument `sums`, in back-end
  * memory. The order of the additions depends on `n` and the back end alone. */
 #define SVX_TOTAL(name, ...)                                                                       \
-    typedef struct {                                                                               \
-        svx_sums *sums;                                                                            \
-        __VA_ARGS__                                                                                \
-    } svx_##name##_args;                                                                           \
-    SVX_DECLARE_TWINS(name, size_t n, svx_##name##_args a)                                         \
-    SVX_FN svx_sums svx_##name##_item(svx_##name##_args a, size_t i);                              \
-    SVX_EMIT_TOTAL(name)                                                                           \
-    SVX_FN svx_sums svx_##name##_item(svx_##name##_args a, size_t i)
+    SVX_DEFINE_KERNEL(name, svx_sums, SVX_EMIT_TOTAL, SVX_ONE_VARIANT, svx_sums *sums; __VA_ARGS__)
+
+/* The same for vectors of floats or doubles. The argument `type` comes first, after any `sums`. The
+ * body is compiled for each of the two, so that its loads and stores need no branch. */
+#define SVX_REAL_MAP(name, ...)                                                                    \
+    SVX_DEFINE_KERNEL(name, void, SVX_EMIT_MAP, SVX_REAL_VARIANTS, svx_type type; __VA_ARGS__)
+#define SVX_REAL_TOTAL(name, ...)                                                                  \
+    SVX_DEFINE_KERNEL(name, svx_sums, SVX_EMIT_TOTAL, SVX_REAL_VARIANTS, svx_sums *sums;           \
+                      svx_type type; __VA_ARGS__)
+/* In such a body, these read and write an item of a vector. */
+#define SVX_GET(vector, i) svx_value_load(a.type, vector, i)
+#define SVX_SET(vector, i, value) svx_value_store(a.type, vector, i, value)
 
 #define SVX_LAUNCH(ctx, name, n, ...)                                                              \
     SVX_TWIN(ctx, svx_##name)(ctx, n, (svx_##name##_args){__VA_ARGS__})

@@ -7,7 +7,7 @@
 #include <sparvox/detail/block.h>
 
 #include "kernels/backend/launch/launch.h"
-#include "kernels/grid/field/value_shared.h"
+#include "kernels/backend/value_shared.h"
 
 SVX_MAP(fill_values, svx_type type; double value; void *values;)
 {

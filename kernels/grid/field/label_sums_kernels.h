@@ -6,7 +6,7 @@
 #include <sparvox/detail/tally.h>
 
 #include "kernels/backend/launch/launch.h"
-#include "kernels/grid/field/value_shared.h"
+#include "kernels/backend/value_shared.h"
 
 /* Nearby voxels mostly share a label, so an item adds up a run of them before any atomic. */
 enum { SVX_LABEL_RUN = 16 };

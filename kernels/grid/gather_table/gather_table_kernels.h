@@ -8,6 +8,7 @@
 #include "kernels/backend/launch/choose.h"
 #include "kernels/backend/launch/launch.h"
 #include "kernels/grid/gather_table/gather_table_shared.h"
+#include "kernels/grid/word_part_shared.h"
 
 typedef struct svx_gather_draft {
     svx_gather_table gather;
@@ -124,11 +125,12 @@ SVX_FN uint32_t svx_near_slot(svx_outlook outlook, uint64_t one, int dir, uint32
     return (uint32_t)svx_only_if((outlook.near & one) != 0, slot);
 }
 
-/* Fills in the slots that are neither near nor closed, in one direction. Returns the next free
- * place in the rim. */
-SVX_FN uint32_t svx_assign_others(svx_gather_draft draft, svx_source_range window, size_t word,
-                                  int dir, uint64_t near, uint32_t rim)
+/* Fills in the part's slots that are neither near nor closed, in one direction. `rim` is where the
+ * word's rim begins for that direction, and it returns the same for the next. */
+SVX_FN uint32_t svx_assign_others(svx_gather_draft draft, svx_source_range window,
+                                  svx_word_part part, int dir, uint64_t near, uint32_t rim)
 {
+    size_t word = part.word;
     svx_numbering_view sources = draft.sources;
     size_t beside = svx_word_beside(draft.blocks, word, dir);
     int seam = svx_seam(draft.blocks, word / SVX_BLOCK_WORDS, dir), shift = dir % 2 * 16;
@@ -137,8 +139,10 @@ SVX_FN uint32_t svx_assign_others(svx_gather_draft draft, svx_source_range windo
     uint64_t linked = across | svx_facing_within(sources.masks[word], dir);
     uint64_t far = svx_in_window(window, sources, beside) ? ~across : UINT64_MAX;
     uint32_t *pairs = draft.gather.slots[dir / 2];
+    uint32_t end = rim + svx_popcount(rows & linked & far);
+    rim += svx_popcount(rows & linked & far & part.earlier);
 
-    for (uint64_t rest = rows & linked; rest; rest &= rest - 1) {
+    for (uint64_t rest = rows & linked & part.places; rest; rest &= rest - 1) {
         int bit = svx_lowest_bit(rest);
         size_t row = svx_number_of(draft.rows, word, bit);
         svx_chunk chunk = draft.gather.chunks[row / SVX_CHUNK_ROWS];
@@ -151,23 +155,24 @@ SVX_FN uint32_t svx_assign_others(svx_gather_draft draft, svx_source_range windo
         }
         pairs[row] |= (SVX_SLOT_WINDOW + at) << shift;
     }
-    return rim;
+    return end;
 }
 
-/* Per word. */
+/* Per part of a word. */
 SVX_MAP(assign_slots, svx_gather_draft draft;)
 {
     svx_gather_table gather = a.draft.gather;
-    uint64_t rows = a.draft.rows.masks[i];
+    svx_word_part part = svx_word_part_of(i);
+    uint64_t rows = a.draft.rows.masks[part.word] & part.places;
     if (!rows) return;
-    svx_source_range window = svx_common_window(a.draft, i);
+    svx_source_range window = svx_common_window(a.draft, part.word);
     svx_outlook outlook[SVX_DIRECTIONS];
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        outlook[dir] = svx_look(a.draft, window, i, dir);
+        outlook[dir] = svx_look(a.draft, window, part.word, dir);
     }
 
-    for (size_t row = a.draft.rows.offsets[i]; rows; rows &= rows - 1, row++) {
+    for (size_t row = svx_first_in_part(a.draft.rows, part); rows; rows &= rows - 1, row++) {
         uint64_t one = rows & (~rows + 1);
         uint32_t first = gather.chunks[row / SVX_CHUNK_ROWS].window;
         SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir += 2)
@@ -176,10 +181,10 @@ SVX_MAP(assign_slots, svx_gather_draft draft;)
                                          svx_near_slot(outlook[dir + 1], one, dir + 1, first) << 16;
         }
     }
-    uint32_t rim = a.draft.rim_offsets[i];
+    uint32_t rim = a.draft.rim_offsets[part.word];
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        rim = svx_assign_others(a.draft, window, i, dir, outlook[dir].near, rim);
+        rim = svx_assign_others(a.draft, window, part, dir, outlook[dir].near, rim);
     }
 }
 

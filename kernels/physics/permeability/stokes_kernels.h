@@ -9,6 +9,7 @@
 
 #include "kernels/backend/launch/launch.h"
 #include "kernels/grid/window_shared.h"
+#include "kernels/grid/word_part_shared.h"
 
 /* Per block: a record of the padding behind its voxels in the last layer, with the key of the block
  * that holds that padding. */
@@ -89,12 +90,15 @@ SVX_MAP(mark_ends, svx_blocks_view padded; svx_numbering_view faces; int axis; b
         a.is_end[next++] = ends >> svx_lowest_bit(rest) & 1;
 }
 
-SVX_MAP(set_inlet_values, svx_blocks_view padded; svx_numbering_view faces; int axis; double value;
-        double *values;)
+/* Lists the inlet's faces, whose rows are counted from `first`. Without a `list` it counts in
+ * `offsets`. */
+SVX_MAP(list_inlet, svx_blocks_view padded; svx_numbering_view faces; int axis; uint32_t first;
+        uint32_t * offsets, *list;)
 {
     uint64_t inlet = a.faces.masks[i] & svx_on_face(a.padded, i, 2 * a.axis);
-    for (; inlet; inlet &= inlet - 1)
-        a.values[svx_number_of(a.faces, i, svx_lowest_bit(inlet))] = a.value;
+    if (!a.list) a.offsets[i] = svx_popcount(inlet);
+    for (uint32_t next = a.offsets[i]; a.list && inlet; inlet &= inlet - 1)
+        a.list[next++] = a.first + svx_number_of(a.faces, i, svx_lowest_bit(inlet));
 }
 
 /* With smooth walls, the flux that a face carries for each unit of its velocity. `buried` has the
@@ -110,65 +114,80 @@ SVX_MAP(take_fluxes, const uint8_t *buried; double *values;)
     a.values[i] = svx_face_flux(a.buried, i, a.values[i]);
 }
 
+/* Per face of the inlet. */
+SVX_MAP(set_inlet_values, const uint32_t *inlet; const uint8_t *buried; double value;
+        double *values;)
+{
+    a.values[i] = svx_face_flux(a.buried, a.inlet[i], a.value);
+}
+
 /* Values on some voxels or faces, and 0 on all others, times a factor. */
 typedef struct svx_term {
     svx_numbering_view where;
-    const double *values;
+    const void *values;
     double factor;
     const uint8_t *buried; /* if given, the values become fluxes */
 } svx_term;
 
-SVX_FN double svx_term_at(svx_term term, uint32_t place)
+SVX_FN double svx_term_at(svx_type type, svx_term term, uint32_t place)
 {
-    return svx_face_flux(term.buried, place, term.values[place]);
+    return svx_face_flux(term.buried, place, svx_value_load(type, term.values, place));
 }
 
-/* Adds to each row the term `here`, and the term `beside` from one step in direction `dir`. That
- * makes gradients on faces, and divergences and means in voxels. `buried` is that of the rows. */
-SVX_MAP(add_pairs, svx_blocks_view padded; svx_numbering_view rows; svx_term here, beside; int dir;
-        const uint8_t *buried; double *sums;)
+/* Per part of a word: adds to each row the term `here`, and the term `beside` from one step in
+ * direction `dir`. That makes gradients on faces, and divergences and means in voxels. `buried` is
+ * that of the rows. */
+SVX_REAL_MAP(add_pairs, svx_blocks_view padded; svx_numbering_view rows; svx_term here, beside;
+             int dir; const uint8_t *buried; void *sums;)
 {
-    uint64_t rest = a.rows.masks[i];
+    svx_word_part part = svx_word_part_of(i);
+    size_t word = part.word;
+    uint64_t rest = a.rows.masks[word] & part.places;
     if (!rest) return;
     const int seam = SVX_BLOCK_EDGE - 1;
-    size_t other = svx_word_beside(a.padded, i, a.dir);
-    uint64_t leaving = svx_facing_across(UINT64_MAX, a.dir, seam), here = a.here.where.masks[i];
-    uint64_t within = a.beside.where.masks[i], across = a.beside.where.masks[other];
+    size_t other = svx_word_beside(a.padded, word, a.dir);
+    uint64_t leaving = svx_facing_across(UINT64_MAX, a.dir, seam), here = a.here.where.masks[word];
+    uint64_t within = a.beside.where.masks[word], across = a.beside.where.masks[other];
     uint64_t linked = svx_facing_within(within, a.dir) | svx_facing_across(across, a.dir, seam);
-    uint32_t of_here = a.here.where.offsets[i];
-    uint32_t of_within = a.beside.where.offsets[i], of_across = a.beside.where.offsets[other];
-    for (size_t row = a.rows.offsets[i]; rest; rest &= rest - 1, row++) {
+    uint32_t of_here = a.here.where.offsets[word];
+    uint32_t of_within = a.beside.where.offsets[word], of_across = a.beside.where.offsets[other];
+    for (size_t row = svx_first_in_part(a.rows, part); rest; rest &= rest - 1, row++) {
         int bit = svx_lowest_bit(rest);
         bool leaves = leaving >> bit & 1;
         uint32_t there = svx_bits_below(leaves ? across : within, svx_bit_beside(bit, a.dir, seam));
-        double one = here >> bit & 1 ? svx_term_at(a.here, of_here + svx_bits_below(here, bit)) : 0;
-        double two =
-            linked >> bit & 1 ? svx_term_at(a.beside, (leaves ? of_across : of_within) + there) : 0;
-        a.sums[row] += svx_face_flux(a.buried, row, a.here.factor * one + a.beside.factor * two);
+        double one =
+            here >> bit & 1 ? svx_term_at(a.type, a.here, of_here + svx_bits_below(here, bit)) : 0;
+        double two = linked >> bit & 1
+                         ? svx_term_at(a.type, a.beside, (leaves ? of_across : of_within) + there)
+                         : 0;
+        double pair = svx_face_flux(a.buried, row, a.here.factor * one + a.beside.factor * two);
+        SVX_SET(a.sums, row, SVX_GET(a.sums, row) + pair);
     }
 }
 
 /* Per entry. */
-SVX_MAP(take_roots, const double *values; double *roots;)
+SVX_REAL_MAP(take_roots, const void *values; void *roots;)
 {
-    a.roots[i] = sqrt(a.values[i] > 0 ? a.values[i] : 0);
+    double value = SVX_GET(a.values, i);
+    SVX_SET(a.roots, i, sqrt(value > 0 ? value : 0));
 }
 
 /* Per face: caps the mobility at `share` v / (A v), for the trial flow v. */
-SVX_MAP(cap_mobility, double share; const double *speed, *viscous_force; double *mobility;)
+SVX_REAL_MAP(cap_mobility, double share; const void *speed, *viscous_force; void *mobility;)
 {
-    double cap = a.share * a.speed[i], viscous_force = a.viscous_force[i], mobility = a.mobility[i];
-    a.mobility[i] =
-        viscous_force > 0 && mobility * viscous_force > cap ? cap / viscous_force : mobility;
+    double cap = a.share * SVX_GET(a.speed, i), force = SVX_GET(a.viscous_force, i),
+           mobility = SVX_GET(a.mobility, i);
+    SVX_SET(a.mobility, i, force > 0 && mobility * force > cap ? cap / force : mobility);
 }
 
 /* A voxel's mobility, its speed under a unit force, is stored as one of these logarithmic bins. */
 enum { SVX_MOBILITY_BINS = 64, SVX_BINS_PER_OCTAVE = 2, SVX_BIN_OF_ONE = 8 };
 
 /* Per voxel, from the sum over its open faces and their number. */
-SVX_MAP(bin_mobility, const double *sums, *counts; uint8_t * bins;)
+SVX_REAL_MAP(bin_mobility, const void *sums, *counts; uint8_t * bins;)
 {
-    double bin = SVX_BIN_OF_ONE + SVX_BINS_PER_OCTAVE * log2(a.sums[i] / a.counts[i]) + 0.5;
+    double mean = SVX_GET(a.sums, i) / SVX_GET(a.counts, i);
+    double bin = SVX_BIN_OF_ONE + SVX_BINS_PER_OCTAVE * log2(mean) + 0.5;
     a.bins[i] = (uint8_t)(bin > 0 ? (bin < SVX_MOBILITY_BINS ? bin : SVX_MOBILITY_BINS - 1) : 0);
 }
 

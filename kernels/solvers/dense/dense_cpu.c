@@ -29,14 +29,22 @@ void svx_dense_pivots_cpu(svx_context *ctx, size_t n, size_t first, const double
         eliminate(ctx, n, pivot, after);
 }
 
-void svx_dense_multiply_cpu(svx_context *ctx, size_t n, const double *matrix, const double *x,
-                            double *y)
+SVX_FN double dot(size_t n, const double *row, svx_type type, const void *x)
+{
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t k = 0; k < n; k++) sum += row[k] * svx_value_load(type, x, k);
+    return sum;
+}
+
+void svx_dense_multiply_cpu(svx_context *ctx, size_t n, const double *matrix, svx_type type,
+                            const void *x, void *y)
 {
     SVX_PARALLEL(ctx, n / ROWS_WORTH_A_THREAD)
     for (size_t row = 0; row < n; row++) {
-        double sum = 0;
-#pragma omp simd reduction(+ : sum)
-        for (size_t k = 0; k < n; k++) sum += matrix[row * n + k] * x[k];
-        y[row] = sum;
+        const double *entries = matrix + row * n;
+        svx_value_store(type, y, row,
+                        type == SVX_F32 ? dot(n, entries, SVX_F32, x)
+                                        : dot(n, entries, SVX_F64, x));
     }
 }

@@ -59,14 +59,16 @@ __global__ void __launch_bounds__(SVX_BLOCK_THREADS)
 }
 
 /* One thread block for each row. */
+template <class Real>
 __global__ void __launch_bounds__(SVX_BLOCK_THREADS)
-    multiply(size_t n, const double *matrix, const double *x, double *y)
+    multiply(size_t n, const double *matrix, const void *x, void *y)
 {
+    svx_await_earlier_kernels();
     double sum = 0;
     for (size_t k = threadIdx.x; k < n; k += SVX_BLOCK_THREADS)
-        sum += matrix[blockIdx.x * n + k] * x[k];
+        sum += matrix[blockIdx.x * n + k] * static_cast<const Real *>(x)[k];
     sum = svx_block_sum<SVX_BLOCK_THREADS>(sum);
-    if (threadIdx.x == 0) y[blockIdx.x] = sum;
+    if (threadIdx.x == 0) static_cast<Real *>(y)[blockIdx.x] = sum;
 }
 
 } // namespace
@@ -79,8 +81,8 @@ void svx_dense_pivots_cuda(svx_context *ctx, size_t n, size_t first, const doubl
                                                                              after);
 }
 
-void svx_dense_multiply_cuda(svx_context *ctx, size_t n, const double *matrix, const double *x,
-                             double *y)
+void svx_dense_multiply_cuda(svx_context *ctx, size_t n, const double *matrix, svx_type type,
+                             const void *x, void *y)
 {
-    if (n > 0) multiply<<<n, SVX_BLOCK_THREADS, 0, svx_stream(ctx)>>>(n, matrix, x, y);
+    svx_launch_early(ctx, type == SVX_F32 ? multiply<float> : multiply<double>, n, n, matrix, x, y);
 }

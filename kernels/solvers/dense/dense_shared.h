@@ -10,6 +10,8 @@ enum { SVX_PIVOTS_AT_ONCE = 16 };
  * there are. After all `n` the matrix is its inverse. It must be positive definite, since no pivot
  * is chosen. */
 SVX_DECLARE_TWINS(dense_pivots, size_t n, size_t first, const double *before, double *after)
-SVX_DECLARE_TWINS(dense_multiply, size_t n, const double *matrix, const double *x, double *y)
+/* `x` and `y` are of the `type`. */
+SVX_DECLARE_TWINS(dense_multiply, size_t n, const double *matrix, svx_type type, const void *x,
+                  void *y)
 
 #endif

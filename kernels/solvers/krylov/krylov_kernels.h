@@ -12,9 +12,14 @@
 
 /* Set-up and restarts */
 
-SVX_MAP(add_scaled, double factor; const double *terms; double *sums;)
+SVX_REAL_MAP(add_scaled, double factor; const void *terms; void *sums;)
 {
-    a.sums[i] += a.factor * a.terms[i];
+    SVX_SET(a.sums, i, SVX_GET(a.sums, i) + a.factor * SVX_GET(a.terms, i));
+}
+
+SVX_REAL_MAP(copy_doubles, const double *from; void *to;)
+{
+    SVX_SET(a.to, i, a.from[i]);
 }
 
 /* Blue's sums of squares: tiny entries times 2^600, ordinary ones, and huge ones over 2^600. */
@@ -28,15 +33,22 @@ SVX_TOTAL(vector_squares, const double *vector;)
 }
 
 /* Callers that want fewer products repeat a vector, which the cache then serves. */
-SVX_TOTAL(krylov_dots, const double *vector, *first, *second, *third;)
+SVX_REAL_TOTAL(krylov_dots, const void *vector, *first, *second, *third;)
 {
-    double here = a.vector[i];
-    return svx_terms(here * a.first[i], here * a.second[i], here * a.third[i]);
+    double here = SVX_GET(a.vector, i);
+    return svx_terms(here * SVX_GET(a.first, i), here * SVX_GET(a.second, i),
+                     here * SVX_GET(a.third, i));
 }
 
-SVX_MAP(krylov_residual, const double *b; size_t b_rows; double *product;)
+/* In these two, `b` is a whole vector, or else has entries for some `places` alone. */
+SVX_MAP(krylov_subtract, const double *b; const uint32_t *places; double *vector;)
 {
-    a.product[i] = (i < a.b_rows ? a.b[i] : 0) - a.product[i];
+    a.vector[a.places ? a.places[i] : i] -= a.b[i];
+}
+
+SVX_TOTAL(krylov_rhs_dot, const double *b; const uint32_t *places; const double *vector;)
+{
+    return svx_terms(a.b[i] * a.vector[a.places ? a.places[i] : i], 0, 0);
 }
 
 SVX_MAP(krylov_divide, double divisor; double *vector;)
@@ -97,24 +109,31 @@ SVX_TOTAL(krylov_cg_residual, double alpha; const double *weights, *product; dou
 
 /* MINRES */
 
-SVX_MAP(minres_lanczos, double of_product, of_newer, of_older; const double *product, *newer;
-        double *older;)
+SVX_REAL_MAP(minres_lanczos, double of_product, of_newer, of_older; const void *product, *newer;
+             void *older;)
 {
-    a.older[i] = a.of_product * a.product[i] + a.of_newer * a.newer[i] + a.of_older * a.older[i];
+    SVX_SET(a.older, i,
+            a.of_product * SVX_GET(a.product, i) + a.of_newer * SVX_GET(a.newer, i) +
+                a.of_older * SVX_GET(a.older, i));
 }
 
-/* Replaces the older direction, and moves x and r along the new one. Sums r . r, and the stationary
- * form as x . (b + unit r). */
-SVX_TOTAL(minres_advance, double of_z, of_newer, of_older, step, of_r, of_v, unit;
-          const double *z, *newer, *v, *b; size_t b_rows; double *older, *x, *r;)
+/* Replaces the older direction, and moves x along the new one. */
+SVX_REAL_MAP(minres_advance, double of_z, of_newer, of_older, step; const void *z, *newer;
+             void *older; double *x;)
 {
-    double direction = a.of_z * a.z[i] + a.of_newer * a.newer[i] + a.of_older * a.older[i];
-    double x = a.x[i] + a.step * direction, r = a.of_r * a.r[i] + a.of_v * a.v[i];
-    double b = i < a.b_rows ? a.b[i] : 0;
-    a.older[i] = direction;
+    double direction = a.of_z * SVX_GET(a.z, i) + a.of_newer * SVX_GET(a.newer, i) +
+                       a.of_older * SVX_GET(a.older, i);
+    double x = a.x[i] + a.step * direction;
+    SVX_SET(a.older, i, direction);
     a.x[i] = x;
+}
+
+/* Sums r . r. */
+SVX_TOTAL(minres_residual, double of_r, of_v; const double *v; double *r;)
+{
+    double r = a.of_r * a.r[i] + a.of_v * a.v[i];
     a.r[i] = r;
-    return svx_terms(r * r, x * (b + a.unit * r), 0);
+    return svx_terms(r * r, 0, 0);
 }
 
 /* BiCGStab */
@@ -155,32 +174,37 @@ SVX_MAP(krylov_maxpy, svx_maxpy terms; double factor; double *sum;)
 
 /* A network's flexible CG */
 
-SVX_MAP(cg_direction, const double *correction; double beta; double *direction;)
+SVX_REAL_MAP(cg_direction, const void *correction; double beta; void *direction;)
 {
-    a.direction[i] = a.correction[i] + a.beta * a.direction[i];
+    SVX_SET(a.direction, i, SVX_GET(a.correction, i) + a.beta * SVX_GET(a.direction, i));
 }
 
-SVX_MAP(cg_step, double alpha; const double *direction, *product; double *solution, *residual;)
+SVX_REAL_MAP(cg_step, double alpha; const void *direction, *product; double *solution;
+             void *residual;)
 {
-    a.solution[i] += a.alpha * a.direction[i];
-    a.residual[i] -= a.alpha * a.product[i];
+    double solution = a.solution[i] + a.alpha * SVX_GET(a.direction, i);
+    SVX_SET(a.residual, i, SVX_GET(a.residual, i) - a.alpha * SVX_GET(a.product, i));
+    a.solution[i] = solution;
 }
 
 enum { SVX_PEAK_SIDE = 32, SVX_PEAK_SQUARE = SVX_PEAK_SIDE * SVX_PEAK_SIDE };
 
-/* Raises `*peak` to the largest magnitude, compared as bits so that NaN wins. An item takes one
- * column of a square of values, so that a warp's loads coalesce and few atomics contend. */
-SVX_MAP(update_max_norm, size_t count; const double *values; uint64_t * peak;)
+/* Raises one of the SVX_PEAK_SIDE `peaks` to the largest magnitude, compared as bits so that NaN
+ * wins. An item takes one column of a square of values, so that a warp's loads and atomics
+ * coalesce. */
+SVX_REAL_MAP(update_max_norm, size_t count; const void *values; uint64_t * peaks;)
 {
     size_t first = i / SVX_PEAK_SIDE * SVX_PEAK_SQUARE + i % SVX_PEAK_SIDE;
     uint64_t peak = 0;
     SVX_UNROLL for (size_t row = 0; row < SVX_PEAK_SIDE; row++)
     {
-        double magnitude = fabs(a.values[svx_min_size(first + row * SVX_PEAK_SIDE, a.count - 1)]);
+        double magnitude =
+            fabs(SVX_GET(a.values, svx_min_size(first + row * SVX_PEAK_SIDE, a.count - 1)));
         uint64_t bits = svx_bits_of(magnitude);
         peak = bits > peak ? bits : peak;
     }
-    if (peak > svx_atomic_load_64(a.peak)) svx_atomic_max_64(a.peak, peak);
+    uint64_t *largest = a.peaks + i % SVX_PEAK_SIDE;
+    if (peak > svx_atomic_load_64(largest)) svx_atomic_max_64(largest, peak);
 }
 
 #endif

@@ -5,7 +5,7 @@
 #include <sparvox/detail/links.h>
 #include <sparvox/local_matrix.h>
 
-#include "kernels/grid/field/value_shared.h"
+#include "kernels/backend/value_shared.h"
 #include "kernels/solvers/matrix/table_shared.h"
 
 /* One part takes the table's entries in the `count` columns from `first`. */

@@ -166,7 +166,7 @@ SVX_FN uint32_t svx_connect_to_cell(svx_cells cells, uint32_t row, size_t cell, 
             /* Skip the zeros between auxiliary nodes, and loops around a period of two. */
             if (aggregate.row == row || (cells.form != SVX_UNIFORM && weight == 0)) continue;
             csr.column[next] = aggregate.row;
-            csr.weight[next] = weight;
+            csr.weight[next] = svx_shortened(weight);
         }
         next++;
     }
@@ -215,14 +215,27 @@ SVX_FN float svx_aggregate_shift(svx_cells cells, uint64_t aggregate)
     return shift;
 }
 
-SVX_MAP(size_aggregates, svx_cells cells; uint32_t * capacity, *reds;)
+SVX_FN svx_packed_batch svx_pack_reds(svx_cells cells, size_t cell, unsigned corners)
+{
+    svx_packed_batch packed = {0, 0};
+    SVX_UNROLL for (int corner = 0; corner < SVX_CORNERS; corner++)
+    {
+        if (!(SVX_RED_CORNERS >> corner & 1)) continue;
+        uint32_t voxel = svx_corner_row(cells, cell, corner), count = packed.bytes & 255;
+        bool is_member = corners >> corner & 1;
+        packed.first = (uint32_t)svx_choose(is_member && count == 0, voxel, packed.first);
+        packed.bytes += (uint32_t)svx_only_if(is_member, 1 + ((voxel - packed.first) << 8 * count));
+    }
+    return packed;
+}
+
+SVX_MAP(size_aggregates, svx_cells cells; uint32_t * capacity;)
 {
     svx_csr none = {NULL, NULL, NULL, NULL, NULL, NULL};
     a.capacity[i] = svx_connect_aggregate(a.cells, (uint32_t)i, none, 0);
-    a.reds[i] = svx_popcount(a.cells.aggregates[i] & SVX_RED_CORNERS);
 }
 
-SVX_MAP(connect_aggregates, svx_cells cells; svx_csr coarse; svx_aggregates reds;)
+SVX_MAP(connect_aggregates, svx_cells cells; svx_csr coarse; svx_packed_batch * reds;)
 {
     uint64_t aggregate = a.cells.aggregates[i], cell = aggregate >> 8,
              key = a.cells.blocks.keys[cell / SVX_BLOCK_CELLS];
@@ -231,13 +244,7 @@ SVX_MAP(connect_aggregates, svx_cells cells; svx_csr coarse; svx_aggregates reds
     a.coarse.length[row] = svx_connect_aggregate(a.cells, (uint32_t)i, a.coarse, start) - start;
     a.coarse.shift[row] = svx_aggregate_shift(a.cells, aggregate);
     a.coarse.cell[row] = key << 6 | svx_morton(cell / 16 % 4, cell / 4 % 4, cell % 4);
-
-    uint32_t *member = a.reds.member + a.reds.start[row];
-    for (unsigned rest = aggregate & SVX_RED_CORNERS; rest; rest &= rest - 1) {
-        int corner = svx_lowest_bit(rest);
-        *member++ = svx_number_of(a.cells.red.voxels, svx_corner_word(cell, corner),
-                                  svx_corner_bit(cell, corner));
-    }
+    a.reds[row] = svx_pack_reds(a.cells, cell, aggregate & SVX_RED_CORNERS);
 }
 
 #endif

@@ -18,7 +18,7 @@ typedef struct svx_sets {
  * A diagonally dominant row is left to the smoother, and gets no aggregate. A row that joins none
  * in its cell goes to its strongest neighbour, if that connection is a quarter of its diagonal.
  * Otherwise the fragments that cell borders cut off would outnumber all other coarse rows. */
-SVX_MAP(widen_cells, svx_csr fine; size_t rows; bool drop_dominant; svx_sets sets;)
+SVX_MAP(widen_cells, svx_csr fine; size_t rows; bool drop_dominant, drop_all; svx_sets sets;)
 {
     float strongest = 0, total = 0, shift = a.fine.shift[i];
     uint32_t partner = (uint32_t)i;
@@ -31,7 +31,9 @@ SVX_MAP(widen_cells, svx_csr fine; size_t rows; bool drop_dominant; svx_sets set
     a.fine.cell[i] >>= 3;
     a.sets.set[i] = (uint32_t)i;
     a.sets.partner[i] =
-        total == 0 || (a.drop_dominant && svx_shift_dominates(shift, total)) ? SVX_NONE : partner;
+        total == 0 || a.drop_all || (a.drop_dominant && svx_shift_dominates(shift, total))
+            ? SVX_NONE
+            : partner;
     if (a.sets.strongest) a.sets.strongest[i] = strongest;
 }
 
@@ -100,7 +102,7 @@ SVX_FN void svx_sort_members(uint32_t *member, uint32_t count)
 
 /* A coarse row being summed. Up to this many entries are found by linear search in a thread's own
  * memory. A longer row becomes a hash table in its CSR storage, which has room for that. */
-enum { SVX_LONGEST_SEARCH = 24 };
+enum { SVX_LONGEST_SEARCH = 24, SVX_ENTRIES_AT_ONCE = 6 };
 
 typedef struct svx_open_row {
     uint32_t *column;
@@ -140,16 +142,27 @@ SVX_FN bool svx_sum_entries(svx_csr fine, const uint32_t *parent, uint32_t own,
     *shift = 0;
     for (uint32_t m = 0; m < members; m++) {
         *shift += fine.shift[member[m]];
-        for (size_t k = fine.start[member[m]], end = k + fine.length[member[m]]; k < end; k++) {
-            uint32_t column = parent[fine.column[k]];
-            float weight = fine.weight[k];
-            if (column == own) continue;
-            if (column == SVX_NONE)
-                *shift += weight;
-            else if (hashed)
-                svx_row_hash(row, column, weight);
-            else if (!svx_row_search(row, column, weight))
-                return false;
+        size_t k = fine.start[member[m]], end = k + fine.length[member[m]];
+        for (; k < end; k += SVX_ENTRIES_AT_ONCE) {
+            /* Each parent is two dependent loads away, so fetch several at once. */
+            uint32_t column[SVX_ENTRIES_AT_ONCE];
+            float weight[SVX_ENTRIES_AT_ONCE];
+            SVX_UNROLL for (size_t j = 0; j < SVX_ENTRIES_AT_ONCE; j++)
+            {
+                size_t entry = svx_min_size(k + j, end - 1);
+                column[j] = parent[fine.column[entry]];
+                weight[j] = fine.weight[entry];
+            }
+            SVX_UNROLL for (size_t j = 0; j < SVX_ENTRIES_AT_ONCE; j++)
+            {
+                if (k + j >= end || column[j] == own) continue;
+                if (column[j] == SVX_NONE)
+                    *shift += weight[j];
+                else if (hashed)
+                    svx_row_hash(row, column[j], weight[j]);
+                else if (!svx_row_search(row, column[j], weight[j]))
+                    return false;
+            }
         }
     }
     return true;
@@ -170,7 +183,7 @@ SVX_MAP(merge_rows, svx_csr fine, coarse; svx_aggregates aggregates; const uint3
     if (svx_sum_entries(a.fine, a.parent, (uint32_t)i, member, members, false, &few, &shift)) {
         for (; row.length < few.length; row.length++) {
             row.column[row.length] = columns[row.length];
-            row.weight[row.length] = weights[row.length];
+            row.weight[row.length] = svx_shortened(weights[row.length]);
         }
     } else {
         for (uint32_t k = 0; k < row.capacity; k++) row.column[k] = SVX_NONE;
@@ -178,7 +191,7 @@ SVX_MAP(merge_rows, svx_csr fine, coarse; svx_aggregates aggregates; const uint3
         for (uint32_t from = 0, to = 0; to < row.length; from++) {
             if (row.column[from] == SVX_NONE) continue;
             row.column[to] = row.column[from];
-            row.weight[to++] = row.weight[from];
+            row.weight[to++] = svx_shortened(row.weight[from]);
         }
     }
     a.coarse.length[i] = row.length;

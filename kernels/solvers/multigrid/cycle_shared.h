@@ -31,7 +31,7 @@ SVX_FN svx_step_lengths svx_update_lengths(svx_step_lengths lengths, int step, s
  * only p0. */
 typedef struct svx_correction {
     double overcorrection;
-    double *direction[2];
+    void *direction[2];
     svx_step_lengths *lengths;
 } svx_correction;
 

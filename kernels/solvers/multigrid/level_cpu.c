@@ -3,66 +3,97 @@
 #include "kernels/backend/launch/emit_cpu.h"
 #include "kernels/solvers/multigrid/level_shared.h"
 
-SVX_DEFINE_STRIP_SUM(strip_inflow, double, svx_level_pass, svx_entry_inflow)
+SVX_FN float float_inflow(svx_level_pass pass, size_t slot, float own)
+{
+    return SVX_ENTRY_INFLOW(float, pass, slot, own);
+}
 
-SVX_FN void pass_strip(svx_level_pass pass, svx_pass_kind kind, size_t first, size_t count,
-                       double *out)
+SVX_FN double double_inflow(svx_level_pass pass, size_t slot, double own)
+{
+    return SVX_ENTRY_INFLOW(double, pass, slot, own);
+}
+
+SVX_DEFINE_STRIP_SUM(strip_of_floats, float, svx_level_pass, float_inflow)
+SVX_DEFINE_STRIP_SUM(strip_of_doubles, double, svx_level_pass, double_inflow)
+
+/* Not inlined: each kind of pass would get copies of these long loops. `out` is of the pass's type.
+ */
+static __attribute__((noinline)) void strip_inflow(const svx_level_pass *pass, size_t strip,
+                                                   void *out)
+{
+    const void *own = svx_values_from(pass->type, pass->in, strip * SVX_STRIP_ROWS);
+    if (pass->type == SVX_F32)
+        strip_of_floats(pass->level.segments, strip, *pass, own, out);
+    else
+        strip_of_doubles(pass->level.segments, strip, *pass, own, out);
+}
+
+/* Leaves the results of `count` rows in `out`, which is of the type `to`. */
+SVX_FN void pass_strip(const svx_level_pass *whole, svx_level_pass pass, size_t first, size_t count,
+                       svx_type to, void *out)
 {
     size_t strip = first / SVX_STRIP_ROWS;
     if (!svx_pass_reads(pass, strip)) {
-        SVX_INDEPENDENT for (size_t k = 0; k < count; k++) out[k] =
-            svx_pass_over(kind, svx_row_state_of(pass, first + k));
+        SVX_INDEPENDENT for (size_t k = 0; k < count; k++) svx_value_store(
+            to, out, k, svx_pass_over(pass.kind, svx_row_state_of(pass, first + k)));
         return;
     }
-    double inflow[SVX_STRIP_ROWS];
-    strip_inflow(pass.level.segments, strip, pass, pass.in + first, inflow);
+    float floats[SVX_STRIP_ROWS];
+    double doubles[SVX_STRIP_ROWS];
+    strip_inflow(whole, strip, pass.type == SVX_F32 ? (void *)floats : doubles);
     SVX_INDEPENDENT for (size_t k = 0; k < count; k++)
     {
-        svx_row_state state = svx_row_state_of(pass, first + k);
-        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the strip has `count` rows
-        out[k] = svx_pass_result(pass, kind, first + k, state, inflow[k]);
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the strip has `count` rows
+        double inflow = pass.type == SVX_F32 ? floats[k] : doubles[k];
+        svx_value_store(
+            to, out, k,
+            svx_pass_result(pass, first + k, svx_row_state_of(pass, first + k), inflow));
     }
 }
 
 SVX_FN void pass_rows(svx_level_pass pass, svx_pass_kind kind, size_t first, size_t count,
-                      double *out)
+                      svx_type to, void *out)
 {
+    const svx_level_pass whole = pass;
+    pass.kind = kind; /* a constant from here on */
     size_t k = 0;
     for (; k + SVX_STRIP_ROWS <= count; k += SVX_STRIP_ROWS)
-        pass_strip(pass, kind, first + k, SVX_STRIP_ROWS, out + k);
-    if (k < count) pass_strip(pass, kind, first + k, count - k, out + k);
+        pass_strip(&whole, pass, first + k, SVX_STRIP_ROWS, to, svx_values_from(to, out, k));
+    if (k < count) pass_strip(&whole, pass, first + k, count - k, to, svx_values_from(to, out, k));
 }
 
-static double dot(const double *x, const double *y, size_t count)
+SVX_FN svx_sums multiply_tile(svx_level_pass pass, size_t first, size_t end)
 {
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (size_t k = 0; k < count; k++) sum += x[k] * y[k];
-    return sum;
-}
-
-static svx_sums multiply_tile(svx_level_pass pass, size_t first, size_t end)
-{
-    svx_sums sums = {{0}};
+    double one = 0, two = 0, three = 0, product[SVX_TILE_GRAIN];
     for (; first < end; first += SVX_TILE_GRAIN) {
         size_t count = svx_min_size(SVX_TILE_GRAIN, end - first);
-        double unkept[SVX_TILE_GRAIN], *product = pass.out ? pass.out + first : unkept;
-        pass_rows(pass, SVX_MULTIPLY, first, count, product);
-        sums.of[0] += dot(pass.in + first, product, count);
-        sums.of[1] += dot(pass.in + first, pass.level.rhs + first, count);
-        if (pass.earlier) sums.of[2] += dot(pass.earlier + first, product, count);
+        pass_rows(pass, SVX_MULTIPLY, first, count, SVX_F64, product);
+#pragma omp simd reduction(+ : one, two, three)
+        for (size_t k = 0; k < count; k++) {
+            one += svx_product_terms(pass, first + k, product[k]).of[0];
+            two += svx_product_terms(pass, first + k, product[k]).of[1];
+            three += svx_product_terms(pass, first + k, product[k]).of[2];
+        }
+        for (size_t k = 0; pass.out && k < count; k++)
+            svx_value_store(pass.type, pass.out, first + k, product[k]);
     }
-    return sums;
+    return svx_terms(one, two, three);
 }
 
-static svx_sums pass_tile(svx_level_pass pass, size_t first, size_t end)
+SVX_FN svx_sums pass_typed_tile(svx_level_pass pass, size_t first, size_t end)
 {
     if (pass.kind == SVX_MULTIPLY) return multiply_tile(pass, first, end);
+    void *out = svx_values_from(pass.type, pass.out, first);
     if (pass.kind == SVX_RELAX)
-        pass_rows(pass, SVX_RELAX, first, end - first, pass.out + first);
+        pass_rows(pass, SVX_RELAX, first, end - first, pass.type, out);
     else
-        pass_rows(pass, SVX_RESIDUAL, first, end - first, pass.out + first);
+        pass_rows(pass, SVX_RESIDUAL, first, end - first, pass.type, out);
     return svx_terms(0, 0, 0);
+}
+
+static svx_sums pass_tile(svx_level_pass a, size_t first, size_t end)
+{
+    SVX_REAL_VARIANTS(return pass_typed_tile(a, first, end))
 }
 
 static svx_sums pass_items(svx_level_pass pass, svx_row_span span, size_t item, size_t end)

@@ -22,12 +22,34 @@ SVX_MAP(place_rows, svx_csr csr; const uint32_t *is_red; size_t reds; uint32_t *
 
 /* Stores the rows of each BiEllpack strip in their sorted order, which saves the CPU two
  * permutations in every pass. The strip that holds both colours keeps its order. */
-SVX_MAP(sort_strips, svx_segments_view segments; size_t reds; uint32_t * place; uint8_t * ranks;)
+SVX_FN bool svx_keeps_order(size_t row, size_t reds)
 {
-    uint32_t row = a.place[i], within = row % SVX_STRIP_ROWS, rank = a.segments.ranks[row];
-    bool stays = row / SVX_STRIP_ROWS == a.reds / SVX_STRIP_ROWS;
-    a.place[i] = stays ? row : row - within + rank;
-    a.ranks[a.place[i]] = (uint8_t)rank;
+    return row / SVX_STRIP_ROWS == reds / SVX_STRIP_ROWS;
+}
+
+SVX_MAP(sort_strips, const uint8_t *ranks; size_t reds; uint32_t * place;)
+{
+    uint32_t row = a.place[i];
+    if (!svx_keeps_order(row, a.reds)) a.place[i] = row - row % SVX_STRIP_ROWS + a.ranks[row];
+}
+
+/* Follows that. */
+SVX_MAP(reset_ranks, size_t reds; uint8_t * ranks;)
+{
+    a.ranks[i] = svx_keeps_order(i, a.reds) ? a.ranks[i] : (uint8_t)(i % SVX_STRIP_ROWS);
+}
+
+/* Per aggregate: lists the places of its members that lie below `end`. Without a list in `to`, it
+ * counts them. */
+SVX_MAP(place_members, svx_aggregates from, to; const uint32_t *place; size_t end;)
+{
+    uint32_t next = a.to.member ? a.to.start[i] : 0;
+    for (size_t k = a.from.start[i], end = a.from.start[i + 1]; k < end; k++) {
+        uint32_t place = a.place[a.from.member[k]];
+        if (a.to.member && place < a.end) a.to.member[next] = place;
+        next += place < a.end;
+    }
+    if (!a.to.member) a.to.start[i] = next;
 }
 
 /* Sets `*mixed` if a row is connected to its own colour, or to a column past the `coloured` ones.
@@ -39,7 +61,8 @@ SVX_MAP(fill_level, svx_csr csr; const uint32_t *place, *is_red; size_t coloured
     uint32_t row = a.place[i];
     size_t next = a.csr.start[i], end = next + a.csr.length[i];
     svx_segment segment = svx_segments_row(a.level.segments, row);
-    float diagonal = a.level.shift[row] = a.csr.shift[i];
+    float diagonal = svx_shortened(a.csr.shift[i]);
+    a.level.shift[row] = svx_bfloat_of(diagonal);
     bool mixed = false, borders = false;
     SVX_UNROLL for (int group = 0; group < SVX_STRIP_GROUPS; group++)
     {
@@ -49,7 +72,7 @@ SVX_MAP(fill_level, svx_csr csr; const uint32_t *place, *is_red; size_t coloured
             uint32_t column = next < end ? a.place[a.csr.column[next]] : row;
             float weight = next < end ? a.csr.weight[next] : 0;
             a.level.column[slot] = column;
-            a.level.weight[slot] = weight;
+            a.level.weight[slot] = svx_bfloat_of(weight);
             bool same_colour = next < end && (a.csr.column[next] >= a.coloured ||
                                               a.is_red[a.csr.column[next]] == a.is_red[i]);
             diagonal += same_colour ? 1.5f * weight : weight;

@@ -6,14 +6,16 @@
 
 #include "kernels/backend/split_shared.h"
 #include "kernels/solvers/multigrid/cycle_shared.h"
+#include "kernels/solvers/multigrid/graph_shared.h"
 
 enum { SVX_LEVEL_TILE = 256 }; /* the rows that are interior or border together */
 
 typedef struct svx_level_view {
     svx_segments_view segments;
     uint32_t *column;
-    float *weight, *shift, *inverse_diagonal;
-    double *rhs;
+    svx_bfloat *weight, *shift;
+    float *inverse_diagonal;
+    void *rhs;
     size_t reds;
 } svx_level_view;
 
@@ -27,20 +29,21 @@ typedef enum svx_pass_kind {
 typedef struct svx_level_pass {
     svx_level_view level;
     svx_pass_kind kind;
+    svx_type type;       /* of all vectors */
     size_t begin, end;   /* its range: the rows whose entries are read */
     svx_tile_list tiles; /* if it has an order, only these are computed */
-    const double *in, *earlier;
-    double *out;
+    const void *in, *earlier;
+    void *out;
     svx_sums *sums;
     svx_step_lengths *lengths; /* if given, it is updated from the sums */
 } svx_level_pass;
 
 SVX_DECLARE_TWINS(level_pass, svx_level_pass pass)
 
-SVX_FN double svx_entry_inflow(svx_level_pass pass, size_t slot, double own)
-{
-    return pass.level.weight[slot] * (pass.in[pass.level.column[slot]] - own);
-}
+/* In the arithmetic of `Real`, which is the pass's type. */
+#define SVX_ENTRY_INFLOW(Real, pass, slot, own)                                                    \
+    (svx_float_of((pass).level.weight[slot]) *                                                     \
+     (((const Real *)(pass).in)[(pass).level.column[slot]] - (own)))
 
 SVX_FN bool svx_pass_reads(svx_level_pass pass, size_t strip)
 {
@@ -87,9 +90,18 @@ typedef struct svx_row_state {
 
 SVX_FN svx_row_state svx_row_state_of(svx_level_pass pass, size_t row)
 {
-    svx_row_state state = {pass.in[row], pass.level.rhs[row], pass.level.shift[row],
-                           pass.level.inverse_diagonal[row]};
+    svx_row_state state = {svx_value_load(pass.type, pass.in, row),
+                           svx_value_load(pass.type, pass.level.rhs, row),
+                           svx_float_of(pass.level.shift[row]), pass.level.inverse_diagonal[row]};
     return state;
+}
+
+/* What a row of SVX_MULTIPLY adds to the sums. */
+SVX_FN svx_sums svx_product_terms(svx_level_pass pass, size_t row, double product)
+{
+    svx_row_state state = svx_row_state_of(pass, row);
+    double earlier = svx_value_load(pass.type, pass.earlier ? pass.earlier : pass.in, row);
+    return svx_terms(state.own * product, state.own * state.rhs, earlier * product);
 }
 
 /* Rows outside a pass's range count as solved already. */
@@ -99,14 +111,13 @@ SVX_FN double svx_pass_over(svx_pass_kind kind, svx_row_state state)
 }
 
 /* A row's result, given the sum over its entries of weight times (neighbour - own). */
-SVX_FN double svx_pass_result(svx_level_pass pass, svx_pass_kind kind, size_t row,
-                              svx_row_state state, double inflow)
+SVX_FN double svx_pass_result(svx_level_pass pass, size_t row, svx_row_state state, double inflow)
 {
     double outflow = state.shift * state.own - inflow, residual = state.rhs - outflow;
-    double result = kind == SVX_MULTIPLY ? outflow : residual;
-    if (kind == SVX_RELAX) result = state.own + residual * state.inverse_diagonal;
+    double result = pass.kind == SVX_MULTIPLY ? outflow : residual;
+    if (pass.kind == SVX_RELAX) result = state.own + residual * state.inverse_diagonal;
     bool inside = ((uint32_t)row - (uint32_t)pass.begin) < (uint32_t)(pass.end - pass.begin);
-    return inside ? result : svx_pass_over(kind, state);
+    return inside ? result : svx_pass_over(pass.kind, state);
 }
 
 #endif

@@ -3,6 +3,7 @@
 #define SVX_KERNELS_SOLVERS_NETWORK_ASSEMBLY_KERNELS_H
 
 #include "kernels/backend/launch/launch.h"
+#include "kernels/grid/word_part_shared.h"
 #include "kernels/solvers/network/network_shared.h"
 
 #define SVX_EVEN_SQUARES UINT64_C(0xaa55aa55aa55aa55)
@@ -110,23 +111,27 @@ SVX_MAP(apply_stored_gains, svx_colour ours, theirs; double *stored;)
     }
 }
 
-/* Per word. Auxiliary nodes get 0. */
+/* Per part of a word. Auxiliary nodes get 0. */
 SVX_MAP(gather_colour, svx_numbering_view all, some; const double *from; double factor; double *to;)
 {
-    size_t next = a.some.offsets[i];
-    for (uint64_t rest = a.some.masks[i]; rest; rest &= rest - 1) {
+    svx_word_part part = svx_word_part_of(i);
+    size_t next = svx_first_in_part(a.some, part), first = a.all.offsets[part.word];
+    uint64_t all = a.all.masks[part.word];
+    for (uint64_t rest = a.some.masks[part.word] & part.places; rest; rest &= rest - 1) {
         int bit = svx_lowest_bit(rest);
-        a.to[next++] =
-            a.all.masks[i] >> bit & 1 ? a.factor * a.from[svx_number_of(a.all, i, bit)] : 0;
+        a.to[next++] = all >> bit & 1 ? a.factor * a.from[first + svx_bits_below(all, bit)] : 0;
     }
 }
 
 SVX_MAP(scatter_colour, svx_numbering_view all, some; const double *from; double factor;
         double *to;)
 {
-    for (uint64_t rest = a.some.masks[i] & a.all.masks[i]; rest; rest &= rest - 1) {
+    svx_word_part part = svx_word_part_of(i);
+    size_t next = svx_first_in_part(a.some, part), first = a.all.offsets[part.word];
+    uint64_t all = a.all.masks[part.word];
+    for (uint64_t rest = a.some.masks[part.word] & part.places; rest; rest &= rest - 1, next++) {
         int bit = svx_lowest_bit(rest);
-        a.to[svx_number_of(a.all, i, bit)] = a.factor * a.from[svx_number_of(a.some, i, bit)];
+        if (all >> bit & 1) a.to[first + svx_bits_below(all, bit)] = a.factor * a.from[next];
     }
 }
 

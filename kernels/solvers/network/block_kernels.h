@@ -4,14 +4,14 @@
 
 #include "kernels/solvers/network/sweep.h"
 
-SVX_SWEEP(relax, double, const double *rhs; double *values;)
+SVX_SWEEP(relax, a.type, const void *rhs; void *values;)
 {
-    a.values[i] = (a.rhs[i] + star.neighbour_sum) / star.diagonal;
+    SVX_SET(a.values, i, (SVX_GET(a.rhs, i) + star.neighbour_sum) / star.diagonal);
 }
 
-SVX_SWEEP(apply_operator, double, const double *own; double *outflow;)
+SVX_SWEEP(apply_operator, a.type, const void *own; void *outflow;)
 {
-    a.outflow[i] = -svx_inflow(star, a.own[i]);
+    SVX_SET(a.outflow, i, -svx_inflow(star, SVX_GET(a.own, i)));
 }
 
 /* Per row of a tabulated colour: the sum of its conductances to closed walls. */
@@ -28,9 +28,9 @@ SVX_MAP(walls_to_shift, svx_colour colour; double *shift;)
     a.shift[i] = shift;
 }
 
-SVX_MAP(clear_listed, const uint32_t *rows; double *vector;)
+SVX_REAL_MAP(clear_listed, const uint32_t *rows; void *vector;)
 {
-    a.vector[a.rows[i]] = 0;
+    SVX_SET(a.vector, a.rows[i], 0);
 }
 
 #endif

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "kernels/backend/launch/launch.h"
-#include "kernels/grid/field/value_shared.h"
+#include "kernels/backend/value_shared.h"
 #include "kernels/solvers/network/boundary_shared.h"
 
 SVX_MAP(load_doubles, svx_type type; const void *from; double divisor; double *to;)

@@ -75,6 +75,11 @@ SVX_FN uint8_t svx_wall_column(uint32_t slot)
     return slot == SVX_SLOT_CLOSED ? SVX_TO_CLOSED : SVX_TO_DIRICHLET;
 }
 
+SVX_FN uint8_t svx_column_of(svx_colour colour, size_t source)
+{
+    return colour.their_material[source] + SVX_TO_MATERIAL;
+}
+
 SVX_FN double svx_uniform_sum(svx_slots slots, const double *values)
 {
     return (values[svx_slot(slots, 0)] + values[svx_slot(slots, 1)]) +

@@ -1,13 +1,14 @@
 /* Kernels over the voxels of one colour, each of which sees a vector's values on the other colour.
  *
- *     SVX_SWEEP(average, double, double *mean;)
+ *     SVX_SWEEP(average, a.type, void *mean;)
  *     {
- *         a.mean[i] = star.neighbour_sum / star.diagonal;
+ *         SVX_SET(a.mean, i, star.neighbour_sum / star.diagonal);
  *     }
- *     SVX_LAUNCH_SWEEP(ctx, average, .colour = red, .input = black_values, .mean = red_values);
+ *     SVX_LAUNCH_SWEEP(ctx, average, SVX_F32, .colour = red, .input = on_black, .mean = on_red);
  *
- * The second argument is the type of `input`. A launch may name a `part` of the voxels. See
- * launch.h for where such definitions live. */
+ * The second argument is the svx_type of `input`. As in SVX_REAL_MAP, the body is compiled for each
+ * `type` of its vectors, but a network of stored conductances takes doubles alone. A launch may
+ * name a `part` of the voxels. See launch.h for where such definitions live. */
 #ifndef SVX_KERNELS_SOLVERS_NETWORK_SWEEP_H
 #define SVX_KERNELS_SOLVERS_NETWORK_SWEEP_H
 
@@ -24,8 +25,9 @@
 
 #define SVX_DECLARE_SWEEP(name, input_type, terms, ...)                                            \
     typedef struct {                                                                               \
+        svx_type type;                                                                             \
         svx_colour colour;                                                                         \
-        const input_type *input;                                                                   \
+        const void *input;                                                                         \
         svx_sums *partial;                                                                         \
         __VA_ARGS__                                                                                \
         svx_part part;                                                                             \
@@ -33,6 +35,10 @@
     } svx_##name##_args;                                                                           \
     SVX_DECLARE_TWINS(name, svx_##name##_args a)                                                   \
     SVX_FN svx_sums svx_##name##_item(svx_##name##_args a, size_t i, svx_star star);               \
+    SVX_FN double svx_##name##_input(svx_##name##_args a, size_t source)                           \
+    {                                                                                              \
+        return svx_value_load(input_type, a.input, source);                                        \
+    }                                                                                              \
     SVX_EMIT_SWEEP(name, terms)
 
 #define SVX_SWEEP(name, input_type, ...)                                                           \

@@ -5,21 +5,20 @@
 #include "kernels/backend/launch/emit_cpu.h"
 #include "kernels/solvers/network/network_shared.h"
 
-#define SVX_STAGE(gather, chunk, slots, source)                                                    \
+/* `load(from, source)` gives a source's value. */
+#define SVX_STAGE(gather, chunk, slots, load, from)                                                \
     do {                                                                                           \
         size_t rim_slot = SVX_SLOT_WINDOW + (chunk).window_size;                                   \
         for (size_t k = 0; k < (chunk).window_size; k++)                                           \
-            (slots)[SVX_SLOT_WINDOW + k] = (source)[(chunk).window + k];                           \
+            (slots)[SVX_SLOT_WINDOW + k] = load(from, (chunk).window + k);                         \
         for (size_t k = 0; k < (chunk).rim_size; k++)                                              \
-            (slots)[rim_slot + k] = (source)[(gather).rim[(chunk).rim + k]];                       \
+            (slots)[rim_slot + k] = load(from, (gather).rim[(chunk).rim + k]);                     \
     } while (0)
 
 SVX_FN void svx_stage_columns(svx_colour colour, svx_chunk chunk, uint8_t *columns)
 {
     for (uint32_t slot = 0; slot < SVX_SLOT_WINDOW; slot++) columns[slot] = svx_wall_column(slot);
-    SVX_STAGE(colour.gather, chunk, columns, colour.their_material);
-    size_t end = SVX_SLOT_WINDOW + chunk.window_size + chunk.rim_size;
-    for (size_t slot = SVX_SLOT_WINDOW; slot < end; slot++) columns[slot] += SVX_TO_MATERIAL;
+    SVX_STAGE(colour.gather, chunk, columns, svx_column_of, colour);
 }
 
 /* Loading the two slots apart takes fewer instructions than splitting their pair. */
@@ -62,7 +61,7 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
         uint8_t columns[SVX_MAX_SLOTS];                                                            \
         for (uint32_t slot = 0; slot < SVX_SLOT_WINDOW; slot++)                                    \
             values[slot] = svx_wall_value(uniform, slot, a.dirichlet);                             \
-        SVX_STAGE(gather, chunk, values, a.input);                                                 \
+        SVX_STAGE(gather, chunk, values, svx_##name##_input, a);                                   \
         if (uniform) svx_uniform_sums(gather, first, count, values, neighbour_sums);               \
         if (form == SVX_TABULATED) svx_stage_columns(a.colour, chunk, columns);                    \
                                                                                                    \
@@ -79,21 +78,25 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
         }                                                                                          \
         for (int k = 0; k < (terms); k++) a.partial[number].of[k] = svx_sum_terms(term[k], count); \
     }                                                                                              \
+    static void svx_##name##_any_chunk(svx_##name##_args a, size_t number)                         \
+    {                                                                                              \
+        if (a.colour.form == SVX_UNIFORM) {                                                        \
+            SVX_REAL_VARIANTS(svx_##name##_chunk(a, SVX_UNIFORM, number))                          \
+        } else if (a.colour.form == SVX_GAINED) {                                                  \
+            SVX_REAL_VARIANTS(svx_##name##_chunk(a, SVX_GAINED, number))                           \
+        } else if (a.colour.form == SVX_TABULATED) {                                               \
+            SVX_REAL_VARIANTS(svx_##name##_chunk(a, SVX_TABULATED, number))                        \
+        } else {                                                                                   \
+            a.type = SVX_F64;                                                                      \
+            svx_##name##_chunk(a, SVX_STORED, number);                                             \
+        }                                                                                          \
+    }                                                                                              \
     void svx_##name##_cpu(svx_context *ctx, svx_##name##_args a)                                   \
     {                                                                                              \
         svx_tile_list chunks = svx_chunks_of(a.colour.gather, a.part);                             \
         SVX_PARALLEL(ctx, chunks.count)                                                            \
-        for (size_t k = 0; k < chunks.count; k++) {                                                \
-            size_t number = svx_listed_tile(chunks, k);                                            \
-            if (a.colour.form == SVX_UNIFORM)                                                      \
-                svx_##name##_chunk(a, SVX_UNIFORM, number);                                        \
-            else if (a.colour.form == SVX_GAINED)                                                  \
-                svx_##name##_chunk(a, SVX_GAINED, number);                                         \
-            else if (a.colour.form == SVX_TABULATED)                                               \
-                svx_##name##_chunk(a, SVX_TABULATED, number);                                      \
-            else                                                                                   \
-                svx_##name##_chunk(a, SVX_STORED, number);                                         \
-        }                                                                                          \
+        for (size_t k = 0; k < chunks.count; k++)                                                  \
+            svx_##name##_any_chunk(a, svx_listed_tile(chunks, k));                                 \
     }
 
 #endif

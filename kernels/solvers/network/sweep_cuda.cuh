@@ -8,7 +8,7 @@
 enum { SVX_SWEEP_THREADS = 128, SVX_SWEEP_DEPTH = SVX_CHUNK_ROWS / SVX_SWEEP_THREADS };
 static_assert(SVX_MAX_SLOTS * (sizeof(double) + 1) < 48 << 10, "any GPU can stage any chunk");
 
-template <svx_form form, class Args>
+template <svx_form form, auto input, class Args>
 __device__ __forceinline__ void svx_stage(const Args &a, svx_chunk chunk, double *values,
                                           uint8_t *columns)
 {
@@ -28,22 +28,27 @@ __device__ __forceinline__ void svx_stage(const Args &a, svx_chunk chunk, double
         for (int k = 0; k < batch; k++)
             source[k] =
                 svx_source_in(a.colour.gather, chunk, min(first + k * SVX_SWEEP_THREADS, end - 1));
+        double value[batch];
+        uint8_t column[batch];
+#pragma unroll
+        for (int k = 0; k < batch; k++) {
+            value[k] = input(a, source[k]);
+            column[k] = tabulated ? svx_column_of(a.colour, source[k]) : 0;
+        }
 #pragma unroll
         for (int k = 0; k < batch; k++) {
             uint32_t slot = first + k * SVX_SWEEP_THREADS;
-            double value = __ldg(a.input + source[k]);
-            uint8_t column =
-                tabulated ? __ldg(a.colour.their_material + source[k]) + SVX_TO_MATERIAL : 0;
-            if (slot < end) values[slot] = value;
-            if (slot < end && tabulated) columns[slot] = column;
+            if (slot < end) values[slot] = value[k];
+            if (slot < end && tabulated) columns[slot] = column[k];
         }
     }
 }
 
-template <svx_form form, int terms, class Args, svx_sums (*body)(Args, size_t, svx_star)>
+template <svx_form form, svx_type type, int terms, auto input, auto body, class Args>
 __global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a, svx_tile_list chunks)
 {
     extern __shared__ double values[];
+    a.type = type;
     const svx_gather_table gather = a.colour.gather;
     uint8_t *columns = reinterpret_cast<uint8_t *>(values + gather.most_slots);
     const size_t chunk = svx_listed_tile(chunks, blockIdx.x),
@@ -54,7 +59,7 @@ __global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a, sv
     for (int k = 0; k < SVX_SWEEP_DEPTH; k++)
         slots[k] =
             svx_slots_of(gather, svx_min_size(first + k * SVX_SWEEP_THREADS, gather.rows - 1));
-    svx_stage<form>(a, gather.chunks[chunk], values, columns);
+    svx_stage<form, input>(a, gather.chunks[chunk], values, columns);
     __syncthreads();
 
     svx_sums sums = {};
@@ -74,24 +79,32 @@ __global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a, sv
     for (int k = 0; threadIdx.x == 0 && k < terms; k++) a.partial[chunk].of[k] = sums.of[k];
 }
 
-template <int terms, class Args, svx_sums (*body)(Args, size_t, svx_star)>
+template <svx_form form, int terms, auto input, auto body, class Args>
 void svx_launch_sweep(svx_context *ctx, const Args &a)
 {
-    const svx_form form = a.colour.form;
     const svx_tile_list chunks = svx_chunks_of(a.colour.gather, a.part);
     const auto blocks = static_cast<unsigned>(chunks.count);
     const size_t shared = a.colour.gather.most_slots * (sizeof(double) + (form == SVX_TABULATED));
-    auto kernel = form == SVX_UNIFORM     ? svx_sweep_kernel<SVX_UNIFORM, terms, Args, body>
-                  : form == SVX_GAINED    ? svx_sweep_kernel<SVX_GAINED, terms, Args, body>
-                  : form == SVX_TABULATED ? svx_sweep_kernel<SVX_TABULATED, terms, Args, body>
-                                          : svx_sweep_kernel<SVX_STORED, terms, Args, body>;
+    auto kernel = svx_sweep_kernel<form, SVX_F64, terms, input, body, Args>;
+    if constexpr (form != SVX_STORED)
+        if (a.type == SVX_F32) kernel = svx_sweep_kernel<form, SVX_F32, terms, input, body, Args>;
     if (blocks > 0) kernel<<<blocks, SVX_SWEEP_THREADS, shared, svx_stream(ctx)>>>(a, chunks);
+}
+
+template <int terms, auto input, auto body, class Args>
+void svx_launch_any_sweep(svx_context *ctx, const Args &a)
+{
+    const svx_form form = a.colour.form;
+    if (form == SVX_UNIFORM) svx_launch_sweep<SVX_UNIFORM, terms, input, body>(ctx, a);
+    if (form == SVX_GAINED) svx_launch_sweep<SVX_GAINED, terms, input, body>(ctx, a);
+    if (form == SVX_TABULATED) svx_launch_sweep<SVX_TABULATED, terms, input, body>(ctx, a);
+    if (form == SVX_STORED) svx_launch_sweep<SVX_STORED, terms, input, body>(ctx, a);
 }
 
 #define SVX_EMIT_SWEEP(name, terms)                                                                \
     void svx_##name##_cuda(svx_context *ctx, svx_##name##_args a)                                  \
     {                                                                                              \
-        svx_launch_sweep<terms, svx_##name##_args, svx_##name##_item>(ctx, a);                     \
+        svx_launch_any_sweep<terms, svx_##name##_input, svx_##name##_item>(ctx, a);                \
     }
 
 #endif

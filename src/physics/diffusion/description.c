@@ -93,7 +93,7 @@ static const svx_property tensor = {
     .is_tensor = true,
     .methods = &(const svx_property_methods){
         create, solve_row, .destroy = destroy,
-        .memory = {123, 123, 700, .multigrids = 1, .solves_all = true, .smooth = 9}}};
+        .memory = {117, 119, 700, .multigrids = 1, .solves_all = true, .smooth = 9, .rough = 90}}};
 
 static const svx_column columns[] = {
     {"tortuosity", "tortuosity", "By the total porosity: porosity × D / D_eff", SVX_COLUMN_MAIN},
@@ -187,6 +187,7 @@ const svx_property svx_tortuosity_property = {
     .takes_materials = true,
     .has_matrix = true,
     .periodic = &tensor,
-    .methods = &(const svx_property_methods){
-        create, solve, assemble, destroy,
-        .memory = {51, 60, 700, .vector = 43, .multigrids = 1, .smooth = 9}}};
+    .methods =
+        &(const svx_property_methods){create, solve, assemble, destroy,
+                                      .memory = {36.5, 54, 700, .vector = 43, .multigrids = 1,
+                                                 .smooth = 9, .precise = 9, .rough = 85}}};

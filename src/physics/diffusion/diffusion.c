@@ -127,9 +127,9 @@ static svx_status connect(svx_diffusion *diffusion, svx_axis axis, svx_system *s
 static void guess_linear_profile(const svx_grid *grid, svx_axis axis, svx_system *system)
 {
     system->schur.dirichlet[(size_t)2 * axis] = 1;
-    SVX_LAUNCH(grid->ctx, linear_profile, svx_grid_owned_words(grid), grid->blocks,
-               system->network.voxels[SVX_BLACK].view, axis, -1 / (double)grid->blocks.shape[axis],
-               system->cg.solution);
+    SVX_LAUNCH(grid->ctx, linear_profile, svx_word_parts(grid->ctx, svx_grid_owned_words(grid)),
+               grid->blocks, system->network.voxels[SVX_BLACK].view, axis,
+               -1 / (double)grid->blocks.shape[axis], system->cg.solution);
 }
 
 static svx_status iterate(const svx_diffusion *diffusion, svx_system *system, svx_axis axis,
@@ -232,7 +232,8 @@ static svx_status solve(svx_diffusion *diffusion, svx_axis axis, double toleranc
     result->setup_seconds = svx_now() - began;
     if (result->unknowns > 0) {
         svx_progress(ctx, "setting up", 1.0 / 3);
-        SVX_TRY(svx_system_prepare(&system));
+        bool floats_will_do = system.network.colours->form == SVX_UNIFORM && !wants_extras;
+        SVX_TRY(svx_system_prepare(&system, floats_will_do ? SVX_F32 : SVX_F64));
         SVX_TRY(svx_agree(ctx, svx_synchronize(ctx)));
         if (diffusion->walls == SVX_WALLS_SMOOTH)
             SVX_TRY(svx_system_smooth(&system, diffusion->relative));

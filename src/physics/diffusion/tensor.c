@@ -160,7 +160,7 @@ static svx_status solve(svx_diffusion *diffusion, double tolerance)
     cell c = {.grid = grid, .system = &system};
     svx_progress(ctx, "setting up", 0);
     SVX_TRY(connect(diffusion, &c));
-    SVX_TRY(svx_system_prepare(&system));
+    SVX_TRY(svx_system_prepare(&system, SVX_F64));
     c.diffusivity = svx_field_scratch(&scratch, grid, SVX_F64, 0);
     svx_field *zeros = svx_field_scratch(&scratch, grid, SVX_U8, 0);
     for (int axis = 0; axis < 3; axis++) {

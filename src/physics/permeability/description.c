@@ -127,6 +127,6 @@ const svx_property svx_permeability_property = {
     .vector = "velocity",
     .tolerance = 1e-4,
     .needs_solid = true,
-    .methods =
-        &(const svx_property_methods){create, solve, .destroy = destroy,
-                                      .memory = {380, 380, 700, .multigrids = 4, .smooth = 4}}};
+    .methods = &(const svx_property_methods){
+        create, solve, .destroy = destroy,
+        .memory = {229, 330, 700, .multigrids = 4, .smooth = 4, .precise = 101, .rough = -100}}};

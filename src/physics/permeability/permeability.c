@@ -80,6 +80,7 @@ typedef struct monitor {
     svx_permeability_iterate *history;
     svx_axis axis;
     double goal, k_per_flow;
+    int seen, confirmed; /* iterations; those that the true residual has followed */
 } monitor;
 
 /* k oscillates about its limit, so its recent spread estimates the error. It can also stagnate
@@ -89,11 +90,17 @@ typedef struct monitor {
  * steps in a tiny box, the spread is not waited for. */
 static bool is_done(void *user, svx_krylov_step step)
 {
-    const monitor *w = user;
+    monitor *w = user;
     svx_permeability_result *result = w->result;
     svx_permeability_iterate *history = w->history;
     int last = step.iterations - 1;
     double k = step.stationary * w->k_per_flow, spread = last < WINDOW ? INFINITY : 0;
+    if (step.iterations == w->seen) {
+        /* The true k. The recurrence's rounding is mostly from its first steps, so all share it. */
+        for (; w->confirmed < last; w->confirmed++) history[w->confirmed].k += k - history[last].k;
+        w->confirmed = step.iterations;
+    }
+    w->seen = step.iterations;
     for (int back = 1; back <= WINDOW && back <= last; back++)
         spread = fmax(spread, fabs(history[last - back].k / k - 1));
     double energy = fabs(step.energy / step.stationary);
@@ -114,7 +121,7 @@ static svx_status iterate(svx_stokes *stokes, double goal, svx_permeability_iter
     double length = (double)grid->blocks.shape[stokes->axis] * stokes->units.edge[stokes->axis];
     monitor w = {grid->ctx, result,
                  history,   (svx_axis)stokes->axis,
-                 goal,      length * length / svx_sample_voxels(grid)};
+                 goal,      .k_per_flow = length * length / svx_sample_voxels(grid)};
     svx_krylov_problem problem = {.a = {.rows = stokes->rows, {svx_stokes_multiply, stokes}},
                                   .options = {.method = SVX_METHOD_MINRES,
                                               .tolerance = 1e-100, /* the monitor decides */
@@ -122,8 +129,12 @@ static svx_status iterate(svx_stokes *stokes, double goal, svx_permeability_iter
                                               .preconditioner = {svx_stokes_precondition, stokes}},
                                   .monitor = {is_done, &w},
                                   .b = stokes->b,
-                                  .b_zeros = stokes->rows - stokes->block[stokes->axis].end,
+                                  .b_places = stokes->inlet,
+                                  .b_count = stokes->inlet_faces,
                                   .x = stokes->x};
+    if (stokes->type == SVX_F32)
+        problem.in_floats =
+            (svx_float_maps){svx_stokes_multiply_floats, svx_stokes_precondition_floats, stokes};
     svx_solve_result solved;
     svx_status status = svx_krylov_solve(grid->ctx, &problem, &solved);
     if (status != SVX_ERR_CONVERGENCE) return status;
@@ -263,7 +274,8 @@ static svx_status solve(svx_permeability *permeability, svx_axis axis, double to
     if (result->unknowns > 0) {
         SVX_TRY(svx_stokes_connect(&stokes, grid, &permeability->units, axis, masks));
         if (permeability->walls == SVX_WALLS_SMOOTH) SVX_TRY(svx_stokes_smooth(&stokes));
-        SVX_TRY(svx_stokes_prepare(&stokes));
+        bool floats_will_do = svx_units_are_cubic(&permeability->units) && !wants_extras;
+        SVX_TRY(svx_stokes_prepare(&stokes, floats_will_do ? SVX_F32 : SVX_F64));
         SVX_TRY(svx_agree(ctx, svx_synchronize(ctx)));
         result->setup_seconds = svx_now() - began;
         SVX_TRY(iterate(&stokes, goal, permeability->history, result));

@@ -42,16 +42,16 @@ static svx_status prepare(laplacian *l, const svx_stokes *stokes)
     for (int axis = 0; axis < 3; axis++)
         table[axis][SVX_TO_DIRICHLET] = table[axis][SVX_TO_MATERIAL] = stokes->units.along[axis];
     SVX_TRY(svx_block_tabulate(&l->memory, 1, (const double *)table, &l->block));
-    return svx_blocks_coarsen(1, &l->block, SVX_W_CYCLE);
+    return svx_blocks_coarsen(1, &l->block, SVX_W_CYCLE, SVX_F64);
 }
 
 static svx_status multiply(void *self, const double *in, double *out)
 {
     const laplacian *l = self;
     double *borrowed = (double *)in; /* only its ghosts change, and are cleared again */
-    svx_blocks_multiply(&l->alone, borrowed, out);
-    svx_blocks_clear_ghosts(&l->alone, borrowed);
-    svx_blocks_clear_ghosts(&l->alone, out);
+    svx_blocks_multiply(&l->alone, SVX_F64, borrowed, out);
+    svx_blocks_clear_ghosts(&l->alone, SVX_F64, borrowed);
+    svx_blocks_clear_ghosts(&l->alone, SVX_F64, out);
     return SVX_OK;
 }
 
@@ -59,7 +59,7 @@ static svx_status precondition(void *self, const double *in, double *out)
 {
     const laplacian *l = self;
     svx_blocks_cycle(&l->alone, in, out, l->spare);
-    svx_blocks_clear_ghosts(&l->alone, out);
+    svx_blocks_clear_ghosts(&l->alone, SVX_F64, out);
     return SVX_OK;
 }
 
@@ -91,7 +91,7 @@ svx_status svx_stokes_project(svx_stokes *stokes)
         svx_fill(ctx, potential, 0, rows * sizeof *potential);
         SVX_TRY(svx_krylov_solve(ctx, &problem, &(svx_solve_result){0}));
         SVX_TRY(svx_stokes_multiply(stokes, potential, product));
-        SVX_LAUNCH(ctx, add_scaled, faces, -1, product, stokes->x);
+        SVX_LAUNCH(ctx, add_scaled, faces, SVX_F64, -1, product, stokes->x);
     }
     return svx_fail(ctx, SVX_ERR_CONVERGENCE,
                     "the divergence of the face velocities stays at %.1g of the largest of them",

@@ -9,10 +9,19 @@
 #include "kernels/physics/smooth_kernels.h"
 #include "kernels/solvers/krylov/krylov_kernels.h"
 
-static const svx_cycle_shape viscous_cycle = {1, 1.3, true};
+#define VISCOUS_OVERCORRECTION 1.5
+#define DARCY_OVERCORRECTION 1.7
 enum { MOBILITY_CYCLES = 3 };
 #define STEP_DRAG 0.75 /* in place of a flat wall's 2 */
 #define CAP_SHARE 0.7  /* the cap then hardly changes a straight slit's or pipe's conductance */
+
+/* Mobilities vary smoothly, so weaker connections may join than between materials, and the levels
+ * shrink faster. Unequal edges need the usual threshold. */
+static svx_cycle_shape linear_cycle(const svx_stokes *stokes, int visits, double overcorrection)
+{
+    float theta = svx_units_are_cubic(&stokes->units) ? SVX_FIRST_THETA / 2 : SVX_FIRST_THETA;
+    return (svx_cycle_shape){visits, overcorrection, theta, .linear = true};
+}
 
 static const uint8_t *buried_of(const svx_stokes *stokes, int block, int colour)
 {
@@ -20,60 +29,82 @@ static const uint8_t *buried_of(const svx_stokes *stokes, int block, int colour)
     return stokes->buried + stokes->block[block].first[colour];
 }
 
-static svx_term term_of(const svx_stokes *stokes, int nth, int colour, const double *vector,
-                        double factor)
+static svx_term term_of(const svx_stokes *stokes, int nth, int colour, svx_type type,
+                        const void *vector, double factor)
 {
     const svx_system_block *block = &stokes->block[nth];
-    return (svx_term){block->network.voxels[colour].view, vector + block->first[colour], factor,
+    return (svx_term){block->network.voxels[colour].view,
+                      svx_block_rows(block, colour, type, vector), factor,
                       buried_of(stokes, nth, colour)};
 }
 
 static void add_pairs(const svx_stokes *stokes, int to, int from, int dir, double here,
-                      double beside, const double *vector, double *sums)
+                      double beside, svx_type type, const void *vector, void *sums)
 {
     const svx_system_block *rows = &stokes->block[to];
     const svx_topology *topology = &rows->network.topology;
     for (int colour = 0; colour < SVX_COLOURS; colour++)
-        SVX_LAUNCH(topology->ctx, add_pairs, topology->owned_words, topology->blocks,
-                   rows->network.voxels[colour].view, term_of(stokes, from, colour, vector, here),
-                   term_of(stokes, from, !colour, vector, beside), dir,
-                   buried_of(stokes, to, colour), sums + rows->first[colour]);
+        SVX_LAUNCH(topology->ctx, add_pairs, svx_word_parts(topology->ctx, topology->owned_words),
+                   type, topology->blocks, rows->network.voxels[colour].view,
+                   term_of(stokes, from, colour, type, vector, here),
+                   term_of(stokes, from, !colour, type, vector, beside), dir,
+                   buried_of(stokes, to, colour), svx_block_rows(rows, colour, type, sums));
 }
 
 void svx_stokes_add_faces(const svx_stokes *stokes, int axis, double low, double high,
-                          const double *vector, double *sums)
+                          svx_type type, const void *vector, void *sums)
 {
-    add_pairs(stokes, SVX_PRESSURE, axis, 2 * axis + 1, low, high, vector, sums);
+    add_pairs(stokes, SVX_PRESSURE, axis, 2 * axis + 1, low, high, type, vector, sums);
 }
 
-svx_status svx_stokes_multiply(void *self, const double *in, double *out)
+static void multiply(const svx_stokes *stokes, svx_type type, const void *in, void *out)
 {
-    const svx_stokes *stokes = self;
     const svx_system_block *pressure = &stokes->block[SVX_PRESSURE];
-    double *borrowed = (double *)in; /* only its ghosts change, and are cleared again */
-    size_t first = pressure->first[0];
-    svx_fill(stokes->grid->ctx, out + first, 0, (pressure->end - first) * sizeof *out);
-    svx_blocks_multiply(&stokes->velocities, borrowed, out);
+    void *borrowed = (void *)in; /* only its ghosts change, and are cleared again */
+    svx_fill(stokes->grid->ctx, svx_block_rows(pressure, 0, type, out), 0,
+             (pressure->end - pressure->first[0]) * svx_type_bytes(type));
+    svx_blocks_multiply(&stokes->velocities, type, borrowed, out);
     for (int axis = 0; axis < 3; axis++) {
         double per_edge = sqrt(stokes->units.along[axis]);
-        add_pairs(stokes, axis, SVX_PRESSURE, 2 * axis, per_edge, -per_edge, in, out);
-        svx_stokes_add_faces(stokes, axis, per_edge, -per_edge, in, out);
+        add_pairs(stokes, axis, SVX_PRESSURE, 2 * axis, per_edge, -per_edge, type, in, out);
+        svx_stokes_add_faces(stokes, axis, per_edge, -per_edge, type, in, out);
     }
-    svx_blocks_clear_ghosts(&stokes->all, borrowed);
-    svx_blocks_clear_ghosts(&stokes->all, out);
-    return SVX_OK;
+    svx_blocks_clear_ghosts(&stokes->all, type, borrowed);
+    svx_blocks_clear_ghosts(&stokes->all, type, out);
 }
 
 /* The inverse of the Schur complement G' A^-1 G is about I within a pore and L^-1 across many, for
  * Darcy's operator L. So the pressure gets their sum. */
+static void precondition(const svx_stokes *stokes, const void *in, void *out)
+{
+    const svx_system_block *pressure = &stokes->block[SVX_PRESSURE];
+    svx_type type = stokes->type;
+    svx_blocks_cycle(&stokes->all, in, out, stokes->spare);
+    SVX_LAUNCH(stokes->grid->ctx, add_scaled, pressure->end - pressure->first[0], type, 1,
+               svx_block_rows(pressure, 0, type, in), svx_block_rows(pressure, 0, type, out));
+    svx_blocks_clear_ghosts(&stokes->all, type, out);
+}
+
+svx_status svx_stokes_multiply(void *self, const double *in, double *out)
+{
+    multiply(self, SVX_F64, in, out);
+    return SVX_OK;
+}
+
 svx_status svx_stokes_precondition(void *self, const double *in, double *out)
 {
-    const svx_stokes *stokes = self;
-    svx_blocks_cycle(&stokes->all, in, out, stokes->spare);
-    size_t first = stokes->block[SVX_PRESSURE].first[0];
-    SVX_LAUNCH(stokes->grid->ctx, add_scaled, stokes->rows - first, 1, in + first, out + first);
-    svx_blocks_clear_ghosts(&stokes->all, out);
+    precondition(self, in, out);
     return SVX_OK;
+}
+
+void svx_stokes_multiply_floats(void *self, const float *in, float *out)
+{
+    multiply(self, SVX_F32, in, out);
+}
+
+void svx_stokes_precondition_floats(void *self, const float *in, float *out)
+{
+    precondition(self, in, out);
 }
 
 /* A velocity's no-slip wall is a whole voxel away along its own axis, and half a voxel across it.
@@ -103,15 +134,15 @@ static svx_status tabulate_viscous(svx_stokes *stokes, int axis)
  * it. But A is at least the diagonal matrix Av / v for any positive v. With v = sqrt(w), that
  * diagonal depends on the distance to the nearest wall (Hardy's inequality), and gives the cap. It
  * fills the ghosts of `mobility`. */
-static void cap_near_walls(const svx_stokes *stokes, double *mobility, double *root,
-                           double *viscous_force)
+static void cap_near_walls(const svx_stokes *stokes, void *mobility, void *root,
+                           void *viscous_force)
 {
     svx_context *ctx = stokes->grid->ctx;
     size_t faces = stokes->block[SVX_PRESSURE].first[0];
-    SVX_LAUNCH(ctx, take_roots, faces, mobility, root);
-    svx_blocks_multiply(&stokes->velocities, root, viscous_force);
-    SVX_LAUNCH(ctx, cap_mobility, faces, CAP_SHARE, root, viscous_force, mobility);
-    svx_blocks_fill_ghosts(&stokes->velocities, mobility);
+    SVX_LAUNCH(ctx, take_roots, faces, stokes->type, mobility, root);
+    svx_blocks_multiply(&stokes->velocities, stokes->type, root, viscous_force);
+    SVX_LAUNCH(ctx, cap_mobility, faces, stokes->type, CAP_SHARE, root, viscous_force, mobility);
+    svx_blocks_fill_ghosts(&stokes->velocities, stokes->type, mobility);
 }
 
 /* Approximates A^-1 1, caps it, and bins its mean over each voxel's open faces. */
@@ -121,28 +152,29 @@ static svx_status bin_mobility(svx_stokes *stokes)
     SVX_SCRATCH(scratch, ctx);
     const svx_system_block *pressure = &stokes->block[SVX_PRESSURE];
     size_t rows = stokes->rows, faces = pressure->first[0];
-    double *mobility = stokes->x, *force = SVX_NEW_ZEROS(&scratch, double, rows);
-    double *step = SVX_NEW_ZEROS(&scratch, double, rows);
+    svx_type type = stokes->type;
+    void *mobility = stokes->x, *force = svx_take_zeros(&scratch, rows, svx_type_bytes(type));
+    void *step = svx_take_zeros(&scratch, rows, svx_type_bytes(type));
     SVX_TRY(svx_agree(ctx, scratch.status));
-    svx_fill(ctx, mobility, 0, rows * sizeof *mobility);
+    svx_fill(ctx, mobility, 0, rows * svx_type_bytes(type));
     for (int cycle = 0; cycle < MOBILITY_CYCLES; cycle++) {
-        SVX_LAUNCH(ctx, fill_values, faces, SVX_F64, 1, force);
-        SVX_LAUNCH(ctx, add_scaled, faces, -1, step, force);
+        SVX_LAUNCH(ctx, fill_values, faces, type, 1, force);
+        SVX_LAUNCH(ctx, add_scaled, faces, type, -1, step, force);
         svx_blocks_cycle(&stokes->velocities, force, step, stokes->spare);
-        SVX_LAUNCH(ctx, add_scaled, faces, 1, step, mobility);
-        svx_blocks_multiply(&stokes->velocities, mobility, step);
+        SVX_LAUNCH(ctx, add_scaled, faces, type, 1, step, mobility);
+        svx_blocks_multiply(&stokes->velocities, type, mobility, step);
     }
     cap_near_walls(stokes, mobility, force, step);
 
-    SVX_LAUNCH(ctx, fill_values, faces, SVX_F64, 1, force);
+    SVX_LAUNCH(ctx, fill_values, faces, type, 1, force);
     for (int axis = 0; axis < 3; axis++) {
-        svx_stokes_add_faces(stokes, axis, 1, 1, mobility, mobility);
-        svx_stokes_add_faces(stokes, axis, 1, 1, force, force);
+        svx_stokes_add_faces(stokes, axis, 1, 1, type, mobility, mobility);
+        svx_stokes_add_faces(stokes, axis, 1, 1, type, force, force);
     }
     for (int colour = 0; colour < SVX_COLOURS; colour++)
-        SVX_LAUNCH(ctx, bin_mobility, pressure->network.voxels[colour].halo.owned,
-                   mobility + pressure->first[colour], force + pressure->first[colour],
-                   pressure->material[colour]);
+        SVX_LAUNCH(ctx, bin_mobility, pressure->network.voxels[colour].halo.owned, type,
+                   svx_block_rows(pressure, colour, type, mobility),
+                   svx_block_rows(pressure, colour, type, force), pressure->material[colour]);
     return SVX_OK;
 }
 
@@ -165,56 +197,55 @@ static svx_status prepare_darcy(svx_stokes *stokes)
     }
     svx_system_block *pressure = &stokes->block[SVX_PRESSURE];
     SVX_TRY(svx_block_tabulate(&stokes->memory, SVX_MOBILITY_BINS, table, pressure));
-    return svx_blocks_coarsen(1, pressure, SVX_W_CYCLE);
+    return svx_blocks_coarsen(1, pressure, linear_cycle(stokes, 2, DARCY_OVERCORRECTION),
+                              stokes->type);
 }
 
-/* The inlet's pressure enters b on its faces. The first guess is no flow and a linear pressure. */
-static void set_rhs_and_guess(svx_stokes *stokes)
+/* The inlet's pressure enters b on its faces. */
+static void set_rhs(svx_stokes *stokes)
+{
+    SVX_LAUNCH(stokes->grid->ctx, set_inlet_values, stokes->inlet_faces, stokes->inlet,
+               stokes->buried, sqrt(stokes->units.along[stokes->axis]), stokes->b);
+}
+
+/* No flow, and a linear pressure. */
+static void set_guess(svx_stokes *stokes)
 {
     const svx_grid *padded = stokes->padded;
-    svx_context *ctx = padded->ctx;
-    int axis = stokes->axis;
-    size_t words = svx_grid_owned_words(padded);
-    const svx_system_block *flow = &stokes->block[axis], *pressure = &stokes->block[SVX_PRESSURE];
-    svx_fill(ctx, stokes->x, 0, stokes->rows * sizeof *stokes->x);
-    svx_fill(ctx, stokes->b, 0, flow->end * sizeof *stokes->b);
-    for (int colour = 0; colour < SVX_COLOURS; colour++) {
-        SVX_LAUNCH(ctx, set_inlet_values, words, padded->blocks, flow->network.voxels[colour].view,
-                   axis, sqrt(stokes->units.along[axis]), stokes->b + flow->first[colour]);
-        SVX_LAUNCH(
-            ctx, linear_profile, words, padded->blocks, pressure->network.voxels[colour].view, axis,
-            -1 / (double)stokes->grid->blocks.shape[axis], stokes->x + pressure->first[colour]);
-    }
+    const svx_system_block *pressure = &stokes->block[SVX_PRESSURE];
+    double slope = -1 / (double)stokes->grid->blocks.shape[stokes->axis];
+    svx_fill(padded->ctx, stokes->x, 0, stokes->rows * sizeof *stokes->x);
+    for (int colour = 0; colour < SVX_COLOURS; colour++)
+        SVX_LAUNCH(padded->ctx, linear_profile,
+                   svx_word_parts(padded->ctx, svx_grid_owned_words(padded)), padded->blocks,
+                   pressure->network.voxels[colour].view, stokes->axis, slope,
+                   stokes->x + pressure->first[colour]);
 }
 
-static void narrow_inlet(svx_stokes *stokes)
+svx_status svx_stokes_prepare(svx_stokes *stokes, svx_type type)
 {
-    SVX_LAUNCH(stokes->grid->ctx, take_fluxes, stokes->block[stokes->axis].end, stokes->buried,
-               stokes->b);
-}
-
-svx_status svx_stokes_prepare(svx_stokes *stokes)
-{
+    stokes->type = type;
     size_t most_red = 0;
     for (int k = 0; k < SVX_STOKES_BLOCKS; k++) {
         size_t red = stokes->block[k].network.voxels[SVX_RED].halo.owned;
         if (red > most_red) most_red = red;
     }
     stokes->x = SVX_NEW(&stokes->memory, double, stokes->rows);
-    stokes->b = SVX_NEW(&stokes->memory, double, stokes->block[stokes->axis].end);
-    stokes->spare = SVX_NEW(&stokes->memory, double, most_red);
+    stokes->b = SVX_NEW(&stokes->memory, double, stokes->inlet_faces);
+    stokes->spare = SVX_NEW_VALUES(&stokes->memory, type, most_red);
     SVX_TRY(stokes->memory.status);
     for (int axis = 0; axis < 3; axis++) SVX_TRY(tabulate_viscous(stokes, axis));
-    SVX_TRY(svx_blocks_coarsen(SVX_PRESSURE, stokes->block, viscous_cycle));
+    SVX_TRY(svx_blocks_coarsen(SVX_PRESSURE, stokes->block,
+                               linear_cycle(stokes, 1, VISCOUS_OVERCORRECTION), type));
     SVX_TRY(prepare_darcy(stokes));
-    set_rhs_and_guess(stokes);
-    if (stokes->buried) narrow_inlet(stokes);
+    set_rhs(stokes);
+    set_guess(stokes);
     return SVX_OK;
 }
 
 svx_status svx_stokes_update(svx_stokes *stokes)
 {
     for (int axis = 0; axis < 3; axis++) SVX_TRY(tabulate_viscous(stokes, axis));
-    narrow_inlet(stokes);
+    set_rhs(stokes);
     return SVX_OK;
 }

@@ -21,9 +21,13 @@ typedef struct svx_stokes {
     svx_system_block block[SVX_STOKES_BLOCKS];
     svx_blocks all, velocities;
 
-    size_t rows; /* of a vector, whose ghosts are 0 except while they are in use */
-    double *x, *spare;
-    double *b;       /* only for the block along the axis, which comes first; the rest is 0 */
+    size_t rows;   /* of a vector, whose ghosts are 0 except while they are in use */
+    svx_type type; /* of the preconditioner's vectors */
+    double *x;
+    void *spare;
+    size_t inlet_faces;
+    uint32_t *inlet; /* their rows */
+    double *b;       /* for those; the rest is 0 */
     uint8_t *buried; /* of the faces, as for svx_face_flux; NULL with voxel walls */
 } svx_stokes;
 
@@ -33,8 +37,8 @@ typedef struct svx_stokes {
  * least one wall. Borrows `grid`. */
 svx_status svx_stokes_connect(svx_stokes *stokes, const svx_grid *grid, const svx_units *units,
                               int axis, const uint64_t *masks);
-/* Builds the preconditioner, b and a first x. */
-svx_status svx_stokes_prepare(svx_stokes *stokes);
+/* Builds the preconditioner, for vectors of the `type`, and b and a first x. */
+svx_status svx_stokes_prepare(svx_stokes *stokes, svx_type type);
 /* Gives it smooth walls, once: finds `buried`, and the faces' materials. */
 svx_status svx_stokes_smooth(svx_stokes *stokes);
 /* Must follow that if it was prepared before. It keeps x and the coarse levels. */
@@ -45,14 +49,17 @@ void svx_stokes_release(svx_stokes *stokes);
 /* The operator and the preconditioner, as svx_linear_map functions of a svx_stokes. */
 svx_status svx_stokes_multiply(void *self, const double *in, double *out);
 svx_status svx_stokes_precondition(void *self, const double *in, double *out);
+/* The same as svx_float_maps. Of the two preconditioners, only that of its type may be used. */
+void svx_stokes_multiply_floats(void *self, const float *in, float *out);
+void svx_stokes_precondition_floats(void *self, const float *in, float *out);
 
 /* For each voxel, adds `low` and `high` times the values on its two faces across `axis` to its
  * pressure row in `sums`. The ghosts of `vector` must be filled. Local. */
 void svx_stokes_add_faces(const svx_stokes *stokes, int axis, double low, double high,
-                          const double *vector, double *sums);
+                          svx_type type, const void *vector, void *sums);
 
 /* Takes the divergence out of the velocities in x, down to their rounding. With smooth walls they
- * become fluxes first, so x is then only fit to be written. */
+ * become fluxes first, so x is then only fit to be written. The type must be SVX_F64. */
 svx_status svx_stokes_project(svx_stokes *stokes);
 
 /* The rest read x once it is solved for. They write `values` on the grid's voxels, in

@@ -4,6 +4,7 @@
 #include "kernels/physics/permeability/stokes_kernels.h"
 #include "kernels/physics/smooth_kernels.h"
 #include "mpi/sums.h"
+#include "src/containers/offsets.h"
 #include "src/grid/windows.h"
 #include "src/physics/permeability/stokes.h"
 
@@ -60,6 +61,28 @@ static svx_status connect_faces(svx_stokes *stokes, int axis, uint64_t *faces)
     return SVX_OK;
 }
 
+/* The block along the axis comes first, so 32 bits hold its rows. */
+static svx_status list_inlet(svx_stokes *stokes)
+{
+    const svx_grid *padded = stokes->padded;
+    SVX_SCRATCH(scratch, padded->ctx);
+    const svx_system_block *flow = &stokes->block[stokes->axis];
+    size_t words = svx_grid_owned_words(padded);
+    uint32_t *offsets = SVX_NEW(&scratch, uint32_t, SVX_COLOURS * words + 1);
+    SVX_TRY(scratch.status);
+    for (;;) {
+        for (size_t colour = 0; colour < SVX_COLOURS; colour++)
+            SVX_LAUNCH(padded->ctx, list_inlet, words, padded->blocks,
+                       flow->network.voxels[colour].view, stokes->axis,
+                       (uint32_t)flow->first[colour], offsets + colour * words, stokes->inlet);
+        if (stokes->inlet) return SVX_OK;
+        SVX_TRY(
+            svx_counts_to_offsets(padded->ctx, SVX_COLOURS * words, offsets, &stokes->inlet_faces));
+        stokes->inlet = SVX_NEW(&stokes->memory, uint32_t, stokes->inlet_faces);
+        SVX_TRY(stokes->memory.status);
+    }
+}
+
 svx_status svx_stokes_connect(svx_stokes *stokes, const svx_grid *grid, const svx_units *units,
                               int axis, const uint64_t *masks)
 {
@@ -84,7 +107,7 @@ svx_status svx_stokes_connect(svx_stokes *stokes, const svx_grid *grid, const sv
     SVX_TRY(svx_blocks_join(&stokes->memory, SVX_STOKES_BLOCKS, stokes->block, &stokes->all));
     stokes->velocities = stokes->all;
     stokes->velocities.count = SVX_PRESSURE;
-    return SVX_OK;
+    return list_inlet(stokes);
 }
 
 /* The windows lie about the padded grid's blocks, but mirror the scan at its own faces. */
@@ -155,7 +178,7 @@ svx_status svx_stokes_find_narrow_share(const svx_stokes *stokes, double *share)
     double *viscous_force = SVX_NEW(&scratch, double, stokes->rows);
     uint64_t *narrows = NULL;
     SVX_TRY(find_narrows(&scratch, stokes, &narrows));
-    svx_blocks_multiply(&stokes->velocities, stokes->x, viscous_force);
+    svx_blocks_multiply(&stokes->velocities, SVX_F64, stokes->x, viscous_force);
     double in_narrows = 0, in_all = 0;
     for (int axis = 0; axis < 3; axis++) {
         const svx_system_block *block = &stokes->block[axis];
@@ -188,8 +211,8 @@ svx_status svx_stokes_write_velocity(const svx_stokes *stokes, int axis, double 
     SVX_SCRATCH(scratch, stokes->grid->ctx);
     double *sums = SVX_NEW_ZEROS(&scratch, double, stokes->rows);
     SVX_TRY(svx_agree(scratch.ctx, scratch.status));
-    svx_blocks_fill_ghosts(&stokes->all, stokes->x);
-    svx_stokes_add_faces(stokes, axis, low, high, stokes->x, sums);
+    svx_blocks_fill_ghosts(&stokes->all, SVX_F64, stokes->x);
+    svx_stokes_add_faces(stokes, axis, low, high, SVX_F64, stokes->x, sums);
     svx_stokes_unpad(stokes, sums, values);
     return SVX_OK;
 }

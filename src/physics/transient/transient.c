@@ -9,6 +9,8 @@
 #include "src/physics/smooth.h"
 
 #define GAMMA 0.29289321881345247560 /* 1 - sqrt(1 / 2): a stage's share of the step */
+/* From this shift on, a stage is so well conditioned that its work vectors can be floats. */
+#define SHIFT_FOR_FLOATS 1e-3
 
 /* The diagonal shift that a stage adds to a voxel of porosity 1. */
 static double mass_term(const svx_transient *transient, double dt)
@@ -136,7 +138,9 @@ static svx_status set_up(svx_transient *transient, double dt)
                          .of_phase = transient->phases_differ ? transient->relative : NULL,
                          .shift = shift->values};
     SVX_TRY(svx_system_connect(&transient->system, grid, transient->marking.masks, &medium));
-    SVX_TRY(svx_agree(grid->ctx, svx_system_prepare(&transient->system)));
+    transient->system.least_shift = everywhere * transient->least_porosity;
+    svx_type type = transient->system.least_shift >= SHIFT_FOR_FLOATS ? SVX_F32 : SVX_F64;
+    SVX_TRY(svx_agree(grid->ctx, svx_system_prepare(&transient->system, type)));
     if (transient->walls == SVX_WALLS_SMOOTH)
         SVX_TRY(svx_system_smooth(&transient->system, transient->relative));
     transient->dt = dt;

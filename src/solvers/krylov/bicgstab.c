@@ -20,7 +20,8 @@ svx_status svx_krylov_bicgstab(svx_krylov *k)
     for (double rho = 1;;) {
         svx_krylov_precondition(k, p, z);
         svx_krylov_apply(k, z, v);
-        SVX_LAUNCH(k->ctx, krylov_dots, k->rows, &k->sums[OF_PRODUCT], v, shadow, shadow, shadow);
+        SVX_LAUNCH(k->ctx, krylov_dots, k->rows, &k->sums[OF_PRODUCT], SVX_F64, v, shadow, shadow,
+                   shadow);
         SVX_TRY(svx_krylov_collect(k, 1));
         double alpha = rho / dots[0];
         if (!isnormal(alpha)) return svx_krylov_stop(k, SVX_STOP_BROKE_DOWN);
@@ -29,10 +30,10 @@ svx_status svx_krylov_bicgstab(svx_krylov *k)
 
         svx_krylov_precondition(k, r, z);
         svx_krylov_apply(k, z, t);
-        SVX_LAUNCH(k->ctx, krylov_dots, k->rows, &k->sums[OF_PRODUCT], t, t, r, shadow);
+        SVX_LAUNCH(k->ctx, krylov_dots, k->rows, &k->sums[OF_PRODUCT], SVX_F64, t, t, r, shadow);
         SVX_TRY(svx_krylov_collect(k, SUMS));
         /* Convergence is tested at the half step, where x and the norm of r are both at hand. */
-        if (!svx_krylov_continues(k, half[0], NAN)) return SVX_OK;
+        if (!svx_krylov_continues(k, half[0])) return SVX_OK;
         double t_length = sqrt(dots[0]), r_length = sqrt(half[0]);
         double cosine = dots[1] / t_length / r_length;
         double omega = copysign(fmax(fabs(cosine), least_cosine), cosine) * r_length / t_length;

@@ -8,7 +8,7 @@ static svx_status update_residual(svx_krylov *k, double alpha, const double *pro
     SVX_LAUNCH(k->ctx, krylov_cg_residual, k->rows, k->sums, alpha, k->weights, product, r);
     if (z != r) {
         svx_krylov_precondition(k, r, z);
-        SVX_LAUNCH(k->ctx, krylov_dots, k->rows, k->sums, r, r, z, z);
+        SVX_LAUNCH(k->ctx, krylov_dots, k->rows, k->sums, SVX_F64, r, r, z, z);
     }
     return svx_krylov_collect(k, 1);
 }
@@ -30,7 +30,7 @@ svx_status svx_krylov_cg(svx_krylov *k)
                    z, p, x);
         if (rz <= 0) return svx_krylov_stop(k, SVX_STOP_BAD_PRECONDITIONER);
         svx_krylov_apply(k, p, product);
-        SVX_LAUNCH(k->ctx, krylov_dots, k->rows, k->sums, p, product, product, product);
+        SVX_LAUNCH(k->ctx, krylov_dots, k->rows, k->sums, SVX_F64, p, product, product, product);
         SVX_TRY(svx_krylov_collect(k, 1));
         /* A negative definite matrix does as well: the curvature just has to keep its sign. */
         double curvature = sums[0];
@@ -38,7 +38,7 @@ svx_status svx_krylov_cg(svx_krylov *k)
         alpha = rz / curvature;
         last_rz = rz;
         SVX_TRY(update_residual(k, alpha, product, r, z));
-    } while (svx_krylov_continues(k, sums[0], NAN));
+    } while (svx_krylov_continues(k, sums[0]));
     svx_krylov_maxpy(k, 1, &p, &(double){alpha * k->unit}, 1, x);
     return SVX_OK;
 }

@@ -21,7 +21,7 @@ static svx_status project(svx_krylov *k, size_t count)
     double *const *basis = k->vectors;
     size_t last = count - 1;
     for (size_t j = 0; j < count; j += 3)
-        SVX_LAUNCH(k->ctx, krylov_dots, k->rows, &k->sums[j / 3], basis[last], basis[j],
+        SVX_LAUNCH(k->ctx, krylov_dots, k->rows, &k->sums[j / 3], SVX_F64, basis[last], basis[j],
                    basis[svx_min_size(j + 1, last)], basis[svx_min_size(j + 2, last)]);
     return svx_krylov_collect(k, svx_divide_up(count, 3));
 }
@@ -105,7 +105,7 @@ svx_status svx_krylov_gmres(svx_krylov *k)
             break;
         }
         double left = t.right_side[++count];
-        if (!svx_krylov_continues(k, left * left, NAN)) break;
+        if (!svx_krylov_continues(k, left * left)) break;
     }
     if (count > 0) advance(k, &t, count, spare);
     return SVX_OK;

@@ -54,7 +54,7 @@ static svx_status check_problem(svx_context *ctx, const svx_krylov_problem *prob
     SVX_REQUIRE(ctx, problem->a.product.apply, "the operator's product is NULL");
     SVX_REQUIRE(ctx, rows == 0 || (problem->b && problem->x), "b or x is NULL");
     uintptr_t b = (uintptr_t)problem->b, x = (uintptr_t)problem->x;
-    size_t lower_rows = b < x ? rows - problem->b_zeros : rows;
+    size_t lower_rows = b < x && problem->b_places ? problem->b_count : rows;
     SVX_REQUIRE(ctx, (b < x ? x - b : b - x) >= lower_rows * sizeof(double), "b and x overlap");
     SVX_REQUIRE(ctx, svx_method_name(o->method), "there is no method %d", o->method);
     SVX_REQUIRE(ctx, o->tolerance >= 0 && o->tolerance < 1,
@@ -99,10 +99,10 @@ static svx_status check_residual(svx_krylov *k, double *relative)
 {
     double *r = k->vectors[0];
     svx_krylov_apply(k, k->problem.x, r);
-    SVX_LAUNCH(k->ctx, krylov_residual, k->rows, k->problem.b, k->b_rows, r);
+    SVX_LAUNCH(k->ctx, krylov_subtract, k->b_rows, k->problem.b, k->problem.b_places, r);
     SVX_TRY(svx_krylov_collect(k, 0));
     SVX_TRY(svx_vector_norm(k->ctx, k->rows, r, &k->unit));
-    SVX_LAUNCH(k->ctx, krylov_divide, k->rows, k->unit, r);
+    SVX_LAUNCH(k->ctx, krylov_divide, k->rows, -k->unit, r);
     *relative = k->unit / k->b_norm;
     return SVX_OK;
 }
@@ -184,6 +184,7 @@ static svx_status run_method(driver *c, svx_method method)
         int began = k->iterations;
         SVX_TRY(methods[method].run(k));
         c->result->iterations = k->iterations;
+        if (k->reason == SVX_STOP_MONITOR) break; /* it has seen the true residual */
         SVX_TRY(check_residual(k, &now));
         stalled = is_promising(c, *least, now, k->iterations - began) ? 0 : stalled + 1;
         if (k->reason == SVX_STOP_RESTART && now > 0.1 * *least && lengthen_restart(c)) stalled = 0;
@@ -303,10 +304,9 @@ svx_status svx_krylov_solve(svx_context *ctx, const svx_krylov_problem *problem,
                       .memory = svx_arena_on(ctx),
                       .problem = *problem,
                       .rows = problem->a.rows,
-                      .b_rows = problem->a.rows - problem->b_zeros,
+                      .b_rows = problem->b_places ? problem->b_count : problem->a.rows,
                       .least_estimate = 1,
-                      .halved_residual = INFINITY,
-                      .energy = NAN},
+                      .halved_residual = INFINITY},
                 .result = result};
     svx_status status = svx_agree(ctx, solve(&c));
     svx_arena_release(&c.k.memory);

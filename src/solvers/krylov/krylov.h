@@ -8,28 +8,41 @@
 
 SVX_BEGIN_DECLS
 
-/* The recurrences' estimates for the present x, alike on all ranks. */
+/* The state of MINRES, alike on all ranks. */
 typedef struct svx_krylov_step {
     int iterations;
-    double residual;   /* relative */
-    double stationary; /* 2 b.x - x.Ax under MINRES, from the first iteration on; or else NaN */
-    double energy;     /* likewise r . Pr, for the preconditioner P */
+    double stationary; /* 2 b.x - x.Ax */
+    double energy;     /* r . Pr, for the residual r and the preconditioner P */
 } svx_krylov_step;
 
-/* The caller's own convergence test. It is called after each iteration, costs no further pass or
- * reduction, and reports any progress itself. With it, a failed solve keeps its last x instead of
- * its best, which saves a vector. */
+/* The caller's own convergence test for MINRES, which reports any progress itself. It is called
+ * after each iteration with the recurrences' values. Once it is content with those, it is called
+ * again with the true ones, and the solve goes on unless it still is.
+ *
+ * A monitor saves two vectors: the residual, and the best x, so a failed solve keeps its last. */
 typedef struct svx_krylov_monitor {
     bool (*is_done)(void *user, svx_krylov_step step);
     void *user;
 } svx_krylov_monitor;
 
+/* The operator and the preconditioner once more, for vectors of floats. With these and a monitor,
+ * MINRES keeps its work vectors in single precision, and restarts from the true residual whenever
+ * that has been used up: iterative refinement. */
+typedef struct svx_float_maps {
+    void (*product)(void *user, const float *in, float *out);
+    void (*preconditioner)(void *user, const float *in, float *out);
+    void *user;
+} svx_float_maps;
+
 typedef struct svx_krylov_problem {
     svx_linear_operator a;
     svx_solve_options options;
     svx_krylov_monitor monitor;
+    svx_float_maps in_floats;
     const double *b;
-    size_t b_zeros; /* so many last rows of b are 0, and not stored */
+    const uint32_t
+        *b_places; /* if given, b has `b_count` entries, for these rows; the others are 0 */
+    size_t b_count;
     double *x;
     size_t padding; /* zeros behind each work vector, which the methods never touch */
 } svx_krylov_problem;

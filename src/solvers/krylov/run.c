@@ -104,16 +104,15 @@ svx_status svx_krylov_collect(svx_krylov *k, size_t count)
     return failures->of[0] == 0 ? SVX_OK : svx_agree(k->ctx, status);
 }
 
-bool svx_krylov_continues(svx_krylov *k, double square, double stationary)
+bool svx_krylov_continues(svx_krylov *k, double square)
 {
-    const svx_krylov_monitor *monitor = &k->problem.monitor;
-    svx_krylov_step step = {++k->iterations, sqrt(square) * (k->unit / k->b_norm), stationary,
-                            k->energy};
-    k->least_estimate = fmin(k->least_estimate, step.residual);
+    double residual = sqrt(square) * (k->unit / k->b_norm);
+    k->iterations++;
+    k->least_estimate = fmin(k->least_estimate, residual);
     double done = log(k->least_estimate) / log(k->problem.options.tolerance);
-    if (!monitor->is_done) svx_progress(k->ctx, "solving", fmin(done, 1));
-    if (step.residual < k->halved_residual / 2) {
-        k->halved_residual = step.residual;
+    if (!k->problem.monitor.is_done) svx_progress(k->ctx, "solving", fmin(done, 1));
+    if (residual < k->halved_residual / 2) {
+        k->halved_residual = residual;
         k->halved_at = k->iterations;
     }
     if (k->stagnation_limit > 0 && k->iterations - k->halved_at >= k->stagnation_limit)
@@ -121,9 +120,7 @@ bool svx_krylov_continues(svx_krylov *k, double square, double stationary)
 
     if (!(sqrt(square) < diverged))
         k->reason = SVX_STOP_BROKE_DOWN;
-    else if (monitor->is_done && monitor->is_done(monitor->user, step))
-        k->reason = SVX_STOP_MONITOR;
-    else if (step.residual <= k->goal)
+    else if (residual <= k->goal)
         k->reason = SVX_STOP_CONVERGED;
     else if (k->iterations >= k->limit)
         k->reason = SVX_STOP_AT_LIMIT;

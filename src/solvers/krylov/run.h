@@ -7,7 +7,7 @@
 #include "src/solvers/krylov/krylov.h"
 
 typedef enum svx_stop_reason {
-    SVX_STOP_CONVERGED,  /* at the goal, by the recurrence */
+    SVX_STOP_CONVERGED,  /* at the goal or the end of its precision, by the recurrence */
     SVX_STOP_MONITOR,    /* by the monitor's wish */
     SVX_STOP_AT_LIMIT,   /* at the iteration limit */
     SVX_STOP_RESTART,    /* GMRES's basis is full */
@@ -35,7 +35,6 @@ typedef struct svx_krylov {
     int stagnation_limit; /* unless 0: stop once so many iterations do not halve the residual */
     int halved_at;
     double halved_residual; /* the residual when it last halved */
-    double energy;          /* for the monitor */
     svx_stop_reason reason;
 
     svx_status failure; /* of the caller's functions on this rank; the first sticks */
@@ -61,7 +60,7 @@ svx_status svx_krylov_collect(svx_krylov *k, size_t count);
 
 /* Counts an iteration that left a scaled residual with the sum of squares `square`. False, with
  * `reason` set, if the run is over. */
-bool svx_krylov_continues(svx_krylov *k, double square, double stationary);
+bool svx_krylov_continues(svx_krylov *k, double square);
 
 /* For a run to return. */
 static inline svx_status svx_krylov_stop(svx_krylov *k, svx_stop_reason reason)

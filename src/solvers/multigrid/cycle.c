@@ -19,53 +19,56 @@ static svx_tile_list tiles_for(const svx_level *level, svx_part part, svx_row_sp
     return span.first > 0 ? (svx_tile_list){list.order + red, list.count - red} : list;
 }
 
-static void run_part(const svx_level *level, svx_part part, svx_level_pass pass, const double *in)
+static void run_part(const svx_level *level, svx_part part, svx_level_pass pass, const void *in)
 {
     svx_context *ctx = level->memory.ctx;
     pass.level = level->view;
+    pass.type = level->type;
     pass.in = in;
     pass.tiles = tiles_for(level, part, svx_pass_span(pass));
     if (pass.sums && part == SVX_BORDER) pass.sums += 2;
     SVX_TWIN(ctx, svx_level_pass)(ctx, pass);
 }
 
-static void exchange_and_run(const svx_level *level, svx_level_pass pass, double *in)
+static void exchange_and_run(const svx_level *level, svx_level_pass pass, void *in)
 {
-    SVX_OVERLAP (part, &level->halo, in) run_part(level, part, pass, in);
+    SVX_OVERLAP_BYTES (part, &level->halo, svx_type_bytes(level->type), in)
+        run_part(level, part, pass, in);
 }
 
-static void fill_ghosts(const svx_level *level, double *vector)
+static void fill_ghosts(const svx_level *level, void *vector)
 {
-    svx_exchange_run(&level->halo, sizeof *vector, vector);
+    svx_exchange_run(&level->halo, svx_type_bytes(level->type), vector);
 }
 
 /* The second half-sweep of a smoother. A hybrid one keeps the ghosts that it began with: those of
  * `start`, or zeros. */
-static void relax_other_colour(const svx_level *level, svx_level_pass pass, const double *start,
-                               double *in)
+static void relax_other_colour(const svx_level *level, svx_level_pass pass, const void *start,
+                               void *in)
 {
     if (!level->hybrid) {
         exchange_and_run(level, pass, in);
         return;
     }
-    SVX_LAUNCH(level->halo.ctx, copy_ghosts, level->halo.ghosts, level->halo.owned, start, in);
+    SVX_LAUNCH(level->halo.ctx, copy_ghosts, level->halo.ghosts, level->type, level->halo.owned,
+               start, in);
     run_part(level, SVX_WHOLE, pass, in);
 }
 
 /* The vector that a step begins on. A mixed level's second linear step ends on the other one. */
-static double *vector_for(const svx_level *level, int step)
+static void *vector_for(const svx_level *level, int step)
 {
     return level->correction.direction[level->linear ? level->mixed && level->steps > 1 : step];
 }
 
 /* Where a first half-sweep is written. Sweeps work in place on `x`, unless rows of one colour are
  * connected; then they alternate between it and `spare`. */
-static double *guess_for(const svx_level *level, double *x)
+static void *guess_for(const svx_level *level, void *x)
 {
     return level->inverse ? NULL : level->mixed ? level->spare : x;
 }
 
-static svx_level_pass relaxation(const svx_level *level, bool on_red, double *out)
+static svx_level_pass relaxation(const svx_level *level, bool on_red, void *out)
 {
     size_t reds = level->view.reds;
     return (svx_level_pass){.kind = SVX_RELAX,
@@ -76,21 +79,21 @@ static svx_level_pass relaxation(const svx_level *level, bool on_red, double *ou
 
 /* An aggregate that crosses ranks restricts from ghosts and prolongs to them, so their corrections
  * must be sent back to their owners. */
-static void correct_across_ranks(svx_level *level, double *direction)
+static void correct_across_ranks(svx_level *level, void *direction)
 {
     const svx_exchange *halo = &level->halo;
-    svx_exchange_run(halo, sizeof(double), level->spare);
-    svx_fill(halo->ctx, direction + halo->owned, 0, halo->ghosts * sizeof *direction);
+    fill_ghosts(level, level->spare);
+    SVX_LAUNCH(halo->ctx, copy_ghosts, halo->ghosts, level->type, halo->owned, NULL, direction);
     svx_multigrid_correct(level->coarser, level->spare, false, direction);
-    svx_exchange_return(halo, SVX_F64, SVX_SUM, direction);
+    svx_exchange_return(halo, level->type, SVX_SUM, direction);
     fill_ghosts(level, direction);
 }
 
 /* Corrects `x`, ghosts included, and smooths it. Unless the level is mixed, a half-sweep leaves no
  * residual on its own colour, so the next pass can skip those rows. */
-static void correct_and_smooth(svx_level *level, double *x)
+static void correct_and_smooth(svx_level *level, void *x)
 {
-    double *guess = guess_for(level, x);
+    void *guess = guess_for(level, x);
     svx_level_pass residual = {.kind = SVX_RESIDUAL,
                                .end = level->mixed ? level->halo.owned : level->view.reds,
                                .out = level->spare};
@@ -104,7 +107,7 @@ static void correct_and_smooth(svx_level *level, double *x)
 }
 
 /* One cycle from zero, whose red half-sweep came with the right-hand side. */
-static void cycle(svx_level *level, double *x)
+static void cycle(svx_level *level, void *x)
 {
     relax_other_colour(level, relaxation(level, false, x), NULL, guess_for(level, x));
     correct_and_smooth(level, x);
@@ -114,7 +117,7 @@ static void cycle(svx_level *level, double *x)
  * ghosts throughout. The sequence of passes still reads the same backwards, so it is symmetric. */
 static void take_linear_steps(svx_level *level)
 {
-    double *x = vector_for(level, 0), *last = level->correction.direction[0];
+    void *x = vector_for(level, 0), *last = level->correction.direction[0];
     cycle(level, x);
     if (level->steps > 1) {
         if (level->hybrid)
@@ -158,10 +161,10 @@ static void take_krylov_steps(svx_level *level)
 {
     svx_context *ctx = level->memory.ctx;
     for (int step = 0; step < level->steps; step++) {
-        double *direction = vector_for(level, step);
+        void *direction = vector_for(level, step);
         if (step > 0)
-            SVX_LAUNCH(ctx, set_second_rhs, level->halo.owned, level->view, running_lengths(level),
-                       level->spare, guess_for(level, direction));
+            SVX_LAUNCH(ctx, set_second_rhs, level->halo.owned, level->type, level->view,
+                       running_lengths(level), level->spare, guess_for(level, direction));
         cycle(level, direction);
         multiply_dots(level, step);
     }
@@ -174,10 +177,16 @@ static void solve(void *argument)
 {
     svx_level *level = argument;
     svx_context *ctx = level->memory.ctx;
-    if (level->inverse) SVX_TWIN(ctx, svx_dense_multiply)
-    (ctx, level->halo.owned, level->inverse, level->view.rhs, level->correction.direction[0]);
-    else if (level->linear) take_linear_steps(level);
-    else take_krylov_steps(level);
+    size_t rows = level->halo.owned;
+    void *x = level->correction.direction[0];
+    if (level->inverse) {
+        SVX_TWIN(ctx, svx_dense_multiply)
+        (ctx, rows, level->inverse, level->type, level->view.rhs, x);
+    } else if (level->linear) {
+        take_linear_steps(level);
+    } else {
+        take_krylov_steps(level);
+    }
 }
 
 static void solve_or_replay(void *argument, size_t unused)
@@ -204,21 +213,22 @@ static void visit(svx_level *level)
 static svx_aggregates aggregates_of(const svx_level *level, size_t nth)
 {
     svx_aggregates part = level->aggregates;
-    part.start += level->network_firsts[nth];
+    if (part.packed) part.packed += level->network_firsts[nth];
     part.count = level->network_firsts[nth + 1] - level->network_firsts[nth];
     return part;
 }
 
-void svx_multigrid_restrict(const svx_level *level, size_t nth, const double *residual)
+void svx_multigrid_restrict(const svx_level *level, size_t nth, const void *residual)
 {
     svx_context *ctx = level->memory.ctx;
     svx_aggregates part = aggregates_of(level, nth);
     size_t first = level->network_firsts[nth];
     if (level->gathering.values)
-        SVX_LAUNCH(ctx, restrict_own, part.count, part, residual, level->gathering.values + first);
+        SVX_LAUNCH(ctx, restrict_own, part.count, level->type, part, residual,
+                   svx_values_from(level->type, level->gathering.values, first));
     else
-        SVX_LAUNCH(ctx, restrict_residual, part.count, part, residual, level->place + first,
-                   level->view, guess_for(level, vector_for(level, 0)));
+        SVX_LAUNCH(ctx, restrict_residual, part.count, level->type, part, residual,
+                   level->place + first, level->view, guess_for(level, vector_for(level, 0)));
 }
 
 void svx_multigrid_solve(svx_level *level)
@@ -231,15 +241,16 @@ void svx_multigrid_solve(svx_level *level)
         visit(level);
         return;
     }
-    svx_exchange_run(&way->up, sizeof(double), way->values);
-    SVX_LAUNCH(ctx, set_gathered_rhs, rows, way->values, level->place, level->view,
+    svx_exchange_run(&way->up, svx_type_bytes(level->type), way->values);
+    SVX_LAUNCH(ctx, set_gathered_rhs, rows, level->type, way->values, level->place, level->view,
                guess_for(level, vector_for(level, 0)));
     visit(level);
-    SVX_LAUNCH(ctx, take_correction, rows, level->place, level->correction, way->values);
-    svx_exchange_run(&way->down, sizeof(double), way->values);
+    SVX_LAUNCH(ctx, take_correction, rows, level->type, level->place, level->correction,
+               way->values);
+    svx_exchange_run(&way->down, svx_type_bytes(level->type), way->values);
 }
 
-void svx_multigrid_prolong(const svx_level *level, size_t nth, bool replace, double *fine)
+void svx_multigrid_prolong(const svx_level *level, size_t nth, bool replace, void *fine)
 {
     svx_context *ctx = level->memory.ctx;
     const svx_gathering *way = &level->gathering;
@@ -247,14 +258,14 @@ void svx_multigrid_prolong(const svx_level *level, size_t nth, bool replace, dou
     svx_correction gathered = {.overcorrection = 1, .direction = {way->values}};
     svx_correction correction = way->values ? gathered : level->correction;
     const uint32_t *place = way->values ? way->place : level->place;
-    SVX_LAUNCH(ctx, prolong, part.count, part, place + level->network_firsts[nth], correction,
-               replace, fine);
+    SVX_LAUNCH(ctx, prolong, part.count, level->type, part, place + level->network_firsts[nth],
+               correction, replace, fine);
     if (level->corrects_ghosts)
-        SVX_LAUNCH(ctx, prolong_ghosts, part.ghosts.count, part.ghosts, place, correction, replace,
-                   fine);
+        SVX_LAUNCH(ctx, prolong_ghosts, part.ghosts.count, level->type, part.ghosts, place,
+                   correction, replace, fine);
 }
 
-void svx_multigrid_correct(svx_level *level, const double *residual, bool replace, double *fine)
+void svx_multigrid_correct(svx_level *level, const void *residual, bool replace, void *fine)
 {
     svx_multigrid_restrict(level, 0, residual);
     svx_multigrid_solve(level);

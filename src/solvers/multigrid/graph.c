@@ -9,7 +9,7 @@ svx_status svx_aggregates_allocate(svx_arena *arena, size_t count, size_t member
 {
     *out = (svx_aggregates){.count = count,
                             .start = SVX_NEW(arena, uint32_t, count + 1),
-                            .member = SVX_NEW_ZEROS(arena, uint32_t, members + SVX_BATCH)};
+                            .member = SVX_NEW(arena, uint32_t, members)};
     return arena->status;
 }
 
@@ -46,7 +46,7 @@ static svx_status join(const svx_graph *fine, bool drop_dominant, svx_sets sets,
 {
     svx_context *ctx = fine->halo.ctx;
     size_t rows = fine->halo.owned;
-    SVX_LAUNCH(ctx, widen_cells, rows, fine->csr, rows, drop_dominant, sets);
+    SVX_LAUNCH(ctx, widen_cells, rows, fine->csr, rows, drop_dominant, fine->is_last, sets);
     SVX_LAUNCH(ctx, join_rows, rows, fine->csr, fine->theta, sets);
     SVX_LAUNCH(ctx, mark_roots, rows, sets, number);
     return svx_counts_to_offsets(ctx, rows, number, aggregates);
@@ -92,13 +92,15 @@ svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine,
                              svx_aggregates *aggregates, bool *stalled)
 {
     svx_context *ctx = arena->ctx;
+    SVX_SCRATCH(kept, ctx);
     SVX_SCRATCH(scratch, ctx);
     size_t fine_rows = fine->halo.owned, rows = 0;
+    uint32_t *parent = SVX_NEW(&kept, uint32_t, svx_exchange_size(&fine->halo));
+    SVX_TRY(kept.status);
     svx_sets sets = {SVX_NEW(&scratch, uint32_t, fine_rows), SVX_NEW(&scratch, uint32_t, fine_rows),
                      fine->theta > 0 ? SVX_NEW(&scratch, float, fine_rows) : NULL};
     uint32_t *number = SVX_NEW(&scratch, uint32_t, fine_rows + 1);
     uint32_t *index = SVX_NEW(&scratch, uint32_t, fine_rows);
-    uint32_t *parent = SVX_NEW(&scratch, uint32_t, svx_exchange_size(&fine->halo));
     SVX_TRY(scratch.status);
     *stalled = false;
     SVX_TRY(svx_exchange_is_spread(&fine->halo)
@@ -116,6 +118,7 @@ svx_status svx_graph_coarsen(svx_arena *arena, svx_arena *keep, svx_graph *fine,
                aggregates->start);
     SVX_TRY(svx_counts_to_offsets(ctx, rows, aggregates->start, &aggregates->members));
     SVX_LAUNCH(ctx, fill_members, fine_rows, parent, index, *aggregates);
+    svx_arena_release(&scratch); /* the entries take most memory */
     svx_renumbering parents = {&fine->halo, parent};
     SVX_TRY(svx_exchange_derive(arena, rows, 1, &parents, &out->halo));
     SVX_TRY(svx_aggregates_list_ghosts(keep, parents, aggregates));

@@ -16,6 +16,7 @@ typedef struct svx_graph {
     size_t capacity;   /* the length of `column` and `weight`, gaps included */
     svx_exchange halo; /* of rows */
     float theta;       /* for the next coarsening; 0 if all connections count as strong */
+    bool is_last;      /* its rows get no aggregates, so the next level is empty */
 } svx_graph;
 
 /* These three put their graph in `arena`, and the aggregates in `keep`. They are collective if the
@@ -25,7 +26,7 @@ typedef struct svx_graph {
  * firsts[k + 1]. Their aggregates list its red voxels only, and only the first network's ghosts. */
 enum { SVX_MOST_NETWORKS = 3 };
 svx_status svx_graph_from_networks(svx_arena *arena, svx_arena *keep, size_t count,
-                                   const svx_network *networks, svx_graph *out,
+                                   const svx_network *networks, float theta, svx_graph *out,
                                    svx_aggregates *aggregates, size_t *firsts);
 /* The next level, of aggregates that stay within a rank. Overwrites `fine`'s cells. If a
  * distributed graph would hardly shrink, it sets `*stalled` and changes nothing. */
@@ -40,7 +41,7 @@ typedef struct svx_gathering {
     svx_exchange up;   /* puts each group's rows in order on its first rank */
     svx_exchange down; /* gives every rank the rows and ghosts that it had before */
     uint32_t *place;   /* where those then lie */
-    double *values;    /* has room for both */
+    void *values;      /* has room for both, even as doubles */
 } svx_gathering;
 
 /* How many ranks a distributed level is better gathered on, or 0 if it should stay as it is. */

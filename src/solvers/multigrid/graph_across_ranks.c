@@ -224,7 +224,7 @@ static svx_status assemble(svx_arena *arena, const aggregation *s, size_t count,
             column = halo->owned + svx_ids_below(halo->ghosts, halo->ghost_ids, t->column);
         if (csr.length[row]++ == 0) csr.start[row] = (uint32_t)out->capacity;
         csr.column[out->capacity] = (uint32_t)column;
-        csr.weight[out->capacity++] = (float)t->value;
+        csr.weight[out->capacity++] = svx_shortened((float)t->value);
     }
     return copy_csr(arena, SVX_MEMORY_BACKEND, csr, halo->owned, out->capacity, &out->csr);
 }

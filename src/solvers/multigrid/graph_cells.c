@@ -41,15 +41,15 @@ static svx_status list_aggregates(svx_arena *arena, svx_topology topology, svx_c
     return SVX_OK;
 }
 
-static svx_status find_cells(svx_arena *arena, const svx_network *network, size_t first_row,
-                             svx_cells *cells, size_t *rows)
+static svx_status find_cells(svx_arena *arena, const svx_network *network, float theta,
+                             size_t first_row, svx_cells *cells, size_t *rows)
 {
     const svx_colour *red = &network->colours[SVX_RED];
     *cells = (svx_cells){.blocks = network->topology.blocks,
                          .form = red->form,
                          .conductances = red->conductances,
                          .dirichlet_faces = network->dirichlet_faces,
-                         .theta = red->form == SVX_UNIFORM ? 0 : SVX_FIRST_THETA,
+                         .theta = red->form == SVX_UNIFORM ? 0 : theta,
                          .first_row = (uint32_t)first_row};
     SVX_TRY(describe(arena, network, SVX_RED, &cells->red));
     SVX_TRY(describe(arena, network, SVX_BLACK, &cells->black));
@@ -59,24 +59,24 @@ static svx_status find_cells(svx_arena *arena, const svx_network *network, size_
 }
 
 svx_status svx_graph_from_networks(svx_arena *arena, svx_arena *keep, size_t count,
-                                   const svx_network *networks, svx_graph *out,
+                                   const svx_network *networks, float theta, svx_graph *out,
                                    svx_aggregates *aggregates, size_t *firsts)
 {
     svx_context *ctx = arena->ctx;
     SVX_SCRATCH(scratch, ctx);
     svx_cells cells[SVX_MOST_NETWORKS] = {0};
     svx_renumbering parents[SVX_COLOURS * SVX_MOST_NETWORKS] = {0};
-    size_t rows = firsts[0] = 0, reds = 0;
+    size_t rows = firsts[0] = 0;
     for (size_t k = 0; k < count; k++) {
         const svx_numbering *voxels = networks[k].voxels;
         size_t more = 0;
-        SVX_TRY(find_cells(&scratch, &networks[k], rows, &cells[k], &more));
+        SVX_TRY(find_cells(&scratch, &networks[k], theta, rows, &cells[k], &more));
         firsts[k + 1] = rows += more;
-        reds += cells[k].red.rows;
         parents[2 * k] = (svx_renumbering){&voxels[SVX_RED].halo, cells[k].red.parent};
         parents[2 * k + 1] = (svx_renumbering){&voxels[SVX_BLACK].halo, cells[k].black.parent};
     }
-    SVX_TRY(svx_aggregates_allocate(keep, rows, reds, aggregates));
+    *aggregates = (svx_aggregates){.count = rows, .packed = SVX_NEW(keep, svx_packed_batch, rows)};
+    SVX_TRY(keep->status);
     svx_graph_allocate_rows(arena, rows, out);
     SVX_TRY(arena->status);
     SVX_TRY(svx_exchange_derive(arena, rows, SVX_COLOURS * count, parents, &out->halo));
@@ -84,12 +84,11 @@ svx_status svx_graph_from_networks(svx_arena *arena, svx_arena *keep, size_t cou
 
     for (size_t k = 0; k < count; k++)
         SVX_LAUNCH(ctx, size_aggregates, firsts[k + 1] - firsts[k], cells[k],
-                   out->csr.start + firsts[k], aggregates->start + firsts[k]);
-    SVX_TRY(svx_counts_to_offsets(ctx, rows, aggregates->start, &aggregates->members));
+                   out->csr.start + firsts[k]);
     SVX_TRY(svx_graph_allocate_entries(arena, out));
     for (size_t k = 0; k < count; k++)
         SVX_LAUNCH(ctx, connect_aggregates, firsts[k + 1] - firsts[k], cells[k], out->csr,
-                   *aggregates);
+                   aggregates->packed);
     out->theta = cells[0].theta;
     return SVX_OK;
 }

@@ -16,8 +16,7 @@ enum { SMALL_ROWS = 200000 };
 /* Once a level is visited this often in a cycle, only every other level doubles the visits. More
  * would save no iteration, and on a distributed level each one waits for the network. */
 enum { MANY_VISITS = 16 };
-/* A distributed level that is visited this often takes steps of length 1, which need no reduction.
- */
+/* A level that is visited this often takes steps of length 1, which need no dot products. */
 enum { VISITS_WITHOUT_DOTS = 4 };
 enum { FEWEST_DIRECT_ROWS = 64, MOST_DIRECT_ROWS = 2560 };
 
@@ -38,7 +37,6 @@ static svx_status order_rows(svx_arena *scratch, const svx_graph *graph, svx_lev
     *is_red = SVX_NEW(scratch, uint32_t, size);
     SVX_TRY(scratch->status);
     level->place = SVX_NEW(&level->memory, uint32_t, size + 1);
-    uint8_t *ranks = SVX_NEW(&level->memory, uint8_t, rows);
     SVX_TRY(level->memory.status);
 
     SVX_LAUNCH(ctx, mark_reds, rows, graph->csr.cell, *is_red, level->place);
@@ -47,8 +45,9 @@ static svx_status order_rows(svx_arena *scratch, const svx_graph *graph, svx_lev
     SVX_LAUNCH(ctx, place_rows, rows, graph->csr, *is_red, level->view.reds, level->place, lengths);
     SVX_TRY(svx_segments_create(ctx, rows, lengths, NULL, &level->segments));
     level->view.segments = svx_segments_get_view(level->segments);
-    SVX_LAUNCH(ctx, sort_strips, rows, level->view.segments, level->view.reds, level->place, ranks);
-    level->view.segments.ranks = ranks;
+    uint8_t *ranks = (uint8_t *)level->view.segments.ranks; /* no one else has these segments */
+    SVX_LAUNCH(ctx, sort_strips, rows, ranks, level->view.reds, level->place);
+    SVX_LAUNCH(ctx, reset_ranks, rows, level->view.reds, ranks);
     SVX_LAUNCH(ctx, shift_indices, graph->halo.ghosts, NULL, rows, level->place + rows);
     return svx_exchange_copy(&level->memory, &graph->halo, level->place, &level->halo);
 }
@@ -76,8 +75,8 @@ static svx_status store_matrix(const svx_graph *graph, svx_level *level)
     size_t rows = graph->halo.owned, slots = svx_segments_slots(level->segments);
     svx_level_view *view = &level->view;
     view->column = SVX_NEW(&level->memory, uint32_t, slots);
-    view->weight = SVX_NEW(&level->memory, float, slots);
-    view->shift = SVX_NEW(&level->memory, float, rows);
+    view->weight = SVX_NEW(&level->memory, svx_bfloat, slots);
+    view->shift = SVX_NEW(&level->memory, svx_bfloat, rows);
     view->inverse_diagonal = SVX_NEW(&level->memory, float, rows);
     SVX_TRY(level->memory.status);
     uint32_t *is_border = svx_overlap_is_worthwhile(&level->halo)
@@ -117,6 +116,30 @@ static svx_status add_level(svx_context *ctx, int depth, svx_level **link)
     return SVX_OK;
 }
 
+/* Unless a level is mixed, its black rows have no residual to restrict, and their next half-sweep
+ * overwrites any correction. So the `aggregates` of such a level keep only their red members. */
+static svx_status place_members(svx_arena *keep, const svx_level *level, svx_aggregates *aggregates)
+{
+    svx_context *ctx = keep->ctx;
+    svx_aggregates all = *aggregates;
+    if (level->mixed || level->crosses_ranks) {
+        SVX_LAUNCH(ctx, pack, all.members, sizeof *level->place, all.member, level->place,
+                   all.member);
+        return SVX_OK;
+    }
+    aggregates->start = SVX_NEW(keep, uint32_t, all.count + 1);
+    aggregates->member = NULL;
+    SVX_TRY(keep->status);
+    SVX_LAUNCH(ctx, place_members, all.count, all, *aggregates, level->place, level->view.reds);
+    SVX_TRY(svx_counts_to_offsets(ctx, all.count, aggregates->start, &aggregates->members));
+    aggregates->member = SVX_NEW(keep, uint32_t, aggregates->members);
+    SVX_TRY(keep->status);
+    SVX_LAUNCH(ctx, place_members, all.count, all, *aggregates, level->place, level->view.reds);
+    svx_arena_drop(keep, all.start);
+    svx_arena_drop(keep, all.member);
+    return SVX_OK;
+}
+
 /* Replaces `*graph`, which lives in `*arena`, with the next coarser one. */
 static svx_status descend(svx_arena *arena, svx_graph *graph, svx_level *level)
 {
@@ -128,18 +151,17 @@ static svx_status descend(svx_arena *arena, svx_graph *graph, svx_level *level)
     SVX_TRY(svx_graph_coarsen(arena, keep, &fine, graph, aggregates, &level->crosses_ranks));
     if (level->crosses_ranks)
         SVX_TRY(svx_graph_coarsen_across_ranks(arena, keep, &fine, graph, aggregates));
-    SVX_LAUNCH(finer.ctx, pack, aggregates->members, sizeof *level->place, aggregates->member,
-               level->place, aggregates->member);
+    svx_arena_release(&finer);
     level->coarser->network_firsts[1] = aggregates->count;
-    return SVX_OK;
+    return place_members(keep, level, aggregates);
 }
 
 static svx_status build_levels(size_t count, const svx_network *networks, int64_t voxels,
-                               svx_level *level)
+                               svx_cycle_shape shape, svx_level *level)
 {
     SVX_SCRATCH(scratch, level->memory.ctx);
     svx_graph graph;
-    SVX_TRY(svx_graph_from_networks(&scratch, &level->memory, count, networks, &graph,
+    SVX_TRY(svx_graph_from_networks(&scratch, &level->memory, count, networks, shape.theta, &graph,
                                     &level->aggregates, level->network_firsts));
     for (;; level = level->coarser) {
         SVX_TIMED_LEVEL(scratch.ctx, level->depth, graph.halo.owned);
@@ -153,6 +175,7 @@ static svx_status build_levels(size_t count, const svx_network *networks, int64_
         if ((size_t)graph.halo.total <= direct_rows(scratch.ctx, voxels))
             return invert(&graph, level);
         SVX_TRY(store_matrix(&graph, level));
+        graph.is_last = level->depth == shape.most_levels;
         SVX_TRY(descend(&scratch, &graph, level));
     }
 }
@@ -163,10 +186,11 @@ static svx_status allocate_vectors(svx_level *level)
     size_t size = svx_exchange_size(&level->halo);
     svx_correction *correction = &level->correction;
     bool has_two = level->steps == 2 && (!level->linear || level->mixed);
-    level->view.rhs = SVX_NEW(memory, double, level->halo.owned);
-    level->spare = SVX_NEW_ZEROS(memory, double, size);
-    correction->direction[0] = SVX_NEW(memory, double, size);
-    correction->direction[1] = has_two ? SVX_NEW(memory, double, size) : correction->direction[0];
+    level->view.rhs = SVX_NEW_VALUES(memory, level->type, level->halo.owned);
+    level->spare = svx_take_zeros(memory, size, svx_type_bytes(level->type));
+    correction->direction[0] = SVX_NEW_VALUES(memory, level->type, size);
+    correction->direction[1] =
+        has_two ? SVX_NEW_VALUES(memory, level->type, size) : correction->direction[0];
     if (level->linear || level->inverse) return memory->status;
 
     bool is_spread = svx_exchange_is_spread(&level->halo);
@@ -178,12 +202,15 @@ static svx_status allocate_vectors(svx_level *level)
     return SVX_OK;
 }
 
-/* A single step of fixed length falls short on smooth errors. That does no harm once, above a level
- * that finds its own lengths, but level after level it would add up. */
+/* Steps of fixed length suit a level that shrinks as a volume does. They fall short along thin
+ * paths, which is only worth it to save a reduction. A single one falls short on any smooth error.
+ * That does no harm once, above a level that finds its own lengths, but level after level it would
+ * add up. */
 static bool can_save_dots(const svx_level *level)
 {
-    return svx_exchange_is_spread(&level->halo) &&
-           (level->steps > 1 || !svx_exchange_is_spread(&level->coarser->halo));
+    if (!svx_exchange_is_spread(&level->halo))
+        return level->steps > 1 && level->halo.total >= 4 * level->coarser->halo.total;
+    return level->steps > 1 || !svx_exchange_is_spread(&level->coarser->halo);
 }
 
 static double overcorrection_of(const svx_level *level, svx_cycle_shape shape)
@@ -195,13 +222,22 @@ static double overcorrection_of(const svx_level *level, svx_cycle_shape shape)
     return single_visit ? fmin(shape.overcorrection, 1) : shape.overcorrection;
 }
 
+/* With an exact solve below it, one step of the K-cycle does as well as two. */
+static bool is_above_direct(const svx_level *level)
+{
+    return !svx_exchange_is_spread(&level->halo) && level->coarser && level->coarser->inverse;
+}
+
 /* A second iteration doubles the visits to a level and to all coarser ones. It is allowed while the
  * level then costs little more than a pass over the voxels. */
-static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shape shape)
+static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shape shape,
+                                svx_type type)
 {
     double visits = 1;
     for (bool skips_next = false; level; level = level->coarser) {
         bool affordable = 2 * visits * (double)level->halo.total <= 1.5 * (double)voxels;
+        skips_next |= !shape.linear && visits >= VISITS_WITHOUT_DOTS && is_above_direct(level);
+        level->type = type;
         level->steps = level->inverse ? 0 : affordable && !skips_next ? shape.visits : 1;
         level->linear = shape.linear || (visits >= VISITS_WITHOUT_DOTS && can_save_dots(level));
         level->corrects_ghosts = !shape.linear || level->depth > 1;
@@ -218,14 +254,14 @@ static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shap
 }
 
 svx_status svx_multigrid_create(size_t count, const svx_network *networks, svx_cycle_shape shape,
-                                svx_level **out)
+                                svx_type type, svx_level **out)
 {
     SVX_TIMED(networks->topology.ctx, SVX_SETTING_UP);
     int64_t voxels = 0;
     for (size_t k = 0; k < count; k++) voxels += svx_network_voxels(&networks[k]);
     SVX_TRY(add_level(networks->topology.ctx, 1, out));
-    SVX_TRY(build_levels(count, networks, voxels, *out));
-    return prepare_cycle(*out, voxels, shape);
+    SVX_TRY(build_levels(count, networks, voxels, shape, *out));
+    return prepare_cycle(*out, voxels, shape, type);
 }
 
 void svx_multigrid_release(svx_level **first)

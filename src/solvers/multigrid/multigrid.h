@@ -9,7 +9,8 @@ typedef struct svx_level {
     svx_arena memory;
     struct svx_level *coarser; /* NULL on the last level, which has `inverse` instead */
     const double *inverse;
-    int depth; /* 1 on the first level below the voxels */
+    int depth;     /* 1 on the first level below the voxels */
+    svx_type type; /* of all vectors, the finer level's too */
 
     svx_aggregates aggregates;                    /* of the finer level's rows on this rank */
     size_t network_firsts[SVX_MOST_NETWORKS + 1]; /* among those; deeper levels have one part */
@@ -33,7 +34,7 @@ typedef struct svx_level {
     bool refreshes_ghosts;
     svx_correction correction;
     svx_sums *sums; /* of each step, and then of its border; pinned if the level is distributed */
-    double *spare;  /* for residuals and products; unless mixed, zero on black between uses */
+    void *spare;    /* for residuals and products; unless mixed, zero on black between uses */
     bool replayed;  /* its visits run as CUDA graphs */
     void *recording;
 } svx_level;
@@ -43,26 +44,29 @@ typedef struct svx_level {
 typedef struct svx_cycle_shape {
     int visits;
     double overcorrection;
+    float theta; /* the threshold of strong connections on the first level */
     bool linear;
+    int most_levels; /* unless 0, the level of this depth is only smoothed */
 } svx_cycle_shape;
 
 #define SVX_W_OVERCORRECTION 1.5
-#define SVX_W_CYCLE ((svx_cycle_shape){2, SVX_W_OVERCORRECTION, true})
+#define SVX_W_CYCLE ((svx_cycle_shape){2, SVX_W_OVERCORRECTION, SVX_FIRST_THETA, .linear = true})
 
 /* Collective. Release `*out` even after a failure. Several `networks` of one form can share a
- * linear cycle, and so its kernels and messages. They are not connected to each other. */
+ * linear cycle, and so its kernels and messages. They are not connected to each other. The `type`
+ * of the vectors is SVX_F32 or SVX_F64. */
 svx_status svx_multigrid_create(size_t count, const svx_network *networks, svx_cycle_shape shape,
-                                svx_level **out);
+                                svx_type type, svx_level **out);
 void svx_multigrid_release(svx_level **first);
 
 /* Adds the coarse-grid correction for `residual` to `fine`, or with `replace` overwrites it. Both
  * are on the rows above `level`, the red voxels for the first, and may be one array. Collective,
  * like svx_exchange_run. A K-cycle is not linear, so it needs a flexible Krylov method. It
  * corrects the ghosts too, which a linear cycle leaves to its caller. */
-void svx_multigrid_correct(svx_level *level, const double *residual, bool replace, double *fine);
+void svx_multigrid_correct(svx_level *level, const void *residual, bool replace, void *fine);
 /* The same in steps, for the `nth` of several networks. Only the second step is collective. */
-void svx_multigrid_restrict(const svx_level *level, size_t nth, const double *residual);
+void svx_multigrid_restrict(const svx_level *level, size_t nth, const void *residual);
 void svx_multigrid_solve(svx_level *level);
-void svx_multigrid_prolong(const svx_level *level, size_t nth, bool replace, double *fine);
+void svx_multigrid_prolong(const svx_level *level, size_t nth, bool replace, void *fine);
 
 #endif

@@ -42,7 +42,8 @@ svx_status svx_block_tabulate(svx_arena *arena, size_t materials, const double *
 }
 
 /* Coarsening ignores walls, so their conductances are handed to it as a diagonal shift. */
-svx_status svx_blocks_coarsen(size_t count, svx_system_block *blocks, svx_cycle_shape shape)
+svx_status svx_blocks_coarsen(size_t count, svx_system_block *blocks, svx_cycle_shape shape,
+                              svx_type type)
 {
     SVX_SCRATCH(scratch, blocks->network.topology.ctx);
     svx_network shifted[SVX_MOST_NETWORKS] = {0};
@@ -56,7 +57,7 @@ svx_status svx_blocks_coarsen(size_t count, svx_system_block *blocks, svx_cycle_
             shifted[k].colours[colour].shift = shift;
         }
     }
-    SVX_TRY(svx_multigrid_create(count, shifted, shape, &blocks->multigrid));
+    SVX_TRY(svx_multigrid_create(count, shifted, shape, type, &blocks->multigrid));
     for (size_t k = 1; k < count; k++) blocks[k].multigrid = blocks->multigrid, blocks[k].nth = k;
     return SVX_OK;
 }
@@ -75,67 +76,75 @@ svx_status svx_blocks_join(svx_arena *arena, size_t count, const svx_system_bloc
     return svx_exchange_merge(arena, SVX_COLOURS * count, parts, &out->of_both);
 }
 
-void svx_blocks_fill_ghosts(const svx_blocks *some, double *vector)
+void svx_blocks_fill_ghosts(const svx_blocks *some, svx_type type, void *vector)
 {
-    svx_exchange_run(&some->of_both, sizeof *vector, vector);
+    svx_exchange_run(&some->of_both, svx_type_bytes(type), vector);
 }
 
-void svx_blocks_clear_ghosts(const svx_blocks *some, double *vector)
+void svx_blocks_clear_ghosts(const svx_blocks *some, svx_type type, void *vector)
 {
     const svx_exchange *halo = &some->of_both;
-    SVX_LAUNCH(halo->ctx, clear_listed, halo->ghosts, halo->ghost_index, vector);
+    SVX_LAUNCH(halo->ctx, clear_listed, halo->ghosts, type, halo->ghost_index, vector);
 }
 
-static void multiply(const svx_system_block *block, svx_part part, const double *in, double *out)
+static void multiply(const svx_system_block *block, svx_part part, svx_type type, const void *in,
+                     void *out)
 {
-    const size_t *first = block->first;
     for (int colour = 0; colour < SVX_COLOURS; colour++)
-        SVX_LAUNCH_SWEEP(block->network.topology.ctx, apply_operator, .part = part,
-                         .colour = block->network.colours[colour], .input = in + first[!colour],
-                         .own = in + first[colour], .outflow = out + first[colour]);
-}
-
-void svx_blocks_multiply(const svx_blocks *some, double *in, double *out)
-{
-    SVX_OVERLAP (part, &some->of_both, in)
-        for (size_t k = 0; k < some->count; k++) multiply(&some->first[k], part, in, out);
-}
-
-static void relax(const svx_blocks *some, svx_part part, int colour, const double *in, double *out)
-{
-    for (const svx_system_block *block = some->first; block < some->first + some->count; block++)
-        SVX_LAUNCH_SWEEP(block->network.topology.ctx, relax, .part = part,
+        SVX_LAUNCH_SWEEP(block->network.topology.ctx, apply_operator, type, .part = part,
                          .colour = block->network.colours[colour],
-                         .input = out + block->first[!colour], .rhs = in + block->first[colour],
-                         .values = out + block->first[colour]);
+                         .input = svx_block_rows(block, !colour, type, in),
+                         .own = svx_block_rows(block, colour, type, in),
+                         .outflow = svx_block_rows(block, colour, type, out));
 }
 
-static void exchange_and_relax(const svx_blocks *some, int colour, const double *in, double *out)
+void svx_blocks_multiply(const svx_blocks *some, svx_type type, void *in, void *out)
 {
-    SVX_OVERLAP (part, &some->of_colour[!colour], out) relax(some, part, colour, in, out);
+    SVX_OVERLAP_BYTES (part, &some->of_both, svx_type_bytes(type), in)
+        for (size_t k = 0; k < some->count; k++) multiply(&some->first[k], part, type, in, out);
 }
 
-static void find_residual(const svx_system_block *block, svx_part part, const double *out,
-                          double *residual)
+static void relax(const svx_blocks *some, svx_part part, int colour, const void *in, void *out)
 {
-    SVX_LAUNCH_SWEEP(block->network.topology.ctx, presmooth_residual, .part = part,
+    svx_type type = some->first->multigrid->type;
+    for (const svx_system_block *block = some->first; block < some->first + some->count; block++)
+        SVX_LAUNCH_SWEEP(block->network.topology.ctx, relax, type, .part = part,
+                         .colour = block->network.colours[colour],
+                         .input = svx_block_rows(block, !colour, type, out),
+                         .rhs = svx_block_rows(block, colour, type, in),
+                         .values = svx_block_rows(block, colour, type, out));
+}
+
+static void exchange_and_relax(const svx_blocks *some, int colour, const void *in, void *out)
+{
+    size_t bytes = svx_type_bytes(some->first->multigrid->type);
+    SVX_OVERLAP_BYTES (part, &some->of_colour[!colour], bytes, out)
+        relax(some, part, colour, in, out);
+}
+
+static void find_residual(const svx_system_block *block, svx_part part, const void *out,
+                          void *residual)
+{
+    svx_type type = block->multigrid->type;
+    SVX_LAUNCH_SWEEP(block->network.topology.ctx, presmooth_residual, type, .part = part,
                      .colour = block->network.colours[SVX_RED],
-                     .input = out + block->first[SVX_BLACK], .residual = residual);
+                     .input = svx_block_rows(block, SVX_BLACK, type, out), .residual = residual);
 }
 
 /* Pre-smoothing relaxes red and then black, which leaves a residual only on red. Post-smoothing
  * takes the opposite order, to keep the cycle symmetric. */
-void svx_blocks_cycle(const svx_blocks *some, const double *in, double *out, double *spare)
+void svx_blocks_cycle(const svx_blocks *some, const void *in, void *out, void *spare)
 {
     svx_context *ctx = some->first->network.topology.ctx;
+    svx_type type = some->first->multigrid->type;
     const svx_system_block *end = some->first + some->count;
     for (const svx_system_block *block = some->first; block < end; block++)
-        svx_fill(ctx, out + block->first[SVX_BLACK], 0,
-                 svx_exchange_size(halo_of(block, SVX_BLACK)) * sizeof *out);
+        svx_fill(ctx, svx_block_rows(block, SVX_BLACK, type, out), 0,
+                 svx_exchange_size(halo_of(block, SVX_BLACK)) * svx_type_bytes(type));
     relax(some, SVX_WHOLE, SVX_RED, in, out);
     exchange_and_relax(some, SVX_BLACK, in, out);
     /* The blocks take turns with `spare`, so only the first can hide this exchange. */
-    SVX_OVERLAP (part, &some->of_colour[SVX_BLACK], out)
+    SVX_OVERLAP_BYTES (part, &some->of_colour[SVX_BLACK], svx_type_bytes(type), out)
         find_residual(some->first, part, out, spare);
     for (const svx_system_block *block = some->first; block < end; block++) {
         if (block > some->first) find_residual(block, SVX_WHOLE, out, spare);
@@ -143,7 +152,8 @@ void svx_blocks_cycle(const svx_blocks *some, const double *in, double *out, dou
     }
     for (const svx_system_block *block = some->first; block < end; block++) {
         if (block->nth == 0) svx_multigrid_solve(block->multigrid);
-        svx_multigrid_prolong(block->multigrid, block->nth, false, out + block->first[SVX_RED]);
+        svx_multigrid_prolong(block->multigrid, block->nth, false,
+                              svx_block_rows(block, SVX_RED, type, out));
     }
     exchange_and_relax(some, SVX_BLACK, in, out);
     exchange_and_relax(some, SVX_RED, in, out);

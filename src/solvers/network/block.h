@@ -24,8 +24,17 @@ svx_status svx_block_connect(svx_arena *arena, svx_topology topology, const uint
 /* Gives it a `table`, in host memory, as in svx_conductances. Collective. */
 svx_status svx_block_tabulate(svx_arena *arena, size_t materials, const double *table,
                               svx_system_block *block);
-/* Completes `count` consecutive blocks with one multigrid. Collective. */
-svx_status svx_blocks_coarsen(size_t count, svx_system_block *blocks, svx_cycle_shape shape);
+/* Completes `count` consecutive blocks with one multigrid, for vectors of the `type`. Collective.
+ */
+svx_status svx_blocks_coarsen(size_t count, svx_system_block *blocks, svx_cycle_shape shape,
+                              svx_type type);
+
+/* The rows of one colour in a vector. */
+static inline void *svx_block_rows(const svx_system_block *block, int colour, svx_type type,
+                                   const void *vector)
+{
+    return svx_values_from(type, vector, block->first[colour]);
+}
 
 /* Consecutive blocks that are worked on in step, so that one message carries all their ghosts. A
  * copy with a lower `count` works on fewer, but still fills the ghosts of all. */
@@ -42,12 +51,13 @@ svx_status svx_blocks_join(svx_arena *arena, size_t count, const svx_system_bloc
 
 /* The rest are collective like svx_exchange_run. */
 
-void svx_blocks_fill_ghosts(const svx_blocks *some, double *vector);
-void svx_blocks_clear_ghosts(const svx_blocks *some, double *vector);
+void svx_blocks_fill_ghosts(const svx_blocks *some, svx_type type, void *vector);
+void svx_blocks_clear_ghosts(const svx_blocks *some, svx_type type, void *vector);
 /* Fills the ghosts of `in` meanwhile. */
-void svx_blocks_multiply(const svx_blocks *some, double *in, double *out);
+void svx_blocks_multiply(const svx_blocks *some, svx_type type, void *in, void *out);
 /* One cycle from a zero guess, which is a symmetric positive definite operator. It leaves the
- * ghosts of `out` undefined. `spare` is work space for the red voxels. */
-void svx_blocks_cycle(const svx_blocks *some, const double *in, double *out, double *spare);
+ * ghosts of `out` undefined. `spare` is work space for the red voxels. All three have the
+ * multigrid's type. */
+void svx_blocks_cycle(const svx_blocks *some, const void *in, void *out, void *spare);
 
 #endif

@@ -9,30 +9,40 @@
 enum { USUAL_ITERATIONS = 20, RECENT_RATIOS = 3, MARGIN = 4 };
 enum { OF_CORRECTION, OF_DIRECTION, OF_SOLUTION, PEAKS };
 
+/* A max norm is the largest of these. */
+typedef struct svx_peaks {
+    uint64_t bits[SVX_PEAK_SIDE];
+} svx_peaks;
+
 svx_status svx_cg_create(svx_arena *arena, const svx_schur *problem, svx_cg *out)
 {
     size_t size = svx_exchange_size(problem->black_halo);
     *out = (svx_cg){.problem = problem,
                     .solution = SVX_NEW(arena, double, size),
-                    .residual = SVX_NEW(arena, double, size),
-                    .direction = SVX_NEW(arena, double, size),
-                    .work = SVX_NEW(arena, double, problem->black_halo->owned),
-                    .peaks = SVX_NEW(arena, uint64_t, PEAKS)};
+                    .residual = SVX_NEW_VALUES(arena, problem->type, size),
+                    .direction = SVX_NEW_VALUES(arena, problem->type, size),
+                    .work = SVX_NEW_VALUES(arena, problem->type, problem->black_halo->owned),
+                    .peaks = SVX_NEW(arena, svx_peaks, PEAKS)};
     return arena->status;
 }
 
 /* `peak` is in back-end memory, and starts as 0. */
-static void update_max_norm(svx_context *ctx, size_t count, const double *values, uint64_t *peak)
+static void update_max_norm(svx_context *ctx, size_t count, svx_type type, const void *values,
+                            svx_peaks *peak)
 {
-    SVX_LAUNCH(ctx, update_max_norm, svx_divide_up(count, SVX_PEAK_SQUARE) * SVX_PEAK_SIDE, count,
-               values, peak);
+    SVX_LAUNCH(ctx, update_max_norm, svx_divide_up(count, SVX_PEAK_SQUARE) * SVX_PEAK_SIDE, type,
+               count, values, peak->bits);
 }
 
-static svx_status peaks_over_ranks(svx_context *ctx, size_t count, const uint64_t *peaks,
+static svx_status peaks_over_ranks(svx_context *ctx, size_t count, const svx_peaks *peaks,
                                    double *out)
 {
-    uint64_t bits[PEAKS];
-    SVX_TRY(svx_copy(ctx, bits, peaks, count * sizeof *peaks));
+    svx_peaks found[PEAKS];
+    uint64_t bits[PEAKS] = {0};
+    SVX_TRY(svx_copy(ctx, found, peaks, count * sizeof *peaks));
+    for (size_t k = 0; k < count; k++)
+        for (int j = 0; j < SVX_PEAK_SIDE; j++)
+            bits[k] = found[k].bits[j] > bits[k] ? found[k].bits[j] : bits[k];
     SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_I64, count, bits));
     memcpy(out, bits, count * sizeof *out);
     return SVX_OK;
@@ -41,9 +51,9 @@ static svx_status peaks_over_ranks(svx_context *ctx, size_t count, const uint64_
 svx_status svx_max_norm(svx_context *ctx, size_t count, const double *values, double *out)
 {
     SVX_SCRATCH(scratch, ctx);
-    uint64_t *peak = SVX_NEW_ZEROS(&scratch, uint64_t, 1);
+    svx_peaks *peak = SVX_NEW_ZEROS(&scratch, svx_peaks, 1);
     SVX_TRY(scratch.status);
-    update_max_norm(ctx, count, values, peak);
+    update_max_norm(ctx, count, SVX_F64, values, peak);
     return peaks_over_ranks(ctx, 1, peak, out);
 }
 
@@ -53,7 +63,7 @@ typedef struct state {
     double decreases[SVX_MOST_ITERATIONS];     /* of the energy, in each step */
     double largest_decrease;                   /* since the last evaluation */
     double changes[SVX_MOST_ITERATIONS], size; /* in the max norm, if x has a tolerance */
-    int steps;
+    int steps, evaluated_step;
 } state;
 
 static svx_status collect(const svx_cg *cg, svx_sums *total)
@@ -78,8 +88,8 @@ static svx_status update_direction(const svx_cg *cg, const state *now)
     svx_sums overlap = {{0}};
     svx_schur_precondition(cg->problem, cg->residual, cg->work);
     if (now->steps > 0) SVX_TRY(collect(cg, &overlap));
-    SVX_LAUNCH(cg->problem->ctx, cg_direction, cg->problem->black_halo->owned, cg->work,
-               -overlap.of[0] / now->curvature, cg->direction);
+    SVX_LAUNCH(cg->problem->ctx, cg_direction, cg->problem->black_halo->owned, cg->problem->type,
+               cg->work, -overlap.of[0] / now->curvature, cg->direction);
     return SVX_OK;
 }
 
@@ -89,8 +99,9 @@ static svx_status record_change(const svx_cg *cg, double alpha, state *now)
 {
     const svx_exchange *halo = cg->problem->black_halo;
     double peaks[PEAKS];
-    update_max_norm(halo->ctx, halo->owned, cg->direction, &cg->peaks[OF_DIRECTION]);
-    update_max_norm(halo->ctx, halo->owned, cg->solution, &cg->peaks[OF_SOLUTION]);
+    update_max_norm(halo->ctx, halo->owned, cg->problem->type, cg->direction,
+                    &cg->peaks[OF_DIRECTION]);
+    update_max_norm(halo->ctx, halo->owned, SVX_F64, cg->solution, &cg->peaks[OF_SOLUTION]);
     SVX_TRY(peaks_over_ranks(halo->ctx, PEAKS, cg->peaks, peaks));
     now->changes[now->steps] = fmax(fabs(alpha) * peaks[OF_DIRECTION], peaks[OF_CORRECTION]);
     now->size = fmax(peaks[OF_SOLUTION], 1);
@@ -104,7 +115,7 @@ static svx_status step(const svx_cg *cg, bool watch_solution, state *now)
     SVX_TRY(update_direction(cg, now));
     if (watch_solution) {
         svx_fill(ctx, cg->peaks, 0, PEAKS * sizeof *cg->peaks);
-        update_max_norm(ctx, rows, cg->work, &cg->peaks[OF_CORRECTION]);
+        update_max_norm(ctx, rows, cg->problem->type, cg->work, &cg->peaks[OF_CORRECTION]);
     }
 
     svx_sums along;
@@ -117,7 +128,8 @@ static svx_status step(const svx_cg *cg, bool watch_solution, state *now)
         return svx_fail(ctx, SVX_ERR_CONVERGENCE, "the solver broke down in iteration %d",
                         now->steps + 1);
 
-    SVX_LAUNCH(ctx, cg_step, rows, alpha, cg->direction, cg->work, cg->solution, cg->residual);
+    SVX_LAUNCH(ctx, cg_step, rows, cg->problem->type, alpha, cg->direction, cg->work, cg->solution,
+               cg->residual);
     if (watch_solution) SVX_TRY(record_change(cg, alpha, now));
     now->decreases[now->steps] = alpha * slope;
     now->largest_decrease = fmax(now->largest_decrease, alpha * slope);
@@ -162,10 +174,27 @@ static bool is_within(svx_errors errors, svx_errors goal)
 }
 
 /* The recurrences for E and r lose digits as these fall, until both must be computed afresh. */
-static bool has_drifted(const state *now, svx_errors goal)
+static bool residual_has_drifted(const svx_cg *cg, const state *now, svx_errors goal)
 {
-    return (goal.energy > 0 && now->energy < 1e-6 * now->evaluated_energy) ||
-           (goal.solution > 0 && now->decreases[now->steps - 1] < 1e-12 * now->largest_decrease);
+    double least_share = cg->problem->type == SVX_F32 ? 1e-8 : goal.solution > 0 ? 1e-12 : 0;
+    return now->decreases[now->steps - 1] < least_share * now->largest_decrease;
+}
+
+static bool energy_has_drifted(const state *now, svx_errors goal)
+{
+    return goal.energy > 0 && now->energy < 1e-6 * now->evaluated_energy;
+}
+
+/* The earlier energies came from the same recurrence, and its largest errors from its first steps.
+ */
+static svx_status evaluate_again(const svx_cg *cg, state *now, svx_estimate *history)
+{
+    double by_recurrence = now->energy;
+    SVX_TRY(evaluate(cg, now));
+    for (int k = now->evaluated_step; k + 1 < now->steps; k++)
+        history[k].energy += now->energy - by_recurrence;
+    now->evaluated_step = now->steps;
+    return SVX_OK;
 }
 
 svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage, svx_cg_result *out)
@@ -173,7 +202,7 @@ svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage,
     svx_context *ctx = cg->problem->ctx;
     SVX_TIMED(ctx, SVX_SOLVING);
     state now = {.curvature = 1};
-    size_t bytes = cg->problem->black_halo->owned * sizeof(double);
+    size_t bytes = cg->problem->black_halo->owned * svx_type_bytes(cg->problem->type);
     svx_fill(ctx, cg->direction, 0, bytes);
     svx_fill(ctx, cg->work, 0, bytes);
     SVX_TRY(svx_agree(ctx, SVX_OK));
@@ -182,14 +211,15 @@ svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage,
     for (bool done = false; !done;) {
         if (stage) svx_progress(ctx, stage, fmin(log(least_error) / log(tolerance), 1));
         SVX_TRY(step(cg, goal.solution > 0, &now));
-        bool drifted = has_drifted(&now, goal);
-        if (drifted || is_within(estimate(cg, &now, goal).errors, goal))
-            SVX_TRY(evaluate(cg, &now));
+        bool drifted = residual_has_drifted(cg, &now, goal);
+        bool has_fallen = energy_has_drifted(&now, goal);
+        if (drifted || has_fallen || is_within(estimate(cg, &now, goal).errors, goal))
+            SVX_TRY(evaluate_again(cg, &now, out->history));
 
         out->iterations = now.steps;
         out->last = out->history[now.steps - 1] = estimate(cg, &now, goal);
-        /* After a residual replacement, only a further step shows the true error of x. */
-        done = is_within(out->last.errors, goal) && !(drifted && goal.solution > 0);
+        /* After a residual replacement, only a further step shows the true error. */
+        done = is_within(out->last.errors, goal) && !drifted && !(has_fallen && goal.solution > 0);
         double error = goal.solution > 0 ? out->last.errors.solution : out->last.errors.energy;
         least_error = fmin(least_error, error);
         if (!done && now.steps == SVX_MOST_ITERATIONS)

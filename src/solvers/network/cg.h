@@ -34,11 +34,11 @@ typedef struct svx_cg_result {
 
 typedef struct svx_cg {
     const svx_schur *problem;
-    svx_energy energy; /* the caller may set one */
-    double *solution;  /* the caller's first guess goes here */
-    double *residual, *direction;
-    double *work; /* holds z and S p in turn */
-    uint64_t *peaks;
+    svx_energy energy;          /* the caller may set one */
+    double *solution;           /* the caller's first guess goes here */
+    void *residual, *direction; /* of the problem's type */
+    void *work;                 /* holds z and S p in turn */
+    struct svx_peaks *peaks;
 } svx_cg;
 
 svx_status svx_cg_create(svx_arena *arena, const svx_schur *problem, svx_cg *out);

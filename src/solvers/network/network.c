@@ -123,8 +123,7 @@ static svx_status store(svx_arena *arena, svx_topology topology, const svx_mediu
 
 static svx_form cheapest_form(const svx_medium *medium, bool has_auxiliaries)
 {
-    const double *along = medium->units.along;
-    bool cubes = along[0] == 1 && along[1] == 1 && along[2] == 1;
+    bool cubes = svx_units_are_cubic(&medium->units);
     if (medium->of_face[0] || has_auxiliaries) return SVX_STORED;
     return cubes && !medium->of_phase && !medium->shift ? SVX_UNIFORM : SVX_TABULATED;
 }
@@ -187,14 +186,14 @@ void svx_network_gather(const svx_network *network, int colour, const double *fr
                         double *to)
 {
     svx_topology topology = network->topology;
-    SVX_LAUNCH(topology.ctx, gather_colour, topology.owned_words, topology.voxels,
-               network->voxels[colour].view, from, factor, to);
+    SVX_LAUNCH(topology.ctx, gather_colour, svx_word_parts(topology.ctx, topology.owned_words),
+               topology.voxels, network->voxels[colour].view, from, factor, to);
 }
 
 void svx_network_scatter(const svx_network *network, int colour, const double *from, double factor,
                          double *to)
 {
     svx_topology topology = network->topology;
-    SVX_LAUNCH(topology.ctx, scatter_colour, topology.owned_words, topology.voxels,
-               network->voxels[colour].view, from, factor, to);
+    SVX_LAUNCH(topology.ctx, scatter_colour, svx_word_parts(topology.ctx, topology.owned_words),
+               topology.voxels, network->voxels[colour].view, from, factor, to);
 }

@@ -24,6 +24,11 @@ typedef struct svx_units {
 /* For conductivities from `least` to `most`. Refuses a contrast that the solver is not fit for. */
 svx_status svx_units_choose(const svx_grid *grid, double least, double most, svx_units *out);
 
+static inline bool svx_units_are_cubic(const svx_units *units)
+{
+    return units->along[0] == 1 && units->along[1] == 1 && units->along[2] == 1;
+}
+
 /* The coefficients of a network, in those units. Arrays on voxels are in the grid's order.
  *
  * A face's conductance is that of the two half voxels beside it in series, 2 along / (1/a + 1/a'),

@@ -5,16 +5,18 @@
 #include "kernels/solvers/network/schur_kernels.h"
 #include "mpi/overlap.h"
 
-void svx_schur_evaluate(const svx_schur *s, double *x, double *residual)
+void svx_schur_evaluate(const svx_schur *s, double *x, void *residual)
 {
     size_t red_chunks = svx_gather_chunks(s->red.gather);
-    svx_energy_red_args on_red = {.colour = s->red,
+    svx_energy_red_args on_red = {.type = s->type,
+                                  .colour = s->red,
                                   .input = x,
                                   .partial = s->partial,
                                   .source = s->source[SVX_RED],
                                   .mean = s->on_red,
                                   .compensation = s->compensation};
-    svx_residual_black_args on_black = {.colour = s->black,
+    svx_residual_black_args on_black = {.type = s->type,
+                                        .colour = s->black,
                                         .input = s->on_red,
                                         .partial = s->partial + red_chunks,
                                         .source = s->source[SVX_BLACK],
@@ -33,38 +35,38 @@ void svx_schur_evaluate(const svx_schur *s, double *x, double *residual)
     }
     if (s->compensation) {
         SVX_OVERLAP (part, s->red_halo, s->compensation)
-            SVX_LAUNCH_SWEEP(s->ctx, residual_compensation, .part = part, .colour = s->black,
-                             .input = s->compensation, .residual = residual);
+            SVX_LAUNCH_SWEEP(s->ctx, residual_compensation, s->type, .part = part,
+                             .colour = s->black, .input = s->compensation, .residual = residual);
     }
     SVX_LAUNCH(s->ctx, add_partials, red_chunks + svx_gather_chunks(s->black.gather), s->sums,
                s->partial);
 }
 
-void svx_schur_apply(const svx_schur *s, double *direction, const double *residual, double *product)
+void svx_schur_apply(const svx_schur *s, void *direction, const void *residual, void *product)
 {
-    SVX_OVERLAP (part, s->black_halo, direction)
-        SVX_LAUNCH_SWEEP(s->ctx, eliminate_red, .part = part, .colour = s->red, .input = direction,
-                         .mean = s->on_red, .compensation = s->compensation);
+    SVX_OVERLAP_BYTES (part, s->black_halo, svx_type_bytes(s->type), direction)
+        SVX_LAUNCH_SWEEP(s->ctx, eliminate_red, s->type, .part = part, .colour = s->red,
+                         .input = direction, .mean = s->on_red, .compensation = s->compensation);
     SVX_OVERLAP (part, s->red_halo, s->on_red)
-        SVX_LAUNCH_SWEEP(s->ctx, apply_schur, .part = part, .colour = s->black, .input = s->on_red,
-                         .partial = s->partial, .direction = direction, .residual = residual,
-                         .product = product);
+        SVX_LAUNCH_SWEEP(s->ctx, apply_schur, s->type, .part = part, .colour = s->black,
+                         .input = s->on_red, .partial = s->partial, .direction = direction,
+                         .residual = residual, .product = product);
     if (s->compensation) {
         SVX_OVERLAP (part, s->red_halo, s->compensation)
-            SVX_LAUNCH_SWEEP(s->ctx, apply_compensation, .part = part, .colour = s->black,
+            SVX_LAUNCH_SWEEP(s->ctx, apply_compensation, s->type, .part = part, .colour = s->black,
                              .input = s->compensation, .partial = s->partial,
                              .direction = direction, .product = product);
     }
     SVX_LAUNCH(s->ctx, add_partials, svx_gather_chunks(s->black.gather), s->sums, s->partial);
 }
 
-void svx_schur_precondition(const svx_schur *s, double *residual, double *work)
+void svx_schur_precondition(const svx_schur *s, void *residual, void *work)
 {
-    SVX_OVERLAP (part, s->black_halo, residual)
-        SVX_LAUNCH_SWEEP(s->ctx, presmooth_residual, .part = part, .colour = s->red,
+    SVX_OVERLAP_BYTES (part, s->black_halo, svx_type_bytes(s->type), residual)
+        SVX_LAUNCH_SWEEP(s->ctx, presmooth_residual, s->type, .part = part, .colour = s->red,
                          .input = residual, .residual = s->on_red);
     svx_multigrid_correct(s->multigrid, s->on_red, true, s->on_red);
-    SVX_LAUNCH_SWEEP(s->ctx, postsmooth, .colour = s->black, .input = s->on_red,
+    SVX_LAUNCH_SWEEP(s->ctx, postsmooth, s->type, .colour = s->black, .input = s->on_red,
                      .partial = s->partial, .residual = residual, .work = work);
     SVX_LAUNCH(s->ctx, add_partials, svx_gather_chunks(s->black.gather), s->sums, s->partial);
 }
@@ -77,9 +79,10 @@ svx_status svx_schur_create(svx_arena *arena, const svx_network *network, svx_le
                      .black = network->colours[SVX_BLACK],
                      .red_halo = &network->voxels[SVX_RED].halo,
                      .black_halo = &network->voxels[SVX_BLACK].halo,
-                     .multigrid = multigrid};
+                     .multigrid = multigrid,
+                     .type = multigrid->type};
     s->on_red = SVX_NEW(arena, double, svx_exchange_size(s->red_halo));
-    if (s->red.form != SVX_UNIFORM)
+    if (svx_compensates(s->red.form == SVX_UNIFORM, s->type))
         s->compensation = SVX_NEW(arena, float, svx_exchange_size(s->red_halo));
     size_t chunks = svx_gather_chunks(s->red.gather) + svx_gather_chunks(s->black.gather);
     s->partial = SVX_NEW_ZEROS(arena, svx_sums, chunks);

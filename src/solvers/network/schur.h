@@ -17,10 +17,11 @@ typedef struct svx_schur {
     svx_sums *sums; /* this rank's part of the last call's sums */
 
     svx_context *ctx;
+    svx_type type; /* of residuals, directions and products: the multigrid's */
     svx_colour red, black;
     const svx_exchange *red_halo, *black_halo;
     svx_level *multigrid;
-    float *compensation; /* the rounding errors of `on_red`; NULL in a uniform network */
+    float *compensation; /* the rounding errors of `on_red`; NULL if they are harmless */
     svx_sums *partial;   /* per chunk of red, then of black */
 } svx_schur;
 
@@ -31,11 +32,10 @@ svx_status svx_schur_create(svx_arena *arena, const svx_network *network, svx_le
 /* These are collective like svx_exchange_run, and fill the ghosts of their first vector. */
 
 /* residual = b - S x. The sum is E(x), from the definition and without cancellation. */
-void svx_schur_evaluate(const svx_schur *s, double *x, double *residual);
+void svx_schur_evaluate(const svx_schur *s, double *x, void *residual);
 /* product = S direction. The sums are direction . product and direction . residual. */
-void svx_schur_apply(const svx_schur *s, double *direction, const double *residual,
-                     double *product);
+void svx_schur_apply(const svx_schur *s, void *direction, const void *residual, void *product);
 /* Replaces the last S p in `work` with z = B residual. The sum is z . S p. */
-void svx_schur_precondition(const svx_schur *s, double *residual, double *work);
+void svx_schur_precondition(const svx_schur *s, void *residual, void *work);
 
 #endif

@@ -3,7 +3,20 @@
 #include <math.h>
 
 /* A piecewise constant prolongation overstates the energy of a smooth error, so over-correct. */
-static const svx_cycle_shape k_cycle = {.visits = 2, .overcorrection = 1.3};
+static const svx_cycle_shape k_cycle = {
+    .visits = 2, .overcorrection = 1.3, .theta = SVX_FIRST_THETA};
+
+/* A shift s screens an error within 1 / sqrt(s) voxels, so levels with cells of twice that width
+ * are the last that help. A V-cycle is enough for so few. */
+static svx_cycle_shape cycle_for(double least_shift)
+{
+    enum { MOST_V_LEVELS = 3 };
+    svx_cycle_shape shape = k_cycle;
+    if (least_shift == 0) return shape;
+    shape.most_levels = (int)fmax(ceil(log2(2 / sqrt(least_shift))), 1);
+    if (shape.most_levels <= MOST_V_LEVELS) shape.visits = 1;
+    return shape;
+}
 
 svx_status svx_system_connect(svx_system *system, const svx_grid *grid, const uint64_t *masks,
                               const svx_medium *medium)
@@ -21,11 +34,13 @@ svx_status svx_system_connect(svx_system *system, const svx_grid *grid, const ui
                               &system->network);
 }
 
-svx_status svx_system_prepare(svx_system *system)
+svx_status svx_system_prepare(svx_system *system, svx_type type)
 {
     svx_arena *memory = &system->memory;
     const svx_network *network = &system->network;
-    SVX_TRY(svx_multigrid_create(1, network, k_cycle, &system->multigrid));
+    if (network->colours->form == SVX_STORED) type = SVX_F64;
+    SVX_TRY(
+        svx_multigrid_create(1, network, cycle_for(system->least_shift), type, &system->multigrid));
     SVX_TRY(svx_schur_create(memory, network, system->multigrid, &system->schur));
     for (int colour = 0; colour < SVX_COLOURS && network->colours[colour].shift; colour++)
         system->schur.source[colour] = system->source[colour] =

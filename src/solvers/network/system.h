@@ -14,13 +14,15 @@ typedef struct svx_system {
     svx_cg cg;
     double *source[SVX_COLOURS]; /* only if the network has a shift */
     double largest_shift;
+    double least_shift; /* a bound for all voxels that the caller may give, before it is prepared */
 } svx_system;
 
 /* The two steps of the set-up, so that the arguments of the first can be freed before the second,
- * which takes most memory. See svx_network_create. Collective. */
+ * which takes most memory. See svx_network_create. The `type` is that of the work vectors;
+ * docs/solver.md says when floats will do. Collective. */
 svx_status svx_system_connect(svx_system *system, const svx_grid *grid, const uint64_t *masks,
                               const svx_medium *medium);
-svx_status svx_system_prepare(svx_system *system);
+svx_status svx_system_prepare(svx_system *system, svx_type type);
 /* svx_network_strengthen, once it is prepared. The coarse levels stay as they are: the
  * preconditioner is positive definite with any, and gains are small. Collective. */
 svx_status svx_system_strengthen(svx_system *system, uint8_t *const gains[SVX_COLOURS]);

@@ -42,7 +42,7 @@ static svx_status prepare(svx_grid *grid, const svx_poisson_problem *problem,
     block->first[SVX_BLACK] = svx_exchange_size(&voxels[SVX_RED].halo);
     block->end = block->first[SVX_BLACK] + svx_exchange_size(&voxels[SVX_BLACK].halo);
     SVX_TRY(svx_blocks_join(&cycle->memory, 1, block, &cycle->alone));
-    SVX_TRY(svx_multigrid_create(1, &block->network, SVX_W_CYCLE, &block->multigrid));
+    SVX_TRY(svx_multigrid_create(1, &block->network, SVX_W_CYCLE, SVX_F64, &block->multigrid));
     cycle->residual = SVX_NEW(&cycle->memory, double, block->end);
     cycle->correction = SVX_NEW(&cycle->memory, double, block->end);
     cycle->spare = SVX_NEW(&cycle->memory, double, voxels[SVX_RED].halo.owned);

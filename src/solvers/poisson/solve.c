@@ -39,7 +39,7 @@ static svx_status prepare(svx_grid *grid, const svx_poisson_problem *problem, sv
     SVX_TRY(memory.status);
     *poisson = (svx_poisson){.memory = memory, .grid = grid, .version = grid->version};
     SVX_TRY(svx_equation_connect(&poisson->equation, grid, problem, &poisson->system));
-    SVX_TRY(svx_system_prepare(&poisson->system));
+    SVX_TRY(svx_system_prepare(&poisson->system, SVX_F64));
     return svx_synchronize(grid->ctx);
 }
 
@@ -177,7 +177,7 @@ static svx_status refine(svx_poisson *poisson, const task *t, svx_cg_result *min
                              minimum));
     SVX_TRY(svx_null_space_add_means(&poisson->equation.null_space, correction, -1, correction));
     minimum->iterations += earlier;
-    SVX_LAUNCH(grid->ctx, add_scaled, svx_grid_owned(grid), 1, correction,
+    SVX_LAUNCH(grid->ctx, add_scaled, svx_grid_owned(grid), SVX_F64, 1, correction,
                svx_field_overwrite(t->values));
     return SVX_OK;
 }
