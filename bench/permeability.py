@@ -9,10 +9,9 @@ import json
 import sys
 from pathlib import Path
 
-from parts.runs import BenchError, output_of, seconds
+from parts.runs import BEREA_K, BenchError, output_of, seconds
 
 TOLERANCE = 1e-4
-K = {"z": 0.0500214651, "y": 0.0543793452, "x": 0.0563476607}  # from an independent solver
 
 
 def main() -> int:
@@ -33,7 +32,7 @@ def main() -> int:
         return 1
 
     print(f"{'axis':4} {'seconds':>8} {'set-up':>8} {'iterations':>11} {'error':>8}")
-    errors = [abs(result["k_voxel2"] / K[result["axis"]] - 1) for result in run["results"]]
+    errors = [abs(result["k_voxel2"] / BEREA_K[result["axis"]] - 1) for result in run["results"]]
     for result, found in zip(run["results"], errors, strict=True):
         print(
             f"{result['axis']:4} {seconds(result):8.3f} {result['seconds']['setup']:8.3f}",

@@ -231,6 +231,11 @@ endforeach()
 add_test(NAME validation COMMAND ${Python3_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/bench/validation.py
     --build ${PROJECT_BINARY_DIR} --backend cpu)
 set_tests_properties(validation PROPERTIES TIMEOUT 600 ENVIRONMENT "${SVX_TEST_ENVIRONMENT}")
+add_test(NAME bench COMMAND ${SPARVOX_READERS_PYTHON} -B
+    ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_bench.py ${PROJECT_SOURCE_DIR}/bench/performance.py)
+execute_process(COMMAND ${SPARVOX_READERS_PYTHON} -c "import matplotlib"
+    RESULT_VARIABLE failure OUTPUT_QUIET ERROR_QUIET)
+set_tests_properties(bench PROPERTIES DISABLED $<NOT:$<STREQUAL:${failure},0>>)
 add_test(NAME api COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/api/test_promised.py
     $<TARGET_FILE:sparvox>)
 add_test(NAME layers COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_layers.py)

@@ -61,6 +61,14 @@ def line(name: str, runs: list[Json]) -> list[object]:
     return [f"{name} {options}".strip(), f"{statistics.median(walls):.2f}", spread, target]
 
 
+def missed(commands: Json) -> list[str]:
+    return [
+        name
+        for name, runs in commands.items()
+        if statistics.median(run["wall"] for run in runs) > COMMANDS[name][1]
+    ]
+
+
 def report(commands: Json) -> None:
     print_table(
         f"Berea 400^3, three axes, start to exit, on {commands['rev'][0]['device']}",

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from parts.runs import JOBS, Bench, BenchError, Job, Json, agrees, checked, print_table, seconds
 
 NAMES = ("Ketton 256^3", "Electrode pores 256^3")
-TARGET = 8
+TARGET = 11
 
 
 def run_hypre(bench: Bench, job: Job, ours: Json) -> Iterator[Json]:
@@ -38,6 +38,14 @@ def cell(result: Json) -> str:
     return f"{times['setup']:.3g} + {times['solve']:.3g} ({result['iterations']})"
 
 
+def ratio(job: Json) -> float:
+    return seconds(job["hypre"]) / seconds(job["Sparvox"])
+
+
+def missed(jobs: Json) -> list[str]:
+    return [name for name, job in jobs.items() if ratio(job) < TARGET]
+
+
 def report(jobs: Json) -> None:
     print_table(
         f"Set-up + solve in seconds (iterations), on {jobs[NAMES[0]]['Sparvox']['device']}",
@@ -49,7 +57,7 @@ def report(jobs: Json) -> None:
                 cell(job["hypre"]),
                 job["hypre"]["levels"],
                 f"{job['hypre']['residual']:g}",
-                f"{seconds(job['hypre']) / seconds(job['Sparvox']):.1f}",
+                f"{ratio(job):.1f}",
                 TARGET,
             ]
             for name, job in jobs.items()

@@ -1,22 +1,12 @@
-"""One axis of each job on a GPU, beside its target and hypre's recorded time."""
+"""One axis of each job on a GPU, cold and warm, beside the recorded times of AmgX and hypre."""
 
-from parts.runs import JOBS, Bench, Json, print_table, seconds
+from parts.runs import JOBS, Bench, Json, bytes_each, print_table, seconds
 
-# Seconds on an H100. hypre's are warm: version 3.1, PMIS, extended+i, l1-Jacobi.
-HYPRE = {
-    "Ketton 256^3": 0.078,
-    "Electrode pores 256^3": 0.168,
-    "Berea 400^3": 0.250,
-    "Berea 800^3": 1.65,
+# Warm seconds on an H200, from a separate run. docs/performance.md has the settings.
+PEERS = {
+    "AmgX": {"Berea 400^3": 0.185, "Berea 800^3": 1.02},
+    "hypre": {"Ketton 256^3": 0.099, "Berea 400^3": 0.277, "Berea 800^3": 1.66},
 }
-TARGETS = {
-    "Ketton 256^3": 0.015,
-    "Electrode solids 256^3": 0.060,
-    "Berea 400^3": 0.040,
-    "Berea 800^3": 0.20,
-    "Berea 1600^3": 2.0,
-}
-MOST_BYTES = 64
 
 
 def measure(bench: Bench) -> Json:
@@ -29,10 +19,6 @@ def measure(bench: Bench) -> Json:
     }
 
 
-def bytes_each(result: Json) -> float:
-    return float(result["peak_bytes"] / result["unknowns"])
-
-
 def line(name: str, cold: Json, warm: Json) -> list[object]:
     return [
         name,
@@ -42,8 +28,10 @@ def line(name: str, cold: Json, warm: Json) -> list[object]:
         f"{warm['seconds']['setup'] / seconds(warm):.0%}",
         warm["iterations"],
         f"{bytes_each(cold):.1f}",
-        TARGETS.get(name, ""),
-        f"{HYPRE[name]} ({HYPRE[name] / seconds(warm):.1f}x)" if name in HYPRE else "",
+        *(
+            f"{times[name]} ({times[name] / seconds(warm):.1f}x)" if name in times else ""
+            for times in PEERS.values()
+        ),
     ]
 
 
@@ -51,7 +39,7 @@ def report(jobs: Json) -> None:
     card = jobs["Berea 400^3"]["warm"]["device"]
     print_table(
         f"Seconds for one axis on {card}. Warm is with --repeat 2. "
-        f"The target for the largest is {MOST_BYTES} bytes for each unknown.",
-        ["Image", "Unknowns", "Cold", "Warm", "Set-up", "Iterations", "Bytes", "Target", "hypre"],
+        "The peers were recorded in a separate run on an H200.",
+        ["Image", "Unknowns", "Cold", "Warm", "Set-up", "Iterations", "Bytes", *PEERS],
         (line(name, **runs) for name, runs in jobs.items()),
     )

@@ -1,6 +1,7 @@
 """A user's D3Q19 kernel against a copy, on a small grid, and on 8 ranks under NVIDIA's MPS."""
 
 import json
+from collections.abc import Callable
 from typing import NamedTuple
 
 from parts.runs import Bench, BenchError, Json, print_table
@@ -13,16 +14,33 @@ class Case(NamedTuple):
     ranks: int
     steps: int
     target: str
+    is_met: Callable[[Json, Json], bool] = lambda run, alone: True
+
+
+def share_of_copy(run: Json, alone: Json) -> float:
+    return float(run["bytes"] * run["voxels"] / run["seconds"] / alone["copy"])
 
 
 ALONE, SHARED = "400^3, double", "400^3, double, 8 ranks"
 CASES = {
-    "800^3, double": Case("double", 2, 0, 1, 10, "70% of a copy"),
-    "800^3, float": Case("float", 2, 0, 1, 10, "60% of a copy"),
-    "85^3, double": Case("double", 1, 85, 1, 2000, "15 µs"),
-    "85^3, float": Case("float", 1, 85, 1, 2000, "15 µs"),
+    "800^3, double": Case(
+        "double", 2, 0, 1, 10, "70% of a copy", lambda r, a: share_of_copy(r, a) >= 0.7
+    ),
+    "800^3, float": Case(
+        "float", 2, 0, 1, 10, "60% of a copy", lambda r, a: share_of_copy(r, a) >= 0.6
+    ),
+    "85^3, double": Case("double", 1, 85, 1, 2000, "15 µs", lambda r, _: r["seconds"] <= 15e-6),
+    "85^3, float": Case("float", 1, 85, 1, 2000, "15 µs", lambda r, _: r["seconds"] <= 15e-6),
     ALONE: Case("double", 1, 0, 1, 100, ""),
-    SHARED: Case("double", 1, 0, 8, 100, "1.3 times one rank"),
+    SHARED: Case(
+        "double",
+        1,
+        0,
+        8,
+        100,
+        "1.3 times one rank",
+        lambda r, a: r["seconds"] <= 1.3 * a["seconds"],
+    ),
 }
 
 
@@ -40,6 +58,10 @@ def measure(bench: Bench) -> Json:
     return measured
 
 
+def missed(measured: Json) -> list[str]:
+    return [name for name, one in measured.items() if not CASES[name].is_met(one, measured[ALONE])]
+
+
 def report(measured: Json) -> None:
     alone = measured[ALONE]
     print_table(
@@ -52,7 +74,7 @@ def report(measured: Json) -> None:
                 one["voxels"],
                 f"{1e6 * one['seconds']:.1f}",
                 f"{1e-6 * one['voxels'] / one['seconds']:.0f}",
-                f"{one['bytes'] * one['voxels'] / one['seconds'] / alone['copy']:.0%}",
+                f"{share_of_copy(one, alone):.0%}",
                 CASES[name].target,
             ]
             for name, one in measured.items()

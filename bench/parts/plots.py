@@ -6,7 +6,7 @@ from matplotlib import rcParams
 from matplotlib.figure import Figure
 
 from parts import gpu, scaling
-from parts.runs import Json, seconds
+from parts.runs import Json, bytes_each, seconds
 
 rcParams.update({"font.size": 9, "axes.spines.top": False, "axes.spines.right": False})
 
@@ -14,15 +14,14 @@ rcParams.update({"font.size": 9, "axes.spines.top": False, "axes.spines.right": 
 def draw_gpu(jobs: Json) -> Figure:
     figure = Figure(figsize=(9, 2.9), layout="tight")
     against, time, memory = figure.subplots(1, 3, width_ratios=(3, 2, 2))
-    places = range(len(gpu.HYPRE))
-    ours = [seconds(jobs[name]["warm"]) for name in gpu.HYPRE]
-    for shift, label, times, colour in (
-        (-0.2, "Sparvox", ours, "C0"),
-        (0.2, "hypre", list(gpu.HYPRE.values()), "0.7"),
-    ):
-        bars = against.barh([y + shift for y in places], times, 0.4, label=label, color=colour)
+    names = list(gpu.PEERS["AmgX"])
+    ours = {"Sparvox": {name: seconds(jobs[name]["warm"]) for name in names}}
+    for row, (label, times) in enumerate((ours | gpu.PEERS).items()):
+        places = [y + 0.28 * (row - 1) for y in range(len(names))]
+        lengths, colour = [times[name] for name in names], ("C0", "0.5", "0.75")[row]
+        bars = against.barh(places, lengths, 0.28, label=label, color=colour)
         against.bar_label(bars, fmt="%.3g", padding=2)
-    against.set_yticks(places, [name.replace("^3", "³") for name in gpu.HYPRE])
+    against.set_yticks(range(len(names)), [name.replace("^3", "³") for name in names])
     against.set(xlabel="seconds for one axis", xlim=(0, 2))
     against.invert_yaxis()
     against.legend(frameon=False)
@@ -30,10 +29,10 @@ def draw_gpu(jobs: Json) -> Figure:
     berea = [runs for name, runs in jobs.items() if name.startswith("Berea")]
     millions = [runs["warm"]["unknowns"] / 1e6 for runs in berea]
     time.plot(millions, [1e9 * seconds(r["warm"]) / r["warm"]["unknowns"] for r in berea], "o-")
-    memory.plot(millions, [gpu.bytes_each(runs["cold"]) for runs in berea], "o-")
+    memory.plot(millions, [bytes_each(runs["cold"]) for runs in berea], "o-")
     for plot, unit in ((time, "nanoseconds"), (memory, "bytes")):
         plot.set(xscale="log", xlabel="million unknowns of Berea", ylabel=f"{unit} for each")
-        plot.set_xticks(millions, [f"{count:.0f}" for count in millions])
+        plot.set_xticks([10, 100, 1000], ["10", "100", "1000"])
         plot.set_ylim(0, 1.15 * plot.get_ylim()[1])
         plot.minorticks_off()
     return figure

@@ -26,9 +26,10 @@ JOBS = {
     ),
     **{
         f"Berea {400 * times}^3": Job("berea_400.tif", f"--phase 0 --mirror {times}", 0.03960905178)
-        for times in (1, 2, 3, 4)
+        for times in (1, 2, 3, 4, 5)
     },
 }
+BEREA_K = {"z": 0.0500214651, "y": 0.0543793452, "x": 0.0563476607}  # likewise
 
 
 class Bench(NamedTuple):
@@ -36,9 +37,12 @@ class Bench(NamedTuple):
     images: Path
     cores: int
     runs: int
+    release: Path | None = None  # a build of release 0.1
+    is_old: bool = False  # `build` is that one, which knows only voxel walls
 
     def command(self, name: str, job: Job, options: str, walls: str | None = "voxel") -> list[str]:
         """By default with one solve, like the peers."""
+        walls = None if self.is_old else walls
         words = f"{job.options} {options} {f'--walls {walls}' if walls else ''} --json".split()
         return [str(self.build / "sparvox"), name, str(self.images / job.image), *words]
 
@@ -83,6 +87,10 @@ def first_result(output: str) -> Json:
 
 def seconds(result: Json) -> float:
     return float(result["seconds"]["setup"] + result["seconds"]["solve"])
+
+
+def bytes_each(result: Json) -> float:
+    return float(result["peak_bytes"] / result["unknowns"])
 
 
 def agrees(result: Json, d_eff: float) -> bool:

@@ -57,6 +57,15 @@ def row(name: str, run: Json, alone: float) -> list[object]:
     return [*cells, f"{ratio:.2f}", target, f"{staged:.2f}", f"{modelled:.2f}"]
 
 
+def missed(measured: Json) -> list[str]:
+    return [
+        f"{name}, {run['ranks']} ranks"
+        for name, (alone, *runs) in measured.items()
+        for run in runs
+        if seconds(run) / seconds(alone) > WORK[name].targets[run["ranks"]]
+    ]
+
+
 def report(measured: Json) -> None:
     card = next(iter(measured.values()))[0]["device"]
     print_table(

@@ -27,24 +27,34 @@ def measure(bench: Bench) -> Json:
     return measured
 
 
-def compare(voxel: Json, both: Json) -> list[str]:
+def ratios(voxel: Json, both: Json) -> tuple[float, float]:
+    """Of the time and of the memory."""
     total = seconds(both) + seconds(both["smooth"])
-    time, memory = total / seconds(voxel), both["peak_bytes"] / voxel["peak_bytes"]
+    return total / seconds(voxel), both["peak_bytes"] / voxel["peak_bytes"]
+
+
+def compare(voxel: Json, both: Json) -> list[str]:
+    time, memory = ratios(voxel, both)
     return [
         f"{seconds(voxel):.3f}",
-        f"{total:.3f}",
+        f"{time * seconds(voxel):.3f}",
         f"{both['iterations']} + {both['smooth']['iterations']}",
         f"{time:.2f}",
         f"{memory:.2f}",
-        "met" if time <= MOST_TIME and memory <= MOST_MEMORY else "MISSED",
+    ]
+
+
+def missed(measured: Json) -> list[str]:
+    found = {name: ratios(*runs) for name, runs in measured.items()}
+    return [
+        name for name, (time, memory) in found.items() if time > MOST_TIME or memory > MOST_MEMORY
     ]
 
 
 def report(measured: Json) -> None:
     card = next(iter(measured.values()))[0]["device"]
-    targets = f"Within {MOST_TIME} and {MOST_MEMORY}"
     print_table(
-        f"Warm seconds on one {card}",
-        ["Work", "Voxel walls", "Default", "Iterations", "Time ratio", "Memory ratio", targets],
+        f"Warm seconds on one {card}. The ratios' targets are {MOST_TIME} and {MOST_MEMORY}.",
+        ["Work", "Voxel walls", "Default", "Iterations", "Time ratio", "Memory ratio"],
         ([name, *compare(*runs)] for name, runs in measured.items()),
     )
