@@ -20,20 +20,21 @@ SVX_MAP(place_rows, svx_csr csr; const uint32_t *is_red; size_t reds; uint32_t *
     a.lengths[a.place[i]] = a.csr.length[i];
 }
 
-/* Stores the rows of each BiEllpack strip in their sorted order, which saves the CPU two
- * permutations in every pass. The strip that holds both colours keeps its order. */
+/* The strip that holds both colours is not sorted. */
 SVX_FN bool svx_keeps_order(size_t row, size_t reds)
 {
     return row / SVX_STRIP_ROWS == reds / SVX_STRIP_ROWS;
 }
 
+/* Stores the rows of each BiEllpack strip in their sorted order, which saves the CPU two
+ * permutations in every pass. */
 SVX_MAP(sort_strips, const uint8_t *ranks; size_t reds; uint32_t * place;)
 {
     uint32_t row = a.place[i];
     if (!svx_keeps_order(row, a.reds)) a.place[i] = row - row % SVX_STRIP_ROWS + a.ranks[row];
 }
 
-/* Follows that. */
+/* Once they are sorted, each row's rank is its position in the strip. */
 SVX_MAP(reset_ranks, size_t reds; uint8_t * ranks;)
 {
     a.ranks[i] = svx_keeps_order(i, a.reds) ? a.ranks[i] : (uint8_t)(i % SVX_STRIP_ROWS);

@@ -61,7 +61,8 @@ static svx_status connect_faces(svx_stokes *stokes, int axis, uint64_t *faces)
     return SVX_OK;
 }
 
-/* The block along the axis comes first, so 32 bits hold its rows. */
+/* A first pass counts the faces, and a second lists them. The block along the axis comes first, so
+ * 32 bits hold its rows. */
 static svx_status list_inlet(svx_stokes *stokes)
 {
     const svx_grid *padded = stokes->padded;
