@@ -37,6 +37,14 @@ int cli_axis_named(cli_text text)
                                     : -1;
 }
 
+bool cli_face(cli_text text, int *axis, bool *is_high)
+{
+    if (text.end - text.begin != 2) return false;
+    *axis = cli_axis_named((cli_text){text.begin, text.begin + 1});
+    *is_high = text.begin[1] == '+';
+    return *axis >= 0 && (*is_high || text.begin[1] == '-');
+}
+
 bool cli_split(cli_text text, const char *separator, cli_text *before, cli_text *after)
 {
     size_t length = strlen(separator);

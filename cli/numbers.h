@@ -16,6 +16,8 @@ cli_text cli_whole(const char *argument);
 bool cli_is_word(cli_text text, const char *word);
 /* 0, 1 or 2 for the word z, y or x; otherwise -1. */
 int cli_axis_named(cli_text text);
+/* A face of the box, such as z- or x+. */
+bool cli_face(cli_text text, int *axis, bool *is_high);
 static inline const char *cli_axis_name(int axis)
 {
     return axis == 0 ? "z" : axis == 1 ? "y" : "x";

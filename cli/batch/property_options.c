@@ -41,13 +41,9 @@ struct argp_option *cli_hide_settings(const svx_property *property, struct argp_
 static error_t parse_face(cli_study *study, const char *option, const char *argument)
 {
     cli_settings *s = &study->settings;
-    int axis = strlen(argument) == 2 ? cli_axis_named((cli_text){argument, argument + 1}) : -1;
-    if (axis < 0 || !strchr("-+", argument[1]))
-        return cli_refuse(study->input.session, "--%s takes z-, z+, y-, y+, x- or x+, not '%s'",
-                          option, argument);
-    s->axis = axis;
-    s->from_high_face = argument[1] == '+';
-    return 0;
+    if (cli_face(cli_whole(argument), &s->axis, &s->from_high_face)) return 0;
+    return cli_refuse(study->input.session, "--%s takes z-, z+, y-, y+, x- or x+, not '%s'", option,
+                      argument);
 }
 
 static error_t add_name(cli_input *input, const char *argument)

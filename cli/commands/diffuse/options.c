@@ -1,5 +1,4 @@
 /* The command line of sparvox diffuse. */
-#include <ctype.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -42,16 +41,17 @@ typedef struct parsing {
 
 static error_t add_face(cli_diffuse_request *r, const char *argument)
 {
-    const char *axes = "zyx",
-               *axis = *argument ? strchr(axes, tolower((unsigned char)*argument)) : NULL;
+    const char *equals = strchr(argument, '=');
+    int axis = 0;
+    bool is_high = false;
     double value = 0;
-    if (!axis || (argument[1] != '-' && argument[1] != '+') || argument[2] != '=' ||
-        !cli_real(cli_whole(argument + 3), &value))
+    if (!equals || !cli_face((cli_text){argument, equals}, &axis, &is_high) ||
+        !cli_real(cli_whole(equals + 1), &value))
         return cli_refuse(r->input.session,
                           "--face takes an axis, - or +, and a concentration, such as z-=1 or "
                           "x+=0, not '%s'",
                           argument);
-    svx_face *face = &r->problem.faces[axis - axes][argument[1] == '+'];
+    svx_face *face = &r->problem.faces[axis][is_high];
     if (face->fixed) return cli_refuse(r->input.session, "--face %.2s is given twice", argument);
     *face = (svx_face){true, value};
     return 0;
