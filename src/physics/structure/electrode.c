@@ -83,8 +83,7 @@ static svx_status find_resistance(const svx_property_solver *solver, svx_grid *g
     SVX_TRY(status);
     SVX_LAUNCH(ctx, weigh_potential, svx_grid_owned(grid), on_backend, areas->values,
                potential->values);
-    SVX_TRY(svx_copy(ctx, &sums, on_backend, sizeof sums));
-    SVX_TRY(svx_all_reduce(ctx, SVX_SUM, SVX_F64, 2, sums.of));
+    SVX_TRY(svx_sums_over_ranks(ctx, on_backend, &sums));
     *resistance = sums.of[1] / (sums.of[0] * sums.of[0]); /* times a voxel's volume */
     return SVX_OK;
 }

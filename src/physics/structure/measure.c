@@ -83,8 +83,7 @@ static svx_status find_junctions(const svx_phase_masks *phases, svx_walls walls,
     SVX_TRY(svx_grid_blocks_around(&scratch, grid, 0, grid->halo.owned, &around));
     SVX_LAUNCH(grid->ctx, count_junctions, svx_grid_owned_words(grid), on_backend, around,
                grid->voxels.view.masks, phases->of[0], grid->phases, svx_grid_words(grid));
-    SVX_TRY(svx_copy(grid->ctx, &twelfths, on_backend, sizeof twelfths));
-    SVX_TRY(svx_all_reduce(grid->ctx, SVX_SUM, SVX_F64, 3, twelfths.of));
+    SVX_TRY(svx_sums_over_ranks(grid->ctx, on_backend, &twelfths));
     const double *edge = phases->units.edge;
     double steps = 0;
     for (int axis = 0; axis < 3; axis++) steps += twelfths.of[axis] / 12 * edge[axis];
