@@ -38,12 +38,12 @@ SVX_FN void svx_mark_row(uint64_t labels, svx_point inside, size_t bits, uint64_
 }
 
 /* Some stretches along each axis, and the labels of the box that they span. */
-typedef struct svx_tiles {
+typedef struct svx_label_tiles {
     const svx_stretch *z, *y, *x;
     size_t rows, columns; /* of tiles, along y and x */
     size_t height, width; /* the same in voxels */
     const uint8_t *labels;
-} svx_tiles;
+} svx_label_tiles;
 
 SVX_FN uint64_t svx_load_row(const uint8_t *labels, int length)
 {
@@ -57,10 +57,10 @@ SVX_FN uint64_t svx_load_row(const uint8_t *labels, int length)
 
 /* Per tile. The `records` start as zeros. `*misfit` is raised to 1 + the place of a label that is
  * above `phases`, unless there is only one phase. */
-SVX_MAP(pack_tiles, svx_tiles tiles; size_t phases, bits; uint64_t * keys, *records, *misfit;
+SVX_MAP(pack_tiles, svx_label_tiles tiles; size_t phases, bits; uint64_t * keys, *records, *misfit;
         uint32_t * is_occupied;)
 {
-    svx_tiles t = a.tiles;
+    svx_label_tiles t = a.tiles;
     svx_stretch z = t.z[i / t.columns / t.rows], y = t.y[i / t.columns % t.rows],
                 x = t.x[i % t.columns];
     size_t corner =

@@ -57,7 +57,7 @@ static svx_status refuse_label(svx_context *ctx, const label_source *source, svx
 
 /* Copies the labels of so many stretches from `z` and `y` on to the back end. */
 static svx_status load_tiles(svx_arena *arena, const label_source *source, size_t z, size_t layers,
-                             size_t y, svx_tiles *tiles)
+                             size_t y, svx_label_tiles *tiles)
 {
     const int64_t *begin = source->box.begin, *end = source->box.end;
     const svx_stretch *top = &source->along[0][z], *front = &source->along[1][y];
@@ -82,7 +82,7 @@ static svx_status load_tiles(svx_arena *arena, const label_source *source, size_
 }
 
 /* `corner` is the first voxel of the `count` tiles. */
-static svx_status add_tiles(svx_context *ctx, const label_source *source, svx_tiles tiles,
+static svx_status add_tiles(svx_context *ctx, const label_source *source, svx_label_tiles tiles,
                             size_t count, svx_point corner, svx_accumulator **accumulator)
 {
     SVX_SCRATCH(scratch, ctx);
@@ -129,8 +129,8 @@ static svx_status accumulate_array(svx_context *ctx, const label_source *source,
         for (size_t y = 0; y < count[1]; y += rows) {
             SVX_SCRATCH(labels, ctx);
             size_t deep = svx_min_size(layers, count[0] - z);
-            svx_tiles tiles = {along[0] + z, along[1] + y, along[2],
-                               svx_min_size(rows, count[1] - y), .columns = count[2]};
+            svx_label_tiles tiles = {along[0] + z, along[1] + y, along[2],
+                                     svx_min_size(rows, count[1] - y), .columns = count[2]};
             svx_point corner = {source->along[0][z].begin, source->along[1][y].begin,
                                 source->along[2]->begin};
             SVX_TRY(load_tiles(&labels, source, z, deep, y, &tiles));
