@@ -1,5 +1,5 @@
 /* A kernel that loops over the voxels of a mask's word gives each item a part of one. On a GPU that
- * is some of its rows, so that neighbouring threads touch neighbouring values. The CPU takes it
+ * is every fourth voxel, so that neighbouring threads touch neighbouring values. The CPU takes it
  * whole. */
 #ifndef SVX_KERNELS_GRID_WORD_PART_SHARED_H
 #define SVX_KERNELS_GRID_WORD_PART_SHARED_H
@@ -11,7 +11,8 @@ enum { SVX_GPU_WORD_PARTS = 4 };
 
 typedef struct svx_word_part {
     size_t word;
-    uint64_t places, earlier; /* its own, and those of the parts before it */
+    uint64_t rest;   /* the word's voxels from the current one on; 0 at the end */
+    uint32_t number; /* of the current one */
 } svx_word_part;
 
 /* The number of items to launch for so many `words`. */
@@ -20,22 +21,30 @@ static inline size_t svx_word_parts(const svx_context *ctx, size_t words)
     return ctx->backend == SVX_BACKEND_CUDA ? SVX_GPU_WORD_PARTS * words : words;
 }
 
-SVX_FN svx_word_part svx_word_part_of(size_t item)
-{
 #ifdef __CUDACC__
-    const int bits = 64 / SVX_GPU_WORD_PARTS, first = (int)(item % SVX_GPU_WORD_PARTS) * bits;
-    svx_word_part part = {item / SVX_GPU_WORD_PARTS, UINT64_MAX >> (64 - bits) << first,
-                          (UINT64_C(1) << first) - 1};
+enum { SVX_WORD_PARTS = SVX_GPU_WORD_PARTS };
 #else
-    svx_word_part part = {item, UINT64_MAX, 0};
+enum { SVX_WORD_PARTS = 1 };
 #endif
+
+SVX_FN svx_word_part svx_part_after(svx_word_part part, uint32_t voxels)
+{
+    SVX_UNROLL for (uint32_t k = 0; k < SVX_WORD_PARTS; k++)
+    {
+        if (k < voxels) part.rest &= part.rest - 1;
+    }
+    part.number += voxels;
     return part;
 }
 
-/* The number of the part's first voxel. */
-SVX_FN uint32_t svx_first_in_part(svx_numbering_view voxels, svx_word_part part)
+SVX_FN svx_word_part svx_word_part_of(svx_numbering_view voxels, size_t item)
 {
-    return voxels.offsets[part.word] + svx_popcount(voxels.masks[part.word] & part.earlier);
+    size_t word = item / SVX_WORD_PARTS;
+    svx_word_part whole = {word, voxels.masks[word], voxels.offsets[word]};
+    return svx_part_after(whole, (uint32_t)(item % SVX_WORD_PARTS));
 }
+
+/* Loops over the voxels of `part`, which it uses up. */
+#define SVX_EACH_IN_PART(part) for (; (part).rest; (part) = svx_part_after(part, SVX_WORD_PARTS))
 
 #endif

@@ -11,11 +11,10 @@
 SVX_MAP(linear_profile, svx_blocks_view blocks; svx_numbering_view voxels; int axis; double slope;
         double *concentration;)
 {
-    svx_word_part part = svx_word_part_of(i);
-    size_t next = svx_first_in_part(a.voxels, part);
-    for (uint64_t rest = a.voxels.masks[part.word] & part.places; rest; rest &= rest - 1) {
-        int64_t depth = svx_coordinate_of(a.blocks, part.word, svx_lowest_bit(rest), a.axis);
-        a.concentration[next++] = 1 + a.slope * ((double)depth + 0.5);
+    svx_word_part part = svx_word_part_of(a.voxels, i);
+    SVX_EACH_IN_PART (part) {
+        int64_t depth = svx_coordinate_of(a.blocks, part.word, svx_lowest_bit(part.rest), a.axis);
+        a.concentration[part.number] = 1 + a.slope * ((double)depth + 0.5);
     }
 }
 

@@ -74,18 +74,19 @@ static void run_permeability(svx_grid *grid)
     svx_permeability_destroy(permeability);
 }
 
+/* A long step takes the most memory: it needs doubles, and every level. */
 static void run_transient(const svx_job *job, svx_grid *grid)
 {
     svx_context *ctx = grid->ctx;
     svx_transient_problem problem = {
-        .phases = grid->phases, .diffusivity = job->diffusivity, .decay = 1, .tolerance = 0.1};
+        .phases = grid->phases, .diffusivity = job->diffusivity, .decay = 1e-6, .tolerance = 0.1};
     svx_transient *transient = NULL;
     svx_transient_state now;
     svx_field *field = NULL;
     assert_ok(ctx, svx_field_create(grid, "c", SVX_F64, 0, &field));
     assert_ok(ctx, svx_transient_create(grid, &problem, &transient));
     assert_ok(ctx, svx_transient_start(transient, (svx_quantity){.constant = 1}, field, &now));
-    assert_ok(ctx, svx_transient_step(transient, 1, field, &now));
+    assert_ok(ctx, svx_transient_step(transient, 1e5, field, &now));
     svx_transient_destroy(transient);
 }
 

@@ -217,18 +217,22 @@ typedef struct trial {
     double initial, low, high;
 } trial;
 
-/* Gives the worst error of any value, over the range. The mean is held to the promise. */
+/* Gives the worst error of any value, over the range. The mean is held to the promise. With a `dt`
+ * of 0 it takes the suggested steps. */
 static double follow(svx_context *ctx, box b, const trial *t, int steps, double dt)
 {
     svx_transient_problem problem = t->problem;
     problem.walls = SVX_WALLS_VOXEL; /* as in naive_rates */
     run r = begin(ctx, b, problem, t->initial);
-    const matrix change = naive_change(naive_rates(b, &t->problem), dt);
+    matrix change = {0};
     long double want[ORDER];
     for (int v = 0; v < ORDER; v++) want[v] = v < PLACES ? t->initial : 1;
     double worst = 0, allowed = 1e-3 * (t->high - t->low);
-    while (steps-- > 0) {
-        advance(&r, 1, dt);
+    double length = dt, earlier = 0, time = 0;
+    for (int step = 0; step < steps; step++) {
+        if (dt == 0) svx_transient_suggest_step(r.transient, step, &length, &time);
+        if (length != earlier) change = naive_change(naive_rates(b, &t->problem), earlier = length);
+        advance(&r, 1, length);
         naive_step(&change, want);
         const double *got = box_values(r.concentration, b);
         double amount = 0, storage = 0;
@@ -277,6 +281,40 @@ static void any_steps_stay_close_to_the_exponential(void **state)
     }
 }
 
+/* In cubes, one diffusivity takes a shorter way. The steps pass through every kind of cycle. */
+static void suggested_steps_stay_close_to_the_exponential(void **state)
+{
+    const double alike[] = {1, 1, 0, 0}, half[] = {0.5, 0.5, 1, 1}, unlike[] = {1, 0.2, 1, 1};
+    const trial trials[] = {
+        {{.diffusivity = alike, .faces[SVX_Z][0] = FULL}, 0, 0, 1},
+        {{.diffusivity = alike, .faces = {{FULL, {true, 0}}, {FULL}}, .porosity = half}, 0.5, 0, 1},
+        {{.diffusivity = alike, .faces[SVX_Z][1] = FULL, .porosity = unlike}, 0, 0, 1},
+        {{.diffusivity = alike, .decay = 0.02, .faces[SVX_Z][1] = FULL}, 0.5, 0, 1},
+        {{.diffusivity = alike, SURFACE_RATE, .faces[SVX_Z][0] = FULL}, 1, 0, 1},
+        {everything(), 0.5, 0, 1}};
+    for (size_t k = 0; k < sizeof trials / sizeof *trials; k++) {
+        box b = box_noise(box_empty(9, 3, 2, 4), 0.95, k + 1);
+        for (size_t v = 0; v < PLACES; v++) b.label[v] = v % 7 ? 1 + v / 20 % 2 : b.label[v];
+        assert_true(follow(*state, b, &trials[k], 90, 0) < 6e-4);
+    }
+}
+
+/* Splitting one would take at least four more solves. */
+static void later_suggested_steps_are_taken_whole(void **state)
+{
+    svx_transient_problem problem = {.diffusivity = ONE, .faces[SVX_Z][0] = FULL};
+    run r = begin(*state, slab(60, 1), problem, 0);
+    int64_t before = 0, latest = INT32_MAX;
+    for (int step = 0; step < 30; step++) {
+        double dt = 0, time = 0;
+        svx_transient_suggest_step(r.transient, step, &dt, &time);
+        advance(&r, 1, dt);
+        if (step >= 6) assert_true(r.state.iterations - before < 2 * latest);
+        latest = r.state.iterations - before, before = r.state.iterations;
+    }
+    end(&r);
+}
+
 static void decay_leaves_nothing_negative(void **state)
 {
     run r = begin(*state, slab(3, 1), (svx_transient_problem){.diffusivity = ONE, .decay = 1}, 1);
@@ -309,12 +347,11 @@ static void suggested_steps_end_at_round_times(void **state)
     }
 }
 
-static void a_resumed_run_has_the_bits_of_one_never_stopped(void **state)
+static void resume(svx_context *ctx, box b, svx_transient_problem problem)
 {
-    box b = box_noise(box_empty(24, 19, 17, 4), 0.95, 1);
-    run whole = begin(*state, b, everything(), 0.5), resumed = begin(*state, b, everything(), 7);
+    run whole = begin(ctx, b, problem, 0.5), resumed = begin(ctx, b, problem, 7);
     advance(&whole, 2, 30);
-    advance(&resumed, 1, 30); /* leaves other values in whatever is kept between steps */
+    advance(&resumed, 1, 5000); /* leaves other values in whatever is kept between steps */
     resumed.concentration =
         box_field(resumed.grid, b, "loaded", box_values(whole.concentration, b));
     resumed.state = whole.state;
@@ -328,6 +365,16 @@ static void a_resumed_run_has_the_bits_of_one_never_stopped(void **state)
     assert_memory_equal(&whole.state, &resumed.state, sizeof whole.state);
     end(&whole);
     end(&resumed);
+}
+
+static void a_resumed_run_has_the_bits_of_one_never_stopped(void **state)
+{
+    resume(*state, box_noise(box_empty(24, 19, 17, 4), 0.95, 1), everything());
+    svx_transient_problem plain = {.diffusivity = ONE, .faces[SVX_Z][0] = FULL};
+    for (int smooth = 0; smooth < 2; smooth++) {
+        plain.walls = smooth ? SVX_WALLS_SMOOTH : SVX_WALLS_VOXEL;
+        resume(*state, box_noise(box_empty(24, 19, 17, 1), 0.7, 1), plain);
+    }
 }
 
 static void the_mass_balance_shows_tampering(void **state)
@@ -405,6 +452,8 @@ TEST_MAIN(TEST(a_slab_fills_as_the_series_says), TEST(halving_the_step_quarters_
           TEST(isolated_clusters_decay_too), TEST(one_huge_step_lands_on_the_steady_state),
           TEST(any_steps_stay_close_to_the_exponential), TEST(decay_leaves_nothing_negative),
           TEST(suggested_steps_end_at_round_times),
+          TEST(suggested_steps_stay_close_to_the_exponential),
+          TEST(later_suggested_steps_are_taken_whole),
           TEST(a_resumed_run_has_the_bits_of_one_never_stopped),
           TEST(the_mass_balance_shows_tampering),
           TEST(a_step_that_runs_out_of_memory_is_not_counted),

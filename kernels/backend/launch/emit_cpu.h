@@ -13,11 +13,11 @@ SVX_FN size_t svx_tile_size(size_t n)
     return SVX_TILE_GRAIN * (1 + n / ((size_t)SVX_TILE_GRAIN * SVX_MAX_TILES));
 }
 
-SVX_FN svx_sums svx_add_tiles(const svx_sums *partial, size_t tiles)
+SVX_FN svx_sums svx_reduce_tiles(svx_operator op, const svx_sums *partial, size_t tiles)
 {
     svx_sums sums = {{0}};
     for (size_t tile = 0; tile < tiles; tile++)
-        for (int k = 0; k < 3; k++) sums.of[k] += partial[tile].of[k];
+        for (int k = 0; k < 3; k++) sums.of[k] = svx_reduced(op, sums.of[k], partial[tile].of[k]);
     return sums;
 }
 
@@ -26,10 +26,10 @@ SVX_FN svx_sums svx_add_tiles(const svx_sums *partial, size_t tiles)
     SVX_PRAGMA(omp parallel for schedule(static) num_threads((ctx)->threads) if ((tiles) > 2))
 
 /* Tuned sources include this header for the helpers above, where launch.h has left these empty. */
-#undef SVX_EMIT_MAP
-#undef SVX_EMIT_TOTAL
+#undef SVX_EMIT_ITEMS
+#undef SVX_EMIT_REDUCTION
 
-#define SVX_EMIT_MAP(name, variants)                                                               \
+#define SVX_EMIT_ITEMS(name, variants, awaits)                                                     \
     SVX_FN void svx_##name##_items(svx_##name##_args a, size_t begin, size_t end)                  \
     {                                                                                              \
         SVX_INDEPENDENT for (size_t i = begin; i < end; i++) svx_##name##_item(a, i);              \
@@ -46,7 +46,7 @@ SVX_FN svx_sums svx_add_tiles(const svx_sums *partial, size_t tiles)
             svx_##name##_tile(a, (tile * size), svx_min_size(n, (tile + 1) * size));               \
     }
 
-#define SVX_EMIT_TOTAL(name, variants)                                                             \
+#define SVX_EMIT_REDUCTION(name, variants, op, in_openmp)                                          \
     SVX_FN svx_sums svx_##name##_items(svx_##name##_args a, size_t begin, size_t end)              \
     {                                                                                              \
         double first = 0, second = 0, third = 0;                                                   \
@@ -58,9 +58,12 @@ SVX_FN svx_sums svx_add_tiles(const svx_sums *partial, size_t tiles)
                 svx_sums terms = svx_##name##_item(a, begin + i);                                  \
                 term[0][i] = terms.of[0], term[1][i] = terms.of[1], term[2][i] = terms.of[2];      \
             }                                                                                      \
-            SVX_PRAGMA(omp simd reduction(+ : first, second, third))                               \
-            for (size_t i = 0; i < count; i++)                                                     \
-                first += term[0][i], second += term[1][i], third += term[2][i];                    \
+            SVX_PRAGMA(omp simd reduction(in_openmp : first, second, third))                       \
+            for (size_t i = 0; i < count; i++) {                                                   \
+                first = svx_reduced(op, first, term[0][i]);                                        \
+                second = svx_reduced(op, second, term[1][i]);                                      \
+                third = svx_reduced(op, third, term[2][i]);                                        \
+            }                                                                                      \
         }                                                                                          \
         return svx_terms(first, second, third);                                                    \
     }                                                                                              \
@@ -76,7 +79,7 @@ SVX_FN svx_sums svx_add_tiles(const svx_sums *partial, size_t tiles)
         for (size_t tile = 0; tile < tiles; tile++)                                                \
             partial[tile] =                                                                        \
                 svx_##name##_tile(a, (tile * size), svx_min_size(n, (tile + 1) * size));           \
-        *a.sums = svx_add_tiles(partial, tiles);                                                   \
+        *a.sums = svx_reduce_tiles(op, partial, tiles);                                            \
     }
 
 #endif

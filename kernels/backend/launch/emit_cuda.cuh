@@ -20,27 +20,34 @@ inline unsigned svx_sum_blocks_for(size_t threads)
                : 1;
 }
 
-/* From Hopper on, a kernel's blocks may be set up while the kernel before it still runs, which is
- * called programmatic dependent launch. That hides much of the latency of a small kernel. One that
- * is launched like this must call svx_await_earlier_kernels before it touches memory. */
+struct svx_launch_shape {
+    size_t blocks;
+    unsigned threads = SVX_BLOCK_THREADS;
+    size_t shared_bytes = 0;
+};
+
+/* Lets the kernel start before the one ahead of it has finished, which hides much of the latency of
+ * a small one. It must call svx_await_earlier_kernels. */
 template <class... Arguments>
-void svx_launch_early(svx_context *ctx, void (*kernel)(Arguments...), size_t blocks,
+void svx_launch_early(svx_context *ctx, void (*kernel)(Arguments...), svx_launch_shape shape,
                       Arguments... arguments)
 {
-    if (blocks == 0) return;
+    if (shape.blocks == 0) return;
     svx_stream stream(ctx);
     cudaLaunchAttribute early = {};
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     early.val.programmaticStreamSerializationAllowed = 1;
-    cudaLaunchConfig_t config = {dim3(blocks), dim3(SVX_BLOCK_THREADS),  0, stream,
-                                 &early,       ctx->cuda->launches_early};
+    cudaLaunchConfig_t config = {
+        dim3(shape.blocks),       dim3(shape.threads), shape.shared_bytes, stream, &early,
+        ctx->cuda->launches_early};
     cudaLaunchKernelEx(&config, kernel, arguments...);
 }
 
-__device__ inline void svx_await_earlier_kernels()
+/* The next kernel may start once every block of this one has got here. */
+__device__ inline void svx_admit_next_kernel()
 {
 #if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.launch_dependents;\n\tgriddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 
@@ -49,45 +56,51 @@ __device__ inline size_t svx_thread_number()
     return static_cast<size_t>(blockIdx.x) * SVX_BLOCK_THREADS + threadIdx.x;
 }
 
+/* These add, or with SVX_MAX keep the largest. */
+template <svx_operator op = SVX_SUM>
 __device__ inline void svx_add_terms(svx_sums &sums, svx_sums terms)
 {
-    for (int k = 0; k < SVX_SUM_WIDTH; k++) sums.of[k] += terms.of[k];
+    for (int k = 0; k < SVX_SUM_WIDTH; k++) sums.of[k] = svx_reduced(op, sums.of[k], terms.of[k]);
 }
 
+template <svx_operator op>
 __device__ inline double svx_warp_sum(double mine)
 {
     for (int step = SVX_WARP / 2; step > 0; step /= 2)
-        mine += __shfl_down_sync(SVX_ALL_LANES, mine, step);
+        mine = svx_reduced(op, mine, __shfl_down_sync(SVX_ALL_LANES, mine, step));
     return mine;
 }
 
 /* The sum over a thread block, valid in its first thread. Calls with the same `use` need a barrier
  * between them. */
-template <int threads, int use = 0>
+template <int threads, int use = 0, svx_operator op = SVX_SUM>
 __device__ inline double svx_block_sum(double mine)
 {
     __shared__ double of_warp[threads / SVX_WARP];
-    mine = svx_warp_sum(mine);
+    mine = svx_warp_sum<op>(mine);
     if (threadIdx.x % SVX_WARP == 0) of_warp[threadIdx.x / SVX_WARP] = mine;
     __syncthreads();
     if (threadIdx.x == 0)
-        for (int warp = 1; warp < threads / SVX_WARP; warp++) mine += of_warp[warp];
+        for (int warp = 1; warp < threads / SVX_WARP; warp++)
+            mine = svx_reduced(op, mine, of_warp[warp]);
     return mine;
 }
 
+template <svx_operator op>
 __device__ inline svx_sums svx_block_sums(svx_sums mine)
 {
-    return svx_terms(svx_block_sum<SVX_BLOCK_THREADS, 0>(mine.of[0]),
-                     svx_block_sum<SVX_BLOCK_THREADS, 1>(mine.of[1]),
-                     svx_block_sum<SVX_BLOCK_THREADS, 2>(mine.of[2]));
+    return svx_terms(svx_block_sum<SVX_BLOCK_THREADS, 0, op>(mine.of[0]),
+                     svx_block_sum<SVX_BLOCK_THREADS, 1, op>(mine.of[1]),
+                     svx_block_sum<SVX_BLOCK_THREADS, 2, op>(mine.of[2]));
 }
 
 /* Called by every thread. Whichever block arrives last adds up all the blocks, in a fixed order.
  * True in the one thread that wrote the result. */
+template <svx_operator op = SVX_SUM>
 __device__ inline bool svx_grid_sums(svx_sums mine, svx_sum_space *space, svx_sums *out)
 {
     __shared__ bool is_last;
-    mine = svx_block_sums(mine);
+    mine = svx_block_sums<op>(mine);
     if (threadIdx.x == 0) {
         for (int k = 0; k < SVX_SUM_WIDTH; k++) space->partial[k][blockIdx.x] = mine.of[k];
         __threadfence();
@@ -98,42 +111,45 @@ __device__ inline bool svx_grid_sums(svx_sums mine, svx_sum_space *space, svx_su
     if (!is_last) return false;
     svx_sums all = {};
     for (unsigned block = threadIdx.x; block < gridDim.x; block += SVX_BLOCK_THREADS)
-        for (int k = 0; k < SVX_SUM_WIDTH; k++) all.of[k] += __ldcg(&space->partial[k][block]);
-    all = svx_block_sums(all);
+        for (int k = 0; k < SVX_SUM_WIDTH; k++)
+            all.of[k] = svx_reduced(op, all.of[k], __ldcg(&space->partial[k][block]));
+    all = svx_block_sums<op>(all);
     if (threadIdx.x == 0) *out = all;
     return threadIdx.x == 0;
 }
 
 /* Tuned sources include this header for the helpers above, where launch.h has left these empty. */
-#undef SVX_EMIT_MAP
-#undef SVX_EMIT_TOTAL
+#undef SVX_EMIT_ITEMS
+#undef SVX_EMIT_REDUCTION
 
-#define SVX_EMIT_MAP(name, variants)                                                               \
+#define SVX_EMIT_ITEMS(name, variants, awaits)                                                     \
     static __global__ void __launch_bounds__(SVX_BLOCK_THREADS)                                    \
         svx_##name##_kernel(size_t n, svx_##name##_args a)                                         \
     {                                                                                              \
-        svx_await_earlier_kernels();                                                               \
+        svx_admit_next_kernel();                                                                   \
+        if (awaits) svx_await_earlier_kernels();                                                   \
         if (svx_thread_number() >= n) return;                                                      \
         variants(svx_##name##_item(a, svx_thread_number()))                                        \
     }                                                                                              \
     void svx_##name##_cuda(svx_context *ctx, size_t n, svx_##name##_args a)                        \
     {                                                                                              \
-        svx_launch_early(ctx, svx_##name##_kernel, svx_blocks_for(n), n, a);                       \
+        svx_launch_early(ctx, svx_##name##_kernel, {svx_blocks_for(n)}, n, a);                     \
     }
 
-#define SVX_EMIT_TOTAL(name, variants)                                                             \
+#define SVX_EMIT_REDUCTION(name, variants, op, in_openmp)                                          \
     static __global__ void __launch_bounds__(SVX_BLOCK_THREADS)                                    \
         svx_##name##_kernel(size_t n, svx_##name##_args a, svx_sum_space *space)                   \
     {                                                                                              \
+        svx_admit_next_kernel();                                                                   \
         svx_await_earlier_kernels();                                                               \
         svx_sums mine = {};                                                                        \
         variants(for (size_t i = svx_thread_number(); i < n; i += gridDim.x * SVX_BLOCK_THREADS)   \
-                     svx_add_terms(mine, svx_##name##_item(a, i)))                                 \
-            svx_grid_sums(mine, space, a.sums);                                                    \
+                     svx_add_terms<op>(mine, svx_##name##_item(a, i)))                             \
+            svx_grid_sums<op>(mine, space, a.sums);                                                \
     }                                                                                              \
     void svx_##name##_cuda(svx_context *ctx, size_t n, svx_##name##_args a)                        \
     {                                                                                              \
-        svx_launch_early(ctx, svx_##name##_kernel, svx_sum_blocks_for(n), n, a,                    \
+        svx_launch_early(ctx, svx_##name##_kernel, {svx_sum_blocks_for(n)}, n, a,                  \
                          ctx->cuda->sum_space);                                                    \
     }
 

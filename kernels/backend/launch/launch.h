@@ -36,9 +36,29 @@ SVX_FN svx_sums svx_terms(double first, double second, double third)
     return terms;
 }
 
+/* A step of a reduction by SVX_SUM or SVX_MAX. */
+SVX_FN double svx_reduced(svx_operator op, double so_far, double term)
+{
+    return op == SVX_SUM ? so_far + term : term > so_far ? term : so_far;
+}
+
+/* From Hopper on, a GPU starts a kernel while the one before it still runs, which is called
+ * programmatic dependent launch. This waits until all earlier kernels have finished. */
+SVX_FN void svx_await_earlier_kernels(void)
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+#define SVX_EMIT_MAP(name, variants) SVX_EMIT_ITEMS(name, variants, true)
+#define SVX_EMIT_EAGER_MAP(name, variants) SVX_EMIT_ITEMS(name, variants, false)
+#define SVX_EMIT_TOTAL(name, variants) SVX_EMIT_REDUCTION(name, variants, SVX_SUM, +)
+#define SVX_EMIT_LARGEST(name, variants) SVX_EMIT_REDUCTION(name, variants, SVX_MAX, max)
+
 #if !defined(SVX_EMIT)
-#define SVX_EMIT_MAP(name, variants)
-#define SVX_EMIT_TOTAL(name, variants)
+#define SVX_EMIT_ITEMS(name, variants, awaits)
+#define SVX_EMIT_REDUCTION(name, variants, op, in_openmp)
 #elif defined(__CUDACC__)
 #include "kernels/backend/launch/emit_cuda.cuh"
 #else
@@ -86,6 +106,15 @@ SVX_FN svx_sums svx_terms(double first, double second, double third)
 #define SVX_REAL_TOTAL(name, ...)                                                                  \
     SVX_DEFINE_KERNEL(name, svx_sums, SVX_EMIT_TOTAL, SVX_REAL_VARIANTS, svx_sums *sums;           \
                       svx_type type; __VA_ARGS__)
+/* This one leaves the largest of each term in `sums`, or 0. It passes over NaN. */
+#define SVX_REAL_LARGEST(name, ...)                                                                \
+    SVX_DEFINE_KERNEL(name, svx_sums, SVX_EMIT_LARGEST, SVX_REAL_VARIANTS, svx_sums *sums;         \
+                      svx_type type; __VA_ARGS__)
+/* The body of this one calls svx_await_earlier_kernels itself, in every item. Until then it may
+ * only read what has not changed since the host last synchronised. Loading its indices that early
+ * halves the time of a small kernel. */
+#define SVX_EAGER_REAL_MAP(name, ...)                                                              \
+    SVX_DEFINE_KERNEL(name, void, SVX_EMIT_EAGER_MAP, SVX_REAL_VARIANTS, svx_type type; __VA_ARGS__)
 /* In such a body, these read and write an item of a vector. */
 #define SVX_GET(vector, i) svx_value_load(a.type, vector, i)
 #define SVX_SET(vector, i, value) svx_value_store(a.type, vector, i, value)

@@ -125,12 +125,12 @@ SVX_FN uint32_t svx_near_slot(svx_outlook outlook, uint64_t one, int dir, uint32
     return (uint32_t)svx_only_if((outlook.near & one) != 0, slot);
 }
 
-/* Fills in the part's slots that are neither near nor closed, in one direction. `rim` is where the
- * word's rim begins for that direction, and it returns the same for the next. */
-SVX_FN uint32_t svx_assign_others(svx_gather_draft draft, svx_source_range window,
-                                  svx_word_part part, int dir, uint64_t near, uint32_t rim)
+/* Fills in the slots of the word's rows in `part` that are neither near nor closed, in one
+ * direction. `rim` is where the word's rim begins for that direction, and it returns the same for
+ * the next. */
+SVX_FN uint32_t svx_assign_others(svx_gather_draft draft, svx_source_range window, size_t word,
+                                  uint64_t part, int dir, uint64_t near, uint32_t rim)
 {
-    size_t word = part.word;
     svx_numbering_view sources = draft.sources;
     size_t beside = svx_word_beside(draft.blocks, word, dir);
     int seam = svx_seam(draft.blocks, word / SVX_BLOCK_WORDS, dir), shift = dir % 2 * 16;
@@ -139,10 +139,9 @@ SVX_FN uint32_t svx_assign_others(svx_gather_draft draft, svx_source_range windo
     uint64_t linked = across | svx_facing_within(sources.masks[word], dir);
     uint64_t far = svx_in_window(window, sources, beside) ? ~across : UINT64_MAX;
     uint32_t *pairs = draft.gather.slots[dir / 2];
-    uint32_t end = rim + svx_popcount(rows & linked & far);
-    rim += svx_popcount(rows & linked & far & part.earlier);
+    uint64_t on_rim = rows & linked & far;
 
-    for (uint64_t rest = rows & linked & part.places; rest; rest &= rest - 1) {
+    for (uint64_t rest = rows & linked & part; rest; rest &= rest - 1) {
         int bit = svx_lowest_bit(rest);
         size_t row = svx_number_of(draft.rows, word, bit);
         svx_chunk chunk = draft.gather.chunks[row / SVX_CHUNK_ROWS];
@@ -150,21 +149,21 @@ SVX_FN uint32_t svx_assign_others(svx_gather_draft draft, svx_source_range windo
                                         svx_bit_beside(bit, dir, seam));
         uint32_t at = source - chunk.window;
         if (far >> bit & 1) {
-            at = chunk.window_size + (rim - chunk.rim);
-            draft.gather.rim[rim++] = source;
+            uint32_t place = rim + svx_bits_below(on_rim, bit);
+            at = chunk.window_size + (place - chunk.rim);
+            draft.gather.rim[place] = source;
         }
         pairs[row] |= (SVX_SLOT_WINDOW + at) << shift;
     }
-    return end;
+    return rim + svx_popcount(on_rim);
 }
 
 /* Per part of a word. */
 SVX_MAP(assign_slots, svx_gather_draft draft;)
 {
     svx_gather_table gather = a.draft.gather;
-    svx_word_part part = svx_word_part_of(i);
-    uint64_t rows = a.draft.rows.masks[part.word] & part.places;
-    if (!rows) return;
+    svx_word_part part = svx_word_part_of(a.draft.rows, i);
+    if (!part.rest) return;
     svx_source_range window = svx_common_window(a.draft, part.word);
     svx_outlook outlook[SVX_DIRECTIONS];
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
@@ -172,8 +171,11 @@ SVX_MAP(assign_slots, svx_gather_draft draft;)
         outlook[dir] = svx_look(a.draft, window, part.word, dir);
     }
 
-    for (size_t row = svx_first_in_part(a.draft.rows, part); rows; rows &= rows - 1, row++) {
-        uint64_t one = rows & (~rows + 1);
+    uint64_t rows = 0;
+    SVX_EACH_IN_PART (part) {
+        size_t row = part.number;
+        uint64_t one = part.rest & (~part.rest + 1);
+        rows |= one;
         uint32_t first = gather.chunks[row / SVX_CHUNK_ROWS].window;
         SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir += 2)
         {
@@ -184,7 +186,7 @@ SVX_MAP(assign_slots, svx_gather_draft draft;)
     uint32_t rim = a.draft.rim_offsets[part.word];
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        rim = svx_assign_others(a.draft, window, part, dir, outlook[dir].near, rim);
+        rim = svx_assign_others(a.draft, window, part.word, rows, dir, outlook[dir].near, rim);
     }
 }
 

@@ -140,10 +140,9 @@ SVX_FN double svx_term_at(svx_type type, svx_term term, uint32_t place)
 SVX_REAL_MAP(add_pairs, svx_blocks_view padded; svx_numbering_view rows; svx_term here, beside;
              int dir; const uint8_t *buried; void *sums;)
 {
-    svx_word_part part = svx_word_part_of(i);
+    svx_word_part part = svx_word_part_of(a.rows, i);
     size_t word = part.word;
-    uint64_t rest = a.rows.masks[word] & part.places;
-    if (!rest) return;
+    if (!part.rest) return;
     const int seam = SVX_BLOCK_EDGE - 1;
     size_t other = svx_word_beside(a.padded, word, a.dir);
     uint64_t leaving = svx_facing_across(UINT64_MAX, a.dir, seam), here = a.here.where.masks[word];
@@ -151,8 +150,9 @@ SVX_REAL_MAP(add_pairs, svx_blocks_view padded; svx_numbering_view rows; svx_ter
     uint64_t linked = svx_facing_within(within, a.dir) | svx_facing_across(across, a.dir, seam);
     uint32_t of_here = a.here.where.offsets[word];
     uint32_t of_within = a.beside.where.offsets[word], of_across = a.beside.where.offsets[other];
-    for (size_t row = svx_first_in_part(a.rows, part); rest; rest &= rest - 1, row++) {
-        int bit = svx_lowest_bit(rest);
+    SVX_EACH_IN_PART (part) {
+        size_t row = part.number;
+        int bit = svx_lowest_bit(part.rest);
         bool leaves = leaving >> bit & 1;
         uint32_t there = svx_bits_below(leaves ? across : within, svx_bit_beside(bit, a.dir, seam));
         double one =

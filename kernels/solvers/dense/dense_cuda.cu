@@ -63,6 +63,7 @@ template <class Real>
 __global__ void __launch_bounds__(SVX_BLOCK_THREADS)
     multiply(size_t n, const double *matrix, const void *x, void *y)
 {
+    svx_admit_next_kernel();
     svx_await_earlier_kernels();
     double sum = 0;
     for (size_t k = threadIdx.x; k < n; k += SVX_BLOCK_THREADS)
@@ -84,5 +85,6 @@ void svx_dense_pivots_cuda(svx_context *ctx, size_t n, size_t first, const doubl
 void svx_dense_multiply_cuda(svx_context *ctx, size_t n, const double *matrix, svx_type type,
                              const void *x, void *y)
 {
-    svx_launch_early(ctx, type == SVX_F32 ? multiply<float> : multiply<double>, n, n, matrix, x, y);
+    svx_launch_early(ctx, type == SVX_F32 ? multiply<float> : multiply<double>, {n}, n, matrix, x,
+                     y);
 }

@@ -5,9 +5,6 @@
 
 #include <math.h>
 
-#include <sparvox/detail/atomic.h>
-#include <sparvox/detail/bits.h>
-
 #include "kernels/backend/launch/launch.h"
 
 /* Set-up and restarts */
@@ -174,37 +171,54 @@ SVX_MAP(krylov_maxpy, svx_maxpy terms; double factor; double *sum;)
 
 /* A network's flexible CG */
 
+SVX_FN svx_sums svx_new_direction(svx_type type, const void *correction, double beta,
+                                  void *direction, size_t i)
+{
+    double z = svx_value_load(type, correction, i),
+           p = z + beta * svx_value_load(type, direction, i);
+    svx_value_store(type, direction, i, p);
+    return svx_terms(fabs(z), fabs(p), 0);
+}
+
 SVX_REAL_MAP(cg_direction, const void *correction; double beta; void *direction;)
 {
-    SVX_SET(a.direction, i, SVX_GET(a.correction, i) + a.beta * SVX_GET(a.direction, i));
+    svx_new_direction(a.type, a.correction, a.beta, a.direction, i);
+}
+
+/* The same, with the max norms of z and p. */
+SVX_REAL_LARGEST(cg_watched_direction, const void *correction; double beta; void *direction;)
+{
+    return svx_new_direction(a.type, a.correction, a.beta, a.direction, i);
+}
+
+SVX_FN double svx_take_step(svx_type type, double alpha, const void *direction, const void *product,
+                            double *solution, void *residual, size_t i)
+{
+    double x = solution[i] + alpha * svx_value_load(type, direction, i);
+    double r = svx_value_load(type, residual, i) - alpha * svx_value_load(type, product, i);
+    svx_value_store(type, residual, i, r);
+    return solution[i] = x;
 }
 
 SVX_REAL_MAP(cg_step, double alpha; const void *direction, *product; double *solution;
              void *residual;)
 {
-    double solution = a.solution[i] + a.alpha * SVX_GET(a.direction, i);
-    SVX_SET(a.residual, i, SVX_GET(a.residual, i) - a.alpha * SVX_GET(a.product, i));
-    a.solution[i] = solution;
+    svx_take_step(a.type, a.alpha, a.direction, a.product, a.solution, a.residual, i);
 }
 
-enum { SVX_PEAK_SIDE = 32, SVX_PEAK_SQUARE = SVX_PEAK_SIDE * SVX_PEAK_SIDE };
-
-/* Raises one of the SVX_PEAK_SIDE `peaks` to the largest magnitude, compared as bits so that NaN
- * wins. An item takes one column of a square of values, so that a warp's loads and atomics
- * coalesce. */
-SVX_REAL_MAP(update_max_norm, size_t count; const void *values; uint64_t * peaks;)
+/* The same, with the max norm of x. */
+SVX_REAL_LARGEST(cg_watched_step, double alpha; const void *direction, *product; double *solution;
+                 void *residual;)
 {
-    size_t first = i / SVX_PEAK_SIDE * SVX_PEAK_SQUARE + i % SVX_PEAK_SIDE;
-    uint64_t peak = 0;
-    SVX_UNROLL for (size_t row = 0; row < SVX_PEAK_SIDE; row++)
-    {
-        double magnitude =
-            fabs(SVX_GET(a.values, svx_min_size(first + row * SVX_PEAK_SIDE, a.count - 1)));
-        uint64_t bits = svx_bits_of(magnitude);
-        peak = bits > peak ? bits : peak;
-    }
-    uint64_t *largest = a.peaks + i % SVX_PEAK_SIDE;
-    if (peak > svx_atomic_load_64(largest)) svx_atomic_max_64(largest, peak);
+    double x = svx_take_step(a.type, a.alpha, a.direction, a.product, a.solution, a.residual, i);
+    return svx_terms(fabs(x), 0, 0);
+}
+
+/* The second term is 1 if a value is NaN. */
+SVX_REAL_LARGEST(max_norm, const void *values;)
+{
+    double value = SVX_GET(a.values, i);
+    return svx_terms(fabs(value), value != value, 0);
 }
 
 #endif

@@ -192,7 +192,7 @@ SVX_FN uint32_t svx_connect_aggregate(svx_cells cells, uint32_t nth, svx_csr csr
 SVX_FN float svx_aggregate_shift(svx_cells cells, uint64_t aggregate)
 {
     size_t cell = aggregate >> 8, word = svx_corner_word(cell, 0);
-    float shift = 0;
+    float shift = cells.even_shift * (float)svx_popcount(aggregate & 0xff);
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
         if (!(cells.dirichlet_faces >> dir & 1) ||

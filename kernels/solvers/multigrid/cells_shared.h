@@ -23,6 +23,7 @@ typedef struct svx_cells {
     svx_form form;
     svx_conductances conductances;
     unsigned dirichlet_faces;
+    float even_shift;
     float theta;
 
     uint8_t *present;     /* each cell's corners, for ghosts and the empty block too */

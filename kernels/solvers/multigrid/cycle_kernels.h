@@ -6,14 +6,61 @@
 #include "kernels/solvers/multigrid/graph_shared.h"
 #include "kernels/solvers/multigrid/level_shared.h"
 
-/* Sets a row's right-hand side. If there is a `guess`, it also does the first red half-sweep, which
- * starts from zero and so needs only the diagonal. */
-SVX_FN void svx_set_rhs(svx_type type, svx_level_view level, size_t row, double rhs, void *guess)
+/* The first red half-sweep starts from zero, so it only multiplies the right-hand side by this. */
+SVX_FN double svx_first_relaxation(svx_level_view level, size_t row, const void *guess)
 {
-    double relaxed =
-        svx_double_only_if(row < level.reds, guess ? rhs * level.inverse_diagonal[row] : 0);
+    return svx_double_only_if(row < level.reds, guess ? level.inverse_diagonal[row] : 0);
+}
+
+/* If there is a `guess`, this also does that half-sweep, given its `factor`. */
+SVX_FN void svx_set_rhs(svx_type type, svx_level_view level, size_t row, double rhs, double factor,
+                        void *guess)
+{
     svx_value_store(type, level.rhs, row, rhs);
-    if (guess) svx_value_store(type, guess, row, relaxed);
+    if (guess) svx_value_store(type, guess, row, factor * rhs);
+}
+
+/* The CPU has no teams, and is faster for knowing it. */
+SVX_FN unsigned svx_team_shift(svx_aggregates aggregates)
+{
+#ifdef __CUDACC__
+    return aggregates.team_shift;
+#else
+    (void)aggregates;
+    return 0;
+#endif
+}
+
+/* An item's share of an aggregate's members: a batch, and where their list goes on. */
+typedef struct svx_members {
+    svx_batch batch;
+    uint32_t next, end;
+} svx_members;
+
+SVX_FN svx_members svx_next_batch(svx_aggregates aggregates, svx_members members)
+{
+    uint32_t shift = svx_team_shift(aggregates), left = members.end - members.next;
+    members.batch.count = (left + (1U << shift) - 1) >> shift;
+    SVX_UNROLL for (uint32_t j = 0; j < SVX_BATCH; j++)
+    {
+        members.batch.member[j] =
+            aggregates.member[members.next + svx_only_if(j < members.batch.count, j << shift)];
+    }
+    members.next += (uint32_t)svx_min_size(left, (size_t)SVX_BATCH << shift);
+    return members;
+}
+
+SVX_FN svx_members svx_members_of(svx_aggregates aggregates, size_t item)
+{
+    svx_members members = {{{0}, 0}, 0, 0};
+    if (aggregates.packed) {
+        members.batch = svx_unpack_batch(aggregates.packed[item]);
+        return members;
+    }
+    size_t nth = item >> svx_team_shift(aggregates);
+    members.next = aggregates.start[nth] + (uint32_t)(item - (nth << svx_team_shift(aggregates)));
+    members.end = aggregates.start[nth + 1];
+    return members.next < members.end ? svx_next_batch(aggregates, members) : members;
 }
 
 SVX_FN double svx_sum_batch(svx_type type, svx_batch batch, const void *fine)
@@ -26,37 +73,49 @@ SVX_FN double svx_sum_batch(svx_type type, svx_batch batch, const void *fine)
     return sum;
 }
 
-SVX_FN double svx_sum_members(svx_type type, svx_aggregates aggregates, size_t i, const void *fine)
+/* Over the whole team. */
+SVX_FN double svx_sum_members(svx_type type, svx_aggregates aggregates, svx_members members,
+                              const void *fine)
 {
-    if (aggregates.packed) {
-        svx_batch batch = svx_unpack_batch(aggregates.packed[i]);
-        return batch.count > 0 ? svx_sum_batch(type, batch, fine) : 0;
+    double sum = members.batch.count > 0 ? svx_sum_batch(type, members.batch, fine) : 0;
+    while (members.next < members.end) {
+        members = svx_next_batch(aggregates, members);
+        sum += svx_sum_batch(type, members.batch, fine);
     }
-    double sum = 0;
-    for (size_t k = aggregates.start[i], end = aggregates.start[i + 1]; k < end; k += SVX_BATCH)
-        sum += svx_sum_batch(type, svx_batch_from(aggregates, k, end), fine);
+#ifdef __CUDA_ARCH__
+    unsigned size = 1U << aggregates.team_shift, team = ((1U << size) - 1)
+                                                        << (threadIdx.x & (warpSize - size));
+    for (unsigned step = size / 2; step > 0; step /= 2) sum += __shfl_xor_sync(team, sum, step);
+#endif
     return sum;
 }
 
-/* Per aggregate. */
-SVX_REAL_MAP(restrict_residual, svx_aggregates aggregates; const void *residual;
-             const uint32_t *place; svx_level_view coarse; void *guess;)
+/* This, restrict_own and prolong have a team of items for each aggregate. */
+SVX_EAGER_REAL_MAP(restrict_residual, svx_aggregates aggregates; const void *residual;
+                   const uint32_t *place; svx_level_view coarse; void *guess;)
 {
-    size_t row = a.place[i];
-    svx_set_rhs(a.type, a.coarse, row, svx_sum_members(a.type, a.aggregates, i, a.residual),
-                a.guess);
+    size_t nth = i >> svx_team_shift(a.aggregates), row = a.place[nth];
+    svx_members members = svx_members_of(a.aggregates, i);
+    double factor = svx_first_relaxation(a.coarse, row, a.guess);
+    svx_await_earlier_kernels();
+    double sum = svx_sum_members(a.type, a.aggregates, members, a.residual);
+    if (i == nth << svx_team_shift(a.aggregates))
+        svx_set_rhs(a.type, a.coarse, row, sum, factor, a.guess);
 }
 
 /* The same in two halves, between which the sums are gathered. */
 SVX_REAL_MAP(restrict_own, svx_aggregates aggregates; const void *residual; void *sums;)
 {
-    SVX_SET(a.sums, i, svx_sum_members(a.type, a.aggregates, i, a.residual));
+    size_t nth = i >> svx_team_shift(a.aggregates);
+    double sum = svx_sum_members(a.type, a.aggregates, svx_members_of(a.aggregates, i), a.residual);
+    if (i == nth << svx_team_shift(a.aggregates)) SVX_SET(a.sums, nth, sum);
 }
 
 SVX_REAL_MAP(set_gathered_rhs, const void *sums; const uint32_t *place; svx_level_view coarse;
              void *guess;)
 {
-    svx_set_rhs(a.type, a.coarse, a.place[i], SVX_GET(a.sums, i), a.guess);
+    svx_set_rhs(a.type, a.coarse, a.place[i], SVX_GET(a.sums, i),
+                svx_first_relaxation(a.coarse, a.place[i], a.guess), a.guess);
 }
 
 /* The residual after the first step becomes the right-hand side of the second. Without
@@ -66,7 +125,7 @@ SVX_REAL_MAP(set_second_rhs, svx_level_view level; const svx_step_lengths *lengt
 {
     double length = a.lengths ? a.lengths->first : 1;
     svx_set_rhs(a.type, a.level, i, SVX_GET(a.level.rhs, i) - length * SVX_GET(a.product, i),
-                a.guess);
+                svx_first_relaxation(a.level, i, a.guess), a.guess);
     if (a.product != a.guess) SVX_SET(a.product, i, 0);
 }
 
@@ -115,21 +174,18 @@ SVX_FN void svx_correct_batch(svx_type type, svx_batch batch, double value, bool
         svx_value_store(type, fine, batch.member[j], result[j]);
 }
 
-/* Per aggregate. */
-SVX_REAL_MAP(prolong, svx_aggregates aggregates; const uint32_t *place; svx_correction correction;
-             bool replace; void *fine;)
+SVX_EAGER_REAL_MAP(prolong, svx_aggregates aggregates; const uint32_t *place;
+                   svx_correction correction; bool replace; void *fine;)
 {
-    size_t row = a.place[i];
-    if (a.aggregates.packed) {
-        svx_batch batch = svx_unpack_batch(a.aggregates.packed[i]);
-        double value = svx_correction_at(a.type, a.correction, row);
-        if (batch.count > 0) svx_correct_batch(a.type, batch, value, a.replace, a.fine);
-        return;
-    }
-    size_t k = a.aggregates.start[i], end = a.aggregates.start[i + 1];
+    size_t row = a.place[i >> svx_team_shift(a.aggregates)];
+    svx_members members = svx_members_of(a.aggregates, i);
+    svx_await_earlier_kernels();
     double value = svx_correction_at(a.type, a.correction, row);
-    for (; k < end; k += SVX_BATCH)
-        svx_correct_batch(a.type, svx_batch_from(a.aggregates, k, end), value, a.replace, a.fine);
+    if (members.batch.count > 0) svx_correct_batch(a.type, members.batch, value, a.replace, a.fine);
+    while (members.next < members.end) {
+        members = svx_next_batch(a.aggregates, members);
+        svx_correct_batch(a.type, members.batch, value, a.replace, a.fine);
+    }
 }
 
 /* The same per ghost of the finer level, which saves an exchange there. */

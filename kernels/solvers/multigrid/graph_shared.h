@@ -77,20 +77,10 @@ typedef struct svx_aggregates {
     size_t count, members;
     uint32_t *start, *member;
     svx_packed_batch *packed;
+    /* On a small level a GPU has threads to spare, so a team of 2^team_shift shares each list. */
+    unsigned team_shift;
     svx_ghost_parents ghosts; /* none are listed if the aggregates cross ranks */
 } svx_aggregates;
-
-/* The members from position `first` on, up to `end` at most. */
-SVX_FN svx_batch svx_batch_from(svx_aggregates aggregates, size_t first, size_t end)
-{
-    svx_batch batch;
-    batch.count = (uint32_t)(end - first);
-    SVX_UNROLL for (size_t j = 0; j < SVX_BATCH; j++)
-    {
-        batch.member[j] = aggregates.member[first + svx_only_if(j < batch.count, j)];
-    }
-    return batch;
-}
 
 /* The strength of connection, given the largest weight at each end. */
 SVX_FN bool svx_is_strong(float weight, float theta, float one_end, float other_end)

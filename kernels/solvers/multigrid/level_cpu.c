@@ -121,6 +121,6 @@ void svx_level_pass_cpu(svx_context *ctx, svx_level_pass pass)
     for (size_t tile = 0; tile < tiles; tile++)
         partial[tile] = pass_items(pass, span, tile * size, svx_min_size(items, (tile + 1) * size));
     if (pass.kind != SVX_MULTIPLY) return;
-    *pass.sums = svx_add_tiles(partial, tiles);
+    *pass.sums = svx_reduce_tiles(SVX_SUM, partial, tiles);
     svx_finish_multiply(pass);
 }

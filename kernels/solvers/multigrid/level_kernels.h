@@ -20,24 +20,27 @@ SVX_MAP(place_rows, svx_csr csr; const uint32_t *is_red; size_t reds; uint32_t *
     a.lengths[a.place[i]] = a.csr.length[i];
 }
 
-/* The strip that holds both colours is not sorted. */
-SVX_FN bool svx_keeps_order(size_t row, size_t reds)
+/* For one item. Sorting would mix the colours of the strip that holds both, so its `count` rows are
+ * padded to one length. */
+SVX_MAP(even_out_lengths, size_t count; uint32_t * lengths;)
 {
-    return row / SVX_STRIP_ROWS == reds / SVX_STRIP_ROWS;
+    uint32_t longest = 0;
+    for (size_t k = i; k < a.count; k++) longest = a.lengths[k] > longest ? a.lengths[k] : longest;
+    for (size_t k = i; k < a.count; k++) a.lengths[k] = longest;
 }
 
-/* Stores the rows of each BiEllpack strip in their sorted order, which saves the CPU two
- * permutations in every pass. */
-SVX_MAP(sort_strips, const uint8_t *ranks; size_t reds; uint32_t * place;)
+/* Stores the rows of each BiEllpack strip in their sorted order, which saves two permutations in
+ * every pass. */
+SVX_MAP(sort_strips, const uint8_t *ranks; uint32_t * place;)
 {
     uint32_t row = a.place[i];
-    if (!svx_keeps_order(row, a.reds)) a.place[i] = row - row % SVX_STRIP_ROWS + a.ranks[row];
+    a.place[i] = row - row % SVX_STRIP_ROWS + a.ranks[row];
 }
 
 /* Once they are sorted, each row's rank is its position in the strip. */
-SVX_MAP(reset_ranks, size_t reds; uint8_t * ranks;)
+SVX_MAP(reset_ranks, uint8_t *ranks;)
 {
-    a.ranks[i] = svx_keeps_order(i, a.reds) ? a.ranks[i] : (uint8_t)(i % SVX_STRIP_ROWS);
+    a.ranks[i] = (uint8_t)(i % SVX_STRIP_ROWS);
 }
 
 /* Per aggregate: lists the places of its members that lie below `end`. Without a list in `to`, it

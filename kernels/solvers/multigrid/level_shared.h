@@ -10,6 +10,11 @@
 
 enum { SVX_LEVEL_TILE = 256 }; /* the rows that are interior or border together */
 
+/* Up to so many rows, a GPU takes longer to start a kernel than to compute. */
+enum { SVX_SMALL_LEVEL = 200000 };
+/* A GPU loads a fixed number of slots for each strip, so the arrays have this many to spare. */
+enum { SVX_SPARE_SLOTS = 320 };
+
 typedef struct svx_level_view {
     svx_segments_view segments;
     uint32_t *column;

@@ -114,24 +114,30 @@ SVX_MAP(apply_stored_gains, svx_colour ours, theirs; double *stored;)
 /* Per part of a word. Auxiliary nodes get 0. */
 SVX_MAP(gather_colour, svx_numbering_view all, some; const double *from; double factor; double *to;)
 {
-    svx_word_part part = svx_word_part_of(i);
-    size_t next = svx_first_in_part(a.some, part), first = a.all.offsets[part.word];
+    svx_word_part part = svx_word_part_of(a.some, i);
+    size_t first = a.all.offsets[part.word];
     uint64_t all = a.all.masks[part.word];
-    for (uint64_t rest = a.some.masks[part.word] & part.places; rest; rest &= rest - 1) {
-        int bit = svx_lowest_bit(rest);
-        a.to[next++] = all >> bit & 1 ? a.factor * a.from[first + svx_bits_below(all, bit)] : 0;
+    SVX_EACH_IN_PART (part) {
+        int bit = svx_lowest_bit(part.rest);
+        a.to[part.number] =
+            all >> bit & 1 ? a.factor * a.from[first + svx_bits_below(all, bit)] : 0;
     }
 }
 
-SVX_MAP(scatter_colour, svx_numbering_view all, some; const double *from; double factor;
-        double *to;)
+/* Both at once, since writing every other value would take as long as writing all. */
+SVX_MAP(scatter_colours, svx_numbering_view all, red, black; const double *from_red, *from_black;
+        double factor; double *to;)
 {
-    svx_word_part part = svx_word_part_of(i);
-    size_t next = svx_first_in_part(a.some, part), first = a.all.offsets[part.word];
-    uint64_t all = a.all.masks[part.word];
-    for (uint64_t rest = a.some.masks[part.word] & part.places; rest; rest &= rest - 1, next++) {
-        int bit = svx_lowest_bit(rest);
-        if (all >> bit & 1) a.to[first + svx_bits_below(all, bit)] = a.factor * a.from[next];
+    svx_word_part part = svx_word_part_of(a.all, i);
+    uint64_t reds = a.red.masks[part.word], blacks = a.black.masks[part.word];
+    const double *from_red = a.from_red + a.red.offsets[part.word];
+    const double *from_black = a.from_black + a.black.offsets[part.word];
+    SVX_EACH_IN_PART (part) {
+        int bit = svx_lowest_bit(part.rest);
+        bool is_red = reds >> bit & 1;
+        const double *from =
+            (is_red ? from_red : from_black) + svx_bits_below(is_red ? reds : blacks, bit);
+        if ((reds | blacks) >> bit & 1) a.to[part.number] = a.factor * *from;
     }
 }
 

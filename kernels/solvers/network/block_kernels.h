@@ -4,14 +4,14 @@
 
 #include "kernels/solvers/network/sweep.h"
 
-SVX_SWEEP(relax, a.type, const void *rhs; void *values;)
+SVX_SWEEP(relax, SVX_WORK, SVX_WORK, void *values;)
 {
-    SVX_SET(a.values, i, (SVX_GET(a.rhs, i) + star.neighbour_sum) / star.diagonal);
+    SVX_SET(a.values, i, svx_over_diagonal(star, star.rhs + star.neighbour_sum));
 }
 
-SVX_SWEEP(apply_operator, a.type, const void *own; void *outflow;)
+SVX_SWEEP(apply_operator, SVX_WORK, SVX_WORK, void *outflow;)
 {
-    SVX_SET(a.outflow, i, -svx_inflow(star, SVX_GET(a.own, i)));
+    SVX_SET(a.outflow, i, -svx_inflow(star, star.own));
 }
 
 /* Per row of a tabulated colour: the sum of its conductances to closed walls. */

@@ -2,6 +2,7 @@
 #ifndef SVX_KERNELS_SOLVERS_NETWORK_NETWORK_SHARED_H
 #define SVX_KERNELS_SOLVERS_NETWORK_NETWORK_SHARED_H
 
+#include "kernels/backend/value_shared.h"
 #include "kernels/grid/gather_table/gather_table_shared.h"
 #include "kernels/solvers/network/boundary_shared.h"
 
@@ -14,7 +15,7 @@ typedef enum svx_form {
     SVX_UNIFORM,   /* 1 between voxels, and SVX_UNIFORM_DIRICHLET to a Dirichlet face */
     SVX_TABULATED, /* by the face's axis, and the materials on its two sides */
     SVX_STORED,    /* six for each voxel */
-    SVX_GAINED     /* uniform but for its gains; only for sweeps */
+    SVX_ADJUSTED   /* how sweeps see a uniform network that has gains or an even shift */
 } svx_form;
 #define SVX_UNIFORM_DIRICHLET 2
 
@@ -34,11 +35,23 @@ typedef struct svx_colour {
     const uint8_t *material, *their_material; /* likewise */
     const double *stored;                     /* if stored: all rows' for each direction in turn */
     const double *shift; /* each row's diagonal shift, or NULL; never if uniform */
+    double even_shift;   /* that of all rows; 0 unless uniform */
     /* The gain of each row's link in each direction, or NULL; never if stored. Those of the
      * directions lie `gain_stride` apart. Links to walls and Dirichlet faces have none. */
     const uint8_t *gain;
     size_t gain_stride;
 } svx_colour;
+
+SVX_FN svx_form svx_sweep_form(svx_colour colour)
+{
+    return colour.form == SVX_UNIFORM && (colour.gain || colour.even_shift > 0) ? SVX_ADJUSTED
+                                                                                : colour.form;
+}
+
+SVX_FN bool svx_is_uniform(svx_form form)
+{
+    return form == SVX_UNIFORM || form == SVX_ADJUSTED;
+}
 
 SVX_FN int svx_gain_of(svx_colour colour, size_t row, int dir)
 {
@@ -80,13 +93,6 @@ SVX_FN uint8_t svx_column_of(svx_colour colour, size_t source)
     return colour.their_material[source] + SVX_TO_MATERIAL;
 }
 
-SVX_FN double svx_uniform_sum(svx_slots slots, const double *values)
-{
-    return (values[svx_slot(slots, 0)] + values[svx_slot(slots, 1)]) +
-           (values[svx_slot(slots, 2)] + values[svx_slot(slots, 3)]) +
-           (values[svx_slot(slots, 4)] + values[svx_slot(slots, 5)]);
-}
-
 /* Compares both 16-bit slots of a pair at once: each half becomes 1 if it is at least `least`.
  * Slots are below 2^15. */
 SVX_FN uint32_t svx_slots_reach(uint32_t pair, uint32_t least)
@@ -106,33 +112,49 @@ SVX_FN int svx_uniform_diagonal(svx_slots slots)
     return (int)((halves + (halves >> 16)) & 0xffff);
 }
 
+/* What a sweep loads of a voxel's row, which a GPU does while it stages the neighbours. */
+typedef struct svx_row {
+    size_t number;
+    svx_slots slots;
+    uint32_t material;
+    double shift;
+} svx_row;
+
+SVX_FN svx_row svx_row_of(svx_colour colour, svx_form form, size_t number, svx_slots slots)
+{
+    svx_row row = {number, slots, form == SVX_TABULATED ? colour.material[number] : 0U,
+                   !svx_is_uniform(form) && colour.shift ? colour.shift[number] : 0};
+    return row;
+}
+
 /* A voxel's row of A, with its neighbours' values. The compiler drops unused members. */
 typedef struct svx_star {
-    bool uniform;
+    svx_form form;
     double diagonal;      /* the shift plus all conductances */
     double neighbour_sum; /* of conductance times value, plus the source */
     double shift, source;
+    double own, rhs; /* the voxel's entries of the sweep's vectors of those names, or 0 */
     double value[SVX_DIRECTIONS], conductance[SVX_DIRECTIONS];
     bool is_dirichlet[SVX_DIRECTIONS];
 } svx_star;
 
-SVX_FN svx_star svx_uniform_star(svx_slots slots, const double *values, double neighbour_sum)
-{
-    svx_star star;
+/* A chunk's slots, as a sweep has staged them. */
+typedef struct svx_staged {
+    svx_type type;
+    const void *values;
+    const uint8_t *columns; /* if tabulated */
+} svx_staged;
 
-    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
-    {
-        uint32_t slot = svx_slot(slots, dir);
-        int conductance = svx_is_dirichlet(slot) ? SVX_UNIFORM_DIRICHLET : slot != SVX_SLOT_CLOSED;
-        star.is_dirichlet[dir] = svx_is_dirichlet(slot);
-        star.value[dir] = values[slot] * (svx_is_dirichlet(slot) ? 1.0 / SVX_UNIFORM_DIRICHLET : 1);
-        star.conductance[dir] = conductance;
-    }
-    star.uniform = true;
-    star.diagonal = svx_uniform_diagonal(slots);
-    star.neighbour_sum = neighbour_sum;
-    star.shift = star.source = 0;
-    return star;
+SVX_FN double svx_staged_value(svx_staged staged, svx_slots slots, int dir)
+{
+    return svx_value_load(staged.type, staged.values, svx_slot(slots, dir));
+}
+
+SVX_FN double svx_uniform_sum(svx_slots slots, svx_staged staged)
+{
+    return (svx_staged_value(staged, slots, 0) + svx_staged_value(staged, slots, 1)) +
+           (svx_staged_value(staged, slots, 2) + svx_staged_value(staged, slots, 3)) +
+           (svx_staged_value(staged, slots, 4) + svx_staged_value(staged, slots, 5));
 }
 
 /* Gains are too small a contrast to need compensated sums, so the star still counts as uniform. */
@@ -152,45 +174,82 @@ SVX_FN svx_star svx_with_gains(svx_star star, svx_colour colour, size_t row)
     return star;
 }
 
-/* `values` and `columns` are a chunk's staged slots. */
-SVX_FN svx_star svx_star_of(svx_colour colour, svx_form form, size_t row, svx_slots slots,
-                            const double *values, const uint8_t *columns)
+SVX_FN svx_star svx_uniform_star(svx_colour colour, svx_form form, svx_row row, svx_staged staged,
+                                 double neighbour_sum)
 {
     svx_star star;
-    star.uniform = false;
-    star.diagonal = star.shift = colour.shift ? colour.shift[row] : 0;
-    star.neighbour_sum = star.source = 0;
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        uint32_t slot = svx_slot(slots, dir);
+        uint32_t slot = svx_slot(row.slots, dir);
+        int conductance = svx_is_dirichlet(slot) ? SVX_UNIFORM_DIRICHLET : slot != SVX_SLOT_CLOSED;
         star.is_dirichlet[dir] = svx_is_dirichlet(slot);
-        star.value[dir] = values[slot];
+        star.value[dir] = svx_staged_value(staged, row.slots, dir) *
+                          (svx_is_dirichlet(slot) ? 1.0 / SVX_UNIFORM_DIRICHLET : 1);
+        star.conductance[dir] = conductance;
+    }
+    star.form = form;
+    star.diagonal = svx_uniform_diagonal(row.slots);
+    star.neighbour_sum = neighbour_sum;
+    star.shift = colour.even_shift;
+    star.source = star.own = star.rhs = 0;
+    if (form == SVX_UNIFORM) return star;
+    star.diagonal += star.shift;
+    return colour.gain ? svx_with_gains(star, colour, row.number) : star;
+}
+
+SVX_FN svx_star svx_weighted_star(svx_colour colour, svx_form form, svx_row row, svx_staged staged)
+{
+    svx_star star;
+    star.form = form;
+    star.diagonal = star.shift = row.shift;
+    star.neighbour_sum = star.source = star.own = star.rhs = 0;
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        uint32_t slot = svx_slot(row.slots, dir);
+        star.is_dirichlet[dir] = svx_is_dirichlet(slot);
+        star.value[dir] = svx_staged_value(staged, row.slots, dir);
         star.conductance[dir] =
             form == SVX_STORED
-                ? colour.stored[(size_t)dir * colour.gather.rows + row]
-                : svx_conductance(colour.conductances, colour.material[row], columns[slot], dir);
+                ? colour.stored[(size_t)dir * colour.gather.rows + row.number]
+                : svx_conductance(colour.conductances, row.material, staged.columns[slot], dir);
         if (form == SVX_TABULATED && colour.gain)
-            star.conductance[dir] *= 1 + svx_gain_of(colour, row, dir) * SVX_GAIN_UNIT;
+            star.conductance[dir] *= 1 + svx_gain_of(colour, row.number, dir) * SVX_GAIN_UNIT;
         star.diagonal += star.conductance[dir];
         star.neighbour_sum += star.conductance[dir] * star.value[dir];
     }
     return star;
 }
 
-/* Adds the voxel's source, if `sources` are given. */
-SVX_FN svx_star svx_with_source(svx_star star, const double *sources, size_t row)
+/* Takes the `rhs` as the voxel's source. Only a network with a shift has any. */
+SVX_FN svx_star svx_with_source(svx_star star)
 {
-    if (star.uniform) return star;
-    star.source = sources ? sources[row] : 0;
+    if (star.form == SVX_UNIFORM) return star;
+    star.source = star.rhs;
     star.neighbour_sum += star.source;
     return star;
+}
+
+/* A GPU's own division branches for zeros and tiny numbers, so a thread's rows would take turns.
+ * A diagonal is far from both ends of the range, so Newton's method needs no such care. */
+SVX_FN double svx_over_diagonal(svx_star star, double value)
+{
+#ifdef __CUDA_ARCH__
+    double inverse;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(star.diagonal));
+    double miss = fma(-star.diagonal, inverse, 1.0);
+    inverse = fma(fma(miss, miss, miss), inverse, inverse);
+    double quotient = value * inverse;
+    return fma(fma(-star.diagonal, quotient, value), inverse, quotient);
+#else
+    return value / star.diagonal;
+#endif
 }
 
 /* The row's residual, if the voxel's value is `own`. Taking differences first keeps the flux
  * through weak faces from being lost in the rounding of strong ones. */
 SVX_FN double svx_inflow(svx_star star, double own)
 {
-    if (star.uniform) return star.neighbour_sum - star.diagonal * own;
+    if (svx_is_uniform(star.form)) return star.neighbour_sum - star.diagonal * own;
     double sum = star.source - star.shift * own;
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {

@@ -1,8 +1,6 @@
 /* The half-sweeps behind src/solvers/network/schur.h. CG's vectors live on the black voxels, where
  * residuals and products are stored divided by the diagonal. Those vectors have the `type`, but the
- * solution and the red values of S p are always doubles.
- *
- * Each body loads all that it needs before it divides, as a GPU moves no load across a division. */
+ * solution and the red values of S p are always doubles. */
 #ifndef SVX_KERNELS_SOLVERS_NETWORK_SCHUR_KERNELS_H
 #define SVX_KERNELS_SOLVERS_NETWORK_SCHUR_KERNELS_H
 
@@ -14,9 +12,9 @@ SVX_TOTAL(add_partials, const svx_sums *partial;)
 }
 
 /* Floats are only used where rounding is harmless. */
-SVX_FN bool svx_compensates(bool uniform, svx_type type)
+SVX_FN bool svx_compensates(svx_form form, svx_type type)
 {
-    return !uniform && type == SVX_F64;
+    return !svx_is_uniform(form) && type == SVX_F64;
 }
 
 /* x_r = A_rr^-1 (b_r - A_rb x_b), which is the weighted mean of the neighbours. Its rounding error
@@ -25,46 +23,44 @@ SVX_FN bool svx_compensates(bool uniform, svx_type type)
 SVX_FN double svx_eliminate(svx_type type, svx_star star, size_t i, double *means,
                             float *compensations)
 {
-    double mean = star.neighbour_sum / star.diagonal;
+    double mean = svx_over_diagonal(star, star.neighbour_sum);
     means[i] = mean;
-    if (svx_compensates(star.uniform, type))
-        compensations[i] = (float)(svx_inflow(star, mean) / star.diagonal);
+    if (svx_compensates(star.form, type))
+        compensations[i] = (float)(svx_over_diagonal(star, svx_inflow(star, mean)));
     return mean;
 }
 
 /* The first half of S p, on red. */
-SVX_SWEEP(eliminate_red, a.type, double *mean; float *compensation;)
+SVX_SWEEP(eliminate_red, SVX_WORK, SVX_WORK, double *mean; float *compensation;)
 {
     svx_eliminate(a.type, star, i, a.mean, a.compensation);
 }
 
-/* The second half, on black. Sums p . S p and p . r. */
-SVX_SWEEP_TOTAL(apply_schur, SVX_F64, 2, const void *direction, *residual; void *product;)
+/* The second half, on black, where `own` is p and `rhs` is r. Sums p . S p and p . r. */
+SVX_SWEEP_TOTAL(apply_schur, SVX_F64, SVX_WORK, 2, void *product;)
 {
-    double own = SVX_GET(a.direction, i), residual = SVX_GET(a.residual, i),
-           outflow = -svx_inflow(star, own);
-    SVX_SET(a.product, i, outflow / star.diagonal);
-    return svx_terms(own * outflow, own * star.diagonal * residual, 0);
+    double outflow = -svx_inflow(star, star.own);
+    SVX_SET(a.product, i, svx_over_diagonal(star, outflow));
+    return svx_terms(star.own * outflow, star.own * star.diagonal * star.rhs, 0);
 }
 
-/* On black: adds the compensation's part to S p, and sums p . S p again. */
-SVX_SWEEP_TOTAL(apply_compensation, SVX_F32, 1, const void *direction; void *product;)
+/* On black: adds the compensation's part to the S p in `rhs`, and sums p . S p again. */
+SVX_SWEEP_TOTAL(apply_compensation, SVX_F32, SVX_WORK, 1, void *product;)
 {
-    double own = SVX_GET(a.direction, i), product = SVX_GET(a.product, i);
-    product -= star.neighbour_sum / star.diagonal;
+    double product = star.rhs - svx_over_diagonal(star, star.neighbour_sum);
     SVX_SET(a.product, i, product);
-    return svx_terms(own * star.diagonal * product, 0, 0);
+    return svx_terms(star.own * star.diagonal * product, 0, 0);
 }
 
 SVX_FN double svx_shift_energy(svx_star star, double own)
 {
-    return star.uniform ? 0 : (star.shift * own - 2 * star.source) * own;
+    return star.form == SVX_UNIFORM ? 0 : (star.shift * own - 2 * star.source) * own;
 }
 
 /* On red: finds x_r. Every face has one red side, so this sums the faces' part of E too. */
-SVX_SWEEP_TOTAL(energy_red, SVX_F64, 1, const double *source; double *mean; float *compensation;)
+SVX_SWEEP_TOTAL(energy_red, SVX_F64, SVX_F64, 1, double *mean; float *compensation;)
 {
-    star = svx_with_source(star, a.source, i);
+    star = svx_with_source(star);
     double own = svx_eliminate(a.type, star, i, a.mean, a.compensation),
            energy = svx_shift_energy(star, own);
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
@@ -76,11 +72,11 @@ SVX_SWEEP_TOTAL(energy_red, SVX_F64, 1, const double *source; double *mean; floa
 }
 
 /* On black: finds the residual, and sums the terms of E for shifts, sources and Dirichlet faces. */
-SVX_SWEEP_TOTAL(residual_black, SVX_F64, 1, const double *source, *own; void *residual;)
+SVX_SWEEP_TOTAL(residual_black, SVX_F64, SVX_F64, 1, void *residual;)
 {
-    star = svx_with_source(star, a.source, i);
-    double own = a.own[i], energy = svx_shift_energy(star, own);
-    SVX_SET(a.residual, i, svx_inflow(star, own) / star.diagonal);
+    star = svx_with_source(star);
+    double own = star.own, energy = svx_shift_energy(star, own);
+    SVX_SET(a.residual, i, svx_over_diagonal(star, svx_inflow(star, own)));
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
         double drop = a.dirichlet[dir] - own;
@@ -89,25 +85,23 @@ SVX_SWEEP_TOTAL(residual_black, SVX_F64, 1, const double *source, *own; void *re
     return svx_terms(energy, 0, 0);
 }
 
-SVX_SWEEP(residual_compensation, SVX_F32, void *residual;)
+SVX_SWEEP(residual_compensation, SVX_F32, SVX_WORK, void *residual;)
 {
-    double residual = SVX_GET(a.residual, i);
-    SVX_SET(a.residual, i, residual + star.neighbour_sum / star.diagonal);
+    SVX_SET(a.residual, i, star.rhs + svx_over_diagonal(star, star.neighbour_sum));
 }
 
 /* On red: -A_rb z0, the residual after pre-smoothing. The stored residual is z0 already. */
-SVX_SWEEP(presmooth_residual, a.type, void *residual;)
+SVX_SWEEP(presmooth_residual, SVX_WORK, SVX_WORK, void *residual;)
 {
     SVX_SET(a.residual, i, star.neighbour_sum);
 }
 
-/* On black: z = z0 - A_bb^-1 A_br e_r. It replaces S p in `work`, and z . S p is summed. */
-SVX_SWEEP_TOTAL(postsmooth, a.type, 1, const void *residual; void *work;)
+/* On black: z = z0 - A_bb^-1 A_br e_r, where `rhs` is z0. Sums z . S p, where `own` is S p. */
+SVX_SWEEP_TOTAL(postsmooth, SVX_WORK, SVX_WORK, 1, void *correction;)
 {
-    double product = SVX_GET(a.work, i), correction = SVX_GET(a.residual, i);
-    correction += star.neighbour_sum / star.diagonal;
-    SVX_SET(a.work, i, correction);
-    return svx_terms(correction * star.diagonal * product, 0, 0);
+    double correction = star.rhs + svx_over_diagonal(star, star.neighbour_sum);
+    SVX_SET(a.correction, i, correction);
+    return svx_terms(correction * star.diagonal * star.own, 0, 0);
 }
 
 #endif

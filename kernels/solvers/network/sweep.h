@@ -1,33 +1,38 @@
 /* Kernels over the voxels of one colour, each of which sees a vector's values on the other colour.
  *
- *     SVX_SWEEP(average, a.type, void *mean;)
+ *     SVX_SWEEP(average, SVX_WORK, SVX_WORK, void *mean;)
  *     {
  *         SVX_SET(a.mean, i, star.neighbour_sum / star.diagonal);
  *     }
  *     SVX_LAUNCH_SWEEP(ctx, average, SVX_F32, .colour = red, .input = on_black, .mean = on_red);
  *
- * The second argument is the svx_type of `input`. As in SVX_REAL_MAP, the body is compiled for each
- * `type` of its vectors, but a network of stored conductances takes doubles alone. A launch may
- * name a `part` of the voxels. See launch.h for where such definitions live. */
+ * A launch may also give two vectors on the voxels' own colour, `own` and `rhs`, whose entries the
+ * body finds in `star`. The second argument is the svx_type of `input`, and the third is that of
+ * those two. SVX_WORK stands for the `type` of the launch. As in SVX_REAL_MAP, the body is compiled
+ * for each such type, but a network of stored conductances takes doubles alone. A launch may name a
+ * `part` of the voxels. See launch.h for where such definitions live. */
 #ifndef SVX_KERNELS_SOLVERS_NETWORK_SWEEP_H
 #define SVX_KERNELS_SOLVERS_NETWORK_SWEEP_H
 
 #include "kernels/backend/launch/launch.h"
 #include "kernels/solvers/network/network_shared.h"
 
+enum { SVX_WORK = -1 };
+#define SVX_SWEEP_TYPE(declared, work) ((int)(declared) == SVX_WORK ? (work) : (svx_type)(declared))
+
 #if !defined(SVX_EMIT)
-#define SVX_EMIT_SWEEP(name, terms)
+#define SVX_EMIT_SWEEP(name, input_type, own_type, terms)
 #elif defined(__CUDACC__)
 #include "kernels/solvers/network/sweep_cuda.cuh"
 #else
 #include "kernels/solvers/network/sweep_cpu.h"
 #endif
 
-#define SVX_DECLARE_SWEEP(name, input_type, terms, ...)                                            \
+#define SVX_DECLARE_SWEEP(name, input_type, own_type, terms, ...)                                  \
     typedef struct {                                                                               \
         svx_type type;                                                                             \
         svx_colour colour;                                                                         \
-        const void *input;                                                                         \
+        const void *input, *own, *rhs;                                                             \
         svx_sums *partial;                                                                         \
         __VA_ARGS__                                                                                \
         svx_part part;                                                                             \
@@ -35,14 +40,10 @@
     } svx_##name##_args;                                                                           \
     SVX_DECLARE_TWINS(name, svx_##name##_args a)                                                   \
     SVX_FN svx_sums svx_##name##_item(svx_##name##_args a, size_t i, svx_star star);               \
-    SVX_FN double svx_##name##_input(svx_##name##_args a, size_t source)                           \
-    {                                                                                              \
-        return svx_value_load(input_type, a.input, source);                                        \
-    }                                                                                              \
-    SVX_EMIT_SWEEP(name, terms)
+    SVX_EMIT_SWEEP(name, input_type, own_type, terms)
 
-#define SVX_SWEEP(name, input_type, ...)                                                           \
-    SVX_DECLARE_SWEEP(name, input_type, 0, __VA_ARGS__)                                            \
+#define SVX_SWEEP(name, input_type, own_type, ...)                                                 \
+    SVX_DECLARE_SWEEP(name, input_type, own_type, 0, __VA_ARGS__)                                  \
     SVX_FN void svx_##name##_body(svx_##name##_args a, size_t i, svx_star star);                   \
     SVX_FN svx_sums svx_##name##_item(svx_##name##_args a, size_t i, svx_star star)                \
     {                                                                                              \
@@ -53,8 +54,8 @@
 
 /* A sweep whose body returns svx_terms(...). Each chunk's sums of the first `terms` of them go to
  * its item of the argument `partial`, whose other sums stay as they are. */
-#define SVX_SWEEP_TOTAL(name, input_type, terms, ...)                                              \
-    SVX_DECLARE_SWEEP(name, input_type, terms, __VA_ARGS__)                                        \
+#define SVX_SWEEP_TOTAL(name, input_type, own_type, terms, ...)                                    \
+    SVX_DECLARE_SWEEP(name, input_type, own_type, terms, __VA_ARGS__)                              \
     SVX_FN svx_sums svx_##name##_item(svx_##name##_args a, size_t i, svx_star star)
 
 #define SVX_LAUNCH_SWEEP(ctx, name, ...)                                                           \

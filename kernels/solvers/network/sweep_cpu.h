@@ -15,6 +15,24 @@
             (slots)[rim_slot + k] = load(from, (gather).rim[(chunk).rim + k]);                     \
     } while (0)
 
+typedef struct svx_vector {
+    svx_type type;
+    const void *values;
+} svx_vector;
+
+SVX_FN double svx_entry_of(svx_vector vector, size_t at)
+{
+    return svx_value_load(vector.type, vector.values, at);
+}
+
+/* A chunk's part of a vector that may be missing. A branch would keep its loop scalar. */
+SVX_FN svx_vector svx_part_or_zeros(svx_type type, const void *values, size_t first)
+{
+    static const double zeros[SVX_CHUNK_ROWS];
+    svx_vector part = {type, values ? svx_values_from(type, values, first) : zeros};
+    return part;
+}
+
 SVX_FN void svx_stage_columns(svx_colour colour, svx_chunk chunk, uint8_t *columns)
 {
     for (uint32_t slot = 0; slot < SVX_SLOT_WINDOW; slot++) columns[slot] = svx_wall_column(slot);
@@ -49,29 +67,34 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
     return sum;
 }
 
-#define SVX_EMIT_SWEEP(name, terms)                                                                \
+#define SVX_EMIT_SWEEP(name, input_type, own_type, terms)                                          \
     SVX_FN void svx_##name##_chunk(svx_##name##_args a, svx_form form, size_t number)              \
     {                                                                                              \
-        const bool uniform = form == SVX_UNIFORM || form == SVX_GAINED;                            \
+        const bool uniform = svx_is_uniform(form);                                                 \
+        const svx_vector input = {SVX_SWEEP_TYPE(input_type, a.type), a.input};                    \
         svx_gather_table gather = a.colour.gather;                                                 \
         svx_chunk chunk = gather.chunks[number];                                                   \
         size_t first = number * SVX_CHUNK_ROWS;                                                    \
         size_t count = svx_min_size(SVX_CHUNK_ROWS, gather.rows - first);                          \
         double values[SVX_MAX_SLOTS], neighbour_sums[SVX_CHUNK_ROWS], term[2][SVX_CHUNK_ROWS];     \
+        svx_vector own = svx_part_or_zeros(SVX_SWEEP_TYPE(own_type, a.type), a.own, first);        \
+        svx_vector rhs = svx_part_or_zeros(SVX_SWEEP_TYPE(own_type, a.type), a.rhs, first);        \
         uint8_t columns[SVX_MAX_SLOTS];                                                            \
         for (uint32_t slot = 0; slot < SVX_SLOT_WINDOW; slot++)                                    \
             values[slot] = svx_wall_value(uniform, slot, a.dirichlet);                             \
-        SVX_STAGE(gather, chunk, values, svx_##name##_input, a);                                   \
+        SVX_STAGE(gather, chunk, values, svx_entry_of, input);                                     \
         if (uniform) svx_uniform_sums(gather, first, count, values, neighbour_sums);               \
         if (form == SVX_TABULATED) svx_stage_columns(a.colour, chunk, columns);                    \
                                                                                                    \
         SVX_INDEPENDENT for (size_t k = 0; k < count; k++)                                         \
         {                                                                                          \
-            svx_slots slots = svx_slots_of(gather, first + k);                                     \
+            svx_row row = svx_row_of(a.colour, form, first + k, svx_slots_of(gather, first + k));  \
+            svx_staged staged = {SVX_F64, values, columns};                                        \
             svx_star star = uniform                                                                \
-                                ? svx_uniform_star(slots, values, neighbour_sums[k])               \
-                                : svx_star_of(a.colour, form, first + k, slots, values, columns);  \
-            if (form == SVX_GAINED) star = svx_with_gains(star, a.colour, first + k);              \
+                                ? svx_uniform_star(a.colour, form, row, staged, neighbour_sums[k]) \
+                                : svx_weighted_star(a.colour, form, row, staged);                  \
+            star.own = svx_entry_of(own, k);                                                       \
+            star.rhs = svx_entry_of(rhs, k);                                                       \
             svx_sums found = svx_##name##_item(a, first + k, star);                                \
             if ((terms) > 0) term[0][k] = found.of[0];                                             \
             if ((terms) > 1) term[1][k] = found.of[1];                                             \
@@ -80,11 +103,12 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
     }                                                                                              \
     static void svx_##name##_any_chunk(svx_##name##_args a, size_t number)                         \
     {                                                                                              \
-        if (a.colour.form == SVX_UNIFORM) {                                                        \
+        svx_form form = svx_sweep_form(a.colour);                                                  \
+        if (form == SVX_UNIFORM) {                                                                 \
             SVX_REAL_VARIANTS(svx_##name##_chunk(a, SVX_UNIFORM, number))                          \
-        } else if (a.colour.form == SVX_GAINED) {                                                  \
-            SVX_REAL_VARIANTS(svx_##name##_chunk(a, SVX_GAINED, number))                           \
-        } else if (a.colour.form == SVX_TABULATED) {                                               \
+        } else if (form == SVX_ADJUSTED) {                                                         \
+            SVX_REAL_VARIANTS(svx_##name##_chunk(a, SVX_ADJUSTED, number))                         \
+        } else if (form == SVX_TABULATED) {                                                        \
             SVX_REAL_VARIANTS(svx_##name##_chunk(a, SVX_TABULATED, number))                        \
         } else {                                                                                   \
             a.type = SVX_F64;                                                                      \

@@ -42,7 +42,7 @@ static svx_status weigh_phases(svx_transient *transient, const svx_transient_pro
 static svx_status find_storage(svx_transient *transient, const svx_transient_problem *problem)
 {
     svx_grid *grid = transient->grid;
-    double porosity[SVX_MAX_PHASES] = {0};
+    double porosity[SVX_MAX_PHASES] = {0}, most_porosity = 0;
     transient->least_porosity = 1;
     transient->fastest_rate = transient->decay;
     for (size_t phase = 0; phase < grid->phases; phase++) {
@@ -51,9 +51,11 @@ static svx_status find_storage(svx_transient *transient, const svx_transient_pro
         SVX_REQUIRE(grid->ctx, share > 0 && share <= 1,
                     "a porosity must be above 0 and at most 1, not %g", share);
         transient->least_porosity = fmin(transient->least_porosity, share);
+        most_porosity = fmax(most_porosity, share);
         transient->fastest_rate = fmax(transient->fastest_rate,
                                        transient->units.rate * transient->relative[phase] / share);
     }
+    transient->porosities_differ = transient->least_porosity < most_porosity;
     svx_totals totals;
     SVX_TRY(svx_load_phases(porosity, transient->porosity));
     SVX_TRY(SVX_RUN(grid, sum_porosity, &totals, .porosity = transient->porosity));

@@ -12,6 +12,11 @@
  * predictor's, and falls with the square of the number of substeps. With ten it is below 5.5e-4,
  * for a step of any length. Earlier errors decay as fast as new ones arise. */
 #define MOST_PREDICTOR_ERROR 2e-3
+/* By the time t, a run has damped the modes that are much faster than that. In a step that is short
+ * beside t, the predictor's error is then up to this times (dt / t)^2, and the run's error is only
+ * a fourteenth of it. */
+#define MOST_SMOOTH_ERROR 0.25
+#define LONGEST_SMOOTH_STEP 0.17 /* of t */
 #define MOST_OVERSHOOT 5e-4
 enum { ENOUGH_SUBSTEPS = 10, MOST_SUBSTEPS = 1000 };
 /* Errors are never measured against less than this share of the concentration's earlier range. */
@@ -65,12 +70,18 @@ static svx_step_plan plan_step(const svx_transient *transient, const svx_transie
     return plan;
 }
 
+static double allowed_predictor_error(double dt, double time)
+{
+    double share = dt <= LONGEST_SMOOTH_STEP * time ? dt / time : 0;
+    return fmax(MOST_PREDICTOR_ERROR, MOST_SMOOTH_ERROR * share * share);
+}
+
 /* The number of substeps to try next, or the same number if the attempt is accurate enough. */
 static int substeps_wanted(int substeps, const svx_attempt *attempt, svx_interval bounds,
-                           double scale)
+                           double scale, double allowed)
 {
     double predictor_error = attempt->predictor_error / scale;
-    if (substeps == 1 && predictor_error > MOST_PREDICTOR_ERROR)
+    if (substeps == 1 && predictor_error > allowed)
         return (int)fmin(ceil(sqrt(predictor_error / MOST_PREDICTOR_ERROR)), ENOUGH_SUBSTEPS);
     double overshoot = fmax(bounds.low - attempt->range.low, attempt->range.high - bounds.high);
     return overshoot > MOST_OVERSHOOT * scale ? 2 * substeps : substeps;
@@ -125,7 +136,8 @@ static svx_status step(svx_transient *transient, double dt, svx_field *concentra
         SVX_TRY(svx_transient_attempt(transient, &plan, concentration, &attempt));
         iterations += attempt.iterations;
         taken = plan.substeps;
-        plan.substeps = substeps_wanted(taken, &attempt, bounds, scale);
+        plan.substeps = substeps_wanted(taken, &attempt, bounds, scale,
+                                        allowed_predictor_error(dt, state->time));
     }
 
     svx_store_doubles(transient->stage[0]->values, concentration);

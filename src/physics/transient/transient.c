@@ -117,32 +117,56 @@ svx_status svx_transient_start(svx_transient *transient, svx_quantity initial,
     return svx_agree(transient->grid->ctx, start(transient, initial, concentration, state));
 }
 
-static svx_status set_up(svx_transient *transient, double dt)
+/* The Dirichlet faces and the reacting surfaces become part of each voxel's shift. */
+static svx_status find_shifts(svx_transient *transient, double everywhere, svx_medium *medium)
 {
-    SVX_TIMED(transient->grid->ctx, SVX_SETTING_UP);
-    svx_grid *grid = transient->grid;
-    double rate = transient->units.rate, least = SVX_LEAST_SHIFT / transient->least_porosity;
-    double everywhere = mass_term(transient, dt) + transient->decay / rate;
-    SVX_REQUIRE(grid->ctx, everywhere >= least,
-                "the time step %g is too long for these voxels and diffusivities; the limit is %g, "
-                "so end the run sooner or give a shorter `dt`",
-                dt, 1 / (GAMMA * least * rate));
-    transient->dt = 0;
-    svx_system_release(&transient->system);
     svx_field *shift = transient->source;
-    SVX_TRY(SVX_RUN(grid, find_shift, NULL, .diffusivity = transient->diffusivity,
+    SVX_TRY(SVX_RUN(transient->grid, find_shift, NULL, .diffusivity = transient->diffusivity,
                     .porosity = transient->porosity, .reaction = transient->reaction,
                     .marks = transient->marking.marks, .shift = shift,
                     .boundary = transient->marking.boundary, .everywhere = everywhere));
+    medium->shift = shift->values;
+    return SVX_OK;
+}
+
+/* `everywhere` is the shift of a voxel of porosity 1. A plain pore space needs no other, which
+ * saves a quarter of each sweep and keeps the network from one step length to the next. */
+static svx_status build_system(svx_transient *transient, double everywhere, bool is_built)
+{
+    svx_grid *grid = transient->grid;
+    svx_system *system = &transient->system;
+    double least_shift = everywhere * transient->least_porosity;
+    svx_type type = least_shift >= SHIFT_FOR_FLOATS ? SVX_F32 : SVX_F64;
     svx_medium medium = {.units = transient->units,
-                         .of_phase = transient->phases_differ ? transient->relative : NULL,
-                         .shift = shift->values};
-    SVX_TRY(svx_system_connect(&transient->system, grid, transient->marking.masks, &medium));
-    transient->system.least_shift = everywhere * transient->least_porosity;
-    svx_type type = transient->system.least_shift >= SHIFT_FOR_FLOATS ? SVX_F32 : SVX_F64;
-    SVX_TRY(svx_agree(grid->ctx, svx_system_prepare(&transient->system, type)));
-    if (transient->walls == SVX_WALLS_SMOOTH)
-        SVX_TRY(svx_system_smooth(&transient->system, transient->relative));
+                         .of_phase = transient->phases_differ ? transient->relative : NULL};
+    if (type == SVX_F32 && !transient->reacts && !transient->porosities_differ &&
+        svx_network_form(grid->blocks, &medium) == SVX_UNIFORM) {
+        if (is_built && system->network.colours->even_shift > 0)
+            return svx_agree(grid->ctx, svx_system_change_shift(system, least_shift));
+        medium.even_shift = least_shift;
+        medium.dirichlet_faces = transient->marking.dirichlet_faces;
+    }
+    svx_system_release(system);
+    if (medium.even_shift == 0) SVX_TRY(find_shifts(transient, everywhere, &medium));
+    SVX_TRY(svx_system_connect(system, grid, transient->marking.masks, &medium));
+    system->least_shift = least_shift;
+    SVX_TRY(svx_agree(grid->ctx, svx_system_prepare(system, type)));
+    if (transient->walls != SVX_WALLS_SMOOTH) return SVX_OK;
+    return svx_system_smooth(system, transient->relative);
+}
+
+static svx_status set_up(svx_transient *transient, double dt)
+{
+    SVX_TIMED(transient->grid->ctx, SVX_SETTING_UP);
+    double rate = transient->units.rate, least = SVX_LEAST_SHIFT / transient->least_porosity;
+    double everywhere = mass_term(transient, dt) + transient->decay / rate;
+    SVX_REQUIRE(transient->grid->ctx, everywhere >= least,
+                "the time step %g is too long for these voxels and diffusivities; the limit is %g, "
+                "so end the run sooner or give a shorter `dt`",
+                dt, 1 / (GAMMA * least * rate));
+    bool is_built = transient->dt > 0;
+    transient->dt = 0;
+    SVX_TRY(build_system(transient, everywhere, is_built));
     transient->dt = dt;
     return SVX_OK;
 }

@@ -17,8 +17,8 @@ struct svx_transient {
     svx_units units;
     double relative[SVX_MAX_PHASES]; /* the diffusivities, in those units */
     double surface_rate[SVX_MAX_PHASES];
-    bool phases_differ;            /* among those that conduct */
-    bool has_surface_rate, reacts; /* in any phase; at any face */
+    bool phases_differ, porosities_differ; /* among those that conduct */
+    bool has_surface_rate, reacts;         /* in any phase; at any face */
     svx_walls walls;
     svx_warnings warnings;        /* all that hold from the start */
     double voxel_volume, storage; /* the latter is the sum of the voxels' porosities */

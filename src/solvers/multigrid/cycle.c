@@ -89,11 +89,10 @@ static void correct_across_ranks(svx_level *level, void *direction)
     fill_ghosts(level, direction);
 }
 
-/* Corrects `x`, ghosts included, and smooths it. Unless the level is mixed, a half-sweep leaves no
- * residual on its own colour, so the next pass can skip those rows. */
-static void correct_and_smooth(svx_level *level, void *x)
+/* Unless the level is mixed, a half-sweep leaves no residual on its own colour, so this skips those
+ * rows. It corrects the ghosts of `x` too. */
+static void correct(svx_level *level, void *x)
 {
-    void *guess = guess_for(level, x);
     svx_level_pass residual = {.kind = SVX_RESIDUAL,
                                .end = level->mixed ? level->halo.owned : level->view.reds,
                                .out = level->spare};
@@ -102,7 +101,18 @@ static void correct_and_smooth(svx_level *level, void *x)
         correct_across_ranks(level, x);
     else
         svx_multigrid_correct(level->coarser, level->spare, false, x);
-    run_part(level, SVX_WHOLE, relaxation(level, false, guess), x);
+}
+
+static void correct_and_smooth(svx_level *level, void *x)
+{
+    void *guess = guess_for(level, x);
+    /* Without a correction, the black rows are solved already unless they are connected. */
+    if (!level->is_last)
+        correct(level, x);
+    else if (level->hybrid)
+        fill_ghosts(level, x);
+    if (!level->is_last || level->mixed)
+        run_part(level, SVX_WHOLE, relaxation(level, false, guess), x);
     relax_other_colour(level, relaxation(level, true, x), x, guess);
 }
 
@@ -224,11 +234,12 @@ void svx_multigrid_restrict(const svx_level *level, size_t nth, const void *resi
     svx_aggregates part = aggregates_of(level, nth);
     size_t first = level->network_firsts[nth];
     if (level->gathering.values)
-        SVX_LAUNCH(ctx, restrict_own, part.count, level->type, part, residual,
+        SVX_LAUNCH(ctx, restrict_own, part.count << part.team_shift, level->type, part, residual,
                    svx_values_from(level->type, level->gathering.values, first));
     else
-        SVX_LAUNCH(ctx, restrict_residual, part.count, level->type, part, residual,
-                   level->place + first, level->view, guess_for(level, vector_for(level, 0)));
+        SVX_LAUNCH(ctx, restrict_residual, part.count << part.team_shift, level->type, part,
+                   residual, level->place + first, level->view,
+                   guess_for(level, vector_for(level, 0)));
 }
 
 void svx_multigrid_solve(svx_level *level)
@@ -258,8 +269,8 @@ void svx_multigrid_prolong(const svx_level *level, size_t nth, bool replace, voi
     svx_correction gathered = {.overcorrection = 1, .direction = {way->values}};
     svx_correction correction = way->values ? gathered : level->correction;
     const uint32_t *place = way->values ? way->place : level->place;
-    SVX_LAUNCH(ctx, prolong, part.count, level->type, part, place + level->network_firsts[nth],
-               correction, replace, fine);
+    SVX_LAUNCH(ctx, prolong, part.count << part.team_shift, level->type, part,
+               place + level->network_firsts[nth], correction, replace, fine);
     if (level->corrects_ghosts)
         SVX_LAUNCH(ctx, prolong_ghosts, part.ghosts.count, level->type, part.ghosts, place,
                    correction, replace, fine);

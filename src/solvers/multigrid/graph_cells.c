@@ -49,6 +49,7 @@ static svx_status find_cells(svx_arena *arena, const svx_network *network, float
                          .form = red->form,
                          .conductances = red->conductances,
                          .dirichlet_faces = network->dirichlet_faces,
+                         .even_shift = (float)red->even_shift,
                          .theta = red->form == SVX_UNIFORM ? 0 : theta,
                          .first_row = (uint32_t)first_row};
     SVX_TRY(describe(arena, network, SVX_RED, &cells->red));

@@ -11,8 +11,6 @@
 #include "mpi/overlap.h"
 #include "src/containers/offsets.h"
 
-/* Up to this size, launching takes longer than computing, so a GPU replays a CUDA graph. */
-enum { SMALL_ROWS = 200000 };
 /* Once a level is visited this often in a cycle, only every other level doubles the visits. More
  * would save no iteration, and on a distributed level each one waits for the network. */
 enum { MANY_VISITS = 16 };
@@ -43,11 +41,13 @@ static svx_status order_rows(svx_arena *scratch, const svx_graph *graph, svx_lev
     if (!level->hybrid) SVX_TRY(svx_exchange_fill(&graph->halo, sizeof **is_red, *is_red));
     SVX_TRY(svx_counts_to_offsets(ctx, rows, level->place, &level->view.reds));
     SVX_LAUNCH(ctx, place_rows, rows, graph->csr, *is_red, level->view.reds, level->place, lengths);
+    size_t both = level->view.reds - level->view.reds % SVX_STRIP_ROWS;
+    SVX_LAUNCH(ctx, even_out_lengths, 1, svx_min_size(rows - both, SVX_STRIP_ROWS), lengths + both);
     SVX_TRY(svx_segments_create(ctx, rows, lengths, NULL, &level->segments));
     level->view.segments = svx_segments_get_view(level->segments);
     uint8_t *ranks = (uint8_t *)level->view.segments.ranks; /* no one else has these segments */
-    SVX_LAUNCH(ctx, sort_strips, rows, ranks, level->view.reds, level->place);
-    SVX_LAUNCH(ctx, reset_ranks, rows, level->view.reds, ranks);
+    SVX_LAUNCH(ctx, sort_strips, rows, ranks, level->place);
+    SVX_LAUNCH(ctx, reset_ranks, rows, ranks);
     SVX_LAUNCH(ctx, shift_indices, graph->halo.ghosts, NULL, rows, level->place + rows);
     return svx_exchange_copy(&level->memory, &graph->halo, level->place, &level->halo);
 }
@@ -74,8 +74,8 @@ static svx_status store_matrix(const svx_graph *graph, svx_level *level)
 
     size_t rows = graph->halo.owned, slots = svx_segments_slots(level->segments);
     svx_level_view *view = &level->view;
-    view->column = SVX_NEW(&level->memory, uint32_t, slots);
-    view->weight = SVX_NEW(&level->memory, svx_bfloat, slots);
+    view->column = SVX_NEW(&level->memory, uint32_t, slots + SVX_SPARE_SLOTS);
+    view->weight = SVX_NEW(&level->memory, svx_bfloat, slots + SVX_SPARE_SLOTS);
     view->shift = SVX_NEW(&level->memory, svx_bfloat, rows);
     view->inverse_diagonal = SVX_NEW(&level->memory, float, rows);
     SVX_TRY(level->memory.status);
@@ -175,7 +175,7 @@ static svx_status build_levels(size_t count, const svx_network *networks, int64_
         if ((size_t)graph.halo.total <= direct_rows(scratch.ctx, voxels))
             return invert(&graph, level);
         SVX_TRY(store_matrix(&graph, level));
-        graph.is_last = level->depth == shape.most_levels;
+        graph.is_last = level->is_last = level->depth == shape.most_levels;
         SVX_TRY(descend(&scratch, &graph, level));
     }
 }
@@ -202,12 +202,19 @@ static svx_status allocate_vectors(svx_level *level)
     return SVX_OK;
 }
 
+/* With an exact solve below it, one step of the K-cycle does as well as two. */
+static bool is_above_direct(const svx_level *level)
+{
+    return !svx_exchange_is_spread(&level->halo) && level->coarser && level->coarser->inverse;
+}
+
 /* Steps of fixed length suit a level that shrinks as a volume does. They fall short along thin
  * paths, which is only worth it to save a reduction. A single one falls short on any smooth error.
- * That does no harm once, above a level that finds its own lengths, but level after level it would
- * add up. */
+ * That does no harm once, above a level that is solved well, but level after level it would add up.
+ */
 static bool can_save_dots(const svx_level *level)
 {
+    if (is_above_direct(level)) return true;
     if (!svx_exchange_is_spread(&level->halo))
         return level->steps > 1 && level->halo.total >= 4 * level->coarser->halo.total;
     return level->steps > 1 || !svx_exchange_is_spread(&level->coarser->halo);
@@ -222,10 +229,13 @@ static double overcorrection_of(const svx_level *level, svx_cycle_shape shape)
     return single_visit ? fmin(shape.overcorrection, 1) : shape.overcorrection;
 }
 
-/* With an exact solve below it, one step of the K-cycle does as well as two. */
-static bool is_above_direct(const svx_level *level)
+static unsigned team_shift_of(const svx_level *level)
 {
-    return !svx_exchange_is_spread(&level->halo) && level->coarser && level->coarser->inverse;
+    enum { MOST_SHIFT = 3 };
+    unsigned shift = 0;
+    if (level->memory.ctx->backend != SVX_BACKEND_CUDA || level->aggregates.packed) return 0;
+    while (shift < MOST_SHIFT && level->aggregates.count << (shift + 1) <= SVX_SMALL_LEVEL) shift++;
+    return shift;
 }
 
 /* A second iteration doubles the visits to a level and to all coarser ones. It is allowed while the
@@ -239,7 +249,8 @@ static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shap
         skips_next |= !shape.linear && visits >= VISITS_WITHOUT_DOTS && is_above_direct(level);
         level->type = type;
         level->steps = level->inverse ? 0 : affordable && !skips_next ? shape.visits : 1;
-        level->linear = shape.linear || (visits >= VISITS_WITHOUT_DOTS && can_save_dots(level));
+        level->linear = shape.linear || shape.visits == 1 ||
+                        (visits >= VISITS_WITHOUT_DOTS && can_save_dots(level));
         level->corrects_ghosts = !shape.linear || level->depth > 1;
         level->refreshes_ghosts = level->corrects_ghosts && shape.linear;
         level->correction.overcorrection = overcorrection_of(level, shape);
@@ -247,7 +258,8 @@ static svx_status prepare_cycle(svx_level *level, int64_t voxels, svx_cycle_shap
         skips_next = !shape.linear && level->steps > 1 && visits >= MANY_VISITS;
         level->replayed = svx_exchange_is_spread(&level->halo)
                               ? !level->split.order
-                              : level->coarser && level->halo.total <= SMALL_ROWS;
+                              : level->coarser && level->halo.total <= SVX_SMALL_LEVEL;
+        level->aggregates.team_shift = team_shift_of(level);
         SVX_TRY(allocate_vectors(level));
     }
     return SVX_OK;
@@ -261,7 +273,8 @@ svx_status svx_multigrid_create(size_t count, const svx_network *networks, svx_c
     for (size_t k = 0; k < count; k++) voxels += svx_network_voxels(&networks[k]);
     SVX_TRY(add_level(networks->topology.ctx, 1, out));
     SVX_TRY(build_levels(count, networks, voxels, shape, *out));
-    return prepare_cycle(*out, voxels, shape, type);
+    SVX_TRY(prepare_cycle(*out, voxels, shape, type));
+    return svx_synchronize(networks->topology.ctx); /* eager kernels rely on it */
 }
 
 void svx_multigrid_release(svx_level **first)

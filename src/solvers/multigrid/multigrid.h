@@ -24,6 +24,7 @@ typedef struct svx_level {
     size_t red_border;  /* the border tiles before the one in which the black rows begin */
     bool mixed;         /* some of our rows are connected to their own colour */
     bool hybrid;        /* it is smoothed within each rank, with no exchange between the colours */
+    bool is_last;       /* it is only smoothed, and the coarser one is empty */
     bool crosses_ranks; /* the coarser level's aggregates cross ranks */
 
     int steps;            /* iterations in each visit: 1 or 2, and 0 on the last level */

@@ -1,17 +1,16 @@
 #include "src/solvers/network/cg.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "core/timers.h"
 #include "kernels/solvers/krylov/krylov_kernels.h"
 
 enum { USUAL_ITERATIONS = 20, RECENT_RATIOS = 3, MARGIN = 4 };
-enum { OF_CORRECTION, OF_DIRECTION, OF_SOLUTION, PEAKS };
 
-/* A max norm is the largest of these. */
+/* This rank's max norms. */
 typedef struct svx_peaks {
-    uint64_t bits[SVX_PEAK_SIDE];
+    svx_sums of_direction; /* z and p */
+    svx_sums of_solution;
 } svx_peaks;
 
 svx_status svx_cg_create(svx_arena *arena, const svx_schur *problem, svx_cg *out)
@@ -22,39 +21,20 @@ svx_status svx_cg_create(svx_arena *arena, const svx_schur *problem, svx_cg *out
                     .residual = SVX_NEW_VALUES(arena, problem->type, size),
                     .direction = SVX_NEW_VALUES(arena, problem->type, size),
                     .work = SVX_NEW_VALUES(arena, problem->type, problem->black_halo->owned),
-                    .peaks = SVX_NEW(arena, svx_peaks, PEAKS)};
+                    .peaks = svx_arena_take(arena, SVX_MEMORY_PINNED, 1, sizeof(svx_peaks))};
     return arena->status;
-}
-
-/* `peak` is in back-end memory, and starts as 0. */
-static void update_max_norm(svx_context *ctx, size_t count, svx_type type, const void *values,
-                            svx_peaks *peak)
-{
-    SVX_LAUNCH(ctx, update_max_norm, svx_divide_up(count, SVX_PEAK_SQUARE) * SVX_PEAK_SIDE, type,
-               count, values, peak->bits);
-}
-
-static svx_status peaks_over_ranks(svx_context *ctx, size_t count, const svx_peaks *peaks,
-                                   double *out)
-{
-    svx_peaks found[PEAKS];
-    uint64_t bits[PEAKS] = {0};
-    SVX_TRY(svx_copy(ctx, found, peaks, count * sizeof *peaks));
-    for (size_t k = 0; k < count; k++)
-        for (int j = 0; j < SVX_PEAK_SIDE; j++)
-            bits[k] = found[k].bits[j] > bits[k] ? found[k].bits[j] : bits[k];
-    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_I64, count, bits));
-    memcpy(out, bits, count * sizeof *out);
-    return SVX_OK;
 }
 
 svx_status svx_max_norm(svx_context *ctx, size_t count, const double *values, double *out)
 {
     SVX_SCRATCH(scratch, ctx);
-    svx_peaks *peak = SVX_NEW_ZEROS(&scratch, svx_peaks, 1);
+    svx_sums found, *peak = SVX_NEW(&scratch, svx_sums, 1);
     SVX_TRY(scratch.status);
-    update_max_norm(ctx, count, SVX_F64, values, peak);
-    return peaks_over_ranks(ctx, 1, peak, out);
+    SVX_LAUNCH(ctx, max_norm, count, peak, SVX_F64, values);
+    SVX_TRY(svx_copy(ctx, &found, peak, sizeof found));
+    SVX_TRY(svx_all_reduce(ctx, SVX_MAX, SVX_F64, 2, found.of));
+    *out = found.of[1] > 0 ? NAN : found.of[0];
+    return SVX_OK;
 }
 
 typedef struct state {
@@ -68,8 +48,11 @@ typedef struct state {
 
 static svx_status collect(const svx_cg *cg, svx_sums *total)
 {
-    SVX_TRY(svx_poll(cg->problem->ctx));
-    return svx_sums_over_ranks(cg->problem->ctx, cg->problem->sums, total);
+    svx_context *ctx = cg->problem->ctx;
+    SVX_TRY(svx_poll(ctx));
+    SVX_TRY(svx_synchronize(ctx));
+    *total = *cg->problem->sums;
+    return svx_all_reduce(ctx, SVX_SUM, SVX_F64, 3, total->of);
 }
 
 static svx_status evaluate(const svx_cg *cg, state *now)
@@ -83,28 +66,33 @@ static svx_status evaluate(const svx_cg *cg, state *now)
 }
 
 /* z = B r, left in `work`, and p = z - p (z . S p) / (p . S p). */
-static svx_status update_direction(const svx_cg *cg, const state *now)
+static svx_status update_direction(const svx_cg *cg, bool watch_solution, const state *now)
 {
+    const svx_schur *problem = cg->problem;
+    size_t rows = problem->black_halo->owned;
     svx_sums overlap = {{0}};
-    svx_schur_precondition(cg->problem, cg->residual, cg->work);
+    svx_schur_precondition(problem, cg->residual, cg->work);
     if (now->steps > 0) SVX_TRY(collect(cg, &overlap));
-    SVX_LAUNCH(cg->problem->ctx, cg_direction, cg->problem->black_halo->owned, cg->problem->type,
-               cg->work, -overlap.of[0] / now->curvature, cg->direction);
+    double beta = -overlap.of[0] / now->curvature;
+    if (watch_solution)
+        SVX_LAUNCH(problem->ctx, cg_watched_direction, rows, &cg->peaks->of_direction,
+                   problem->type, cg->work, beta, cg->direction);
+    else
+        SVX_LAUNCH(problem->ctx, cg_direction, rows, problem->type, cg->work, beta, cg->direction);
     return SVX_OK;
 }
 
-/* Records how far the step moved x. E hardly depends on the voxels that conduct least, so alpha may
- * be too small for them. Their error still shows in z, whose norm therefore counts too. */
+/* Records how far the step will move x. E hardly depends on the voxels that conduct least, so alpha
+ * may be too small for them. Their error still shows in z, whose norm therefore counts too. The
+ * size of x is that after the previous step, which saves a wait. */
 static svx_status record_change(const svx_cg *cg, double alpha, state *now)
 {
-    const svx_exchange *halo = cg->problem->black_halo;
-    double peaks[PEAKS];
-    update_max_norm(halo->ctx, halo->owned, cg->problem->type, cg->direction,
-                    &cg->peaks[OF_DIRECTION]);
-    update_max_norm(halo->ctx, halo->owned, SVX_F64, cg->solution, &cg->peaks[OF_SOLUTION]);
-    SVX_TRY(peaks_over_ranks(halo->ctx, PEAKS, cg->peaks, peaks));
-    now->changes[now->steps] = fmax(fabs(alpha) * peaks[OF_DIRECTION], peaks[OF_CORRECTION]);
-    now->size = fmax(peaks[OF_SOLUTION], 1);
+    const svx_peaks *own = cg->peaks;
+    double peaks[] = {fmax(own->of_direction.of[0], fabs(alpha) * own->of_direction.of[1]),
+                      now->steps > 0 ? own->of_solution.of[0] : 0};
+    SVX_TRY(svx_all_reduce(cg->problem->ctx, SVX_MAX, SVX_F64, 2, peaks));
+    now->changes[now->steps] = peaks[0];
+    now->size = fmax(peaks[1], 1);
     return SVX_OK;
 }
 
@@ -112,12 +100,7 @@ static svx_status step(const svx_cg *cg, bool watch_solution, state *now)
 {
     svx_context *ctx = cg->problem->ctx;
     size_t rows = cg->problem->black_halo->owned;
-    SVX_TRY(update_direction(cg, now));
-    if (watch_solution) {
-        svx_fill(ctx, cg->peaks, 0, PEAKS * sizeof *cg->peaks);
-        update_max_norm(ctx, rows, cg->problem->type, cg->work, &cg->peaks[OF_CORRECTION]);
-    }
-
+    SVX_TRY(update_direction(cg, watch_solution, now));
     svx_sums along;
     svx_schur_apply(cg->problem, cg->direction, cg->residual, cg->work);
     SVX_TRY(collect(cg, &along));
@@ -128,9 +111,14 @@ static svx_status step(const svx_cg *cg, bool watch_solution, state *now)
         return svx_fail(ctx, SVX_ERR_CONVERGENCE, "the solver broke down in iteration %d",
                         now->steps + 1);
 
-    SVX_LAUNCH(ctx, cg_step, rows, cg->problem->type, alpha, cg->direction, cg->work, cg->solution,
-               cg->residual);
-    if (watch_solution) SVX_TRY(record_change(cg, alpha, now));
+    if (watch_solution) {
+        SVX_TRY(record_change(cg, alpha, now));
+        SVX_LAUNCH(ctx, cg_watched_step, rows, &cg->peaks->of_solution, cg->problem->type, alpha,
+                   cg->direction, cg->work, cg->solution, cg->residual);
+    } else {
+        SVX_LAUNCH(ctx, cg_step, rows, cg->problem->type, alpha, cg->direction, cg->work,
+                   cg->solution, cg->residual);
+    }
     now->decreases[now->steps] = alpha * slope;
     now->largest_decrease = fmax(now->largest_decrease, alpha * slope);
     now->energy -= alpha * slope;
@@ -162,8 +150,12 @@ static svx_estimate estimate(const svx_cg *cg, const state *now, svx_errors goal
     int usual = goal.solution > 0 ? 2 * USUAL_ITERATIONS : USUAL_ITERATIONS;
     if (now->energy > 0)
         result.errors.energy = remainder_of(now->decreases, now->steps, usual, 0.25) / now->energy;
+    /* A field is only solved for in floats if its matrix is well conditioned, and so converges
+     * steadily. */
+    double least_ratio = cg->problem->type == SVX_F32 ? 0.1 : 0.5;
     if (goal.solution > 0)
-        result.errors.solution = remainder_of(now->changes, now->steps, usual, 0.5) / now->size;
+        result.errors.solution =
+            remainder_of(now->changes, now->steps, usual, least_ratio) / now->size;
     return result;
 }
 
@@ -213,8 +205,11 @@ svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage,
         SVX_TRY(step(cg, goal.solution > 0, &now));
         bool drifted = residual_has_drifted(cg, &now, goal);
         bool has_fallen = energy_has_drifted(&now, goal);
-        if (drifted || has_fallen || is_within(estimate(cg, &now, goal).errors, goal))
+        bool may_end = is_within(estimate(cg, &now, goal).errors, goal);
+        if (drifted || has_fallen || (may_end && goal.energy > 0))
             SVX_TRY(evaluate_again(cg, &now, out->history));
+        else if (may_end)
+            svx_schur_complete(cg->problem, cg->solution);
 
         out->iterations = now.steps;
         out->last = out->history[now.steps - 1] = estimate(cg, &now, goal);

@@ -38,12 +38,12 @@ typedef struct svx_cg {
     double *solution;           /* the caller's first guess goes here */
     void *residual, *direction; /* of the problem's type */
     void *work;                 /* holds z and S p in turn */
-    struct svx_peaks *peaks;
+    struct svx_peaks *peaks;    /* pinned */
 } svx_cg;
 
 svx_status svx_cg_create(svx_arena *arena, const svx_schur *problem, svx_cg *out);
 /* Iterates until the errors are within `goal`, reporting progress as `stage` unless that is NULL.
- * Its last call to the problem evaluates the solution. Collective. */
+ * Its last call to the problem completes the solution. Collective. */
 svx_status svx_cg_minimise(const svx_cg *cg, svx_errors goal, const char *stage,
                            svx_cg_result *out);
 

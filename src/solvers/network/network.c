@@ -1,7 +1,6 @@
 #include "src/solvers/network/network.h"
 
 #include <math.h>
-#include <string.h>
 
 #include <sparvox/poisson.h>
 
@@ -35,14 +34,20 @@ svx_status svx_units_choose(const svx_grid *grid, double least, double most, svx
     return SVX_OK;
 }
 
+static bool has_odd_period(svx_blocks_view blocks)
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (blocks.periodic[axis] && blocks.shape[axis] % 2) return true;
+    return false;
+}
+
 /* Lengthens each periodic axis of odd length by a layer, which always lies in its last blocks. */
-static svx_status make_periods_even(svx_arena *arena, svx_topology *topology, bool *has_auxiliaries)
+static svx_status make_periods_even(svx_arena *arena, svx_topology *topology)
 {
     svx_blocks_view odd = topology->blocks;
+    if (!has_odd_period(odd)) return SVX_OK;
     for (int axis = 0; axis < 3; axis++)
         if (odd.periodic[axis]) topology->blocks.shape[axis] += odd.shape[axis] % 2;
-    *has_auxiliaries = memcmp(odd.shape, topology->blocks.shape, sizeof odd.shape) != 0;
-    if (!*has_auxiliaries) return SVX_OK;
 
     size_t ghost_words = topology->halo->ghosts * SVX_BLOCK_WORDS;
     uint64_t *rim = SVX_NEW(arena, uint64_t, ghost_words);
@@ -121,10 +126,10 @@ static svx_status store(svx_arena *arena, svx_topology topology, const svx_mediu
     return SVX_OK;
 }
 
-static svx_form cheapest_form(const svx_medium *medium, bool has_auxiliaries)
+svx_form svx_network_form(svx_blocks_view blocks, const svx_medium *medium)
 {
+    if (medium->of_face[0] || has_odd_period(blocks)) return SVX_STORED;
     bool cubes = svx_units_are_cubic(&medium->units);
-    if (medium->of_face[0] || has_auxiliaries) return SVX_STORED;
     return cubes && !medium->of_phase && !medium->shift ? SVX_UNIFORM : SVX_TABULATED;
 }
 
@@ -133,8 +138,7 @@ svx_status svx_network_create(svx_arena *arena, svx_topology topology, const uin
 {
     SVX_TIMED(topology.ctx, SVX_SETTING_UP);
     *out = (svx_network){.topology = topology, .dirichlet_faces = medium->dirichlet_faces};
-    bool has_auxiliaries = false;
-    SVX_TRY(make_periods_even(arena, &out->topology, &has_auxiliaries));
+    SVX_TRY(make_periods_even(arena, &out->topology));
     uint64_t *red = SVX_NEW(arena, uint64_t, topology.words);
     uint64_t *black = SVX_NEW(arena, uint64_t, topology.words);
     SVX_TRY(arena->status);
@@ -143,10 +147,11 @@ svx_status svx_network_create(svx_arena *arena, svx_topology topology, const uin
     SVX_TRY(svx_numbering_create(arena, out->topology, red, &out->voxels[SVX_RED]));
     SVX_TRY(svx_numbering_create(arena, out->topology, black, &out->voxels[SVX_BLACK]));
 
-    svx_form form = cheapest_form(medium, has_auxiliaries);
+    svx_form form = svx_network_form(topology.blocks, medium);
     for (int colour = 0; colour < SVX_COLOURS; colour++) {
         svx_colour *part = &out->colours[colour];
         part->form = form;
+        part->even_shift = medium->even_shift;
         SVX_TRY(svx_gather_table_create(arena, out->topology, &out->voxels[colour],
                                         &out->voxels[!colour], &part->gather));
         if (medium->dirichlet_faces)
@@ -158,8 +163,9 @@ svx_status svx_network_create(svx_arena *arena, svx_topology topology, const uin
         svx_network_gather(out, colour, medium->shift, 1, shift);
         part->shift = shift;
     }
-    if (form == SVX_TABULATED) return tabulate(arena, medium, out);
-    return form == SVX_STORED ? store(arena, topology, medium, out) : SVX_OK;
+    if (form == SVX_TABULATED) SVX_TRY(tabulate(arena, medium, out));
+    if (form == SVX_STORED) SVX_TRY(store(arena, topology, medium, out));
+    return svx_synchronize(topology.ctx); /* a sweep reads the tables before it waits */
 }
 
 svx_status svx_network_strengthen(svx_network *network, uint8_t *const gains[SVX_COLOURS])
@@ -170,7 +176,6 @@ svx_status svx_network_strengthen(svx_network *network, uint8_t *const gains[SVX
         const svx_exchange *halo = &network->voxels[colour].halo;
         parts[colour].gain = gains[colour];
         parts[colour].gain_stride = svx_exchange_size(halo);
-        if (parts[colour].form == SVX_UNIFORM) parts[colour].form = SVX_GAINED;
         for (size_t dir = 0; dir < SVX_DIRECTIONS && is_stored; dir++)
             SVX_TRY(svx_exchange_fill(halo, 1, gains[colour] + dir * parts[colour].gain_stride));
     }
@@ -190,10 +195,11 @@ void svx_network_gather(const svx_network *network, int colour, const double *fr
                topology.voxels, network->voxels[colour].view, from, factor, to);
 }
 
-void svx_network_scatter(const svx_network *network, int colour, const double *from, double factor,
-                         double *to)
+void svx_network_scatter(const svx_network *network, const double *from_red,
+                         const double *from_black, double factor, double *to)
 {
     svx_topology topology = network->topology;
-    SVX_LAUNCH(topology.ctx, scatter_colour, svx_word_parts(topology.ctx, topology.owned_words),
-               topology.voxels, network->voxels[colour].view, from, factor, to);
+    SVX_LAUNCH(topology.ctx, scatter_colours, svx_word_parts(topology.ctx, topology.owned_words),
+               topology.voxels, network->voxels[SVX_RED].view, network->voxels[SVX_BLACK].view,
+               from_red, from_black, factor, to);
 }

@@ -40,7 +40,10 @@ typedef struct svx_medium {
     /* Between each voxel's centre and its face d. Directions may share an array, alike on all
      * ranks. */
     const double *of_face[SVX_DIRECTIONS];
-    const double *shift;      /* each voxel's diagonal shift s, or NULL */
+    const double *shift; /* each voxel's diagonal shift s, or NULL */
+    /* In its place, one for all voxels. The network must be uniform, and this so large that sums
+     * need no compensation. */
+    double even_shift;
     unsigned dirichlet_faces; /* bit d is set for the box's face d */
 } svx_medium;
 
@@ -51,13 +54,15 @@ typedef struct svx_network {
     svx_colour colours[SVX_COLOURS];
 } svx_network;
 
+svx_form svx_network_form(svx_blocks_view blocks, const svx_medium *medium);
+
 /* Joins the voxels in the owned words of `masks`. A is singular unless each has a path to a
  * Dirichlet face or a shift. Collective. Borrows the topology's grid. */
 svx_status svx_network_create(svx_arena *arena, svx_topology topology, const uint64_t *masks,
                               const svx_medium *medium, svx_network *out);
 
 /* Gives its links their `gains`, once, as in svx_colour; each direction has room for the ghosts'.
- * It borrows them, and can no longer be coarsened. Collective. */
+ * It borrows them. Unless it is uniform, it can no longer be coarsened. Collective. */
 svx_status svx_network_strengthen(svx_network *network, uint8_t *const gains[SVX_COLOURS]);
 
 /* With the auxiliary nodes. */
@@ -66,11 +71,12 @@ static inline int64_t svx_network_voxels(const svx_network *network)
     return network->voxels[SVX_RED].halo.total + network->voxels[SVX_BLACK].halo.total;
 }
 
-/* Copy owned values, times `factor`, from the grid's voxels to those of one colour, and back. */
+/* Copy owned values, times `factor`, from the grid's voxels to those of one colour, and back from
+ * both. */
 void svx_network_gather(const svx_network *network, int colour, const double *from, double factor,
                         double *to);
-void svx_network_scatter(const svx_network *network, int colour, const double *from, double factor,
-                         double *to);
+void svx_network_scatter(const svx_network *network, const double *from_red,
+                         const double *from_black, double factor, double *to);
 
 SVX_END_DECLS
 #endif

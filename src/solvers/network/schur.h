@@ -9,12 +9,12 @@
 #include "src/solvers/multigrid/multigrid.h"
 
 typedef struct svx_schur {
-    /* The caller sets these, which start as 0. A uniform network takes no sources. */
+    /* The caller sets these, which start as 0. Only a network with a shift takes sources. */
     double dirichlet[SVX_DIRECTIONS];  /* the values on the box's Dirichlet faces */
     const double *source[SVX_COLOURS]; /* each voxel's f, or NULL */
 
-    double *on_red; /* work space; holds x_r after svx_schur_evaluate */
-    svx_sums *sums; /* this rank's part of the last call's sums */
+    double *on_red; /* work space; holds x_r after svx_schur_complete */
+    svx_sums *sums; /* this rank's part of the last call's sums; pinned, which saves a copy */
 
     svx_context *ctx;
     svx_type type; /* of residuals, directions and products: the multigrid's */
@@ -25,13 +25,15 @@ typedef struct svx_schur {
     svx_sums *partial;   /* per chunk of red, then of black */
 } svx_schur;
 
-/* Borrows `network` and `multigrid`. */
+/* Borrows `network` and `multigrid`. Without the latter, B only relaxes the red voxels. */
 svx_status svx_schur_create(svx_arena *arena, const svx_network *network, svx_level *multigrid,
-                            svx_schur *s);
+                            svx_type type, svx_schur *s);
 
 /* These are collective like svx_exchange_run, and fill the ghosts of their first vector. */
 
-/* residual = b - S x. The sum is E(x), from the definition and without cancellation. */
+/* Finds x_r. */
+void svx_schur_complete(const svx_schur *s, double *x);
+/* That, and residual = b - S x. The sum is E(x), from the definition and without cancellation. */
 void svx_schur_evaluate(const svx_schur *s, double *x, void *residual);
 /* product = S direction. The sums are direction . product and direction . residual. */
 void svx_schur_apply(const svx_schur *s, void *direction, const void *residual, void *product);

@@ -7,7 +7,8 @@ static const svx_cycle_shape k_cycle = {
     .visits = 2, .overcorrection = 1.3, .theta = SVX_FIRST_THETA};
 
 /* A shift s screens an error within 1 / sqrt(s) voxels, so levels with cells of twice that width
- * are the last that help. A V-cycle is enough for so few. */
+ * are the last that help. A V-cycle is enough for so few. And the shift's part of the energy is
+ * not overstated. */
 static svx_cycle_shape cycle_for(double least_shift)
 {
     enum { MOST_V_LEVELS = 3 };
@@ -15,7 +16,28 @@ static svx_cycle_shape cycle_for(double least_shift)
     if (least_shift == 0) return shape;
     shape.most_levels = (int)fmax(ceil(log2(2 / sqrt(least_shift))), 1);
     if (shape.most_levels <= MOST_V_LEVELS) shape.visits = 1;
+    if (shape.most_levels <= MOST_V_LEVELS + 1) shape.overcorrection = 1.1;
     return shape;
+}
+
+/* From this shift on, an error hardly reaches past the next voxel, and no coarse level helps. */
+#define SHIFT_WITHOUT_LEVELS 1.5
+
+static svx_status coarsen(svx_system *system, svx_type type)
+{
+    svx_multigrid_release(&system->multigrid);
+    if (system->least_shift >= SHIFT_WITHOUT_LEVELS) return SVX_OK;
+    return svx_multigrid_create(1, &system->network, cycle_for(system->least_shift), type,
+                                &system->multigrid);
+}
+
+static svx_status check_shift(const svx_system *system)
+{
+    SVX_REQUIRE(
+        system->grid->ctx, system->largest_shift <= SVX_MOST_SHIFT,
+        "a rate in the equation is %g times that of diffusion across a voxel; the limit is %g",
+        system->largest_shift, SVX_MOST_SHIFT);
+    return SVX_OK;
 }
 
 svx_status svx_system_connect(svx_system *system, const svx_grid *grid, const uint64_t *masks,
@@ -23,13 +45,11 @@ svx_status svx_system_connect(svx_system *system, const svx_grid *grid, const ui
 {
     system->memory = svx_arena_on(grid->ctx);
     system->grid = grid;
+    system->largest_shift = medium->even_shift;
     if (medium->shift)
         SVX_TRY(svx_max_norm(grid->ctx, grid->voxels.halo.owned, medium->shift,
                              &system->largest_shift));
-    SVX_REQUIRE(
-        grid->ctx, system->largest_shift <= SVX_MOST_SHIFT,
-        "a rate in the equation is %g times that of diffusion across a voxel; the limit is %g",
-        system->largest_shift, SVX_MOST_SHIFT);
+    SVX_TRY(check_shift(system));
     return svx_network_create(&system->memory, svx_topology_of(grid), masks, medium,
                               &system->network);
 }
@@ -39,13 +59,26 @@ svx_status svx_system_prepare(svx_system *system, svx_type type)
     svx_arena *memory = &system->memory;
     const svx_network *network = &system->network;
     if (network->colours->form == SVX_STORED) type = SVX_F64;
-    SVX_TRY(
-        svx_multigrid_create(1, network, cycle_for(system->least_shift), type, &system->multigrid));
-    SVX_TRY(svx_schur_create(memory, network, system->multigrid, &system->schur));
-    for (int colour = 0; colour < SVX_COLOURS && network->colours[colour].shift; colour++)
+    SVX_TRY(coarsen(system, type));
+    SVX_TRY(svx_schur_create(memory, network, system->multigrid, type, &system->schur));
+    bool has_shift = network->colours->shift || network->colours->even_shift > 0;
+    for (int colour = 0; colour < SVX_COLOURS && has_shift; colour++)
         system->schur.source[colour] = system->source[colour] =
             SVX_NEW(memory, double, network->voxels[colour].halo.owned);
     return svx_cg_create(memory, &system->schur, &system->cg);
+}
+
+svx_status svx_system_change_shift(svx_system *system, double even_shift)
+{
+    svx_schur *schur = &system->schur;
+    svx_colour *colours = system->network.colours;
+    system->least_shift = system->largest_shift = even_shift;
+    SVX_TRY(check_shift(system));
+    schur->red.even_shift = colours[SVX_RED].even_shift = even_shift;
+    schur->black.even_shift = colours[SVX_BLACK].even_shift = even_shift;
+    SVX_TRY(coarsen(system, schur->type));
+    schur->multigrid = system->multigrid;
+    return SVX_OK;
 }
 
 svx_status svx_system_strengthen(svx_system *system, uint8_t *const gains[SVX_COLOURS])
@@ -86,6 +119,6 @@ svx_status svx_system_solve(svx_system *system, const double *source, double tol
 
 void svx_system_scatter(const svx_system *system, double factor, double *values)
 {
-    svx_network_scatter(&system->network, SVX_RED, system->schur.on_red, factor, values);
-    svx_network_scatter(&system->network, SVX_BLACK, system->cg.solution, factor, values);
+    svx_network_scatter(&system->network, system->schur.on_red, system->cg.solution, factor,
+                        values);
 }

@@ -23,6 +23,8 @@ typedef struct svx_system {
 svx_status svx_system_connect(svx_system *system, const svx_grid *grid, const uint64_t *masks,
                               const svx_medium *medium);
 svx_status svx_system_prepare(svx_system *system, svx_type type);
+/* For a prepared one that has an even shift. Only the coarse levels are built again. Collective. */
+svx_status svx_system_change_shift(svx_system *system, double even_shift);
 /* svx_network_strengthen, once it is prepared. The coarse levels stay as they are: the
  * preconditioner is positive definite with any, and gains are small. Collective. */
 svx_status svx_system_strengthen(svx_system *system, uint8_t *const gains[SVX_COLOURS]);
@@ -33,10 +35,10 @@ void svx_system_release(svx_system *system);
 #define SVX_LEAST_SHIFT 1e-12
 #define SVX_MOST_SHIFT 1e24
 
-/* Solves A x = `source`, for a network with a shift and no Dirichlet face. `values` holds the first
- * guess, and then an x whose relative error in the max norm is within `tolerance`. If x corrects
- * other values, the error is relative to their `size`; otherwise that is 0. Both arrays are on the
- * grid's voxels, and finite. Collective. */
+/* Solves A x = `source`, for a network with a shift. Any Dirichlet faces have the value 0. `values`
+ * holds the first guess, and then an x whose relative error in the max norm is within `tolerance`.
+ * If x corrects other values, the error is relative to their `size`; otherwise that is 0. Both
+ * arrays are on the grid's voxels, and finite. Collective. */
 svx_status svx_system_solve(svx_system *system, const double *source, double tolerance, double size,
                             double *values, svx_cg_result *out);
 /* Writes the latest solution, times `factor`, to its voxels among the grid's. */

@@ -78,9 +78,8 @@ static svx_status run(void *self, const double *in, double *out)
     svx_blocks_cycle(&cycle->alone, cycle->residual, cycle->correction, cycle->spare);
     if (cycle->has_fixed_voxels && out != in)
         svx_copy_async(cycle->grid->ctx, out, in, svx_grid_owned(cycle->grid) * sizeof *out);
-    for (int colour = 0; colour < SVX_COLOURS; colour++)
-        svx_network_scatter(&block->network, colour, cycle->correction + block->first[colour],
-                            1 / cycle->rate, out);
+    svx_network_scatter(&block->network, cycle->correction + block->first[SVX_RED],
+                        cycle->correction + block->first[SVX_BLACK], 1 / cycle->rate, out);
     return SVX_OK;
 }
 
