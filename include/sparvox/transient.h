@@ -64,7 +64,9 @@ SVX_API svx_status svx_transient_step(svx_transient *transient, double dt, svx_f
 
 /** For a caller with no time step in mind: the length and the end of the step that follows `steps`
  * others. The first is about as long as the fastest change takes. From the tenth on there are
- * twenty to each factor of ten in time, and all end at round numbers. Local to the rank. */
+ * twenty to each factor of ten in time, and all end at round numbers. Such steps are divided less,
+ * since the run has smoothed the field; a caller that changes the field between them should choose
+ * its own. Local to the rank. */
 SVX_API void svx_transient_suggest_step(const svx_transient *transient, int64_t steps, double *dt,
                                         double *end);
 

@@ -299,6 +299,36 @@ static void suggested_steps_stay_close_to_the_exponential(void **state)
     }
 }
 
+/* With a large shift the multigrid has few levels or none. The box is so large that the last level
+ * is still distributed, and unequal phases connect rows of one colour there. */
+static void short_steps_keep_the_balance_on_any_number_of_levels(void **state)
+{
+    box b = box_noise(box_empty(40, 40, 40, 2), 0.9, 1);
+    const double steps[] = {2, 2.5, 10};
+    svx_transient_problem problem = {.diffusivity = (double[]){1, 0.01}, .faces[SVX_Z][0] = FULL};
+    for (size_t k = 0; k < sizeof steps / sizeof *steps; k++) {
+        run r = begin(*state, b, problem, 0);
+        advance(&r, 8, steps[k]);
+        int64_t before = r.state.iterations;
+        advance(&r, 1, steps[k]);
+        assert_true(r.state.iterations - before < 80 && r.state.mass_balance_error < 1e-7);
+        end(&r);
+    }
+}
+
+static void the_time_in_the_state_changes_no_step(void **state)
+{
+    svx_transient_problem problem = {.diffusivity = ONE, .faces[SVX_Z][0] = FULL};
+    run kept = begin(*state, slab(20, 1), problem, 0),
+        reset = begin(*state, slab(20, 1), problem, 0);
+    for (int step = 0; step < 10; step++) {
+        reset.state.time = 0;
+        advance(&kept, 1, 1);
+        advance(&reset, 1, 1);
+    }
+    assert_true(end(&kept).mean == end(&reset).mean);
+}
+
 /* Splitting one would take at least four more solves. */
 static void later_suggested_steps_are_taken_whole(void **state)
 {
@@ -454,6 +484,8 @@ TEST_MAIN(TEST(a_slab_fills_as_the_series_says), TEST(halving_the_step_quarters_
           TEST(suggested_steps_end_at_round_times),
           TEST(suggested_steps_stay_close_to_the_exponential),
           TEST(later_suggested_steps_are_taken_whole),
+          TEST(short_steps_keep_the_balance_on_any_number_of_levels),
+          TEST(the_time_in_the_state_changes_no_step),
           TEST(a_resumed_run_has_the_bits_of_one_never_stopped),
           TEST(the_mass_balance_shows_tampering),
           TEST(a_step_that_runs_out_of_memory_is_not_counted),

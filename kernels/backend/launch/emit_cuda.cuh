@@ -56,28 +56,28 @@ __device__ inline size_t svx_thread_number()
     return static_cast<size_t>(blockIdx.x) * SVX_BLOCK_THREADS + threadIdx.x;
 }
 
-/* These add, or with SVX_MAX keep the largest. */
+/* These reductions add, or with SVX_MAX keep the largest. */
 template <svx_operator op = SVX_SUM>
-__device__ inline void svx_add_terms(svx_sums &sums, svx_sums terms)
+__device__ inline void svx_reduce_terms(svx_sums &sums, svx_sums terms)
 {
     for (int k = 0; k < SVX_SUM_WIDTH; k++) sums.of[k] = svx_reduced(op, sums.of[k], terms.of[k]);
 }
 
 template <svx_operator op>
-__device__ inline double svx_warp_sum(double mine)
+__device__ inline double svx_reduce_warp(double mine)
 {
     for (int step = SVX_WARP / 2; step > 0; step /= 2)
         mine = svx_reduced(op, mine, __shfl_down_sync(SVX_ALL_LANES, mine, step));
     return mine;
 }
 
-/* The sum over a thread block, valid in its first thread. Calls with the same `use` need a barrier
+/* The result is valid in its first thread. Calls with the same `use` need a barrier
  * between them. */
 template <int threads, int use = 0, svx_operator op = SVX_SUM>
-__device__ inline double svx_block_sum(double mine)
+__device__ inline double svx_reduce_block(double mine)
 {
     __shared__ double of_warp[threads / SVX_WARP];
-    mine = svx_warp_sum<op>(mine);
+    mine = svx_reduce_warp<op>(mine);
     if (threadIdx.x % SVX_WARP == 0) of_warp[threadIdx.x / SVX_WARP] = mine;
     __syncthreads();
     if (threadIdx.x == 0)
@@ -87,20 +87,20 @@ __device__ inline double svx_block_sum(double mine)
 }
 
 template <svx_operator op>
-__device__ inline svx_sums svx_block_sums(svx_sums mine)
+__device__ inline svx_sums svx_reduce_block_terms(svx_sums mine)
 {
-    return svx_terms(svx_block_sum<SVX_BLOCK_THREADS, 0, op>(mine.of[0]),
-                     svx_block_sum<SVX_BLOCK_THREADS, 1, op>(mine.of[1]),
-                     svx_block_sum<SVX_BLOCK_THREADS, 2, op>(mine.of[2]));
+    return svx_terms(svx_reduce_block<SVX_BLOCK_THREADS, 0, op>(mine.of[0]),
+                     svx_reduce_block<SVX_BLOCK_THREADS, 1, op>(mine.of[1]),
+                     svx_reduce_block<SVX_BLOCK_THREADS, 2, op>(mine.of[2]));
 }
 
-/* Called by every thread. Whichever block arrives last adds up all the blocks, in a fixed order.
+/* Called by every thread. Whichever block arrives last combines all the blocks, in a fixed order.
  * True in the one thread that wrote the result. */
 template <svx_operator op = SVX_SUM>
-__device__ inline bool svx_grid_sums(svx_sums mine, svx_sum_space *space, svx_sums *out)
+__device__ inline bool svx_reduce_grid(svx_sums mine, svx_sum_space *space, svx_sums *out)
 {
     __shared__ bool is_last;
-    mine = svx_block_sums<op>(mine);
+    mine = svx_reduce_block_terms<op>(mine);
     if (threadIdx.x == 0) {
         for (int k = 0; k < SVX_SUM_WIDTH; k++) space->partial[k][blockIdx.x] = mine.of[k];
         __threadfence();
@@ -113,7 +113,7 @@ __device__ inline bool svx_grid_sums(svx_sums mine, svx_sum_space *space, svx_su
     for (unsigned block = threadIdx.x; block < gridDim.x; block += SVX_BLOCK_THREADS)
         for (int k = 0; k < SVX_SUM_WIDTH; k++)
             all.of[k] = svx_reduced(op, all.of[k], __ldcg(&space->partial[k][block]));
-    all = svx_block_sums<op>(all);
+    all = svx_reduce_block_terms<op>(all);
     if (threadIdx.x == 0) *out = all;
     return threadIdx.x == 0;
 }
@@ -144,8 +144,8 @@ __device__ inline bool svx_grid_sums(svx_sums mine, svx_sum_space *space, svx_su
         svx_await_earlier_kernels();                                                               \
         svx_sums mine = {};                                                                        \
         variants(for (size_t i = svx_thread_number(); i < n; i += gridDim.x * SVX_BLOCK_THREADS)   \
-                     svx_add_terms<op>(mine, svx_##name##_item(a, i)))                             \
-            svx_grid_sums<op>(mine, space, a.sums);                                                \
+                     svx_reduce_terms<op>(mine, svx_##name##_item(a, i)))                          \
+            svx_reduce_grid<op>(mine, space, a.sums);                                              \
     }                                                                                              \
     void svx_##name##_cuda(svx_context *ctx, size_t n, svx_##name##_args a)                        \
     {                                                                                              \

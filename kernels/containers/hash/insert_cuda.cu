@@ -75,7 +75,7 @@ __global__ void __launch_bounds__(SVX_BLOCK_THREADS)
         }
         __syncwarp();
     }
-    svx_grid_sums(svx_terms(inserted, 0, refused), space, sums);
+    svx_reduce_grid(svx_terms(inserted, 0, refused), space, sums);
 }
 
 } // namespace

@@ -68,7 +68,7 @@ __global__ void __launch_bounds__(SVX_BLOCK_THREADS)
     double sum = 0;
     for (size_t k = threadIdx.x; k < n; k += SVX_BLOCK_THREADS)
         sum += matrix[blockIdx.x * n + k] * static_cast<const Real *>(x)[k];
-    sum = svx_block_sum<SVX_BLOCK_THREADS>(sum);
+    sum = svx_reduce_block<SVX_BLOCK_THREADS>(sum);
     if (threadIdx.x == 0) static_cast<Real *>(y)[blockIdx.x] = sum;
 }
 

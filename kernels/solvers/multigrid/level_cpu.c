@@ -5,12 +5,14 @@
 
 SVX_FN float float_inflow(svx_level_pass pass, size_t slot, float own)
 {
-    return SVX_ENTRY_INFLOW(float, pass, slot, own);
+    const float *in = pass.in;
+    return svx_float_of(pass.level.weight[slot]) * (in[pass.level.column[slot]] - own);
 }
 
 SVX_FN double double_inflow(svx_level_pass pass, size_t slot, double own)
 {
-    return SVX_ENTRY_INFLOW(double, pass, slot, own);
+    const double *in = pass.in;
+    return svx_float_of(pass.level.weight[slot]) * (in[pass.level.column[slot]] - own);
 }
 
 SVX_DEFINE_STRIP_SUM(strip_of_floats, float, svx_level_pass, float_inflow)

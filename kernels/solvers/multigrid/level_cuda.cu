@@ -1,7 +1,7 @@
 /* A pass over a level. Each warp takes a strip, and each lane a row.
  *
- * Unlike svx_strip_reduce, this loads the matrix apart from the vector, so that a small level can
- * do the first while earlier kernels still run. It relies on each strip's rows being in rank order.
+ * Unlike svx_strip_reduce, this loads the matrix apart from the vector. A small level can thus load
+ * its matrix while earlier kernels still run. It relies on each strip's rows being in rank order.
  */
 #include "kernels/backend/launch/emit_cuda.cuh"
 #include "kernels/solvers/multigrid/level_shared.h"
@@ -24,7 +24,7 @@ __device__ uint32_t lane()
 /* A group begins at a multiple of its height, so a lane meets only one of its rows. */
 __device__ uint32_t row_in(uint32_t group)
 {
-    return lane() & (SVX_STRIP_ROWS - 1) >> group;
+    return lane() & ((SVX_STRIP_ROWS - 1) >> group);
 }
 
 /* A lane's share of `count` x 32 consecutive slots. If they are `full` columns, all are in group 0.
@@ -181,10 +181,10 @@ __global__ void RESIDENT(Real, small, true)
          item += gridDim.x * SVX_BLOCK_THREADS) {
         const size_t row = svx_item_row(pass, span, item);
         if (has_strip(row, span.count))
-            svx_add_terms(mine, pass_row<SVX_MULTIPLY, Real, small>(pass, row));
+            svx_reduce_terms(mine, pass_row<SVX_MULTIPLY, Real, small>(pass, row));
     }
     if (small) svx_await_earlier_kernels();
-    if (svx_grid_sums(mine, space, pass.sums)) svx_finish_multiply(pass);
+    if (svx_reduce_grid(mine, space, pass.sums)) svx_finish_multiply(pass);
 }
 
 template <class Real, bool small>
@@ -193,9 +193,11 @@ void launch(svx_context *ctx, const svx_level_pass &pass)
     const svx_row_span span = svx_pass_span(pass);
     const size_t items = svx_pass_items(pass, span);
     if (pass.kind == SVX_MULTIPLY) {
-        /* One wave on Hopper. It is the same on any GPU, since the sums' bits depend on it. */
-        const size_t blocks =
-            svx_min_size(svx_sum_blocks_for(items), 132 * resident_blocks<Real, small, true>);
+        /* Hopper's, for one wave of blocks. Any GPU takes as many, as the sums' bits depend on it.
+         */
+        constexpr size_t multiprocessors = 132;
+        const size_t blocks = svx_min_size(svx_sum_blocks_for(items),
+                                           multiprocessors * resident_blocks<Real, small, true>);
         svx_launch_early(ctx, multiply_dots<Real, small>, {blocks}, pass, span,
                          ctx->cuda->sum_space);
     } else {

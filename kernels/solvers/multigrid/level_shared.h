@@ -45,11 +45,6 @@ typedef struct svx_level_pass {
 
 SVX_DECLARE_TWINS(level_pass, svx_level_pass pass)
 
-/* In the arithmetic of `Real`, which is the pass's type. */
-#define SVX_ENTRY_INFLOW(Real, pass, slot, own)                                                    \
-    (svx_float_of((pass).level.weight[slot]) *                                                     \
-     (((const Real *)(pass).in)[(pass).level.column[slot]] - (own)))
-
 SVX_FN bool svx_pass_reads(svx_level_pass pass, size_t strip)
 {
     return strip * SVX_STRIP_ROWS < pass.end && (strip + 1) * SVX_STRIP_ROWS > pass.begin;

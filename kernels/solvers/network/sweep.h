@@ -2,7 +2,7 @@
  *
  *     SVX_SWEEP(average, SVX_WORK, SVX_WORK, void *mean;)
  *     {
- *         SVX_SET(a.mean, i, star.neighbour_sum / star.diagonal);
+ *         SVX_SET(a.mean, i, svx_over_diagonal(star, star.neighbour_sum));
  *     }
  *     SVX_LAUNCH_SWEEP(ctx, average, SVX_F32, .colour = red, .input = on_black, .mean = on_red);
  *

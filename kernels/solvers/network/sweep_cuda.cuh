@@ -96,11 +96,11 @@ __global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a, sv
                                              : svx_weighted_star(a.colour, form, row, staged);
         star.own = own[k];
         star.rhs = rhs[k];
-        svx_add_terms(sums, Sweep::item(a, row.number, star));
+        svx_reduce_terms(sums, Sweep::item(a, row.number, star));
     }
 
-    if constexpr (Sweep::terms > 0) sums.of[0] = svx_block_sum<SVX_SWEEP_THREADS, 0>(sums.of[0]);
-    if constexpr (Sweep::terms > 1) sums.of[1] = svx_block_sum<SVX_SWEEP_THREADS, 1>(sums.of[1]);
+    if constexpr (Sweep::terms > 0) sums.of[0] = svx_reduce_block<SVX_SWEEP_THREADS, 0>(sums.of[0]);
+    if constexpr (Sweep::terms > 1) sums.of[1] = svx_reduce_block<SVX_SWEEP_THREADS, 1>(sums.of[1]);
     for (int k = 0; threadIdx.x == 0 && k < Sweep::terms; k++) a.partial[number].of[k] = sums.of[k];
 }
 

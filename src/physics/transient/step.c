@@ -12,11 +12,11 @@
  * predictor's, and falls with the square of the number of substeps. With ten it is below 5.5e-4,
  * for a step of any length. Earlier errors decay as fast as new ones arise. */
 #define MOST_PREDICTOR_ERROR 2e-3
-/* By the time t, a run has damped the modes that are much faster than that. In a step that is short
- * beside t, the predictor's error is then up to this times (dt / t)^2, and the run's error is only
- * a fourteenth of it. */
+/* By the time t, a run has damped the modes whose rates are far above 1 / t. In a suggested step,
+ * the predictor's error is then up to this times (dt / t)^2, and the run's error is only a
+ * fourteenth of it. That holds once dt / t has fallen to a sixth, which it never passes again. */
 #define MOST_SMOOTH_ERROR 0.25
-#define LONGEST_SMOOTH_STEP 0.17 /* of t */
+enum { FIRST_SMOOTH_STEP = 6 };
 #define MOST_OVERSHOOT 5e-4
 enum { ENOUGH_SUBSTEPS = 10, MOST_SUBSTEPS = 1000 };
 /* Errors are never measured against less than this share of the concentration's earlier range. */
@@ -70,9 +70,11 @@ static svx_step_plan plan_step(const svx_transient *transient, const svx_transie
     return plan;
 }
 
-static double allowed_predictor_error(double dt, double time)
+static double allowed_predictor_error(const svx_transient *transient, int64_t steps, double dt)
 {
-    double share = dt <= LONGEST_SMOOTH_STEP * time ? dt / time : 0;
+    double suggested = 0, end = 0;
+    svx_transient_suggest_step(transient, steps, &suggested, &end);
+    double share = steps >= FIRST_SMOOTH_STEP && dt == suggested ? dt / (end - dt) : 0;
     return fmax(MOST_PREDICTOR_ERROR, MOST_SMOOTH_ERROR * share * share);
 }
 
@@ -125,7 +127,7 @@ static svx_status step(svx_transient *transient, double dt, svx_field *concentra
     svx_interval bounds;
     SVX_TRY(find_bounds(transient, concentration, &bounds));
 
-    double scale = 0;
+    double scale = 0, allowed = allowed_predictor_error(transient, state->steps, dt);
     svx_step_plan plan = plan_step(transient, state, dt, bounds, &scale);
     svx_attempt attempt;
     int64_t iterations = 0;
@@ -136,8 +138,7 @@ static svx_status step(svx_transient *transient, double dt, svx_field *concentra
         SVX_TRY(svx_transient_attempt(transient, &plan, concentration, &attempt));
         iterations += attempt.iterations;
         taken = plan.substeps;
-        plan.substeps = substeps_wanted(taken, &attempt, bounds, scale,
-                                        allowed_predictor_error(dt, state->time));
+        plan.substeps = substeps_wanted(taken, &attempt, bounds, scale, allowed);
     }
 
     svx_store_doubles(transient->stage[0]->values, concentration);

@@ -129,8 +129,8 @@ static svx_status find_shifts(svx_transient *transient, double everywhere, svx_m
     return SVX_OK;
 }
 
-/* `everywhere` is the shift of a voxel of porosity 1. A plain pore space needs no other, which
- * saves a quarter of each sweep and keeps the network from one step length to the next. */
+/* `everywhere` is the shift of a voxel of porosity 1. In a plain pore space all voxels have one
+ * even shift, so none is stored, and the network serves for any such step. */
 static svx_status build_system(svx_transient *transient, double everywhere, bool is_built)
 {
     svx_grid *grid = transient->grid;

@@ -106,12 +106,12 @@ static void correct(svx_level *level, void *x)
 static void correct_and_smooth(svx_level *level, void *x)
 {
     void *guess = guess_for(level, x);
-    /* Without a correction, the black rows are solved already unless they are connected. */
-    if (!level->is_last)
-        correct(level, x);
-    else if (level->hybrid)
+    if (level->only_smooths)
         fill_ghosts(level, x);
-    if (!level->is_last || level->mixed)
+    else
+        correct(level, x);
+    /* Without a correction, the black rows are solved already unless they are connected. */
+    if (!level->only_smooths || level->mixed)
         run_part(level, SVX_WHOLE, relaxation(level, false, guess), x);
     relax_other_colour(level, relaxation(level, true, x), x, guess);
 }

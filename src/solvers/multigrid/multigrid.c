@@ -175,7 +175,7 @@ static svx_status build_levels(size_t count, const svx_network *networks, int64_
         if ((size_t)graph.halo.total <= direct_rows(scratch.ctx, voxels))
             return invert(&graph, level);
         SVX_TRY(store_matrix(&graph, level));
-        graph.is_last = level->is_last = level->depth == shape.most_levels;
+        graph.is_last = level->only_smooths = level->depth == shape.most_levels;
         SVX_TRY(descend(&scratch, &graph, level));
     }
 }
@@ -274,7 +274,8 @@ svx_status svx_multigrid_create(size_t count, const svx_network *networks, svx_c
     SVX_TRY(add_level(networks->topology.ctx, 1, out));
     SVX_TRY(build_levels(count, networks, voxels, shape, *out));
     SVX_TRY(prepare_cycle(*out, voxels, shape, type));
-    return svx_synchronize(networks->topology.ctx); /* eager kernels rely on it */
+    /* The cycle's kernels read the matrices and aggregates before they wait for earlier ones. */
+    return svx_synchronize(networks->topology.ctx);
 }
 
 void svx_multigrid_release(svx_level **first)

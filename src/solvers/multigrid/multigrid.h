@@ -7,7 +7,7 @@
 
 typedef struct svx_level {
     svx_arena memory;
-    struct svx_level *coarser; /* NULL on the last level, which has `inverse` instead */
+    struct svx_level *coarser; /* NULL on the coarsest level, which has `inverse` instead */
     const double *inverse;
     int depth;     /* 1 on the first level below the voxels */
     svx_type type; /* of all vectors, the finer level's too */
@@ -24,10 +24,10 @@ typedef struct svx_level {
     size_t red_border;  /* the border tiles before the one in which the black rows begin */
     bool mixed;         /* some of our rows are connected to their own colour */
     bool hybrid;        /* it is smoothed within each rank, with no exchange between the colours */
-    bool is_last;       /* it is only smoothed, and the coarser one is empty */
+    bool only_smooths;  /* the coarser level is empty */
     bool crosses_ranks; /* the coarser level's aggregates cross ranks */
 
-    int steps;            /* iterations in each visit: 1 or 2, and 0 on the last level */
+    int steps;            /* iterations in each visit: 1 or 2, and 0 on the coarsest level */
     bool linear;          /* its steps have the length 1 */
     bool corrects_ghosts; /* of the finer level too */
     /* A linear level exchanges its ghosts once more after its last smoothing, if the cycle must be

@@ -54,6 +54,7 @@ typedef struct svx_network {
     svx_colour colours[SVX_COLOURS];
 } svx_network;
 
+/* The form that svx_network_create would choose. */
 svx_form svx_network_form(svx_blocks_view blocks, const svx_medium *medium);
 
 /* Joins the voxels in the owned words of `masks`. A is singular unless each has a path to a

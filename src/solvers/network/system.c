@@ -7,8 +7,7 @@ static const svx_cycle_shape k_cycle = {
     .visits = 2, .overcorrection = 1.3, .theta = SVX_FIRST_THETA};
 
 /* A shift s screens an error within 1 / sqrt(s) voxels, so levels with cells of twice that width
- * are the last that help. A V-cycle is enough for so few. And the shift's part of the energy is
- * not overstated. */
+ * are the last that help. A V-cycle is enough for so few. */
 static svx_cycle_shape cycle_for(double least_shift)
 {
     enum { MOST_V_LEVELS = 3 };
@@ -16,6 +15,7 @@ static svx_cycle_shape cycle_for(double least_shift)
     if (least_shift == 0) return shape;
     shape.most_levels = (int)fmax(ceil(log2(2 / sqrt(least_shift))), 1);
     if (shape.most_levels <= MOST_V_LEVELS) shape.visits = 1;
+    /* Much of the energy is then the shift's, which the prolongation does not overstate. */
     if (shape.most_levels <= MOST_V_LEVELS + 1) shape.overcorrection = 1.1;
     return shape;
 }
