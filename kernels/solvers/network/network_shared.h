@@ -118,12 +118,26 @@ typedef struct svx_row {
     svx_slots slots;
     uint32_t material;
     double shift;
+    int gain[SVX_DIRECTIONS]; /* only if adjusted, once they are loaded */
 } svx_row;
 
 SVX_FN svx_row svx_row_of(svx_colour colour, svx_form form, size_t number, svx_slots slots)
 {
-    svx_row row = {number, slots, form == SVX_TABULATED ? colour.material[number] : 0U,
-                   !svx_is_uniform(form) && colour.shift ? colour.shift[number] : 0};
+    svx_row row = {number,
+                   slots,
+                   form == SVX_TABULATED ? colour.material[number] : 0U,
+                   !svx_is_uniform(form) && colour.shift ? colour.shift[number] : 0,
+                   {0}};
+    return row;
+}
+
+SVX_FN svx_row svx_load_gains(svx_colour colour, svx_form form, svx_row row)
+{
+    if (form != SVX_ADJUSTED || !colour.gain) return row;
+    SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
+    {
+        row.gain[dir] = svx_gain_of(colour, row.number, dir);
+    }
     return row;
 }
 
@@ -158,13 +172,13 @@ SVX_FN double svx_uniform_sum(svx_slots slots, svx_staged staged)
 }
 
 /* Gains are too small a contrast to need compensated sums, so the star still counts as uniform. */
-SVX_FN svx_star svx_with_gains(svx_star star, svx_colour colour, size_t row)
+SVX_FN svx_star svx_with_gains(svx_star star, svx_row row)
 {
     int all = 0;
     double sum = 0;
     SVX_UNROLL for (int dir = 0; dir < SVX_DIRECTIONS; dir++)
     {
-        int gain = svx_gain_of(colour, row, dir);
+        int gain = row.gain[dir];
         all += gain;
         sum += gain * star.value[dir];
         star.conductance[dir] += gain * SVX_GAIN_UNIT;
@@ -194,7 +208,7 @@ SVX_FN svx_star svx_uniform_star(svx_colour colour, svx_form form, svx_row row, 
     star.source = star.own = star.rhs = 0;
     if (form == SVX_UNIFORM) return star;
     star.diagonal += star.shift;
-    return colour.gain ? svx_with_gains(star, colour, row.number) : star;
+    return colour.gain ? svx_with_gains(star, row) : star;
 }
 
 SVX_FN svx_star svx_weighted_star(svx_colour colour, svx_form form, svx_row row, svx_staged staged)

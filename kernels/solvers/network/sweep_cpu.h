@@ -67,6 +67,8 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
     return sum;
 }
 
+/* Any branch would keep the loop over a chunk scalar, so it is compiled for each form and type, and
+ * with and without gains. */
 #define SVX_EMIT_SWEEP(name, input_type, own_type, terms)                                          \
     SVX_FN void svx_##name##_chunk(svx_##name##_args a, svx_form form, size_t number)              \
     {                                                                                              \
@@ -89,6 +91,7 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
         SVX_INDEPENDENT for (size_t k = 0; k < count; k++)                                         \
         {                                                                                          \
             svx_row row = svx_row_of(a.colour, form, first + k, svx_slots_of(gather, first + k));  \
+            row = svx_load_gains(a.colour, form, row);                                             \
             svx_staged staged = {SVX_F64, values, columns};                                        \
             svx_star star = uniform                                                                \
                                 ? svx_uniform_star(a.colour, form, row, staged, neighbour_sums[k]) \
@@ -106,7 +109,10 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
         svx_form form = svx_sweep_form(a.colour);                                                  \
         if (form == SVX_UNIFORM) {                                                                 \
             SVX_REAL_VARIANTS(svx_##name##_chunk(a, SVX_UNIFORM, number))                          \
+        } else if (form == SVX_ADJUSTED && a.colour.gain) {                                        \
+            SVX_REAL_VARIANTS(svx_##name##_chunk(a, SVX_ADJUSTED, number))                         \
         } else if (form == SVX_ADJUSTED) {                                                         \
+            a.colour.gain = NULL;                                                                  \
             SVX_REAL_VARIANTS(svx_##name##_chunk(a, SVX_ADJUSTED, number))                         \
         } else if (form == SVX_TABULATED) {                                                        \
             SVX_REAL_VARIANTS(svx_##name##_chunk(a, SVX_TABULATED, number))                        \

@@ -82,6 +82,9 @@ __global__ void __launch_bounds__(SVX_SWEEP_THREADS) svx_sweep_kernel(Args a, sv
         rhs[k] = a.rhs ? static_cast<const Own *>(a.rhs)[numbers[k]] : 0;
     }
     svx_stage<form>(a, chunk, values, columns);
+#pragma unroll
+    for (int k = 0; k < SVX_SWEEP_DEPTH; k++) /* into the registers that staging has left */
+        rows[k] = svx_load_gains(a.colour, form, rows[k]);
     __syncthreads();
 
     const svx_staged staged = {input_type, values, columns};
