@@ -118,10 +118,17 @@ void svx_level_pass_cpu(svx_context *ctx, svx_level_pass pass)
     size_t items = svx_pass_items(pass, span), size = svx_tile_size(items);
     size_t tiles = svx_divide_up(items, size);
     svx_sums partial[SVX_MAX_TILES];
-    /* Round robin, since a half-sweep may have real work in only one half of the rows. */
-#pragma omp parallel for schedule(static, 1) num_threads(ctx->threads) if (tiles > 2)
-    for (size_t tile = 0; tile < tiles; tile++)
-        partial[tile] = pass_items(pass, span, tile * size, svx_min_size(items, (tile + 1) * size));
+    size_t ends[] = {0, 0, tiles};
+    while (ends[1] < tiles && svx_item_row(pass, span, ends[1] * size) < pass.level.reds) ends[1]++;
+        /* Each thread takes the same part of both colours. That is one region of the sample, so its
+         * values stay in that core's cache. */
+#pragma omp parallel num_threads(ctx->threads) if (tiles > 2)
+    for (int colour = 0; colour < 2; colour++) {
+#pragma omp for schedule(static) nowait
+        for (size_t tile = ends[colour]; tile < ends[colour + 1]; tile++)
+            partial[tile] =
+                pass_items(pass, span, tile * size, svx_min_size(items, (tile + 1) * size));
+    }
     if (pass.kind != SVX_MULTIPLY) return;
     *pass.sums = svx_reduce_tiles(SVX_SUM, partial, tiles);
     svx_finish_multiply(pass);
