@@ -12,11 +12,11 @@ from typing import NamedTuple
 from parts.runs import Json
 
 # Seconds on one H200, fitted to Berea 800^3 and 1600^3 on one rank.
-UNKNOWN_SET_UP = 0.17e-9
-UNKNOWN_ITERATION = 0.031e-9
-ROW_STEP = 0.07e-9  # for each row of a coarse level, in each step that is taken on it
-SMALL_STEP = 20e-6  # for the kernels of one such step, however few its rows
-LEAST_SET_UP = 5e-3
+UNKNOWN_SET_UP = 0.167e-9
+UNKNOWN_ITERATION = 0.027e-9
+ROW_STEP = 0.062e-9  # for each row of a coarse level, in each step that is taken on it
+SMALL_STEP = 12e-6  # for the kernels of one such step, however few its rows
+LEAST_SET_UP = 2e-3
 
 # Seconds, fitted to 2 and 8 ranks on that card with a CUDA-aware MPI.
 WAIT = 22e-6
