@@ -83,8 +83,8 @@ SVX_FN double svx_sum_members(svx_type type, svx_aggregates aggregates, svx_memb
         sum += svx_sum_batch(type, members.batch, fine);
     }
 #ifdef __CUDA_ARCH__
-    unsigned size = 1U << aggregates.team_shift, team = ((1U << size) - 1)
-                                                        << (threadIdx.x & (warpSize - size));
+    unsigned size = 1U << aggregates.team_shift;
+    unsigned team = ((1U << size) - 1) << (threadIdx.x & (warpSize - size));
     for (unsigned step = size / 2; step > 0; step /= 2) sum += __shfl_xor_sync(team, sum, step);
 #endif
     return sum;

@@ -15,7 +15,7 @@
 #define SVX_KERNELS_SOLVERS_NETWORK_SWEEP_H
 
 #include "kernels/backend/launch/launch.h"
-#include "kernels/solvers/network/network_shared.h"
+#include "kernels/solvers/network/star_shared.h"
 
 enum { SVX_WORK = -1 };
 #define SVX_SWEEP_TYPE(declared, work) ((int)(declared) == SVX_WORK ? (work) : (svx_type)(declared))

@@ -3,7 +3,7 @@
 #define SVX_KERNELS_SOLVERS_NETWORK_SWEEP_CPU_H
 
 #include "kernels/backend/launch/emit_cpu.h"
-#include "kernels/solvers/network/network_shared.h"
+#include "kernels/solvers/network/star_shared.h"
 
 /* `load(from, source)` gives a source's value. */
 #define SVX_STAGE(gather, chunk, slots, load, from)                                                \

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "kernels/backend/launch/emit_cuda.cuh"
-#include "kernels/solvers/network/network_shared.h"
+#include "kernels/solvers/network/star_shared.h"
 
 enum { SVX_SWEEP_THREADS = 128, SVX_SWEEP_DEPTH = SVX_CHUNK_ROWS / SVX_SWEEP_THREADS };
 static_assert(SVX_MAX_SLOTS * (sizeof(double) + 1) < 48 << 10, "any GPU can stage any chunk");
