@@ -20,7 +20,7 @@ typedef struct svx_vector {
     const void *values;
 } svx_vector;
 
-SVX_FN double svx_entry_of(svx_vector vector, size_t at)
+SVX_FN double svx_vector_at(svx_vector vector, size_t at)
 {
     return svx_value_load(vector.type, vector.values, at);
 }
@@ -84,7 +84,7 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
         uint8_t columns[SVX_MAX_SLOTS];                                                            \
         for (uint32_t slot = 0; slot < SVX_SLOT_WINDOW; slot++)                                    \
             values[slot] = svx_wall_value(uniform, slot, a.dirichlet);                             \
-        SVX_STAGE(gather, chunk, values, svx_entry_of, input);                                     \
+        SVX_STAGE(gather, chunk, values, svx_vector_at, input);                                    \
         if (uniform) svx_uniform_sums(gather, first, count, values, neighbour_sums);               \
         if (form == SVX_TABULATED) svx_stage_columns(a.colour, chunk, columns);                    \
                                                                                                    \
@@ -96,8 +96,8 @@ SVX_FN double svx_sum_terms(const double *terms, size_t count)
             svx_star star = uniform                                                                \
                                 ? svx_uniform_star(a.colour, form, row, staged, neighbour_sums[k]) \
                                 : svx_weighted_star(a.colour, form, row, staged);                  \
-            star.own = svx_entry_of(own, k);                                                       \
-            star.rhs = svx_entry_of(rhs, k);                                                       \
+            star.own = svx_vector_at(own, k);                                                      \
+            star.rhs = svx_vector_at(rhs, k);                                                      \
             svx_sums found = svx_##name##_item(a, first + k, star);                                \
             if ((terms) > 0) term[0][k] = found.of[0];                                             \
             if ((terms) > 1) term[1][k] = found.of[1];                                             \
