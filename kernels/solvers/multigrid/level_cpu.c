@@ -118,10 +118,10 @@ void svx_level_pass_cpu(svx_context *ctx, svx_level_pass pass)
     size_t items = svx_pass_items(pass, span), size = svx_tile_size(items);
     size_t tiles = svx_divide_up(items, size);
     svx_sums partial[SVX_MAX_TILES];
+    /* Each thread takes the same part of both colours. That is one region of the sample, so its
+     * values stay in that core's cache. */
     size_t ends[] = {0, 0, tiles};
     while (ends[1] < tiles && svx_item_row(pass, span, ends[1] * size) < pass.level.reds) ends[1]++;
-        /* Each thread takes the same part of both colours. That is one region of the sample, so its
-         * values stay in that core's cache. */
 #pragma omp parallel num_threads(ctx->threads) if (tiles > 2)
     for (int colour = 0; colour < 2; colour++) {
 #pragma omp for schedule(static) nowait
