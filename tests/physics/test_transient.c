@@ -329,11 +329,11 @@ static void the_time_in_the_state_changes_no_step(void **state)
     assert_true(end(&kept).mean == end(&reset).mean);
 }
 
-/* Splitting one would take at least four more solves. */
+/* Splitting one would take at least four more solves. A slab's steps would be whole anyway. */
 static void later_suggested_steps_are_taken_whole(void **state)
 {
     svx_transient_problem problem = {.diffusivity = ONE, .faces[SVX_Z][0] = FULL};
-    run r = begin(*state, slab(60, 1), problem, 0);
+    run r = begin(*state, box_noise(box_empty(24, 12, 12, 1), 0.5, 1), problem, 0);
     int64_t before = 0, latest = INT32_MAX;
     for (int step = 0; step < 30; step++) {
         double dt = 0, time = 0;
